@@ -1,0 +1,75 @@
+/* The functions behind the macros of <um/um.h>. Not for use by hand. */
+#ifndef UM_DETAIL_ENTRY_H
+#define UM_DETAIL_ENTRY_H
+
+#include <um/detail/descriptor.h>
+
+/* Where a call stands in the user's source. */
+typedef struct um_site {
+    const char *file;
+    int line;
+} um_site;
+
+/* Marks of an option that was not given. Each differs from zero, and from -1. */
+#define UM_NO_COUNT_ (SIZE_MAX / 2 + 1)
+#define UM_NO_NUMBER_ INT64_MIN
+#define UM_NO_ADDRESS_ (UINTPTR_MAX - 1)
+
+/* size is the caller's sizeof, so that later releases can add options at the end. */
+typedef struct um_options {
+    size_t size;
+    size_t count;
+    const void *context;
+    struct CUstream_st *stream;
+    const void *part;
+    int64_t timeout_ms;
+    size_t max_spare;
+} um_options;
+
+/* um_new is begin, the caller's assignments, then finish, which may move the object. */
+UM_API void *um_impl_new_begin(um_site site, um_space space, const um_type *type);
+UM_API void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void *object);
+UM_API void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_t count);
+UM_API void *um_impl_resize(um_site site, const um_type *type, const void *array, size_t count);
+UM_API size_t um_impl_count(um_site site, const void *array);
+UM_API char *um_impl_strdup(um_site site, const char *text);
+UM_API um_status um_impl_delete(um_site site, const void *object, const um_options *options);
+
+UM_API um_status um_impl_construct_begin(um_site site, const um_type *type, void *object);
+UM_API um_status um_impl_construct_finish(um_site site, const um_type *type, void *object);
+UM_API um_status um_impl_destruct(um_site site, const um_type *type, void *object);
+
+/* id is the um_type.id of what context points to, or 0 for void. */
+UM_API void um_impl_set_context(const void *context, uint64_t id);
+
+UM_API void *um_impl_clone(um_site site, const um_type *type, const void *root,
+                           const um_options *options);
+UM_API void *um_impl_mirror(um_site site, const um_type *type, const void *root,
+                            const um_options *options);
+UM_API um_status um_impl_push(um_site site, const void *mirror, const um_options *options);
+UM_API um_status um_impl_pull(um_site site, const void *mirror, const um_options *options);
+UM_API void um_impl_by_value(um_site site, const void *mirror, void *value, size_t size);
+
+/* is_release tells that the caller was compiled with NDEBUG. */
+UM_API um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,
+                                const um_shape *shape, const void *arguments);
+UM_API um_status um_impl_sync(um_site site, const um_options *options);
+
+/* type is NULL for a void pointer. */
+UM_API um_status um_impl_check(um_site site, const um_type *type, const void *root,
+                               const um_options *options);
+
+/* type is NULL for a um_pages. */
+UM_API um_status um_impl_prefetch(um_site site, const um_type *type, const void *root,
+                                  um_destination destination, const um_options *options);
+UM_API um_status um_impl_advise(um_site site, const um_type *type, const void *root,
+                                um_advice advice, const um_options *options);
+UM_API um_pages *um_impl_pages_of(um_site site, const um_type *type, const void *root,
+                                  const um_options *options);
+
+UM_API void *um_impl_pack(um_site site, const um_type *type, const void *root, size_t *size,
+                          const um_options *options);
+UM_API void *um_impl_unpack(um_site site, const um_type *type, const void *bytes, size_t size,
+                            const um_options *options);
+
+#endif

@@ -1,0 +1,202 @@
+/* um: pointer-rich C structs on a CUDA GPU.
+ *
+ * A call returns NULL or a um_status when it fails, and then leaves everything as it was. Calls are
+ * thread-safe on distinct graphs. One that reads or writes a graph on the host first waits for um's
+ * pending launches.
+ *
+ * "..." stands for trailing designators: up to 31 assignments such as `.inner.n = 5`, evaluated
+ * once, left to right. They set fields in constructors, and options elsewhere:
+ *
+ *   .count       how many objects the root is; otherwise its whole um block, or else one
+ *   .context     what UM_CONTEXT(T) gives to annotations
+ *   .stream      the CUDA stream that orders the call
+ *   .part        a host pointer of a mirrored graph: only its range, and what that leads to
+ *   .timeout_ms  how long um_sync waits
+ *
+ * The annotations are in <um/words.h>. */
+#ifndef UM_UM_H
+#define UM_UM_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+#define UM_VERSION_MAJOR 0
+#define UM_VERSION_MINOR 1
+#define UM_VERSION_PATCH 0
+
+#ifdef __cplusplus
+#define UM_API extern "C" __attribute__((visibility("default")))
+#else
+#define UM_API extern __attribute__((visibility("default")))
+#endif
+
+/* ---- Errors ---- */
+
+#define UM_ERRORS(X)                                                                               \
+    X(MEMORY, "out of memory")                                                                     \
+    X(ARGUMENT, "invalid argument")                                                                \
+    X(INIT, "a UM_INIT hook failed")                                                               \
+    X(HOST_POINTER, "a pointer that the GPU cannot use")                                           \
+    X(DANGLING, "a pointer to deleted memory, or out of its graph")                                \
+    X(LENGTH, "a length that is negative, overflows or exceeds its room")                          \
+    X(STALE, "the host graph was reshaped")                                                        \
+    X(KERNEL, "a kernel faulted")                                                                  \
+    X(TIMEOUT, "a wait timed out")                                                                 \
+    X(DEVICE, "the device or its driver failed")                                                   \
+    X(FORMAT, "not a valid image of this type")                                                    \
+    X(UNSUPPORTED, "not supported here")
+
+#define UM_ERROR_ENUMERATOR_(name, text) UM_ERROR_##name,
+typedef enum um_status { UM_OK = 0, UM_ERRORS(UM_ERROR_ENUMERATOR_) } um_status;
+
+/* This thread's last failure. A call that succeeds leaves both as they are. */
+UM_API um_status um_last_status(void);
+UM_API const char *um_last_error(void);
+
+/* "UM_ERROR_LENGTH", and a few words on what that means. */
+UM_API const char *um_status_name(um_status status);
+UM_API const char *um_status_text(um_status status);
+
+/* Sends every thread's failures to handler in place of stderr; NULL restores stderr. The handler
+ * runs on the failing thread as the call returns, and may call um. */
+UM_API void um_on_error(void (*handler)(um_status, const char *message, void *user), void *user);
+
+/* "cuda" or "host"; "none" if UM_BACKEND insists on one that is not there. */
+UM_API const char *um_backend(void);
+
+/* ---- Objects ---- */
+
+typedef enum um_space {
+    UM_SPACE_DEFAULT, /* managed, unless UM_SPACE or the build says pinned */
+    UM_SPACE_MANAGED, /* migrates between host and GPU */
+    UM_SPACE_PINNED,  /* host memory that the GPU reads in place */
+    UM_SPACE_DEVICE   /* closed to the host; for types without followed pointers or hooks */
+} um_space;
+
+/* T *um_new(T, ...): zero and defaults, the given fields, then UM_ALLOC and UM_INIT, innermost
+ * first. A failure frees nothing that the caller passed in. */
+#define um_new(...) UM_NEW_(UM_SPACE_DEFAULT, __VA_ARGS__)
+#define um_new_in(space, ...) UM_NEW_(space, __VA_ARGS__)
+
+/* T *um_new_array(T, n): n such objects; not NULL when n is 0. */
+#define um_new_array(T, n) UM_NEW_ARRAY_(UM_SPACE_DEFAULT, T, n)
+#define um_new_array_in(space, T, n) UM_NEW_ARRAY_(space, T, n)
+
+/* T *um_resize(T *p, n): keeps, constructs and destroys elements, and may move them. On failure p
+ * stays valid. A NULL p makes a new array. */
+#define um_resize(p, n) UM_RESIZE_(p, n)
+
+/* size_t um_count(p): the number of elements asked for; 0 for NULL, and on failure. */
+#define um_count(p) um_impl_count(UM_HERE_, p)
+
+/* char *um_strdup(s): a copy of s in the default space. */
+#define um_strdup(s) um_impl_strdup(UM_HERE_, s)
+
+/* um_status um_delete(p, ...): destroys an object and all that it owns, or frees a clone, mirror or
+ * um_pages. NULL is fine. The memory is not reused until the device has finished all work queued
+ * before the call. Takes .context. */
+#define um_delete(...) UM_DELETE_(__VA_ARGS__)
+
+/* um_status um_construct(T *p, ...), um_destruct(T *p): um_new and um_delete in place. They work in
+ * a kernel for types without UM_ALLOC or hooks. */
+#define um_construct(...) UM_CONSTRUCT_(__VA_ARGS__)
+#define um_destruct(p) UM_DESTRUCT_(p)
+
+/* T *um_clone(T *root, ...): a deep copy of any graph as one block of the default space, on which
+ * no hook runs. Takes .count and .context. */
+#define um_clone(...) UM_COPY_(um_impl_clone, __VA_ARGS__)
+
+/* void um_set_context(p): this thread's default context; NULL for none. */
+#define um_set_context(p) um_impl_set_context(p, UM_CONTEXT_ID_(p))
+
+/* Gives idle memory back to the driver, after waiting for the device; returns how many bytes. */
+UM_API size_t um_trim(void);
+
+/* Prints the live blocks by type and site, and returns their number. A NULL stream only counts. */
+UM_API size_t um_report_leaks(FILE *stream);
+
+/* ---- Mirrors ---- */
+
+/* T *um_mirror(T *root, ...): copies any host graph to device memory, and returns the root's device
+ * address. Takes .count, .context and .stream. Without .stream, this call and the next two follow
+ * all earlier launches and are complete when they return. */
+#define um_mirror(...) UM_COPY_(um_impl_mirror, __VA_ARGS__)
+
+/* um_status um_push(m, ...): overwrites the device side, following changed pointers and lengths. m
+ * stays valid; other device addresses may not. Takes .part, .context and .stream. */
+#define um_push(...) UM_ON_MIRROR_(um_impl_push, __VA_ARGS__)
+
+/* um_status um_pull(m, ...): overwrites the host side in its own blocks, where bytes differ, and
+ * translates links back. It is complete when it returns. Takes .part, .context and .stream. */
+#define um_pull(...) UM_ON_MIRROR_(um_impl_pull, __VA_ARGS__)
+
+/* T um_by_value(T *m): the root as the device holds it, after waiting; zeros on failure. */
+#define um_by_value(m) UM_BY_VALUE_(m)
+
+/* ---- Kernels and checks ---- */
+
+struct CUstream_st;
+
+typedef struct um_dim {
+    unsigned x, y, z; /* 0 counts as 1 */
+} um_dim;
+
+/* Give n, with or without a block; or a grid and a block. */
+typedef struct um_shape {
+    size_t n;
+    um_dim grid, block;
+    size_t shared_bytes;
+    struct CUstream_st *stream;
+} um_shape;
+
+/* um_status um_launch(k, n, args...), um_launch_with(k, shape, args...): check the arguments as
+ * UM_CHECK says, and start k. Asynchronous and in order. A refused launch never starts. */
+#define um_launch(k, ...) UM_LAUNCH_(k, __VA_ARGS__)
+#define um_launch_with(k, ...) UM_LAUNCH_WITH_(k, __VA_ARGS__)
+
+/* um_status um_sync(...): waits for the device, or for .stream, for at most .timeout_ms. A fault or
+ * a timeout names the kernel and its launch site. */
+#define um_sync(...) UM_SYNC_(__VA_ARGS__)
+
+/* um_status um_check(p, ...): UM_OK if every GPU could use all that p leads to. The message lists
+ * up to UM_MAX_REPORTS bad pointers. Takes .count and .context. */
+#define um_check(...) UM_CHECK_(__VA_ARGS__)
+#define UM_MAX_REPORTS 20
+
+/* um_call(fp, args...): calls a function pointer on either side. */
+#define um_call(...) UM_CALL_(__VA_ARGS__)
+
+/* ---- Hints: they never change a result, and succeed where the platform has no use for them ----
+ */
+
+typedef enum um_destination { UM_TO_DEVICE = 1, UM_TO_HOST } um_destination;
+typedef enum um_advice {
+    UM_NO_ADVICE = 16,
+    UM_READ_MOSTLY,
+    UM_PREFER_DEVICE,
+    UM_PREFER_HOST
+} um_advice;
+typedef struct um_pages um_pages;
+
+/* um_status um_prefetch(p, destination, ...), um_advise(p, advice, ...): act on the whole graph, or
+ * on a um_pages with no walk or wait. They take .count and .context; um_prefetch also .stream. */
+#define um_prefetch(p, ...) UM_PREFETCH_(p, __VA_ARGS__)
+#define um_advise(p, ...) UM_ADVISE_(p, __VA_ARGS__)
+
+/* um_pages *um_pages_of(p, ...): a snapshot of the graph's pages, harmless when stale. */
+#define um_pages_of(...) UM_PAGES_OF_(__VA_ARGS__)
+
+/* ---- Bytes ---- */
+
+/* void *um_pack(root, size_t *size, ...): the graph as position-free bytes, to release with free.
+ * Takes .count and .context. */
+#define um_pack(root, ...) UM_PACK_(root, __VA_ARGS__)
+
+/* T *um_unpack(T, bytes, size, ...): validates such bytes, and returns the graph as a clone. Takes
+ * .context, and .max_spare: how many bytes of unused capacity the image may ask for. */
+#define um_unpack(T, bytes, ...) UM_UNPACK_(T, bytes, __VA_ARGS__)
+
+#include <um/detail/calls.h>
+#include <um/words.h>
+
+#endif

@@ -1,0 +1,133 @@
+/* All that the runtime needs from a platform. Every function is thread-safe, reports a failure
+ * through fail(), and leaves the caller's current device and last CUDA error as it found them. */
+#ifndef UM_BACKEND_BACKEND_H
+#define UM_BACKEND_BACKEND_H
+
+#include <um/um.h>
+
+enum { MAX_DEVICES = 32 };
+
+typedef struct CUstream_st backend_stream; /* NULL is the legacy default stream */
+
+/* ---- Devices ---- */
+
+/* Starts each public call: picks the back end on first use, and gives the thread's current device.
+ * It takes a few nanoseconds after that. It fails for a bad setting, for a back end that is not
+ * there, and in a forked child that cannot use its parent's device. */
+um_status backend_enter(int *device);
+
+/* Rises whenever all memory, streams and events of the device have been lost to a reset.
+ * backend_enter brings it up to date, for every device that um has used. */
+unsigned backend_epoch(int device);
+
+/* True once the process is so far into its exit that the device's memory may be gone. */
+bool backend_is_gone(void);
+
+/* True on a thread that is running a kernel's CPU twin. There, waits return at once. */
+bool backend_in_kernel(void);
+
+/* Whether a kernel on `device` can use memory of that space that belongs to `owner`. */
+bool backend_can_reach(int device, int owner, um_space space);
+
+/* ---- Memory ---- */
+
+/* The memory is dirty, and aligned to 256 bytes at least. A lack of it is UM_ERROR_MEMORY. */
+um_status backend_allocate(int device, um_space space, size_t size, char **memory);
+/* The device has finished with it. False if it cannot be freed just now, as during a capture. */
+bool backend_free(int device, um_space space, char *memory, size_t size);
+
+/* Memory that um did not allocate. */
+typedef struct foreign_memory {
+    um_space space; /* UM_SPACE_DEFAULT for host memory that CUDA does not know */
+    int device;
+    const char *start; /* of the allocation; NULL where the driver does not tell */
+    size_t size;
+} foreign_memory;
+
+um_status backend_identify(const void *address, foreign_memory *found);
+
+/* ---- The host's turn ---- */
+
+typedef enum host_wait {
+    WAIT_FOR_NOTHING,      /* the memory is new */
+    WAIT_FOR_HOST_WRITERS, /* um's pending launches with touches_host */
+    WAIT_FOR_LAUNCHES      /* all of um's pending launches */
+} host_wait;
+
+/* Brackets the host's use of memory that kernels may use too. Without concurrent managed access, it
+ * also waits for every kernel and holds back other threads' launches. Brackets nest, and a thread
+ * may launch inside its own. Cheap when there is nothing to wait for. */
+um_status backend_begin_host_access(host_wait wait);
+void backend_end_host_access(void);
+
+/* ---- Waits. Each obeys UM_TIMEOUT_MS, names a faulted or running kernel, and is refused rather
+ * than break a stream capture. ---- */
+
+/* timeout_ms may be UM_NO_NUMBER_. */
+um_status
+backend_wait_device(int64_t timeout_ms); /* the current one, and um's launches on others */
+um_status backend_wait_stream(int device, backend_stream *stream, int64_t timeout_ms);
+
+/* A point in one stream, or in all of a device's work. */
+typedef struct backend_event backend_event;
+
+um_status backend_event_create(int device, backend_event **event);
+void backend_event_destroy(backend_event *event); /* also one from before a reset */
+um_status backend_event_record(backend_event *event, backend_stream *stream);
+/* After all work queued on the device so far, by anyone and in any stream. It does not wait; where
+ * the driver cannot mark such a point, the event may stay pending until a wait for it or the
+ * device. */
+um_status backend_event_record_all(backend_event *event);
+bool backend_event_is_done(backend_event *event); /* true if never recorded */
+um_status backend_event_wait(backend_event *event);
+
+/* ---- Work, in the order of a stream ---- */
+
+/* Fails if work cannot run in the stream now because it, or one that it would join, is capturing.
+ */
+um_status backend_refuse_capture(int device, backend_stream *stream);
+
+typedef enum copy_direction { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE } copy_direction;
+
+/* The host side is pinned memory from backend_allocate. Any thread may call these. */
+um_status backend_copy(int device, backend_stream *stream, copy_direction direction, char *to,
+                       const char *from, size_t size);
+um_status backend_zero(int device, backend_stream *stream, char *to, size_t size);
+
+typedef struct launch_request {
+    const um_kernel *kernel;
+    um_site site;
+    um_grid grid;          /* the back end fills in started and ticket */
+    const void *arguments; /* copied before the call returns */
+    bool touches_host;     /* it may reach memory that the host can */
+    bool is_release;       /* checked at less than `deep`, so every microsecond counts */
+} launch_request;
+
+um_status backend_launch(int device, const launch_request *request);
+
+/* ---- Hints ---- */
+
+/* Whole pages of managed memory within one backend_allocate, or one allocation of the user's. */
+typedef struct page_run {
+    char *start;
+    size_t size;
+} page_run;
+
+um_status backend_prefetch(int device, backend_stream *stream, const page_run *runs, size_t count,
+                           um_destination destination);
+um_status backend_advise(int device, const page_run *runs, size_t count, um_advice advice);
+
+/* ---- GPU tools. These do nothing, at no cost, unless one is attached. ---- */
+
+bool backend_has_memory_tool(void);
+/* Between these two, the tool lets kernels and copies use only the regions that have been added. */
+void backend_tool_add_heap(char *start, size_t size);
+void backend_tool_remove_heap(char *start);
+void backend_tool_add_region(char *heap, char *start, size_t size);
+void backend_tool_remove_region(char *start);
+
+/* A named range of this thread's time, for profilers. */
+void backend_trace_begin(const char *name);
+void backend_trace_end(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* The environment variables, read once. */
+#ifndef UM_BASE_SETTINGS_H
+#define UM_BASE_SETTINGS_H
+
+#include <um/um.h>
+
+typedef enum backend_choice { BACKEND_ANY, BACKEND_CUDA, BACKEND_HOST } backend_choice;
+typedef enum check_level { CHECK_BY_CALLER, CHECK_OFF, CHECK_ARGS, CHECK_DEEP } check_level;
+
+typedef struct settings {
+    backend_choice backend; /* UM_BACKEND */
+    um_space space;         /* UM_SPACE; never UM_SPACE_DEFAULT */
+    check_level check;      /* UM_CHECK */
+    int64_t timeout_ms;     /* UM_TIMEOUT_MS, or UM_NO_NUMBER_ */
+    size_t threads;         /* the CPUs of the affinity mask, capped by UM_THREADS */
+    bool explain;           /* UM_EXPLAIN */
+    bool leaks;             /* UM_LEAKS */
+    bool oversubscribe;     /* UM_OVERSUBSCRIBE */
+    const char *complaint;  /* about a value that makes no sense, which fails every call; or NULL */
+} settings;
+
+const settings *settings_get(void);
+
+#endif
