@@ -1,0 +1,95 @@
+/* Blocks of memory in every space, and the record of which are alive. Thread-safe, except that a
+ * block belongs to one thread at a time. */
+#ifndef UM_MEMORY_MEMORY_H
+#define UM_MEMORY_MEMORY_H
+
+#include <um/um.h>
+
+typedef enum block_role {
+    ROLE_ARRAY,    /* size / type->size objects */
+    ROLE_EXTENDED, /* one object, with room for its trailing array */
+    ROLE_CLONE,    /* this and the rest have an attachment */
+    ROLE_MIRROR,
+    ROLE_ANNEX, /* more of a mirror, whose attachment it shares; no block of its own to users */
+    ROLE_PAGES
+} block_role;
+
+/* The head of what a verb keeps about a block, on the host heap. The verb owns it. */
+typedef struct attachment {
+    void (*release)(struct attachment *self, um_site site); /* um_delete calls it */
+    size_t count;                                           /* what um_count gives */
+} attachment;
+
+typedef struct block_request {
+    um_site site;
+    const um_type *type; /* of the elements, or of a clone's or mirror's root */
+    um_space space;      /* never UM_SPACE_DEFAULT */
+    int device;
+    size_t size, align; /* size may be 0 */
+    block_role role;
+    attachment *attached;
+} block_request;
+
+/* A handle, good until the block is deleted. */
+typedef struct block {
+    char *start;
+    size_t size; /* as asked for */
+    struct block_record *record;
+    um_space space;
+    int device;
+} block;
+
+typedef enum block_state {
+    BLOCK_FOREIGN, /* not um's memory */
+    BLOCK_LIVE,
+    BLOCK_DELETED, /* and not yet used again */
+    BLOCK_LOST,    /* live when its device was reset */
+    BLOCK_VACANT   /* um's memory, but no block's; the handle is not filled in */
+} block_state;
+
+/* The memory is dirty, and the device has finished with its last use. Blocks whose type has no
+ * UM_HAS_LINKS share no page with those that have. Two blocks never start at one address. A failure
+ * for lack of memory gives the request, the live bytes and the largest types. */
+um_status block_allocate(const block_request *request, block *made);
+
+/* Deletes a live or lost block, without its attachment. It neither fails nor touches the memory. */
+void block_delete(const block *doomed, um_site site);
+
+/* Changes the size where that needs no move, and the block would not be mostly waste. */
+bool block_resize(block *resized, size_t size);
+
+/* The block whose slot holds address, which may lie in the slack past its size. Takes no lock. */
+block_state block_find(const void *address, block *found);
+
+/* Starts to fetch what block_find will read. */
+void block_prefetch(const void *address);
+
+/* A deleted block keeps its type and site too, even if their library has been unloaded. */
+const um_type *block_type(const block *of);
+block_role block_role_of(const block *of);
+attachment *block_attachment(const block *of); /* of a live or lost block; or NULL */
+um_site block_made_at(const block *of);
+um_site block_deleted_at(const block *of);
+
+/* One bit that a verb may borrow during its call. Returns what it was; new blocks have it clear. */
+bool block_mark(const block *marked, bool value);
+
+/* ---- Memory tools: ASan, valgrind and compute-sanitizer ---- */
+
+typedef struct span {
+    size_t offset, size;
+} span;
+
+bool memory_has_tool(void);
+
+/* Has the tools allow only these parts of a block, which are sorted and do not touch; or all of it
+ * again. The device has finished with the block. */
+void block_restrict(const block *of, const span *parts, size_t count);
+void block_expose(const block *of);
+
+/* ---- Caches of upper layers ---- */
+
+/* um_trim, and an allocation about to fail, call release, which returns the bytes that it freed. */
+void memory_on_trim(size_t (*release)(void));
+
+#endif
