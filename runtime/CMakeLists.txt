@@ -1,0 +1,48 @@
+find_path(UM_JEMALLOC_INCLUDE_DIR jemalloc/jemalloc.h)
+find_library(UM_JEMALLOC_LIBRARY NAMES libjemalloc.so)
+if(NOT UM_JEMALLOC_INCLUDE_DIR OR NOT UM_JEMALLOC_LIBRARY)
+    message(FATAL_ERROR "um needs jemalloc 5.3 or later, as a shared library with its header "
+        "(libjemalloc-dev on Debian and Ubuntu). CMAKE_PREFIX_PATH names further places to look.")
+endif()
+
+# What code needs in order to include the runtime's own headers.
+add_library(um_internals INTERFACE)
+target_include_directories(um_internals INTERFACE
+    "${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(um_internals SYSTEM INTERFACE "${UM_JEMALLOC_INCLUDE_DIR}")
+target_compile_definitions(um_internals INTERFACE
+    _GNU_SOURCE UM_CUDA=$<BOOL:${UM_CUDA}> UM_MANAGED=$<BOOL:${UM_MANAGED}>)
+
+function(um_add_objects name)
+    file(CONFIGURE OUTPUT empty.c CONTENT "typedef int um_empty;\n")
+    add_library(${name} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
+    target_link_libraries(${name} PUBLIC um_internals Threads::Threads)
+    set_target_properties(${name} PROPERTIES
+        POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+endfunction()
+
+um_add_objects(um_objects)
+target_link_libraries(um_objects PUBLIC "${UM_JEMALLOC_LIBRARY}" ${CMAKE_DL_LIBS})
+
+# jemalloc stays private: a program that linked it would have its malloc replaced.
+add_library(um SHARED)
+add_library(um::um ALIAS um)
+target_link_libraries(um PRIVATE um_objects)
+target_include_directories(um PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(um INTERFACE c_std_11)
+set_target_properties(um PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION 0
+    UM_CUDA "${UM_CUDA}" EXPORT_PROPERTIES UM_CUDA)
+
+if(UM_CUDA)
+    # Only the headers here, so that tests can link these objects to a double of the CUDA runtime.
+    um_add_objects(um_cuda_objects)
+    target_include_directories(um_cuda_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+    # Static, so that the library also loads where there is no toolkit.
+    target_link_libraries(um PRIVATE um_cuda_objects CUDA::cudart_static)
+endif()
+
+um_add_folders(base backend memory graph objects check clone mirror hints launch pack mpi doctor
+    package)

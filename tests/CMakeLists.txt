@@ -1,0 +1,44 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
+
+# Whatever the kind of build, tests keep their assertions and get the deep launch check.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-UNDEBUG>)
+add_compile_definitions(_GNU_SOURCE)
+include_directories("${CMAKE_CURRENT_SOURCE_DIR}")
+
+# um_add_ctest(<name> COMMAND ... [LABELS ...] [ENVIRONMENT VAR=value ...] [TIMEOUT seconds])
+#
+# Adds any command to ctest, labelled with its folder under tests. Exit status 77 means skipped.
+function(um_add_ctest name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "COMMAND;LABELS;ENVIRONMENT")
+    if(NOT arg_TIMEOUT)
+        set(arg_TIMEOUT 300)
+    endif()
+    file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}/tests" "${CMAKE_CURRENT_SOURCE_DIR}")
+    string(REGEX REPLACE "/.*" "" folder "${folder}")
+    list(PREPEND arg_LABELS ${folder})
+    add_test(NAME ${name} COMMAND ${arg_COMMAND})
+    set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}"
+        TIMEOUT ${arg_TIMEOUT} SKIP_RETURN_CODE 77)
+endfunction()
+
+# um_add_test(<name> SOURCES ... [HEADERS ...] [KERNELS ...] [LIBRARIES ...] [LABELS ...]
+#             [ENVIRONMENT VAR=value ...] [TIMEOUT seconds])
+#
+# Builds the Criterion program test_<name> and adds it to ctest as <name>. HEADERS and KERNELS go to
+# um_generate, which links um::um; without them the program links only Criterion and LIBRARIES.
+function(um_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT"
+        "SOURCES;HEADERS;KERNELS;LIBRARIES;LABELS;ENVIRONMENT")
+    add_executable(test_${name} ${arg_SOURCES})
+    target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} PkgConfig::Criterion)
+    if(arg_KERNELS)
+        um_generate(test_${name} HEADERS ${arg_HEADERS} KERNELS ${arg_KERNELS})
+    elseif(arg_HEADERS)
+        um_generate(test_${name} HEADERS ${arg_HEADERS})
+    endif()
+    um_add_ctest(${name} COMMAND test_${name} LABELS ${arg_LABELS} ENVIRONMENT ${arg_ENVIRONMENT}
+        TIMEOUT "${arg_TIMEOUT}")
+endfunction()
+
+um_add_folders(support behaviour double)
