@@ -8,12 +8,11 @@
 
 /* Lives on the stack of each entry point. Calls nest, since hooks and handlers may call um. */
 typedef struct api_call {
-    um_site site;
+    um_site site;        /* its file is NULL for a call that is no macro */
     const char *name;    /* "um_push", or a kernel's name */
     const char *outcome; /* "failed", or "not launched" */
     um_status status;
-    bool is_text_lost; /* memory ran out even for the cause */
-    char *cause;
+    char *cause; /* NULL if memory ran out even for that */
     struct api_call *outer;
 } api_call;
 
@@ -40,7 +39,8 @@ void call_discard(api_call *call);
 /* Ends a call on any thread and makes its failure that of `to`. The caller keeps `to` to itself. */
 void call_forward(api_call *call, api_call *to);
 
-/* Records why the current call fails, and returns status. The first cause wins. The text gives the
+/* Records why the current call fails, and returns status. The first cause wins, and
+ * outside a call it is dropped. The text gives the
  * cause and then the cure; the place and the call's name are put before it. */
 __attribute__((format(printf, 2, 3), cold)) um_status fail(um_status status, const char *format,
                                                            ...);

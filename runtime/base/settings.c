@@ -1,0 +1,89 @@
+#include "base/settings.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static settings current;
+static atomic_bool is_read;
+
+static void complain(const char *name, const char *value, const char *cure) {
+    static char complaint[256];
+    if (current.complaint) return;
+    (void)snprintf(complaint, sizeof complaint, "%s=%.40s is not valid; %s", name, value, cure);
+    current.complaint = complaint;
+}
+
+/* An empty variable counts as unset. */
+static const char *value_of(const char *name) {
+    const char *value = getenv(name); /* NOLINT(concurrency-mt-unsafe) */
+    return value && *value ? value : NULL;
+}
+
+/* The position of the variable's value among words, from 1; or 0. */
+static int read_choice(const char *name, const char *const *words, const char *cure) {
+    const char *value = value_of(name);
+    if (!value) return 0;
+    for (int i = 0; words[i]; i++)
+        if (strcmp(value, words[i]) == 0) return i + 1;
+    complain(name, value, cure);
+    return 0;
+}
+
+static bool read_switch(const char *name) {
+    return read_choice(name, (const char *const[]){"0", "1", NULL}, "use 0 or 1") == 2;
+}
+
+static int64_t read_number(const char *name, int64_t least, const char *cure) {
+    const char *value = value_of(name);
+    if (!value) return UM_NO_NUMBER_;
+    char *end = NULL;
+    errno = 0;
+    const long long number = strtoll(value, &end, 10);
+    if (errno == 0 && *end == '\0' && number >= least) return number;
+    complain(name, value, cure);
+    return UM_NO_NUMBER_;
+}
+
+static um_space read_space(void) {
+    const int choice = read_choice("UM_SPACE", (const char *const[]){"managed", "pinned", NULL},
+                                   "use managed or pinned");
+    if (choice == 1 && !UM_MANAGED)
+        complain("UM_SPACE", "managed", "this um was built with UM_MANAGED=OFF, so use pinned");
+    return choice != 2 && UM_MANAGED ? UM_SPACE_MANAGED : UM_SPACE_PINNED;
+}
+
+static size_t read_threads(void) {
+    cpu_set_t allowed;
+    const long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                          ? CPU_COUNT(&allowed)
+                          : sysconf(_SC_NPROCESSORS_ONLN);
+    const int64_t cap = read_number("UM_THREADS", 1, "use a whole number from 1 up");
+    return (size_t)(cap != UM_NO_NUMBER_ && cap < cpus ? cap : cpus);
+}
+
+static void read_all(void) {
+    const int saved_errno = errno;
+    current.backend = (backend_choice)read_choice(
+        "UM_BACKEND", (const char *const[]){"cuda", "host", NULL}, "use cuda or host");
+    current.space = read_space();
+    current.check = (check_level)read_choice(
+        "UM_CHECK", (const char *const[]){"off", "args", "deep", NULL}, "use off, args or deep");
+    current.timeout_ms = read_number("UM_TIMEOUT_MS", 0, "use a whole number of milliseconds");
+    current.threads = read_threads();
+    current.explain = read_switch("UM_EXPLAIN");
+    current.leaks = read_switch("UM_LEAKS");
+    current.oversubscribe = read_switch("UM_OVERSUBSCRIBE");
+    errno = saved_errno;
+    atomic_store_explicit(&is_read, true, memory_order_release);
+}
+
+const settings *settings_get(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!atomic_load_explicit(&is_read, memory_order_acquire)) pthread_once(&once, read_all);
+    return &current;
+}

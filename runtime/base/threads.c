@@ -1,0 +1,158 @@
+#include "base/threads.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "base/settings.h"
+
+/* How often an idle thread yields before it sleeps. Jobs come in bursts, and waking is slow. */
+enum { IDLE_YIELDS = 200 };
+
+typedef struct team_job {
+    task_fn *task;
+    void *job;
+    size_t count;
+    atomic_size_t next_task;
+    atomic_size_t helpers; /* workers inside it; changed under the lock */
+    size_t seats;          /* how many more may join */
+    api_call outcome;
+    struct team_job *next;
+} team_job;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t posted, left;
+    team_job *jobs;
+    atomic_size_t posts;
+    size_t workers;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
+          .posted = PTHREAD_COND_INITIALIZER,
+          .left = PTHREAD_COND_INITIALIZER};
+
+/* A child has no workers, and the lock may have been held by a thread that is not there. */
+static void forget_workers(void) {
+    pthread_mutex_init(&pool.lock, NULL);
+    pthread_cond_init(&pool.posted, NULL);
+    pthread_cond_init(&pool.left, NULL);
+    pool.jobs = NULL;
+    pool.workers = 0;
+}
+
+__attribute__((constructor(101))) static void prepare_pool(void) {
+    pthread_atfork(NULL, NULL, forget_workers);
+}
+
+static void take_tasks(team_job *job) {
+    api_call call;
+    call_begin(&call, job->outcome.name, job->outcome.site);
+    um_status status = UM_OK;
+    while (status == UM_OK) {
+        const size_t task = atomic_fetch_add(&job->next_task, 1);
+        if (task >= job->count) {
+            call_discard(&call);
+            return;
+        }
+        status = job->task(job->job, task);
+    }
+    atomic_store(&job->next_task, job->count);
+    if (call.status == UM_OK) call.status = status;
+    pthread_mutex_lock(&pool.lock);
+    call_forward(&call, &job->outcome);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static team_job *find_open_job(void) {
+    team_job *job = pool.jobs;
+    while (job && (job->seats == 0 || atomic_load(&job->next_task) >= job->count)) job = job->next;
+    return job;
+}
+
+/* Called and returns with the lock held. */
+static void wait_for_post(void) {
+    const size_t seen = atomic_load(&pool.posts);
+    pthread_mutex_unlock(&pool.lock);
+    for (int i = 0; i < IDLE_YIELDS && atomic_load(&pool.posts) == seen; i++) sched_yield();
+    pthread_mutex_lock(&pool.lock);
+    while (atomic_load(&pool.posts) == seen) pthread_cond_wait(&pool.posted, &pool.lock);
+}
+
+_Noreturn static void *work(void *unused) {
+    (void)unused;
+    pthread_setname_np(pthread_self(), "um worker");
+    pthread_mutex_lock(&pool.lock);
+    for (;;) {
+        team_job *job = find_open_job();
+        if (!job) {
+            wait_for_post();
+            continue;
+        }
+        job->seats--;
+        atomic_fetch_add(&job->helpers, 1);
+        pthread_mutex_unlock(&pool.lock);
+        take_tasks(job);
+        pthread_mutex_lock(&pool.lock);
+        if (atomic_fetch_sub(&job->helpers, 1) == 1) pthread_cond_broadcast(&pool.left);
+    }
+}
+
+/* Workers leave the program's signals to its own threads, except those of a fault. */
+static void hire(size_t wanted) {
+    if (pool.workers >= wanted) return;
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pthread_t thread;
+    while (pool.workers < wanted && pthread_create(&thread, NULL, work, NULL) == 0) {
+        pthread_detach(thread);
+        pool.workers++;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void post(team_job *job) {
+    const size_t seats = job->seats;
+    pthread_mutex_lock(&pool.lock);
+    hire(seats);
+    job->next = pool.jobs;
+    pool.jobs = job;
+    atomic_fetch_add(&pool.posts, 1);
+    pthread_mutex_unlock(&pool.lock);
+    pthread_cond_broadcast(&pool.posted);
+}
+
+static void withdraw(team_job *job) {
+    for (int i = 0; i < IDLE_YIELDS && atomic_load(&job->helpers) > 0; i++) sched_yield();
+    pthread_mutex_lock(&pool.lock);
+    team_job **link = &pool.jobs;
+    while (*link != job) link = &(*link)->next;
+    *link = job->next;
+    while (atomic_load(&job->helpers) > 0) pthread_cond_wait(&pool.left, &pool.lock);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+um_status threads_run(task_fn *task, void *job, size_t count, size_t width) {
+    width = least(width, count);
+    if (width <= 1 || settings_get()->threads == 1) {
+        for (size_t i = 0; i < count; i++) TRY(task(job, i));
+        return UM_OK;
+    }
+    team_job shared = {.task = task, .job = job, .count = count};
+    shared.seats = least(width, settings_get()->threads) - 1;
+    if (current_call)
+        shared.outcome = (api_call){.name = current_call->name, .site = current_call->site};
+    post(&shared);
+    take_tasks(&shared);
+    withdraw(&shared);
+    if (shared.outcome.status == UM_OK) return UM_OK;
+    return fail_with(shared.outcome.status, &(text){.chars = shared.outcome.cause});
+}
