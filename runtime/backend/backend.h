@@ -26,6 +26,9 @@ bool backend_is_gone(void);
 /* True on a thread that is running a kernel's CPU twin. There, waits return at once. */
 bool backend_in_kernel(void);
 
+/* Runs indices first to end - 1 of a kernel's CPU twin on this thread. */
+void backend_run_twin(const um_kernel *kernel, const void *arguments, size_t first, size_t end);
+
 /* Whether a kernel on `device` can use memory of that space that belongs to `owner`. */
 bool backend_can_reach(int device, int owner, um_space space);
 
@@ -33,7 +36,8 @@ bool backend_can_reach(int device, int owner, um_space space);
 
 /* The memory is dirty, and aligned to 256 bytes at least. A lack of it is UM_ERROR_MEMORY. */
 um_status backend_allocate(int device, um_space space, size_t size, char **memory);
-/* The device has finished with it. False if it cannot be freed just now, as during a capture. */
+/* The device has finished with it. False if it cannot be freed just now: during a capture, or
+ * while a launch is pending, for which the driver would wait. */
 bool backend_free(int device, um_space space, char *memory, size_t size);
 
 /* Memory that um did not allocate. */
@@ -56,16 +60,16 @@ typedef enum host_wait {
 
 /* Brackets the host's use of memory that kernels may use too. Without concurrent managed access, it
  * also waits for every kernel and holds back other threads' launches. Brackets nest, and a thread
- * may launch inside its own. Cheap when there is nothing to wait for. */
+ * may launch inside its own; its workers open none. One that fails to begin is not ended. Cheap
+ * when there is nothing to wait for. */
 um_status backend_begin_host_access(host_wait wait);
 void backend_end_host_access(void);
 
 /* ---- Waits. Each obeys UM_TIMEOUT_MS, names a faulted or running kernel, and is refused rather
  * than break a stream capture. ---- */
 
-/* timeout_ms may be UM_NO_NUMBER_. */
-um_status
-backend_wait_device(int64_t timeout_ms); /* the current one, and um's launches on others */
+/* For the current device, and um's launches on others. timeout_ms may be UM_NO_NUMBER_. */
+um_status backend_wait_device(int64_t timeout_ms);
 um_status backend_wait_stream(int device, backend_stream *stream, int64_t timeout_ms);
 
 /* A point in one stream, or in all of a device's work. */
@@ -83,8 +87,7 @@ um_status backend_event_wait(backend_event *event);
 
 /* ---- Work, in the order of a stream ---- */
 
-/* Fails if work cannot run in the stream now because it, or one that it would join, is capturing.
- */
+/* Fails if work cannot run in the stream now: it is capturing, or would join one that is. */
 um_status backend_refuse_capture(int device, backend_stream *stream);
 
 typedef enum copy_direction { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE } copy_direction;
@@ -104,6 +107,9 @@ typedef struct launch_request {
 } launch_request;
 
 um_status backend_launch(int device, const launch_request *request);
+
+/* The module is being unloaded, and another may come to have its address. */
+void backend_forget_module(const um_module *module);
 
 /* ---- Hints ---- */
 
@@ -129,5 +135,22 @@ void backend_tool_remove_region(char *start);
 /* A named range of this thread's time, for profilers. */
 void backend_trace_begin(const char *name);
 void backend_trace_end(void);
+
+/* ---- UM_EXPLAIN. All of this is safe in a signal handler. ---- */
+
+/* Starts zeroed, and drops what does not fit. */
+typedef struct crash_text {
+    char chars[512];
+    size_t length;
+} crash_text;
+
+void crash_text_add(crash_text *out, const char *words);
+void crash_text_add_number(crash_text *out, uint64_t number);
+void crash_text_add_site(crash_text *out, um_site site); /* "main.c:14" */
+
+/* If address lies in device memory of um's, adds a phrase such as "the mirror of World made at
+ * main.c:14" and returns true. It runs in a signal handler, so it takes no lock. */
+typedef bool backend_describer(const void *address, crash_text *out);
+void backend_set_describer(backend_describer *describer);
 
 #endif
