@@ -17,6 +17,8 @@ function(um_add_objects name)
     file(CONFIGURE OUTPUT empty.c CONTENT "typedef int um_empty;\n")
     add_library(${name} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
     target_link_libraries(${name} PUBLIC um_internals Threads::Threads)
+    # jemalloc rules out dlopen already, so the cheapest thread-local access costs nothing.
+    target_compile_options(${name} PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
     set_target_properties(${name} PROPERTIES
         POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 endfunction()
@@ -31,6 +33,8 @@ target_link_libraries(um PRIVATE um_objects)
 target_include_directories(um PUBLIC
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+# Worker threads and exit handlers outlive any dlclose; static libraries export nothing through um.
+target_link_options(um PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 target_compile_features(um INTERFACE c_std_11)
 set_target_properties(um PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION 0

@@ -1,2 +1,4 @@
 # Each example is also a project of its own, to copy and build against an installed um.
-um_add_folders(particles)
+if(COMMAND um_generate)
+    um_add_folders(particles)
+endif()

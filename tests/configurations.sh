@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# What the tests need, and how each configuration is built and run. Sourced from the project's root.
+
+# shellcheck source=runtime/package/prerequisites.sh
+source runtime/package/prerequisites.sh
+
+need_test_tools() {
+    need_build_tools
+    need pkg-config pkg-config has_command pkg-config
+    need libcriterion-dev "Criterion 2.4" pkg-config --exists criterion
+    need python3 "Python 3.9 or later" has_command python3
+    need make "GNU Make" has_command make
+    need git Git has_command git
+    want clang "Clang, for the fuzzers" has_command clang
+    if is_debian; then
+        want libclang-rt-dev "Clang's sanitizer libraries"
+        want dpkg-dev dpkg-shlibdeps
+        want file "file, for cpack" has_command file
+    fi
+    want valgrind Valgrind has_command valgrind
+    want libopenmpi-dev "MPI's headers" has_command mpicc
+    want openmpi-bin mpirun has_command mpirun
+    want zlib1g-dev zlib has_header zlib.h
+    want libsvm-dev LIBSVM has_header libsvm/svm.h
+    want libsuitesparse-dev CXSparse has_header suitesparse/cs.h
+    want libcjson-dev cJSON has_header cjson/cJSON.h
+    want libmujoco-dev MuJoCo has_header mujoco/mujoco.h
+    want libbwa-dev BWA has_header bwa/bwt.h
+    want libgsl-dev GSL has_header gsl/gsl_matrix.h
+    want libyaml-dev LibYAML has_header yaml.h
+    want libigraph-dev igraph has_header igraph/igraph.h
+}
+
+# configure NAME [options for CMake]: the folder's cache keeps the options for later runs.
+configure() {
+    local name=$1 options=() compiler=${CC:-cc}
+    read -ra options <<<"${UM_CMAKE_ARGS:-}"
+    case $name in
+    address)
+        if has_command clang; then compiler=clang; fi
+        options=("-DUM_SANITIZE=address,undefined" "${options[@]}")
+        ;;
+    thread)
+        options=(-DUM_SANITIZE=thread -DUM_CUDA=OFF -DUM_MANAGED=OFF -DUM_MPI=OFF "${options[@]}")
+        ;;
+    esac
+    CC=$compiler cmake -S . -B "build-tests/$name" -G Ninja --log-level=WARNING \
+        "${options[@]}" "${@:2}"
+}
+
+build() {
+    local target=all
+    [[ $1 != thread ]] || target=tests/threads/all
+    cmake --build "build-tests/$1" --target "$target"
+}
+
+# run_tests NAME [options for ctest]
+run_tests() {
+    local selection=()
+    case $1 in
+    address) selection=(--label-exclude '^(plain|once)$') ;;
+    thread) selection=(--label-regex '^threads$') ;;
+    esac
+    ctest --test-dir "build-tests/$1" --output-on-failure --no-tests=error \
+        --parallel "$(nproc)" "${selection[@]}" "${@:2}"
+}
