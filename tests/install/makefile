@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# The Makefile example builds with umgen and pkg-config, and rebuilds only after a change.
+# shellcheck source=tests/install/scratch.sh
+source "$(dirname "$0")/scratch.sh"
+
+install_and_move
+use_pkg_config
+cp -r "$root"/docs/examples/{makefile,particles} .
+make -C makefile
+check_particles makefile/particles "$prefix"
+
+make -C makefile --question || fail "make has work left when nothing has changed"
+sed -i 's/UM_DEFAULT(64)/UM_DEFAULT(10)/' particles/world.h
+make -C makefile NVCC= clean all
+sed -i 's/UM_DEFAULT(10)/UM_DEFAULT(5)/' particles/world.h
+make -C makefile NVCC=
+check_particles makefile/particles "$prefix"
+grep -q 'for 720 particles' result.txt || fail "a changed default did not reach the program"
