@@ -3,6 +3,7 @@
 #ifndef UM_BACKEND_BACKEND_H
 #define UM_BACKEND_BACKEND_H
 
+#include <stdatomic.h>
 #include <um/um.h>
 
 enum { MAX_DEVICES = 32 };
@@ -18,7 +19,10 @@ um_status backend_enter(int *device);
 
 /* Rises whenever all memory, streams and events of the device have been lost to a reset.
  * backend_enter brings it up to date, for every device that um has used. */
-unsigned backend_epoch(int device);
+extern atomic_uint backend_epochs[MAX_DEVICES];
+static inline unsigned backend_epoch(int device) {
+    return atomic_load_explicit(&backend_epochs[device], memory_order_acquire);
+}
 
 /* True once the process is so far into its exit that the device's memory may be gone. */
 bool backend_is_gone(void);
@@ -34,7 +38,7 @@ bool backend_can_reach(int device, int owner, um_space space);
 
 /* ---- Memory ---- */
 
-/* The memory is dirty, and aligned to 256 bytes at least. A lack of it is UM_ERROR_MEMORY. */
+/* The memory may be dirty, and is aligned to 256 bytes. A lack of it is UM_ERROR_MEMORY. */
 um_status backend_allocate(int device, um_space space, size_t size, char **memory);
 /* The device has finished with it. False if it cannot be freed just now: during a capture, or
  * while a launch is pending, for which the driver would wait. */
@@ -64,6 +68,9 @@ typedef enum host_wait {
  * when there is nothing to wait for. */
 um_status backend_begin_host_access(host_wait wait);
 void backend_end_host_access(void);
+
+/* Whether a launch of um's, or on the host back end a copy, may be unfinished. It never waits. */
+bool backend_has_pending_work(void);
 
 /* ---- Waits. Each obeys UM_TIMEOUT_MS, names a faulted or running kernel, and is refused rather
  * than break a stream capture. ---- */
@@ -129,7 +136,7 @@ bool backend_has_memory_tool(void);
 /* Between these two, the tool lets kernels and copies use only the regions that have been added. */
 void backend_tool_add_heap(char *start, size_t size);
 void backend_tool_remove_heap(char *start);
-void backend_tool_add_region(char *heap, char *start, size_t size);
+void backend_tool_add_region(char *heap_start, char *start, size_t size);
 void backend_tool_remove_region(char *start);
 
 /* A named range of this thread's time, for profilers. */

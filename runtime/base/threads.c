@@ -98,9 +98,7 @@ _Noreturn static void *work(void *unused) {
     }
 }
 
-/* Workers leave the program's signals to its own threads, except those of a fault. */
-static void hire(size_t wanted) {
-    if (pool.workers >= wanted) return;
+int threads_start(void *(*run)(void *)) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
     sigset_t blocked;
     sigset_t before;
@@ -108,11 +106,14 @@ static void hire(size_t wanted) {
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     pthread_t thread;
-    while (pool.workers < wanted && pthread_create(&thread, NULL, work, NULL) == 0) {
-        pthread_detach(thread);
-        pool.workers++;
-    }
+    const int error = pthread_create(&thread, NULL, run, NULL);
+    if (error == 0) pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+static void hire(size_t wanted) {
+    while (pool.workers < wanted && threads_start(work) == 0) pool.workers++;
 }
 
 static void post(team_job *job) {

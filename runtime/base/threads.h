@@ -11,4 +11,8 @@ typedef um_status task_fn(void *job, size_t task);
  * first failure stops further tasks, and becomes that of the caller's current call. */
 um_status threads_run(task_fn *task, void *job, size_t count, size_t width);
 
+/* Starts a detached thread that leaves the program's signals to its own threads, except those of a
+ * fault. Returns an errno value. */
+int threads_start(void *(*run)(void *));
+
 #endif

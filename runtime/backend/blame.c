@@ -1,0 +1,112 @@
+#include "backend/blame.h"
+
+#include <inttypes.h>
+
+#include "backend/journal.h"
+
+enum { ANY_DEVICE = -1 };
+
+/* How far a lane has come, from the weakest evidence against it to the strongest. */
+typedef enum standing {
+    IDLE,
+    NOT_STARTED,  /* its next launch waits for other work */
+    LAST_STARTED, /* its launch leaves no mark at the end, and may be over */
+    RUNNING
+} standing;
+
+typedef struct suspect {
+    standing standing;
+    const launch_note *note;
+    uint64_t followers;
+} suspect;
+
+static suspect examine(const lane *lane, int device) {
+    const bool is_in_question = (device == ANY_DEVICE || device == lane->device) &&
+                                lane->epoch == backend_epoch(lane->device);
+    if (!is_in_question) return (suspect){.standing = IDLE};
+    const uint64_t finished = __atomic_load_n(&lane->progress->finished, __ATOMIC_ACQUIRE);
+    const uint64_t started = __atomic_load_n(&lane->progress->started, __ATOMIC_ACQUIRE);
+    const uint64_t over = finished > lane->done ? finished : lane->done;
+    const uint64_t ticket = started > over ? started : over + 1;
+    if (ticket > lane->issued) return (suspect){.standing = IDLE};
+    const launch_note *note = &lane->notes[ticket % LANE_NOTES];
+    const standing begun = note->marks_end ? RUNNING : LAST_STARTED;
+    return (suspect){started == ticket ? begun : NOT_STARTED, note, lane->issued - ticket};
+}
+
+static void add_launch(crash_text *out, const launch_note *note) {
+    crash_text_add(out, "kernel ");
+    crash_text_add(out, note->origin->kernel);
+    crash_text_add(out, " (launch ");
+    crash_text_add_number(out, note->count);
+    crash_text_add(out, " at ");
+    crash_text_add_site(out, note->origin->site);
+    crash_text_add(out, ")");
+}
+
+typedef struct verdict {
+    standing standing;
+    size_t count;
+    uint64_t followers;
+    text names;
+} verdict;
+
+/* Names every launch of the worst standing that any has. */
+static verdict judge(int device, const char *conjunction) {
+    verdict worst = {.standing = IDLE};
+    journal_lock();
+    for (const lane *each = journal_lanes(); each; each = each->next) {
+        const suspect found = examine(each, device);
+        if (found.standing == IDLE || found.standing < worst.standing) continue;
+        if (found.standing > worst.standing) {
+            text_release(&worst.names);
+            worst = (verdict){.standing = found.standing};
+        }
+        crash_text name = {0};
+        add_launch(&name, found.note);
+        text_add(&worst.names, "%s%s", worst.count++ > 0 ? conjunction : "", name.chars);
+        worst.followers += found.followers;
+    }
+    journal_unlock();
+    return worst;
+}
+
+static const char other_work[] = "a copy, or CUDA work that um did not launch";
+
+void blame_delay(text *out) {
+    verdict found = judge(ANY_DEVICE, " and ");
+    const char *names = text_chars(&found.names);
+    const char *verb = found.count > 1 ? "are" : "is";
+    if (found.standing == IDLE)
+        text_add(out, "no kernel of um's is running; the device is busy with %s", other_work);
+    else if (found.standing == NOT_STARTED)
+        text_add(out, "%s %s yet to start, behind %s", names, verb, other_work);
+    else
+        text_add(out, "%s %s still running", names, verb);
+    if (found.standing == LAST_STARTED)
+        text_add(out, " (or else later work that um did not launch)");
+    if (found.followers > 0)
+        text_add(out, ", with %" PRIu64 " more %s queued", found.followers,
+                 found.followers > 1 ? "launches" : "launch");
+    text_release(&found.names);
+}
+
+void blame_fault(text *out, int device) {
+    verdict found = judge(device, " or ");
+    const char *names = text_chars(&found.names);
+    if (found.standing >= LAST_STARTED)
+        text_add(out, "%s faulted", names);
+    else
+        text_add(out, "CUDA work that um did not launch faulted");
+    if (found.standing == LAST_STARTED)
+        text_add(out, " (or else later work that um did not launch)");
+    if (found.standing == NOT_STARTED) text_add(out, " before %s started", names);
+    text_release(&found.names);
+}
+
+/* CPU twins run one launch at a time, and its note is complete before it starts. */
+void blame_crash(crash_text *out) {
+    const lane *only = journal_lanes();
+    const uint64_t started = __atomic_load_n(&only->progress->started, __ATOMIC_ACQUIRE);
+    add_launch(out, &only->notes[started % LANE_NOTES]);
+}

@@ -1,0 +1,34 @@
+/* The driver's functions, found through cudart so that nothing links libcuda, and CUDA's errors. */
+#ifndef UM_BACKEND_CUDA_DRIVER_H
+#define UM_BACKEND_CUDA_DRIVER_H
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include "backend/platform.h"
+
+/* These never touch cudart's last error, so they also serve where "not yet" is a usual answer. */
+typedef struct driver_calls {
+    CUresult (*get_context)(CUcontext *context);
+    CUresult (*set_context)(CUcontext context);
+    CUresult (*get_context_id)(CUcontext context, unsigned long long *id);
+    CUresult (*query_event)(CUevent event);
+    CUresult (*query_stream)(CUstream stream);
+    CUresult (*is_capturing)(CUstream stream, CUstreamCaptureStatus *status);
+    CUresult (*get_pointer_attributes)(unsigned count, CUpointer_attribute *attributes,
+                                       void **values, CUdeviceptr address);
+    /* NULL in a driver that lacks them. */
+    CUresult (*record_context)(CUcontext context, CUevent event);
+    CUresult (*write_value)(CUstream stream, CUdeviceptr address, cuuint64_t value, unsigned flags);
+} driver_calls;
+
+extern driver_calls driver;
+
+cudaError_t driver_load(void);
+
+/* Takes a cudaError_t or a CUresult, which number their errors alike. */
+platform_error cuda_outcome(int code);
+
+error_meaning cuda_explain(platform_error error);
+
+#endif

@@ -1,0 +1,84 @@
+#include "backend/explain.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "backend/blame.h"
+#include "backend/platform.h"
+#include "base/error.h"
+
+static _Atomic(backend_describer *) describe;
+static struct sigaction earlier;
+
+void crash_text_add(crash_text *out, const char *words) {
+    while (*words && out->length + 1 < sizeof out->chars) out->chars[out->length++] = *words++;
+}
+
+void crash_text_add_number(crash_text *out, uint64_t number) {
+    char digits[sizeof "18446744073709551615"] = "";
+    char *first = digits + sizeof digits - 1;
+    do {
+        *--first = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    crash_text_add(out, first);
+}
+
+void crash_text_add_site(crash_text *out, um_site site) {
+    crash_text_add(out, site_file(site));
+    crash_text_add(out, ":");
+    crash_text_add_number(out, (uint64_t)site.line);
+}
+
+void backend_set_describer(backend_describer *describer) {
+    atomic_store(&describe, describer);
+}
+
+static bool explain_in_kernel(crash_text *out) {
+    if (platform != &host_platform) return false;
+    crash_text_add(out, "um: ");
+    blame_crash(out);
+    crash_text_add(out, " faulted: it used an address that is not valid; check its indices, or "
+                        "build with -fsanitize=address to find the line\n");
+    return true;
+}
+
+static bool explain_on_host(const void *address, crash_text *out) {
+    backend_describer *const describer = atomic_load(&describe);
+    crash_text_add(out, "um: the host touched ");
+    if (!describer || !describer(address, out)) return false;
+    crash_text_add(out, ", which is device memory; only kernels can use it, so work on the host's "
+                        "own data, and move that with um_push and um_pull\n");
+    return true;
+}
+
+static void pass_on(int number, siginfo_t *info, void *context) {
+    const bool is_function = earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN;
+    if (!is_function || (earlier.sa_flags & SA_RESETHAND)) {
+        /* A faulting instruction runs again, and then meets the earlier action. */
+        sigaction(number, &earlier, NULL);
+        if (info->si_code <= 0) raise(number);
+    } else if (earlier.sa_flags & SA_SIGINFO) {
+        earlier.sa_sigaction(number, info, context);
+    } else {
+        earlier.sa_handler(number);
+    }
+}
+
+static void on_fault(int number, siginfo_t *info, void *context) {
+    const int saved_errno = errno;
+    crash_text message = {0};
+    const bool is_fault = info->si_code > 0; /* and not sent by kill */
+    if (is_fault && (backend_in_kernel() ? explain_in_kernel(&message)
+                                         : explain_on_host(info->si_addr, &message)))
+        (void)!write(STDERR_FILENO, message.chars, message.length);
+    errno = saved_errno;
+    pass_on(number, info, context);
+}
+
+void explain_crashes(void) {
+    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGSEGV, &action, &earlier);
+}

@@ -1,0 +1,69 @@
+#include "backend/gate.h"
+
+#include "backend/failure.h"
+#include "backend/journal.h"
+#include "backend/wait.h"
+#include "base/error.h"
+
+static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local unsigned depth;
+static _Thread_local const api_call *holder; /* the call that took the gate */
+
+/* The thread that has the gate may itself be waiting for a kernel that never ends. */
+static um_status take(waiter *waiter) {
+    if (depth == 0) {
+        while (pthread_mutex_trylock(&gate) != 0) TRY(waiter_pause(waiter));
+        holder = current_call;
+    }
+    depth++;
+    return UM_OK;
+}
+
+static void release(void) {
+    if (--depth == 0) pthread_mutex_unlock(&gate);
+}
+
+static um_status wait_for_every_kernel(waiter *waiter) {
+    for (int device = 0; device < MAX_DEVICES; device++)
+        if (platform->is_entered(device)) TRY(wait_for_device(waiter, device));
+    return UM_OK;
+}
+
+static um_status wait_for_turn(host_wait wait) {
+    if (backend_in_kernel()) return UM_OK;
+    if (!backend_is_gone()) TRY(refuse_after_fault());
+    waiter waiter = NEW_WAITER;
+    if (!platform_is_exclusive) return wait_for_launches(&waiter, wait);
+    TRY(take(&waiter));
+    const um_status status = wait_for_every_kernel(&waiter);
+    if (status != UM_OK) release();
+    return status;
+}
+
+um_status backend_begin_host_access(host_wait wait) {
+    const bool is_clear = !platform_is_exclusive && !journal_may_be_pending(wait) &&
+                          !atomic_load_explicit(&has_faulted, memory_order_relaxed);
+    return is_clear ? UM_OK : wait_for_turn(wait);
+}
+
+void backend_end_host_access(void) {
+    if (platform_is_exclusive && !backend_in_kernel()) release();
+}
+
+bool backend_has_pending_work(void) {
+    if (backend_in_kernel()) return true;
+    return platform->has_work ? platform->has_work() : journal_is_busy();
+}
+
+um_status gate_begin_launch(void) {
+    return platform_is_exclusive ? take(&NEW_WAITER) : UM_OK;
+}
+
+um_status gate_end_launch(um_status launched) {
+    if (!platform_is_exclusive) return launched;
+    /* A hook has launched, and the call that ran it goes on to touch managed memory. */
+    const bool must_wait = launched == UM_OK && holder != current_call;
+    const um_status status = must_wait ? wait_for_every_kernel(&NEW_WAITER) : launched;
+    release();
+    return status;
+}

@@ -1,0 +1,180 @@
+#include "backend/wait.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "backend/blame.h"
+#include "backend/failure.h"
+#include "backend/journal.h"
+#include "base/error.h"
+#include "base/settings.h"
+
+enum { NS_PER_MS = 1000 * 1000, NOTICE_SECONDS = 10, STREAM_QUERIES = 64 };
+
+static struct { _Atomic uint64_t begun, succeeded; } device_waits[MAX_DEVICES];
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
+}
+
+static um_status fail_timeout(int64_t timeout_ms, bool is_from_variable) {
+    text cause = {0};
+    text_add(&cause, "timed out after %" PRId64 " ms%s: ", timeout_ms,
+             is_from_variable ? " (UM_TIMEOUT_MS)" : "");
+    blame_delay(&cause);
+    text_add(&cause, "; wait again, or look for a loop that never ends");
+    return fail_with(UM_ERROR_TIMEOUT, &cause);
+}
+
+static void give_notice(void) {
+    const api_call *call = current_call;
+    text notice = {0};
+    if (call && call->site.file)
+        text_add(&notice, "%s:%d: ", site_file(call->site), call->site.line);
+    text_add(&notice, "%s has waited for %d seconds: ", call ? call->name : "a call",
+             NOTICE_SECONDS);
+    blame_delay(&notice);
+    fprintf(stderr, "um: %s; the wait goes on, and UM_TIMEOUT_MS would limit it\n",
+            text_chars(&notice));
+    text_release(&notice);
+}
+
+um_status waiter_pause(waiter *waiter) {
+    const int64_t now = now_ns();
+    if (waiter->began_ns == 0) waiter->began_ns = now;
+    const int64_t waited_ns = now - waiter->began_ns;
+    const bool is_from_variable = waiter->timeout_ms == UM_NO_NUMBER_;
+    const int64_t timeout_ms = is_from_variable ? settings_get()->timeout_ms : waiter->timeout_ms;
+    if (timeout_ms != UM_NO_NUMBER_) {
+        if (waited_ns / NS_PER_MS >= timeout_ms) return fail_timeout(timeout_ms, is_from_variable);
+    } else if (!waiter->has_spoken && waited_ns / NS_PER_MS >= NOTICE_SECONDS * 1000) {
+        waiter->has_spoken = true;
+        give_notice();
+    }
+    platform->pause(waited_ns);
+    return UM_OK;
+}
+
+um_status check_wait(int device, platform_error error) {
+    return error == PLATFORM_GONE ? UM_OK : check_on_device(device, error, "wait for the device");
+}
+
+um_status wait_for_launches(waiter *waiter, host_wait wait) {
+    if (!journal_may_be_pending(wait)) return UM_OK;
+    for (lane *each = journal_lanes(); each; each = each->next) {
+        const uint64_t ticket = lane_target(each, wait);
+        platform_error error;
+        POLL(waiter, error, lane_poll(each, ticket));
+        TRY(check_wait(each->device, error));
+    }
+    return UM_OK;
+}
+
+/* ---- The whole device ---- */
+
+um_status wait_for_event(waiter *waiter, int device, platform_event *event) {
+    platform_error error;
+    POLL(waiter, error, platform->query_event(device, event));
+    return check_wait(device, error);
+}
+
+/* Where the driver cannot mark all of its work, only the program's own kernels in non-blocking
+ * streams are left to the last step, which has no time limit. */
+static um_status wait_piecemeal(waiter *waiter, int device, platform_event *event) {
+    TRY(wait_for_launches(waiter, WAIT_FOR_LAUNCHES));
+    TRY(check_wait(device, platform->record(device, event, NULL)));
+    TRY(wait_for_event(waiter, device, event));
+    return check_wait(device, platform->finish_device(device));
+}
+
+static um_status wait_through(waiter *waiter, int device, platform_event *event) {
+    const platform_error error = platform->record_all(device, event);
+    if (error == PLATFORM_UNABLE) return wait_piecemeal(waiter, device, event);
+    TRY(check_wait(device, error));
+    TRY(wait_for_event(waiter, device, event));
+    if (platform_is_exclusive) return check_wait(device, platform->finish_device(device));
+    return platform->finish_event ? check_wait(device, platform->finish_event(device, event))
+                                  : UM_OK;
+}
+
+um_status wait_for_device(waiter *waiter, int device) {
+    const uint64_t moment = journal_now();
+    const uint64_t number = atomic_fetch_add(&device_waits[device].begun, 1) + 1;
+    platform_event event = {0};
+    const platform_error error = platform->create_event(device, &event);
+    if (error) return check_wait(device, error);
+    const um_status status = wait_through(waiter, device, &event);
+    if (platform->destroy_event) platform->destroy_event(device, &event);
+    TRY(status);
+    journal_settle(device, NULL, moment);
+    uint64_t known = atomic_load(&device_waits[device].succeeded);
+    while (known < number &&
+           !atomic_compare_exchange_weak(&device_waits[device].succeeded, &known, number)) {
+    }
+    return UM_OK;
+}
+
+uint64_t wait_moment(int device) {
+    return atomic_load(&device_waits[device].begun);
+}
+
+bool has_waited_since(int device, uint64_t moment) {
+    return atomic_load(&device_waits[device].succeeded) > moment;
+}
+
+um_status backend_wait_device(int64_t timeout_ms) {
+    int device = 0;
+    TRY(backend_enter(&device));
+    if (backend_in_kernel() || backend_is_gone()) return UM_OK;
+    TRY(refuse_after_fault());
+    waiter waiter = {.timeout_ms = timeout_ms};
+    TRY(wait_for_device(&waiter, device));
+    return wait_for_launches(&waiter, WAIT_FOR_LAUNCHES);
+}
+
+/* ---- One stream ---- */
+
+static um_status wait_behind_event(waiter *waiter, int device, backend_stream *stream) {
+    platform_event event = {0};
+    const platform_error error = platform->create_event(device, &event);
+    if (error) return check_wait(device, error);
+    um_status status = check_wait(device, platform->record(device, &event, stream));
+    if (status == UM_OK) status = wait_for_event(waiter, device, &event);
+    if (platform->destroy_event) platform->destroy_event(device, &event);
+    return status;
+}
+
+/* Asking the stream itself is quickest, but other threads might never let it run empty. */
+static um_status poll_stream(waiter *waiter, int device, backend_stream *stream) {
+    for (int i = 0; i < STREAM_QUERIES; i++) {
+        const platform_error error = platform->query_stream(device, stream);
+        if (error != PLATFORM_BUSY) return check_wait(device, error);
+        TRY(waiter_pause(waiter));
+    }
+    return wait_behind_event(waiter, device, stream);
+}
+
+static platform_error inspect_uncaptured(int device, backend_stream *stream, stream_facts *facts) {
+    const platform_error error = platform->inspect(device, stream, facts);
+    return !error && facts->is_captured ? PLATFORM_CAPTURING : error;
+}
+
+um_status backend_wait_stream(int device, backend_stream *stream, int64_t timeout_ms) {
+    if (backend_in_kernel()) return UM_OK;
+    TRY(refuse_after_fault());
+    const uint64_t moment = journal_now();
+    stream_facts facts;
+    const platform_error error = inspect_uncaptured(device, stream, &facts);
+    if (error) return check_wait(device, error);
+    TRY(poll_stream(&(waiter){.timeout_ms = timeout_ms}, device, stream));
+    const bool has_run_kernels = journal_settle(device, &facts, moment);
+    if (!platform->finish_stream || !(has_run_kernels || platform_is_exclusive)) return UM_OK;
+    return check_wait(device, platform->finish_stream(device, stream));
+}
+
+um_status backend_refuse_capture(int device, backend_stream *stream) {
+    stream_facts facts;
+    return check_on_device(device, inspect_uncaptured(device, stream, &facts), "queue a copy");
+}
