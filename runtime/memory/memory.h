@@ -35,6 +35,7 @@ typedef struct block {
     char *start;
     size_t size; /* as asked for */
     struct block_record *record;
+    struct slot_run *run;
     um_space space;
     int device;
 } block;
@@ -59,20 +60,21 @@ void block_delete(const block *doomed, um_site site);
 bool block_resize(block *resized, size_t size);
 
 /* The block whose slot holds address, which may lie in the slack past its size. Takes no lock. */
-block_state block_find(const void *address, block *found);
+static inline block_state block_find(const void *address, block *found);
 
 /* Starts to fetch what block_find will read. */
-void block_prefetch(const void *address);
+static inline void block_prefetch(const void *address);
 
-/* A deleted block keeps its type and site too, even if their library has been unloaded. */
-const um_type *block_type(const block *of);
-block_role block_role_of(const block *of);
-attachment *block_attachment(const block *of); /* of a live or lost block; or NULL */
-um_site block_made_at(const block *of);
-um_site block_deleted_at(const block *of);
+/* Sites outlast the library that they name. So does the type of a deleted block, which has
+ * only its name, id, size and alignment left. */
+static inline const um_type *block_type(const block *of);
+static inline block_role block_role_of(const block *of);
+static inline attachment *block_attachment(const block *of); /* of a live or lost block; or NULL */
+static inline um_site block_made_at(const block *of);
+static inline um_site block_deleted_at(const block *of);
 
 /* One bit that a verb may borrow during its call. Returns what it was; new blocks have it clear. */
-bool block_mark(const block *marked, bool value);
+static inline bool block_mark(const block *marked, bool value);
 
 /* ---- Memory tools: ASan, valgrind and compute-sanitizer ---- */
 
@@ -82,8 +84,8 @@ typedef struct span {
 
 bool memory_has_tool(void);
 
-/* Has the tools allow only these parts of a block, which are sorted and do not touch; or all of it
- * again. The device has finished with the block. */
+/* Has the tools allow only these parts of a block with an attachment, which are sorted and do not
+ * touch; or all of it again. The device has finished with the block. */
 void block_restrict(const block *of, const span *parts, size_t count);
 void block_expose(const block *of);
 
@@ -91,5 +93,7 @@ void block_expose(const block *of);
 
 /* um_trim, and an allocation about to fail, call release, which returns the bytes that it freed. */
 void memory_on_trim(size_t (*release)(void));
+
+#include "memory/records.h"
 
 #endif

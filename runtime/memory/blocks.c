@@ -1,0 +1,180 @@
+/* Allocating, deleting and resizing blocks. */
+#include "memory/memory.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "memory/census.h"
+#include "memory/origins.h"
+#include "memory/page_table.h"
+#include "memory/quarantine.h"
+#include "memory/resets.h"
+#include "memory/tools.h"
+#include "memory/trim.h"
+
+static const size_t max_block_size = (size_t)1 << (ADDRESS_BITS - 1);
+
+/* Where a request goes. */
+typedef struct placement {
+    pool_id pool;
+    size_t size, align;
+    unsigned size_class;
+} placement;
+
+static inline placement place(const block_request *request) {
+    const size_t align = request->align > 16 ? request->align : 16;
+    const size_t padded = request->size + (has_tool ? tools_redzone(request->type) : 0);
+    const size_t size = round_up(padded + (padded == 0), align);
+    const bool is_small = size <= MAX_SLOT_SIZE && align <= MAX_SLOT_ALIGN;
+    return (placement){
+        .pool = {request->device, request->space, request->type->flags & UM_HAS_LINKS},
+        .size = size,
+        .align = align,
+        .size_class = is_small ? size_class_of(size) : LARGE_CLASS};
+}
+
+static inline void write_record(block_record *record, const block_origin *known, uint64_t word) {
+    atomic_store_explicit(&record->origin, known, memory_order_release);
+    atomic_store_explicit(&record->word, word, memory_order_release);
+}
+
+/* Under the heap's lock. */
+static inline void occupy(slot_run *in, const block_request *request, const block_origin *known,
+                          block *made) {
+    const size_t slot = run_take_slot(in);
+    write_record(&in->records[slot], known,
+                 request->size << RECORD_SIZE_SHIFT | (uint64_t)request->role << RECORD_ROLE_SHIFT |
+                     BLOCK_LIVE);
+    *made = (block){.start = in->start + slot * in->stride,
+                    .size = request->size,
+                    .record = &in->records[slot],
+                    .run = in,
+                    .space = request->space,
+                    .device = request->device};
+}
+
+static inline bool take_free_slot(const block_request *request, const block_origin *known,
+                                  block *made) {
+    const placement where = place(request);
+    const unsigned epoch = backend_epoch(request->device);
+    heap *own = heap_lock_own();
+    lane *mine = own->lanes[request->device];
+    /* The bin of LARGE_CLASS is empty whenever the lock is free. */
+    slot_run *from = mine && mine->epoch == epoch
+                         ? *lane_bin(mine, request->space, where.pool.has_links, where.size_class)
+                         : NULL;
+    if (from) occupy(from, request, known, made);
+    heap_unlock(own);
+    return from;
+}
+
+static um_status take_new_run(const block_request *request, const block_origin *known,
+                              block *made) {
+    tools_look();
+    resets_catch_up();
+    const placement where = place(request);
+    const bool is_huge = where.size >= HUGE_SIZE;
+    lane *owner = NULL;
+    TRY(heap_lane(&heaps[is_huge ? HUGE_HEAP : own_heap], request->device, &owner));
+    if (is_huge) quarantine_hurry(owner);
+    quarantine_bound(owner);
+
+    slot_run *fresh = NULL;
+    TRY(run_create(where.pool, where.size_class, where.size, where.align, &fresh));
+    heap_lock(owner->heap);
+    run_adopt(owner, fresh);
+    occupy(fresh, request, known, made);
+    heap_unlock(owner->heap);
+    return UM_OK;
+}
+
+static um_status fail_out_of_memory(const block_request *request, const char *cause) {
+    static const char *const spaces[] = {
+        [UM_SPACE_MANAGED] = "managed", [UM_SPACE_PINNED] = "pinned", [UM_SPACE_DEVICE] = "device"};
+    text message = {0};
+    text_add(&message, "out of memory for ");
+    text_add_size(&message, request->size);
+    text_add(&message, " of %s in the %s space; ", request->type->name, spaces[request->space]);
+    census_describe(&message);
+    if (cause) text_add(&message, "; %s", cause);
+    return fail_with(UM_ERROR_MEMORY, &message);
+}
+
+/* If memory is short, it tries once more after a trim. */
+__attribute__((noinline)) static um_status grow(const block_request *request,
+                                                const block_origin *known, block *made) {
+    api_call *caller = current_call, attempt;
+    call_begin(&attempt, caller->name, request->site);
+    um_status status = take_new_run(request, known, made);
+    if (status == UM_ERROR_MEMORY) {
+        memory_trim();
+        fail_retract();
+        status = take_free_slot(request, known, made) ? UM_OK : take_new_run(request, known, made);
+    }
+    if (status == UM_ERROR_MEMORY) {
+        current_call = caller;
+        fail_out_of_memory(request, attempt.cause);
+    }
+    call_forward(&attempt, caller);
+    return status;
+}
+
+um_status block_allocate(const block_request *request, block *made) {
+    if (request->size > max_block_size)
+        return fail_out_of_memory(request, "that is more than an address space holds");
+    const block_origin *known = origin_of_new(request->type, request->site);
+    if (!known) return fail_no_memory();
+    own_origin *own = NULL;
+    if (request->attached) {
+        own = malloc(sizeof *own);
+        if (!own) return fail_no_memory();
+        *own = (own_origin){.origin = *known, .shared = known};
+        own->origin.attached = request->attached;
+        known = &own->origin;
+    }
+    if (!take_free_slot(request, known, made)) {
+        const um_status status = grow(request, known, made);
+        if (status != UM_OK) {
+            free(own);
+            return status;
+        }
+    }
+    if (has_tool) tools_add_block(made);
+    return UM_OK;
+}
+
+void block_delete(const block *doomed, um_site site) {
+    slot_run *in = doomed->run;
+    lane *owner = in->lane;
+    own_origin *own = own_origin_of(doomed);
+    const block_origin *known =
+        origin_of_deleted(own ? own->shared : record_origin(doomed->record), site);
+    const uint64_t rest =
+        record_word(doomed->record) & ~(uint64_t)(RECORD_STATE_MASK | RECORD_MARK);
+    const bool is_lost = run_is_lost(in);
+    if (has_tool) {
+        if (is_lost)
+            resets_catch_up();
+        else
+            tools_remove_block(doomed);
+    }
+
+    heap_lock(owner->heap);
+    write_record(doomed->record, known, rest | BLOCK_DELETED);
+    const bool is_turn_due = !is_lost && quarantine_add(in, (size_t)(doomed->record - in->records));
+    heap_unlock(owner->heap);
+
+    if (own) free(own);
+    if (is_turn_due) quarantine_turn(owner);
+}
+
+bool block_resize(block *resized, size_t size) {
+    /* Under a tool every block moves, so that it keeps its redzone and stale pointers show. */
+    const size_t room = resized->run->stride;
+    if (has_tool || size > room || (size < room / 2 && room > 32)) return false;
+    const uint64_t flags = record_word(resized->record) & ((1 << RECORD_SIZE_SHIFT) - 1);
+    atomic_store_explicit(&resized->record->word, size << RECORD_SIZE_SHIFT | flags,
+                          memory_order_release);
+    resized->size = size;
+    return true;
+}

@@ -1,0 +1,27 @@
+/* Tells UM_EXPLAIN's signal handler what a crashing address belongs to. */
+#include "memory/memory.h"
+
+static bool describe(const void *address, crash_text *out) {
+    slot_run *in = run_at(address);
+    if (!in || in->space != UM_SPACE_DEVICE || run_is_lost(in)) return false;
+    block found;
+    const block_state state = run_block(in, run_slot_at(in, address), &found);
+    if (state == BLOCK_VACANT) return false;
+
+    const block_role role = block_role_of(&found);
+    const bool is_mirror = role == ROLE_MIRROR || role == ROLE_ANNEX;
+    const block_origin *known = record_origin(found.record);
+    crash_text_add(out, is_mirror ? "the mirror of " : "the device block of ");
+    crash_text_add(out, known->remains->name);
+    crash_text_add(out, " made at ");
+    crash_text_add_site(out, known->made_at);
+    if (state == BLOCK_DELETED) {
+        crash_text_add(out, " and deleted at ");
+        crash_text_add_site(out, known->deleted_at);
+    }
+    return true;
+}
+
+__attribute__((constructor(101))) static void offer_describer(void) {
+    backend_set_describer(describe);
+}

@@ -1,0 +1,89 @@
+#include "memory/heaps.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "memory/chunks.h"
+
+heap heaps[HEAP_COUNT];
+_Thread_local unsigned own_heap;
+
+/* Locks are mostly held for nanoseconds, but their holder may have lost its core. */
+static void back_off(unsigned attempt) {
+    if (attempt >= 200) sched_yield();
+}
+
+static heap_holder holder_of(const heap *asked) {
+    return atomic_load_explicit(&asked->holder, memory_order_relaxed);
+}
+
+void heap_wait_and_lock(heap *wanted) {
+    for (unsigned attempt = 0;; attempt++) {
+        if (holder_of(wanted) == HELD_BY_NOBODY && heap_try_lock(wanted, HELD_BY_VISITOR)) return;
+        back_off(attempt);
+    }
+}
+
+heap *heap_find_and_lock(void) {
+    for (unsigned attempt = 0;; attempt++) {
+        heap *own = &heaps[own_heap];
+        const heap_holder holder = holder_of(own);
+        if (holder == HELD_BY_NOBODY && heap_try_lock(own, HELD_BY_ALLOCATOR)) return own;
+        if (holder == HELD_BY_ALLOCATOR) own_heap = (own_heap + 1) % THREAD_HEAPS;
+        back_off(attempt);
+    }
+}
+
+void heaps_lock_all(void) {
+    for (int i = 0; i < HEAP_COUNT; i++) heap_lock(&heaps[i]);
+}
+
+void heaps_unlock_all(void) {
+    for (int i = 0; i < HEAP_COUNT; i++) heap_unlock(&heaps[i]);
+}
+
+lane *lane_after(const lane *previous) {
+    ptrdiff_t next = previous ? (previous->heap - heaps) * MAX_DEVICES + previous->device + 1 : 0;
+    for (; next < HEAP_COUNT * MAX_DEVICES; next++) {
+        lane *found = heaps[next / MAX_DEVICES].lanes[next % MAX_DEVICES];
+        if (found) return found;
+    }
+    return NULL;
+}
+
+um_status heap_lane(heap *of, int device, lane **found) {
+    heap_lock(of);
+    lane *known = of->lanes[device];
+    if (!known && (known = calloc(1, sizeof *known))) {
+        known->heap = of;
+        known->device = device;
+        known->epoch = chunks_epoch(device);
+        of->lanes[device] = known;
+    }
+    heap_unlock(of);
+    *found = known;
+    return known ? UM_OK : fail_no_memory();
+}
+
+static void before_fork(void) {
+    heaps_lock_all();
+    chunks_lock();
+}
+
+static void after_fork(void) {
+    chunks_unlock();
+    heaps_unlock_all();
+}
+
+/* The threads that were using fences have not come along, and nor has the work behind them. */
+static void after_fork_in_child(void) {
+    for (lane *at = lane_after(NULL); at; at = lane_after(at))
+        at->quarantine.is_turning = at->quarantine.is_fence_set = false;
+    after_fork();
+}
+
+__attribute__((constructor(101))) static void prepare_heaps(void) {
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}

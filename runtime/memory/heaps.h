@@ -1,0 +1,78 @@
+/* Heaps: the shards that let threads allocate without meeting. A thread keeps to one until it finds
+ * another thread allocating there, so threads need no setting up or handing on.
+ *
+ * A heap's lock comes before that of the chunks. Under neither is the back end called, except for
+ * its epochs and tools. */
+#ifndef UM_MEMORY_HEAPS_H
+#define UM_MEMORY_HEAPS_H
+
+#include "memory/size_classes.h"
+
+/* Deleted slots that wait for the device. */
+typedef struct quarantine {
+    slot_run *deleted, *fenced; /* the runs with slots in those sets */
+    size_t deleted_count, deleted_bytes, fenced_bytes;
+    size_t next_try;   /* the deleted_count at which a fence that was pending is asked again */
+    unsigned version;  /* rises whenever slots join the fenced set */
+    bool is_fence_set; /* after the last of them joined */
+    bool is_turning;   /* a thread is using the fence, without the lock */
+    backend_event *fence;
+    unsigned fence_epoch;
+} quarantine;
+
+/* One heap's memory on one device. Lanes last as long as the process. */
+typedef struct lane {
+    struct heap *heap;
+    int device;
+    unsigned epoch;
+    slot_run *runs;
+    size_t idle_bytes; /* of runs whose slots are all free */
+    quarantine quarantine;
+    slot_run *bins[UM_SPACE_DEVICE][2][SIZE_CLASSES]; /* runs with free slots; by space and links */
+} lane;
+
+typedef enum heap_holder { HELD_BY_NOBODY, HELD_BY_ALLOCATOR, HELD_BY_VISITOR } heap_holder;
+
+typedef struct heap {
+    _Alignas(128) _Atomic heap_holder holder;
+    lane *lanes[MAX_DEVICES];
+} heap;
+
+/* The last heap has the huge blocks of all threads, so that any thread finds one to use again. */
+enum { THREAD_HEAPS = 64, HUGE_HEAP = THREAD_HEAPS, HEAP_COUNT };
+extern heap heaps[HEAP_COUNT];
+extern _Thread_local unsigned own_heap;
+
+static inline bool heap_try_lock(heap *wanted, heap_holder holder) {
+    heap_holder nobody = HELD_BY_NOBODY;
+    return atomic_compare_exchange_strong_explicit(&wanted->holder, &nobody, holder,
+                                                   memory_order_acquire, memory_order_relaxed);
+}
+
+static inline void heap_unlock(heap *held) {
+    atomic_store_explicit(&held->holder, HELD_BY_NOBODY, memory_order_release);
+}
+
+void heap_wait_and_lock(heap *wanted);
+heap *heap_find_and_lock(void);
+
+static inline void heap_lock(heap *wanted) {
+    if (!heap_try_lock(wanted, HELD_BY_VISITOR)) heap_wait_and_lock(wanted);
+}
+
+/* Locks the heap that this thread allocates from. */
+static inline heap *heap_lock_own(void) {
+    heap *own = &heaps[own_heap];
+    return heap_try_lock(own, HELD_BY_ALLOCATOR) ? own : heap_find_and_lock();
+}
+
+void heaps_lock_all(void);
+void heaps_unlock_all(void);
+
+/* Steps through all lanes, from NULL to NULL. Every heap is locked. */
+lane *lane_after(const lane *previous);
+
+/* Finds or makes a heap's lane for the device. No lock is held. */
+um_status heap_lane(heap *of, int device, lane **found);
+
+#endif

@@ -1,0 +1,151 @@
+#include "memory/quarantine.h"
+
+#include <time.h>
+
+#include "base/error.h"
+
+enum {
+    RETRY_COUNT = 256,
+    /* An idle device passes a fence well within this, and a new chunk takes longer. */
+    PATIENCE_NS = 200 * 1000
+};
+static const size_t max_backlog = (size_t)1 << 30;
+
+/* ---- Under the heap's lock ---- */
+
+static void free_fenced(quarantine *held) {
+    for (slot_run *at = held->fenced, *next; at; at = next) {
+        next = at->next[SLOTS_FENCED];
+        run_free_fenced(at);
+    }
+    held->fenced = NULL;
+    held->fenced_bytes = 0;
+}
+
+/* Returns the version that a fence set from now on answers for. */
+static unsigned fence_deleted(quarantine *held) {
+    for (slot_run *at = held->deleted; at; at = at->next[SLOTS_DELETED]) {
+        if (at->used_words[SLOTS_FENCED] == 0) {
+            at->next[SLOTS_FENCED] = held->fenced;
+            held->fenced = at;
+        }
+        run_move_slots(at, SLOTS_DELETED, SLOTS_FENCED);
+    }
+    held->fenced_bytes += held->deleted_bytes;
+    held->deleted = NULL;
+    held->deleted_count = held->deleted_bytes = held->next_try = 0;
+    held->is_fence_set = false;
+    return ++held->version;
+}
+
+void quarantine_forget(lane *of) {
+    quarantine *held = &of->quarantine;
+    *held = (quarantine){.version = held->version + 1,
+                         .is_turning = held->is_turning,
+                         .fence = held->fence,
+                         .fence_epoch = held->fence_epoch};
+}
+
+/* ---- Fences. Only the thread that has set is_turning uses a lane's own. ---- */
+
+static bool set_fence(int device, backend_event **fence) {
+    api_call quiet;
+    call_begin(&quiet, "fence", (um_site){0});
+    const bool is_set = (*fence || backend_event_create(device, fence) == UM_OK) &&
+                        backend_event_record_all(*fence) == UM_OK;
+    call_discard(&quiet);
+    return is_set;
+}
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static bool passes(backend_event *fence, bool is_patient) {
+    const int64_t deadline = is_patient ? now_ns() + PATIENCE_NS : 0;
+    while (!backend_event_is_done(fence))
+        if (!is_patient || now_ns() > deadline) return false;
+    return true;
+}
+
+/* Entered and left with the heap's lock, which is let go for each call of the back end. Meanwhile a
+ * drain may add slots that the fence does not answer for; the version tells. */
+static void take_turn(lane *of, bool is_patient) {
+    quarantine *held = &of->quarantine;
+    unsigned version = held->version;
+    if (held->fenced && held->is_fence_set) {
+        backend_event *fence = held->fence;
+        heap_unlock(of->heap);
+        const bool has_passed = passes(fence, is_patient);
+        heap_lock(of->heap);
+        if (!has_passed || version != held->version) return;
+        free_fenced(held);
+    }
+    version = fence_deleted(held);
+    if (!held->fenced) return;
+    backend_event *stale = held->fence_epoch != of->epoch ? held->fence : NULL;
+    backend_event *fence = stale ? NULL : held->fence;
+    held->fence_epoch = of->epoch;
+    held->fence = NULL;
+    heap_unlock(of->heap);
+    if (stale) backend_event_destroy(stale);
+    const bool is_set = set_fence(of->device, &fence);
+    heap_lock(of->heap);
+    held->fence = fence;
+    held->is_fence_set = is_set && version == held->version;
+}
+
+/* Returns whether slots still wait behind a new fence. */
+static bool turn(lane *of, bool is_patient) {
+    if (backend_is_gone()) return false;
+    quarantine *held = &of->quarantine;
+    heap_lock(of->heap);
+    const unsigned version = held->version;
+    if (!held->is_turning) {
+        held->is_turning = true;
+        take_turn(of, is_patient);
+        held->is_turning = false;
+    }
+    held->next_try = held->deleted_count ? held->deleted_count + RETRY_COUNT : 0;
+    const bool has_new_fence = held->fenced && version != held->version;
+    heap_unlock(of->heap);
+    return has_new_fence;
+}
+
+void quarantine_turn(lane *of) {
+    turn(of, false);
+}
+
+void quarantine_hurry(lane *of) {
+    if (turn(of, true)) turn(of, true);
+}
+
+void quarantine_drain(lane *of) {
+    quarantine *held = &of->quarantine;
+    heap_lock(of->heap);
+    const unsigned version = fence_deleted(held);
+    const bool is_empty = !held->fenced;
+    heap_unlock(of->heap);
+    if (is_empty) return;
+
+    backend_event *fence = NULL;
+    api_call quiet;
+    call_begin(&quiet, current_call->name, current_call->site);
+    const bool has_passed = set_fence(of->device, &fence) && backend_event_wait(fence) == UM_OK;
+    call_discard(&quiet);
+    if (fence) backend_event_destroy(fence);
+
+    heap_lock(of->heap);
+    if (has_passed && version == held->version) free_fenced(held);
+    heap_unlock(of->heap);
+}
+
+void quarantine_bound(lane *of) {
+    heap_lock(of->heap);
+    /* The deleted set grows this large only behind a fence that stays pending. */
+    const bool is_too_much = of->quarantine.deleted_bytes > max_backlog;
+    heap_unlock(of->heap);
+    if (is_too_much) quarantine_drain(of);
+}

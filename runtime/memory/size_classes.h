@@ -1,0 +1,27 @@
+/* The sizes of slots: steps of 16 bytes up to 128, then four to each doubling. A size that is a
+ * multiple of a power of two gets a stride that is one too, which keeps slots aligned. */
+#ifndef UM_MEMORY_SIZE_CLASSES_H
+#define UM_MEMORY_SIZE_CLASSES_H
+
+#include "memory/memory.h"
+
+enum {
+    MAX_SLOT_SIZE = 16 << 10,
+    MAX_SLOT_ALIGN = 1 << PAGE_BITS,
+    LARGE_CLASS = 36, /* of a run with one slot, of any size */
+    SIZE_CLASSES
+};
+
+/* size is from 1 to MAX_SLOT_SIZE. */
+static inline unsigned size_class_of(size_t size) {
+    if (size <= 128) return (unsigned)(size - 1) / 16;
+    const unsigned step_shift = 61 - (unsigned)__builtin_clzll(size - 1);
+    return 4 * (step_shift - 4) + (unsigned)((size - 1) >> step_shift);
+}
+
+static inline size_t size_class_stride(unsigned size_class) {
+    if (size_class < 8) return 16 * ((size_t)size_class + 1);
+    return (size_t)(size_class % 4 + 5) << (size_class / 4 + 3);
+}
+
+#endif
