@@ -1,0 +1,62 @@
+/* Threads that allocate, free each other's blocks and trim, all at once. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "memory/blocks.h"
+
+enum { THREADS = 8, SHELF = 512, ROUNDS = 20000 };
+
+static char *_Atomic shelf[SHELF];
+
+/* A slot that was handed out twice would show the other thread's size or line. */
+static void take_down(const char *start) {
+    if (!start) return;
+    block found;
+    CHECK(block_find(start, &found) == BLOCK_LIVE && found.start == start);
+    CHECK(found.size == (size_t)block_made_at(&found).line * 16);
+    discard(found);
+}
+
+static void *trade(void *seed) {
+    for (unsigned round = 1; round <= ROUNDS; round++) {
+        const int pick = rand_r(seed);
+        const int line = round % 4000 == 0 ? 1 << 20 : round % 100 == 0 ? 4096 : pick % 16;
+        block_request request = request_for((size_t)line * 16);
+        request.site.line = line;
+        take_down(atomic_exchange(&shelf[pick / 16 % SHELF], allocate_as(request).start));
+        if (round % 7000 == 0) um_trim();
+    }
+    return NULL;
+}
+
+Test(threads, free_each_others_blocks) {
+    pthread_t threads[THREADS];
+    unsigned seeds[THREADS];
+    for (unsigned i = 0; i < THREADS; i++) {
+        seeds[i] = i;
+        cr_assert_eq(pthread_create(&threads[i], NULL, trade, &seeds[i]), 0);
+    }
+    for (unsigned i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
+    for (size_t i = 0; i < SHELF; i++) take_down(shelf[i]);
+    um_trim();
+    cr_assert_eq(device.bytes, 0);
+}
+
+static void *make_some(void *unused) {
+    for (size_t i = 0; i < SHELF; i++) shelf[i] = allocate(KIB).start;
+    return unused;
+}
+
+Test(threads, that_come_and_go_leave_nothing_behind) {
+    for (int round = 0; round < 200; round++) {
+        pthread_t thread;
+        cr_assert_eq(pthread_create(&thread, NULL, make_some, NULL), 0);
+        pthread_join(thread, NULL);
+        for (size_t i = 0; i < SHELF; i++) {
+            block found;
+            CHECK(block_find(shelf[i], &found) == BLOCK_LIVE);
+            discard(found);
+        }
+    }
+    cr_assert_leq(device.bytes, 8 * MIB);
+}
