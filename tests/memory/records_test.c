@@ -46,7 +46,8 @@ Test(records, blocks_of_every_size_and_alignment_are_apart_and_found) {
 
 Test(records, every_slot_of_every_class_is_found) {
     for (unsigned class = 0; class < LARGE_CLASS; class ++)
-        for (size_t i = 0; i < 1100; i++) check_found_throughout(allocate(size_class_stride(class)));
+        for (size_t i = 0; i < 1100; i++)
+            check_found_throughout(allocate(size_class_stride(class)));
 }
 
 Test(records, other_addresses_are_foreign_or_vacant) {

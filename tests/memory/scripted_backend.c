@@ -43,7 +43,7 @@ typedef struct allocation {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static allocation allocations[MAX_ALLOCATIONS];
 
-_Atomic unsigned backend_epochs[MAX_DEVICES];
+atomic_uint backend_epochs[MAX_DEVICES];
 
 um_status backend_enter(int *current) {
     *current = 0;
@@ -186,9 +186,9 @@ void backend_tool_remove_heap(char *start) {
     device.tool_heaps--;
 }
 
-void backend_tool_add_region(char *heap, char *start, size_t size) {
+void backend_tool_add_region(char *heap_start, char *start, size_t size) {
     if (!device.has_tool) return;
-    assert(heap == device_allocation_of(start) && size > 0 && device.tool_regions < MAX_REGIONS);
+    assert(heap_start == device_allocation_of(start) && size > 0 && device.tool_regions < MAX_REGIONS);
     for (const page_run *at = regions; at < regions + device.tool_regions; at++)
         assert(start >= at->start + at->size || start + size <= at->start);
     regions[device.tool_regions++] = (page_run){start, size};
@@ -213,8 +213,8 @@ void backend_set_describer(backend_describer *describer) {
 }
 
 void crash_text_add(crash_text *out, const char *words) {
-    out->length += (size_t)snprintf(out->chars + out->length, sizeof out->chars - out->length, "%s",
-                                    words);
+    out->length +=
+        (size_t)snprintf(out->chars + out->length, sizeof out->chars - out->length, "%s", words);
 }
 
 void crash_text_add_site(crash_text *out, um_site site) {
