@@ -41,7 +41,7 @@ typedef struct copy_work {
     size_t size;
 } copy_work;
 
-static void run_copy(const work *work) {
+static void run_copy(work *work) {
     const copy_work *copy = (const copy_work *)work;
     host_open_device_memory();
     if (copy->from)
@@ -55,7 +55,7 @@ static void run_copy(const work *work) {
 static platform_error host_copy(int device, backend_stream *stream, copy_direction direction,
                                 char *to, const char *from, size_t size) {
     (void)device, (void)stream, (void)direction;
-    const copy_work copy = {{.run = run_copy}, to, from, size};
+    copy_work copy = {{.run = run_copy}, to, from, size};
     if (!queue_has_work() || backend_in_kernel()) {
         run_copy(&copy.work);
         return PLATFORM_OK;
@@ -92,14 +92,14 @@ static um_status run_piece(void *job, size_t task) {
     return UM_OK;
 }
 
-static void run_kernel(const work *work) {
-    kernel_work kernel = *(const kernel_work *)work;
-    const platform_launch *launch = &kernel.launch;
+static void run_kernel(work *work) {
+    kernel_work *kernel = (kernel_work *)work;
+    const platform_launch *launch = &kernel->launch;
     const size_t threads = settings_get()->threads;
-    kernel.piece = launch->grid.n / (threads * PIECES_PER_THREAD) + 1;
+    kernel->piece = launch->grid.n / (threads * PIECES_PER_THREAD) + 1;
     __atomic_store_n(&launch->progress->started, launch->grid.ticket, __ATOMIC_RELEASE);
     host_open_device_memory();
-    (void)threads_run(run_piece, &kernel, divide_up(launch->grid.n, kernel.piece), threads);
+    (void)threads_run(run_piece, kernel, divide_up(launch->grid.n, kernel->piece), threads);
     host_close_device_memory();
 }
 

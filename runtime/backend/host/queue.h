@@ -6,7 +6,7 @@
 
 /* The head of a block from the heap, which the queue frees. */
 typedef struct work {
-    void (*run)(const struct work *work);
+    void (*run)(struct work *work);
     /* Unless it is NULL, this gets the ticket as the work leaves the queue. So whoever has seen the
      * ticket can fork a child that finds the queue empty. */
     uint64_t *finished;
