@@ -74,6 +74,10 @@ bool backend_event_is_done(backend_event *event) {
            platform->query_event(event->device, &event->mark) == PLATFORM_OK;
 }
 
+bool backend_event_needs_wait(const backend_event *event) {
+    return event->state == EVENT_DEFERRED;
+}
+
 um_status backend_event_wait(backend_event *event) {
     if (event->state == EVENT_UNUSED || is_lost(event) || backend_in_kernel()) return UM_OK;
     TRY(refuse_after_fault());
