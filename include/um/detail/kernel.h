@@ -1,0 +1,110 @@
+/* The calls that also work inside a kernel. Not for use by hand. */
+#ifndef UM_DETAIL_KERNEL_H
+#define UM_DETAIL_KERNEL_H
+
+#include <um/detail/designators.h>
+#include <um/detail/entry.h>
+#include <um/detail/type_of.h>
+
+/* ISO C wants an argument for "...", and a function may take none. */
+#define UM_CALL_(...)                                                                              \
+    UM_JOIN_(UM_CALL_WITH_, UM_SECOND_OR_SOME_(UM_JOIN_(UM_ARGUMENTS_, UM_ARITY_(__VA_ARGS__))))   \
+    (__VA_ARGS__)
+#define UM_ARGUMENTS_0 ~, NONE_
+#define UM_SECOND_OR_SOME_(...) UM_AFTER_FIRST_(__VA_ARGS__, SOME_, ~)
+#define UM_AFTER_FIRST_(first, second, ...) second
+#define UM_CALL_WITH_NONE_(f) UM_CALLABLE_(f)()
+#define UM_CALL_WITH_SOME_(f, ...) UM_CALLABLE_(f)(__VA_ARGS__)
+
+#ifndef __CUDACC__
+
+#define UM_CALLABLE_(f) (f)
+#define UM_CONSTRUCT_BEGIN_(p) um_impl_construct_begin(UM_HERE_, UM_ROOT_TYPE_(p), p)
+#define UM_CONSTRUCT_FINISH_(p) um_impl_construct_finish(UM_HERE_, UM_ROOT_TYPE_(p), p)
+#define UM_DESTRUCT_(p) UM_DESTRUCT_AS_(UM_FRESH_, p)
+#define UM_DESTRUCT_AS_(object, p)                                                                 \
+    __extension__({                                                                                \
+        UM_AUTO_ object = (p);                                                                     \
+        um_impl_destruct(UM_HERE_, UM_ROOT_TYPE_(object), object);                                 \
+    })
+
+#else
+
+#define UM_CALLABLE_(f) um_impl_callable(f)
+#define UM_CONSTRUCT_BEGIN_(p) um_impl_begin_anywhere(UM_HERE_, p)
+#define UM_CONSTRUCT_FINISH_(p) um_impl_finish_anywhere(UM_HERE_, p)
+#define UM_DESTRUCT_(p) um_impl_destruct_anywhere(UM_HERE_, p)
+
+extern "C++" {
+
+/* Only the generated file holds the device code of the UM_FUNCTIONs, and defines these two. In any
+ * other they stay undefined, so that a kernel which needs them fails to build, by their names. */
+#ifdef UM_DEVICE_FILE_
+#define UM_ON_DEVICE_ um_impl_on_device
+#define UM_ON_HOST_ um_impl_on_host
+static __device__ um_any_fn *UM_ON_DEVICE_(um_any_fn *on_host);
+static __device__ um_any_fn *UM_ON_HOST_(um_any_fn *on_device);
+#else
+#define UM_ON_DEVICE_ um_call_works_only_in_kernels_of_the_KERNELS_files
+#define UM_ON_HOST_ um_construct_sets_function_pointers_only_in_kernels_of_the_KERNELS_files
+extern "C" __device__ um_any_fn *UM_ON_DEVICE_(um_any_fn *on_host);
+extern "C" __device__ um_any_fn *UM_ON_HOST_(um_any_fn *on_device);
+#endif
+
+/* Undefined too. A static_assert would also stop host code, which the device pass compiles. */
+extern "C" __device__ void um_kernels_cannot_construct_types_with_UM_ALLOC_hooks_or_host_defaults();
+
+template <class F> static __host__ __device__ F *um_impl_callable(F *function) {
+#ifdef __CUDA_ARCH__
+    return (F *)UM_ON_DEVICE_((um_any_fn *)function);
+#else
+    return function;
+#endif
+}
+
+/* For generated set_defaults. The field may be const, packed or an array. */
+template <class T>
+static __device__ void um_impl_store(const volatile void *field, const T &value) {
+    memcpy((void *)field, (const void *)&value, sizeof value);
+}
+
+template <class T> static __device__ um_status um_impl_admit(T *object) {
+    if constexpr (!um_impl_described<T>::suits_kernels)
+        um_kernels_cannot_construct_types_with_UM_ALLOC_hooks_or_host_defaults();
+    return object ? UM_OK : UM_ERROR_ARGUMENT;
+}
+
+template <class T>
+static __host__ __device__ um_status um_impl_begin_anywhere(um_site site, T *object) {
+#ifdef __CUDA_ARCH__
+    if (um_impl_admit(object) != UM_OK) return UM_ERROR_ARGUMENT;
+    memset((void *)object, 0, sizeof *object);
+    um_impl_described<T>::set_defaults(object);
+    return UM_OK;
+#else
+    return um_impl_construct_begin(site, UM_ROOT_TYPE_(object), object);
+#endif
+}
+
+template <class T>
+static __host__ __device__ um_status um_impl_finish_anywhere(um_site site, T *object) {
+#ifdef __CUDA_ARCH__
+    return UM_OK;
+#else
+    return um_impl_construct_finish(site, UM_ROOT_TYPE_(object), object);
+#endif
+}
+
+template <class T>
+static __host__ __device__ um_status um_impl_destruct_anywhere(um_site site, T *object) {
+#ifdef __CUDA_ARCH__
+    (void)um_impl_admit(object);
+    return UM_OK;
+#else
+    return um_impl_destruct(site, UM_ROOT_TYPE_(object), object);
+#endif
+}
+}
+
+#endif
+#endif

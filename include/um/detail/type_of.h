@@ -1,0 +1,33 @@
+/* From the type of a pointer p to what umgen wrote about its target. Not for use by hand.
+ *
+ *   UM_ROOT_TYPE_(p)          its um_type; NULL for um_pages; an error for void and the undescribed
+ *   UM_ROOT_TYPE_OR_NULL_(p)  the same, but NULL for void
+ *   UM_WRITABLE_(p)           the type of p without the target's qualifiers
+ *   UM_CONTEXT_TYPE_(p)       const C * if the graph's annotations name one context C; or const
+ * void * UM_CONTEXT_ID_(p)         its um_type.id; 0 for void; UM_UNKNOWN_ID_ if no annotation
+ * knows it
+ *
+ * None evaluates p. */
+#ifndef UM_DETAIL_TYPE_OF_H
+#define UM_DETAIL_TYPE_OF_H
+
+#include <um/detail/builtin_types.h>
+#include <um/detail/descriptor.h>
+
+#define UM_UNKNOWN_ID_ UINT64_MAX
+
+#define UM_UNDESCRIBED_                                                                            \
+    "um: this type was never described: add UM_TYPE(T); to a header that um_generate lists, and "  \
+    "include its .um.h"
+#define UM_VOID_ROOT_ "um: a void * does not say what it points to: cast it to its real type"
+
+#define UM_ROOT_TYPE_(p) UM_TYPE_OF_(p, false)
+#define UM_ROOT_TYPE_OR_NULL_(p) UM_TYPE_OF_(p, true)
+
+#ifdef __cplusplus
+#include <um/detail/type_of_cxx.h>
+#else
+#include <um/detail/type_of_c.h>
+#endif
+
+#endif

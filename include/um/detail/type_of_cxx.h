@@ -1,0 +1,114 @@
+/* <um/detail/type_of.h> for C++. Not for use by hand. */
+#ifndef UM_DETAIL_TYPE_OF_CXX_H
+#define UM_DETAIL_TYPE_OF_CXX_H
+
+extern "C++" {
+#include <type_traits>
+
+template <class T> using um_impl_bare = std::remove_cv_t<T>;
+template <class P> using um_impl_target = um_impl_bare<std::remove_pointer_t<std::decay_t<P>>>;
+
+/* Generated headers specialise these two. Each that describes a type adds `type()`, its um_type,
+ * and `set_defaults(object)` if a kernel can construct it. */
+template <class T, class = void> struct um_impl_identity {
+    static constexpr uint64_t id = UM_UNKNOWN_ID_;
+};
+
+struct um_impl_plain {
+    using context = void;
+    static constexpr bool suits_kernels = true;
+#ifdef __CUDACC__
+    template <class T> static __device__ void set_defaults(T *) {}
+#endif
+};
+
+template <class T, class = void> struct um_impl_described : um_impl_plain {
+    static const um_type *type() {
+        static_assert(!std::is_same<T, T>::value, UM_UNDESCRIBED_);
+        return nullptr;
+    }
+};
+
+constexpr um_type um_impl_leaf(const char *name, size_t size, size_t align, uint64_t id) {
+    um_type type{};
+    type.name = name;
+    type.kind = id == UM_FUNCTION_ID_ ? UM_KIND_FUNCTION : UM_KIND_DATA;
+    type.flags = id == UM_FUNCTION_ID_ ? UM_HAS_LINKS | UM_HAS_HOLES : 0;
+    type.size = type.head = size;
+    type.align = align;
+    type.id = type.fingerprint = id;
+    return type;
+}
+
+/* Layout stands for T where T has no size, or none yet. */
+#define UM_LEAF_(T, Layout, name, number)                                                          \
+    template <> struct um_impl_identity<T> { static constexpr uint64_t id = number; };             \
+    template <> struct um_impl_described<T> : um_impl_plain {                                      \
+        template <class L = Layout> static const um_type *type() {                                 \
+            static constexpr um_type leaf = um_impl_leaf(name, sizeof(L), alignof(L), number);     \
+            return &leaf;                                                                          \
+        }                                                                                          \
+    };
+#define UM_NUMBER_LEAF_(T, number, x) UM_LEAF_(T, T, #T, number)
+#define UM_VECTOR_LEAF_(T, number, x) UM_LEAF_(struct T, struct T, #T, number)
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpedantic"
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1215, 1444
+#endif
+UM_LEAF_(void, char, "void", UM_VOID_ID_)
+UM_NUMBERS_(UM_NUMBER_LEAF_, ~)
+#ifdef __VECTOR_TYPES_H__
+UM_VECTORS_(UM_VECTOR_LEAF_, ~)
+#endif
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
+#pragma GCC diagnostic pop
+
+/* As in C, an enum is its integer type. */
+template <class T>
+struct um_impl_identity<T, std::enable_if_t<std::is_enum<T>::value>>
+    : um_impl_identity<std::underlying_type_t<T>> {};
+template <class T>
+struct um_impl_described<T, std::enable_if_t<std::is_enum<T>::value>>
+    : um_impl_described<std::underlying_type_t<T>> {};
+
+template <class T> struct um_impl_described<T *> : um_impl_plain {
+    static const um_type *type() {
+        if constexpr (std::is_function<T>::value) {
+            static constexpr um_type leaf =
+                um_impl_leaf("function pointer", sizeof(T *), alignof(T *), UM_FUNCTION_ID_);
+            return &leaf;
+        } else {
+            return um_impl_pointer_to(um_impl_described<um_impl_bare<T>>::type(),
+                                      std::is_const<T>::value);
+        }
+    }
+};
+
+template <class T, bool allows_void> const um_type *um_impl_root_type() {
+    static_assert(allows_void || !std::is_void<T>::value, UM_VOID_ROOT_);
+    if constexpr (std::is_void<T>::value || std::is_same<T, um_pages>::value)
+        return nullptr;
+    else
+        return um_impl_described<T>::type();
+}
+
+/* NULL is an integer or a nullptr_t. */
+template <class P> constexpr uint64_t um_impl_context_id() {
+    using T = um_impl_target<P>;
+    if (!std::is_pointer<std::decay_t<P>>::value || std::is_void<T>::value) return 0;
+    return um_impl_identity<T>::id;
+}
+}
+
+#define UM_TYPE_OF_(p, allows_void) (um_impl_root_type<um_impl_target<decltype(p)>, allows_void>())
+#define UM_WRITABLE_(p) um_impl_target<decltype(p)> *
+#define UM_CONTEXT_TYPE_(p) const typename um_impl_described<um_impl_target<decltype(p)>>::context *
+#define UM_CONTEXT_ID_(p) (um_impl_context_id<decltype(p)>())
+
+#endif
