@@ -21,10 +21,14 @@ typedef struct placement {
     unsigned size_class;
 } placement;
 
+static inline size_t padded_size(size_t size, size_t align) {
+    return round_up(size + (size == 0), align > 16 ? align : 16);
+}
+
 static inline placement place(const block_request *request) {
-    const size_t align = request->align > 16 ? request->align : 16;
-    const size_t padded = request->size + (has_tool ? tools_redzone(request->type) : 0);
-    const size_t size = round_up(padded + (padded == 0), align);
+    const size_t align = request->align;
+    const size_t redzone = has_tool ? tools_redzone(request->type) : 0;
+    const size_t size = padded_size(request->size + redzone, align);
     const bool is_small = size <= MAX_SLOT_SIZE && align <= MAX_SLOT_ALIGN;
     return (placement){
         .pool = {request->device, request->space, request->type->flags & UM_HAS_LINKS},
@@ -168,10 +172,16 @@ void block_delete(const block *doomed, um_site site) {
     if (is_turn_due) quarantine_turn(owner);
 }
 
-bool block_resize(block *resized, size_t size) {
+bool block_can_resize(const block *asked, size_t size) {
     /* Under a tool every block moves, so that it keeps its redzone and stale pointers show. */
-    const size_t room = resized->run->stride;
-    if (has_tool || size > room || (size < room / 2 && room > 32)) return false;
+    const size_t room = asked->run->stride;
+    if (has_tool || size > room) return false;
+    /* A slot is less than twice its first size, once that is rounded up to the alignment. */
+    return 2 * padded_size(size, block_type(asked)->align) >= room;
+}
+
+bool block_resize(block *resized, size_t size) {
+    if (!block_can_resize(resized, size)) return false;
     const uint64_t flags = record_word(resized->record) & ((1 << RECORD_SIZE_SHIFT) - 1);
     atomic_store_explicit(&resized->record->word, size << RECORD_SIZE_SHIFT | flags,
                           memory_order_release);

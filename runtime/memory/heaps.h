@@ -16,8 +16,8 @@ typedef struct quarantine {
     unsigned version;  /* rises whenever slots join the fenced set */
     bool is_fence_set; /* after the last of them joined */
     bool is_turning;   /* a thread is using the fence, without the lock */
+    bool needs_wait;   /* the fence cannot pass by itself */
     backend_event *fence;
-    unsigned fence_epoch;
 } quarantine;
 
 /* One heap's memory on one device. Lanes last as long as the process. */

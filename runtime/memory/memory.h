@@ -56,7 +56,10 @@ um_status block_allocate(const block_request *request, block *made);
 /* Deletes a live or lost block, without its attachment. It neither fails nor touches the memory. */
 void block_delete(const block *doomed, um_site site);
 
-/* Changes the size where that needs no move, and the block would not be mostly waste. */
+/* Whether the block can have that size with no move, and would not be mostly waste. */
+bool block_can_resize(const block *asked, size_t size);
+
+/* Changes the size if it can. A change back to the size that it had before always can. */
 bool block_resize(block *resized, size_t size);
 
 /* The block whose slot holds address, which may lie in the slack past its size. Takes no lock. */
@@ -83,6 +86,9 @@ typedef struct span {
 } span;
 
 bool memory_has_tool(void);
+
+/* Turns valgrind's reports for this thread off, and on again, around reads of undefined bytes. */
+void memory_tool_hush(bool is_hushed);
 
 /* Has the tools allow only these parts of a block with an attachment, which are sorted and do not
  * touch; or all of it again. The device has finished with the block. */

@@ -9,7 +9,10 @@ enum {
     /* An idle device passes a fence well within this, and a new chunk takes longer. */
     PATIENCE_NS = 200 * 1000
 };
-static const size_t max_backlog = (size_t)1 << 30;
+
+/* How much may pile up behind a pending fence before an allocation waits: behind one that a kernel
+ * holds up, and behind one that passes only with a wait. */
+enum { MAX_BACKLOG = 1 << 30, MAX_STUCK_BACKLOG = 2 * TURN_BYTES };
 
 /* ---- Under the heap's lock ---- */
 
@@ -40,10 +43,8 @@ static unsigned fence_deleted(quarantine *held) {
 
 void quarantine_forget(lane *of) {
     quarantine *held = &of->quarantine;
-    *held = (quarantine){.version = held->version + 1,
-                         .is_turning = held->is_turning,
-                         .fence = held->fence,
-                         .fence_epoch = held->fence_epoch};
+    *held = (quarantine){
+        .version = held->version + 1, .is_turning = held->is_turning, .fence = held->fence};
 }
 
 /* ---- Fences. Only the thread that has set is_turning uses a lane's own. ---- */
@@ -85,14 +86,12 @@ static void take_turn(lane *of, bool is_patient) {
     }
     version = fence_deleted(held);
     if (!held->fenced) return;
-    backend_event *stale = held->fence_epoch != of->epoch ? held->fence : NULL;
-    backend_event *fence = stale ? NULL : held->fence;
-    held->fence_epoch = of->epoch;
-    held->fence = NULL;
+    backend_event *fence = held->fence;
     heap_unlock(of->heap);
-    if (stale) backend_event_destroy(stale);
     const bool is_set = set_fence(of->device, &fence);
+    const bool needs_wait = !is_set || backend_event_needs_wait(fence);
     heap_lock(of->heap);
+    held->needs_wait = needs_wait;
     held->fence = fence;
     held->is_fence_set = is_set && version == held->version;
 }
@@ -135,7 +134,7 @@ void quarantine_drain(lane *of) {
     call_begin(&quiet, current_call->name, current_call->site);
     const bool has_passed = set_fence(of->device, &fence) && backend_event_wait(fence) == UM_OK;
     call_discard(&quiet);
-    if (fence) backend_event_destroy(fence);
+    backend_event_destroy(fence);
 
     heap_lock(of->heap);
     if (has_passed && version == held->version) free_fenced(held);
@@ -144,8 +143,9 @@ void quarantine_drain(lane *of) {
 
 void quarantine_bound(lane *of) {
     heap_lock(of->heap);
-    /* The deleted set grows this large only behind a fence that stays pending. */
-    const bool is_too_much = of->quarantine.deleted_bytes > max_backlog;
+    const quarantine *held = &of->quarantine;
+    const bool is_too_much =
+        held->deleted_bytes > (held->needs_wait ? MAX_STUCK_BACKLOG : MAX_BACKLOG);
     heap_unlock(of->heap);
     if (is_too_much) quarantine_drain(of);
 }

@@ -39,7 +39,7 @@ void quarantine_hurry(lane *of);
 /* Waits for the device, and frees all that was deleted before the call. */
 void quarantine_drain(lane *of);
 
-/* Drains a lane that holds back too much, as it does while a driver passes no fence by itself. */
+/* Drains a lane that holds back too much, behind a fence that stays pending. */
 void quarantine_bound(lane *of);
 
 #endif

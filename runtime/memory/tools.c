@@ -7,6 +7,8 @@
 #include <valgrind/memcheck.h>
 #else
 #define RUNNING_ON_VALGRIND 0
+#define VALGRIND_DISABLE_ERROR_REPORTING (void)0
+#define VALGRIND_ENABLE_ERROR_REPORTING (void)0
 #define VALGRIND_MAKE_MEM_NOACCESS(start, size) 0
 #define VALGRIND_MAKE_MEM_DEFINED(start, size) 0
 #define VALGRIND_MALLOCLIKE_BLOCK(start, size, redzone, is_zeroed) (void)0
@@ -37,6 +39,13 @@ void tools_look(void) {
 bool memory_has_tool(void) {
     tools_look();
     return has_tool;
+}
+
+void memory_tool_hush(bool is_hushed) {
+    if (is_hushed)
+        VALGRIND_DISABLE_ERROR_REPORTING;
+    else
+        VALGRIND_ENABLE_ERROR_REPORTING;
 }
 
 size_t tools_redzone(const um_type *type) {

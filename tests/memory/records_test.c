@@ -146,6 +146,10 @@ Test(records, a_block_is_resized_in_place_only_within_its_slot) {
     cr_assert_eq(block_find(made.start, &found), BLOCK_LIVE);
     cr_assert_eq(found.size, 1024);
     cr_assert(block_resize(&tiny, 0));
+    for (size_t size = 0; size < 100 * KIB; size += 1 + size / 50) {
+        const block one = allocate(size);
+        CHECK(block_can_resize(&one, size));
+    }
 }
 
 Test(records, the_gpu_tool_knows_exactly_what_may_be_used) {

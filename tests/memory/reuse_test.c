@@ -88,6 +88,13 @@ Test(reuse, a_fence_that_never_passes_holds_back_only_so_much) {
     cr_assert_lt(device.bytes, (size_t)1536 * MIB);
 }
 
+Test(reuse, a_steady_loop_stays_small_where_fences_need_a_wait) {
+    device.is_old = true;
+    churn(KIB, 200000, NULL);
+    cr_assert(device.waits > 0 && device.waits < 20);
+    cr_assert_lt(device.bytes, 40 * MIB);
+}
+
 static size_t release_cache(void) {
     return 7;
 }

@@ -118,7 +118,6 @@ um_status backend_identify(const void *address, foreign_memory *found) {
 /* ---- Fences ---- */
 
 struct backend_event {
-    unsigned epoch;
     bool is_pending;
     size_t waits_before;
 };
@@ -127,18 +126,18 @@ um_status backend_event_create(int on, backend_event **event) {
     (void)on;
     *event = malloc(sizeof **event);
     if (!*event) return fail_no_memory();
-    **event = (backend_event){.epoch = backend_epoch(0)};
+    **event = (backend_event){0};
     device.events++;
     return UM_OK;
 }
 
 void backend_event_destroy(backend_event *event) {
-    device.events--;
+    if (event) device.events--;
     free(event);
 }
 
 um_status backend_event_record_all(backend_event *event) {
-    assert(!device.is_gone && event->epoch == backend_epoch(0));
+    assert(!device.is_gone);
     if (device.is_capturing) return fail(UM_ERROR_UNSUPPORTED, "a stream is capturing");
     event->is_pending = device.is_busy;
     event->waits_before = device.waits;
@@ -147,8 +146,14 @@ um_status backend_event_record_all(backend_event *event) {
 }
 
 bool backend_event_is_done(backend_event *event) {
-    assert(!device.is_gone && event->epoch == backend_epoch(0));
-    return !event->is_pending || !device.is_busy || device.waits > event->waits_before;
+    assert(!device.is_gone);
+    if (device.waits > event->waits_before) return true;
+    return !device.is_old && !(event->is_pending && device.is_busy);
+}
+
+bool backend_event_needs_wait(const backend_event *event) {
+    (void)event;
+    return device.is_old;
 }
 
 um_status backend_wait_device(int64_t timeout_ms) {
@@ -188,7 +193,8 @@ void backend_tool_remove_heap(char *start) {
 
 void backend_tool_add_region(char *heap_start, char *start, size_t size) {
     if (!device.has_tool) return;
-    assert(heap_start == device_allocation_of(start) && size > 0 && device.tool_regions < MAX_REGIONS);
+    assert(heap_start == device_allocation_of(start) && size > 0 &&
+           device.tool_regions < MAX_REGIONS);
     for (const page_run *at = regions; at < regions + device.tool_regions; at++)
         assert(start >= at->start + at->size || start + size <= at->start);
     regions[device.tool_regions++] = (page_run){start, size};

@@ -8,6 +8,7 @@
 typedef struct script {
     size_t capacity;    /* the most bytes that may be allocated at once; 0 for no limit */
     bool is_capturing;  /* fences and frees are refused */
+    bool is_old;        /* a fence passes only with a wait */
     bool is_broken;     /* allocations and waits fail with UM_ERROR_DEVICE */
     bool is_gone;       /* any call of the driver aborts */
     bool has_tool;      /* for GPU memory */
