@@ -89,7 +89,7 @@ um_status backend_event_record(backend_event *event, backend_stream *stream);
  * the driver cannot mark such a point, the event may stay pending until a wait for it or the
  * device. */
 um_status backend_event_record_all(backend_event *event);
-bool backend_event_is_done(backend_event *event); /* true if never recorded */
+bool backend_event_is_done(backend_event *event);          /* true if never recorded */
 bool backend_event_needs_wait(const backend_event *event); /* it cannot get done by itself */
 um_status backend_event_wait(backend_event *event);
 

@@ -71,8 +71,14 @@ bool cuda_is_entered(int device) {
     return atomic_load(&homes[device].context) != NULL;
 }
 
+bool cuda_is_current(int device) {
+    CUcontext context = NULL;
+    return driver.get_context(&context) == CUDA_SUCCESS && context &&
+           context == atomic_load(&homes[device].context);
+}
+
 static bool was_reset(int device) {
-    const CUcontext context = atomic_load(&homes[device].context);
+    CUcontext context = atomic_load(&homes[device].context);
     if (!context) return false;
     unsigned long long id = 0;
     const CUresult result = driver.get_context_id(context, &id);

@@ -16,6 +16,7 @@ platform_error cuda_open(bool *is_exclusive);
 platform_error cuda_enter(int *device);
 bool cuda_is_gone(void);
 bool cuda_is_entered(int device);
+bool cuda_is_current(int device);
 
 /* During a visit the device is current, and no thread's capture bars this one's calls. */
 typedef struct visit {

@@ -25,9 +25,12 @@ static platform_error cuda_zero(int device, backend_stream *stream, char *to, si
     RETURN_FROM_VISIT(device, cudaMemsetAsync(to, 0, size, stream));
 }
 
-/* ---- Kernels ---- */
+/* ---- Kernels. A plain launch does without visits: no capture bars its calls, and none of them
+ * sets the last error. ---- */
 
 static platform_error cuda_inspect(int device, backend_stream *stream, stream_facts *facts) {
+    if (!stream && cuda_is_current(device))
+        return cuda_outcome(stream_inspect(device, NULL, facts));
     RETURN_FROM_VISIT(device, stream_inspect(device, stream, facts));
 }
 
@@ -57,6 +60,7 @@ static int start(platform_launch *launch) {
 
 static platform_error cuda_launch(int device, platform_launch *launch) {
     if (!launch->kernel->start) return PLATFORM_NO_CODE;
+    if (launch->progress && cuda_is_current(device)) return cuda_outcome(start(launch));
     RETURN_FROM_VISIT(device, start(launch));
 }
 

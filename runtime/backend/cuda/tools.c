@@ -39,7 +39,7 @@ static void look_for_tool(void) {
         platform->allocate(device, UM_SPACE_PINNED, TRIAL_SIZE, &trial) != PLATFORM_OK)
         return;
     domain = nvtxDomainCreateA("um");
-    const nvtxMemHeapHandle_t handle = register_heap(trial, TRIAL_SIZE);
+    nvtxMemHeapHandle_t handle = register_heap(trial, TRIAL_SIZE);
     has_tool = handle && (intptr_t)handle != -1;
     if (has_tool) nvtxMemHeapUnregister(domain, handle);
 }
