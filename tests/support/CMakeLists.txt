@@ -1,8 +1,4 @@
 # It links no build of um, so that each test program can choose its own.
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
-
 add_library(um_test_support OBJECT assertions.c)
-target_include_directories(um_test_support PUBLIC .. "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(um_test_support PUBLIC PkgConfig::CRITERION)
-target_compile_definitions(um_test_support PRIVATE _GNU_SOURCE)
+target_include_directories(um_test_support PUBLIC "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(um_test_support PUBLIC PkgConfig::Criterion)
