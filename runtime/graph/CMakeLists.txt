@@ -1,0 +1,3 @@
+target_sources(um_objects PRIVATE
+    admit.c context.c functions.c gather.c layout.c link.c path.c place.c plan.c pointers.c ranges.c
+    replay.c report.c request.c rooms.c scan.c scope.c sort.c visited.c walk.c)

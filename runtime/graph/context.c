@@ -1,0 +1,31 @@
+#include "graph/context.h"
+
+#include "memory/memory.h"
+
+_Thread_local context thread_context;
+
+void um_impl_set_context(const void *address, uint64_t id) {
+    thread_context = (context){.address = address, .id = id};
+}
+
+/* A struct shares its address with its first member. Numbers may be the bytes of anything. */
+static bool may_start_with(const um_type *type, uint64_t id) {
+    if (type->id == id || type->kind != UM_KIND_STRUCT) return true;
+    for (size_t i = 0; i < type->field_count; i++) {
+        const um_type *member = type->fields[i].type;
+        while (member->kind == UM_KIND_ARRAY || member->kind == UM_KIND_CHOICE)
+            member = member->element;
+        if (type->fields[i].offset != 0) continue;
+        if (member->id == id || (member->kind == UM_KIND_STRUCT && may_start_with(member, id)))
+            return true;
+    }
+    return false;
+}
+
+bool context_is(const context *given, uint64_t id) {
+    if (given->id) return given->id == id;
+    block found;
+    if (block_find(given->address, &found) != BLOCK_LIVE || found.start != given->address)
+        return true;
+    return block_role_of(&found) > ROLE_EXTENDED || may_start_with(block_type(&found), id);
+}

@@ -1,0 +1,100 @@
+/* Moves the bytes of one window between the host's graph and an image. */
+#include <string.h>
+
+#include "graph/plan.h"
+
+enum { PREFETCH_DISTANCE = 8, PAGE_SIZE = 4096 };
+
+char *image_address(const image_map *map, size_t offset) {
+    const extent *around = &map->at[map->count - 1];
+    while (around->offset > offset) around--;
+    return around->memory + (offset - around->offset);
+}
+
+static size_t size_of(const piece *of) {
+    return (size_t)(of->last - of->first) + 1;
+}
+
+static const piece *first_piece(const plan *of, size_t index, piece_kind kind) {
+    return &of->pieces[kind].list.at[of->windows.at[index].first_piece[kind]];
+}
+
+/* Nodes are small and many, and a call to memcpy would cost more than their bytes. */
+static inline void copy_bytes(char *to, const char *from, size_t size) {
+    if (size < 16 || size > 64) {
+        memcpy(to, from, size);
+        return;
+    }
+    memcpy(to, from, 16);
+    memcpy(to + size - 16, from + size - 16, 16);
+    if (size <= 32) return;
+    memcpy(to + 16, from + 16, 16);
+    memcpy(to + size - 32, from + size - 32, 16);
+}
+
+static void copy_pieces(const plan *of, size_t index, piece_kind kind, char *bytes) {
+    if (!plan_has_pieces(of, index, kind)) return;
+    const piece *end = first_piece(of, index + 1, kind);
+    for (const piece *each = first_piece(of, index, kind); each < end; each++) {
+        if (end - each > PREFETCH_DISTANCE) __builtin_prefetch(each[PREFETCH_DISTANCE].host);
+        copy_bytes(bytes + each->first, each->host, size_of(each));
+    }
+}
+
+static bool is_one_piece(const plan *of, size_t index, piece_kind kind) {
+    return plan_has_pieces(of, index, kind) && size_of(first_piece(of, index, kind)) == WINDOW_SIZE;
+}
+
+void plan_gather(const plan *of, size_t index, const image_map *map, char *bytes) {
+    if (!is_one_piece(of, index, PIECES_WRITABLE) && !is_one_piece(of, index, PIECES_CONST))
+        memset(bytes, 0, plan_window_size(of, index));
+    copy_pieces(of, index, PIECES_CONST, bytes);
+    copy_pieces(of, index, PIECES_WRITABLE, bytes);
+
+    const window *filled = &of->windows.at[index];
+    for (size_t i = filled->first_patch; i < filled[1].first_patch; i++) {
+        const ptrdiff_t at = of->patches.at[i].at;
+        const char *address = image_address(map, of->patches.at[i].target);
+        if (at >= 0 && at <= WINDOW_SIZE - (ptrdiff_t)sizeof address) {
+            memcpy(bytes + at, &address, sizeof address);
+            continue;
+        }
+        for (ptrdiff_t byte = 0; byte < (ptrdiff_t)sizeof address; byte++)
+            if (at + byte >= 0 && at + byte < WINDOW_SIZE)
+                bytes[at + byte] = ((const char *)&address)[byte];
+    }
+}
+
+/* Page by page, since a range may run from read-only memory into writable. */
+static void write_changes(char *host, const char *bytes, size_t size) {
+    while (size > 0) {
+        const size_t to_page_end = PAGE_SIZE - (uintptr_t)host % PAGE_SIZE;
+        const size_t step = size < to_page_end ? size : to_page_end;
+        if (memcmp(host, bytes, step) != 0) copy_bytes(host, bytes, step);
+        host += step;
+        bytes += step;
+        size -= step;
+    }
+}
+
+void plan_scatter(const plan *of, size_t index, const char *bytes, size_t from, size_t end) {
+    if (!plan_has_pieces(of, index, PIECES_WRITABLE)) return;
+    const piece *each = first_piece(of, index, PIECES_WRITABLE);
+    const piece *last = first_piece(of, index + 1, PIECES_WRITABLE) - 1;
+    for (const piece *high = last; each < high;) {
+        const piece *middle = each + (high - each) / 2;
+        if (middle->last < from)
+            each = middle + 1;
+        else
+            high = middle;
+    }
+    memory_tool_hush(true);
+    for (; each <= last && each->first < end; each++) {
+        if (last - each >= PREFETCH_DISTANCE) __builtin_prefetch(each[PREFETCH_DISTANCE].host);
+        const size_t first = each->first > from ? each->first : from;
+        const size_t stop = each->last < end ? (size_t)each->last + 1 : end;
+        if (first < stop)
+            write_changes((char *)each->host + (first - each->first), bytes + first, stop - first);
+    }
+    memory_tool_hush(false);
+}

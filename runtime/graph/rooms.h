@@ -1,0 +1,29 @@
+/* Where the ranges of a clone or mirror end, so that a pointer's room is only its own range. */
+#ifndef UM_GRAPH_ROOMS_H
+#define UM_GRAPH_ROOMS_H
+
+#include "base/vector.h"
+#include "memory/memory.h"
+
+/* The ranges that lie within no other, by rising offset. So their ends rise too. */
+typedef struct rooms {
+    VECTOR(span) spans;
+    VECTOR(uint32_t) index; /* for each 2^shift bytes: how many spans start before them */
+    unsigned shift;
+} rooms;
+
+/* Takes ranges by rising offset. Sets is_kept if the range is now the last of spans. */
+um_status rooms_add(rooms *table, span range, bool *is_kept);
+
+/* Follows the last rooms_add. */
+um_status rooms_finish(rooms *table);
+
+/* The span that offset lies in or just past, and that leaves it the most room; or NULL. */
+const span *rooms_find(const rooms *table, size_t offset);
+
+/* Has memory tools allow only the rooms from `offset` on, which is where `part` lies. */
+um_status rooms_restrict(const rooms *table, size_t offset, const block *part);
+
+void rooms_release(rooms *table);
+
+#endif
