@@ -1,0 +1,32 @@
+/* um_check. */
+#include "base/error.h"
+#include "graph/admit.h"
+#include "graph/request.h"
+
+static um_status check(const um_type *type, const void *root, const um_options *options) {
+    static const walk_rules rules = {.admit = admit_usable,
+                                     .kinds =
+                                         KIND_BIT(VIEW) | KIND_BIT(DEVICE) | KIND_BIT(FUNCTION),
+                                     .flaws = FLAWS_LIST};
+    int device = 0;
+    TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
+    if (!root) return UM_OK;
+    TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
+    graph found;
+    gpu_walker gpu;
+    graph_begin(&found);
+    gpu_walk_begin(&gpu, &rules, &found, request_context(options, root), device);
+    const um_status status = walk_from(&gpu.walk, type, root, request_count(options, type, root));
+    walk_end(&gpu.walk);
+    graph_end(&found);
+    backend_end_host_access();
+    return status;
+}
+
+um_status um_impl_check(um_site site, const um_type *type, const void *root,
+                        const um_options *options) {
+    api_call call;
+    call_begin(&call, "um_check", site);
+    check(type, root, options);
+    return call_end(&call);
+}

@@ -1,0 +1,122 @@
+/* um_launch and um_launch_with: shapes the grid, checks the arguments, and starts the kernel. */
+#include "base/error.h"
+#include "base/settings.h"
+#include "graph/admit.h"
+#include "graph/request.h"
+
+enum { USUAL_BLOCK = 256, MAX_BLOCK = 1024, MAX_BLOCK_Z = 64, MAX_GRID_YZ = 65535 };
+static const size_t max_grid_x = 0x7FFFFFFF;
+static const size_t max_n = (size_t)1 << 62;
+
+static bool is_given(um_dim size) {
+    return size.x || size.y || size.z;
+}
+
+static um_dim filled_in(um_dim size) {
+    return (um_dim){size.x ? size.x : 1, size.y ? size.y : 1, size.z ? size.z : 1};
+}
+
+static um_status shape_block(const um_shape *shape, um_dim *size, size_t *threads) {
+    *size = is_given(shape->block) ? filled_in(shape->block) : (um_dim){USUAL_BLOCK, 1, 1};
+    *threads = (size_t)size->x * size->y * size->z;
+    if (size->x <= MAX_BLOCK && size->y <= MAX_BLOCK && size->z <= MAX_BLOCK_Z &&
+        *threads <= MAX_BLOCK)
+        return UM_OK;
+    return fail(UM_ERROR_ARGUMENT,
+                "a block of %u x %u x %u threads is past CUDA's limits; use at most %d in all, and "
+                "%d in z",
+                size->x, size->y, size->z, MAX_BLOCK, MAX_BLOCK_Z);
+}
+
+static um_status shape_grid(const um_shape *shape, um_grid *grid) {
+    *grid = (um_grid){.n = shape->n, .shared_bytes = shape->shared_bytes, .stream = shape->stream};
+    size_t threads = 0;
+    TRY(shape_block(shape, &grid->block, &threads));
+    if (shape->n > max_n)
+        return fail(UM_ERROR_ARGUMENT, "n is %td, which is negative or past the limit of 2^62",
+                    (ptrdiff_t)shape->n);
+    if (!is_given(shape->grid)) {
+        const size_t blocks = (shape->n + threads - 1) / threads;
+        grid->grid = (um_dim){(unsigned)(blocks < max_grid_x ? blocks : max_grid_x), 1, 1};
+        return UM_OK;
+    }
+
+    const um_dim size = grid->grid = filled_in(shape->grid);
+    if (!is_given(shape->block))
+        return fail(UM_ERROR_ARGUMENT,
+                    "the shape has a .grid but no .block; give both, or only .n");
+    const size_t blocks = (size_t)size.x * size.y * size.z;
+    if (size.x > max_grid_x || size.y > MAX_GRID_YZ || size.z > MAX_GRID_YZ ||
+        blocks > max_n / threads)
+        return fail(UM_ERROR_ARGUMENT,
+                    "a grid of %u x %u x %u blocks is past the limits; use at most 2^31 - 1 in x, "
+                    "%d in y and z, and 2^62 threads",
+                    size.x, size.y, size.z, MAX_GRID_YZ);
+    if (grid->n == 0) grid->n = blocks * threads;
+    return UM_OK;
+}
+
+/* Sets has_more if the walk passed over a flaw, or left something unread. */
+static um_status walk_launch(int device, launch_request *request, bool is_shallow,
+                             flaw_policy flaws, bool *has_more) {
+    const walk_rules rules = {.admit = admit_usable,
+                              .kinds = KIND_BIT(VIEW) | KIND_BIT(DEVICE) | KIND_BIT(FUNCTION),
+                              .flaws = flaws,
+                              .is_shallow = is_shallow};
+    edge few[32];
+    graph found;
+    gpu_walker gpu;
+    graph_begin(&found);
+    VECTOR_ON(found.edges, few);
+    gpu_walk_begin(&gpu, &rules, &found, thread_context, device);
+    gpu.module = request->kernel->module;
+    gpu.walk.scan.scope.n = request->grid.n;
+    const um_status status =
+        walk_arguments(&gpu.walk, request->kernel->arguments, request->arguments);
+    request->touches_host = gpu.touches_host || gpu.walk.scan.has_skipped;
+    *has_more = gpu.has_depth || gpu.walk.scan.has_skipped || gpu.walk.has_flaws;
+    walk_end(&gpu.walk);
+    graph_end(&found);
+    return status;
+}
+
+static um_status check_arguments(int device, launch_request *request, check_level level) {
+    request->touches_host = level == CHECK_OFF;
+    if (level == CHECK_OFF || !(request->kernel->arguments->flags & UM_HAS_LINKS)) return UM_OK;
+    bool has_more = false;
+    if (level == CHECK_ARGS) return walk_launch(device, request, true, FLAWS_LIST, &has_more);
+
+    /* Mirrors and plain arrays leave nothing to read, and so nothing to wait for. */
+    TRY(walk_launch(device, request, true, FLAWS_IGNORE, &has_more));
+    if (!has_more) return UM_OK;
+    TRY(backend_begin_host_access(WAIT_FOR_HOST_WRITERS));
+    const um_status status = walk_launch(device, request, false, FLAWS_LIST, &has_more);
+    backend_end_host_access();
+    return status;
+}
+
+static um_status launch(launch_request *request, const um_shape *shape) {
+    int device = 0;
+    TRY(backend_enter(&device));
+    check_level level = settings_get()->check;
+    if (level == CHECK_BY_CALLER) level = request->is_release ? CHECK_ARGS : CHECK_DEEP;
+    request->is_release = level != CHECK_DEEP;
+    TRY(shape_grid(shape, &request->grid));
+    TRY(check_arguments(device, request, level));
+    if (request->grid.n == 0) return UM_OK;
+    backend_trace_begin(request->kernel->name);
+    const um_status status = backend_launch(device, request);
+    backend_trace_end();
+    return status;
+}
+
+um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,
+                         const um_shape *shape, const void *arguments) {
+    api_call call;
+    call_begin(&call, kernel->name, site);
+    call.outcome = "not launched";
+    launch_request request = {
+        .kernel = kernel, .site = site, .arguments = arguments, .is_release = is_release};
+    launch(&request, shape);
+    return call_end(&call);
+}

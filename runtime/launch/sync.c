@@ -1,0 +1,25 @@
+/* um_sync. */
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "graph/request.h"
+
+static um_status wait_for(const um_options *options) {
+    int device = 0;
+    TRY(request_enter(options, TAKES_STREAM | TAKES_TIMEOUT, &device));
+    const unsigned given = options_given(options);
+    if (given & TAKES_TIMEOUT && options->timeout_ms < 0)
+        return fail(UM_ERROR_ARGUMENT,
+                    ".timeout_ms is %" PRId64 "; give 0 or more, or leave it out",
+                    options->timeout_ms);
+    if (given & TAKES_STREAM)
+        return backend_wait_stream(device, options->stream, options->timeout_ms);
+    return backend_wait_device(options->timeout_ms);
+}
+
+um_status um_impl_sync(um_site site, const um_options *options) {
+    api_call call;
+    call_begin(&call, "um_sync", site);
+    wait_for(options);
+    return call_end(&call);
+}

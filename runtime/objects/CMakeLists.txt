@@ -1,0 +1,1 @@
+target_sources(um_objects PRIVATE construct.c delete.c destroy.c device.c in_place.c new.c resize.c)

@@ -1,0 +1,53 @@
+/* um_delete and um_count. */
+#include "graph/request.h"
+#include "objects/destroy.h"
+
+static um_status delete_graph(const char *handle, const place *where, const um_options *options) {
+    const um_type *type = block_type(&where->block);
+    const context given = request_context(options, handle);
+    TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
+    const um_status status = destroy_block(type, handle, place_count(where, handle, NULL), given);
+    backend_end_host_access();
+    return status;
+}
+
+static inline um_status delete_handle(const char *handle, const um_options *options) {
+    int device = 0;
+    TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
+    place where;
+    if (!place_in_um(handle, &where) || !place_is_handle(&where, handle)) {
+        const um_status status = request_refuse_handle(handle, &where);
+        /* Its memory went with the reset, but um's records of it are still here. */
+        if (where.state == BLOCK_LOST && block_role_of(&where.block) != ROLE_ANNEX)
+            destroy_block_alone(&where.block);
+        return status;
+    }
+    if (options->count != UM_NO_COUNT_) TRY(request_require_whole(options, &where, handle));
+
+    const block_role role = block_role_of(&where.block);
+    if (role <= ROLE_CLONE && type_needs_destroying(block_type(&where.block)))
+        return delete_graph(handle, &where, options);
+    if (hook_depth == 0 || !block_mark(&where.block, true)) destroy_block_alone(&where.block);
+    return UM_OK;
+}
+
+um_status um_impl_delete(um_site site, const void *object, const um_options *options) {
+    if (!object || backend_is_gone()) return UM_OK;
+    api_call call;
+    call_begin(&call, "um_delete", site);
+    if (delete_handle(object, options) != UM_OK && backend_is_gone()) fail_retract();
+    return call_end(&call);
+}
+
+size_t um_impl_count(um_site site, const void *array) {
+    if (!array) return 0;
+    api_call call;
+    call_begin(&call, "um_count", site);
+    int device = 0;
+    place where;
+    const bool is_found =
+        backend_enter(&device) == UM_OK && request_find_handle(array, &where) == UM_OK;
+    const size_t count = is_found ? place_count(&where, array, NULL) : 0;
+    call_end(&call);
+    return count;
+}

@@ -1,0 +1,271 @@
+#include "objects/destroy.h"
+
+#include <stdlib.h>
+
+#include "graph/link.h"
+#include "graph/request.h"
+
+_Thread_local unsigned hook_depth;
+
+/* ---- UM_FINI ---- */
+
+typedef struct finalizer {
+    scanner scan;
+    const char *end; /* of an extended object's block; or NULL */
+} finalizer;
+
+static um_status call_fini(scanner *scan, const um_type *type, const char *object) {
+    (void)scan;
+    if (type->fini) type->fini((char *)object);
+    return UM_OK;
+}
+
+static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
+    (void)scan, (void)type, (void)at;
+    return UM_OK;
+}
+
+/* The block tells how many elements were constructed, whatever the length has become. */
+static um_status finalize_tail(scanner *scan, const um_type *type, const char *items) {
+    if (type->kind != UM_KIND_TAIL) return UM_OK;
+    const char *end = ((finalizer *)scan)->end;
+    const size_t count = end ? (size_t)(end - items) / type->element->size : 0;
+    if (count > type->extent) return scan_items(scan, type, items, 0, count);
+    lengths size;
+    const bool has_first = type->extent > 0 && scan_lengths(scan, type, &size) && size.room > 0;
+    return scan_items(scan, type, items, 0, has_first);
+}
+
+static void finalize(const um_type *type, const char *objects, size_t count, const char *end,
+                     context given) {
+    static const scan_client client = {.wanted = UM_HAS_FINI,
+                                       .link = finalize_tail,
+                                       .flaw = pass_over,
+                                       .enter = call_fini,
+                                       .covers_spare = true};
+    if (!(type->flags & UM_HAS_FINI)) return;
+    finalizer run;
+    scan_begin(&run.scan, &client, given);
+    run.end = end;
+    hook_depth++;
+    for (size_t i = 0; i < count; i++) scan_value(&run.scan, type, objects + i * type->size);
+    hook_depth--;
+    scan_end(&run.scan);
+}
+
+/* ---- Ownership ---- */
+
+/* Claimed blocks are marked, and listed by their start. */
+typedef struct owner {
+    walker walk;
+    graph found;
+    VECTOR(const char *) claimed;
+    size_t spared;          /* how many of those, from the first, stay alive */
+    const birth_list *only; /* sorted; if set, nothing else is claimed or followed */
+    bool claims_root, avoids_marked, runs_hooks, needs_hooks;
+    edge few_edges[16];
+    const char *few_claimed[16];
+} owner;
+
+static int compare_births(const void *a, const void *b) {
+    const birth *x = a;
+    const birth *y = b;
+    const bool x_is_block = x->kind != BIRTH_FINISHED;
+    const bool y_is_block = y->kind != BIRTH_FINISHED;
+    if (x_is_block != y_is_block) return x_is_block - y_is_block;
+    return ((uintptr_t)x->at > (uintptr_t)y->at) - ((uintptr_t)x->at < (uintptr_t)y->at);
+}
+
+static const birth *find_birth(const birth_list *births, const place *where) {
+    if (where->kind != PLACE_UM) return NULL;
+    const birth key = {.at = where->block.start, .kind = BIRTH_ALLOC};
+    return bsearch(&key, births->at, births->count, sizeof key, compare_births);
+}
+
+static um_status take_over(owner *own, size_t index, const block *claimed) {
+    const block_role role = block_role_of(claimed);
+    if (role > ROLE_EXTENDED) return UM_OK;
+    const um_type *type = block_type(claimed);
+    if (!(type->flags & (UM_HAS_FINI | UM_HAS_ALLOC))) return UM_OK;
+    const size_t count = role == ROLE_ARRAY ? claimed->size / type->size : 1;
+    own->needs_hooks |= (type->flags & UM_HAS_FINI) != 0;
+    if (own->runs_hooks)
+        finalize(type, claimed->start, count,
+                 role == ROLE_EXTENDED ? claimed->start + claimed->size : NULL,
+                 own->walk.scan.context);
+
+    const edge *leading = walk_edge(&own->walk, index);
+    if (!(type->flags & UM_HAS_ALLOC) || leading->type->element->id != type->id) return UM_OK;
+    const size_t live = link_count(type, leading->live);
+    if (live >= count) return UM_OK;
+    return walk_spare(&own->walk, index, type, claimed->start + live * type->size, count - live);
+}
+
+static um_status claim(owner *own, size_t index, const block *found) {
+    TRY(VECTOR_RESERVE(own->claimed, own->claimed.count + 1));
+    if (block_mark(found, true)) {
+        if (own->avoids_marked) walk_edge(&own->walk, index)->flags |= EDGE_CLOSED;
+        return UM_OK;
+    }
+    own->claimed.at[own->claimed.count++] = found->start;
+    return take_over(own, index, found);
+}
+
+static um_status admit_tail(walker *walk, size_t index, const place *where) {
+    const edge *tail = walk_edge(walk, index);
+    const um_type *item = tail->type->element;
+    const bool was_constructed =
+        where->kind == PLACE_UM && !where->copy && tail->room <= where->room;
+    if (!was_constructed || !(item->flags & UM_HAS_ALLOC) || tail->type->flags & UM_IS_EACH)
+        return UM_OK;
+    return walk_spare(walk, tail->parent, item, tail->target + tail->live,
+                      ((size_t)tail->room - (size_t)tail->live) / item->size);
+}
+
+static um_status admit_owned(walker *walk, size_t index, size_t *room) {
+    owner *own = (owner *)walk;
+    edge *found = walk_edge(walk, index);
+    const bool is_read =
+        !(found->flags & EDGE_CLOSED) && (found->room > 0 || type_has_sentinel(found->type));
+    place where;
+    if (!place_in_um(found->target, &where) && is_read && index > 0)
+        TRY(place_ask(&walk->scan.known, found->target, &where));
+    if (found->type->kind == UM_KIND_TAIL) {
+        *room = where.room;
+        return admit_tail(walk, index, &where);
+    }
+    if (index == 0 && !own->claims_root) return UM_OK;
+
+    const birth *born = own->only ? find_birth(own->only, &where) : NULL;
+    const bool is_ours = !own->only || born;
+    if (is_ours && place_is_readable(&where))
+        TRY(walk_accept(walk, index, &where, room));
+    else
+        found->flags |= EDGE_CLOSED;
+    const bool is_claimed = own->only ? born && born->kind == BIRTH_BY_HOOK : true;
+    return is_claimed && place_is_handle(&where, found->target) ? claim(own, index, &where.block)
+                                                                : UM_OK;
+}
+
+static void owner_begin(owner *own, context given) {
+    static const walk_rules rules = {
+        .admit = admit_owned, .admits_empty = true, .seeks_owned = true};
+    graph_begin(&own->found);
+    VECTOR_ON(own->found.edges, own->few_edges);
+    VECTOR_ON(own->claimed, own->few_claimed);
+    walk_begin(&own->walk, &rules, &own->found, given);
+    own->spared = 0;
+    own->only = NULL;
+    own->claims_root = own->runs_hooks = own->needs_hooks = false;
+    own->avoids_marked = hook_depth > 0;
+}
+
+/* Frees the blocks claimed from position `first` on, or only gives up the claim. */
+static void settle(owner *own, size_t first, bool frees) {
+    for (size_t i = first; i < own->claimed.count; i++) {
+        if (i + 8 < own->claimed.count) block_prefetch(own->claimed.at[i + 8]);
+        block claimed;
+        if (block_find(own->claimed.at[i], &claimed) != BLOCK_LIVE) continue;
+        block_mark(&claimed, false);
+        if (frees) destroy_block_alone(&claimed);
+    }
+    own->claimed.count = first;
+}
+
+static void owner_end(owner *own, bool frees) {
+    settle(own, own->spared, frees);
+    settle(own, 0, false);
+    walk_end(&own->walk);
+    graph_end(&own->found);
+    VECTOR_RELEASE(own->claimed);
+}
+
+/* The first walk has shown that nothing stands in the way. Later ones need no more memory than it
+ * did, and go round whatever a hook has broken. */
+static void start_over(owner *own) {
+    settle(own, own->spared, false);
+    visited_clear(&own->walk.scan.known);
+    own->walk.scan.read_base = NULL;
+    own->walk.flaws = FLAWS_IGNORE;
+}
+
+um_status destroy_block(const um_type *type, const char *handle, size_t count, context given) {
+    owner own;
+    owner_begin(&own, given);
+    own.claims_root = true;
+    um_status status = walk_from(&own.walk, type, handle, count);
+    if (status == UM_OK && own.needs_hooks) {
+        start_over(&own);
+        own.runs_hooks = true;
+        status = walk_from(&own.walk, type, handle, count);
+    }
+    owner_end(&own, status == UM_OK || own.runs_hooks);
+    return status;
+}
+
+static um_status destroy_range(owner *own, const um_type *type, const char *objects, size_t first,
+                               size_t end) {
+    const char *doomed = objects + first * type->size;
+    TRY(walk_from(&own->walk, type, doomed, end - first));
+    if (first > 0 && own->claimed.count > 0) {
+        start_over(own);
+        TRY(walk_from(&own->walk, type, objects, first));
+        own->spared = own->claimed.count;
+        TRY(walk_from(&own->walk, type, doomed, end - first));
+    }
+    if (!own->needs_hooks && !(type->flags & UM_HAS_FINI)) return UM_OK;
+    start_over(own);
+    own->runs_hooks = true;
+    finalize(type, doomed, end - first, NULL, thread_context);
+    return walk_from(&own->walk, type, doomed, end - first);
+}
+
+um_status destroy_in_place(const um_type *type, char *objects, size_t first, size_t end) {
+    if (!type_needs_destroying(type)) return UM_OK;
+    owner own;
+    owner_begin(&own, request_context(NULL, objects));
+    own.avoids_marked |= first == 0;
+    /* The block that they lie in stays, even if they point back to it. */
+    block around;
+    const bool marks = block_find(objects, &around) == BLOCK_LIVE && !block_mark(&around, true);
+    const um_status status = destroy_range(&own, type, objects, first, end);
+    owner_end(&own, status == UM_OK || own.runs_hooks);
+    if (marks) block_mark(&around, false);
+    return status;
+}
+
+/* A hook may have hung blocks of its own on the objects, for um_delete to free. */
+static void destroy_made_by_hooks(const um_type *type, const char *objects, size_t count,
+                                  birth_list *births) {
+    qsort(births->at, births->count, sizeof *births->at, compare_births);
+    owner own;
+    owner_begin(&own, thread_context);
+    own.only = births;
+    own.runs_hooks = true;
+    own.walk.flaws = FLAWS_IGNORE;
+    walk_from(&own.walk, type, objects, count);
+    owner_end(&own, true);
+}
+
+void destroy_unfinished(const um_type *type, const char *objects, size_t count,
+                        birth_list *births) {
+    bool has_hook_blocks = false;
+    for (size_t i = births->count; i-- > 0;) {
+        const birth *last = &births->at[i];
+        block around;
+        /* Its owner's UM_FINI may have deleted it. */
+        if (last->kind == BIRTH_FINISHED && block_find(last->at, &around) != BLOCK_DELETED)
+            last->type->fini(last->at);
+        has_hook_blocks |= last->kind == BIRTH_BY_HOOK;
+    }
+    if (has_hook_blocks) destroy_made_by_hooks(type, objects, count, births);
+
+    const size_t size = count * type->size;
+    for (const birth *each = births->at; each < births->at + births->count; each++) {
+        if (each->kind != BIRTH_ALLOC) continue;
+        if ((uintptr_t)each->slot - (uintptr_t)objects < size)
+            memset(each->slot, 0, sizeof(void *));
+        block made;
+        if (block_find(each->at, &made) == BLOCK_LIVE) destroy_block_alone(&made);
+    }
+}

@@ -1,0 +1,32 @@
+/* Finds what objects own, runs UM_FINI, and frees. The caller holds a host access. */
+#ifndef UM_OBJECTS_DESTROY_H
+#define UM_OBJECTS_DESTROY_H
+
+#include "graph/place.h"
+#include "objects/births.h"
+
+/* How many destructions on this thread are running their hooks. A marked block that a hook's own
+ * call meets is one that a destruction around it has claimed, and will free. */
+extern _Thread_local unsigned hook_depth;
+
+static inline bool type_needs_destroying(const um_type *type) {
+    return type->flags & (UM_HAS_FOLLOWED | UM_HAS_FINI);
+}
+
+/* Frees one block and its attachment, and reads nothing. */
+static inline void destroy_block_alone(const block *doomed) {
+    attachment *attached = block_role_of(doomed) > ROLE_EXTENDED ? block_attachment(doomed) : NULL;
+    block_delete(doomed, current_call->site);
+    if (attached) attached->release(attached, current_call->site);
+}
+
+/* Destroys the block with this handle, and all that it owns. A failure frees nothing. */
+um_status destroy_block(const um_type *type, const char *handle, size_t count, context given);
+
+/* Destroys objects first to end - 1 in place, and what they own unless those before them do too. */
+um_status destroy_in_place(const um_type *type, char *objects, size_t first, size_t end);
+
+/* Undoes a construction that failed. Reorders the list. */
+void destroy_unfinished(const um_type *type, const char *objects, size_t count, birth_list *births);
+
+#endif

@@ -1,0 +1,100 @@
+/* um_resize. Whatever can fail comes before whatever cannot be undone. */
+#include "graph/request.h"
+#include "objects/destroy.h"
+#include "objects/device.h"
+#include "objects/new.h"
+
+typedef struct resizing {
+    const um_type *type;
+    size_t old_count, count;
+    block old, resized; /* the same block, unless it moves */
+    bool moves;
+} resizing;
+
+static um_status keep_elements(const resizing *job) {
+    const size_t size =
+        (job->count < job->old_count ? job->count : job->old_count) * job->type->size;
+    if (job->old.space == UM_SPACE_DEVICE)
+        return device_copy(job->old.device, job->resized.start, job->old.start, size);
+    memcpy(job->resized.start, job->old.start, size);
+    return UM_OK;
+}
+
+static um_status grow(resizing *job) {
+    const um_type *type = job->type;
+    if (job->moves)
+        TRY(keep_elements(job));
+    else
+        block_resize(&job->resized, job->count * type->size);
+    char *added = job->resized.start + job->old.size;
+    const size_t count = job->count - job->old_count;
+    um_status status = UM_OK;
+    if (job->old.space == UM_SPACE_DEVICE) {
+        status = device_construct(job->old.device, type, added, count);
+    } else {
+        construct_begin(type, added, count);
+        status =
+            construct_in_place((destination){job->old.space, job->old.device}, type, added, count);
+    }
+    if (status != UM_OK && !job->moves) block_resize(&job->resized, job->old.size);
+    return status;
+}
+
+static um_status shrink(resizing *job) {
+    TRY(destroy_in_place(job->type, job->old.start, job->count, job->old_count));
+    if (job->moves) return keep_elements(job);
+    block_resize(&job->resized, job->count * job->type->size);
+    return UM_OK;
+}
+
+static um_status change(resizing *job) {
+    size_t size = 0;
+    TRY(objects_size(job->type, job->count, &size));
+    job->resized = job->old;
+    job->moves = !block_can_resize(&job->old, size);
+    if (job->moves)
+        TRY(objects_allocate((destination){job->old.space, job->old.device}, job->type, job->count,
+                             &job->resized));
+    um_status status = job->moves ? births_note(job->resized.start) : UM_OK;
+    if (status == UM_OK) status = job->count > job->old_count ? grow(job) : shrink(job);
+    if (job->moves) block_delete(status == UM_OK ? &job->old : &job->resized, current_call->site);
+    return status;
+}
+
+static um_status refuse_block(const place *where, const um_type *type) {
+    text cause = {0};
+    text_add(&cause, "the pointer leads to ");
+    place_describe(where, &cause);
+    text_add(&cause, "; only an array of %s from um_new_array can be resized through it",
+             type->name);
+    return fail_with(UM_ERROR_ARGUMENT, &cause);
+}
+
+static um_status resize(const um_type *type, const char *array, size_t count, char **resized) {
+    if (!array || !type) return new_array(UM_SPACE_DEFAULT, type, count, resized);
+    int device = 0;
+    TRY(backend_enter(&device));
+    place where;
+    TRY(request_find_handle(array, &where));
+    if (block_role_of(&where.block) != ROLE_ARRAY || block_type(&where.block)->id != type->id)
+        return refuse_block(&where, type);
+
+    resizing job = {type, place_count(&where, array, type), count, where.block, where.block, false};
+    if (count != job.old_count) {
+        TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
+        const um_status status = change(&job);
+        backend_end_host_access();
+        TRY(status);
+    }
+    *resized = job.resized.start;
+    return UM_OK;
+}
+
+void *um_impl_resize(um_site site, const um_type *type, const void *array, size_t count) {
+    api_call call;
+    call_begin(&call, "um_resize", site);
+    char *resized = NULL;
+    resize(type, array, count, &resized);
+    call_end(&call);
+    return resized;
+}
