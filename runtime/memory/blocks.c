@@ -1,6 +1,7 @@
 /* Allocating, deleting and resizing blocks. */
 #include "memory/memory.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -72,8 +73,21 @@ static inline bool take_free_slot(const block_request *request, const block_orig
     return from;
 }
 
+static void (*exit_handler)(void);
+
+void memory_before_exit(void (*last_look)(void)) {
+    exit_handler = last_look;
+}
+
+/* The back end has its own exit handlers by now, so this one runs before them. */
+static void watch_exit(void) {
+    if (exit_handler) atexit(exit_handler);
+}
+
 static um_status take_new_run(const block_request *request, const block_origin *known,
                               block *made) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_exit);
     tools_look();
     resets_catch_up();
     const placement where = place(request);

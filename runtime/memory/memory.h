@@ -95,10 +95,14 @@ void memory_tool_hush(bool is_hushed);
 void block_restrict(const block *of, const span *parts, size_t count);
 void block_expose(const block *of);
 
-/* ---- Caches of upper layers ---- */
+/* ---- Calls to upper layers ---- */
 
 /* um_trim, and an allocation about to fail, call release, which returns the bytes that it freed. */
 void memory_on_trim(size_t (*release)(void));
+
+/* Has `last_look` called at exit while blocks can still be read, if any was ever made. Set once,
+ * from a constructor. */
+void memory_before_exit(void (*last_look)(void));
 
 #include "memory/records.h"
 
