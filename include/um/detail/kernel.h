@@ -62,11 +62,25 @@ template <class F> static __host__ __device__ F *um_impl_callable(F *function) {
 #endif
 }
 
-/* For generated set_defaults. The field may be const, packed or an array. */
-template <class T>
-static __device__ void um_impl_store(const volatile void *field, const T &value) {
-    memcpy((void *)field, (const void *)&value, sizeof value);
+/* A function-pointer field holds the host's address, also when a kernel gives it its default. */
+template <class T> static __device__ void um_impl_as_on_host(T &value) {
+    if constexpr (std::is_array<T>::value) {
+        for (auto &element : value) um_impl_as_on_host(element);
+    } else if constexpr (std::is_function<std::remove_pointer_t<T>>::value) {
+        if (value) value = (T)UM_ON_HOST_((um_any_fn *)value);
+    }
 }
+
+/* For the generated set_defaults. The field may be const, packed or an array. */
+#define UM_TYPE_OF_FIELD_(field) um_impl_bare<std::remove_reference_t<decltype(field)>>
+#define UM_SET_DEFAULTS_IN_(field)                                                                 \
+    um_impl_described<UM_TYPE_OF_FIELD_(field)>::set_defaults((UM_TYPE_OF_FIELD_(field) *)&(field))
+#define UM_SET_DEFAULT_(field, ...)                                                                \
+    {                                                                                              \
+        UM_TYPE_OF_FIELD_(field) um_value = __VA_ARGS__;                                           \
+        um_impl_as_on_host(um_value);                                                              \
+        memcpy((void *)&(field), (const void *)&um_value, sizeof um_value);                        \
+    }
 
 template <class T> static __device__ um_status um_impl_admit(T *object) {
     if constexpr (!um_impl_described<T>::suits_kernels)

@@ -8,14 +8,14 @@ extern "C++" {
 template <class T> using um_impl_bare = std::remove_cv_t<T>;
 template <class P> using um_impl_target = um_impl_bare<std::remove_pointer_t<std::decay_t<P>>>;
 
-/* Generated headers specialise these two. Each that describes a type adds `type()`, its um_type,
+/* Generated headers specialise these two. Each that describes a type adds `um_descriptor()`, its um_type,
  * and `set_defaults(object)` if a kernel can construct it. */
 template <class T, class = void> struct um_impl_identity {
     static constexpr uint64_t id = UM_UNKNOWN_ID_;
 };
 
 struct um_impl_plain {
-    using context = void;
+    using um_context = void;
     static constexpr bool suits_kernels = true;
 #ifdef __CUDACC__
     template <class T> static __device__ void set_defaults(T *) {}
@@ -23,7 +23,7 @@ struct um_impl_plain {
 };
 
 template <class T, class = void> struct um_impl_described : um_impl_plain {
-    static const um_type *type() {
+    static const um_type *um_descriptor() {
         static_assert(!std::is_same<T, T>::value, UM_UNDESCRIBED_);
         return nullptr;
     }
@@ -44,7 +44,7 @@ constexpr um_type um_impl_leaf(const char *name, size_t size, size_t align, uint
 #define UM_LEAF_(T, Layout, name, number)                                                          \
     template <> struct um_impl_identity<T> { static constexpr uint64_t id = number; };             \
     template <> struct um_impl_described<T> : um_impl_plain {                                      \
-        template <class L = Layout> static const um_type *type() {                                 \
+        template <class L = Layout> static const um_type *um_descriptor() {                                 \
             static constexpr um_type leaf = um_impl_leaf(name, sizeof(L), alignof(L), number);     \
             return &leaf;                                                                          \
         }                                                                                          \
@@ -78,13 +78,13 @@ struct um_impl_described<T, std::enable_if_t<std::is_enum<T>::value>>
     : um_impl_described<std::underlying_type_t<T>> {};
 
 template <class T> struct um_impl_described<T *> : um_impl_plain {
-    static const um_type *type() {
+    static const um_type *um_descriptor() {
         if constexpr (std::is_function<T>::value) {
             static constexpr um_type leaf =
                 um_impl_leaf("function pointer", sizeof(T *), alignof(T *), UM_FUNCTION_ID_);
             return &leaf;
         } else {
-            return um_impl_pointer_to(um_impl_described<um_impl_bare<T>>::type(),
+            return um_impl_pointer_to(um_impl_described<um_impl_bare<T>>::um_descriptor(),
                                       std::is_const<T>::value);
         }
     }
@@ -95,7 +95,7 @@ template <class T, bool allows_void> const um_type *um_impl_root_type() {
     if constexpr (std::is_void<T>::value || std::is_same<T, um_pages>::value)
         return nullptr;
     else
-        return um_impl_described<T>::type();
+        return um_impl_described<T>::um_descriptor();
 }
 
 /* NULL is an integer or a nullptr_t. */
@@ -108,7 +108,7 @@ template <class P> constexpr uint64_t um_impl_context_id() {
 
 #define UM_TYPE_OF_(p, allows_void) (um_impl_root_type<um_impl_target<decltype(p)>, allows_void>())
 #define UM_WRITABLE_(p) um_impl_target<decltype(p)> *
-#define UM_CONTEXT_TYPE_(p) const typename um_impl_described<um_impl_target<decltype(p)>>::context *
+#define UM_CONTEXT_TYPE_(p) const typename um_impl_described<um_impl_target<decltype(p)>>::um_context *
 #define UM_CONTEXT_ID_(p) (um_impl_context_id<decltype(p)>())
 
 #endif

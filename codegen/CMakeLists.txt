@@ -1,0 +1,43 @@
+# libclang has no CMake package of its own that works without all of LLVM's. The newest is taken.
+file(GLOB llvm_roots /usr/lib/llvm-* /usr/lib64/llvm* /usr/lib/llvm/*)
+list(SORT llvm_roots COMPARE NATURAL ORDER DESCENDING)
+find_path(UM_LIBCLANG_INCLUDE_DIR clang-c/Index.h PATHS ${llvm_roots} PATH_SUFFIXES include)
+cmake_path(GET UM_LIBCLANG_INCLUDE_DIR PARENT_PATH llvm_root)
+find_library(UM_LIBCLANG_LIBRARY clang HINTS "${llvm_root}" PATH_SUFFIXES lib lib64)
+find_path(UM_XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT UM_LIBCLANG_INCLUDE_DIR OR NOT UM_LIBCLANG_LIBRARY OR NOT UM_XXHASH_INCLUDE_DIR)
+    message(FATAL_ERROR "umgen needs libclang 14 or later and xxHash, with their headers "
+        "(libclang-dev and libxxhash-dev on Debian and Ubuntu). CMAKE_PREFIX_PATH names further "
+        "places to look.")
+endif()
+
+file(GLOB builtin_headers "${llvm_root}/lib*/clang/*/include")
+list(SORT builtin_headers COMPARE NATURAL)
+list(POP_BACK builtin_headers newest)
+cmake_path(GET newest PARENT_PATH clang_resources)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY "${CMAKE_INSTALL_FULL_BINDIR}"
+    OUTPUT_VARIABLE bin_to_include)
+
+# All but main, so that the tests and the fuzzer can run it in their own process.
+add_library(umgen_objects OBJECT
+    base/arena.c base/files.c base/report.c base/strings.c base/table.c
+    read/cursor.c read/index.c read/parser.c read/source.c read/words.c
+    model/build.c model/components.c model/connect.c model/guess.c model/kernels.c model/probe.c
+    model/records.c model/rewrite.c model/rules.c model/settle.c model/syntax.c model/values.c
+    write/c_file.c write/common.c write/cuda_file.c write/defaults.c write/descriptors.c
+    write/header.c
+    generate.c options.c suggest.c)
+target_include_directories(umgen_objects PUBLIC
+    "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(umgen_objects SYSTEM PUBLIC
+    "${UM_LIBCLANG_INCLUDE_DIR}" "${UM_XXHASH_INCLUDE_DIR}")
+target_compile_definitions(umgen_objects PUBLIC _GNU_SOURCE PRIVATE XXH_INLINE_ALL
+    "UMGEN_CLANG_RESOURCES=\"${clang_resources}\"" "UMGEN_BIN_TO_INCLUDE=\"${bin_to_include}\"")
+target_link_libraries(umgen_objects PUBLIC "${UM_LIBCLANG_LIBRARY}")
+
+add_executable(umgen main.c)
+add_executable(um::umgen ALIAS umgen)
+target_link_libraries(umgen PRIVATE umgen_objects)
+set_target_properties(umgen PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(um_generate.cmake)

@@ -1,0 +1,25 @@
+/* Errors, gathered during a run and printed at its end as a compiler prints them. */
+#ifndef UMGEN_BASE_REPORT_H
+#define UMGEN_BASE_REPORT_H
+
+#include "base/arena.h"
+
+typedef struct location {
+    const char *file; /* NULL for the command line */
+    unsigned line, column;
+} location;
+
+#define NOWHERE ((location){0})
+
+/* The same message at the same place counts once. */
+PRINTF_LIKE(2) void report_error(location where, const char *pattern, ...);
+
+/* Belongs to the error before it. */
+PRINTF_LIKE(2) void report_note(location where, const char *pattern, ...);
+
+bool report_has_errors(void);
+
+/* Prints the errors by file and line, forgets them, and returns their number. */
+size_t report_flush(FILE *stream);
+
+#endif

@@ -1,0 +1,190 @@
+/* What follows from all that a type reaches. Types on a cycle are taken together. */
+#include "base/strings.h"
+#include "model/components.h"
+#include "model/model.h"
+
+#include <inttypes.h>
+
+enum { REACHED = UM_REACHES_FINI | UM_REACHES_VIEW | UM_REACHES_INDIRECT };
+
+typedef struct contexts {
+    const named_type *first;
+    bool are_several;
+} contexts;
+
+/* Of one record, short of the other records that it leads to. */
+typedef struct survey {
+    FILE *layout; /* what its fingerprint is made of */
+    vertex_list leads_to, always_makes;
+    LIST(const node *) makers; /* for each of always_makes, the UM_ALLOC; NULL if it is embedded */
+    contexts contexts;
+    unsigned flags;
+    bool looks_up;
+    table *up_targets; /* of the whole model, by id */
+} survey;
+
+static char *id_text(uint64_t id) {
+    return format("%" PRIx64, id);
+}
+
+static void add_contexts(contexts *to, contexts more) {
+    if (!to->first) to->first = more.first;
+    to->are_several |= more.are_several || (more.first && more.first->id != to->first->id);
+}
+
+static void survey_expression(survey *in, const expression *seen) {
+    fputc('|', in->layout);
+    if (!seen) return;
+    fprintf(in->layout, "%zu %s", seen->word->shift, without_spaces(seen->word->text));
+    for (size_t k = 0; k < seen->contexts.count; k++)
+        add_contexts(&in->contexts, (contexts){.first = &seen->contexts.at[k]});
+    for (size_t k = 0; k < seen->ups.count; k++)
+        table_add(in->up_targets, id_text(seen->ups.at[k].id), seen);
+    in->looks_up |= seen->ups.count > 0;
+}
+
+static unsigned reach_of_own(const node *value) {
+    return (value->kind == UM_KIND_VIEW ? UM_REACHES_VIEW : 0) |
+           (value->flags & UM_IS_INDIRECT ? UM_REACHES_INDIRECT : 0) |
+           (value->flags & UM_HAS_FINI ? UM_REACHES_FINI : 0);
+}
+
+/* Whether each new value of this kind comes with a new element. */
+static bool always_makes_element(const node *value) {
+    if (value->kind == UM_KIND_ARRAY) return value->extent > 0;
+    const expression *room = value->capacity ? value->capacity : value->length;
+    return (value->flags & UM_IS_ALLOC) && (!room || room->is_positive);
+}
+
+/* Stored images depend on every byte that goes to in->layout. */
+static void survey_value(survey *in, const node *value, bool is_always_made, const node *maker) {
+    if (value->record || value->kind == UM_KIND_DATA)
+        fprintf(in->layout, "(%" PRIx64 " %zu)", value->id, value->size);
+    if (value->record) {
+        LIST_ADD(in->leads_to, value->record->number);
+        if (!is_always_made) return;
+        LIST_ADD(in->always_makes, value->record->number);
+        LIST_ADD(in->makers, maker);
+    }
+    if (value->record || value->kind == UM_KIND_DATA) return;
+
+    fprintf(in->layout, "(%d %zu %zu %d", (int)value->kind, value->size, value->extent,
+            !!(value->flags & UM_IS_BORROWED));
+    in->flags |= reach_of_own(value);
+    const expression *all[] = {value->length, value->capacity, value->test, value->base};
+    for (int k = 0; k < 4; k++) survey_expression(in, all[k]);
+    if (value->element && value->kind <= UM_KIND_ROOT)
+        survey_value(in, value->element, is_always_made && always_makes_element(value),
+                     value->flags & UM_IS_ALLOC ? value : maker);
+    if (value->otherwise) survey_value(in, value->otherwise, false, NULL);
+    fputc(')', in->layout);
+}
+
+static survey survey_record(record *seen, table *up_targets) {
+    draft *layout = draft_begin();
+    node *whole = seen->node;
+    survey made = {layout->stream, .flags = reach_of_own(whole), .up_targets = up_targets};
+    fprintf(made.layout, "%" PRIx64 " %zu %zu", whole->id, whole->size, whole->align);
+    for (size_t k = 0; k < seen->fields.count; k++) {
+        const field *next = &seen->fields.at[k];
+        fprintf(made.layout, " %s %zu %u %u", next->name, next->offset, next->first_bit,
+                next->bit_count);
+        survey_value(&made, next->type, true, NULL);
+    }
+    whole->fingerprint = hash_of(draft_finish(layout));
+    return made;
+}
+
+static uint64_t mixed(uint64_t a, uint64_t b) {
+    return hash_of(format("%" PRIx64 " %" PRIx64, a, b));
+}
+
+/* Sums do not depend on the order in which the types were met. */
+static void join_component(const model *of, survey *surveys, const components *all, size_t number) {
+    vertex_list members = all->members.at[number];
+    survey joint = {0};
+    uint64_t sum = 0;
+    for (size_t m = 0; m < members.count; m++) {
+        size_t v = members.at[m];
+        uint64_t own = of->records.at[v]->node->fingerprint;
+        vertex_list next = surveys[v].leads_to;
+        for (size_t k = 0; k <= next.count; k++) {
+            size_t w = k < next.count ? next.at[k] : v;
+            if (all->of[w] != number) own = mixed(own, of->records.at[w]->node->fingerprint);
+            joint.flags |= surveys[w].flags;
+            joint.looks_up |= surveys[w].looks_up;
+            add_contexts(&joint.contexts, surveys[w].contexts);
+        }
+        sum += own;
+    }
+    for (size_t m = 0; m < members.count; m++) {
+        survey *own = &surveys[members.at[m]];
+        record *next = of->records.at[members.at[m]];
+        own->flags = joint.flags;
+        own->looks_up = joint.looks_up;
+        own->contexts = joint.contexts;
+        next->context = joint.contexts.are_several ? NULL : joint.contexts.first;
+        next->node->fingerprint = mixed(next->node->fingerprint, sum);
+        next->node->flags |= joint.flags;
+        if (joint.looks_up && table_get(own->up_targets, id_text(next->node->id)))
+            next->node->flags |= UM_IS_UP_TARGET;
+    }
+}
+
+static unsigned spread_reach(node *value) {
+    if (!value) return 0;
+    if (!value->record)
+        value->flags |=
+            reach_of_own(value) | spread_reach(value->element) | spread_reach(value->otherwise);
+    return value->flags & REACHED;
+}
+
+static void sign(record *signed_record) {
+    uint64_t signature = signed_record->node->fingerprint;
+    for (size_t k = 0; k < signed_record->fields.count; k++) {
+        const char *words = signed_record->fields.at[k].type->words;
+        signature = mixed(signature, words && strstr(words, "UM_ALLOC"));
+    }
+    for (size_t k = 0; k < signed_record->defaults.count; k++) {
+        initial_value next = signed_record->defaults.at[k];
+        signature = mixed(signature, hash_of(format("%s=%s", next.path,
+                                                    without_spaces(next.value->word->text))));
+    }
+    const expression *hooks[] = {signed_record->init, signed_record->fini};
+    for (int k = 0; k < 2; k++)
+        signature = mixed(signature, hooks[k] ? hash_of(hooks[k]->word->text) : 0);
+    signed_record->signature = signature;
+}
+
+static void refuse_endless_allocation(const model *of, const survey *surveys, vertex_list *edges) {
+    for (size_t v = 0; v < of->records.count; v++) edges[v] = surveys[v].always_makes;
+    components all = components_find(edges, of->records.count);
+    for (size_t v = 0; v < of->records.count; v++) {
+        for (size_t k = 0; k < edges[v].count; k++) {
+            const node *maker = surveys[v].makers.at[k];
+            if (maker && all.of[v] == all.of[edges[v].at[k]])
+                report_error(maker->where, "%s: UM_ALLOC never ends, since each new %s makes "
+                                           "another; remove it, or put it in a UM_IF",
+                             maker->label, of->records.at[v]->node->name);
+        }
+    }
+}
+
+void model_connect(model *of) {
+    size_t count = of->records.count;
+    survey *surveys = arena_take(count * sizeof *surveys);
+    vertex_list *edges = arena_take(count * sizeof *edges);
+    table *up_targets = table_new();
+    for (size_t v = 0; v < count; v++) {
+        surveys[v] = survey_record(of->records.at[v], up_targets);
+        edges[v] = surveys[v].leads_to;
+    }
+    components all = components_find(edges, count);
+    for (size_t k = 0; k < all.members.count; k++) join_component(of, surveys, &all, k);
+    for (size_t v = 0; v < count; v++) {
+        record *next = of->records.at[v];
+        for (size_t k = 0; k < next->fields.count; k++) spread_reach(next->fields.at[k].type);
+        sign(next);
+    }
+    refuse_endless_allocation(of, surveys, edges);
+}

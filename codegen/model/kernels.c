@@ -1,0 +1,141 @@
+/* Describes a kernel's parameters, as the fields of a struct. */
+#include "base/strings.h"
+#include "model/describe.h"
+
+/* Another um_generate makes the launches of a kernel that is only included here. */
+static bool is_own(const source *from, kernel_declaration declared) {
+    if (table_get(from->on_device, declared.name)) return true;
+    const char *file = path_resolve(cursor_location(declared.cursor).file);
+    for (size_t k = 0; k < from->headers.count; k++)
+        if (equal(path_resolve(from->headers.at[k].path), file)) return true;
+    return false;
+}
+
+static const char *flaw_of_signature(kernel_declaration declared) {
+    CXType type = clang_getCanonicalType(clang_getCursorType(declared.cursor));
+    if (clang_getResultType(type).kind != CXType_Void)
+        return "must return void; pass a pointer for its result";
+    if (type.kind != CXType_FunctionProto || clang_isFunctionTypeVariadic(type))
+        return "needs a fixed list of parameters";
+    if (!declared.is_global && clang_getArgType(type, 0).kind != CXType_ULong)
+        return "must take its index first, as in: UM_KERNEL void k(size_t i, ...)";
+    return NULL;
+}
+
+/* Arrays and functions are passed as pointers. */
+static CXType passed_type(CXCursor function, unsigned number) {
+    CXType type = clang_getCursorType(clang_Cursor_getArgument(function, number));
+    category what = type_category(type);
+    if (what != CATEGORY_ARRAY && what != CATEGORY_FUNCTION) return type;
+    return clang_getArgType(clang_getCanonicalType(clang_getCursorType(function)), number);
+}
+
+/* Gives text with each whole name `from` replaced. */
+static char *renamed(const char *text, const char *from, const char *to) {
+    draft *result = draft_begin();
+    while (*text) {
+        size_t length = 1;
+        while (is_name_byte(*text) && is_name_byte(text[length])) length++;
+        const char *piece = substring(text, length);
+        fputs(equal(piece, from) ? to : piece, result->stream);
+        text += length;
+    }
+    return draft_finish(result);
+}
+
+/* Valid in C and in C++. */
+static char *declarator(CXType type, const char *name) {
+    const char *spelling = renamed(renamed(type_name(type), "restrict", ""), "_Bool", "bool");
+    if (strpbrk(spelling, "([")) return format("__typeof__(%s) %s", spelling, name);
+    return format("%s%s%s", spelling, ends_with(spelling, "*") ? "" : " ", name);
+}
+
+static size_t rounded_up(size_t size, size_t align) {
+    return (size + align - 1) / align * align;
+}
+
+static void add_parameter(model *into, kernel *to, const scope *names, unsigned number) {
+    CXCursor parameter = clang_Cursor_getArgument(to->declaration.cursor, number);
+    CXType type = passed_type(to->declaration.cursor, number);
+    const char *name = to->names.at[to->arguments->fields.count];
+    site at = {into, format("%s(%s)", to->declaration.name, name), cursor_location(parameter),
+               format("((%s *)0)->%s", names->self, name), to->declaration.name,
+               .cases = NEW(size_t), .is_parameter = true};
+    field made = {.name = name};
+    if (!type_is_complete(type) || strstr(type_name(type), "{...}")) {
+        report_error(at.where, "%s: the type %s must be defined, and have a name", at.label,
+                     type_name(type));
+        made.type = node_new(at, UM_KIND_DATA, type);
+    } else {
+        made.type = describe_value(at, type, words_bind(words_on(parameter), names, 0));
+    }
+    if (made.type->has_tail)
+        report_error(at.where, "%s ends in a trailing array, which a copy loses; pass a pointer",
+                     at.label);
+    node *whole = to->arguments->node, *layout = node_new(at, UM_KIND_DATA, type);
+    made.offset = rounded_up(whole->size, layout->align);
+    whole->size = made.offset + layout->size;
+    if (layout->align > whole->align) whole->align = layout->align;
+    LIST_ADD(to->arguments->fields, made);
+}
+
+static bool has_variable_size(CXType type) {
+    type = clang_getCanonicalType(type);
+    category what = type_category(type);
+    return type.kind == CXType_VariableArray ||
+           ((what == CATEGORY_POINTER || what == CATEGORY_ARRAY) && has_variable_size(type_inner(type)));
+}
+
+/* Declares the parameters, and tells whether each can be a field. */
+static bool name_parameters(kernel *of, scope *names, unsigned first, unsigned count) {
+    draft *text = draft_begin();
+    bool can_be_fields = true;
+    fprintf(text->stream, "%s {\n", names->self);
+    for (unsigned k = first; k < count; k++) {
+        CXCursor parameter = clang_Cursor_getArgument(of->declaration.cursor, k);
+        CXType type = passed_type(of->declaration.cursor, k);
+        const char *name = cursor_name(parameter);
+        if (!*name) name = format("parameter_%u", k + 1);
+        if (has_variable_size(type)) {
+            report_error(cursor_location(parameter), "%s(%s): CUDA has no arrays of variable size; "
+                         "pass a plain pointer, with UM_LEN", of->declaration.name, name);
+            can_be_fields = false;
+        }
+        scope_add(names, name, (member){.path = name, .type = type});
+        LIST_ADD(of->names, name);
+        LIST_ADD(of->parameters, declarator(type, name));
+        fprintf(text->stream, "    %s;\n", declarator(type, name));
+    }
+    fputs(first == count ? "    char um_nothing;\n};\n" : "};\n", text->stream);
+    of->definition = draft_finish(text);
+    return can_be_fields;
+}
+
+static void add_kernel(model *into, kernel_declaration declared) {
+    const char *flaw = flaw_of_signature(declared);
+    if (flaw) {
+        report_error(cursor_location(declared.cursor), "the kernel %s %s", declared.name, flaw);
+        return;
+    }
+    unsigned first = !declared.is_global;
+    unsigned count = (unsigned)clang_Cursor_getNumArguments(declared.cursor);
+    scope *names = scope_new(format("struct um_impl_arguments_%s", declared.name), NULL);
+    names->is_kernel = true;
+    kernel made = {.declaration = declared};
+    made.is_on_device = declared.is_global || table_get(into->source->on_device, declared.name);
+    if (!name_parameters(&made, names, first, count)) return;
+
+    made.arguments = record_new(into, declared.name, names->self, declared.name);
+    made.arguments->is_built = true;
+    node *whole = made.arguments->node;
+    whole->align = 1;
+    for (unsigned k = first; k < count; k++) add_parameter(into, &made, names, k);
+    whole->size = whole->head = rounded_up(whole->size + (first == count), whole->align);
+    LIST_ADD(into->kernels, made);
+}
+
+void describe_kernels(model *into) {
+    for (size_t k = 0; k < into->source->kernels.count; k++)
+        if (is_own(into->source, into->source->kernels.at[k]))
+            add_kernel(into, into->source->kernels.at[k]);
+}

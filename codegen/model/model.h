@@ -1,0 +1,148 @@
+/* What the generated files will say: the descriptors of <um/detail/descriptor.h>, as a graph. */
+#ifndef UMGEN_MODEL_MODEL_H
+#define UMGEN_MODEL_MODEL_H
+
+#include "read/source.h"
+
+#include <um/um.h>
+
+/* A name that an expression may use. path leads to it from the struct that um_self points to. */
+typedef struct member {
+    const char *path;
+    CXType type;
+    bool is_bit_field;
+} member;
+
+typedef struct scope {
+    const char *self; /* that struct, as C spells it */
+    bool is_kernel;   /* it holds a kernel's arguments */
+    table *members;
+    string_list names;
+    const struct scope *outer; /* around an unnamed struct */
+} scope;
+
+/* The T of a UM_UP or a UM_CONTEXT. */
+typedef struct named_type {
+    const char *spelling;
+    uint64_t id;
+    bool is_builtin;
+} named_type;
+
+typedef struct expression {
+    const word *word;
+    const char *label; /* "World.cells" */
+    const char *value; /* a C lvalue of the type of UM_IT, or of the field that gets a default */
+    size_t levels;     /* of UM_EACH around it */
+    category target;   /* of the field that gets a default */
+    bool is_bit_field;
+
+    /* Set by expressions_translate. */
+    const char *code;
+    bool uses_self, uses_item, is_indirect;
+    bool is_positive;  /* a constant above 0 */
+    bool needs_host;   /* a default that no kernel can evaluate */
+    LIST(named_type) ups, contexts;
+
+    const char *symbol; /* of its function, once written */
+} expression;
+
+typedef struct node node;
+
+typedef struct field {
+    const char *name;
+    size_t offset;
+    node *type;
+    unsigned first_bit, bit_count;
+    bool is_flexible; /* it has no sizeof */
+} field;
+
+typedef struct initial_value {
+    const char *path;
+    expression *value;
+} initial_value;
+
+typedef struct record record;
+typedef LIST(record *) record_list;
+
+/* A struct or union with its words. */
+struct record {
+    node *node;
+    CXType type;
+    const char *spelling; /* valid C and C++ in any file that has the anchor */
+    const char *anchor;   /* a record_key, or the name of a typedef or kernel */
+    bool is_root;         /* not a variant made by a path rule, nor a kernel's arguments */
+    bool is_built;
+    size_t number; /* in the model's list */
+    size_t depth; /* of what it embeds */
+    LIST(field) fields;
+    LIST(initial_value) defaults;
+    expression *init, *fini;
+
+    /* Set by model_settle. */
+    LIST(field) walk_order;
+    size_t active_count;
+    bool has_defaults, suits_kernels, reads_through_pointers;
+
+    /* Set by model_connect. */
+    const named_type *context; /* if its graph names just one */
+    uint64_t signature; /* the fingerprint, with the words that only constructors heed */
+};
+
+/* A um_type. */
+struct node {
+    um_kind kind;
+    unsigned flags;
+    const char *name, *words, *label;
+    location where;
+    size_t size, align, extent, head;
+    uint64_t id, fingerprint;
+    node *element, *otherwise;
+    expression *length, *capacity, *test, *base;
+    record *record;
+
+    bool has_bare_link; /* something in it needs walking, whatever any UM_IF says */
+    bool has_tail, is_settled;
+    const char *symbol; /* once written */
+};
+
+typedef struct kernel {
+    kernel_declaration declaration;
+    record *arguments;
+    string_list parameters; /* as declared, to match arguments->fields */
+    string_list names;
+    const char *definition; /* of the arguments' struct */
+    bool is_on_device;
+} kernel;
+
+typedef struct model {
+    const source *source;
+    record_list records;
+    table *roots, *leaves; /* records by record_key; nodes of plain data by name */
+    LIST(expression *) expressions;
+    LIST(kernel) kernels;
+} model;
+
+/* Describes what the rules and the kernels reach, and reports all that is wrong with it. */
+model *model_build(const source *from);
+
+/* Checks each expression as C, and writes its code. */
+void expressions_translate(model *of);
+
+/* Sets the flags that follow from what a type holds, and orders its fields. */
+void model_settle(model *of);
+
+/* Sets what follows from all that a type reaches, and reports UM_ALLOC that never ends. */
+void model_connect(model *of);
+
+/* The struct that a value is, or is an array of; or NULL. */
+const record *embedded_record(const node *value);
+
+static inline bool kind_is_followed(um_kind kind) {
+    return kind >= UM_KIND_ONE && kind <= UM_KIND_ROOT;
+}
+
+static inline bool kind_is_in_place(um_kind kind) {
+    return kind >= UM_KIND_ARRAY && kind <= UM_KIND_CHOICE;
+}
+
+#endif

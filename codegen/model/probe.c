@@ -1,0 +1,217 @@
+/* Has libclang parse each expression, in a function of its own whose locals stand for the fields. */
+#include "base/limits.h"
+#include "base/strings.h"
+#include "model/describe.h"
+#include "model/syntax.h"
+
+#include <stdlib.h>
+
+static const char function_prefix[] = "um_impl_probe_";
+
+static const char preamble[] =
+    "extern void *um_impl_found_above, *um_impl_found_in_call;\n"
+    "#pragma clang diagnostic error \"-Wimplicit-function-declaration\"\n"
+    "#pragma clang diagnostic error \"-Wint-conversion\"\n"
+    "#pragma clang diagnostic error \"-Wincompatible-pointer-types\"\n"
+    "#pragma clang diagnostic ignored \"-Wincompatible-pointer-types-discards-qualifiers\"\n"
+    "#pragma clang diagnostic error \"-Wexcess-initializers\"\n"
+    "#pragma clang diagnostic error \"-Wpointer-integer-compare\"\n";
+
+/* Offsets in the text. A probe takes one line. */
+typedef struct probe {
+    size_t start, begin, end;
+    bool has_failed;
+} probe;
+
+static bool is_hook(const expression *of) {
+    return of->word->kind == WORD_INIT || of->word->kind == WORD_FINI;
+}
+
+static void declare_special_names(FILE *out, const expression *of) {
+    if (of->word->kind == WORD_UNTIL) fprintf(out, "__typeof__(%s) UM_IT; ", of->value);
+    fprintf(out, of->word->scope->is_kernel ? "long UM_N; " : "__typeof__(um_self) UM_SELF; ");
+    for (size_t k = 0; k < of->levels; k++) fprintf(out, "long UM_%c; ", "IJK"[k]);
+}
+
+/* A name in a string or after a dot gets a needless local, which does no harm. */
+static void declare_fields(FILE *out, const expression *of) {
+    table *declared = table_new();
+    for (const char *at = of->word->text; *at;) {
+        size_t length = 1;
+        while (is_name_byte(*at) && is_name_byte(at[length])) length++;
+        const char *name = substring(at, length);
+        at += length;
+        const member *found = scope_find(of->word->scope, name);
+        bool is_type = starts_with(at, " *)um_impl_found_");
+        if (!found || is_type || !table_add(declared, name, name)) continue;
+        if (!type_is_complete(found->type))
+            fprintf(out, "__typeof__(um_self->%s[0]) %s[1]; ", found->path, name);
+        else fprintf(out, "__typeof__(%sum_self->%s) %s; ", found->is_bit_field ? "+" : "",
+                     found->path, name);
+    }
+}
+
+static probe write_probe(FILE *out, const expression *of, size_t number) {
+    probe made = {.start = (size_t)ftell(out)};
+    fprintf(out, "void %s%zu(%s *um_self) { ", function_prefix, number, of->word->scope->self);
+    if (of->word->kind == WORD_DEFAULT) {
+        fprintf(out, "__typeof__(%s%s) um_value = ", of->is_bit_field ? "+" : "", of->value);
+    } else if (!is_hook(of)) {
+        declare_special_names(out, of);
+        declare_fields(out, of);
+    }
+    made.begin = (size_t)ftell(out);
+    fprintf(out, of->word->kind == WORD_DEFAULT ? "%s" : is_hook(of) ? "(%s)(um_self)" : "(%s)",
+            of->word->text);
+    made.end = (size_t)ftell(out);
+    fputs("; }\n", out);
+    return made;
+}
+
+static const char *cure_for_name(const expression *of, const char *name) {
+    static const char *const special[][2] = {
+        {"UM_IT", "; only UM_UNTIL has it"},
+        {"UM_I", "; it is the index in a UM_EACH"},
+        {"UM_J", "; it is the index in a second UM_EACH"},
+        {"UM_K", "; it is the index in a third UM_EACH"},
+        {"UM_N", "; only a kernel's parameters have it"},
+        {"UM_SELF", "; only the expressions of a struct's fields have it"}};
+    const scope *names = of->word->scope;
+    if (is_hook(of)) return "; declare the function in a header";
+    for (size_t k = 0; k < sizeof special / sizeof *special; k++)
+        if (equal(name, special[k][0])) return special[k][1];
+    if (of->word->kind == WORD_DEFAULT)
+        return scope_find(names, name) ? "; a default sees no fields, so set it in a UM_INIT"
+                                       : "; declare it in a header";
+    for (; names; names = names->outer) {
+        const char *similar = did_you_mean(name, names->names);
+        if (*similar) return similar;
+    }
+    return of->word->scope->is_kernel ? "; use another parameter, UM_N or a global"
+                                      : "; use a field of the same struct or a global, or reach "
+                                        "other structs with UM_UP(T) or UM_CONTEXT(T)";
+}
+
+static void report_complaint(const expression *of, const char *message) {
+    const char *quote = strchr(message, '\''), *subject = word_as_written(of->word);
+    bool is_unknown = starts_with(message, "use of undeclared identifier '") ||
+                      starts_with(message, "implicit declaration of function '") ||
+                      starts_with(message, "call to undeclared function '");
+    if (!is_unknown) {
+        report_error(of->word->where, "%s: in %s: %s", of->label, subject, message);
+        return;
+    }
+    const char *name = substring(quote + 1, strcspn(quote + 1, "'"));
+    report_error(of->word->where, "%s: unknown name '%s' in %s%s", of->label, name, subject,
+                 cure_for_name(of, name));
+}
+
+/* What the word wants that a value of this type is not; NULL if it will do. */
+static const char *unmet_need(word_kind kind, CXType type) {
+    category what = type_category(type);
+    bool is_address = what == CATEGORY_POINTER || what == CATEGORY_ARRAY;
+    if (kind == WORD_LEN || kind == WORD_CAP) return what == CATEGORY_INTEGER ? NULL : "an integer";
+    if (kind == WORD_VIEW_OF) return is_address ? NULL : "a pointer";
+    if (kind == WORD_INIT)
+        return what == CATEGORY_INTEGER && type.kind != CXType_Bool ? NULL : "int, with 0 for success";
+    if (kind == WORD_FINI || kind == WORD_DEFAULT) return NULL;
+    bool is_scalar = what != CATEGORY_VOID && what != CATEGORY_FUNCTION && type.kind != CXType_Record &&
+                     type.kind != CXType_Vector && type.kind != CXType_ExtVector;
+    return is_scalar ? NULL : "a condition";
+}
+
+static bool is_positive_constant(const syntax *root) {
+    CXEvalResult result = clang_Cursor_Evaluate(root->cursor);
+    if (!result) return false;
+    bool is_positive =
+        clang_EvalResult_getKind(result) == CXEval_Int && clang_EvalResult_getAsLongLong(result) > 0;
+    clang_EvalResult_dispose(result);
+    return is_positive;
+}
+
+/* The device has UM_CONSTANTs and UM_FUNCTIONs. It cannot find a function pointer inside a struct's
+ * value, to give it the host's address. */
+static enum CXChildVisitResult find_host_name(CXCursor cursor, CXCursor parent, CXClientData data) {
+    (void)parent;
+    expression *of = data;
+    if (cursor.kind != CXCursor_DeclRefExpr) return CXChildVisit_Recurse;
+    CXCursor named = clang_getCursorReferenced(cursor);
+    if (starts_with(cursor_name(named), "um_impl_found_"))
+        report_error(of->word->where, "%s: a default sees no other struct and no context; set the "
+                                      "field in a UM_INIT", of->label);
+    if (named.kind == CXCursor_EnumConstantDecl || starts_with(cursor_name(named), "__builtin_"))
+        return CXChildVisit_Continue;
+    of->needs_host |= words_on(named).count == 0 ||
+                      (named.kind == CXCursor_FunctionDecl && of->target == CATEGORY_RECORD);
+    return CXChildVisit_Continue;
+}
+
+static void translate(expression *of, CXCursor function, const char *text, probe at) {
+    cursor_list parts = cursor_children(function);
+    cursor_list statements = cursor_children(parts.at[parts.count - 1]);
+    of->code = of->word->text;
+    if (of->word->kind == WORD_DEFAULT) {
+        clang_visitChildren(function, find_host_name, of);
+        return;
+    }
+    const syntax *root = statements.count == 0 ? NULL
+        : syntax_read(statements.at[statements.count - 1], text, at.start, at.begin, at.end);
+    if (!root) {
+        report_error(of->word->where, "%s: the expression in %s nests more than %d deep; move it "
+                                      "into a function", of->label, word_name(of->word->kind),
+                     MAX_EXPRESSION_DEPTH);
+        return;
+    }
+    const char *need = unmet_need(of->word->kind, root->type);
+    if (need)
+        report_error(of->word->where, "%s: %s gives %s, and must give %s", of->label,
+                     word_as_written(of->word), type_name(root->type), need);
+    if (need || is_hook(of)) return;
+    bool has_comma = equal(syntax_operator(syntax_without_parentheses(root)), ",");
+    expression_rewrite(of, has_comma ? root : syntax_without_parentheses(root));
+    of->is_positive = !of->uses_self && is_positive_constant(root);
+}
+
+static size_t count_lines(const char *text) {
+    size_t count = 0;
+    for (; *text; text++) count += *text == '\n';
+    return count;
+}
+
+void expressions_translate(model *of) {
+    size_t count = of->expressions.count;
+    if (count == 0) return;
+    draft *unit_text = draft_begin();
+    fprintf(unit_text->stream, "%s", of->source->parser->includes);
+    for (size_t k = 0; k < of->kernels.count; k++)
+        fputs(of->kernels.at[k].definition, unit_text->stream);
+    fputs(preamble, unit_text->stream);
+    probe *probes = arena_take(count * sizeof *probes);
+    for (size_t k = 0; k < count; k++)
+        probes[k] = write_probe(unit_text->stream, of->expressions.at[k], k);
+    const char *text = draft_finish(unit_text);
+    CXTranslationUnit unit = parse_text(of->source->parser, text);
+    if (!unit) return;
+
+    size_t first_line = count_lines(text) - count + 1;
+    complaint_list errors = unit_errors(unit);
+    for (size_t k = 0; k < errors.count; k++) {
+        complaint error = errors.at[k];
+        size_t number = error.where.line - first_line;
+        if (!error.is_in_text || number >= count) {
+            report_error(error.is_in_text ? NOWHERE : error.where, "%s", error.message);
+            continue;
+        }
+        probes[number].has_failed = true;
+        report_complaint(of->expressions.at[number], error.message);
+        if (error.is_fatal) return; /* no more are reported, so none can be trusted */
+    }
+    cursor_list functions = unit_declarations(unit);
+    for (size_t k = 0; k < functions.count; k++) {
+        const char *name = cursor_name(functions.at[k]);
+        if (!starts_with(name, function_prefix)) continue;
+        size_t number = strtoul(name + strlen(function_prefix), NULL, 10);
+        if (number < count && !probes[number].has_failed && clang_isCursorDefinition(functions.at[k]))
+            translate(of->expressions.at[number], functions.at[k], text, probes[number]);
+    }
+}

@@ -1,0 +1,297 @@
+/* Rewrites an expression so that no value of a field can make it crash or wrap. */
+#include "base/strings.h"
+#include "model/describe.h"
+#include "model/syntax.h"
+
+#include <inttypes.h>
+
+typedef struct rewriting {
+    expression *of;
+    bool is_length;      /* so unsigned arithmetic is checked too */
+    bool is_unevaluated; /* as in sizeof */
+    const syntax *base;  /* the pointer that the read in hand goes through, and its code */
+    const char *base_code;
+    unsigned *read_count;
+} rewriting;
+
+/* How a place in memory is reached. */
+typedef struct route {
+    const syntax *start; /* a pointer, or a variable */
+    bool is_through_pointer;
+    bool is_unbounded; /* by an index or a cast that no array's size limits */
+} route;
+
+static const char *rewrite(rewriting in, const syntax *node);
+
+static bool is_kind(const syntax *node, enum CXCursorKind kind, size_t parts) {
+    return node->cursor.kind == kind && node->parts.count == parts;
+}
+
+static bool is_unary(const syntax *node, const char *sign) {
+    return node->parts.count == 1 && equal(syntax_operator(node), sign);
+}
+
+static bool is_array(const syntax *node) {
+    return type_category(node->type) == CATEGORY_ARRAY;
+}
+
+static bool is_address(const syntax *node) {
+    return is_array(node) || type_category(node->type) == CATEGORY_POINTER;
+}
+
+/* The operand of a[i] or a + i that is the address. */
+static size_t address_side(const syntax *node) {
+    return !is_address(node->parts.at[0]);
+}
+
+static const syntax *last_part(const syntax *node) {
+    return node->parts.at[node->parts.count - 1];
+}
+
+/* "um_impl_up" or "um_impl_context" for what UM_UP and UM_CONTEXT expand to; otherwise NULL. */
+static const char *finder_of(const syntax *node) {
+    if (node->cursor.kind != CXCursor_CStyleCastExpr || node->parts.count == 0) return NULL;
+    if (last_part(node)->cursor.kind != CXCursor_DeclRefExpr) return NULL;
+    const char *name = cursor_name(last_part(node)->cursor);
+    if (equal(name, "um_impl_found_above")) return "um_impl_up";
+    return equal(name, "um_impl_found_in_call") ? "um_impl_context" : NULL;
+}
+
+static bool is_place(const syntax *node) {
+    return is_kind(node, CXCursor_MemberRefExpr, 1) || is_kind(node, CXCursor_ArraySubscriptExpr, 2) ||
+           (is_unary(node, "*") && is_address(node->parts.at[0]));
+}
+
+static bool is_bounded(const syntax *array) {
+    return is_array(array) && type_extent(array->type) > 1;
+}
+
+static route route_to_place(const syntax *node, route so_far);
+
+static route route_from_address(const syntax *node, route so_far) {
+    node = syntax_without_parentheses(node);
+    if (is_array(node)) return route_to_place(node, so_far);
+    if (is_unary(node, "&")) return route_to_place(node->parts.at[0], so_far);
+    route unbounded = {.is_unbounded = true};
+    if (node->parts.count == 2 && *syntax_operator(node) && strstr("+ -", syntax_operator(node)))
+        return route_from_address(node->parts.at[address_side(node)], unbounded);
+    if (node->cursor.kind == CXCursor_CStyleCastExpr && node->parts.count > 0 && !finder_of(node) &&
+        is_address(last_part(node)))
+        return route_from_address(last_part(node), unbounded);
+    return (route){node, true, so_far.is_unbounded};
+}
+
+static route route_to_place(const syntax *node, route so_far) {
+    node = syntax_without_parentheses(node);
+    if (!is_place(node)) return (route){node, false, so_far.is_unbounded};
+    const syntax *from = node->parts.at[node->parts.count == 2 ? address_side(node) : 0];
+    if (!is_address(from)) return route_to_place(from, so_far);
+    if (node->parts.count == 2 ? !is_bounded(from) : is_array(from) && !is_bounded(from))
+        so_far.is_unbounded = true;
+    return route_from_address(from, so_far);
+}
+
+/* Whether a value lies in the graph, or for an address, whether it came from there. */
+static bool is_from_graph(const syntax *node) {
+    node = syntax_without_parentheses(node);
+    if (node->local) return true;
+    if (finder_of(node)) return equal(finder_of(node), "um_impl_up");
+    if (is_place(node)) return is_from_graph(route_to_place(node, (route){0}).start);
+    if (node->cursor.kind == CXCursor_CallExpr) return false;
+    bool is_choice = is_kind(node, CXCursor_ConditionalOperator, 3);
+    for (size_t k = is_choice; k < node->parts.count; k++)
+        if (is_from_graph(node->parts.at[k])) return true;
+    return false;
+}
+
+/* The walk vouches for the whole of what these point to. */
+static bool is_vouched_for(const syntax *pointer) {
+    return finder_of(pointer) || (pointer->local && equal(pointer->local, "UM_SELF"));
+}
+
+static const char *refuse(rewriting in, const char *why) {
+    report_error(in.of->word->where, "%s: %s %s", in.of->label, word_as_written(in.of->word), why);
+    return "0";
+}
+
+static const char *refuse_target(rewriting in) {
+    return refuse(in, "reads what a parameter points to, which may be on the device; pass the "
+                      "value as a parameter of its own");
+}
+
+/* The node's text, with part `changed` given as `code`, and the others rewritten. */
+static const char *rewrite_parts(rewriting in, const syntax *node, size_t changed, const char *code) {
+    draft *text = draft_begin();
+    const char *at = node->begin;
+    for (size_t k = 0; k < node->parts.count; k++) {
+        const syntax *part = node->parts.at[k];
+        fprintf(text->stream, "%.*s%s", (int)(part->begin - at), at,
+                k == changed ? code : rewrite(in, part));
+        at = part->end;
+    }
+    fprintf(text->stream, "%.*s", (int)(node->end - at), at);
+    return draft_finish(text);
+}
+
+static const char *rewrite_all(rewriting in, const syntax *node) {
+    return rewrite_parts(in, node, SIZE_MAX, NULL);
+}
+
+/* The place itself, without reading it. */
+static const char *rewrite_place(rewriting in, const syntax *node) {
+    if (is_kind(node, CXCursor_ParenExpr, 1))
+        return format("(%s)", rewrite_place(in, node->parts.at[0]));
+    if (!is_place(node)) return rewrite(in, node);
+    if (node->parts.count == 1)
+        return is_address(node->parts.at[0])
+                   ? rewrite_all(in, node)
+                   : rewrite_parts(in, node, 0, rewrite_place(in, node->parts.at[0]));
+    size_t side = !address_side(node);
+    const syntax *array = node->parts.at[!side];
+    const char *index = rewrite(in, node->parts.at[side]);
+    return rewrite_parts(in, node, side,
+                         is_bounded(array)
+                             ? format("UM_INDEX_(%s, %lld)", index, type_extent(array->type))
+                             : format("UM_STEPS_(%s, %lld)", index, clang_Type_getSizeOf(node->type)));
+}
+
+/* &a[i] may be one past the end, as a + i may. */
+static const char *rewrite_address_of(rewriting in, const syntax *place) {
+    const syntax *bare = syntax_without_parentheses(place);
+    return is_kind(bare, CXCursor_ArraySubscriptExpr, 2) ? rewrite_all(in, bare)
+                                                         : rewrite_place(in, place);
+}
+
+static const char *rewrite_read(rewriting in, const syntax *node) {
+    route way = route_to_place(node, (route){0});
+    bool is_safe = !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
+    if (!is_from_graph(way.start) && way.is_through_pointer && !is_vouched_for(way.start)) {
+        in.base_code = format("UM_NOT_NULL_(%s)", rewrite(in, way.start));
+        in.base = way.start;
+    }
+    if (is_safe || !is_from_graph(way.start)) return rewrite_place(in, node);
+    if (in.of->word->scope->is_kernel && way.is_through_pointer) return refuse_target(in);
+    if (in.of->word->scope->is_kernel) return rewrite_place(in, node);
+
+    /* A bit-field has no address, so the struct around it is read. */
+    const syntax *holder = node->parts.at[0];
+    CXCursor member = clang_getCursorReferenced(node->cursor);
+    bool is_bits = node->cursor.kind == CXCursor_MemberRefExpr && clang_Cursor_isBitField(member);
+    bool is_item = way.start->local && equal(way.start->local, "UM_IT");
+    const char *name = format("um_from_%u", ++*in.read_count);
+    const char *pointer = is_item ? "um_item" : "um_self";
+    if (way.is_through_pointer) {
+        pointer = rewrite(in, way.start);
+        in.base = way.start;
+        in.base_code = name;
+    }
+    in.of->uses_self |= equal(pointer, "um_self");
+    in.of->is_indirect = true;
+    if (!is_bits) return format("UM_READ_(%s, %s, %s)", name, pointer, rewrite_place(in, node));
+    const char *whole =
+        is_address(holder) ? format("*(%s)", rewrite(in, holder)) : rewrite_place(in, holder);
+    return format("UM_READ_(%s, %s, %s).%s", name, pointer, whole, cursor_name(member));
+}
+
+static const char *rewrite_local(rewriting in, const char *name) {
+    static const char *const indices[] = {"UM_I", "UM_J", "UM_K"};
+    for (int k = 0; k < 3; k++)
+        if (equal(name, indices[k])) return format("((int64_t)um_in->index[%d])", k);
+    if (equal(name, "UM_N")) return "((int64_t)um_in->n)";
+    if (equal(name, "UM_IT")) {
+        in.of->uses_item = true;
+        return "(*um_item)";
+    }
+    in.of->uses_self = true;
+    const member *found = scope_find(in.of->word->scope, name);
+    return found ? format("um_self->%s", found->path) : "um_self";
+}
+
+static const char *rewrite_finder(rewriting in, const syntax *node) {
+    const char *finder = finder_of(node);
+    bool is_up = equal(finder, "um_impl_up");
+    CXType type = type_inner(clang_getCursorType(node->cursor));
+    bool is_record = type_category(type) == CATEGORY_RECORD && !record_is_unnamed(type);
+    if (is_up && in.of->word->scope->is_kernel) return refuse(in, "has nothing above a parameter");
+    if (!is_record && (is_up || type_builtin_id(type) <= UM_VOID_ID_))
+        return refuse(in, format("asks for %s, which is not a struct or union with a name%s",
+                                 type_name(type), is_up ? "" : ", nor a number"));
+    named_type named = {type_name(clang_getCanonicalType(type)), type_builtin_id(type), true};
+    if (is_record) named = (named_type){record_key(type), id_of_spelling(record_key(type)), false};
+    if (is_up) LIST_ADD(in.of->ups, named);
+    else LIST_ADD(in.of->contexts, named);
+    return format("UM_FIND_(%s, %s, UINT64_C(0x%" PRIx64 "), %s)", finder, named.spelling, named.id,
+                  as_literal(type_name(type)));
+}
+
+static const char *rewrite_arithmetic(rewriting in, const syntax *node, const char *sign) {
+    static const char *const checked[][2] = {
+        {"+", "UM_ADD_"},    {"-", "UM_SUBTRACT_"},  {"*", "UM_MULTIPLY_"},
+        {"/", "UM_DIVIDE_"}, {"%", "UM_REMAINDER_"}, {"<<", "UM_SHIFT_LEFT_"}};
+    const syntax *left = node->parts.at[0], *right = last_part(node);
+    bool is_checked = in.is_length || !type_is_unsigned(node->type);
+    if (left == right) {
+        bool is_literal = right->cursor.kind == CXCursor_IntegerLiteral;
+        if (!is_checked || is_literal || !equal(sign, "-")) return rewrite_all(in, node);
+        return format("UM_SUBTRACT_(0, %s)", rewrite(in, right));
+    }
+    if (is_address(left)) return rewrite_all(in, node);
+    for (size_t k = 0; is_checked && k < sizeof checked / sizeof *checked; k++) {
+        if (!equal(sign, checked[k][0])) continue;
+        const char *first = rewrite(in, left);
+        return format("%s(%s, %s)", checked[k][1], first, rewrite(in, right));
+    }
+    if (equal(sign, "/") || equal(sign, "%"))
+        return rewrite_parts(in, node, 1, format("UM_NOT_ZERO_(%s)", rewrite(in, right)));
+    if (!equal(sign, "<<") && !equal(sign, ">>")) return rewrite_all(in, node);
+    return rewrite_parts(in, node, 1, format("UM_SHIFT_BY_(%s, %lld)", rewrite(in, right),
+                                             8 * clang_Type_getSizeOf(node->type)));
+}
+
+static const char *rewrite_call(rewriting in, const syntax *node) {
+    for (size_t k = 1; in.of->word->scope->is_kernel && k < node->parts.count; k++) {
+        const syntax *argument = node->parts.at[k];
+        if (is_address(argument) && is_from_graph(argument) &&
+            route_from_address(argument, (route){0}).is_through_pointer)
+            return refuse_target(in);
+    }
+    in.of->is_indirect = true;
+    const syntax *callee = node->parts.at[0];
+    if (!is_from_graph(callee)) return rewrite_all(in, node);
+    while (is_unary(syntax_without_parentheses(callee), "*"))
+        callee = syntax_without_parentheses(callee)->parts.at[0];
+    return rewrite_parts(in, node, 0, format("UM_NOT_NULL_(%s)", rewrite(in, callee)));
+}
+
+static bool is_change(const syntax *node, const char *sign) {
+    return node->cursor.kind == CXCursor_CompoundAssignOperator || equal(sign, "=") ||
+           equal(sign, "++") || equal(sign, "--");
+}
+
+static const char *rewrite(rewriting in, const syntax *node) {
+    if (node == in.base) return in.base_code;
+    if (node->local) return rewrite_local(in, node->local);
+    if (finder_of(node)) return rewrite_finder(in, node);
+    enum CXCursorKind kind = node->cursor.kind;
+    in.is_unevaluated |= kind == CXCursor_UnaryExpr || kind == CXCursor_GenericSelectionExpr;
+    if (in.is_unevaluated || node->parts.count == 0) return rewrite_all(in, node);
+
+    const char *sign = syntax_operator(node);
+    if (is_change(node, sign) && is_from_graph(node->parts.at[0]))
+        return refuse(in, "changes a field, and an expression may only read; for a comparison, "
+                          "write ==");
+    if (is_place(node)) return is_array(node) ? rewrite_place(in, node) : rewrite_read(in, node);
+    if (is_unary(node, "&")) return format("&%s", rewrite_address_of(in, node->parts.at[0]));
+    if (kind == CXCursor_CallExpr) return rewrite_call(in, node);
+    if (*sign && type_category(node->type) == CATEGORY_INTEGER)
+        return rewrite_arithmetic(in, node, sign);
+    return rewrite_all(in, node);
+}
+
+void expression_rewrite(expression *into, const syntax *root) {
+    bool is_length = into->word->kind == WORD_LEN || into->word->kind == WORD_CAP;
+    into->code = rewrite((rewriting){into, is_length, .read_count = NEW(unsigned)}, root);
+    bool may_exceed = clang_Type_getSizeOf(root->type) > 8 ||
+                      (clang_Type_getSizeOf(root->type) == 8 && type_is_unsigned(root->type));
+    if (is_length && may_exceed) into->code = format("UM_WIDE_(%s)", into->code);
+}

@@ -1,0 +1,173 @@
+#include "options.h"
+
+#include "base/files.h"
+#include "base/report.h"
+#include "base/strings.h"
+#include "base/table.h"
+
+#include <errno.h>
+
+const char options_help[] =
+    "Usage: umgen [OPTION]... HEADER... [-- COMPILER-FLAG...]\n"
+    "   or: umgen [OPTION]... --suggest HEADER TYPE...\n"
+    "Describes the annotated structs and kernels of C headers to the um library.\n"
+    "Writes x.um.h for each header x.h, and NAME.um.c to compile with the program.\n"
+    "\n"
+    "  -o, --output DIR    write there, and not to the current directory\n"
+    "      --name NAME     name the .um.c and .um.cu files; default: after the first header\n"
+    "  -k, --kernels FILE  a file that defines kernels and UM_FUNCTIONs; repeat for more\n"
+    "      --cuda          also write NAME.um.cu, for nvcc\n"
+    "  -I DIR, -D MACRO[=VALUE], -U MACRO, -isystem DIR, -include FILE, -std=STANDARD\n"
+    "                      as for the compiler\n"
+    "  -MF, --depfile FILE write a make rule that lists every file that was read\n"
+    "  -MT TARGET          that rule's target; default: NAME.um.c\n"
+    "      --suggest       print a draft sidecar header for the types\n"
+    "  @FILE               read arguments from FILE, one to a line\n"
+    "  --                  take what matters from the compiler flags that follow\n"
+    "  -h, --help          print this\n"
+    "      --version       print the version\n"
+    "\n"
+    "Exit status: 0 on success, 1 for errors in the files, 2 for a wrong command line.\n";
+
+typedef struct reader {
+    string_list arguments;
+    size_t next;
+    const char *current;
+} reader;
+
+static string_list with_files_read(string_list arguments) {
+    string_list all = {0};
+    for (size_t k = 0; k < arguments.count; k++) {
+        if (arguments.at[k][0] != '@') {
+            LIST_ADD(all, arguments.at[k]);
+            continue;
+        }
+        char *text = file_read(arguments.at[k] + 1);
+        if (!text) {
+            report_error(NOWHERE, "cannot read %s: %s", arguments.at[k] + 1, strerror(errno));
+            continue;
+        }
+        string_list lines = split_lines(text);
+        for (size_t line = 0; line < lines.count; line++)
+            if (*lines.at[line]) LIST_ADD(all, lines.at[line]);
+    }
+    return all;
+}
+
+/* Matches "-x value", "-xvalue", "--long value" and "--long=value". */
+static bool take_value(reader *in, const char *option, const char **value) {
+    if (!starts_with(in->current, option)) return false;
+    const char *rest = in->current + strlen(option);
+    bool is_long = option[1] == '-';
+    if (is_long && *rest && *rest != '=') return false;
+    if (*rest) *value = rest + is_long;
+    else *value = in->next < in->arguments.count ? in->arguments.at[in->next++] : "";
+    if (!**value) report_error(NOWHERE, "%s needs a value", option);
+    return true;
+}
+
+/* The flags that change what a header declares, or how it is laid out. */
+static bool take_compiler_flag(reader *in, string_list *flags) {
+    static const char *const with_value[] = {"-I",      "-D",         "-U",       "-isystem",
+                                             "-iquote", "-idirafter", "-include", "--sysroot"};
+    static const char *const whole[] = {"-std=",          "-pthread",        "-fshort-enums",
+                                        "-fpack-struct",  "-fsigned-char",   "-funsigned-char",
+                                        "-fshort-wchar",  "-fms-extensions", "-march=",
+                                        "-mavx"};
+    const char *value;
+    for (size_t k = 0; k < sizeof with_value / sizeof *with_value; k++) {
+        if (!take_value(in, with_value[k], &value)) continue;
+        LIST_ADD(*flags, format("%s%s%s", with_value[k], with_value[k][1] == '-' ? "=" : "", value));
+        return true;
+    }
+    for (size_t k = 0; k < sizeof whole / sizeof *whole; k++) {
+        if (!starts_with(in->current, whole[k])) continue;
+        LIST_ADD(*flags, in->current);
+        return true;
+    }
+    return false;
+}
+
+static bool take_own_option(reader *in, options *given) {
+    const char *kernels;
+    if (equal(in->current, "--help") || equal(in->current, "-h")) given->task = TASK_HELP;
+    else if (equal(in->current, "--version")) given->task = TASK_VERSION;
+    else if (equal(in->current, "--suggest")) given->task = TASK_SUGGEST;
+    else if (equal(in->current, "--cuda")) given->wants_cuda = true;
+    else if (take_value(in, "-k", &kernels) || take_value(in, "--kernels", &kernels))
+        LIST_ADD(given->kernel_files, kernels);
+    else
+        return take_value(in, "-o", &given->directory) ||
+               take_value(in, "--output", &given->directory) ||
+               take_value(in, "--name", &given->name) || take_value(in, "-MF", &given->depfile) ||
+               take_value(in, "--depfile", &given->depfile) ||
+               take_value(in, "-MT", &given->depfile_target);
+    return true;
+}
+
+/* Generated files name these in #include lines, which have no escapes. */
+static void check_includable(const char *path) {
+    if (strpbrk(path, "\"\\\n\r") || strstr(path, "??"))
+        report_error(NOWHERE, "%s cannot be named in an #include: rename it without quotes, "
+                              "backslashes, line ends or ??", as_literal(path));
+}
+
+static string_list checked_files(string_list paths) {
+    string_list distinct = {0};
+    table *seen = table_new();
+    for (size_t k = 0; k < paths.count; k++) {
+        const char *resolved = path_resolve(paths.at[k]);
+        check_includable(format("%s/%s", resolved, path_base(paths.at[k])));
+        if (table_add(seen, resolved, resolved)) LIST_ADD(distinct, paths.at[k]);
+    }
+    return distinct;
+}
+
+static void settle_generation(options *given, string_list operands) {
+    if (operands.count == 0) {
+        report_error(NOWHERE, "no header was given; see umgen --help");
+        return;
+    }
+    given->headers = checked_files(operands);
+    given->kernel_files = checked_files(given->kernel_files);
+    table *by_stem = table_new();
+    for (size_t k = 0; k < given->headers.count; k++) {
+        const char *header = given->headers.at[k], *stem = path_stem(header);
+        if (!table_add(by_stem, stem, header))
+            report_error(NOWHERE, "%s and %s would both give %s.um.h: rename one",
+                         (const char *)table_get(by_stem, stem), header, stem);
+    }
+    if (!given->name) given->name = path_stem(operands.at[0]);
+    if (strchr(given->name, '/'))
+        report_error(NOWHERE, "--name %s holds a slash: give the directory with -o", given->name);
+}
+
+static void settle_suggestion(options *given, string_list operands) {
+    if (operands.count < 2) {
+        report_error(NOWHERE, "--suggest needs a header and a type, as in: umgen --suggest "
+                              "world.h World");
+        return;
+    }
+    check_includable(operands.at[0]);
+    LIST_ADD(given->headers, operands.at[0]);
+    given->types = (string_list){operands.at + 1, operands.count - 1};
+}
+
+options options_read(string_list arguments) {
+    options given = {.directory = "."};
+    string_list operands = {0};
+    reader in = {.arguments = with_files_read(arguments)};
+    bool is_compiler_part = false;
+    while (in.next < in.arguments.count) {
+        in.current = in.arguments.at[in.next++];
+        if (take_compiler_flag(&in, &given.flags) || is_compiler_part) continue;
+        if (equal(in.current, "--")) is_compiler_part = true;
+        else if (in.current[0] != '-') LIST_ADD(operands, in.current);
+        else if (!take_own_option(&in, &given))
+            report_error(NOWHERE, "unknown option %s; compiler flags go after --, and umgen --help "
+                                  "lists the others", in.current);
+    }
+    if (given.task == TASK_GENERATE) settle_generation(&given, operands);
+    if (given.task == TASK_SUGGEST) settle_suggestion(&given, operands);
+    return given;
+}

@@ -1,0 +1,217 @@
+#include "read/cursor.h"
+
+#include "base/files.h"
+#include "base/strings.h"
+
+#include <um/detail/builtin_types.h>
+
+char *take_string(CXString string) {
+    const char *text = clang_getCString(string);
+    char *copy = text ? substring(text, strlen(text)) : NULL;
+    clang_disposeString(string);
+    return copy;
+}
+
+location location_from(CXSourceLocation source) {
+    CXFile in;
+    location where;
+    clang_getFileLocation(source, &in, &where.line, &where.column, NULL);
+    where.file = take_string(clang_getFileName(in));
+    if (where.file && starts_with(where.file, "./")) where.file += 2;
+    return where;
+}
+
+location cursor_location(CXCursor cursor) {
+    return location_from(clang_getCursorLocation(cursor));
+}
+
+char *cursor_name(CXCursor cursor) {
+    return take_string(clang_getCursorSpelling(cursor));
+}
+
+static enum CXChildVisitResult add_child(CXCursor child, CXCursor parent, CXClientData list) {
+    (void)parent;
+    LIST_ADD(*(cursor_list *)list, child);
+    return CXChildVisit_Continue;
+}
+
+cursor_list cursor_children(CXCursor cursor) {
+    cursor_list children = {0};
+    clang_visitChildren(cursor, add_child, &children);
+    return children;
+}
+
+static enum CXVisitorResult add_field(CXCursor field, CXClientData list) {
+    LIST_ADD(*(cursor_list *)list, field);
+    return CXVisit_Continue;
+}
+
+cursor_list type_fields(CXType record) {
+    cursor_list fields = {0};
+    clang_Type_visitFields(clang_getCanonicalType(record), add_field, &fields);
+    return fields;
+}
+
+/* Later versions of libclang make up a name for one, with brackets in it. */
+bool cursor_is_anonymous_member(CXCursor field) {
+    if (clang_getCursorKind(field) != CXCursor_FieldDecl || clang_Cursor_isBitField(field))
+        return false;
+    const char *name = cursor_name(field);
+    return !*name || strchr(name, '(');
+}
+
+/* Without typedefs and _Atomic. */
+static CXType essence(CXType type) {
+    type = clang_getCanonicalType(type);
+    return type.kind == CXType_Atomic ? essence(clang_Type_getValueType(type)) : type;
+}
+
+/* The type itself and no qualified one, which libclang 14 has no call for. */
+static CXType declared(CXType type) {
+    return clang_getCursorType(clang_getTypeDeclaration(essence(type)));
+}
+
+static CXType integer_of(CXType type) {
+    type = essence(type);
+    if (type.kind != CXType_Enum) return type;
+    return essence(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
+}
+
+char *record_key(CXType record) {
+    char *key = take_string(clang_getTypeSpelling(declared(record)));
+    if (!strchr(key, '(')) return key;
+    /* One use of a macro can make several at one place. */
+    return format("%s %x", key, clang_hashCursor(clang_getTypeDeclaration(essence(record))));
+}
+
+bool record_is_unnamed(CXType record) {
+    return strchr(record_key(record), '(');
+}
+
+typedef struct builtin {
+    const char *name;
+    uint64_t id;
+} builtin;
+#define BUILTIN(T, id, prefix) {prefix #T, id},
+
+static uint64_t find_builtin(const builtin *list, const char *name) {
+    while (list->name && !equal(list->name, name)) list++;
+    return list->id;
+}
+
+static uint64_t vector_id(CXType record) {
+    static const builtin vectors[] = {UM_VECTORS_(BUILTIN, "struct "){0}};
+    uint64_t id = find_builtin(vectors, record_key(record));
+    if (id == 0) return 0;
+    const char *header = path_base(cursor_location(clang_getTypeDeclaration(record)).file);
+    return equal(header, "vector_types.h") ? id : 0;
+}
+
+uint64_t type_builtin_id(CXType type) {
+    static const builtin numbers[] = {UM_NUMBERS_(BUILTIN, ""){0}};
+    static const char *const spellings[CXType_LastBuiltin + 1] = {
+        [CXType_Bool] = "bool",
+        [CXType_Char_U] = "char",
+        [CXType_Char_S] = "char",
+        [CXType_SChar] = "signed char",
+        [CXType_UChar] = "unsigned char",
+        [CXType_Short] = "short",
+        [CXType_UShort] = "unsigned short",
+        [CXType_Int] = "int",
+        [CXType_UInt] = "unsigned int",
+        [CXType_Long] = "long",
+        [CXType_ULong] = "unsigned long",
+        [CXType_LongLong] = "long long",
+        [CXType_ULongLong] = "unsigned long long",
+        [CXType_Int128] = "__int128_t",
+        [CXType_UInt128] = "__uint128_t",
+        [CXType_Float] = "float",
+        [CXType_Double] = "double",
+        [CXType_LongDouble] = "long double"};
+    type = integer_of(type);
+    if (type.kind == CXType_Void) return UM_VOID_ID_;
+    if (type.kind == CXType_Record) return vector_id(type);
+    const char *prefix = type.kind == CXType_Complex ? "_Complex " : "";
+    if (*prefix) type = clang_getElementType(type);
+    if (type.kind > CXType_LastBuiltin || !spellings[type.kind]) return 0;
+    return find_builtin(numbers, format("%s%s", prefix, spellings[type.kind]));
+}
+
+/* The top bit keeps clear of the built-in ids, and the lowest of UM_UNKNOWN_ID_. */
+uint64_t id_of_spelling(const char *spelling) {
+    return (hash_of(spelling) | UINT64_C(1) << 63) & ~UINT64_C(1);
+}
+
+category type_category(CXType type) {
+    type = essence(type);
+    switch (type.kind) {
+    case CXType_Void:
+        return CATEGORY_VOID;
+    case CXType_Enum:
+        return CATEGORY_INTEGER;
+    case CXType_LongDouble:
+    case CXType_Float128:
+        return CATEGORY_LONG_DOUBLE;
+    case CXType_Complex:
+        return type_category(clang_getElementType(type)) == CATEGORY_LONG_DOUBLE
+                   ? CATEGORY_LONG_DOUBLE
+                   : CATEGORY_DATA;
+    case CXType_Pointer:
+        return type_category(clang_getPointeeType(type)) == CATEGORY_FUNCTION
+                   ? CATEGORY_FUNCTION_POINTER
+                   : CATEGORY_POINTER;
+    case CXType_FunctionProto:
+    case CXType_FunctionNoProto:
+        return CATEGORY_FUNCTION;
+    case CXType_ConstantArray:
+    case CXType_IncompleteArray:
+    case CXType_VariableArray:
+        return CATEGORY_ARRAY;
+    case CXType_Record:
+        return vector_id(type) ? CATEGORY_DATA : CATEGORY_RECORD;
+    default:
+        return type.kind >= CXType_Bool && type.kind <= CXType_Int128 ? CATEGORY_INTEGER
+                                                                      : CATEGORY_DATA;
+    }
+}
+
+static CXType inner_as_written(CXType type) {
+    return type.kind == CXType_Pointer ? clang_getPointeeType(type)
+                                       : clang_getArrayElementType(type);
+}
+
+CXType type_inner(CXType type) {
+    CXType inner = inner_as_written(type);
+    return inner.kind == CXType_Invalid ? inner_as_written(essence(type)) : inner;
+}
+
+long long type_extent(CXType array) {
+    return clang_getArraySize(essence(array));
+}
+
+bool type_is_complete(CXType type) {
+    return clang_Type_getSizeOf(type) >= 0;
+}
+
+bool type_is_const(CXType type) {
+    return clang_isConstQualifiedType(clang_getCanonicalType(type));
+}
+
+bool type_is_unsigned(CXType integer) {
+    return integer_of(integer).kind <= CXType_UInt128;
+}
+
+bool type_is_union(CXType record) {
+    return clang_getTypeDeclaration(essence(record)).kind == CXCursor_UnionDecl;
+}
+
+/* "struct (unnamed struct at a.h:1:2) *" becomes "struct {...} *". */
+char *type_name(CXType type) {
+    char *name = take_string(clang_getTypeSpelling(type));
+    const char *unnamed = strstr(name, "(unnamed");
+    if (!unnamed) unnamed = strstr(name, "(anonymous");
+    if (!unnamed) return name;
+    const char *last_colon = strrchr(unnamed, ':');
+    return format("%s{...}%s", substring(name, (size_t)(unnamed - name)),
+                  strchr(last_colon, ')') + 1);
+}

@@ -1,0 +1,67 @@
+/* libclang's cursors and types, in the terms that umgen needs. */
+#ifndef UMGEN_READ_CURSOR_H
+#define UMGEN_READ_CURSOR_H
+
+#include "base/report.h"
+
+#include <clang-c/Index.h>
+#include <stdint.h>
+
+typedef LIST(CXCursor) cursor_list;
+
+/* Moves the string to the arena. */
+char *take_string(CXString string);
+
+/* Where it was typed: in a macro's argument if it is one, else where the macro is used. */
+location location_from(CXSourceLocation source);
+location cursor_location(CXCursor cursor);
+
+char *cursor_name(CXCursor cursor);
+cursor_list cursor_children(CXCursor cursor);
+
+/* Whether a field is a struct or union whose members count as its parent's. */
+bool cursor_is_anonymous_member(CXCursor field);
+
+typedef enum category {
+    CATEGORY_VOID,
+    CATEGORY_INTEGER,     /* with _Bool and enums */
+    CATEGORY_DATA,        /* other numbers, and vectors, CUDA's too */
+    CATEGORY_LONG_DOUBLE, /* and what else device code lacks */
+    CATEGORY_POINTER,     /* to data */
+    CATEGORY_FUNCTION_POINTER,
+    CATEGORY_FUNCTION,
+    CATEGORY_ARRAY,
+    CATEGORY_RECORD
+} category;
+
+category type_category(CXType type);
+
+/* The target of a pointer, or the element of an array; by its typedef's name if it has one. */
+CXType type_inner(CXType type);
+
+/* Negative for an array of unknown size. */
+long long type_extent(CXType array);
+
+bool type_is_complete(CXType type);
+bool type_is_const(CXType type);
+bool type_is_unsigned(CXType integer);
+bool type_is_union(CXType record);
+
+/* Anonymous members and unnamed bit-fields are among them. */
+cursor_list type_fields(CXType record);
+
+/* As the source spells it, but with no path in it. */
+char *type_name(CXType type);
+
+/* What every spelling of a struct or union comes down to: "struct cell", or the typedef's name for
+ * one with no tag. For one with neither, it is no C, and holds only within its translation unit. */
+char *record_key(CXType record);
+bool record_is_unnamed(CXType record);
+
+/* The um_type.id of a number or a vector that <um/um.h> knows; otherwise 0. */
+uint64_t type_builtin_id(CXType type);
+
+/* The um_type.id of a type that C spells so. */
+uint64_t id_of_spelling(const char *spelling);
+
+#endif

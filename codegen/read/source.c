@@ -1,0 +1,119 @@
+/* Reads the headers together, each of them alone, and the KERNELS files. */
+#include "read/source.h"
+
+#include "base/strings.h"
+
+#include <errno.h>
+
+bool header_declares(const header *in, const char *name) {
+    return !in->declared || table_get(in->declared, name);
+}
+
+bool header_defines(const header *in, const char *name) {
+    return !in->defined || table_get(in->defined, name);
+}
+
+static bool is_record(CXCursor cursor) {
+    return cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_UnionDecl;
+}
+
+static void add_names(header *into, cursor_list declarations) {
+    for (size_t k = 0; k < declarations.count; k++) {
+        CXCursor next = declarations.at[k];
+        if (next.kind == CXCursor_FieldDecl) continue;
+        const char *name =
+            is_record(next) ? record_key(clang_getCursorType(next)) : cursor_name(next);
+        table_add(into->declared, name, name);
+        if (is_record(next) && !clang_isCursorDefinition(next)) continue;
+        table_add(into->defined, name, name);
+        if (is_record(next)) add_names(into, cursor_children(next));
+    }
+}
+
+/* x.um.h may speak only of what x.h brings with it. */
+static header read_alone(parser *with, size_t number, const char *path) {
+    header alone = {path, table_new(), table_new()};
+    CXTranslationUnit unit = parse_file(with, with->stand_ins.at[number].Filename);
+    if (!unit) return alone;
+    if (!unit_is_sound(unit))
+        report_note(NOWHERE, "%s must compile by itself: have it include what it uses", path);
+    add_names(&alone, unit_declarations(unit));
+    clang_disposeTranslationUnit(unit);
+    return alone;
+}
+
+static void add_private_names(kernel_file *into, CXCursor declaration) {
+    const char *name = cursor_name(declaration);
+    bool is_named = *name && !strchr(name, '(');
+    bool is_object =
+        declaration.kind == CXCursor_FunctionDecl || declaration.kind == CXCursor_VarDecl;
+    if (is_named && (!is_object || clang_getCursorLinkage(declaration) == CXLinkage_Internal))
+        LIST_ADD(into->private_names, name);
+    if (declaration.kind != CXCursor_EnumDecl) return;
+    cursor_list constants = cursor_children(declaration);
+    for (size_t k = 0; k < constants.count; k++) add_private_names(into, constants.at[k]);
+}
+
+static void add_definition(source *into, CXCursor function) {
+    const char *name = cursor_name(function);
+    word_list words = words_on(function);
+    bool is_new = table_add(into->on_device, name, name);
+    bool is_shared = clang_getCursorLinkage(function) == CXLinkage_External;
+    if (is_new && is_shared && words_find(words, WORD_FUNCTION) &&
+        !clang_Cursor_isFunctionInlined(function))
+        LIST_ADD(into->callables, name);
+}
+
+/* Other errors are left to the compiler, since the bodies use what has yet to be generated. */
+static void read_kernels(source *into, kernel_file *file) {
+    CXTranslationUnit unit = parse_file(into->parser, file->path);
+    if (!unit) return;
+    complaint_list errors = unit_errors(unit);
+    for (size_t k = 0; k < errors.count; k++)
+        if (errors.at[k].is_fatal) report_error(errors.at[k].where, "%s", errors.at[k].message);
+
+    const char *path = path_resolve(file->path);
+    CXFile own = clang_getFile(unit, path);
+    cursor_list declarations = unit_declarations(unit);
+    for (size_t k = 0; k < declarations.count; k++) {
+        CXCursor next = declarations.at[k];
+        if (!clang_isCursorDefinition(next)) continue;
+        if (next.kind == CXCursor_FunctionDecl && words_on(next).count) add_definition(into, next);
+        CXFile in;
+        clang_getExpansionLocation(clang_getCursorLocation(next), &in, NULL, NULL, NULL);
+        if (clang_File_isEqual(in, own)) add_private_names(file, next);
+    }
+    clang_disposeTranslationUnit(unit);
+    LIST_ADD(into->parser->files_read, path);
+}
+
+static bool are_readable(string_list paths) {
+    bool all = true;
+    for (size_t k = 0; k < paths.count; k++) {
+        if (file_read(paths.at[k])) continue;
+        report_error(NOWHERE, "cannot read %s: %s", paths.at[k], strerror(errno));
+        all = false;
+    }
+    return all;
+}
+
+source *source_read(const options *given) {
+    bool has_headers = are_readable(given->headers);
+    if (!are_readable(given->kernel_files) || !has_headers) return NULL;
+    parser *with = parser_new(given);
+    CXTranslationUnit unit = parse_text(with, with->includes);
+    source *read = unit && unit_is_sound(unit) ? source_index(with, unit) : NULL;
+    if (!read) return NULL;
+
+    for (size_t k = 0; k < given->headers.count; k++) {
+        const char *path = given->headers.at[k];
+        LIST_ADD(read->headers,
+                 given->headers.count == 1 ? (header){.path = path} : read_alone(with, k, path));
+    }
+    for (size_t k = 0; k < given->kernel_files.count; k++) {
+        kernel_file file = {.path = given->kernel_files.at[k]};
+        if (!ends_with(file.path, ".cu")) read_kernels(read, &file);
+        LIST_ADD(read->kernel_files, file);
+    }
+    return read;
+}

@@ -1,0 +1,81 @@
+/* What the user's files declare, as far as it concerns um. */
+#ifndef UMGEN_READ_SOURCE_H
+#define UMGEN_READ_SOURCE_H
+
+#include "read/parser.h"
+#include "read/words.h"
+
+/* A UM_TYPE or a UM_FIELD. */
+typedef struct rule {
+    CXType type;
+    const word *head;
+    const char *path; /* of a UM_FIELD */
+    word_list words;
+} rule;
+typedef LIST(const rule *) rule_list;
+
+/* What is said about one struct or union, outside it. */
+typedef struct record_notes {
+    const char *name; /* that messages use */
+    long long align;  /* that its name asks for */
+    rule_list types, fields;
+} record_notes;
+
+/* A UM_KERNEL or UM_GLOBAL. */
+typedef struct kernel_declaration {
+    CXCursor cursor;
+    const char *name;
+    bool is_global;
+} kernel_declaration;
+
+/* A UM_KERNEL or UM_FUNCTION that the headers declare, and leave to some C file to define. */
+typedef struct shared_function {
+    const char *name;
+    word_kind word;
+} shared_function;
+typedef LIST(shared_function) shared_function_list;
+
+/* The names that one header declares, with all that it includes. */
+typedef struct header {
+    const char *path;
+    table *declared, *defined; /* both NULL if it is the only one, which has every name */
+} header;
+
+typedef struct kernel_file {
+    const char *path;
+    string_list private_names; /* of its static functions and tables, and of its types */
+} kernel_file;
+
+typedef struct source {
+    parser *parser;
+    LIST(header) headers;
+
+    /* Of all the headers together. */
+    rule_list types, fields;
+    table *notes;                     /* by record_key */
+    table *as_types;                  /* the CXType that each UM_AS's text names */
+    table *functions;                 /* the CXCursor of each one, by name */
+    LIST(kernel_declaration) kernels; /* those of other um_generates too */
+    shared_function_list shared_functions;
+    string_list shared_constants;     /* UM_CONSTANTs that they define, and are not static */
+
+    /* Of the KERNELS files. */
+    LIST(kernel_file) kernel_files;
+    table *on_device;      /* the names of the functions that they, or the headers, define */
+    string_list callables; /* their UM_FUNCTIONs that are not static */
+} source;
+
+/* Reads every file. NULL, with errors reported, if they are not C. */
+source *source_read(const options *given);
+
+/* Indexes a sound unit that holds all the headers. */
+source *source_index(parser *with, CXTranslationUnit unit);
+
+record_notes *source_notes(const source *from, CXType record);
+
+bool header_declares(const header *in, const char *name);
+
+/* The same, except that a struct or union must be complete. */
+bool header_defines(const header *in, const char *name);
+
+#endif

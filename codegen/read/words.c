@@ -1,0 +1,109 @@
+#include "read/words.h"
+
+#include "base/limits.h"
+#include "base/strings.h"
+
+const char *word_name(word_kind kind) {
+#define WORD_NAME(name) "UM_" #name,
+    static const char *const names[] = {WORD_KINDS(WORD_NAME) "END"};
+    return names[kind];
+}
+
+#define WORD_END WORD_KIND_COUNT
+
+/* NULL for an attribute of someone else's. */
+static word *decode(CXCursor attribute) {
+    if (attribute.kind != CXCursor_AnnotateAttr) return NULL;
+    char *rest = cursor_name(attribute);
+    const char *lines[4];
+    for (int k = 0; k < 4; k++) {
+        if (!rest) return NULL;
+        lines[k] = strsep(&rest, "\n");
+    }
+    for (word_kind kind = 0; kind <= WORD_END; kind++) {
+        if (!equal(lines[0], "um") || !equal(lines[1], word_name(kind))) continue;
+        return COPY(&((word){kind, lines[2], lines[3], .where = cursor_location(attribute)}));
+    }
+    return NULL;
+}
+
+word_list words_on(CXCursor declaration) {
+    word outermost = {0}, *open[MAX_WORD_NESTING + 1] = {&outermost};
+    if (!clang_Cursor_hasAttrs(declaration)) return outermost.inner;
+    size_t depth = 0;
+    cursor_list attributes = cursor_children(declaration);
+    for (size_t k = 0; k < attributes.count; k++) {
+        word *next = decode(attributes.at[k]);
+        if (!next) continue;
+        if (next->kind == WORD_END) {
+            depth -= depth > 0;
+            continue;
+        }
+        LIST_ADD(open[depth]->inner, next);
+        if (next->kind != WORD_EACH && next->kind != WORD_IF) continue;
+        if (depth == MAX_WORD_NESTING) {
+            report_error(next->where, "UM_IF and UM_EACH nest more than %d deep; write the cases "
+                                      "one after another", MAX_WORD_NESTING);
+            break;
+        }
+        open[++depth] = next;
+    }
+    return outermost.inner;
+}
+
+const word *words_find(word_list words, word_kind kind) {
+    for (size_t k = 0; k < words.count; k++)
+        if (words.at[k]->kind == kind) return words.at[k];
+    return NULL;
+}
+
+char *word_as_written(const word *shown) {
+    const char *inner = words_as_written(shown->inner), *name = word_name(shown->kind);
+    if (!*shown->written && !*inner) return format("%s", name);
+    return format("%s(%s%s%s)", name, shown->written, *shown->written && *inner ? ", " : "", inner);
+}
+
+char *words_as_written(word_list words) {
+    draft *text = draft_begin();
+    for (size_t k = 0; k < words.count; k++)
+        fprintf(text->stream, "%s%s", k ? " " : "", word_as_written(words.at[k]));
+    return draft_finish(text);
+}
+
+/* Gives the closing quote, or NULL. */
+static const char *skip_literal(const char *quote) {
+    for (const char *at = quote + 1; *at; at++) {
+        if (*at == *quote) return at;
+        if (*at == '\\' && at[1]) at++;
+    }
+    return NULL;
+}
+
+/* The preprocessor balances parentheses, but not what a macro expands to, nor other brackets. */
+static const char *flaw_of(const char *text) {
+    static const char openers[] = "([{", closers[] = ")]}";
+    char *expected = arena_take(strlen(text) + 1);
+    size_t depth = 0;
+    for (const char *at = text; *at; at++) {
+        if (*at == '"' || *at == '\'') at = skip_literal(at);
+        if (!at) return "has a quote that is not closed";
+        const char *opener = strchr(openers, *at);
+        if (opener) expected[++depth] = closers[opener - openers];
+        if (strchr(closers, *at) && expected[depth--] != *at) return "has brackets that do not match";
+        if (depth == 0 && (*at == ';' || *at == ',')) return "must be a single expression or type";
+        if (strchr("#\\", *at) || starts_with(at, "/*") || starts_with(at, "//") ||
+            starts_with(at, "<%") || starts_with(at, "%>"))
+            return "holds a stray #, \\, comment mark or digraph";
+    }
+    return depth ? "has brackets that do not match" : NULL;
+}
+
+bool word_is_contained(const word *checked, const char *subject) {
+    const char *flaw = !*checked->text ? "is empty" : flaw_of(checked->text);
+    if (strlen(checked->text) > MAX_ARGUMENT_BYTES)
+        flaw = format("is longer than %d bytes; move it into a function", MAX_ARGUMENT_BYTES);
+    if (flaw && subject)
+        report_error(checked->where, "%s: the argument of %s %s", subject, word_name(checked->kind),
+                     flaw);
+    return !flaw;
+}

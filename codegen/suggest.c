@@ -1,0 +1,135 @@
+#include "suggest.h"
+
+#include "base/limits.h"
+#include "base/strings.h"
+#include "model/describe.h"
+
+typedef struct sketch {
+    FILE *out;
+    const source *source;
+    table *seen;
+    LIST(CXType) queue;
+} sketch;
+
+/* A struct, and the way to the unnamed one in it whose members are in hand. */
+typedef struct outline {
+    CXType whole;
+    const char *name, *prefix;
+    path_rules rules;
+    bool is_in_union;
+    int depth;
+} outline;
+
+static const char *name_of(const sketch *in, CXType record) {
+    const char *name = source_notes(in->source, record)->name;
+    return name ? name : record_key(record);
+}
+
+static void reach(sketch *in, CXType type) {
+    while (type_category(type) == CATEGORY_POINTER || type_category(type) == CATEGORY_ARRAY)
+        type = type_inner(type);
+    if (type_category(type) == CATEGORY_RECORD && type_is_complete(type) &&
+        !record_is_unnamed(type) && table_add(in->seen, record_key(type), in))
+        LIST_ADD(in->queue, type);
+}
+
+static bool is_followed(const char *words) {
+    return !strstr(words, "UM_HOST") && !strstr(words, "UM_VIEW") && !strstr(words, "UM_DEVICE");
+}
+
+static void draft_field(sketch *in, outline of, const char *path, CXType type) {
+    category what = type_category(type);
+    guess likely = {.words = what == CATEGORY_LONG_DOUBLE ? "UM_HOST" : ""};
+    if (what == CATEGORY_POINTER || what == CATEGORY_ARRAY) likely = guess_words(of.whole, path, type);
+    if (is_followed(likely.words)) reach(in, type);
+    bool needs_condition = of.is_in_union && (*likely.words || what == CATEGORY_FUNCTION_POINTER);
+    if (needs_condition)
+        fprintf(in->out, "UM_FIELD(%s, %s, UM_IF(0, %s)); /* when is it the live member? */\n",
+                of.name, path, likely.words);
+    else if (*likely.words)
+        fprintf(in->out, "UM_FIELD(%s, %s, %s);%s\n", of.name, path, likely.words,
+                likely.other_lengths.count
+                    ? format(" /* or %s */", joined(likely.other_lengths, "", 2)) : "");
+}
+
+static void draft_members(sketch *in, outline of, CXType record) {
+    cursor_list fields = of.depth++ < MAX_EMBEDDING ? type_fields(record) : (cursor_list){0};
+    of.is_in_union |= type_is_union(record);
+    for (size_t k = 0; k < fields.count; k++) {
+        CXType type = clang_getCursorType(fields.at[k]);
+        const char *path = format("%s%s", of.prefix, cursor_name(fields.at[k]));
+        const char *given =
+            words_as_written(rules_choose(of.rules, NEW(scope), path, type, words_on(fields.at[k])));
+        outline inner = of;
+        if (!cursor_is_anonymous_member(fields.at[k])) inner.prefix = format("%s.", path);
+        bool is_listed_here = type_category(type) == CATEGORY_RECORD &&
+                              (record_is_unnamed(type) || of.is_in_union || type_is_union(type));
+        if (*given && !starts_with(given, "UM_DEFAULT")) {
+            if (is_followed(given)) reach(in, type);
+        } else if (is_listed_here) {
+            draft_members(in, inner, type);
+        } else {
+            draft_field(in, of, path, type);
+        }
+    }
+}
+
+static void draft_record(sketch *in, CXType record) {
+    outline of = {record, name_of(in, record), "", {0}, false, 0};
+    rule_list own = source_notes(in->source, record)->fields;
+    for (size_t k = 0; k < own.count; k++)
+        LIST_ADD(of.rules, (path_rule){own.at[k]->path, own.at[k]->words, NEW(scope)});
+    FILE *out = in->out;
+    draft *rules = draft_begin();
+    in->out = rules->stream;
+    draft_members(in, of, record);
+    in->out = out;
+    const char *text = draft_finish(rules);
+    if (*text) fprintf(out, "\n%s", text);
+}
+
+static void find_type(sketch *in, cursor_list declarations, const char *wanted, const char *header) {
+    string_list names = {0};
+    for (size_t k = 0; k < declarations.count; k++) {
+        CXCursor next = declarations.at[k];
+        CXType type = clang_getCursorType(next);
+        bool is_typedef = next.kind == CXCursor_TypedefDecl;
+        if (next.kind == CXCursor_VarDecl || type_category(type) != CATEGORY_RECORD ||
+            !type_is_complete(type) || record_is_unnamed(type))
+            continue;
+        const char *name = is_typedef ? cursor_name(next) : record_key(type);
+        LIST_ADD(names, name);
+        if (!equal(name, wanted) && !equal(cursor_name(next), wanted)) continue;
+        fprintf(in->out, "UM_TYPE(%s);\n", name_of(in, type));
+        reach(in, type);
+        return;
+    }
+    report_error(NOWHERE, "%s defines no struct or union called '%s'%s", header, wanted,
+                 did_you_mean(wanted, names));
+}
+
+/* A header that is not at the given path is looked for on the include path. */
+static const char *include_line(const char *header) {
+    if (starts_with(header, "/usr/include/")) header += strlen("/usr/include/");
+    else if (file_read(header)) return format("#include \"%s\"\n", header);
+    return format("#include <%s>\n", header);
+}
+
+const char *suggest(const options *given) {
+    const char *include = include_line(given->headers.at[0]);
+    parser *with = parser_new(&(options){.flags = given->flags, .directory = given->directory});
+    with->includes = format("#include <um/um.h>\n%s", include);
+    CXTranslationUnit unit = parse_text(with, with->includes);
+    const source *from = unit && unit_is_sound(unit) ? source_index(with, unit) : NULL;
+    if (!from) return NULL;
+
+    draft *text = draft_begin();
+    sketch in = {text->stream, from, table_new(), {0}};
+    fprintf(in.out, "/* A draft by umgen --suggest. Each word is a guess from names and types: check "
+                    "them all. */\n#pragma once\n\n%s#include <um/um.h>\n\n", include);
+    cursor_list declarations = unit_declarations(unit);
+    for (size_t k = 0; k < given->types.count; k++)
+        find_type(&in, declarations, given->types.at[k], given->headers.at[0]);
+    for (size_t k = 0; k < in.queue.count; k++) draft_record(&in, in.queue.at[k]);
+    return draft_finish(text);
+}

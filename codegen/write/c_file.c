@@ -1,0 +1,111 @@
+/* NAME.um.c: the tables, the kernels' loops for the CPU, and a function for each expression. */
+#include "base/strings.h"
+#include "write/write.h"
+
+static const char *by_nvcc(const module *of, const char *kind, const char *name) {
+    return of->options->wants_cuda ? shared_symbol(of, kind, name) : "NULL";
+}
+
+static void write_functions(FILE *out, const module *of) {
+    const source *from = of->model->source;
+    for (size_t k = 0; k < from->callables.count; k++)
+        if (!table_get(from->functions, from->callables.at[k]))
+            fprintf(out, "extern um_any_fn um_undeclared_%s __asm__(%s);\n", from->callables.at[k],
+                    as_literal(from->callables.at[k]));
+    const char *table = shared_symbol(of, "all", "functions");
+    fprintf(out, "extern const um_function %s[];\nconst um_function %s[] = {\n", table, table);
+    for (size_t k = 0; k < from->callables.count; k++) {
+        const char *name = from->callables.at[k];
+        fprintf(out, "    {%s, (um_any_fn *)%s%s},\n", as_literal(name),
+                table_get(from->functions, name) ? "" : "um_undeclared_", name);
+    }
+    fputs("    {NULL, NULL},\n};\n\n", out);
+}
+
+static void write_module(FILE *out, const module *of) {
+    write_functions(out, of);
+    const char *prepare = by_nvcc(of, "prepare", "device");
+    if (of->options->wants_cuda) fprintf(out, "int %s(struct CUstream_st *um_stream);\n", prepare);
+    fprintf(out,
+            "static um_module um_this_module = {%s, %zu, UM_PREPARE_(%s), NULL};\n\n"
+            "/* Before the program's own constructors, and after its destructors. */\n"
+            "__attribute__((constructor(200))) static void um_on_load(void) {\n"
+            "    um_impl_add_module(&um_this_module);\n}\n\n"
+            "__attribute__((destructor(200))) static void um_on_unload(void) {\n"
+            "    um_impl_remove_module(&um_this_module);\n}\n\n",
+            shared_symbol(of, "all", "functions"), of->model->source->callables.count, prepare);
+}
+
+static void write_loop(FILE *out, const kernel *of) {
+    const char *name = of->declaration.name, *type = of->arguments->spelling;
+    if (!of->is_on_device)
+        fprintf(out, "/* No KERNELS file defines it, so only a launch asks for it. */\n"
+                     "#pragma weak %s\n", name);
+    fprintf(out,
+            "static void um_run_%s(const void *um_arguments, size_t um_i, size_t um_end) {\n"
+            "    const %s um_given = *(const %s *)um_arguments;\n"
+            "    (void)um_given;\n"
+            "    for (; um_i < um_end; um_i++) %s(um_i%s);\n}\n",
+            name, type, type, name, joined(of->names, "um_given.", 0));
+}
+
+static void write_kernel(FILE *out, const module *in, const kernel *of) {
+    const char *name = of->declaration.name;
+    const char *start = of->is_on_device ? by_nvcc(in, "start", name) : "NULL";
+    if (!of->declaration.is_global) write_loop(out, of);
+    if (!equal(start, "NULL")) fprintf(out, "um_start_fn %s;\n", start);
+    fprintf(out, "const um_kernel %s = {\n    %s, &%s, %s, UM_START_(%s), &um_this_module};\n\n",
+            shared_symbol(in, "kernel", name), as_literal(name), of->arguments->node->symbol,
+            of->declaration.is_global ? "NULL" : format("um_run_%s", name), start);
+}
+
+static void write_expression(FILE *out, const expression *of) {
+    word_kind kind = of->word->kind;
+    const char *self = of->word->scope->self;
+    if (kind == WORD_INIT || kind == WORD_FINI) {
+        fprintf(out, "static %s %s(void *um_object) {\n", kind == WORD_INIT ? "int" : "void", of->symbol);
+        write_line_of(out, of->word);
+        fprintf(out, "    %s(%s)((%s *)um_object);\n}\n\n", kind == WORD_INIT ? "return " : "(void)",
+                of->code, self);
+        return;
+    }
+    const char *result = kind == WORD_IF || kind == WORD_UNTIL ? "bool " : "int64_t ";
+    fprintf(out, "static %s%s(um_scope *um_in) {\n", kind == WORD_VIEW_OF ? "const void *" : result,
+            of->symbol);
+    if (of->uses_self)
+        fprintf(out, "    %s *const um_self = UM_SELF_(%s, %zu);\n", self, self, of->word->shift);
+    if (of->uses_item)
+        fprintf(out, "    __typeof__(%s) *const um_item = UM_POINT_(void, um_in->item);\n", of->value);
+    if (!of->uses_self && !of->uses_item) fputs("    (void)um_in;\n", out);
+    write_line_of(out, of->word);
+    fprintf(out, kind == WORD_VIEW_OF ? "    return UM_POINT_(void, %s);\n}\n\n" : "    return %s;\n}\n\n",
+            of->code);
+}
+
+void write_c_file(FILE *out, const module *of) {
+    const model *all = of->model;
+    string_list names = {0};
+    for (size_t k = 0; k < of->options->headers.count; k++)
+        LIST_ADD(names, path_base(of->options->headers.at[k]));
+    write_opening(out, joined(names, "", 2), "um/um.h");
+    fputs("#define UM_CLAIM_NO_SLOT_\n", out);
+    write_header_includes(out, of);
+    fputs("#include <um/detail/tables.h>\n\n/* ---- Types ---- */\n\n", out);
+    write_descriptors(out, of);
+
+    fputs("/* ---- Kernels ---- */\n\n", out);
+    write_module(out, of);
+    for (size_t k = 0; k < all->kernels.count; k++) write_kernel(out, of, &all->kernels.at[k]);
+
+    fputs("/* ---- The words' arguments ---- */\n\n", out);
+    for (size_t k = 0; k < all->expressions.count; k++)
+        if (all->expressions.at[k]->symbol) write_expression(out, all->expressions.at[k]);
+    for (size_t k = 0; k < all->records.count; k++) {
+        const record *next = all->records.at[k];
+        if (!next->has_defaults || !next->node->symbol) continue;
+        fprintf(out, "static void %s(void *um_address) {\n    %s *const um_object = um_address;\n"
+                     "    (void)um_object;\n", record_symbol(of, "defaults", next), next->spelling);
+        write_defaults(out, of, next, false);
+        fputs("}\n\n", out);
+    }
+}

@@ -1,0 +1,188 @@
+/* x.um.h: what ties the calls of <um/um.h> to the types and kernels that x.h has. */
+#include "base/limits.h"
+#include "base/strings.h"
+#include "write/write.h"
+
+#include <inttypes.h>
+
+typedef struct page {
+    FILE *out;
+    const module *module;
+    const header *header;
+    record_list roots;
+    LIST(named_type) contexts; /* the structs that UM_CONTEXT names, and that are not among those */
+} page;
+
+static bool has_record(const header *in, const record *wanted) {
+    return header_defines(in, wanted->anchor);
+}
+
+static const char *id_literal(uint64_t id) {
+    return format("UINT64_C(0x%" PRIx64 ")", id);
+}
+
+static const char *context_of(const page *in, const record *root) {
+    const named_type *context = root->context;
+    bool is_known = context && (context->is_builtin || header_declares(in->header, context->spelling));
+    return is_known ? context->spelling : "void";
+}
+
+static void gather(page *in) {
+    const model *all = in->module->model;
+    table *seen = table_new();
+    for (size_t k = 0; k < all->records.count; k++) {
+        record *next = all->records.at[k];
+        if (!next->is_root || !has_record(in->header, next)) continue;
+        LIST_ADD(in->roots, next);
+        table_add(seen, id_literal(next->node->id), next);
+    }
+    for (size_t k = 0; k < all->expressions.count; k++) {
+        for (size_t c = 0; c < all->expressions.at[k]->contexts.count; c++) {
+            const named_type *next = &all->expressions.at[k]->contexts.at[c];
+            if (!next->is_builtin && header_declares(in->header, next->spelling) &&
+                table_add(seen, id_literal(next->id), next))
+                LIST_ADD(in->contexts, *next);
+        }
+    }
+}
+
+/* The C compiler builds the functions that host code calls, whatever linkage C++ gives them. */
+static void write_linkage(const page *in) {
+    shared_function_list functions = in->module->model->source->shared_functions;
+    const char *lead = "#ifdef __cplusplus\n";
+    for (size_t k = 0; k < functions.count; k++) {
+        const char *name = functions.at[k].name;
+        if (!header_declares(in->header, name)) continue;
+        fprintf(in->out, "%sUM_LINK_TO_C_(%s, %s);\n", lead, word_name(functions.at[k].word), name);
+        lead = "";
+    }
+    if (!*lead) fputs("#endif\n\n", in->out);
+}
+
+static void write_launches(const page *in, const kernel *of) {
+    const char *name = of->declaration.name, *symbol = shared_symbol(in->module, "kernel", name);
+    const char *parameters = joined(of->parameters, "", 0);
+    fprintf(in->out,
+            "UM_API const um_kernel %s;\n#ifndef UM_LAUNCHES_%s_\n#define UM_LAUNCHES_%s_\n%s\n"
+            "UM_INLINE_ um_status um_impl_launch_shape_%s(um_site um_here, bool um_is_release,\n"
+            "        um_shape um_extent%s) {\n"
+            "    const %s um_given = {%s};\n",
+            symbol, name, name, of->definition, name, parameters, of->arguments->spelling,
+            of->names.count ? joined(of->names, "", 2) : "0");
+    if (!of->is_on_device) fprintf(in->out, "    UM_NEED_(%s);\n", name);
+    fprintf(in->out,
+            "    return um_impl_launch(um_here, um_is_release, &%s, &um_extent, &um_given);\n}\n\n"
+            "UM_INLINE_ um_status um_impl_launch_n_%s(um_site um_here, bool um_is_release,\n"
+            "        size_t um_n%s) {\n"
+            "    const um_shape um_extent = {um_n, {0, 0, 0}, {0, 0, 0}, 0, NULL};\n"
+            "    return um_impl_launch_shape_%s(um_here, um_is_release, um_extent%s);\n}\n#endif\n\n",
+            symbol, name, parameters, name, joined(of->names, "", 0));
+}
+
+static void write_layout(FILE *out, const record *of) {
+    const char *type = of->spelling, *name = of->node->name;
+    for (size_t k = 0; k < of->fields.count; k++) {
+        const field *next = &of->fields.at[k];
+        if (next->bit_count) continue;
+        const char *label = as_literal(format("%s.%s", name, next->name));
+        if (next->type->has_tail)
+            fprintf(out, "UM_ASSERT_OFFSET_(%s, %s, %zu, %s);\n", type, next->name, next->offset, label);
+        else
+            fprintf(out, "UM_ASSERT_FIELD_(%s, %s, %zu, %zu, %s);\n", type, next->name, next->offset,
+                    next->type->size, label);
+    }
+    fprintf(out, "UM_ASSERT_SIZE_(%s, %zu, %s);\n", type, of->node->size, as_literal(name));
+}
+
+static void write_identity(FILE *out, const char *type, uint64_t id) {
+    fprintf(out, "#if defined(__cplusplus) && !defined(UM_IDENTIFIED_%" PRIX64 "_)\n"
+                 "#define UM_IDENTIFIED_%" PRIX64 "_\nUM_IDENTIFY_(%s, %s)\n#endif\n",
+            id, id, type, id_literal(id));
+}
+
+static void write_root(const page *in, const record *of) {
+    FILE *out = in->out;
+    const char *symbol = record_symbol(in->module, "type", of);
+    const char *guard = format("UM_DESCRIBED_%" PRIX64 "_", of->node->id);
+    fprintf(out, "UM_API const um_type %s;\n", symbol);
+    write_identity(out, of->spelling, of->node->id);
+    fprintf(out,
+            "#ifndef %s\n#define %s 0x%" PRIx64 "u\n#ifdef __cplusplus\n"
+            "UM_DESCRIBE_(%s, %s, %s, %s)\n",
+            guard, guard, of->signature, of->spelling, symbol, context_of(in, of),
+            of->suits_kernels ? "true" : "false");
+    if (of->has_defaults && of->suits_kernels) {
+        fputs("#ifdef __CUDACC__\n"
+              "    template <class um_T> static __device__ void set_defaults(um_T *um_object) {\n", out);
+        write_defaults(out, in->module, of, true);
+        fputs("    }\n#endif\n", out);
+    }
+    fprintf(out, "UM_END_DESCRIPTION_\n#endif\n#elif %s != 0x%" PRIx64 "u\n#error %s\n#endif\n\n",
+            guard, of->signature,
+            as_literal(format("um: two different descriptions of %s, or of a type that it reaches: "
+                              "give every um_generate the same words for it", of->node->name)));
+}
+
+/* A compiler compares all associations of a _Generic with each other, and limits their nesting. */
+static void write_look_up(const page *in, const char *name) {
+    size_t count = in->roots.count, group = count / 64 + 64, groups = 0;
+    fprintf(in->out, "#define %s(um_p, um_pick, um_rest) \\\n", name);
+    for (size_t k = 0; k < count; k++) {
+        const record *next = in->roots.at[k];
+        if (k % group == 0)
+            fprintf(in->out, "    %s_Generic(um_p, \\\n", groups++ ? "default: " : "");
+        fprintf(in->out, "    UM_KEY_(%s): um_pick(%s, %s, %s), \\\n", next->spelling,
+                record_symbol(in->module, "type", next), id_literal(next->node->id), context_of(in, next));
+    }
+    if (groups == 0) fputs("    _Generic(um_p, \\\n", in->out);
+    for (size_t k = 0; k < in->contexts.count; k++)
+        fprintf(in->out, "    um_pick##ONLY_ID_(%s, %s) \\\n", in->contexts.at[k].spelling,
+                id_literal(in->contexts.at[k].id));
+    fputs("    default: um_rest)", in->out);
+    for (; groups > 1; groups--) fputc(')', in->out);
+    fputs("\n\n", in->out);
+}
+
+static void write_slot(const page *in, const char *name) {
+    fputs("#if !defined(__cplusplus) && !defined(UM_CLAIM_NO_SLOT_)\n", in->out);
+    write_look_up(in, name);
+    for (unsigned k = 0; k < HEADER_SLOTS; k++)
+        fprintf(in->out, "#%s !defined(UM_SLOT_%02o_)\n#define UM_SLOT_%02o_ ~, %s\n",
+                k ? "elif" : "if", k, k, name);
+    fprintf(in->out, "#else\n#error \"um: a C file can include at most %d generated headers\"\n"
+                     "#endif\n#endif\n\n", HEADER_SLOTS);
+}
+
+static void write_descriptions(page *in, const char *slot) {
+    const model *all = in->module->model;
+    write_linkage(in);
+    for (size_t k = 0; k < all->kernels.count; k++)
+        if (header_declares(in->header, all->kernels.at[k].declaration.name))
+            write_launches(in, &all->kernels.at[k]);
+
+    gather(in);
+    for (size_t k = 0; k < in->roots.count; k++) write_root(in, in->roots.at[k]);
+    for (size_t k = 0; k < in->contexts.count; k++)
+        write_identity(in->out, in->contexts.at[k].spelling, in->contexts.at[k].id);
+    for (size_t k = 0; k < all->records.count; k++)
+        if (has_record(in->header, all->records.at[k])) write_layout(in->out, all->records.at[k]);
+    fputc('\n', in->out);
+    if (in->roots.count + in->contexts.count > 0) write_slot(in, slot);
+}
+
+void write_header(FILE *out, const module *of, const header *from) {
+    const char *stem = path_stem(from->path);
+    const char *name = format("%s_%08" PRIx32, as_identifier(stem), (uint32_t)hash_of(stem));
+    const char *guard = shared_symbol(of, "has", name);
+    write_opening(out, path_base(from->path), "um/um.h");
+    fprintf(out, "#ifndef %s\n#define %s\n\n", guard, guard);
+    write_include(out, of, from->path);
+    fputs("\n#ifndef UM_GENERATING_\n#include <um/detail/generated.h>\nUM_BEGIN_GENERATED_\n\n", out);
+
+    string_list constants = of->model->source->shared_constants;
+    for (size_t k = 0; k < constants.count; k++)
+        if (header_declares(from, constants.at[k]))
+            fprintf(out, "#ifndef __cplusplus\n#pragma weak %s\n#endif\n\n", constants.at[k]);
+    write_descriptions(&(page){out, of, from, {0}, {0}}, shared_symbol(of, "types", name));
+    fputs("UM_END_GENERATED_\n#endif\n#endif\n", out);
+}

@@ -1,0 +1,75 @@
+/* What the generated CUDA file is written in. Not for use by hand. */
+#ifndef UM_DETAIL_DEVICE_H
+#define UM_DETAIL_DEVICE_H
+
+#define UM_DEVICE_FILE_
+
+/* The host's twins of the UM_FUNCTIONs in this file never run, so what they read does not matter;
+ * nor do the helpers that no kernel needs. */
+#pragma nv_diag_suppress 20091, 177
+
+#include <cuda_runtime.h>
+#include <initializer_list>
+#include <um/um.h>
+
+/* C's spellings, for the headers and the KERNELS files. */
+#define restrict __restrict__
+#define _Bool bool
+#define _Alignas alignas
+#define _Alignof alignof
+#define _Static_assert static_assert
+
+/* Runs body(i) for each i below n that falls to this thread, in a grid of any shape. */
+template <class Body>
+static __device__ __forceinline__ void um_impl_each_index(size_t n, volatile uint64_t *started,
+                                                          uint64_t ticket, Body body) {
+    const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
+    const unsigned thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+    const size_t block = (size_t)(blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    size_t i = block * threads + thread;
+    if (i == 0 && started) *started = ticket;
+    const size_t stride = (size_t)(gridDim.z * gridDim.y) * gridDim.x * threads;
+#pragma unroll 1
+    for (; i < n; i += stride) body(i);
+}
+
+/* Runs calls, and takes a failure of theirs off the program's last error, if that was clear. */
+template <class Calls> static int um_impl_quietly(Calls calls) {
+    const cudaError_t before = cudaPeekAtLastError();
+    const cudaError_t error = calls();
+    if (error != cudaSuccess && before == cudaSuccess) (void)cudaGetLastError();
+    return error;
+}
+
+static inline int um_impl_start(const void *function, const um_grid *shape,
+                                std::initializer_list<const volatile void *> arguments) {
+    return um_impl_quietly([&] {
+        /* A kernel gets more shared memory than this only if it asks. */
+        if (shape->shared_bytes > 48 * 1024 && shape->shared_bytes <= INT32_MAX) {
+            const cudaError_t error = cudaFuncSetAttribute(
+                function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shape->shared_bytes);
+            if (error != cudaSuccess) return error;
+        }
+        return cudaLaunchKernel(function, dim3(shape->grid.x, shape->grid.y, shape->grid.z),
+                                dim3(shape->block.x, shape->block.y, shape->block.z),
+                                (void **)arguments.begin(), shape->shared_bytes, shape->stream);
+    });
+}
+
+/* Loads the kernels, since a first launch could otherwise wait behind a running one, and fills the
+ * device's table of the module's count functions. */
+static inline int um_impl_prepare(std::initializer_list<const void *> kernels, const void *table,
+                                  const um_function *functions, size_t count, cudaStream_t stream) {
+    return um_impl_quietly([&] {
+        cudaFuncAttributes unused;
+        for (const void *kernel : kernels) {
+            const cudaError_t error = cudaFuncGetAttributes(&unused, kernel);
+            if (error != cudaSuccess) return error;
+        }
+        if (count == 0) return cudaSuccess;
+        return cudaMemcpyToSymbolAsync(table, functions, count * sizeof *functions, 0,
+                                       cudaMemcpyHostToDevice, stream);
+    });
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* What the generated headers are written in. Not for use by hand. */
+#ifndef UM_DETAIL_GENERATED_H
+#define UM_DETAIL_GENERATED_H
+
+#include <um/um.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+
+/* A type that several headers have is declared by each, and a parameter may be named like a global.
+ */
+#define UM_BEGIN_GENERATED_                                                                        \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wredundant-decls\"")         \
+        _Pragma("GCC diagnostic ignored \"-Wshadow\"")                                             \
+            _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")
+#define UM_END_GENERATED_ _Pragma("GCC diagnostic pop")
+
+#define UM_INLINE_ static inline __attribute__((unused))
+
+/* Makes the linker look for a function to which the tables refer only weakly. */
+#define UM_NEED_(function) __asm__ volatile("" : : "r"(function))
+
+/* ---- Layouts ---- */
+
+#ifdef __cplusplus
+#define UM_STATIC_ASSERT_ static_assert
+#else
+#define UM_STATIC_ASSERT_ _Static_assert
+#endif
+
+#ifdef __CUDACC__
+#define UM_LAID_OUT_ " is laid out differently by nvcc and by the C compiler: "
+#else
+#define UM_LAID_OUT_ " is not laid out as umgen saw it: "
+#endif
+#define UM_ASSERT_LAYOUT_(holds, name)                                                             \
+    UM_STATIC_ASSERT_(holds, "um: " name UM_LAID_OUT_ "give both the same -D and layout flags, "   \
+                             "and keep __CUDACC__ and __cplusplus out of the struct")
+
+#define UM_ASSERT_SIZE_(T, size, name) UM_ASSERT_LAYOUT_(sizeof(T) == size, name)
+#define UM_ASSERT_OFFSET_(T, field, offset, name)                                                  \
+    UM_ASSERT_LAYOUT_(offsetof(T, field) == offset, name)
+#define UM_ASSERT_FIELD_(T, field, offset, size, name)                                             \
+    UM_ASSERT_LAYOUT_(offsetof(T, field) == offset && sizeof(((T *)0)->field) == size, name)
+
+/* ---- C++ ---- */
+
+/* In the generated CUDA file, where the function is defined again, the host's twin takes another
+ * name, so that it neither clashes with the C compiler's nor stands in for it. */
+#ifdef UM_DEVICE_FILE_
+#define UM_LINK_TO_C_(word, name) extern word __typeof__(name) name __asm__("um_impl_twin_" #name)
+#else
+#define UM_LINK_TO_C_(word, name) extern word __typeof__(name) name __asm__(#name)
+#endif
+
+#define UM_IDENTIFY_(T, number)                                                                    \
+    extern "C++" {                                                                                 \
+    template <> struct um_impl_identity<um_impl_bare<T>> {                                         \
+        static constexpr uint64_t id = number;                                                     \
+    };                                                                                             \
+    }
+
+/* clang-format off */
+#define UM_DESCRIBE_(T, descriptor, Context, can_construct_in_kernels) \
+    extern "C++" { \
+    template <> struct um_impl_described<um_impl_bare<T>> : um_impl_plain { \
+        using um_context = Context; \
+        static constexpr bool suits_kernels = can_construct_in_kernels; \
+        static const um_type *um_descriptor() { return &descriptor; }
+#define UM_END_DESCRIPTION_ }; }
+/* clang-format on */
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

@@ -1,0 +1,123 @@
+/* What the generated C file is written in. Not for use by hand.
+ *
+ * An expression's function has its um_scope in um_in. These macros evaluate each operand once, unless
+ * they say otherwise, and where it has no value they set the fault and return 0 from the function. */
+#ifndef UM_DETAIL_TABLES_H
+#define UM_DETAIL_TABLES_H
+
+#include <um/um.h>
+
+typedef int um_impl_init_fn(void *object);
+typedef void um_impl_fini_fn(void *object);
+
+/* Checked arithmetic widens its operands, so these would fire on code that the user did not write. */
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Waddress"
+#pragma GCC diagnostic ignored "-Waddress-of-packed-member"
+#pragma GCC diagnostic ignored "-Wredundant-decls"
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#pragma GCC diagnostic ignored "-Woverlength-strings"
+#ifdef __clang__
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtautological-pointer-compare"
+#pragma GCC diagnostic ignored "-Wpointer-bool-conversion"
+#endif
+
+/* NOLINTBEGIN(bugprone-macro-parentheses, performance-no-int-to-ptr) */
+
+/* Not const, so that the user's functions can take it. */
+#define UM_POINT_(T, address) ((T *)(uintptr_t)(address))
+#define UM_SELF_(T, shift) UM_POINT_(T, (const char *)um_in->self - (shift))
+
+#define UM_FAIL_IF_(condition, why)                                                                \
+    if (__builtin_expect(!!(condition), 0)) {                                                      \
+        um_in->fault = UM_FAULT_##why;                                                             \
+        return 0;                                                                                  \
+    }
+
+#define UM_CHECKED_(result, operation, a, b)                                                       \
+    __extension__({                                                                                \
+        int64_t result;                                                                            \
+        UM_FAIL_IF_(__builtin_##operation##_overflow(+(a), +(b), &result), OVERFLOW)               \
+        result;                                                                                    \
+    })
+#define UM_ADD_(a, b) UM_CHECKED_(UM_FRESH_, add, a, b)
+#define UM_SUBTRACT_(a, b) UM_CHECKED_(UM_FRESH_, sub, a, b)
+#define UM_MULTIPLY_(a, b) UM_CHECKED_(UM_FRESH_, mul, a, b)
+#define UM_WIDE_(a) UM_ADD_(a, 0)
+#define UM_SHIFT_LEFT_(a, b) UM_MULTIPLY_(a, UINT64_C(1) << UM_SHIFT_BY_(b, 64))
+
+#define UM_QUOTIENT_(x, y, sign, a, b)                                                             \
+    __extension__({                                                                                \
+        const int64_t x = UM_WIDE_(a), y = UM_WIDE_(b);                                            \
+        UM_FAIL_IF_(y == 0, DIVISION)                                                              \
+        UM_FAIL_IF_(y == -1 && x == INT64_MIN, OVERFLOW)                                           \
+        x sign y;                                                                                  \
+    })
+#define UM_DIVIDE_(a, b) UM_QUOTIENT_(UM_FRESH_, UM_FRESH_, /, a, b)
+#define UM_REMAINDER_(a, b) UM_QUOTIENT_(UM_FRESH_, UM_FRESH_, %, a, b)
+
+#define UM_WITHIN_(x, a, low, high, why)                                                           \
+    __extension__({                                                                                \
+        const int64_t x = UM_WIDE_(a);                                                             \
+        UM_FAIL_IF_(x < (low) || x >= (high), why)                                                 \
+        x;                                                                                         \
+    })
+#define UM_INDEX_(i, extent) UM_WITHIN_(UM_FRESH_, i, 0, extent, INDEX)
+#define UM_SHIFT_BY_(count, bits) UM_WITHIN_(UM_FRESH_, count, 0, bits, OVERFLOW)
+
+/* An index into elements of size bytes, small enough that their address does not wrap round. */
+#define UM_STEPS_(i, size)                                                                         \
+    UM_WITHIN_(UM_FRESH_, i, -(INT64_C(1) << 31) / (size), (INT64_C(1) << 56) / (size), READ)
+
+#define UM_TRUE_(x, a, why)                                                                        \
+    __extension__({                                                                                \
+        __auto_type x = (a);                                                                       \
+        UM_FAIL_IF_(!x, why)                                                                       \
+        x;                                                                                         \
+    })
+#define UM_NOT_ZERO_(a) UM_TRUE_(UM_FRESH_, +(a), DIVISION)
+#define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, READ)
+
+/* The value at place, which is reached through `name`, a pointer taken from the graph. The indices
+ * in place are evaluated twice, since a member of a packed struct has no pointer of its own type. */
+#define UM_READ_(name, pointer, place)                                                             \
+    __extension__({                                                                                \
+        __auto_type name = UM_NOT_NULL_(pointer);                                                  \
+        if (!um_impl_may_read(um_in, UM_POINT_(void, name), UM_POINT_(void, &(place)),             \
+                              sizeof(place)))                                                      \
+            return 0;                                                                              \
+        place;                                                                                     \
+    })
+
+#define UM_FIND_(finder, T, id, name) UM_FIND_AS_(UM_FRESH_, finder, T, id, name)
+#define UM_FIND_AS_(found, finder, T, id, name)                                                    \
+    __extension__({                                                                                \
+        const void *found = finder(um_in, id, name);                                               \
+        if (!found) return 0;                                                                      \
+        UM_POINT_(T, found);                                                                       \
+    })
+
+/* The field may be const, packed or an array. */
+#define UM_SET_DEFAULT_(field, ...)                                                                \
+    {                                                                                              \
+        __typeof__(field) um_value = __VA_ARGS__;                                                  \
+        __builtin_memcpy(UM_POINT_(void, &(field)), UM_POINT_(void, &um_value), sizeof um_value);  \
+    }
+
+/* A test may start the kernels itself, in place of nvcc's code. */
+#ifdef UM_START_KERNEL
+um_start_fn UM_START_KERNEL;
+#define UM_START_(by_nvcc) UM_START_KERNEL
+#define UM_PREPARE_(by_nvcc) NULL
+#else
+#define UM_START_(by_nvcc) by_nvcc
+#define UM_PREPARE_(by_nvcc) by_nvcc
+#endif
+
+/* NOLINTEND(bugprone-macro-parentheses, performance-no-int-to-ptr) */
+
+#endif
