@@ -19,6 +19,31 @@ static const piece *first_piece(const plan *of, size_t index, piece_kind kind) {
     return &of->pieces[kind].list.at[of->windows.at[index].first_piece[kind]];
 }
 
+/* The first piece of a window that ends at or after `from`, or else its last. It has one. */
+static const piece *find_piece(const plan *of, size_t index, piece_kind kind, size_t from) {
+    const piece *low = first_piece(of, index, kind);
+    for (const piece *high = first_piece(of, index + 1, kind) - 1; low < high;) {
+        const piece *middle = low + (high - low) / 2;
+        if (middle->last < from)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool plan_copies_from(const plan *of, size_t offset, const char *host) {
+    const size_t index = offset / WINDOW_SIZE;
+    const size_t at = offset % WINDOW_SIZE;
+    for (piece_kind kind = 0; kind < PIECE_KINDS; kind++) {
+        if (!plan_has_pieces(of, index, kind)) continue;
+        const piece *found = find_piece(of, index, kind, at);
+        if (at >= found->first && at <= found->last && found->host + (at - found->first) == host)
+            return true;
+    }
+    return false;
+}
+
 /* Nodes are small and many, and a call to memcpy would cost more than their bytes. */
 static inline void copy_bytes(char *to, const char *from, size_t size) {
     if (size < 16 || size > 64) {
@@ -79,15 +104,8 @@ static void write_changes(char *host, const char *bytes, size_t size) {
 
 void plan_scatter(const plan *of, size_t index, const char *bytes, size_t from, size_t end) {
     if (!plan_has_pieces(of, index, PIECES_WRITABLE)) return;
-    const piece *each = first_piece(of, index, PIECES_WRITABLE);
+    const piece *each = find_piece(of, index, PIECES_WRITABLE, from);
     const piece *last = first_piece(of, index + 1, PIECES_WRITABLE) - 1;
-    for (const piece *high = last; each < high;) {
-        const piece *middle = each + (high - each) / 2;
-        if (middle->last < from)
-            each = middle + 1;
-        else
-            high = middle;
-    }
     memory_tool_hush(true);
     for (; each <= last && each->first < end; each++) {
         if (last - each >= PREFETCH_DISTANCE) __builtin_prefetch(each[PREFETCH_DISTANCE].host);

@@ -123,6 +123,12 @@ um_status plan_finish(plan *of) {
     return of->keeps_rooms ? rooms_finish(&of->rooms) : UM_OK;
 }
 
+bool plan_has_shape_in(const plan *of, span bytes) {
+    for (size_t i = bytes.offset / WINDOW_SIZE; i * WINDOW_SIZE < bytes.offset + bytes.size; i++)
+        if (of->windows.at[i].is_shape) return true;
+    return false;
+}
+
 um_status plan_index(plan *of) {
     range_list ranges = {0};
     um_status status = ranges_of(&of->graph, RANGES_BY_OFFSET, &ranges);

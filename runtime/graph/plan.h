@@ -119,6 +119,12 @@ static inline bool plan_has_pieces(const plan *of, size_t index, piece_kind kind
            of->windows.at[index].first_piece[kind] < of->windows.at[index + 1].first_piece[kind];
 }
 
+/* Whether the span touches a window that a walk reads. */
+bool plan_has_shape_in(const plan *of, span bytes);
+
+/* Whether the image's byte at this offset is a copy of the host's at this address. */
+bool plan_copies_from(const plan *of, size_t offset, const char *host);
+
 /* Fills a window from the host: live bytes, pointers as they are in `map`, and zeros. */
 void plan_gather(const plan *of, size_t index, const image_map *map, char *bytes);
 

@@ -1,0 +1,2 @@
+target_sources(um_objects PRIVATE
+    by_value.c graft.c part.c pull.c push.c session.c shadow.c stages.c transfer.c translate.c)

@@ -1,0 +1,46 @@
+/* Moves windows of an image between pinned stages and the device, on several threads. */
+#ifndef UM_MIRROR_TRANSFER_H
+#define UM_MIRROR_TRANSFER_H
+
+#include <stdatomic.h>
+
+#include "backend/backend.h"
+#include "graph/plan.h"
+
+typedef VECTOR(span) span_list;
+
+typedef struct route {
+    int device;
+    backend_stream *stream;
+    bool is_queued; /* an upload is left in the stream, not waited for */
+    const image_map *map;
+    span_list parts;         /* all that may be copied: in order, and apart */
+    atomic_bool has_written; /* to the device */
+} route;
+
+/* Goes through the stretches of parts that lie in [from, end). */
+typedef struct part_cursor {
+    const span *next, *last;
+    size_t from, end;
+} part_cursor;
+
+part_cursor route_parts_in(const route *way, size_t from, size_t end);
+bool part_cursor_next(part_cursor *cursor, span *found);
+
+um_status transfer_upload(route *way, const plan *from);
+
+typedef struct download {
+    size_t first, end; /* windows */
+    bool (*wants)(const void *job, size_t index);
+    /* Only the bytes of the route's parts are the device's. Called on any thread. */
+    void (*take)(void *job, size_t index, const char *bytes);
+    void *job;
+} download;
+
+/* Complete when it returns. */
+um_status transfer_download(route *way, const download *wanted);
+
+/* How many threads are worth waking for so many windows. */
+size_t transfer_width(size_t windows);
+
+#endif

@@ -1,0 +1,202 @@
+/* Walks a device graph that a kernel has reshaped, holds it against the room that the host has, and
+ * turns it into the host's graph. */
+#include "graph/link.h"
+#include "graph/walk.h"
+#include "mirror/shadow.h"
+
+typedef struct translator {
+    walker walk;
+    shadow *shadow;
+    rooms rooms;                  /* of the graph as it was */
+    VECTOR(const char *) origins; /* where each of those is on the host */
+} translator;
+
+static um_status add_rooms(translator *job, const graph *old, const range_list *ranges) {
+    TRY(VECTOR_RESERVE(job->origins, ranges->count));
+    for (const range *each = ranges->at; each < ranges->at + ranges->count; each++) {
+        bool is_kept = false;
+        TRY(rooms_add(&job->rooms, (span){each->key, range_room(old, each)}, &is_kept));
+        if (is_kept) job->origins.at[job->rooms.spans.count - 1] = old->edges.at[each->edge].target;
+    }
+    return rooms_finish(&job->rooms);
+}
+
+static um_status list_rooms(translator *job) {
+    const graph *old = &job->shadow->plan->graph;
+    range_list ranges = {0};
+    um_status status = ranges_of(old, RANGES_BY_OFFSET, &ranges);
+    if (status == UM_OK) status = add_rooms(job, old, &ranges);
+    VECTOR_RELEASE(ranges);
+    return status;
+}
+
+typedef struct location {
+    size_t offset, room;
+    const char *host;
+} location;
+
+static bool locate(const translator *job, const char *pointer, location *found) {
+    if (!shadow_offset(job->shadow, pointer, &found->offset)) return false;
+    const span *room = rooms_find(&job->rooms, found->offset);
+    if (!room) return false;
+    const size_t lead = found->offset - room->offset;
+    found->room = room->size - lead;
+    found->host = job->origins.at[room - job->rooms.spans.at] + lead;
+    return true;
+}
+
+static um_status refuse_stray(walker *walk, size_t index) {
+    return walk_refuse(
+        walk, index, UM_ERROR_DANGLING,
+        "points out of the graph on the device, so the host has no such pointer; let "
+        "kernels link only what was mirrored, or mark the field UM_DEVICE");
+}
+
+/* A view and its base must be as far apart on the host as on the device. */
+static bool is_in_range_of_base(const translator *job, const edge *view, const location *target) {
+    location base;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return locate(job, (const char *)edge_base(view), &base) &&
+           (uintptr_t)base.host - base.offset == (uintptr_t)target->host - target->offset;
+}
+
+static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
+    translator *job = (translator *)walk;
+    edge *found = walk_edge(walk, index);
+    const um_type *type = found->type;
+    if (type->kind > UM_KIND_VIEW) return UM_OK;
+    location where;
+    const bool is_located = locate(job, found->target, &where);
+    if (type->kind == UM_KIND_VIEW)
+        return is_located && is_in_range_of_base(job, found, &where) ? UM_OK
+                                                                     : refuse_stray(walk, index);
+    if (!is_located) {
+        /* An empty pointer may hold anything but a device address, which the host must not get. */
+        const bool is_empty = found->room == 0 && !type_has_sentinel(type);
+        found->flags |= EDGE_CLOSED;
+        return is_empty && !shadow_offset(job->shadow, found->target, &where.offset)
+                   ? UM_OK
+                   : refuse_stray(walk, index);
+    }
+    found->target = job->shadow->bytes + where.offset;
+    *room = where.room;
+    if (found->room == 0 && !type_has_sentinel(type)) found->flags |= EDGE_CLOSED;
+    if (found->room > where.room) return UM_OK;
+    const size_t read = type_has_sentinel(type)               ? where.room
+                        : type->element->flags & UM_HAS_LINKS ? (size_t)found->live
+                                                              : 0;
+    return read > 0 ? shadow_fetch(job->shadow, (span){where.offset, read}, true) : UM_OK;
+}
+
+static um_status walk_shadow(translator *job, graph *found) {
+    static const walk_rules rules = {.admit = admit_pulled,
+                                     .kinds = KIND_BIT(VIEW) | KIND_BIT(HOST) | KIND_BIT(DEVICE) |
+                                              KIND_BIT(FUNCTION),
+                                     .admits_empty = true,
+                                     .keeps_checkpoints = true};
+    const shadow *copy = job->shadow;
+    const mirror *of = copy->call->mirror;
+    walk_begin(&job->walk, &rules, found, copy->call->context);
+    job->walk.scan.image = copy->bytes;
+    job->walk.scan.image_size = copy->plan->size;
+    const um_status status = walk_from(
+        &job->walk, of->type, copy->bytes + plan_root_offset(copy->plan), of->record.head.count);
+    walk_end(&job->walk);
+    return status;
+}
+
+/* A parent comes before its children, so it is the host's by the time that they need it. */
+static void turn_to_host(const translator *job, graph *found) {
+    shadow *copy = job->shadow;
+    for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++) {
+        location where = {.offset = plan_root_offset(copy->plan), .host = each->target};
+        location located;
+        if (each->type->kind == UM_KIND_HOST) {
+            each->target = found->edges.at[each->parent].target + each->slot;
+            continue;
+        }
+        if (each->type->kind > UM_KIND_VIEW) continue;
+        if (locate(job, each->target, &located)) where = located;
+        each->target = where.host;
+        edge_set_offset(each, where.offset);
+        place host;
+        if (edge_has_range(each) && each->room > 0 && place_in_um(where.host, &host))
+            each->flags |= EDGE_IN_UM | (host.block.start == where.host ? EDGE_STARTS_BLOCK : 0);
+        if (each != found->edges.at && edge_is_relocated(each))
+            shadow_set_pointer(copy, graph_slot_offset(found, each), each->target);
+    }
+}
+
+static void settle_loose(const translator *job, size_t slot) {
+    location where;
+    if (locate(job, scan_pointer(job->shadow->bytes + slot), &where))
+        shadow_set_pointer(job->shadow, slot, where.host);
+}
+
+/* The program may still hold what the kernel has unlinked, so that gets host pointers too. */
+static void settle_unlinked(const translator *job) {
+    const graph *old = &job->shadow->plan->graph;
+    for (const edge *each = old->edges.at; each < old->edges.at + old->edges.count; each++) {
+        const size_t slot = graph_slot_offset(old, each);
+        size_t offset = 0;
+        if (edge_is_relocated(each) && slot % sizeof(void *) != 0 &&
+            image_offset(job->shadow->call->route.map,
+                         (uintptr_t)scan_pointer(job->shadow->bytes + slot), &offset))
+            settle_loose(job, slot);
+        if (!edge_has_range(each) || !(each->type->element->flags & UM_HAS_LINKS)) continue;
+
+        const um_type *item = each->type->element;
+        const size_t first = each->type->kind == UM_KIND_TAIL ? slot : edge_offset(each);
+        const size_t end = edge_offset(each) + each->live;
+        for (size_t at = first; shadow_next_relocated(job->shadow, &at, end); at++)
+            if (type_has_pointer_at(item, (at - first) % item->size)) settle_loose(job, at);
+    }
+}
+
+/* Unless a UM_IF may have given its bytes another meaning. */
+static void keep_unlinked_host_fields(shadow *copy) {
+    const graph *old = &copy->plan->graph;
+    for (const edge *each = old->edges.at; each < old->edges.at + old->edges.count; each++) {
+        if (each->type->kind != UM_KIND_HOST) continue;
+        const edge *holder = &old->edges.at[each->parent];
+        const um_type *item = holder->type->element;
+        const size_t within = holder->live > item->size ? each->slot % item->size : each->slot;
+        if (type_always_holds(item, within, each->type))
+            memcpy(copy->bytes + graph_slot_offset(old, each), each->target, each->live);
+    }
+}
+
+static um_status translate(translator *job, plan *fresh) {
+    shadow *copy = job->shadow;
+    graph *found = &fresh->graph;
+    TRY(list_rooms(job));
+    TRY(walk_shadow(job, found));
+    turn_to_host(job, found);
+    settle_unlinked(job);
+    shadow_restore_data(copy);
+    keep_unlinked_host_fields(copy);
+    for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++)
+        if (each->type->kind >= UM_KIND_DEVICE)
+            each->target = scan_pointer(copy->bytes + graph_slot_offset(found, each));
+
+    fresh->size = copy->plan->size - 1;
+    fresh->align = copy->plan->align;
+    return plan_index(fresh);
+}
+
+um_status shadow_translate(shadow *copy, plan **changed) {
+    plan *fresh = plan_create(copy->plan->keeps_rooms);
+    if (!fresh) return UM_ERROR_MEMORY;
+    translator job;
+    job.shadow = copy;
+    job.rooms = (rooms){0};
+    job.origins = (__typeof__(job.origins)){0};
+    const um_status status = translate(&job, fresh);
+    rooms_release(&job.rooms);
+    VECTOR_RELEASE(job.origins);
+    if (status == UM_OK)
+        *changed = fresh;
+    else
+        plan_destroy(fresh);
+    return status;
+}
