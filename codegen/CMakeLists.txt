@@ -33,6 +33,9 @@ target_include_directories(umgen_objects SYSTEM PUBLIC
     "${UM_LIBCLANG_INCLUDE_DIR}" "${UM_XXHASH_INCLUDE_DIR}")
 target_compile_definitions(umgen_objects PUBLIC _GNU_SOURCE PRIVATE XXH_INLINE_ALL
     "UMGEN_CLANG_RESOURCES=\"${clang_resources}\"" "UMGEN_BIN_TO_INCLUDE=\"${bin_to_include}\"")
+if(UM_SANITIZE MATCHES "address")
+    target_compile_definitions(umgen_objects PRIVATE UMGEN_SANITIZED)
+endif()
 target_link_libraries(umgen_objects PUBLIC "${UM_LIBCLANG_LIBRARY}")
 
 add_executable(umgen main.c)

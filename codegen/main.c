@@ -42,7 +42,5 @@ static int run(string_list arguments) {
 int main(int argc, char **argv) {
     string_list arguments = {0};
     for (int k = 1; k < argc; k++) LIST_ADD(arguments, argv[k]);
-    int status = run(arguments);
-    arena_release();
-    return status;
+    return run(arguments);
 }

@@ -10,7 +10,16 @@ typedef struct entry {
     max_align_t memory[];
 } entry;
 
+/* Under AddressSanitizer each piece is a block of its own, so that overruns show. */
+#ifdef UMGEN_SANITIZED
+enum { CHUNK_BYTES = 0 };
+#else
+enum { CHUNK_BYTES = 1 << 20 };
+#endif
+
 static entry *latest;
+static char *spare;
+static size_t spare_bytes;
 
 void *arena_require(void *memory) {
     if (memory) return memory;
@@ -18,11 +27,22 @@ void *arena_require(void *memory) {
     _Exit(1);
 }
 
+static entry *add_entry(size_t size) {
+    entry *added = arena_require(calloc(1, sizeof(entry) + size));
+    added->earlier = latest;
+    return latest = added;
+}
+
 void *arena_take(size_t size) {
-    entry *taken = arena_require(calloc(1, sizeof(entry) + size));
-    taken->earlier = latest;
-    latest = taken;
-    return taken->memory;
+    if (size + 1 > CHUNK_BYTES / 8) return add_entry(size)->memory;
+    size = (size / sizeof(void *) + 1) * sizeof(void *);
+    if (size > spare_bytes) {
+        spare = (char *)add_entry(CHUNK_BYTES)->memory;
+        spare_bytes = CHUNK_BYTES;
+    }
+    spare_bytes -= size;
+    spare += size;
+    return spare - size;
 }
 
 void *arena_copy(const void *source, size_t size) {
@@ -30,8 +50,7 @@ void *arena_copy(const void *source, size_t size) {
 }
 
 void arena_defer(void (*release)(void *), void *resource) {
-    arena_take(0);
-    latest->release = release;
+    add_entry(0)->release = release;
     latest->resource = resource;
 }
 
@@ -42,6 +61,7 @@ void arena_release(void) {
         if (released->release) released->release(released->resource);
         free(released);
     }
+    spare_bytes = 0;
 }
 
 /* A list is full when its count is a power of two. */

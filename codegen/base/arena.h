@@ -8,7 +8,7 @@
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
-/* Zeroed. */
+/* Zeroed, and aligned as a pointer is. */
 __attribute__((returns_nonnull)) void *arena_take(size_t size);
 #define NEW(T) ((T *)arena_take(sizeof(T)))
 

@@ -6,12 +6,17 @@
 #include <xxhash.h>
 
 char *format(const char *pattern, ...) {
+    char start[512];
     va_list arguments;
     va_start(arguments, pattern);
-    char *text;
-    int length = vasprintf(&text, pattern, arguments);
+    size_t length = (size_t)vsnprintf(start, sizeof start, pattern, arguments);
     va_end(arguments);
-    arena_defer(free, arena_require(length < 0 ? NULL : text));
+    if (length < sizeof start) return substring(start, length);
+
+    char *text = arena_take(length + 1);
+    va_start(arguments, pattern);
+    vsnprintf(text, length + 1, pattern, arguments);
+    va_end(arguments);
     return text;
 }
 
@@ -111,6 +116,7 @@ draft *draft_begin(void) {
 
 char *draft_finish(draft *text) {
     bool failed = ferror(text->stream) | fclose(text->stream);
-    arena_defer(free, arena_require(failed ? NULL : text->bytes));
-    return text->bytes;
+    char *finished = substring(arena_require(failed ? NULL : text->bytes), text->size);
+    free(text->bytes);
+    return finished;
 }

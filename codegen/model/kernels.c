@@ -45,6 +45,7 @@ static char *renamed(const char *text, const char *from, const char *to) {
 
 /* Valid in C and in C++. */
 static char *declarator(CXType type, const char *name) {
+    if (strstr(type_name(type), "typeof")) type = clang_getCanonicalType(type);
     const char *spelling = renamed(renamed(type_name(type), "restrict", ""), "_Bool", "bool");
     if (strpbrk(spelling, "([")) return format("__typeof__(%s) %s", spelling, name);
     return format("%s%s%s", spelling, ends_with(spelling, "*") ? "" : " ", name);
@@ -62,7 +63,7 @@ static void add_parameter(model *into, kernel *to, const scope *names, unsigned 
                format("((%s *)0)->%s", names->self, name), to->declaration.name,
                .cases = NEW(size_t), .is_parameter = true};
     field made = {.name = name};
-    if (!type_is_complete(type) || strstr(type_name(type), "{...}")) {
+    if (!type_is_complete(type) || strstr(declarator(type, name), "{...}")) {
         report_error(at.where, "%s: the type %s must be defined, and have a name", at.label,
                      type_name(type));
         made.type = node_new(at, UM_KIND_DATA, type);

@@ -19,9 +19,11 @@ static const char preamble[] =
 
 /* Offsets in the text. A probe takes one line. */
 typedef struct probe {
+    expression *of;
     size_t start, begin, end;
     bool has_failed;
 } probe;
+typedef LIST(probe) probe_list;
 
 static bool is_hook(const expression *of) {
     return of->word->kind == WORD_INIT || of->word->kind == WORD_FINI;
@@ -51,8 +53,8 @@ static void declare_fields(FILE *out, const expression *of) {
     }
 }
 
-static probe write_probe(FILE *out, const expression *of, size_t number) {
-    probe made = {.start = (size_t)ftell(out)};
+static probe write_probe(FILE *out, expression *of, size_t number) {
+    probe made = {.of = of, .start = (size_t)ftell(out)};
     fprintf(out, "void %s%zu(%s *um_self) { ", function_prefix, number, of->word->scope->self);
     if (of->word->kind == WORD_DEFAULT) {
         fprintf(out, "__typeof__(%s%s) um_value = ", of->is_bit_field ? "+" : "", of->value);
@@ -146,22 +148,7 @@ static enum CXChildVisitResult find_host_name(CXCursor cursor, CXCursor parent, 
     return CXChildVisit_Continue;
 }
 
-static void translate(expression *of, CXCursor function, const char *text, probe at) {
-    cursor_list parts = cursor_children(function);
-    cursor_list statements = cursor_children(parts.at[parts.count - 1]);
-    of->code = of->word->text;
-    if (of->word->kind == WORD_DEFAULT) {
-        clang_visitChildren(function, find_host_name, of);
-        return;
-    }
-    const syntax *root = statements.count == 0 ? NULL
-        : syntax_read(statements.at[statements.count - 1], text, at.start, at.begin, at.end);
-    if (!root) {
-        report_error(of->word->where, "%s: the expression in %s nests more than %d deep; move it "
-                                      "into a function", of->label, word_name(of->word->kind),
-                     MAX_EXPRESSION_DEPTH);
-        return;
-    }
+static void translate(expression *of, const syntax *root) {
     const char *need = unmet_need(of->word->kind, root->type);
     if (need)
         report_error(of->word->where, "%s: %s gives %s, and must give %s", of->label,
@@ -172,46 +159,77 @@ static void translate(expression *of, CXCursor function, const char *text, probe
     of->is_positive = !of->uses_self && is_positive_constant(root);
 }
 
+/* Most arguments are a field's name, which needs no parser. Tells whether this one is. */
+static bool translate_name(expression *of) {
+    const member *found = scope_find(of->word->scope, of->word->text);
+    if (!found || is_hook(of) || of->word->kind == WORD_DEFAULT) return false;
+    translate(of, &(syntax){.type = clang_getCanonicalType(found->type), .local = of->word->text});
+    return true;
+}
+
+static void translate_probe(probe at, CXCursor function, const char *text) {
+    expression *of = at.of;
+    of->code = of->word->text;
+    if (of->word->kind == WORD_DEFAULT) {
+        clang_visitChildren(function, find_host_name, of);
+        return;
+    }
+    cursor_list parts = cursor_children(function);
+    cursor_list statements = cursor_children(parts.at[parts.count - 1]);
+    const syntax *root = statements.count == 0 ? NULL
+        : syntax_read(statements.at[statements.count - 1], text, at.start, at.begin, at.end);
+    if (root) translate(of, root);
+    else
+        report_error(of->word->where, "%s: the expression in %s nests more than %d deep; move it "
+                                      "into a function", of->label, word_name(of->word->kind),
+                     MAX_EXPRESSION_DEPTH);
+}
+
 static size_t count_lines(const char *text) {
     size_t count = 0;
     for (; *text; text++) count += *text == '\n';
     return count;
 }
 
-void expressions_translate(model *of) {
-    size_t count = of->expressions.count;
-    if (count == 0) return;
-    draft *unit_text = draft_begin();
-    fprintf(unit_text->stream, "%s", of->source->parser->includes);
-    for (size_t k = 0; k < of->kernels.count; k++)
-        fputs(of->kernels.at[k].definition, unit_text->stream);
-    fputs(preamble, unit_text->stream);
-    probe *probes = arena_take(count * sizeof *probes);
-    for (size_t k = 0; k < count; k++)
-        probes[k] = write_probe(unit_text->stream, of->expressions.at[k], k);
-    const char *text = draft_finish(unit_text);
-    CXTranslationUnit unit = parse_text(of->source->parser, text);
-    if (!unit) return;
-
-    size_t first_line = count_lines(text) - count + 1;
+/* Tells whether libclang read to the end. */
+static bool report_complaints(CXTranslationUnit unit, probe_list probes, size_t first_line) {
     complaint_list errors = unit_errors(unit);
     for (size_t k = 0; k < errors.count; k++) {
         complaint error = errors.at[k];
         size_t number = error.where.line - first_line;
-        if (!error.is_in_text || number >= count) {
+        if (error.is_in_text && number < probes.count) {
+            probes.at[number].has_failed = true;
+            report_complaint(probes.at[number].of, error.message);
+        } else {
             report_error(error.is_in_text ? NOWHERE : error.where, "%s", error.message);
-            continue;
         }
-        probes[number].has_failed = true;
-        report_complaint(of->expressions.at[number], error.message);
-        if (error.is_fatal) return; /* no more are reported, so none can be trusted */
+        if (error.is_fatal) return false;
     }
+    return true;
+}
+
+void expressions_translate(model *of) {
+    draft *unit_text = draft_begin();
+    fputs(of->source->parser->includes, unit_text->stream);
+    for (size_t k = 0; k < of->kernels.count; k++)
+        fputs(of->kernels.at[k].definition, unit_text->stream);
+    fputs(preamble, unit_text->stream);
+    probe_list probes = {0};
+    for (size_t k = 0; k < of->expressions.count; k++)
+        if (!translate_name(of->expressions.at[k]))
+            LIST_ADD(probes, write_probe(unit_text->stream, of->expressions.at[k], probes.count));
+    const char *text = draft_finish(unit_text);
+    CXTranslationUnit unit =
+        probes.count ? parse_text(of->source->parser, text, WITHOUT_WORDS) : NULL;
+    if (!unit || !report_complaints(unit, probes, count_lines(text) - probes.count + 1)) return;
+
     cursor_list functions = unit_declarations(unit);
     for (size_t k = 0; k < functions.count; k++) {
         const char *name = cursor_name(functions.at[k]);
         if (!starts_with(name, function_prefix)) continue;
         size_t number = strtoul(name + strlen(function_prefix), NULL, 10);
-        if (number < count && !probes[number].has_failed && clang_isCursorDefinition(functions.at[k]))
-            translate(of->expressions.at[number], functions.at[k], text, probes[number]);
+        if (number < probes.count && !probes.at[number].has_failed &&
+            clang_isCursorDefinition(functions.at[k]))
+            translate_probe(probes.at[number], functions.at[k], text);
     }
 }

@@ -132,7 +132,7 @@ source *source_index(parser *with, CXTranslationUnit unit) {
     fputs(with->includes, text->stream);
     for (size_t k = 0; k < texts.count; k++)
         fprintf(text->stream, "extern __typeof__((%s *)0) %s%zu;\n", texts.at[k], prefix, k);
-    unit = parse_text(with, draft_finish(text));
+    unit = parse_text(with, draft_finish(text), WITH_WORDS);
     if (!unit) return NULL;
 
     source *into = index_unit(with, unit).into;

@@ -46,6 +46,7 @@ parser *parser_new(const options *given) {
     with->files_seen = table_new();
 
     const char *directory = path_resolve(given->directory);
+    LIST_ADD(with->flags, NULL); /* each parse has its own */
     for (size_t k = 0; k < sizeof fixed / sizeof *fixed; k++) LIST_ADD(with->flags, fixed[k]);
     LIST_ADD(with->flags, format("-I%s", directory));
     for (size_t k = 0; k < given->flags.count; k++) LIST_ADD(with->flags, given->flags.at[k]);
@@ -72,12 +73,13 @@ static void note_file(CXFile included, CXSourceLocation *stack, unsigned depth, 
     if (depth > 0 && table_add(with->files_seen, path, path)) LIST_ADD(with->files_read, path);
 }
 
-static CXTranslationUnit parse(parser *with, const char *path, const char *text) {
+static CXTranslationUnit parse(parser *with, const char *path, const char *text, detail wanted) {
     size_t count = with->stand_ins.count;
     struct CXUnsavedFile *unsaved = arena_take((count + 1) * sizeof *unsaved);
     for (size_t k = 0; k < count; k++) unsaved[k] = with->stand_ins.at[k];
     if (text) unsaved[count++] = (struct CXUnsavedFile){path, text, strlen(text)};
 
+    with->flags.at[0] = wanted == WITH_WORDS ? "-DUM_READING_WORDS_" : "-UUM_READING_WORDS_";
     CXTranslationUnit unit = NULL;
     clang_parseTranslationUnit2(with->index, path, with->flags.at, (int)with->flags.count, unsaved,
                                 (unsigned)count, CXTranslationUnit_None, &unit);
@@ -90,11 +92,11 @@ static CXTranslationUnit parse(parser *with, const char *path, const char *text)
 }
 
 CXTranslationUnit parse_file(parser *with, const char *path) {
-    return parse(with, path_resolve(path), NULL);
+    return parse(with, path_resolve(path), NULL, WITHOUT_WORDS);
 }
 
-CXTranslationUnit parse_text(parser *with, const char *text) {
-    CXTranslationUnit unit = parse(with, text_name, text);
+CXTranslationUnit parse_text(parser *with, const char *text, detail wanted) {
+    CXTranslationUnit unit = parse(with, text_name, text, wanted);
     arena_defer(dispose_unit, unit);
     return unit;
 }

@@ -18,14 +18,17 @@ typedef struct parser {
 
 parser *parser_new(const options *given);
 
+/* Without words, only UM_KERNEL and its like leave attributes. */
+typedef enum detail { WITHOUT_WORDS, WITH_WORDS } detail;
+
 /* These give NULL, with an error reported, if libclang could not even start. Errors in the source
  * are left in the unit. */
 
-/* A file of the user's, bodies and all. */
+/* A file of the user's, without words. The caller disposes of the unit. */
 CXTranslationUnit parse_file(parser *with, const char *path);
 
 /* Source that umgen made up. The unit lasts as long as the arena. */
-CXTranslationUnit parse_text(parser *with, const char *text);
+CXTranslationUnit parse_text(parser *with, const char *text, detail wanted);
 
 /* Whether libclang's name for a file stands for such source. */
 bool is_made_up_file(const char *path);

@@ -101,7 +101,7 @@ source *source_read(const options *given) {
     bool has_headers = are_readable(given->headers);
     if (!are_readable(given->kernel_files) || !has_headers) return NULL;
     parser *with = parser_new(given);
-    CXTranslationUnit unit = parse_text(with, with->includes);
+    CXTranslationUnit unit = parse_text(with, with->includes, WITH_WORDS);
     source *read = unit && unit_is_sound(unit) ? source_index(with, unit) : NULL;
     if (!read) return NULL;
 

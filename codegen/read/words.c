@@ -64,10 +64,10 @@ char *word_as_written(const word *shown) {
 }
 
 char *words_as_written(word_list words) {
-    draft *text = draft_begin();
-    for (size_t k = 0; k < words.count; k++)
-        fprintf(text->stream, "%s%s", k ? " " : "", word_as_written(words.at[k]));
-    return draft_finish(text);
+    if (words.count <= 1) return words.count ? word_as_written(words.at[0]) : format("%s", "");
+    size_t half = words.count / 2;
+    return format("%s %s", words_as_written((word_list){words.at, half}),
+                  words_as_written((word_list){words.at + half, words.count - half}));
 }
 
 /* Gives the closing quote, or NULL. */

@@ -37,8 +37,9 @@
 
 #ifdef UM_GENERATING_
 #include <um/detail/attributes.h>
-#else
+#endif
 
+#ifndef UM_READING_WORDS_
 #define UM_TYPE(...) struct um_impl_rule
 #define UM_FIELD(...) struct um_impl_rule
 
@@ -58,7 +59,9 @@
 #define UM_IF(...)
 #define UM_ALLOC
 #define UM_DEFAULT(...)
+#endif
 
+#ifndef UM_GENERATING_
 #ifndef __CUDACC__
 #define UM_KERNEL
 #define UM_GLOBAL
@@ -80,6 +83,6 @@
 #else
 #define UM_CONSTANT __attribute__((unused))
 #endif
-
 #endif
+
 #endif

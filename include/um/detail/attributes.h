@@ -10,6 +10,13 @@
     __attribute__((annotate("um\n" name "\n" written "\n" UM_TEXT_(__VA_ARGS__))))
 #define UM_BARE_(name) UM_WORD_(name, "", )
 
+#define UM_KERNEL UM_BARE_("UM_KERNEL")
+#define UM_GLOBAL UM_BARE_("UM_GLOBAL")
+#define UM_FUNCTION UM_BARE_("UM_FUNCTION")
+#define UM_CONSTANT UM_BARE_("UM_CONSTANT")
+
+/* The other words take most of a parse's time, so passes that need none go without. */
+#ifdef UM_READING_WORDS_
 #define UM_RULE_(T, number) UM_RULE_AS_(T, number)
 #define UM_RULE_AS_(T, number) extern __typeof__(T) *um_impl_rule_##number
 #define UM_TYPE(T, ...) UM_RULE_(T, __COUNTER__) UM_WORD_("UM_TYPE", #T, T) __VA_ARGS__
@@ -35,15 +42,12 @@
 #define UM_INIT(...) UM_WORD_("UM_INIT", #__VA_ARGS__, __VA_ARGS__)
 #define UM_FINI(...) UM_WORD_("UM_FINI", #__VA_ARGS__, __VA_ARGS__)
 
-/* umgen finds these casts in an expression's syntax tree. */
+/* umgen finds these casts in an expression's syntax tree. Their text goes into fingerprints, so it
+ * never changes. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define UM_UP(T) ((T *)um_impl_found_above)
 #define UM_CONTEXT(T) ((T *)um_impl_found_in_call)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-#define UM_KERNEL UM_BARE_("UM_KERNEL")
-#define UM_GLOBAL UM_BARE_("UM_GLOBAL")
-#define UM_FUNCTION UM_BARE_("UM_FUNCTION")
-#define UM_CONSTANT UM_BARE_("UM_CONSTANT")
+#endif
 
 #endif
