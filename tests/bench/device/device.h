@@ -1,0 +1,28 @@
+/* What the hand-written baselines need of a GPU. On the host back end, plain memory stands in for
+ * it, so that the same cases run anywhere. Every call is complete when it returns. */
+#ifndef BENCH_DEVICE_H
+#define BENCH_DEVICE_H
+
+#include <stddef.h>
+
+typedef struct device_calls {
+    const char *(*name)(void);
+    void (*start)(void);
+    void *(*allocate)(size_t size);
+    void (*release)(void *memory);
+    void *(*allocate_pinned)(size_t size);
+    void (*release_pinned)(void *memory);
+    void (*clear)(void *memory, size_t size);
+    void (*upload)(void *to, const void *from, size_t size);
+    void (*download)(void *to, const void *from, size_t size);
+    /* As plain cudaMemcpy: from pageable memory, the bytes may still be on their way. */
+    void (*begin_upload)(void *to, const void *from, size_t size);
+    void (*wait)(void);
+} device_calls;
+
+/* Those of um's back end. */
+const device_calls *device(void);
+
+const char *device_name(void);
+
+#endif

@@ -1,0 +1,131 @@
+#include "graphs/tree.h"
+
+#include <stdlib.h>
+
+#include "device/device.h"
+#include "harness/harness.h"
+
+/* NOLINTBEGIN(misc-no-recursion): recursion is the baseline, and a random tree is shallow. */
+
+size_t tree_nodes(void) {
+    return bench_size(1000000, 1000);
+}
+
+static uint32_t value_at(const tree *made, size_t i) {
+    return (uint32_t)i + made->stamp + 1;
+}
+
+static void insert(Node **link, Node *node) {
+    while (*link) link = node->key < (*link)->key ? &(*link)->left : &(*link)->right;
+    *link = node;
+}
+
+/* Key 0 is the smallest, so it comes last, and the root splits the others. */
+static Node *link_nodes(Node *const *nodes, size_t n) {
+    Node *root = NULL;
+    for (size_t i = 1; i <= n; i++) insert(&root, nodes[i % n]);
+    return root;
+}
+
+tree tree_make(size_t n) {
+    tree made = {.n = n, .nodes = BENCH_ARRAY(Node *, n)};
+    for (size_t i = 0; i < n; i++) {
+        made.nodes[i] = BENCH_ARRAY(Node, 1);
+        *made.nodes[i] = (Node){.key = scramble((uint32_t)i), .value = value_at(&made, i)};
+    }
+    made.root = link_nodes(made.nodes, n);
+    made.device_found = device()->allocate(n * sizeof(uint32_t));
+    device()->clear(made.device_found, n * sizeof(uint32_t));
+    return made;
+}
+
+void tree_free(tree *made) {
+    device()->release(made->device_found);
+    for (size_t i = 0; i < made->n; i++) free(made->nodes[i]);
+    free(made->nodes);
+}
+
+void tree_edit(tree *made) {
+    made->stamp++;
+    for (size_t i = 0; i < made->n; i++) made->nodes[i]->value = value_at(made, i);
+}
+
+bool tree_holds_stamp(const tree *made) {
+    for (size_t i = 0; i < made->n; i++)
+        if (made->nodes[i]->value != value_at(made, i)) return false;
+    return true;
+}
+
+void tree_verify_found(const tree *made) {
+    uint32_t *found = BENCH_ARRAY(uint32_t, made->n);
+    REQUIRE_OK(um_sync());
+    device()->download(found, made->device_found, made->n * sizeof *found);
+    for (size_t i = 0; i < made->n; i++) REQUIRE(found[i] == value_at(made, i));
+    device()->clear(made->device_found, made->n * sizeof *found);
+    free(found);
+}
+
+void tree_verify(const tree *made, const Node *on_device) {
+    REQUIRE(on_device);
+    REQUIRE_OK(um_launch(search_tree, made->n, on_device, made->device_found));
+    tree_verify_found(made);
+}
+
+uint64_t tree_digest(const Node *root) {
+    if (!root) return 1;
+    const uint64_t own = (uint64_t)root->key << 32 | root->value;
+    return own + 3 * tree_digest(root->left) + 5 * tree_digest(root->right);
+}
+
+/* A node's value tells its index, which is far quicker than inserting the keys again. */
+static Node *twin_of(const tree *made, Node *const *twins, const Node *node) {
+    return node ? twins[node->value - value_at(made, 0)] : NULL;
+}
+
+Node *tree_in_um(const tree *made) {
+    Node **twins = BENCH_ARRAY(Node *, made->n);
+    for (size_t i = 0; i < made->n; i++) {
+        twins[i] = um_new(Node, .key = made->nodes[i]->key, .value = made->nodes[i]->value);
+        REQUIRE(twins[i]);
+    }
+    for (size_t i = 0; i < made->n; i++) {
+        twins[i]->left = twin_of(made, twins, made->nodes[i]->left);
+        twins[i]->right = twin_of(made, twins, made->nodes[i]->right);
+    }
+    Node *root = twin_of(made, twins, made->root);
+    free(twins);
+    return root;
+}
+
+Node *tree_copy(const Node *root) {
+    if (!root) return NULL;
+    Node *copy = malloc(sizeof *copy);
+    REQUIRE(copy);
+    copy->key = root->key;
+    copy->value = root->value;
+    copy->left = tree_copy(root->left);
+    copy->right = tree_copy(root->right);
+    return copy;
+}
+
+void tree_free_copy(Node *root) {
+    if (!root) return;
+    tree_free_copy(root->left);
+    tree_free_copy(root->right);
+    free(root);
+}
+
+static uint32_t flatten_from(const Node *node, FlatNode *flat, uint32_t *used) {
+    if (!node) return 0;
+    const uint32_t at = (*used)++;
+    const uint32_t left = flatten_from(node->left, flat, used);
+    flat[at] = (FlatNode){node->key, node->value, left, flatten_from(node->right, flat, used)};
+    return at;
+}
+
+void tree_flatten(const Node *root, FlatNode *flat) {
+    uint32_t used = 0;
+    flatten_from(root, flat, &used);
+}
+
+/* NOLINTEND(misc-no-recursion) */

@@ -1,0 +1,41 @@
+/* A search tree whose keys arrived in random order, so its links jump all over the heap; and the
+ * recursions that a programmer writes for it. */
+#ifndef BENCH_TREE_H
+#define BENCH_TREE_H
+
+#include "graphs.um.h"
+
+typedef struct tree {
+    size_t n;
+    uint32_t stamp;
+    Node *root;
+    Node **nodes;           /* node i has the key scramble(i) and the value i + stamp + 1 */
+    uint32_t *device_found; /* for the search kernels */
+} tree;
+
+/* A million, or few under --tiny. */
+size_t tree_nodes(void);
+
+tree tree_make(size_t n);
+void tree_free(tree *made);
+
+/* Changes every value, and whether every value is that of the stamp. */
+void tree_edit(tree *made);
+bool tree_holds_stamp(const tree *made);
+
+/* Each requires that the device holds what the host does. The first looks at device_found, and
+ * clears it; the second runs a kernel for it. */
+void tree_verify_found(const tree *made);
+void tree_verify(const tree *made, const Node *on_device);
+
+/* Of the keys, the values and the shape. */
+uint64_t tree_digest(const Node *root);
+
+/* The same tree from um_new, with its nodes allocated in the same order. */
+Node *tree_in_um(const tree *made);
+
+Node *tree_copy(const Node *root);
+void tree_free_copy(Node *root);
+void tree_flatten(const Node *root, FlatNode *flat);
+
+#endif

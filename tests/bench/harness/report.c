@@ -1,0 +1,164 @@
+#include "harness/report.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "device/device.h"
+#include "harness/harness.h"
+#include "harness/process.h"
+
+enum { PHRASE_SIZE = 96 };
+
+typedef struct phrase {
+    char text[PHRASE_SIZE];
+} phrase;
+
+typedef struct outcome {
+    table home;
+    const char *title;
+    double value, target;
+    bool is_ceiling;
+    const char *unit;
+} outcome;
+
+static const char *const table_names[] = {"gpu", "cold", "cpu", "scaling", "mpi", "memory"};
+
+static FILE *json;
+static bool is_tiny_run;
+static const char *case_name;
+static bool has_heading;
+
+bool report_open(const char *json_path, bool is_tiny) {
+    is_tiny_run = is_tiny;
+    if (json_path) json = fopen(json_path, "ae");
+    return json || !json_path;
+}
+
+void report_case(const char *name) {
+    case_name = name;
+}
+
+void report_skipped(const char *reason) {
+    printf("== %s: skipped: %s\n", case_name, reason);
+}
+
+/* ---- Words ---- */
+
+/* Three digits, and never an exponent. */
+static phrase number(double value, const char *unit) {
+    const double size = value < 0 ? -value : value;
+    phrase made;
+    if (size >= 100 || size < 0.001)
+        snprintf(made.text, PHRASE_SIZE, "%.0f%s", value, unit);
+    else
+        snprintf(made.text, PHRASE_SIZE, "%.3g%s", value, unit);
+    return made;
+}
+
+static phrase median_of(const series *timed) {
+    const double seconds = series_median(timed);
+    if (timed->bytes) return number((double)timed->bytes / seconds / 1e9, " GB/s");
+    if (seconds < 1e-6) return number(seconds * 1e9, " ns");
+    if (seconds < 1e-3) return number(seconds * 1e6, " us");
+    return number(seconds * 1e3, " ms");
+}
+
+static const char *verdict_on(const outcome *got) {
+    if (got->target < 0) return "";
+    if (is_tiny_run || (got->home <= TABLE_COLD && !bench_has_gpu())) return "not judged";
+    const bool is_met = got->is_ceiling ? got->value <= got->target : got->value >= got->target;
+    return is_met ? "met" : "MISSED";
+}
+
+/* ---- For people ---- */
+
+static void print_title(const char *title) {
+    if (!has_heading) printf("== %s: %s, %zu CPUs\n", case_name, device_name(), process_cpus());
+    has_heading = true;
+    printf("%s\n", title);
+}
+
+static void print_series(const series *timed) {
+    printf("    %-42s %10s +-%.1f%% of %zu\n", timed->name, median_of(timed).text,
+           100 * series_spread(timed), timed->count);
+}
+
+static void print_outcome(const outcome *got) {
+    printf("    %s", number(got->value, got->unit).text);
+    if (got->target >= 0)
+        printf("; target %s %g: %s", got->is_ceiling ? "at most" : "at least", got->target,
+               verdict_on(got));
+    putchar('\n');
+    fflush(stdout);
+}
+
+/* ---- For programs ---- */
+
+static void write_text(const char *key, const char *text) {
+    fprintf(json, "\"%s\":\"", key);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        fprintf(json, *c < ' ' || strchr("\"\\", *c) ? "\\u%04x" : "%c", *c);
+    fputs("\",", json);
+}
+
+static void write_series(const char *key, const series *timed) {
+    fprintf(json, "\"%s\":{", key);
+    write_text("name", timed->name);
+    write_text("median", median_of(timed).text);
+    fprintf(json, "\"seconds\":%.4g,\"spread\":%.3f,\"samples\":%zu},", series_median(timed),
+            series_spread(timed), timed->count);
+}
+
+static void write_setting(void) {
+    const time_t now = time(NULL);
+    phrase date;
+    strftime(date.text, PHRASE_SIZE, "%F", gmtime(&now));
+    write_text("date", date.text);
+    write_text("device", device_name());
+    write_text("cpu", process_cpu_name());
+    write_text("build", BENCH_BUILD);
+    fprintf(json, "\"cpus\":%zu,\"tiny\":%s}\n", process_cpus(), is_tiny_run ? "true" : "false");
+}
+
+static void write_line(const outcome *got, const series *subject, const series *baseline) {
+    if (!json) return;
+    fputc('{', json);
+    write_text("table", table_names[got->home]);
+    write_text("case", case_name);
+    write_text("title", got->title);
+    if (subject) {
+        write_series("subject", subject);
+        write_series("baseline", baseline);
+    }
+    write_text("result", number(got->value, got->unit).text);
+    write_text("verdict", verdict_on(got));
+    if (got->target >= 0)
+        fprintf(json, "\"%s\":%g,", got->is_ceiling ? "at_most" : "at_least", got->target);
+    write_text("backend", um_backend());
+    write_setting();
+    REQUIRE(fflush(json) == 0);
+}
+
+/* ---- Figures ---- */
+
+void report_ratio(table home, const char *title, const series *subject, const series *baseline,
+                  ratio_kind kind, double target) {
+    static const char *const units[] = {" times as long", " times faster", "% of the rate"};
+    const double speed = series_median(baseline) / series_median(subject);
+    const double values[] = {1 / speed, speed, 100 * speed};
+    const outcome got = {home, title, values[kind], target, kind == TIMES_AS_LONG, units[kind]};
+    print_title(title);
+    print_series(subject);
+    print_series(baseline);
+    print_outcome(&got);
+    write_line(&got, subject, baseline);
+}
+
+void report_amount(const char *title, double amount, const char *unit, double target) {
+    phrase spaced;
+    snprintf(spaced.text, PHRASE_SIZE, " %s", unit);
+    const outcome got = {TABLE_MEMORY, title, amount, target, true, spaced.text};
+    print_title(title);
+    print_outcome(&got);
+    write_line(&got, NULL, NULL);
+}

@@ -1,0 +1,193 @@
+#!/usr/bin/env python3
+"""Redraws the tables and the chart of docs/performance.md from um-bench's JSON lines.
+
+The figures in the named files are merged into docs/performance.jsonl, where a later figure replaces
+one of the same title. With no file, it redraws from what is there.
+"""
+
+import argparse
+import json
+import math
+import re
+import sys
+from html import escape
+from pathlib import Path
+from typing import TypedDict
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+CHARTED = ("gpu", "cpu", "mpi")
+NO_FIGURES = "This table has no measured figures."
+
+
+class Series(TypedDict):
+    name: str
+    median: str
+    seconds: float
+    spread: float
+    samples: int
+
+
+class Figure(TypedDict, total=False):
+    """One line of um-bench --json. An amount of memory has no subject and no baseline."""
+
+    table: str
+    title: str
+    subject: Series
+    baseline: Series
+    result: str
+    verdict: str
+    at_most: float
+    at_least: float
+    backend: str
+    date: str
+    device: str
+    cpu: str
+    cpus: int
+    build: str
+    tiny: bool
+
+
+def read_figures(path: Path) -> list[Figure]:
+    figures = []
+    for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+        try:
+            figure: Figure = json.loads(line)
+            is_tiny = figure["tiny"]
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(f"{path}:{number}: not a line of um-bench --json") from None
+        if is_tiny:
+            raise ValueError(f"{path}:{number}: a run with --tiny measures nothing")
+        figures.append(figure)
+    return figures
+
+
+def merge(figures: list[Figure]) -> list[Figure]:
+    """The last of each title, without those that stood in for a GPU."""
+    return list({figure["title"]: figure for figure in figures
+                 if figure["backend"] == "cuda" or figure["table"] not in ("gpu", "cold")}.values())
+
+
+# ---- Tables ----
+
+def markdown(heading: list[str], rows: list[list[str]]) -> str:
+    if not rows:
+        return NO_FIGURES
+    return "\n".join(f"| {' | '.join(cells)} |"
+                     for cells in [heading, ["---"] * len(heading), *rows])
+
+
+def timing(series: Series, with_name: bool) -> str:
+    median = series["median"].replace(" us", " µs")
+    spread = f" ±{series['spread']:.0%}" if series["samples"] > 1 else ""
+    return median + spread + (f": {series['name']}".replace("<", "&lt;") if with_name else "")
+
+
+def target(figure: Figure) -> str:
+    for words, limit in (("at most", figure.get("at_most")), ("at least", figure.get("at_least"))):
+        if limit is not None:
+            return f"{words} {limit:g}: {figure['verdict'].replace('MISSED', '**missed**')}"
+    return "none"
+
+
+def table(name: str, figures: list[Figure]) -> str:
+    if name == "machines":
+        settings = {(f["device"], f"{f['cpus']} of {f['cpu']}", f["build"], f["date"]):
+                    None for f in figures}
+        return markdown(["Device", "CPUs", "Build", "Date"], [list(each) for each in settings])
+    own = [figure for figure in figures if figure["table"] == name]
+    if name == "memory":
+        return markdown(["What", "Measured", "Target"],
+                        [[f["title"], f["result"], target(f)] for f in own])
+    is_scaling = name == "scaling"
+    sides = ["A million nodes", "100,000 nodes"] if is_scaling else ["um", "Baseline"]
+    return markdown(["What", *sides, "Ratio", "Target"],
+                    [[f["title"], timing(f["subject"], False),
+                      timing(f["baseline"], not is_scaling), f["result"], target(f)] for f in own])
+
+
+def fill_tables(page: str, figures: list[Figure]) -> str:
+    return re.sub(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)",
+                  lambda found: f"{found[1]}{table(found[2], figures)}\n\n{found[3]}",
+                  page, flags=re.DOTALL)
+
+
+# ---- The chart ----
+
+WIDTH, LABELS, ROW, TOP = 900, 330, 24, 56
+
+
+def speed(figure: Figure) -> float:
+    return figure["baseline"]["seconds"] / figure["subject"]["seconds"]
+
+
+def target_speed(figure: Figure) -> float:
+    """0 if there is no target."""
+    if "at_most" in figure:
+        return 1 / figure["at_most"]
+    return figure.get("at_least", 0) / (100 if "%" in figure["result"] else 1)
+
+
+def text(x: float, y: float, words: str, anchor: str = "start") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
+
+
+def line(x: float, top: float, bottom: float, style: str) -> str:
+    return f'<path d="M{x:.1f} {top}V{bottom}" {style}/>'
+
+
+def chart(figures: list[Figure]) -> str:
+    """A bar for each ratio, from the baseline's speed to um's, on a logarithmic axis."""
+    shown = [figure for name in CHARTED for figure in figures if figure["table"] == name]
+    speeds = [1.0, 10.0, *map(speed, shown), *filter(None, map(target_speed, shown))]
+    low, high = math.floor(math.log10(min(speeds))), math.ceil(math.log10(max(speeds)))
+    bottom = TOP + ROW * len(shown)
+
+    def x_of(ratio: float) -> float:
+        return LABELS + (WIDTH - LABELS - 170) * (math.log10(ratio) - low) / (high - low)
+
+    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 12}" '
+             'font-family="sans-serif" font-size="12" fill="#222">',
+             '<rect width="100%" height="100%" fill="#fff"/>',
+             text(12, 20, "Speed of um over each baseline's; further right is faster. "
+                  "A tick marks the target, and an orange bar misses it.")]
+    for power in range(low, high + 1):
+        x = x_of(10 ** power)
+        parts += [line(x, TOP - 6, bottom, f'stroke="{"#ddd" if power else "#888"}"'),
+                  text(x, TOP - 12, f"{10 ** power:g}×", "middle")]
+    for row, figure in enumerate(shown):
+        y = TOP + ROW * row
+        left, right = sorted((x_of(1), x_of(speed(figure))))
+        colour = "#d9730d" if figure["verdict"] == "MISSED" else "#2a6fb0"
+        where = "CPU: " if figure["table"] == "cpu" else ""
+        parts += [text(LABELS - 12, y + 16, where + figure["title"], "end"),
+                  f'<rect x="{left:.1f}" y="{y + 5}" width="{max(right - left, 1):.1f}" '
+                  f'height="14" fill="{colour}"/>',
+                  text(WIDTH - 150, y + 16, figure["result"])]
+        if target_speed(figure):
+            parts.append(line(x_of(target_speed(figure)), y + 2, y + 22,
+                              'stroke="#000" stroke-width="2"'))
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def render(docs: Path, runs: list[Path]) -> dict[Path, str]:
+    """What each file should hold."""
+    kept, page = docs / "performance.jsonl", docs / "performance.md"
+    figures = merge([figure for path in [kept] * kept.exists() + runs
+                     for figure in read_figures(path)])
+    return {kept: "".join(json.dumps(figure) + "\n" for figure in figures),
+            page: fill_tables(page.read_text(encoding="utf-8"), figures),
+            docs / "performance.svg": chart(figures)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", nargs="*", type=Path, metavar="FILE")
+    try:
+        for path, content in render(DOCS, parser.parse_args().runs).items():
+            path.write_text(content, encoding="utf-8")
+    except (OSError, ValueError) as error:
+        sys.exit(f"publish.py: {error}")
+
+
+if __name__ == "__main__":
+    main()
