@@ -10,7 +10,7 @@
 #include "graph/request.h"
 #include "objects/births.h"
 
-enum { PAGE_SIZE = 4096, WINDOWS_PER_TASK = 4, TASKS_PER_THREAD = 4 };
+enum { WINDOWS_PER_TASK = 4, TASKS_PER_THREAD = 4 };
 
 typedef struct filling {
     const plan *plan;
@@ -28,8 +28,7 @@ static um_status fill_windows(void *job, size_t task) {
 static um_status fill_block(const plan *from, const block *made) {
     filling fill = {.plan = from, .map = {.at = &(extent){0, made->size, made->start}, .count = 1}};
     const size_t tasks = (plan_window_count(from) + WINDOWS_PER_TASK - 1) / WINDOWS_PER_TASK;
-    TRY(threads_run(fill_windows, &fill, tasks, tasks / TASKS_PER_THREAD));
-    return memory_has_tool() ? rooms_restrict(&from->rooms, 0, made) : UM_OK;
+    return threads_run(fill_windows, &fill, tasks, tasks / TASKS_PER_THREAD);
 }
 
 static void release_clone(attachment *head, um_site site) {
@@ -39,29 +38,51 @@ static void release_clone(attachment *head, um_site site) {
     free(record);
 }
 
-static um_status build(int device, plan *from, copy_record *record) {
-    TRY(plan_lay_out(from, &(layout_rules){.bulk_align = PAGE_SIZE}));
-    const bool spans_pages = from->size > PAGE_SIZE && from->align < PAGE_SIZE;
-    const block_request request = {.site = current_call->site,
-                                   .type = from->graph.root_link.element,
-                                   .space = settings_get()->space,
-                                   .device = device,
-                                   .size = from->size,
-                                   .align = spans_pages ? PAGE_SIZE : from->align,
-                                   .role = ROLE_CLONE,
-                                   .attached = &record->head};
-    block made;
-    TRY(block_allocate(&request, &made));
-    record->root = made.start + plan_root_offset(from);
-    um_status status = fill_block(from, &made);
-    if (status == UM_OK) status = births_note(made.start);
-    if (status != UM_OK) {
-        block_delete(&made, request.site);
-        return status;
-    }
-    record->rooms = from->rooms;
-    from->rooms = (rooms){0};
+um_status clone_allocate(const clone_request *request, size_t size, size_t align, block *made) {
+    copy_record *record = malloc(sizeof *record);
+    if (!record) return fail_no_memory();
+    *record = (copy_record){.head = {release_clone, request->count},
+                            .context = {request->given.address, request->given.id}};
+    const bool spans_pages = size > CLONE_PAGE_SIZE && align < CLONE_PAGE_SIZE;
+    const um_status status =
+        block_allocate(&(block_request){.site = current_call->site,
+                                        .type = request->type,
+                                        .space = settings_get()->space,
+                                        .device = request->device,
+                                        .size = size,
+                                        .align = spans_pages ? CLONE_PAGE_SIZE : align,
+                                        .role = ROLE_CLONE,
+                                        .attached = &record->head},
+                       made);
+    if (status != UM_OK) free(record);
+    return status;
+}
+
+void clone_abandon(const block *made) {
+    attachment *record = block_attachment(made);
+    block_delete(made, current_call->site);
+    release_clone(record, current_call->site);
+}
+
+um_status clone_complete(const block *made, size_t root_offset, rooms *table, char **cloned) {
+    if (memory_has_tool()) TRY(rooms_restrict(table, 0, made));
+    TRY(births_note(made->start));
+    copy_record *record = (copy_record *)block_attachment(made);
+    record->rooms = *table;
+    *table = (rooms){0};
+    *cloned = record->root = made->start + root_offset;
     return UM_OK;
+}
+
+static um_status build(const clone_request *request, plan *from, char **cloned) {
+    TRY(plan_lay_out(from, &(layout_rules){.bulk_align = CLONE_PAGE_SIZE}));
+    block made;
+    TRY(clone_allocate(request, from->size, from->align, &made));
+    um_status status = fill_block(from, &made);
+    if (status == UM_OK)
+        status = clone_complete(&made, plan_root_offset(from), &from->rooms, cloned);
+    if (status != UM_OK) clone_abandon(&made);
+    return status;
 }
 
 static um_status walk_source(plan *into, const um_type *type, const void *root, size_t count,
@@ -74,19 +95,12 @@ static um_status walk_source(plan *into, const um_type *type, const void *root, 
     return status;
 }
 
-um_status clone_graph(int device, const um_type *type, const void *root, size_t count,
-                      context given, char **cloned) {
-    copy_record *record = malloc(sizeof *record);
-    if (!record) return fail_no_memory();
-    *record = (copy_record){.head = {release_clone, count}, .context = {given.address, given.id}};
+static um_status clone_graph(const clone_request *request, const void *root, char **cloned) {
     plan *from = plan_create(true);
-    um_status status = from ? walk_source(from, type, root, count, given) : UM_ERROR_MEMORY;
-    if (status == UM_OK) status = build(device, from, record);
+    if (!from) return UM_ERROR_MEMORY;
+    um_status status = walk_source(from, request->type, root, request->count, request->given);
+    if (status == UM_OK) status = build(request, from, cloned);
     plan_destroy(from);
-    if (status == UM_OK)
-        *cloned = record->root;
-    else
-        free(record);
     return status;
 }
 
@@ -97,8 +111,9 @@ static um_status clone_root(const um_type *type, const void *root, const um_opti
     TRY(request_require_root(type, root));
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
     backend_trace_begin("um_clone");
-    const um_status status = clone_graph(device, type, root, request_count(options, type, root),
-                                         request_context(options, root), cloned);
+    const clone_request request = {device, type, request_count(options, type, root),
+                                   request_context(options, root)};
+    const um_status status = clone_graph(&request, root, cloned);
     backend_trace_end();
     backend_end_host_access();
     return status;

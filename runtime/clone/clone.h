@@ -1,11 +1,26 @@
-/* A deep copy in one block of the default space. */
+/* A deep copy in one block of the default space, for the verbs that fill one. */
 #ifndef UM_CLONE_CLONE_H
 #define UM_CLONE_CLONE_H
 
 #include "graph/context.h"
+#include "graph/rooms.h"
 
-/* Clones `count` objects at root, for the current call. The caller holds a host access. */
-um_status clone_graph(int device, const um_type *type, const void *root, size_t count,
-                      context given, char **cloned);
+/* What no walk reads starts on a page of its own, if it fills one. */
+enum { CLONE_PAGE_SIZE = 4096 };
+
+typedef struct clone_request {
+    int device;
+    const um_type *type;
+    size_t count;
+    context given;
+} clone_request;
+
+/* A dirty block for the current call, which holds a host access. The caller fills the block, and
+ * then completes or abandons it. */
+um_status clone_allocate(const clone_request *request, size_t size, size_t align, block *made);
+
+/* Takes over the table, and gives the root. After a failure the block is still to be abandoned. */
+um_status clone_complete(const block *made, size_t root_offset, rooms *table, char **cloned);
+void clone_abandon(const block *made);
 
 #endif

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "graph/plan.h"
 
-enum { PREFETCH_DISTANCE = 24, TOOL_GAP = 32, MAX_TOOL_GAP = 4096 };
+enum { PREFETCH_DISTANCE = 24 };
 
 typedef struct layout {
     plan *plan;
@@ -31,13 +31,11 @@ static bool is_aligned_at(size_t offset, const segment *of) {
     return ((of->start - of->skew - offset) & (of->align - 1)) == 0;
 }
 
-/* Without a gap, a pointer just past one segment would be a pointer to the next. A memory tool
- * needs room for an overrun by one element. */
+/* Without a gap, a pointer just past one segment would be a pointer to the next. */
 static size_t gap_after(const layout *state, const segment *of) {
     if (!state->has_tool) return !(of->is_node && state->packs_nodes);
     const edge *last = &state->plan->graph.edges.at[state->ranges.at[of->end - 1].edge];
-    const size_t size = last->type->element->size;
-    return TOOL_GAP + (size < MAX_TOOL_GAP ? size : MAX_TOOL_GAP);
+    return layout_tool_gap(last->type->element->size);
 }
 
 static void set_offsets(layout *state, const segment *of, size_t offset) {

@@ -68,6 +68,11 @@ typedef struct layout_rules {
     size_t home_size, home_align, root_offset;
 } layout_rules;
 
+/* A memory tool needs room after a segment for an overrun by one element. */
+static inline size_t layout_tool_gap(size_t item_size) {
+    return 32 + (item_size < 4096 ? item_size : 4096);
+}
+
 /* Places the root's segment, then those that a walk reads, then the rest; and indexes them. */
 um_status plan_lay_out(plan *of, const layout_rules *rules);
 

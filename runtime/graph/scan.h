@@ -69,6 +69,8 @@ struct scanner {
     const char *image; /* a copy of the graph: reads through its pointers must stay inside it */
     size_t image_size;
     bool trusts_host; /* memory that is not um's is read without asking the system */
+    /* If set, it alone decides: it sets read_start and read_end around base, or returns false. */
+    bool (*confine)(scanner *scan, const char *base);
     const char *read_base, *read_start, *read_end; /* the last answer */
     visited known;                                 /* for place_ask, and the client's own use */
 };
@@ -83,6 +85,7 @@ static inline void scan_begin(scanner *scan, const scan_client *client, context 
     scan->flaw.failure = UM_OK;
     scan->image = scan->read_base = scan->read_start = scan->read_end = NULL;
     scan->image_size = 0;
+    scan->confine = NULL;
     visited_begin(&scan->known);
 }
 

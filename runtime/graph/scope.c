@@ -58,6 +58,7 @@ static bool find_readable(scanner *scan, const char *base, const char *address) 
     place *where = &scan->flaw.read;
     *where = (place){.kind = PLACE_UNMAPPED};
     if (!base) return false;
+    if (scan->confine) return scan->confine(scan, base);
     if ((uintptr_t)base - (uintptr_t)scan->image < scan->image_size) {
         where->kind = PLACE_HOST;
         scan->read_start = scan->image;
@@ -96,9 +97,10 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
     return true;
 }
 
-static um_status explain_read(const scan_flaw *flaw, text *out) {
-    if (flaw->name) {
-        text_add(out, "it reads through a NULL pointer");
+static um_status explain_read(const scanner *scan, text *out) {
+    const scan_flaw *flaw = &scan->flaw;
+    if (flaw->name || scan->confine) {
+        text_add(out, flaw->name ? "it reads through a NULL pointer" : "it reads out of bounds");
         return UM_ERROR_LENGTH;
     }
     const bool is_overrun = place_is_readable(&flaw->read);
@@ -114,7 +116,7 @@ static um_status explain_fault(const scanner *scan, text *out) {
     const char *name = scan->flaw.name;
     switch (scan->scope.fault) {
     case UM_FAULT_READ:
-        return explain_read(&scan->flaw, out);
+        return explain_read(scan, out);
     case UM_FAULT_NO_UP:
         text_add(out, "the walk came through no %s; start from the %s that holds it", name, name);
         return UM_ERROR_ARGUMENT;

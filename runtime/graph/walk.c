@@ -100,6 +100,13 @@ static bool is_disowned(const walker *walk, const um_type *type, const char *slo
     return type->flags & UM_IS_BORROWED && !is_in_one_clone(slot, target);
 }
 
+/* An empty block must not be taken for the end of the block before it. */
+static unsigned empty_flags(const char *target) {
+    block around;
+    const bool starts_block = block_find(target, &around) == BLOCK_LIVE && around.start == target;
+    return EDGE_ADMITTED | EDGE_CLOSED | (starts_block ? EDGE_STARTS_BLOCK : 0);
+}
+
 /* Any link that is more than a plain pointer to follow later. */
 static um_status take_special(walker *walk, const um_type *type, const char *slot,
                               link_value link) {
@@ -117,7 +124,7 @@ static um_status take_special(walker *walk, const um_type *type, const char *slo
     const bool is_empty = !is_unmeasured && link.size.room == 0 && has_range &&
                           type->kind != UM_KIND_ROOT && !type_has_sentinel(type);
     if (is_empty && !rules->admits_empty)
-        return add_edge(walk, type, slot, &link, EDGE_ADMITTED | EDGE_CLOSED);
+        return add_edge(walk, type, slot, &link, empty_flags(link.target));
 
     const bool is_closed = !has_range || is_unmeasured || !type->element || rules->is_shallow;
     TRY(add_edge(walk, type, slot, &link, is_closed ? EDGE_CLOSED : 0));
