@@ -72,9 +72,7 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
     enable_testing()
 endif()
 
-if(EXISTS "${PROJECT_SOURCE_DIR}/codegen/CMakeLists.txt")
-    add_subdirectory(codegen)
-endif()
+add_subdirectory(codegen)
 add_subdirectory(runtime)
 
 if(PROJECT_IS_TOP_LEVEL AND UM_EXAMPLES)

@@ -14,8 +14,7 @@ target_compile_definitions(um_internals INTERFACE
     _GNU_SOURCE UM_CUDA=$<BOOL:${UM_CUDA}> UM_MANAGED=$<BOOL:${UM_MANAGED}>)
 
 function(um_add_objects name)
-    file(CONFIGURE OUTPUT empty.c CONTENT "typedef int um_empty;\n")
-    add_library(${name} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
+    add_library(${name} OBJECT)
     target_link_libraries(${name} PUBLIC um_internals Threads::Threads)
     # jemalloc rules out dlopen already, so the cheapest thread-local access costs nothing.
     target_compile_options(${name} PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)

@@ -16,9 +16,13 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 
-# dpkg-shlibdeps adds the shared libraries to these.
+# dpkg-shlibdeps adds the shared libraries to these. It cannot see that umgen reads Clang's own
+# headers, such as stddef.h.
 set(CPACK_DEBIAN_CORE_PACKAGE_NAME um)
 set(CPACK_DEBIAN_CORE_PACKAGE_DEPENDS "libc6-dev, libjemalloc2 (>= 5.3.0)")
+if(UM_LIBCLANG_INCLUDE_DIR MATCHES "^/usr/lib/llvm-([0-9]+)/")
+    string(APPEND CPACK_DEBIAN_CORE_PACKAGE_DEPENDS ", libclang-common-${CMAKE_MATCH_1}-dev")
+endif()
 set(CPACK_DEBIAN_CORE_PACKAGE_RECOMMENDS "gcc | c-compiler, cmake | pkg-config")
 set(CPACK_DEBIAN_MPI_PACKAGE_NAME um-mpi)
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "um (= ${PROJECT_VERSION}), libopenmpi-dev | libmpich-dev")

@@ -11,3 +11,5 @@ if(NOT UM_SANITIZE)
     um_add_ctest(docs_samples COMMAND "${here}/build-samples" "${PROJECT_BINARY_DIR}" LABELS once
         TIMEOUT 600)
 endif()
+
+add_subdirectory(porting)

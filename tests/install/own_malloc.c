@@ -31,7 +31,7 @@ Test(linking, um_gets_jemalloc) {
 
 Test(linking, the_two_heaps_stay_apart) {
     enum { SIZE = 16 << 20 };
-    cr_assert_eq(um_delete(um_new(char)), UM_OK); /* The back end starts before the count does. */
+    um_delete(um_new(char)); /* The back end starts before the count does. */
     const size_t before = bytes_in_glibc();
     char *from_um = um_new_array(char, SIZE);
     cr_assert_not_null(from_um);

@@ -36,7 +36,7 @@ typedef struct World {
     int first_row, n_rows;
     int per_cell UM_DEFAULT(64);       /* particles at the start */
     float scattering UM_DEFAULT(0.3f); /* the chance in one step */
-    Cell *cells UM_LEN(size * n_rows) UM_ALLOC;
+    Cell *cells UM_LEN(size *n_rows) UM_ALLOC;
 } World;
 UM_TYPE(World);
 

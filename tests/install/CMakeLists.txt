@@ -1,0 +1,31 @@
+set(here "${CMAKE_CURRENT_SOURCE_DIR}")
+
+# ctest ignores the exit status where it matches the output, hence two tests. The tally is the same
+# for every compiler and back end.
+if(TARGET particles)
+    um_add_ctest(particles COMMAND particles 16 40)
+    um_add_ctest(particles_tally COMMAND particles 16 40)
+    set_tests_properties(particles_tally PROPERTIES PASS_REGULAR_EXPRESSION
+        "result: +12388 alive, 3996 absorbed, 0 misplaced, digest 603e1121947d4f43")
+endif()
+
+# A sanitizer brings a malloc of its own, and needs every program to be built with it.
+if(UM_SANITIZE)
+    return()
+endif()
+
+um_add_test(own_malloc SOURCES own_malloc.c LIBRARIES um::um ${CMAKE_DL_LIBS})
+um_add_ctest(exports COMMAND "${here}/exports" "${PROJECT_BINARY_DIR}" $<TARGET_FILE:um>)
+
+set(scripts moved-prefix makefile deb fetch-content without-tests)
+if(TARGET um_mpi)
+    list(APPEND scripts mpi-component)
+    list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)
+    um_add_ctest(exports_mpi
+        COMMAND "${here}/exports" "${PROJECT_BINARY_DIR}" $<TARGET_FILE:um_mpi> ${mpi_includes})
+endif()
+foreach(script IN LISTS scripts)
+    string(REPLACE - _ name install_${script})
+    um_add_ctest(${name} COMMAND "${here}/${script}" "${PROJECT_BINARY_DIR}" LABELS once
+        ENVIRONMENT "CC=${CMAKE_C_COMPILER}" TIMEOUT 600)
+endforeach()
