@@ -51,13 +51,13 @@ static um_status add_pieces(plan *of, piece_kind kind, const char *host, size_t 
         const size_t first = offset % WINDOW_SIZE;
         const size_t size = end - offset < WINDOW_SIZE - first ? end - offset : WINDOW_SIZE - first;
         const uint16_t last = (uint16_t)(first + size - 1);
-        piece *before = first > 0 && offset == pieces->covered
-                            ? &pieces->list.at[pieces->list.count - 1]
-                            : NULL;
-        if (before && before->host + (first - before->first) == host) {
-            before->last = last;
+        TRY(VECTOR_RESERVE(pieces->list, pieces->list.count + 1));
+        piece *next = &pieces->list.at[pieces->list.count];
+        if (first > 0 && offset == pieces->covered &&
+            next[-1].host + (first - next[-1].first) == host) {
+            next[-1].last = last;
         } else {
-            VECTOR_PUSH(pieces->list, (piece){host, (uint16_t)first, last});
+            pieces->list.at[pieces->list.count++] = (piece){host, (uint16_t)first, last};
             of->windows.at[offset / WINDOW_SIZE].first_piece[kind]++;
         }
         host += size;

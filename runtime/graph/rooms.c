@@ -53,7 +53,7 @@ const span *rooms_find(const rooms *table, size_t offset) {
 
 um_status rooms_restrict(const rooms *table, size_t offset, const block *part) {
     VECTOR(span) joined = {0};
-    TRY(VECTOR_RESERVE(joined, table->spans.count));
+    TRY(VECTOR_RESERVE(joined, table->spans.count + 1));
     for (size_t i = 0; i < table->spans.count; i++) {
         span range = table->spans.at[i];
         if (range.size == 0 || range.offset - offset >= part->size) continue;

@@ -15,15 +15,15 @@ static bool is_used(const graph *in, const extent *part) {
 /* Lists the extents that are still used, and one without memory for the added bytes. */
 static um_status draw_map(const mirror *of, plan *fresh, size_t added, image_map *map) {
     graph *in = &fresh->graph;
-    TRY(VECTOR_RESERVE(*map, of->map.count + 1));
     for (size_t i = 0; i < of->map.count; i++)
-        if (i == 0 || is_used(in, &of->map.at[i])) map->at[map->count++] = of->map.at[i];
+        if (i == 0 || is_used(in, &of->map.at[i])) VECTOR_PUSH(*map, of->map.at[i]);
     if (added == 0) return UM_OK;
 
     size_t at = 1;
     while (at < map->count && window_end(&map->at[at - 1]) + added > map->at[at].offset) at++;
     const size_t offset = window_end(&map->at[at - 1]);
-    for (size_t i = map->count++; i > at; i--) map->at[i] = map->at[i - 1];
+    VECTOR_PUSH(*map, (extent){0});
+    for (size_t i = map->count - 1; i > at; i--) map->at[i] = map->at[i - 1];
     map->at[at] = (extent){offset, added, NULL};
     for (edge *each = in->edges.at; each < in->edges.at + in->edges.count; each++)
         if (edge_offset(each) >= UNPLACED_OFFSET)

@@ -44,7 +44,7 @@ static um_status allocate_one(destination to, const um_type *type, block *made) 
 
 /* The host access stays open over the caller's assignments, until um_impl_new_finish. */
 static um_status begin_one(um_space space, const um_type *type, char **object) {
-    destination to;
+    destination to = {0};
     TRY(choose_destination(space, type, &to));
     TRY(backend_begin_host_access(WAIT_FOR_NOTHING));
     block made;
@@ -99,7 +99,7 @@ static um_status fill_array(destination to, const um_type *type, size_t count, b
 }
 
 um_status new_array(um_space space, const um_type *type, size_t count, char **made) {
-    destination to;
+    destination to = {0};
     TRY(choose_destination(space, type, &to));
     TRY(backend_begin_host_access(WAIT_FOR_NOTHING));
     block array;

@@ -17,7 +17,7 @@
 #define UM_ASSIGN_(x, ...) UM_JOIN_(UM_ASSIGN_, UM_ARITY_(__VA_ARGS__))(x, __VA_ARGS__)
 
 /* An empty designator, as in um_sync() or after a trailing comma, leaves only a cast to void. */
-#define UM_SET_(x, d) (void)((x)d);
+#define UM_SET_(x, d) (void)((x)d); /* NOLINT(bugprone-macro-parentheses) */
 
 /* clang-format off */
 #define UM_ARITY_(...) UM_ARITY_OF_(__VA_ARGS__, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, \
