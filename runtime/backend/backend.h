@@ -64,8 +64,8 @@ typedef enum host_wait {
 
 /* Brackets the host's use of memory that kernels may use too. Without concurrent managed access, it
  * also waits for every kernel and holds back other threads' launches. Brackets nest, and a thread
- * may launch inside its own; its workers open none. One that fails to begin is not ended. Cheap
- * when there is nothing to wait for. */
+ * may launch inside its own, which then waits; its workers open none. One that fails to begin is
+ * not ended. Cheap when there is nothing to wait for. */
 um_status backend_begin_host_access(host_wait wait);
 void backend_end_host_access(void);
 

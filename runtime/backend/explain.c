@@ -35,22 +35,35 @@ void backend_set_describer(backend_describer *describer) {
     atomic_store(&describe, describer);
 }
 
-static bool explain_in_kernel(crash_text *out) {
-    if (platform != &host_platform) return false;
-    crash_text_add(out, "um: ");
-    blame_crash(out);
-    crash_text_add(out, " faulted: it used an address that is not valid; check its indices, or "
-                        "build with -fsanitize=address to find the line\n");
-    return true;
+static void print(const crash_text *message) {
+    (void)!write(STDERR_FILENO, message->chars, message->length);
 }
 
-static bool explain_on_host(const void *address, crash_text *out) {
+/* A kernel's threads crash together. One speaks, and the others wait so as not to cut it short. */
+static void explain_in_kernel(void) {
+    static atomic_flag has_speaker = ATOMIC_FLAG_INIT;
+    static atomic_bool has_spoken;
+    if (!atomic_flag_test_and_set(&has_speaker)) {
+        crash_text message = {0};
+        crash_text_add(&message, "um: ");
+        blame_crash(&message);
+        crash_text_add(&message, " faulted: it used an address that is not valid; check its "
+                                 "indices, or build with -fsanitize=address to find the line\n");
+        print(&message);
+        atomic_store(&has_spoken, true);
+    }
+    while (!atomic_load(&has_spoken)) {
+    }
+}
+
+static void explain_on_host(const void *address) {
     backend_describer *const describer = atomic_load(&describe);
-    crash_text_add(out, "um: the host touched ");
-    if (!describer || !describer(address, out)) return false;
-    crash_text_add(out, ", which is device memory; only kernels can use it, so work on the host's "
-                        "own data, and move that with um_push and um_pull\n");
-    return true;
+    crash_text message = {0};
+    crash_text_add(&message, "um: the host touched ");
+    if (!describer || !describer(address, &message)) return;
+    crash_text_add(&message, ", which is device memory; only kernels can use it, so work on the "
+                             "host's own data, and move that with um_push and um_pull\n");
+    print(&message);
 }
 
 static void pass_on(int number, siginfo_t *info, void *context) {
@@ -68,11 +81,11 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 
 static void on_fault(int number, siginfo_t *info, void *context) {
     const int saved_errno = errno;
-    crash_text message = {0};
     const bool is_fault = info->si_code > 0; /* and not sent by kill */
-    if (is_fault && (backend_in_kernel() ? explain_in_kernel(&message)
-                                         : explain_on_host(info->si_addr, &message)))
-        (void)!write(STDERR_FILENO, message.chars, message.length);
+    if (is_fault && !backend_in_kernel())
+        explain_on_host(info->si_addr);
+    else if (is_fault && platform == &host_platform)
+        explain_in_kernel();
     errno = saved_errno;
     pass_on(number, info, context);
 }

@@ -7,14 +7,10 @@
 
 static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned depth;
-static _Thread_local const api_call *holder; /* the call that took the gate */
 
 /* The thread that has the gate may itself be waiting for a kernel that never ends. */
 static um_status take(waiter *waiter) {
-    if (depth == 0) {
-        while (pthread_mutex_trylock(&gate) != 0) TRY(waiter_pause(waiter));
-        holder = current_call;
-    }
+    while (depth == 0 && pthread_mutex_trylock(&gate) != 0) TRY(waiter_pause(waiter));
     depth++;
     return UM_OK;
 }
@@ -62,7 +58,7 @@ um_status gate_begin_launch(void) {
 um_status gate_end_launch(um_status launched) {
     if (!platform_is_exclusive) return launched;
     /* A hook has launched, and the call that ran it goes on to touch managed memory. */
-    const bool must_wait = launched == UM_OK && holder != current_call;
+    const bool must_wait = launched == UM_OK && depth > 1;
     const um_status status = must_wait ? wait_for_every_kernel(&NEW_WAITER) : launched;
     release();
     return status;
