@@ -1,0 +1,58 @@
+#include "backend/survey.h"
+
+#if UM_CUDA
+#include <cuda_runtime_api.h>
+
+static const char *say(int is_so) {
+    return is_so ? "yes" : "no";
+}
+
+static const char *managed_access(const struct cudaDeviceProp *device) {
+    if (!device->managedMemory) return "no; use UM_SPACE=pinned, or mirrors";
+    if (device->concurrentManagedAccess) return "yes, paged on demand; hints apply";
+    return "yes, but closed to the host while any kernel runs; hints do nothing";
+}
+
+static void print_peers(FILE *out, int device, int count) {
+    for (int peer = 0; peer < count; peer++) {
+        int is_reachable = 0;
+        if (peer != device && cudaDeviceCanAccessPeer(&is_reachable, device, peer) == cudaSuccess)
+            fprintf(out, "  peer access to device %d: %s\n", peer, say(is_reachable));
+    }
+}
+
+static void print_device(FILE *out, int number, int count) {
+    struct cudaDeviceProp device;
+    const cudaError_t error = cudaGetDeviceProperties(&device, number);
+    if (error) {
+        fprintf(out, "device %d: %s\n", number, cudaGetErrorString(error));
+        return;
+    }
+    fprintf(out, "device %d: %s, compute capability %d.%d, %.1f GiB\n", number, device.name,
+            device.major, device.minor, (double)device.totalGlobalMem / (1 << 30));
+    fprintf(out, "  managed memory: %s\n", managed_access(&device));
+    fprintf(out, "  reads pinned memory in place: %s\n", say(device.canMapHostMemory));
+    fprintf(out, "  reads malloc memory: %s\n",
+            device.pageableMemoryAccess ? "yes, but um refuses it, since other GPUs do not" : "no");
+    print_peers(out, number, count);
+}
+
+void survey_print(FILE *out) {
+    int driver = 0;
+    (void)cudaDriverGetVersion(&driver);
+    fprintf(out, "CUDA: built with %d.%d, ", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+    if (driver == 0) {
+        fprintf(out, "no driver\ndevices: none\n");
+        return;
+    }
+    fprintf(out, "driver for %d.%d\n", driver / 1000, driver % 1000 / 10);
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    if (error) fprintf(out, "devices: none (%s)\n", cudaGetErrorString(error));
+    for (int device = 0; !error && device < count; device++) print_device(out, device, count);
+}
+#else
+void survey_print(FILE *out) {
+    fprintf(out, "CUDA: not in this build\ndevices: none\n");
+}
+#endif
