@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.22)
+project(troubleshooting C)
+
+if(NOT TARGET um::um)
+    find_package(um REQUIRED)
+endif()
+
+add_executable(troubleshooting fault.c hang.c main.c objects.c rows.c twin.c)
+um_generate(troubleshooting HEADERS stories.h KERNELS kernels.c)
+# Without NDEBUG, a launch checks all that its arguments lead to.
+target_compile_options(troubleshooting PRIVATE -UNDEBUG)
