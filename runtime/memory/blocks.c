@@ -13,6 +13,9 @@
 #include "memory/tools.h"
 #include "memory/trim.h"
 
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#define NEVER_INLINE __attribute__((noinline)) static
+
 static const size_t max_block_size = (size_t)1 << (ADDRESS_BITS - 1);
 
 /* Where a request goes. */
@@ -23,7 +26,7 @@ typedef struct placement {
 } placement;
 
 static inline size_t padded_size(size_t size, size_t align) {
-    return round_up(size + (size == 0), align > 16 ? align : 16);
+    return round_up(size + (size == 0), align > MIN_ALIGN ? align : MIN_ALIGN);
 }
 
 static inline placement place(const block_request *request) {
@@ -44,7 +47,7 @@ static inline void write_record(block_record *record, const block_origin *known,
 }
 
 /* Under the heap's lock. */
-static inline void occupy(slot_run *in, const block_request *request, const block_origin *known,
+ALWAYS_INLINE void occupy(slot_run *in, const block_request *request, const block_origin *known,
                           block *made) {
     const size_t slot = run_take_slot(in);
     write_record(&in->records[slot], known,
@@ -58,19 +61,20 @@ static inline void occupy(slot_run *in, const block_request *request, const bloc
                     .device = request->device};
 }
 
-static inline bool take_free_slot(const block_request *request, const block_origin *known,
-                                  block *made) {
-    const placement where = place(request);
-    const unsigned epoch = backend_epoch(request->device);
-    heap *own = heap_lock_own();
-    lane *mine = own->lanes[request->device];
-    /* The bin of LARGE_CLASS is empty whenever the lock is free. */
-    slot_run *from = mine && mine->epoch == epoch
-                         ? *lane_bin(mine, request->space, where.pool.has_links, where.size_class)
-                         : NULL;
+/* Unlocks the heap. The bin of LARGE_CLASS is always found empty. */
+ALWAYS_INLINE bool take_slot_of(heap *locked, unsigned size_class, const block_request *request,
+                                const block_origin *known, block *made) {
+    lane *mine = locked->lanes[request->device];
+    slot_run *from = NULL;
+    if (mine && mine->epoch == backend_epoch(request->device))
+        from = *lane_bin(mine, request->space, request->type->flags & UM_HAS_LINKS, size_class);
     if (from) occupy(from, request, known, made);
-    heap_unlock(own);
+    heap_unlock(locked);
     return from;
+}
+
+static bool take_free_slot(const block_request *request, const block_origin *known, block *made) {
+    return take_slot_of(heap_lock_own(), place(request).size_class, request, known, made);
 }
 
 static void (*exit_handler)(void);
@@ -119,8 +123,7 @@ static um_status fail_out_of_memory(const block_request *request, const char *ca
 }
 
 /* If memory is short, it tries once more after a trim. */
-__attribute__((noinline)) static um_status grow(const block_request *request,
-                                                const block_origin *known, block *made) {
+static um_status grow(const block_request *request, const block_origin *known, block *made) {
     api_call *caller = current_call, attempt;
     call_begin(&attempt, caller->name, request->site);
     um_status status = take_new_run(request, known, made);
@@ -137,10 +140,11 @@ __attribute__((noinline)) static um_status grow(const block_request *request,
     return status;
 }
 
-um_status block_allocate(const block_request *request, block *made) {
+NEVER_INLINE um_status allocate_any(const block_request *request, block *made) {
     if (request->size > max_block_size)
         return fail_out_of_memory(request, "that is more than an address space holds");
     const block_origin *known = origin_of_new(request->type, request->site);
+    if (!known) known = origin_intern_new(request->type, request->site);
     if (!known) return fail_no_memory();
     own_origin *own = NULL;
     if (request->attached) {
@@ -161,29 +165,57 @@ um_status block_allocate(const block_request *request, block *made) {
     return UM_OK;
 }
 
-void block_delete(const block *doomed, um_site site) {
+/* The usual case makes no call, and so saves no registers. */
+um_status block_allocate(const block_request *request, block *made) {
+    const bool is_usual = request->size - 1 < MAX_SLOT_SIZE && request->align <= MIN_ALIGN &&
+                          !request->attached && !has_tool;
+    const block_origin *known = is_usual ? origin_of_new(request->type, request->site) : NULL;
+    heap *own = &heaps[own_heap];
+    if (known && heap_try_lock(own, HELD_BY_ALLOCATOR) &&
+        take_slot_of(own, size_class_of(request->size), request, known, made))
+        return UM_OK;
+    return allocate_any(request, made);
+}
+
+static inline void record_delete(block_record *record, const block_origin *known) {
+    const uint64_t rest = record_word(record) & ~(uint64_t)(RECORD_STATE_MASK | RECORD_MARK);
+    write_record(record, known, rest | BLOCK_DELETED);
+}
+
+/* Unlocks the heap of the block's lane. */
+ALWAYS_INLINE void retire(const block *doomed, const block_origin *known) {
     slot_run *in = doomed->run;
     lane *owner = in->lane;
-    own_origin *own = own_origin_of(doomed);
-    const block_origin *known =
-        origin_of_deleted(own ? own->shared : record_origin(doomed->record), site);
-    const uint64_t rest =
-        record_word(doomed->record) & ~(uint64_t)(RECORD_STATE_MASK | RECORD_MARK);
-    const bool is_lost = run_is_lost(in);
-    if (has_tool) {
-        if (is_lost)
-            resets_catch_up();
-        else
-            tools_remove_block(doomed);
-    }
-
-    heap_lock(owner->heap);
-    write_record(doomed->record, known, rest | BLOCK_DELETED);
-    const bool is_turn_due = !is_lost && quarantine_add(in, (size_t)(doomed->record - in->records));
+    record_delete(doomed->record, known);
+    const bool is_turn_due = quarantine_add(in, (size_t)(doomed->record - in->records));
     heap_unlock(owner->heap);
-
-    if (own) free(own);
     if (is_turn_due) quarantine_turn(owner);
+}
+
+NEVER_INLINE void delete_any(const block *doomed, um_site site) {
+    own_origin *own = own_origin_of(doomed);
+    const block_origin *made = own ? own->shared : record_origin(doomed->record);
+    const block_origin *known = origin_of_deleted(made, site);
+    if (!known) known = origin_intern_deleted(made, site);
+    if (run_is_lost(doomed->run)) {
+        resets_catch_up();
+        record_delete(doomed->record, known);
+    } else {
+        if (has_tool) tools_remove_block(doomed);
+        heap_lock(doomed->run->lane->heap);
+        retire(doomed, known);
+    }
+    free(own);
+}
+
+void block_delete(const block *doomed, um_site site) {
+    /* An own_origin is never a key, so blocks with an attachment are not found. */
+    const block_origin *known = origin_of_deleted(record_origin(doomed->record), site);
+    if (known && !has_tool && !run_is_lost(doomed->run) &&
+        heap_try_lock(doomed->run->lane->heap, HELD_BY_VISITOR))
+        retire(doomed, known);
+    else
+        delete_any(doomed, site);
 }
 
 bool block_can_resize(const block *asked, size_t size) {

@@ -110,26 +110,24 @@ static size_t free_idle(int device, bool all) {
     return free_chunks(doomed);
 }
 
-static um_status make_chunk(pool_id pool, size_t size, bool is_shared, chunk **made) {
+/* Frees the chunk if it fails. */
+static um_status fill_chunk(chunk *self, bool is_shared) {
     const size_t page = (size_t)getpagesize();
-    chunk *self = malloc(sizeof *self);
-    if (!self) return fail_no_memory();
-    *self = (chunk){.pool = pool, .size = size, .memory_size = size + page};
-    um_status status = backend_allocate(pool.device, pool.space, self->memory_size, &self->memory);
+    self->memory_size = self->size + page;
+    um_status status =
+        backend_allocate(self->pool.device, self->pool.space, self->memory_size, &self->memory);
     if (status != UM_OK) {
         free(self);
         return status;
     }
     self->start = align_up(self->memory + 1, page);
-    status = page_table_reserve(self->start, size);
-    if (status == UM_OK && is_shared) status = arena_create(self->start, size, &self->arena);
+    status = page_table_reserve(self->start, self->size);
+    if (status == UM_OK && is_shared) status = arena_create(self->start, self->size, &self->arena);
     if (status != UM_OK) {
         self->size = 0; /* so that it is never used, if it cannot be freed yet */
         free_chunks(self);
-        return status;
     }
-    *made = self;
-    return UM_OK;
+    return status;
 }
 
 /* ---- Taking pages ---- */
@@ -165,8 +163,10 @@ static bool take_from_pool(pool_id pool, size_t size, size_t align, pages *taken
 
 static um_status take_from_new(pool_id pool, size_t chunk_size, bool is_shared, size_t size,
                                size_t align, pages *taken) {
-    chunk *made = NULL;
-    TRY(make_chunk(pool, chunk_size, is_shared, &made));
+    chunk *made = malloc(sizeof *made);
+    if (!made) return fail_no_memory();
+    *made = (chunk){.pool = pool, .size = chunk_size};
+    TRY(fill_chunk(made, is_shared));
     chunks_lock();
     enlist(made);
     const bool is_taken = take_from(made, size, align, taken);

@@ -6,6 +6,7 @@
 #include "memory/memory.h"
 
 enum {
+    MIN_ALIGN = 16,
     MAX_SLOT_SIZE = 16 << 10,
     MAX_SLOT_ALIGN = 1 << PAGE_BITS,
     LARGE_CLASS = 36, /* of a run with one slot, of any size */
