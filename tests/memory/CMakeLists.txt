@@ -8,3 +8,21 @@ target_link_options(allocator_alone INTERFACE "LINKER:--wrap=malloc,--wrap=callo
 
 um_add_test(allocator SOURCES records_test.c reuse_test.c trouble_test.c LIBRARIES allocator_alone)
 um_add_test(allocator_threads SOURCES threads_test.c LIBRARIES allocator_alone LABELS threads)
+
+# Leak reports and hints, through the public interface.
+set(UM_NO_NVCC ON)
+add_library(leaky_plugin MODULE plugin.c)
+um_generate(leaky_plugin HEADERS plugin.h)
+
+um_add_test(memory SOURCES hints_test.c leaks_test.c HEADERS graphs.h
+    LIBRARIES um_test_support ${CMAKE_DL_LIBS} ENVIRONMENT UM_BACKEND=host)
+target_compile_definitions(test_memory PRIVATE PLUGIN="$<TARGET_FILE:leaky_plugin>")
+add_dependencies(test_memory leaky_plugin)
+
+add_executable(leak_at_exit leak_at_exit.c)
+um_generate(leak_at_exit HEADERS graphs.h)
+um_add_ctest(leaks_at_exit COMMAND leak_at_exit ENVIRONMENT UM_LEAKS=1)
+set_tests_properties(leaks_at_exit PROPERTIES PASS_REGULAR_EXPRESSION
+    "^um: 2 live blocks, 64 bytes\n  1 block of Table from leak_at_exit.c:[^\n]*\n    1 block of Row ")
+
+um_add_ctest(prefetch_example COMMAND prefetch)

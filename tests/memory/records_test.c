@@ -34,14 +34,14 @@ Test(records, blocks_of_every_size_and_alignment_are_apart_and_found) {
             CHECK(count < MAX_BLOCKS);
             const block one = made[count++] = allocate_as(request);
             CHECK(one.size == size && (uintptr_t)one.start % align == 0);
-            const char *allocation = device_allocation_of(one.start);
+            const char *allocation = card_allocation_of(one.start);
             CHECK(allocation && allocation != one.start);
-            CHECK(size == 0 || device_allocation_of(one.start + size - 1) == allocation);
+            CHECK(size == 0 || card_allocation_of(one.start + size - 1) == allocation);
         }
     for (size_t i = 0; i < count; i++) check_found_throughout(made[i]);
     for (size_t i = 0; i < count; i++) discard(made[i]);
     um_trim();
-    cr_assert_eq(device.bytes, 0);
+    cr_assert_eq(card.bytes, 0);
 }
 
 Test(records, every_slot_of_every_class_is_found) {
@@ -133,8 +133,8 @@ Test(records, attachments_and_marks_belong_to_one_block) {
 Test(records, links_and_bulk_share_no_allocation) {
     block_request request = request_for(64);
     request.type = &node_type;
-    cr_assert_neq(device_allocation_of(allocate_as(request).start),
-                  device_allocation_of(allocate(64).start));
+    cr_assert_neq(card_allocation_of(allocate_as(request).start),
+                  card_allocation_of(allocate(64).start));
 }
 
 Test(records, a_block_is_resized_in_place_only_within_its_slot) {
@@ -153,32 +153,32 @@ Test(records, a_block_is_resized_in_place_only_within_its_slot) {
 }
 
 Test(records, the_gpu_tool_knows_exactly_what_may_be_used) {
-    device.has_tool = true;
+    card.has_tool = true;
     attachment attached = {0};
     block_request request = request_for(256);
     request.attached = &attached;
     block first = allocate_as(request);
     const block second = allocate_as(request), empty = allocate(0);
     cr_assert_gt(second.start, first.start + first.size);
-    cr_assert_eq(device.tool_bytes, 512);
+    cr_assert_eq(card.tool_bytes, 512);
     cr_assert_not(block_resize(&first, 255));
 
     const span parts[] = {{0, 16}, {32, 0}, {64, 100}};
     block_restrict(&first, parts, 3);
-    cr_assert_eq(device.tool_bytes, 256 + 116);
+    cr_assert_eq(card.tool_bytes, 256 + 116);
     block_restrict(&first, NULL, 0);
-    cr_assert_eq(device.tool_bytes, 256);
+    cr_assert_eq(card.tool_bytes, 256);
     block_expose(&first);
-    cr_assert_eq(device.tool_bytes, 512);
-    device.mallocs_left = 1;
+    cr_assert_eq(card.tool_bytes, 512);
+    card.mallocs_left = 1;
     block_restrict(&first, parts, 3);
-    cr_assert_eq(device.tool_bytes, 512);
+    cr_assert_eq(card.tool_bytes, 512);
     block_restrict(&second, parts, 3);
 
     discard(first), discard(second), discard(empty);
-    cr_assert_eq(device.tool_regions, 0);
+    cr_assert_eq(card.tool_regions, 0);
     um_trim();
-    cr_assert_eq(device.tool_heaps, 0);
+    cr_assert_eq(card.tool_heaps, 0);
 }
 
 Test(records, a_crashing_address_is_explained) {
@@ -187,15 +187,15 @@ Test(records, a_crashing_address_is_explained) {
     request.role = ROLE_MIRROR;
     const block mirror = allocate_as(request);
     request.space = UM_SPACE_PINNED;
-    cr_assert_str_eq(device_explain(mirror.start + 9), "the mirror of Node made at maker.c:10");
-    cr_assert_str_eq(device_explain(allocate(8).start),
+    cr_assert_str_eq(card_explain(mirror.start + 9), "the mirror of Node made at maker.c:10");
+    cr_assert_str_eq(card_explain(allocate(8).start),
                      "the device block of char made at maker.c:10");
-    cr_assert_str_empty(device_explain(allocate_as(request).start));
-    cr_assert_str_empty(device_explain(mirror.start + KIB));
-    cr_assert_str_empty(device_explain(&request));
+    cr_assert_str_empty(card_explain(allocate_as(request).start));
+    cr_assert_str_empty(card_explain(mirror.start + KIB));
+    cr_assert_str_empty(card_explain(&request));
     discard(mirror);
-    cr_assert_str_eq(device_explain(mirror.start),
+    cr_assert_str_eq(card_explain(mirror.start),
                      "the mirror of Node made at maker.c:10 and deleted at deleter.c:20");
-    device_reset();
-    cr_assert_str_empty(device_explain(mirror.start));
+    card_reset();
+    cr_assert_str_empty(card_explain(mirror.start));
 }

@@ -3,17 +3,17 @@
 
 Test(reuse, nothing_is_reused_while_the_device_is_busy) {
     for (size_t size = 64; size <= 16 * MIB; size *= 8) {
-        device.is_busy = true;
+        card.is_busy = true;
         const block doomed = allocate(size);
         discard(doomed);
         const size_t count = size < 64 * KIB ? 5000 : 40;
         cr_assert_not(churn(size, count, doomed.start));
         cr_assert_eq(state_at(doomed.start), BLOCK_DELETED);
-        device.is_busy = false;
+        card.is_busy = false;
         churn(size, count, NULL);
-        cr_assert_neq(device.fences, 0);
+        cr_assert_neq(card.fences, 0);
     }
-    cr_assert_eq(device.waits, 0);
+    cr_assert_eq(card.waits, 0);
 }
 
 Test(reuse, a_deleted_block_stays_on_record_for_a_thousand_deletes) {
@@ -28,16 +28,16 @@ Test(reuse, a_deleted_block_stays_on_record_for_a_thousand_deletes) {
 Test(reuse, a_steady_loop_does_not_grow) {
     for (size_t size = 16; size <= 4 * MIB; size *= 4) {
         churn(size, 4000, NULL);
-        const size_t allocations = device.allocations;
+        const size_t allocations = card.allocations;
         churn(size, 20000, NULL);
-        cr_assert_eq(device.allocations, allocations, "for %zu bytes", size);
+        cr_assert_eq(card.allocations, allocations, "for %zu bytes", size);
     }
 }
 
 Test(reuse, one_fence_serves_a_thousand_deletes) {
     churn(64, 100000, NULL);
-    cr_assert(device.fences > 0 && device.fences <= 100);
-    cr_assert_eq(device.events, 1);
+    cr_assert(card.fences > 0 && card.fences <= 100);
+    cr_assert_eq(card.events, 1);
 }
 
 Test(reuse, memory_passes_from_one_size_to_another) {
@@ -47,18 +47,18 @@ Test(reuse, memory_passes_from_one_size_to_another) {
         for (size_t i = 0; i < COUNT; i++) made[i] = allocate(size);
         for (size_t i = 0; i < COUNT; i++) discard(made[i]);
     }
-    cr_assert_leq(device.bytes, 200 * MIB);
+    cr_assert_leq(card.bytes, 200 * MIB);
 }
 
 Test(reuse, a_huge_block_is_warm_right_after_its_delete) {
     for (size_t size = 30 * MIB; size <= 1024 * MIB; size *= 2) {
         churn(size, 1, NULL);
-        const size_t allocations = device.allocations;
+        const size_t allocations = card.allocations;
         churn(size, 5, NULL);
         churn(size - MIB, 1, NULL);
-        cr_assert_eq(device.allocations, allocations);
+        cr_assert_eq(card.allocations, allocations);
     }
-    cr_assert_eq(device.waits, 0);
+    cr_assert_eq(card.waits, 0);
 }
 
 Test(reuse, several_huge_blocks_are_warm_together) {
@@ -66,33 +66,33 @@ Test(reuse, several_huge_blocks_are_warm_together) {
         const block made[] = {allocate(30 * MIB), allocate(30 * MIB), allocate(100 * MIB)};
         for (int i = 0; i < 3; i++) discard(made[i]);
     }
-    cr_assert_eq(device.allocations, 3);
+    cr_assert_eq(card.allocations, 3);
 }
 
 Test(reuse, a_growing_block_leaves_few_idle_chunks) {
     for (size_t size = 8 * MIB; size < 100 * MIB; size += 3 * MIB) churn(size, 1, NULL);
-    cr_assert_leq(device.allocations - device.frees, 9);
+    cr_assert_leq(card.allocations - card.frees, 9);
     for (size_t size = 600; size < 640; size += 8) churn(size * MIB, 1, NULL);
-    cr_assert_leq(device.bytes, (size_t)(2048 + 640) * MIB);
+    cr_assert_leq(card.bytes, (size_t)(2048 + 640) * MIB);
 }
 
 Test(reuse, rows_made_in_a_row_lie_in_few_chunks) {
     for (size_t row = 0; row < 100000; row++) allocate(4 * (1 + row * 37 % 128));
-    cr_assert_leq(device.allocations, 8);
+    cr_assert_leq(card.allocations, 8);
 }
 
 Test(reuse, a_fence_that_never_passes_holds_back_only_so_much) {
-    device.is_busy = true;
+    card.is_busy = true;
     churn(4 * MIB, 1000, NULL);
-    cr_assert(device.waits > 0 && device.waits < 10);
-    cr_assert_lt(device.bytes, (size_t)1536 * MIB);
+    cr_assert(card.waits > 0 && card.waits < 10);
+    cr_assert_lt(card.bytes, (size_t)1536 * MIB);
 }
 
 Test(reuse, a_steady_loop_stays_small_where_fences_need_a_wait) {
-    device.is_old = true;
+    card.is_old = true;
     churn(KIB, 200000, NULL);
-    cr_assert(device.waits > 0 && device.waits < 20);
-    cr_assert_lt(device.bytes, 40 * MIB);
+    cr_assert(card.waits > 0 && card.waits < 20);
+    cr_assert_lt(card.bytes, 40 * MIB);
 }
 
 static size_t release_cache(void) {
@@ -103,13 +103,13 @@ Test(reuse, trim_frees_idle_chunks_and_keeps_the_rest) {
     memory_on_trim(release_cache);
     memory_on_trim(release_cache);
     const block kept = allocate(64);
-    const size_t kept_bytes = device.bytes;
-    device.is_busy = true;
+    const size_t kept_bytes = card.bytes;
+    card.is_busy = true;
     churn(MIB, 50, NULL);
     churn(50 * MIB, 2, NULL);
-    const size_t idle_bytes = device.bytes - kept_bytes;
+    const size_t idle_bytes = card.bytes - kept_bytes;
     cr_assert_eq(um_trim(), idle_bytes + 7);
-    cr_assert_eq(device.bytes, kept_bytes);
+    cr_assert_eq(card.bytes, kept_bytes);
     cr_assert_eq(state_at(kept.start), BLOCK_LIVE);
     discard(kept);
     cr_assert_eq(um_trim(), kept_bytes + 7);
@@ -120,16 +120,16 @@ Test(reuse, trim_frees_idle_chunks_and_keeps_the_rest) {
 Test(reuse, a_capture_only_puts_reuse_and_frees_off) {
     churn(20 * MIB, 1, NULL);
     churn(50 * MIB, 1, NULL);
-    device.is_capturing = true;
+    card.is_capturing = true;
     const block doomed = allocate(64);
     discard(doomed);
     cr_assert_not(churn(64, 5000, doomed.start));
     cr_assert_eq(um_trim(), 0);
     cr_assert_eq(um_last_status(), UM_OK);
-    device.is_capturing = false;
-    const size_t fences = device.fences;
+    card.is_capturing = false;
+    const size_t fences = card.fences;
     churn(64, 1024, NULL);
-    cr_assert_gt(device.fences, fences);
+    cr_assert_gt(card.fences, fences);
     um_trim();
-    cr_assert_eq(device.bytes, 0);
+    cr_assert_eq(card.bytes, 0);
 }

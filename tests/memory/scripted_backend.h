@@ -21,15 +21,15 @@ typedef struct script {
     _Atomic size_t tool_heaps, tool_regions, tool_bytes;
 } script;
 
-extern script device;
+extern script card;
 
 /* Frees all memory behind the allocator's back. The next allocations get the same addresses. */
-void device_reset(void);
+void card_reset(void);
 
 /* What the allocation that holds the address starts with; NULL if there is none. */
-const char *device_allocation_of(const void *address);
+const char *card_allocation_of(const void *address);
 
 /* What UM_EXPLAIN would say of the address, or "". The text lasts until the next call. */
-const char *device_explain(const void *address);
+const char *card_explain(const void *address);
 
 #endif

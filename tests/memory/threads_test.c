@@ -39,7 +39,7 @@ Test(threads, free_each_others_blocks) {
     for (unsigned i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
     for (size_t i = 0; i < SHELF; i++) take_down(shelf[i]);
     um_trim();
-    cr_assert_eq(device.bytes, 0);
+    cr_assert_eq(card.bytes, 0);
 }
 
 static void *make_some(void *unused) {
@@ -58,5 +58,5 @@ Test(threads, that_come_and_go_leave_nothing_behind) {
             discard(found);
         }
     }
-    cr_assert_leq(device.bytes, 8 * MIB);
+    cr_assert_leq(card.bytes, 8 * MIB);
 }

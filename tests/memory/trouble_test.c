@@ -9,7 +9,7 @@
 #include "memory/blocks.h"
 
 Test(trouble, out_of_memory_gives_the_request_and_the_largest_types) {
-    device.capacity = 64 * MIB;
+    card.capacity = 64 * MIB;
     block_request request = request_for(10 * MIB);
     request.type = &node_type;
     allocate_as(request), allocate(KIB), allocate(KIB);
@@ -24,12 +24,12 @@ Test(trouble, out_of_memory_gives_the_request_and_the_largest_types) {
 Test(trouble, an_absurd_size_is_refused_without_the_driver) {
     block made;
     cr_assert_eq(try_allocate(request_for(SIZE_MAX), &made), UM_ERROR_MEMORY);
-    cr_assert_eq(device.allocations + device.waits, 0);
+    cr_assert_eq(card.allocations + card.waits, 0);
 }
 
 Test(trouble, a_full_card_is_drained_and_used_to_the_end) {
-    device.capacity = 100 * MIB;
-    device.is_busy = true;
+    card.capacity = 100 * MIB;
+    card.is_busy = true;
     churn(60 * MIB, 3, NULL);
     churn(MIB, 300, NULL);
     size_t count = 0;
@@ -39,7 +39,7 @@ Test(trouble, a_full_card_is_drained_and_used_to_the_end) {
 
 Test(trouble, a_broken_device_keeps_its_own_error) {
     discard(allocate(64));
-    device.is_broken = true;
+    card.is_broken = true;
     block made;
     cr_assert_eq(try_allocate(request_for(4 * MIB), &made), UM_ERROR_DEVICE);
     cr_assert_not_null(strstr(um_last_error(), "the device is broken"));
@@ -51,8 +51,8 @@ Test(trouble, a_broken_device_keeps_its_own_error) {
 static bool survives_failing_malloc(int nth, bool keeps_failing) {
     const pid_t child = fork();
     if (child == 0) {
-        device.mallocs_left = nth;
-        device.keeps_failing = keeps_failing;
+        card.mallocs_left = nth;
+        card.keeps_failing = keeps_failing;
         attachment attached = {0};
         for (size_t size = 64; size <= 16 * MIB; size *= 512) {
             block_request request = request_for(size);
@@ -63,10 +63,10 @@ static bool survives_failing_malloc(int nth, bool keeps_failing) {
             if (status == UM_OK ? state_at(made.start) != BLOCK_DELETED : status != UM_ERROR_MEMORY)
                 _exit(1);
         }
-        const bool was_reached = device.mallocs_left <= 1;
-        device.mallocs_left = 0;
+        const bool was_reached = card.mallocs_left <= 1;
+        card.mallocs_left = 0;
         um_trim();
-        _exit(device.bytes != 0 ? 1 : was_reached ? 0 : 2);
+        _exit(card.bytes != 0 ? 1 : was_reached ? 0 : 2);
     }
     int status = 0;
     waitpid(child, &status, 0);
@@ -84,7 +84,7 @@ Test(trouble, a_reset_loses_old_blocks_and_new_ones_take_their_place) {
     churn(64, 1500, NULL);
     const block small = allocate(64), huge = allocate(20 * MIB), dead = allocate(64);
     discard(dead);
-    device_reset();
+    card_reset();
     cr_assert_eq(state_at(small.start), BLOCK_LOST);
     cr_assert_eq(state_at(dead.start), BLOCK_DELETED);
     discard(small);
@@ -97,15 +97,15 @@ Test(trouble, a_reset_loses_old_blocks_and_new_ones_take_their_place) {
     cr_assert_eq(state_at(heir.start), BLOCK_LIVE);
     discard(heir);
     um_trim();
-    cr_assert_eq(device.bytes, 0);
+    cr_assert_eq(card.bytes, 0);
 }
 
 Test(trouble, lost_addresses_that_others_have_been_given_are_foreign) {
     const block lost = allocate(20 * MIB);
-    device_reset();
-    device.knows_foreign = true;
+    card_reset();
+    card.knows_foreign = true;
     cr_assert_eq(state_at(lost.start), BLOCK_FOREIGN);
-    device.knows_foreign = false;
+    card.knows_foreign = false;
     cr_assert_eq(mprotect(lost.start, 1, PROT_READ), 0);
     cr_assert_eq(state_at(lost.start), BLOCK_FOREIGN);
     cr_assert_eq(state_at(lost.start + MIB), BLOCK_LOST);
@@ -113,11 +113,11 @@ Test(trouble, lost_addresses_that_others_have_been_given_are_foreign) {
 
 Test(trouble, deletes_late_in_exit_leave_the_driver_alone) {
     const block huge = allocate(20 * MIB);
-    device.is_gone = true;
+    card.is_gone = true;
     discard(huge);
     cr_assert_eq(state_at(huge.start), BLOCK_DELETED);
     cr_assert_eq(um_trim(), 0);
-    cr_assert_eq(device.fences + device.frees + device.waits, 0);
+    cr_assert_eq(card.fences + card.frees + card.waits, 0);
 }
 
 static _Atomic bool is_over;
@@ -135,9 +135,9 @@ Test(trouble, a_child_forked_amid_allocations_can_allocate, .timeout = 60) {
     for (int i = 0; i < 20; i++) {
         const pid_t child = fork();
         if (child == 0) {
-            const size_t fences = device.fences;
+            const size_t fences = card.fences;
             churn(64, 3000, NULL);
-            _exit(device.fences == fences);
+            _exit(card.fences == fences);
         }
         int status = 1;
         waitpid(child, &status, 0);

@@ -1,0 +1,30 @@
+#ifndef UM_MEMORY_GRAPHS_H
+#define UM_MEMORY_GRAPHS_H
+
+#include <um/um.h>
+
+typedef struct Row {
+    int n;
+    float *values UM_LEN(n) UM_ALLOC;
+} Row;
+
+typedef struct Table {
+    int n;
+    Row *rows UM_LEN(n) UM_ALLOC;
+    char *name UM_STR;
+    Row *lent UM_ONE UM_BORROWED;
+} Table;
+UM_TYPE(Table);
+
+typedef struct Link {
+    struct Link *next UM_ONE;
+} Link;
+UM_TYPE(Link);
+
+typedef struct Index {
+    int n;
+    Link **links UM_LEN(n) UM_EACH(UM_ONE UM_BORROWED) UM_ALLOC;
+} Index;
+UM_TYPE(Index);
+
+#endif

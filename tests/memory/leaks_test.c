@@ -1,0 +1,122 @@
+/* What um_report_leaks says, also of graphs that are broken. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "graphs.um.h"
+#include "support/assertions.h"
+
+/* The report without line numbers. */
+static const char *report(void) {
+    static char kept[2000];
+    char *to = kept;
+    for (const char *from = leak_report(); *from; from++) {
+        *to++ = *from;
+        if (to - kept >= 2 && strncmp(to - 2, ".c", 2) == 0)
+            from += 1 + strspn(from + 2, "0123456789");
+    }
+    *to = '\0';
+    return kept;
+}
+
+static Table *new_table(int rows) {
+    Table *table = ASSERT_MADE(um_new(Table, .n = rows));
+    for (int i = 0; i < rows; i++) table->rows[i] = (Row){100, um_new_array(float, 100)};
+    return table;
+}
+
+Test(leaks, nothing_is_printed_when_nothing_is_live) {
+    cr_assert_str_empty(leak_report());
+    ASSERT_OK(um_delete(new_table(2)));
+    cr_assert_str_empty(leak_report());
+}
+
+Test(leaks, roots_come_largest_first_over_what_they_own) {
+    um_new_array(char, 500);
+    new_table(2), new_table(1);
+    um_new_array(double, 1024);
+    cr_assert_eq(um_report_leaks(NULL), 9);
+    cr_assert_str_eq(report(),
+                     "um: 9 live blocks, 9.8 KiB\n"
+                     "  1 block of double from leaks_test.c: 8.0 KiB\n"
+                     "  2 blocks of Table from leaks_test.c: 64 bytes, and 1.2 KiB owned\n"
+                     "    3 blocks of float from leaks_test.c: 1.2 KiB\n"
+                     "    2 blocks of Row from leaks_test.c: 48 bytes\n"
+                     "  1 block of char from leaks_test.c: 500 bytes\n");
+}
+
+Test(leaks, a_long_list_has_one_root_whichever_end_was_made_first) {
+    Link *head = NULL;
+    for (int i = 0; i < 100000; i++) head = um_new(Link, .next = head);
+    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    99999 blocks of Link");
+    ASSERT_OK(um_delete(head));
+    um_trim();
+    for (int i = 0; i < 100000; i++) {
+        Link *tail = um_new(Link);
+        if (i > 0) head->next = tail;
+        head = tail;
+    }
+    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    99999 blocks of Link");
+}
+
+Test(leaks, a_ring_has_one_root) {
+    Link *first = um_new(Link);
+    first->next = um_new(Link, .next = first);
+    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    1 block of Link");
+}
+
+Test(leaks, borrowed_blocks_are_roots_of_their_own) {
+    Table *table = new_table(0);
+    table->lent = um_new(Row);
+    Index *index = um_new(Index, .n = 1);
+    index->links[0] = um_new(Link);
+    ASSERT_HOLDS(report(), "\n  1 block of Row", "\n  1 block of Link from",
+                 "\n    1 block of Link * from");
+}
+
+Test(leaks, an_array_of_pointers_owns_its_targets) {
+    Link **links = um_new_array(Link *, 2);
+    links[1] = um_new(Link);
+    ASSERT_HOLDS(report(), "\n  1 block of Link * from", "\n    1 block of Link from");
+}
+
+Test(leaks, clones_mirrors_and_pages_count_once_each) {
+    Table *table = new_table(1), *clone = um_clone(table), *mirror = um_mirror(table);
+    um_pages_of(table);
+    clone->name = um_strdup("added since");
+    table->rows[0].values = um_resize(table->rows[0].values, 1 << 18);
+    table->rows[0].n = 1 << 18;
+    ASSERT_OK(um_push(mirror));
+    ASSERT_OK(um_delete(table));
+    ASSERT_LIVE(4);
+    ASSERT_HOLDS(report(), "um: 4 live blocks", "\n  1 mirror of Table from leaks_test.c: 1.",
+                 "\n  1 clone of Table", "\n    1 block of char", "\n  1 block of um_pages");
+}
+
+Test(leaks, a_corrupt_graph_is_listed_without_harm) {
+    Table *too_long = new_table(1), *negative = new_table(1), *wild = new_table(1);
+    too_long->n = 1 << 30;
+    negative->n = -1;
+    ASSERT_OK(um_delete(wild->rows));
+    memset(&wild->name, 0x5a, sizeof wild->name);
+    Link *freed = malloc(sizeof *freed);
+    um_new(Link, .next = freed);
+    free(freed);
+    ASSERT_HOLDS(report(), "um: 8 live blocks", "3 blocks of Table", "\n  1 block of Row");
+    cr_assert_eq(um_last_status(), UM_OK);
+}
+
+Test(leaks, blocks_of_an_unloaded_library_keep_their_names) {
+    void *plugin = dlopen(PLUGIN, RTLD_NOW);
+    cr_assert_not_null(plugin, "%s", dlerror());
+    double *numbers = *(double **)dlsym(plugin, "plugin_numbers");
+    void *deleted = *(void **)dlsym(plugin, "plugin_deleted");
+    ASSERT_HOLDS(report(), "\n    1 block of double from plugin.c: 32 bytes");
+    dlclose(plugin);
+    cr_assert_null(dlopen(PLUGIN, RTLD_NOW | RTLD_NOLOAD));
+
+    ASSERT_HOLDS(report(), "1 block of Guest from plugin.c", "1 block of Guest * from plugin.c");
+    ASSERT_FAILS(um_check(deleted), UM_ERROR_DANGLING, "Guest", "deleted at plugin.c");
+    cr_assert_eq(um_count(numbers), 100);
+    ASSERT_OK(um_delete(numbers));
+}
