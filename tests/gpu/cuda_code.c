@@ -5,7 +5,7 @@
 #include "latch.h"
 
 static um_shape one_block(unsigned threads) {
-    return (um_shape){.grid = {1}, .block = {threads}, .shared_bytes = threads * sizeof(int)};
+    return (um_shape){.grid.x = 1, .block.x = threads, .shared_bytes = threads * sizeof(int)};
 }
 
 TidyTest(global, gets_its_shared_memory) {
