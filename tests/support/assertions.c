@@ -10,10 +10,9 @@ static _Thread_local unsigned reports;
 __attribute__((format(printf, 2, 3))) static _Noreturn void fail_at(test_place place,
                                                                     const char *format, ...) {
     char message[4096];
-    const int used = snprintf(message, sizeof message, "%.500s: ", place.source);
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message + used, sizeof message - (size_t)used, format, arguments);
+    (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     criterion_send_assert(&(struct criterion_assert_stats){
         .message = message, .file = place.file, .line = place.line});
@@ -40,9 +39,8 @@ void assert_ok(test_place place, um_status status) {
     if (status != UM_OK) fail_at(place, "gave %s: %s", um_status_name(status), um_last_error());
 }
 
-void *assert_made(test_place place, const void *result) {
-    if (!result) fail_at(place, "gave NULL: %s", um_last_error());
-    return (void *)result;
+void fail_for_null(test_place place) {
+    fail_at(place, "gave NULL: %s", um_last_error());
 }
 
 void assert_fails(test_place place, um_status status, int expected, ...) {
