@@ -1,0 +1,149 @@
+/* Graphs large enough for several threads and stages. */
+#include <string.h>
+
+#include "harness/graphs.h"
+
+enum { MANY_ROWS = 40000, LONG_ROW = (5 << 20) + 3 };
+
+/* Sends the table there and back, with edits on both sides. */
+static void round_trip(Table *table, Table *mirror) {
+    ON_HOST(Table, table, 1);
+    ASSERT_OK(um_push(mirror));
+    RUN(add_to_table, table->n, mirror, 7);
+    for (int k = 0; k < table->n; k++) add_to_table((size_t)k, table, 7);
+    heap_photograph();
+    ON_HOST(Table, table, 100);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_AS_PHOTOGRAPHED();
+}
+
+static Table *jagged_table(void) {
+    Table *table = TAKE(Table, 1);
+    *table = (Table){.n = MANY_ROWS, .rows = TAKE(Row, MANY_ROWS)};
+    for (int k = 0; k < MANY_ROWS; k++) table->rows[k] = row_of(1 + k * 37 % 128);
+    return table;
+}
+
+TidyTest(large, many_rows_go_there_and_back_before_and_after_a_change_of_shape) {
+    Table *table = jagged_table();
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    round_trip(table, mirror);
+    table->rows[MANY_ROWS - 2] = row_of(5000);
+    table->rows[MANY_ROWS / 2].n = 0;
+    round_trip(table, mirror);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(large, many_relinked_rows_come_back) {
+    Table *table = jagged_table();
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    RUN(swap_row_pairs, MANY_ROWS / 2, mirror);
+    heap_photograph();
+    for (size_t k = 0; k < MANY_ROWS / 2; k++) swap_row_pairs(k, table);
+    heap_swap_with_photo();
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_AS_PHOTOGRAPHED();
+    round_trip(table, mirror);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(large, a_fault_in_the_last_row_stops_a_push_or_pull_before_it_writes) {
+    Table *table = jagged_table();
+    Row *last = &table->rows[MANY_ROWS - 1];
+    const int n = last->n;
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    const uint64_t pushed = ON_HOST(Table, table, 1);
+    last->n = -1;
+    heap_photograph();
+    ASSERT_FAILS(um_push(mirror), UM_ERROR_LENGTH, "Table.rows[39999].v");
+    last->n = 0;
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_STALE, "Table.rows[39999].v");
+    last->n = n;
+    RUN(set_row_length, 1, mirror, MANY_ROWS - 1, n + 1);
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_LENGTH, "Table.rows[39999].v");
+    last->n = -1;
+    ASSERT_AS_PHOTOGRAPHED();
+    last->n = n;
+    RUN(set_row_length, 1, mirror, MANY_ROWS - 1, n);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(ON_HOST(Table, table, 0), pushed);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(large, many_um_blocks_are_checked_cloned_and_deleted) {
+    heap_use_um();
+    Table *table = jagged_table();
+    ASSERT_LIVE(MANY_ROWS + 2);
+    ASSERT_OK(um_check(table));
+    Table *clone = ASSERT_MADE(um_clone(table));
+    ASSERT_OK(um_check(clone));
+    cr_assert_eq(ON_HOST(Table, clone, 0), ON_HOST(Table, table, 0));
+    ASSERT_OK(um_delete(table->rows[31000].v));
+    table->rows[9000].n++;
+    ASSERT_FAILS(um_check(table), UM_ERROR_LENGTH, "Table.rows[9000].v", "Table.rows[31000].v");
+    ASSERT_OK(um_delete(clone));
+    ASSERT_OK(um_delete(table));
+}
+
+TidyTest(large, one_long_array_at_an_odd_address_goes_there_and_back) {
+    Row row = {LONG_ROW, ints(LONG_ROW + 2) + 1};
+    const int before = row.v[-1];
+    Row *mirror = ASSERT_MADE(um_mirror(&row));
+    Row *clone = ASSERT_MADE(um_clone(&row));
+    cr_assert_eq(memcmp(clone->v, row.v, LONG_ROW * sizeof(int)), 0);
+    RUN(add_to_row, LONG_ROW, mirror, 5);
+    ASSERT_OK(um_pull(mirror));
+    for (int k = -1; k <= LONG_ROW; k++)
+        if (row.v[k] != before + 1 + k + (k >= 0 && k < LONG_ROW ? 5 : 0))
+            cr_assert_fail("element %d is wrong", k);
+    ASSERT_OK(um_delete(clone));
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(large, a_long_spare_room_is_zero_and_never_written_back) {
+    Stack *stack = stack_of(3, LONG_ROW);
+    Stack *mirror = ASSERT_MADE(um_mirror(stack));
+    const int spare = stack->v[LONG_ROW - 1];
+    RUN(set_stack, 1, mirror, LONG_ROW - 1, LONG_ROW);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(stack->v[2] != 0 && stack->v[3] == 0 && stack->v[LONG_ROW - 1] == spare);
+    cr_assert_eq(memcmp(stack->v + 3, stack->v + 4, (LONG_ROW - 5) * sizeof(int)), 0);
+    ASSERT_OK(um_delete(mirror));
+}
+
+/* So long an array of such structs is cut between stages, and at no multiple of their size. */
+TidyTest(large, links_all_over_one_long_array_are_relocated) {
+    enum { COUNT = 400000 };
+    Cursor *cursors = TAKE(Cursor, COUNT);
+    int *v = ints(64);
+    for (int k = 0; k < COUNT; k++) cursors[k] = (Cursor){{64 - k % 5, v + k % 5}, v + k % 65};
+    Cursor *mirror = ASSERT_MADE(um_mirror(cursors, .count = COUNT));
+    Cursor *clone = ASSERT_MADE(um_clone(cursors, .count = COUNT));
+    for (int k = 0; k < COUNT; k++)
+        if (clone[k].at != clone->row.v + k % 65) cr_assert_fail("cursor %d is wrong", k);
+    RUN(move_cursor, 1, mirror + COUNT - 1, -1);
+    cursors[COUNT - 1].at--;
+    heap_photograph();
+    cursors[COUNT - 1].at++;
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_AS_PHOTOGRAPHED();
+    ASSERT_OK(um_delete(clone));
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(large, a_wide_tree_with_back_pointers_goes_there_and_back) {
+    Tree *tree = tree_of(17);
+    Tree *clone = ASSERT_MADE(um_clone(tree));
+    Tree *mirror = ASSERT_MADE(um_mirror(tree));
+    ON_HOST(Tree, tree, 1);
+    ASSERT_OK(um_push(mirror));
+    RUN(flip_tree, 1, mirror);
+    ON_DEVICE(Tree, mirror, 2);
+    ASSERT_OK(um_pull(mirror));
+    flip_tree(0, clone);
+    ON_HOST(Tree, clone, 3);
+    cr_assert_eq(ON_HOST(Tree, tree, 0), ON_HOST(Tree, clone, 0));
+    ASSERT_OK(um_check(clone));
+    ASSERT_OK(um_delete(clone));
+    ASSERT_OK(um_delete(mirror));
+}

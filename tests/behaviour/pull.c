@@ -1,0 +1,351 @@
+/* um_pull: a kernel's data and links come back, or nothing does. */
+#include <sys/mman.h>
+
+#include "harness/graphs.h"
+#include "lengths.um.h"
+
+/* Runs the kernel on the mirror and pulls. The host's bytes must then be what the same kernel makes
+ * of them on the host. */
+#define ASSERT_PULLS(kernel, mirror, host, ...)                                                    \
+    do {                                                                                           \
+        heap_photograph();                                                                         \
+        kernel(0, host, __VA_ARGS__);                                                              \
+        heap_swap_with_photo();                                                                    \
+        RUN(kernel, 1, mirror, __VA_ARGS__);                                                       \
+        ASSERT_OK(um_pull(mirror));                                                                \
+        ASSERT_AS_PHOTOGRAPHED();                                                                  \
+    } while (0)
+
+#define ASSERT_PULL_FAILS(mirror, ...)                                                             \
+    do {                                                                                           \
+        heap_photograph();                                                                         \
+        ASSERT_FAILS(um_pull(mirror), __VA_ARGS__);                                                \
+        ASSERT_AS_PHOTOGRAPHED();                                                                  \
+    } while (0)
+
+TidyTest(pull, overwrites_the_hosts_edits_to_data) {
+    Table *table = table_of(4);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    heap_photograph();
+    ON_HOST(Table, table, 1);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_AS_PHOTOGRAPHED();
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, translates_a_reversed_list_again_and_again) {
+    Node *list = list_of(4);
+    Node *const second = list->next;
+    Node *const last = second->next->next;
+    Node *mirror = ASSERT_MADE(um_mirror(list));
+    for (int round = 0; round < 4; round++) {
+        RUN(reverse_after_head, 1, mirror);
+        ASSERT_OK(um_pull(mirror));
+        cr_assert_eq(list->next, round % 2 ? second : last);
+        if (round == 2) ASSERT_OK(um_push(mirror));
+        ASSERT_SAME(Node, mirror, list);
+    }
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, translates_new_cycles_and_links_to_the_root) {
+    Node *list = list_of(5);
+    Node *mirror = ASSERT_MADE(um_mirror(list));
+    ASSERT_PULLS(link_nodes, mirror, list, 4, 2);
+    ASSERT_PULLS(link_nodes, mirror, list, 4, 0);
+    ASSERT_PULLS(link_nodes, mirror, list, 0, 3);
+    ASSERT_PULLS(link_nodes, mirror, list, 0, 0);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, translates_swapped_subtrees_and_rows) {
+    Tree *tree = tree_of(4);
+    Tree *const left = tree->left;
+    Table *table = table_of(4);
+    const Row third = table->rows[2];
+    Tree *tree_mirror = ASSERT_MADE(um_mirror(tree));
+    Table *table_mirror = ASSERT_MADE(um_mirror(table));
+    RUN(flip_tree, 1, tree_mirror);
+    RUN(swap_row_pairs, 2, table_mirror);
+    ASSERT_OK(um_pull(tree_mirror));
+    ASSERT_OK(um_pull(table_mirror));
+    cr_assert(tree->right == left && left->parent == tree);
+    cr_assert(table->rows[3].v == third.v && table->rows[3].n == third.n);
+    ASSERT_SAME(Table, table_mirror, table);
+    ASSERT_OK(um_delete(tree_mirror));
+    ASSERT_OK(um_delete(table_mirror));
+}
+
+TidyTest(pull, takes_shorter_rows_null_and_pointers_into_the_middle_or_to_the_end) {
+    Table *table = table_of(6);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    ASSERT_PULLS(set_row_length, mirror, table, 5, 1);
+    ASSERT_PULLS(set_row_length, mirror, table, 4, 0);
+    ASSERT_PULLS(set_row_data, mirror, table, 3, NULL);
+    ASSERT_PULLS(skip_in_row, mirror, table, 2, 1);
+    ASSERT_PULLS(skip_in_row, mirror, table, 1, 3);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, holds_a_row_without_capacity_to_its_length_at_the_last_pull) {
+    Table *table = table_of(6);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    ASSERT_PULLS(set_row_length, mirror, table, 5, 1);
+    RUN(set_row_length, 1, mirror, 5, 2);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Table.rows[5].v");
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, takes_growth_within_the_capacity_and_leaves_the_spare_room) {
+    Stack *stack = stack_of(2, 10);
+    Stack *mirror = ASSERT_MADE(um_mirror(stack));
+    ASSERT_PULLS(stack_up, mirror, stack, 3);
+    ASSERT_PULLS(stack_up, mirror, stack, 5);
+    ASSERT_PULLS(set_stack, mirror, stack, 0, 10);
+    ASSERT_PULLS(stack_up, mirror, stack, 1);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, takes_growth_from_nothing_and_a_moved_end_pointer) {
+    Vector *vector = TAKE(Vector, 1);
+    int *v = ints(2);
+    *vector = (Vector){.begin = v, .limit = v + 2, .end = v};
+    Vector *mirror = ASSERT_MADE(um_mirror(vector));
+    ASSERT_PULLS(append_to_vector, mirror, vector, -1);
+    ASSERT_PULLS(append_to_vector, mirror, vector, -2);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, translates_the_links_of_elements_that_came_alive) {
+    Shelf *shelf = TAKE(Shelf, 1);
+    *shelf = (Shelf){.n = 1, .room = 3, .rows = rows_of(3)};
+    Shelf *mirror = ASSERT_MADE(um_mirror(shelf));
+    const Row spare = shelf->rows[2];
+    RUN(shelve_first_again, 1, mirror);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(shelf->n == 2 && shelf->rows[1].v == shelf->rows[0].v && shelf->rows[2].v == spare.v);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, translates_a_moved_view_up_to_one_past_the_end) {
+    Cursor *cursor = TAKE(Cursor, 1);
+    cursor->row = row_of(4);
+    cursor->at = cursor->row.v;
+    Cursor *mirror = ASSERT_MADE(um_mirror(cursor));
+    ASSERT_PULLS(move_cursor, mirror, cursor, 3);
+    ASSERT_PULLS(move_cursor, mirror, cursor, 1);
+    RUN(move_cursor, 1, mirror, 1L << 30);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_DANGLING, "Cursor.at");
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, follows_a_union_that_changed_its_arm) {
+    Variant *variants = TAKE(Variant, 3);
+    int *v = ints(3);
+    variants[0] = (Variant){HOLDS_ROW, .row = {3, v}};
+    variants[1] = (Variant){HOLDS_TEXT, .text = text_of("text")};
+    Variant *mirror = ASSERT_MADE(um_mirror(variants, .count = 3));
+    RUN(copy_variant, 1, mirror, 2, 0);
+    RUN(copy_variant, 1, mirror, 0, 1);
+    RUN(make_number, 1, mirror + 1, (long)(uintptr_t)mirror);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(variants[2].holds == HOLDS_ROW && variants[2].row.n == 3 && variants[2].row.v == v);
+    cr_assert_str_eq(variants[0].text, "text");
+    cr_assert_eq(variants[1].number, (long)(uintptr_t)mirror);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, takes_edited_and_shortened_strings_but_no_longer_ones) {
+    Label *label = TAKE(Label, 1);
+    label->text = text_of("string");
+    Label *mirror = ASSERT_MADE(um_mirror(label));
+    ASSERT_PULLS(set_letter, mirror, label, 0, 'S');
+    RUN(set_letter, 1, mirror, 6, 's');
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Label.text");
+    RUN(set_letter, 1, mirror, 3, '\0');
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_str_eq(label->text, "Str");
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, takes_an_earlier_sentinel_but_not_a_lost_one) {
+    Samples *samples = TAKE(Samples, 1);
+    *samples = (Samples){1, TAKE(Feature *, 1)};
+    samples->rows[0] = TAKE(Feature, 4);
+    samples->rows[0][3].index = -1;
+    Samples *mirror = ASSERT_MADE(um_mirror(samples));
+    RUN(set_feature_index, 1, mirror, 0, 3, 0);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Samples.rows[0]");
+    RUN(set_feature_index, 1, mirror, 0, 3, -1);
+    ASSERT_PULLS(set_feature_index, mirror, samples, 0, 1, -1);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, reads_a_length_behind_a_pointer_from_the_device_side) {
+    Compressed *matrix = TAKE(Compressed, 1);
+    *matrix = (Compressed){.i = ints(4), .x = ints(1), .p = ints(2), .last = rows_of(1), .n = 1};
+    matrix->p[1] = 4;
+    matrix->last->v[0] = 1;
+    Compressed *mirror = ASSERT_MADE(um_mirror(matrix));
+    RUN(set_filled, 1, mirror, 5);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Compressed.i");
+    ASSERT_PULLS(set_filled, mirror, matrix, 2);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, takes_a_shorter_trailing_array_but_no_longer_one) {
+    Packet *packet = (Packet *)ints(5);
+    packet->n = 4;
+    Packet *mirror = ASSERT_MADE(um_mirror(packet));
+    RUN(set_packet_length, 1, mirror, 5);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Packet.v");
+    ASSERT_PULLS(set_packet_length, mirror, packet, 2);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, never_changes_a_host_field) {
+    Sides sides = {.host = stdin};
+    Sides *mirror = ASSERT_MADE(um_mirror(&sides));
+    RUN(use_sides, 1, mirror);
+    sides.host = stdout;
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(sides.data == -1 && sides.host == stdout);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, skips_the_targets_of_pointers_to_const) {
+    static const int keys[] = {4, 5, 6};
+    Lookup lookup = {3, keys, ints(3)};
+    Lookup *mirror = ASSERT_MADE(um_mirror(&lookup));
+    RUN(spoil_keys, 1, mirror);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_arr_eq(lookup.hits, keys, sizeof keys);
+    cr_assert_eq(lookup.keys, keys);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, takes_a_target_that_is_also_reached_without_const) {
+    int *v = ints(3);
+    Lookup lookup = {3, v, v};
+    Lookup *mirror = ASSERT_MADE(um_mirror(&lookup));
+    RUN(spoil_keys, 1, mirror);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(v[2], -1);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, leaves_a_string_literal_alone) {
+    Label label = {"literal", 0};
+    Label *mirror = ASSERT_MADE(um_mirror(&label));
+    RUN(use_label, 1, mirror);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(label.uses, 1);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, writes_no_page_of_an_array_in_which_nothing_differs) {
+    enum { PAGE = 65536, PER_PAGE = PAGE / sizeof(int), SIZE = 3 * PAGE };
+    int *v = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    cr_assert_neq(v, MAP_FAILED);
+    cr_assert_eq(mprotect(v + PER_PAGE, PAGE, PROT_READ), 0);
+    Row row = {3 * PER_PAGE, v};
+    Row *mirror = ASSERT_MADE(um_mirror(&row));
+    RUN(add_to_row, PER_PAGE, mirror, 8);
+    v[2L * PER_PAGE] = 1;
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(v[PER_PAGE - 1] == 8 && v[2L * PER_PAGE] == 0);
+    ASSERT_OK(um_delete(mirror));
+    cr_assert_eq(munmap(v, SIZE), 0);
+}
+
+TidyTest(pull, of_a_bad_length_writes_nothing_and_can_be_tried_again) {
+    Table *table = table_of(5);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    ON_DEVICE(Table, mirror, 1);
+    RUN(set_row_length, 1, mirror, 4, 7);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "um_pull", "Table.rows[4].v", "7", "6");
+    RUN(set_row_length, 1, mirror, 4, -1);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Table.rows[4].v", "-1");
+    RUN(set_row_length, 1, mirror, 4, 6);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_SAME(Table, mirror, table);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, refuses_a_row_that_grew_into_its_neighbour) {
+    int *v = ints(8);
+    Table table = {.n = 2, .rows = (Row[]){{4, v}, {4, v + 4}}};
+    Table *mirror = ASSERT_MADE(um_mirror(&table));
+    RUN(set_row_length, 1, mirror, 0, 5);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Table.rows[0].v");
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, refuses_a_length_or_capacity_beyond_the_hosts_room) {
+    Stack *mirror = ASSERT_MADE(um_mirror(stack_of(2, 10)));
+    static const long cases[][2] = {{11, 10}, {11, 11}, {2, 11}, {1L << 62, 1L << 62}};
+    for (int k = 0; k < 4; k++) {
+        RUN(set_stack, 1, mirror, cases[k][0], cases[k][1]);
+        ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Stack.v");
+    }
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, refuses_a_pointer_out_of_the_graph) {
+    Table *mirror = ASSERT_MADE(um_mirror(table_of(3)));
+    int *object = ASSERT_MADE(um_new_array(int, 9));
+    int *other_mirror = ASSERT_MADE(um_mirror(object));
+    ON_DEVICE(Table, mirror, 1);
+    RUN(set_row_data, 1, mirror, 2, object);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_DANGLING, "Table.rows[2].v");
+    RUN(set_row_data, 1, mirror, 2, other_mirror);
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_DANGLING, "Table.rows[2].v");
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(other_mirror));
+    ASSERT_OK(um_delete(object));
+}
+
+TidyTest(pull, refuses_a_reshaped_host_graph_until_it_is_pushed_or_put_back) {
+    Table *table = table_of(5);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    const Row row = table->rows[3];
+    const Row changes[] = {row_of(row.n), {row.n - 1, row.v}, {row.n, NULL}, {0, row.v}};
+    ON_DEVICE(Table, mirror, 1);
+    for (int k = 0; k < 4; k++) {
+        table->rows[3] = changes[k];
+        ASSERT_PULL_FAILS(mirror, UM_ERROR_STALE, "Table.rows[3].v", "push");
+    }
+    table->rows[3] = row;
+    ASSERT_OK(um_pull(mirror));
+    table->n = 2;
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_STALE, "Table.rows");
+    ASSERT_OK(um_push(mirror));
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, refuses_a_host_graph_that_gained_a_node_or_changed_an_arm) {
+    Node *list = list_of(2);
+    Variant *variant = TAKE(Variant, 1);
+    Node *list_mirror = ASSERT_MADE(um_mirror(list));
+    Variant *variant_mirror = ASSERT_MADE(um_mirror(variant));
+    list->next->next = list_of(1);
+    *variant = (Variant){HOLDS_ROW, .row = row_of(2)};
+    ASSERT_PULL_FAILS(list_mirror, UM_ERROR_STALE, "Node.next");
+    ASSERT_PULL_FAILS(variant_mirror, UM_ERROR_STALE, "Variant");
+    ASSERT_OK(um_delete(list_mirror));
+    ASSERT_OK(um_delete(variant_mirror));
+}
+
+TidyTest(pull, writes_into_no_deleted_block) {
+    heap_use_um();
+    Table *table = table_of(3);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    ON_DEVICE(Table, mirror, 1);
+    ASSERT_OK(um_delete(table->rows[2].v));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table.rows[2].v");
+    cr_assert_eq(table->stamp, 0);
+    ASSERT_OK(um_delete(table));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table");
+    ASSERT_OK(um_delete(mirror));
+}
