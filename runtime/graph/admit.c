@@ -68,23 +68,32 @@ static um_status admit_function(gpu_walker *gpu, size_t index) {
         "UM_FUNCTION, or mark the field UM_HOST");
 }
 
-static um_status refuse_host(walker *walk, size_t index) {
-    const edge *found = walk_edge(walk, index);
-    const char *cure = "allocate it with um_new_array, or mark the field UM_HOST";
-    if (index == 0 ||
-        (walk->graph->is_arguments && found->parent == 0 && found->type->kind == UM_KIND_ROOT))
-        cure = "allocate it with um_new or um_new_array, or pass its um_mirror or um_clone";
-    else if (found->type->kind == UM_KIND_STR)
-        cure = "copy it with um_strdup, or mark the field UM_HOST";
-    else if (found->type->kind == UM_KIND_ONE)
-        cure = "allocate it with um_new, or mark the field UM_HOST";
-    return walk_refuse(walk, index, UM_ERROR_HOST_POINTER,
-                       "points to host memory, which the GPU cannot read; %s", cure);
+static const char *cure_for_host(const graph *in, size_t index) {
+    const edge *found = &in->edges.at[index];
+    if (index == 0)
+        return "allocate it with um_new or um_new_array, or use its um_mirror or um_clone";
+    if (in->is_arguments && found->parent == 0) {
+        const um_type *parameters = in->root_link.element;
+        for (size_t i = 0; i < parameters->active_count; i++)
+            if (parameters->fields[i].offset == found->slot &&
+                parameters->fields[i].type->kind != UM_KIND_STRUCT)
+                return "pass its um_mirror, or allocate it with um_new_array";
+        return "pass um_by_value of a um_mirror, allocate it with um_new_array, or mark the field "
+               "UM_HOST";
+    }
+    if (found->type->kind == UM_KIND_STR)
+        return "copy it with um_strdup, or mark the field UM_HOST";
+    if (found->type->kind == UM_KIND_ONE)
+        return "allocate it with um_new, or mark the field UM_HOST";
+    return "allocate it with um_new_array, or mark the field UM_HOST";
 }
 
 static um_status refuse_unusable(const gpu_walker *gpu, walker *walk, size_t index,
                                  const place *where) {
-    if (where->kind == PLACE_HOST) return refuse_host(walk, index);
+    if (where->kind == PLACE_HOST)
+        return walk_refuse(walk, index, UM_ERROR_HOST_POINTER,
+                           "points to host memory, which the GPU cannot read; %s",
+                           cure_for_host(walk->graph, index));
     if (where->kind != PLACE_UM && where->kind != PLACE_CUDA)
         return walk_refuse_dangling(walk, index, where);
     return walk_refuse(walk, index, UM_ERROR_DEVICE,
