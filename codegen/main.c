@@ -19,6 +19,7 @@ static void print(const char *text) {
 static int run(string_list arguments) {
     const options given = options_read(arguments);
     if (report_flush(stderr) > 0) return EXIT_BAD_USAGE;
+    if (given.headers.count > 0 && given.headers.at[0][0] != '/') report_relative_paths();
     switch (given.task) {
     case TASK_GENERATE:
         files_write(generate(&given));

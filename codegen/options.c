@@ -117,7 +117,7 @@ static string_list checked_files(string_list paths) {
     table *seen = table_new();
     for (size_t k = 0; k < paths.count; k++) {
         const char *resolved = path_resolve(paths.at[k]);
-        check_includable(format("%s/%s", resolved, path_base(paths.at[k])));
+        check_includable(path_locate(paths.at[k]));
         if (table_add(seen, resolved, resolved)) LIST_ADD(distinct, paths.at[k]);
     }
     return distinct;

@@ -100,6 +100,11 @@ char *path_resolve(const char *path) {
     return equal(base, ".") ? parent : format("%s/%s", equal(parent, "/") ? "" : parent, base);
 }
 
+char *path_locate(const char *path) {
+    const char *parent = path_resolve(parent_of(path));
+    return format("%s/%s", equal(parent, "/") ? "" : parent, path_base(path));
+}
+
 char *path_between(const char *directory, const char *path) {
     const char *from = equal(directory, "/") ? directory : format("%s/", directory);
     size_t shared = 0;

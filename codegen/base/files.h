@@ -27,6 +27,9 @@ char *path_stem(const char *path);
 /* Absolute, and free of links, dots and doubled slashes. The path need not exist. */
 char *path_resolve(const char *path);
 
+/* The same, except that a file that is a link stays one, and so keeps its neighbours. */
+char *path_locate(const char *path);
+
 /* The way from a directory to a file, both resolved. */
 char *path_between(const char *directory, const char *path);
 

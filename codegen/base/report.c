@@ -23,10 +23,17 @@ static struct {
     LIST(error *) errors;
     error *latest;
     table *seen, *first_in_file;
+    const char *home; /* with its slash */
 } gathered;
+
+void report_relative_paths(void) {
+    gathered.home = format("%s/", path_resolve("."));
+}
 
 static message compose(location where, const char *severity, const char *pattern,
                        va_list arguments) {
+    if (where.file && gathered.home && starts_with(where.file, gathered.home))
+        where.file += strlen(gathered.home);
     draft *text = draft_begin();
     if (where.file) fprintf(text->stream, "%s:%u:%u: ", where.file, where.line, where.column);
     else fputs("umgen: ", text->stream);
@@ -103,6 +110,7 @@ static void quote_source(FILE *stream, location where, table *sources) {
 
 size_t report_flush(FILE *stream) {
     size_t count = gathered.errors.count;
+    gathered.home = NULL;
     if (count == 0) return 0;
     qsort(gathered.errors.at, count, sizeof(error *), by_place);
     table *sources = table_new();

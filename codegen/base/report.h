@@ -17,6 +17,9 @@ PRINTF_LIKE(2) void report_error(location where, const char *pattern, ...);
 /* Belongs to the error before it. */
 PRINTF_LIKE(2) void report_note(location where, const char *pattern, ...);
 
+/* Until the next flush, files under the working directory are named from there. */
+void report_relative_paths(void);
+
 bool report_has_errors(void);
 
 /* Prints the errors by file and line, forgets them, and returns their number. */

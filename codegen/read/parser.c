@@ -60,7 +60,7 @@ parser *parser_new(const options *given) {
         add_stand_in(with, stand_in,
                      format("#ifndef UM_STAND_IN_%zu_\n#define UM_STAND_IN_%zu_\n"
                             "#include <um/um.h>\n#include \"%s\"\n#endif\n",
-                            k, k, path_resolve(header)));
+                            k, k, path_locate(header)));
     }
     with->includes = draft_finish(includes);
     return with;
@@ -92,7 +92,7 @@ static CXTranslationUnit parse(parser *with, const char *path, const char *text,
 }
 
 CXTranslationUnit parse_file(parser *with, const char *path) {
-    return parse(with, path_resolve(path), NULL, WITHOUT_WORDS);
+    return parse(with, path_locate(path), NULL, WITHOUT_WORDS);
 }
 
 CXTranslationUnit parse_text(parser *with, const char *text, detail wanted) {

@@ -72,7 +72,7 @@ static void read_kernels(source *into, kernel_file *file) {
     for (size_t k = 0; k < errors.count; k++)
         if (errors.at[k].is_fatal) report_error(errors.at[k].where, "%s", errors.at[k].message);
 
-    const char *path = path_resolve(file->path);
+    const char *path = path_locate(file->path);
     CXFile own = clang_getFile(unit, path);
     cursor_list declarations = unit_declarations(unit);
     for (size_t k = 0; k < declarations.count; k++) {
