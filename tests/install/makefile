@@ -9,10 +9,12 @@ cp -r "$root"/docs/examples/{makefile,particles} .
 make -C makefile
 check_particles makefile/particles "$prefix"
 
-make -C makefile --question || fail "make has work left when nothing has changed"
-sed -i 's/UM_DEFAULT(64)/UM_DEFAULT(10)/' particles/world.h
-make -C makefile NVCC= clean all
-sed -i 's/UM_DEFAULT(10)/UM_DEFAULT(5)/' particles/world.h
+make -C makefile
+[[ -z $(find makefile -type f -newer result.txt) ]] || fail "make rebuilt when nothing had changed"
+
+make -C makefile clean
+make -C makefile NVCC=
+sed -i 's/UM_DEFAULT(64)/UM_DEFAULT(5)/' particles/world.h
 make -C makefile NVCC=
 check_particles makefile/particles "$prefix"
 grep -q 'for 720 particles' result.txt || fail "a changed default did not reach the program"

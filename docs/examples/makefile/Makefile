@@ -12,7 +12,7 @@ endif
 
 UMGEN := $(shell pkg-config --variable=umgen um)
 NVCC := $(shell command -v nvcc)
-NVCCFLAGS ?= -O2 -arch=all-major
+NVCCFLAGS ?= -O2
 CFLAGS ?= -O2 -g -Wall
 INCLUDES := -I. -I$(SOURCES) $(shell pkg-config --cflags um)
 LIBRARIES := $(shell pkg-config --libs um) -Wl,-rpath,$(shell pkg-config --variable=libdir um)
