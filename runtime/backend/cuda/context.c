@@ -101,7 +101,8 @@ static void note_resets(void) {
     }
 }
 
-/* Finds the thread's context, and has cudart make it if there is none. */
+/* Finds the thread's context, and has cudart make it if there is none. After a fault, the driver
+ * answers with that in place of the id. */
 static int find_context(int *device, CUcontext *context) {
     int code = (int)cudaGetDevice(device);
     if (!code && driver.get_context_id(NULL, &current.id) != CUDA_SUCCESS) {
@@ -134,9 +135,9 @@ static platform_error enter_anew(int *entered) {
     pthread_mutex_unlock(&homes_lock);
     restore_last_error(last_error);
     current.is_set = !code;
+    *entered = current.device = device;
     if (code) return cuda_outcome(code);
     pthread_once(&once, watch_exit);
-    *entered = current.device = device;
     return PLATFORM_OK;
 }
 
