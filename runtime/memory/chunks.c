@@ -122,7 +122,12 @@ static um_status fill_chunk(chunk *self, bool is_shared) {
     }
     self->start = align_up(self->memory + 1, page);
     status = page_table_reserve(self->start, self->size);
-    if (status == UM_OK && is_shared) status = arena_create(self->start, self->size, &self->arena);
+    if (status == UM_OK && is_shared) {
+        /* ThreadSanitizer sees only part of how jemalloc orders its threads. */
+        chunks_lock();
+        status = arena_create(self->start, self->size, &self->arena);
+        chunks_unlock();
+    }
     if (status != UM_OK) {
         self->size = 0; /* so that it is never used, if it cannot be freed yet */
         free_chunks(self);

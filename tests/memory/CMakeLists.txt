@@ -7,7 +7,9 @@ target_link_libraries(allocator_alone PUBLIC
 target_link_options(allocator_alone INTERFACE "LINKER:--wrap=malloc,--wrap=calloc")
 
 um_add_test(allocator SOURCES records_test.c reuse_test.c trouble_test.c LIBRARIES allocator_alone)
-um_add_test(allocator_threads SOURCES threads_test.c LIBRARIES allocator_alone LABELS threads)
+add_executable(test_allocator_threads threads_test.c)
+target_link_libraries(test_allocator_threads PRIVATE allocator_alone)
+um_add_ctest(allocator_threads COMMAND test_allocator_threads LABELS threads)
 
 # Leak reports and hints, through the public interface.
 set(UM_NO_NVCC ON)

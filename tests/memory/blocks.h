@@ -1,8 +1,9 @@
-/* Short ways to call the allocator from a test. */
+/* Short ways to call the allocator from a test. Long loops use assert, which is quicker than
+ * Criterion's assertions. */
 #ifndef UM_MEMORY_BLOCKS_H
 #define UM_MEMORY_BLOCKS_H
 
-#include <criterion/criterion.h>
+#include <assert.h>
 
 #include "base/error.h"
 #include "memory/scripted_backend.h"
@@ -31,13 +32,15 @@ static inline um_status try_allocate(block_request request, block *made) {
     call_begin(&call, "allocate", request.site);
     const um_status status = block_allocate(&request, made);
     if (status != UM_OK) um_on_error(ignore_error, NULL);
-    if (call_end(&call) != status) cr_assert_fail("the call did not record what it returned");
+    const um_status recorded = call_end(&call);
+    assert(recorded == status);
     return status;
 }
 
 static inline block allocate_as(block_request request) {
     block made;
-    if (try_allocate(request, &made) != UM_OK) cr_assert_fail("%s", um_last_error());
+    const um_status status = try_allocate(request, &made);
+    assert(status == UM_OK);
     return made;
 }
 
@@ -64,11 +67,5 @@ static inline bool churn(size_t size, size_t count, const char *watched) {
     }
     return is_reused;
 }
-
-/* Criterion's own assertions are too slow for long loops. */
-#define CHECK(condition)                                                                           \
-    do {                                                                                           \
-        if (!(condition)) cr_assert_fail("%s", #condition);                                        \
-    } while (0)
 
 #endif

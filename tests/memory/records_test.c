@@ -2,14 +2,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <criterion/criterion.h>
+
 #include "memory/blocks.h"
 #include "memory/size_classes.h"
 
 Test(records, each_size_gets_the_least_class_that_holds_it) {
     for (size_t size = 1; size <= MAX_SLOT_SIZE; size++) {
         const unsigned class = size_class_of(size);
-        CHECK(class < LARGE_CLASS && size_class_stride(class) >= size);
-        CHECK(class == 0 || size_class_stride(class - 1) < size);
+        assert(class < LARGE_CLASS && size_class_stride(class) >= size);
+        assert(class == 0 || size_class_stride(class - 1) < size);
     }
 }
 
@@ -18,8 +20,8 @@ static void check_found_throughout(block made) {
     for (size_t i = 0; i < 3; i++) {
         block found = {0};
         block_prefetch(made.start + offsets[i]);
-        CHECK(block_find(made.start + offsets[i], &found) == BLOCK_LIVE);
-        CHECK(found.start == made.start && found.size == made.size && found.record == made.record);
+        assert(block_find(made.start + offsets[i], &found) == BLOCK_LIVE);
+        assert(found.start == made.start && found.size == made.size && found.record == made.record);
     }
 }
 
@@ -31,12 +33,12 @@ Test(records, blocks_of_every_size_and_alignment_are_apart_and_found) {
         for (size_t align = 1; align <= 4 * MIB; align *= size < 100 ? 2 : 64) {
             block_request request = request_for(size);
             request.align = align;
-            CHECK(count < MAX_BLOCKS);
+            assert(count < MAX_BLOCKS);
             const block one = made[count++] = allocate_as(request);
-            CHECK(one.size == size && (uintptr_t)one.start % align == 0);
+            assert(one.size == size && (uintptr_t)one.start % align == 0);
             const char *allocation = card_allocation_of(one.start);
-            CHECK(allocation && allocation != one.start);
-            CHECK(size == 0 || card_allocation_of(one.start + size - 1) == allocation);
+            assert(allocation && allocation != one.start);
+            assert(size == 0 || card_allocation_of(one.start + size - 1) == allocation);
         }
     for (size_t i = 0; i < count; i++) check_found_throughout(made[i]);
     for (size_t i = 0; i < count; i++) discard(made[i]);
@@ -107,9 +109,9 @@ Test(records, many_sites_stay_apart) {
         request.site = (um_site){files[i % 2], i / 2 % 5000};
         request.type = i / 10000 % 2 ? &node_type : &byte_type;
         const block made = allocate_as(request);
-        CHECK(block_made_at(&made).line == request.site.line);
-        CHECK(strcmp(block_made_at(&made).file, request.site.file) == 0);
-        CHECK(block_type(&made)->id == request.type->id);
+        assert(block_made_at(&made).line == request.site.line);
+        assert(strcmp(block_made_at(&made).file, request.site.file) == 0);
+        assert(block_type(&made)->id == request.type->id);
     }
 }
 
@@ -148,7 +150,7 @@ Test(records, a_block_is_resized_in_place_only_within_its_slot) {
     cr_assert(block_resize(&tiny, 0));
     for (size_t size = 0; size < 100 * KIB; size += 1 + size / 50) {
         const block one = allocate(size);
-        CHECK(block_can_resize(&one, size));
+        assert(block_can_resize(&one, size));
     }
 }
 

@@ -1,5 +1,11 @@
 /* When memory is used again or given back, and what that costs in calls of the driver. */
+#include <criterion/criterion.h>
+
 #include "memory/blocks.h"
+
+static void skip_under_tool(void) {
+    if (memory_has_tool()) cr_skip_test("a tool takes too long over gigabytes");
+}
 
 Test(reuse, nothing_is_reused_while_the_device_is_busy) {
     for (size_t size = 64; size <= 16 * MIB; size *= 8) {
@@ -26,6 +32,7 @@ Test(reuse, a_deleted_block_stays_on_record_for_a_thousand_deletes) {
 }
 
 Test(reuse, a_steady_loop_does_not_grow) {
+    skip_under_tool();
     for (size_t size = 16; size <= 4 * MIB; size *= 4) {
         churn(size, 4000, NULL);
         const size_t allocations = card.allocations;
@@ -51,6 +58,7 @@ Test(reuse, memory_passes_from_one_size_to_another) {
 }
 
 Test(reuse, a_huge_block_is_warm_right_after_its_delete) {
+    skip_under_tool();
     for (size_t size = 30 * MIB; size <= 1024 * MIB; size *= 2) {
         churn(size, 1, NULL);
         const size_t allocations = card.allocations;
@@ -70,6 +78,7 @@ Test(reuse, several_huge_blocks_are_warm_together) {
 }
 
 Test(reuse, a_growing_block_leaves_few_idle_chunks) {
+    skip_under_tool();
     for (size_t size = 8 * MIB; size < 100 * MIB; size += 3 * MIB) churn(size, 1, NULL);
     cr_assert_leq(card.allocations - card.frees, 9);
     for (size_t size = 600; size < 640; size += 8) churn(size * MIB, 1, NULL);
@@ -82,6 +91,7 @@ Test(reuse, rows_made_in_a_row_lie_in_few_chunks) {
 }
 
 Test(reuse, a_fence_that_never_passes_holds_back_only_so_much) {
+    skip_under_tool();
     card.is_busy = true;
     churn(4 * MIB, 1000, NULL);
     cr_assert(card.waits > 0 && card.waits < 10);

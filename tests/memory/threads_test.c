@@ -1,4 +1,5 @@
-/* Threads that allocate, free each other's blocks and trim, all at once. */
+/* Threads that allocate, free each other's blocks and trim, all at once. It is a plain program,
+ * since Criterion does not start under ThreadSanitizer. */
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -12,8 +13,8 @@ static char *_Atomic shelf[SHELF];
 static void take_down(const char *start) {
     if (!start) return;
     block found;
-    CHECK(block_find(start, &found) == BLOCK_LIVE && found.start == start);
-    CHECK(found.size == (size_t)block_made_at(&found).line * 16);
+    assert(block_find(start, &found) == BLOCK_LIVE && found.start == start);
+    assert(found.size == (size_t)block_made_at(&found).line * 16);
     discard(found);
 }
 
@@ -29,17 +30,17 @@ static void *trade(void *seed) {
     return NULL;
 }
 
-Test(threads, free_each_others_blocks) {
+static void threads_free_each_others_blocks(void) {
     pthread_t threads[THREADS];
     unsigned seeds[THREADS];
     for (unsigned i = 0; i < THREADS; i++) {
         seeds[i] = i;
-        cr_assert_eq(pthread_create(&threads[i], NULL, trade, &seeds[i]), 0);
+        if (pthread_create(&threads[i], NULL, trade, &seeds[i]) != 0) abort();
     }
     for (unsigned i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
     for (size_t i = 0; i < SHELF; i++) take_down(shelf[i]);
     um_trim();
-    cr_assert_eq(card.bytes, 0);
+    assert(card.bytes == 0);
 }
 
 static void *make_some(void *unused) {
@@ -47,16 +48,22 @@ static void *make_some(void *unused) {
     return unused;
 }
 
-Test(threads, that_come_and_go_leave_nothing_behind) {
+static void threads_that_come_and_go_leave_nothing_behind(void) {
     for (int round = 0; round < 200; round++) {
         pthread_t thread;
-        cr_assert_eq(pthread_create(&thread, NULL, make_some, NULL), 0);
+        if (pthread_create(&thread, NULL, make_some, NULL) != 0) abort();
         pthread_join(thread, NULL);
         for (size_t i = 0; i < SHELF; i++) {
             block found;
-            CHECK(block_find(shelf[i], &found) == BLOCK_LIVE);
+            assert(block_find(shelf[i], &found) == BLOCK_LIVE);
             discard(found);
         }
     }
-    cr_assert_leq(card.bytes, 8 * MIB);
+    assert(card.bytes <= 8 * MIB);
+}
+
+int main(void) {
+    threads_free_each_others_blocks();
+    threads_that_come_and_go_leave_nothing_behind();
+    return 0;
 }

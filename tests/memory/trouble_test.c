@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <criterion/criterion.h>
+
 #include "memory/blocks.h"
 
 Test(trouble, out_of_memory_gives_the_request_and_the_largest_types) {
