@@ -1,6 +1,4 @@
 /* CXSparse: lengths by formula, through a pointer, below a capacity, and from a context. */
-#include <string.h>
-
 #include "libraries/copies.h"
 #include "sparse.um.h"
 
@@ -76,9 +74,10 @@ CopyTest(cxsparse, a_factor_solves_as_cholsol_does) {
 }
 
 #define ASSERT_SAME(a, b, field, count)                                                            \
-    cr_assert((a)->field != (b)->field &&                                                          \
-                  memcmp((a)->field, (b)->field, (size_t)(count) * sizeof *(a)->field) == 0,       \
-              #field " is not a copy")
+    do {                                                                                           \
+        cr_assert_neq((a)->field, (b)->field);                                                     \
+        for (int k = 0; k < (count); k++) cr_assert_eq((a)->field[k], (b)->field[k]);              \
+    } while (0)
 
 CopyTest(cxsparse, a_kernel_appends_triplets_in_the_spare_room) {
     cs_di *triangle = load_triangle(), *expected = load_triplets();

@@ -6,11 +6,13 @@
 #include <yaml.h>
 
 /* A stack is live from start to top, and has room up to end. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `stack` is a path. */
 #define DOCUMENT_STACK(T, stack, condition)                                                        \
     UM_FIELD(T, stack.start,                                                                       \
              UM_IF(condition, UM_LEN(stack.top - stack.start) UM_CAP(stack.end - stack.start)));   \
     UM_FIELD(T, stack.top, UM_IF(condition, UM_VIEW_OF(stack.start)));                             \
     UM_FIELD(T, stack.end, UM_IF(condition, UM_VIEW_OF(stack.start)))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 UM_TYPE(yaml_document_t);
 DOCUMENT_STACK(yaml_document_t, nodes, 1);
