@@ -103,3 +103,20 @@ TidyTest(alloc, a_failed_construct_frees_what_it_made) {
     Field field;
     ASSERT_FAILS(um_construct(&field, .room = -1), UM_ERROR_LENGTH, "Field.strips");
 }
+
+TidyTest(alloc, reaches_trailing_arrays_and_their_spare_room) {
+    Convoy *convoy = ASSERT_MADE(um_new(Convoy, .n = 1, .room = 3, .cars[0].n = 5));
+    cr_assert_eq(um_count(convoy->cars[0].limits), 5);
+    assert_constructed(&convoy->cars[2]);
+    assert_constructed(&convoy->lead->cars[1]);
+    ASSERT_OK(um_check(convoy));
+    ASSERT_OK(um_delete(convoy));
+}
+
+TidyTest(alloc, gives_a_string_its_capacity_or_else_its_end) {
+    Prompt *prompt = ASSERT_MADE(um_new(Prompt));
+    cr_assert(um_count(prompt->line) == 8 && um_count(prompt->bare) == 1);
+    RUN(type_letter, 1, prompt, 'a');
+    cr_assert_str_eq(prompt->line, "a");
+    ASSERT_OK(um_delete(prompt));
+}

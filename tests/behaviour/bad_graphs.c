@@ -235,3 +235,18 @@ TidyTest(bad_graphs, a_length_that_wraps_round_the_address_space) {
     ASSERT_REFUSED(um_clone(&stack), UM_ERROR_LENGTH, "Stack.v");
     ASSERT_REFUSED(um_mirror(&stack), UM_ERROR_LENGTH, "Stack.v");
 }
+
+TidyTest(bad_graphs, a_long_length_that_runs_out_of_the_hosts_memory) {
+    static int few[4];
+    Stack stack = {.n = 1L << 36, .room = 1L << 36, .v = few};
+    ASSERT_REFUSED(um_clone(&stack), UM_ERROR_LENGTH, "Stack.v");
+    ASSERT_REFUSED(um_clone(&((Row){1, garbage()})), UM_ERROR_DANGLING, "Row.v");
+    ASSERT_REFUSED(um_mirror(&((Node){1, garbage()})), UM_ERROR_DANGLING, "Node.next");
+}
+
+TidyTest(bad_graphs, a_length_that_is_read_from_device_memory) {
+    int *starts = ASSERT_MADE(um_new_array_in(UM_SPACE_DEVICE, int, 2));
+    Compressed *matrix = ASSERT_MADE(um_new(Compressed, .i = ints(1), .p = starts, .n = 1));
+    ASSERT_FAILS(um_check(matrix), UM_ERROR_ARGUMENT, "Compressed.i", "closed to the host");
+    ASSERT_OK(um_delete(matrix));
+}

@@ -1,9 +1,11 @@
 /* um_clone, beyond what the tests of shapes show. */
 #include <string.h>
+#include <wchar.h>
 
 #include "harness/graphs.h"
 #include "lengths.um.h"
 #include "links.um.h"
+#include "objects.um.h"
 
 TidyTest(clone, copies_from_the_stack_and_from_literals) {
     const Label label = {"literal", 3};
@@ -11,6 +13,13 @@ TidyTest(clone, copies_from_the_stack_and_from_literals) {
     cr_assert_neq(clone->text, label.text);
     RUN(set_letter, 1, clone, 0, 'L');
     cr_assert_str_eq(clone->text, "Literal");
+    ASSERT_OK(um_delete(clone));
+}
+
+TidyTest(clone, copies_a_wide_string_past_its_zero_bytes) {
+    Prompt *clone = ASSERT_MADE(um_clone(&((Prompt){.wide = L"\u0100\u0200a"})));
+    cr_assert_eq(wcscmp(clone->wide, L"\u0100\u0200a"), 0);
+    ASSERT_OK(um_check(clone));
     ASSERT_OK(um_delete(clone));
 }
 
@@ -162,4 +171,13 @@ TidyTest(clone, refuses_null_and_memory_that_the_host_cannot_read) {
 TidyTest(clone, refuses_room_past_the_limit) {
     Stack stack = {.n = 1, .room = 1L << 44, .v = ints(1)};
     ASSERT_REFUSED(um_clone(&stack), UM_ERROR_LENGTH, "Stack.v", "limit");
+}
+
+TidyTest(clone, gives_a_trailing_array_no_more_room_than_it_had) {
+    Packet *packet = (Packet *)TAKE(int, 4);
+    packet->n = 3;
+    Packet *clone = ASSERT_MADE(um_clone(packet));
+    clone->n = 4;
+    ASSERT_REFUSED(um_clone(clone), UM_ERROR_LENGTH, "Packet.v");
+    ASSERT_OK(um_delete(clone));
 }

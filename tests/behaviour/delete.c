@@ -169,3 +169,15 @@ TidyTest(delete, destruct_leaves_its_own_block_even_on_a_cycle) {
     ASSERT_LIVE(1);
     ASSERT_OK(um_delete(ring));
 }
+
+TidyTest(delete, takes_a_mirror_that_an_object_owns) {
+    Node *list = list_of(1);
+    Node *mirror = ASSERT_MADE(um_mirror(list));
+    list->next = list_of(500);
+    ASSERT_OK(um_push(mirror));
+    ASSERT_OK(um_delete(ASSERT_MADE(um_new(Node, .next = mirror))));
+}
+
+TidyTest(delete, passes_over_a_pointer_to_nothing) {
+    ASSERT_OK(um_delete(ASSERT_MADE(um_new(Node, .next = garbage()))));
+}

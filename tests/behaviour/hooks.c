@@ -69,6 +69,17 @@ void tidy_fini(Tidy *tidy) {
     note('-', 'T');
 }
 
+int grower_init(Grower *grower) {
+    grower->row = um_new(Row, .n = 2, .v = um_resize(um_new_array(int, 1), 2000));
+    return 0;
+}
+
+void eager_fini(Eager *eager) {
+    ASSERT_OK(um_delete(eager->part));
+    ASSERT_OK(um_delete(eager->next));
+    note('-', 'E');
+}
+
 TidyTest(hooks, init_runs_innermost_first_and_fini_owner_first) {
     Machine *machine = ASSERT_MADE(um_new(Machine, .n = 2, .room = 2));
     ASSERT_JOURNAL("+1+2+M");
@@ -203,4 +214,52 @@ TidyTest(hooks, a_failed_init_in_resize_leaves_the_array_as_it_was) {
     cr_assert_eq(um_count(parts), 2);
     cr_assert_eq(parts[1].id, 2);
     ASSERT_OK(um_delete(parts));
+}
+
+TidyTest(hooks, fini_may_delete_what_its_object_owns_even_round_a_cycle) {
+    Eager *first = ASSERT_MADE(um_new(Eager, .next = um_new(Eager)));
+    first->next->next = first;
+    ASSERT_JOURNAL("+1+2");
+    ASSERT_OK(um_delete(first));
+    ASSERT_JOURNAL("-2-1-E-E");
+}
+
+TidyTest(hooks, what_init_allocates_is_owned) {
+    ASSERT_OK(um_delete(ASSERT_MADE(um_new_array(Workshop, 2))));
+}
+
+TidyTest(hooks, what_init_allocated_goes_when_a_later_one_fails) {
+    Row *given = ASSERT_MADE(um_new(Row));
+    failing_id = 2;
+    ASSERT_REFUSED(um_new(Workshop, .given = given), UM_ERROR_INIT, "Workshop.last");
+    assert_journal_has_once_each("+1-1-E-T");
+    ASSERT_OK(um_delete(given));
+}
+
+TidyTest(hooks, run_on_all_the_room_of_a_trailing_array_whatever_its_length_becomes) {
+    static const char *const expected[] = {"", "+1-1", "+1+2-1-2", "+1+2+3-1-2-3"};
+    for (int room = 0; room < 4; room++) {
+        last_id = 0;
+        Crew *crew = ASSERT_MADE(um_new(Crew, .n = room, .room = room));
+        crew->n = 0;
+        ASSERT_OK(um_delete(crew));
+        assert_journal_has_once_each(expected[room]);
+    }
+}
+
+TidyTest(hooks, run_on_all_of_a_partly_used_fixed_array) {
+    Rack *rack = ASSERT_MADE(um_new(Rack, .used = 1));
+    cr_assert_eq(um_count(rack->strips[1].limits), 3);
+    ASSERT_OK(um_delete(rack));
+    assert_journal_has_once_each("+1+2-1-2");
+    ASSERT_REFUSED(um_new(Rack, .used = 3), UM_ERROR_LENGTH, "Rack.parts");
+}
+
+TidyTest(hooks, resize_runs_no_fini_on_what_a_kept_element_shares) {
+    Machine *machines = ASSERT_MADE(um_new_array(Machine, 2));
+    machines[0].spare = machines[1].spare = ASSERT_MADE(um_new(Part));
+    machines = ASSERT_MADE(um_resize(machines, 1));
+    ASSERT_JOURNAL("+M+M+1-M");
+    ASSERT_OK(um_delete(machines));
+    ASSERT_JOURNAL("-M-1");
 }

@@ -1,5 +1,6 @@
 /* Graphs large enough for several threads and stages. */
 #include <string.h>
+#include <sys/mman.h>
 
 #include "harness/graphs.h"
 
@@ -67,6 +68,43 @@ TidyTest(large, a_fault_in_the_last_row_stops_a_push_or_pull_before_it_writes) {
     RUN(set_row_length, 1, mirror, MANY_ROWS - 1, n);
     ASSERT_OK(um_pull(mirror));
     cr_assert_eq(ON_HOST(Table, table, 0), pushed);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(large, a_push_reads_no_array_that_has_been_replaced_and_unmapped) {
+    const size_t size = MANY_ROWS * sizeof(Row);
+    Table *table = jagged_table();
+    Row *rows = table->rows;
+    Row *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    cr_assert_neq(mapped, MAP_FAILED);
+    table->rows = memcpy(mapped, rows, size);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    cr_assert_eq(munmap(mapped, size), 0);
+    table->rows = rows;
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_STALE, "Table.rows");
+    round_trip(table, mirror);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(large, parts_of_a_large_graph_go_there_and_back_alone) {
+    Table *table = jagged_table();
+    Row *row = &table->rows[MANY_ROWS / 2 + 1];
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    RUN(add_to_table, MANY_ROWS, mirror, 3);
+    heap_photograph();
+    ON_HOST(Row, row, 3);
+    heap_swap_with_photo();
+    ASSERT_OK(um_pull(mirror, .part = row->v));
+    ASSERT_AS_PHOTOGRAPHED();
+    ON_HOST(Row, row, -3);
+    ASSERT_OK(um_push(mirror, .part = row->v));
+    RUN(swap_row_pairs, 1, mirror);
+    for (size_t k = 0; k < MANY_ROWS; k++) add_to_table(k, table, &table->rows[k] == row ? 0 : 3);
+    heap_photograph();
+    swap_row_pairs(0, table);
+    heap_swap_with_photo();
+    ASSERT_OK(um_pull(mirror, .part = table->rows));
+    ASSERT_AS_PHOTOGRAPHED();
     ASSERT_OK(um_delete(mirror));
 }
 

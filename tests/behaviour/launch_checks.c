@@ -146,3 +146,15 @@ TidyTest(launch_checks, deep_sees_what_an_earlier_kernel_did) {
     ASSERT_FAILS(um_launch(add_to_table, 2, table, 1), UM_ERROR_LENGTH, "Table.rows[1].v");
     ASSERT_OK(um_delete(table));
 }
+
+TidyTest(launch_checks, a_pointer_into_a_mirror_has_only_the_room_of_its_range) {
+    Lookup lookup = {4, ints(4), ints(4)};
+    Lookup *mirror = ASSERT_MADE(um_mirror(&lookup));
+    const Lookup on_device = um_by_value(mirror);
+    int *to = ASSERT_MADE(um_new_array(int, 5));
+    RUN(copy_ints, 4, to, on_device.keys);
+    ASSERT_FAILS(um_launch(copy_ints, 5, to, on_device.keys), UM_ERROR_LENGTH, ": from");
+    ASSERT_FAILS(um_launch(copy_ints, 5, to, on_device.hits), UM_ERROR_LENGTH, ": from");
+    ASSERT_OK(um_delete(to));
+    ASSERT_OK(um_delete(mirror));
+}

@@ -278,3 +278,31 @@ TidyTest(new, construct_works_in_a_kernel) {
     }
     ASSERT_OK(um_delete(settings));
 }
+
+TidyTest(new, a_trailing_array_works_in_device_memory) {
+    Packet *packet = ASSERT_MADE(um_new_in(UM_SPACE_DEVICE, Packet, .n = 3000, .v[1] = 7));
+    Packet *twin = ASSERT_MADE(um_new(Packet, .n = 3000, .v[1] = 7));
+    ASSERT_SAME(Packet, packet, twin);
+    ASSERT_OK(um_delete(packet));
+    ASSERT_OK(um_delete(twin));
+}
+
+TidyTest(new, construct_refuses_too_little_room_and_memory_that_is_closed_to_the_host) {
+    Limits *small = ASSERT_MADE(um_new(Limits));
+    Limits *hidden = ASSERT_MADE(um_new_in(UM_SPACE_DEVICE, Limits));
+    Train train;
+    ASSERT_FAILS(um_construct((Settings *)small), UM_ERROR_LENGTH, "Settings");
+    ASSERT_FAILS(um_construct(hidden), UM_ERROR_ARGUMENT, "closed to the host");
+    ASSERT_FAILS(um_construct(&train), UM_ERROR_LENGTH, "Train");
+    ASSERT_OK(um_destruct((Train *)NULL));
+    ASSERT_OK(um_delete(small));
+    ASSERT_OK(um_delete(hidden));
+}
+
+TidyTest(new, strdup_refuses_a_string_that_is_unended_or_deleted) {
+    char *text = ASSERT_MADE(um_strdup("ab"));
+    text[2] = 'c';
+    ASSERT_REFUSED(um_strdup(text), UM_ERROR_LENGTH, "3");
+    ASSERT_OK(um_delete(text));
+    ASSERT_REFUSED(um_strdup(text), UM_ERROR_DANGLING, "deleted");
+}

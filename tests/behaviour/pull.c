@@ -3,6 +3,7 @@
 
 #include "harness/graphs.h"
 #include "lengths.um.h"
+#include "objects.um.h"
 
 /* Runs the kernel on the mirror and pulls. The host's bytes must then be what the same kernel makes
  * of them on the host. */
@@ -168,6 +169,18 @@ TidyTest(pull, takes_edited_and_shortened_strings_but_no_longer_ones) {
     ASSERT_OK(um_delete(mirror));
 }
 
+TidyTest(pull, lets_a_string_grow_within_its_capacity) {
+    Prompt *prompt = TAKE(Prompt, 1);
+    *prompt = (Prompt){.room = 3, .line = TAKE(char, 3), .wide = L"wide"};
+    Prompt *mirror = ASSERT_MADE(um_mirror(prompt));
+    ASSERT_PULLS(type_letter, mirror, prompt, 'a');
+    ASSERT_OK(um_push(mirror));
+    ASSERT_PULLS(type_letter, mirror, prompt, 'b');
+    RUN(type_letter, 1, mirror, 'c');
+    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Prompt.line");
+    ASSERT_OK(um_delete(mirror));
+}
+
 TidyTest(pull, takes_an_earlier_sentinel_but_not_a_lost_one) {
     Samples *samples = TAKE(Samples, 1);
     *samples = (Samples){1, TAKE(Feature *, 1)};
@@ -200,6 +213,15 @@ TidyTest(pull, takes_a_shorter_trailing_array_but_no_longer_one) {
     RUN(set_packet_length, 1, mirror, 5);
     ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Packet.v");
     ASSERT_PULLS(set_packet_length, mirror, packet, 2);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, puts_no_device_address_in_a_pointer_that_has_gone_out_of_use) {
+    Page *page = TAKE(Page, 1);
+    *page = (Page){.used = 1, .values[0] = row_of(2), .children[1] = TAKE(Page, 1)};
+    Page *mirror = ASSERT_MADE(um_mirror(page));
+    ASSERT_PULLS(set_used, mirror, page, 0);
+    ASSERT_PULLS(set_used, mirror, page, 0);
     ASSERT_OK(um_delete(mirror));
 }
 

@@ -78,6 +78,17 @@ ShapeTest(lengths, in_the_nearest_enclosing_object, Spline) {
     return spline;
 }
 
+ShapeTest(lengths, in_two_enclosing_objects, Map) {
+    Map *map = TAKE(Map, 1);
+    Map *inset = TAKE(Map, 1);
+    *map = (Map){.width = 2, .band = TAKE(Band, 1)};
+    *map->band = (Band){.height = 3, .tile = TAKE(Tile, 1)};
+    *map->band->tile = (Tile){ints(6), inset};
+    *inset = (Map){.width = 7, .tile = TAKE(Tile, 1)};
+    inset->tile->v = ints(21);
+    return map;
+}
+
 static Sparse *sparse_of(int format, int length) {
     Sparse *matrix = TAKE(Sparse, 1);
     *matrix = (Sparse){format, .rows = 3, .columns = 20, .filled = 11, .p = ints(length)};
