@@ -8,7 +8,7 @@ enum {
     MAX_CASES = 4096,           /* the UM_IF cases of one field, with nested ones multiplied out */
     MAX_EMBEDDING = 64,         /* structs, unions and arrays inside each other, by value */
     MAX_ARGUMENT_BYTES = 65536, /* of one word, with macros expanded */
-    MAX_EXPRESSION_DEPTH = 256,
+    MAX_EXPRESSION_DEPTH = 100,
     HEADER_SLOTS = 64 /* generated headers in one C file; see <um/detail/type_of_c.h> */
 };
 

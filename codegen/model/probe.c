@@ -29,6 +29,23 @@ static bool is_hook(const expression *of) {
     return of->word->kind == WORD_INIT || of->word->kind == WORD_FINI;
 }
 
+/* A field may be named like the T of a UM_UP or UM_CONTEXT, so each T gets another name before the
+ * locals hide it. Gives the text with those names. */
+static const char *rename_types(FILE *out, const char *text) {
+    static const char mark[] = " *)um_impl_found_";
+    draft *renamed = draft_begin();
+    int number = 0;
+    for (const char *end; (end = strstr(text, mark)); text = end + strlen(mark), number++) {
+        const char *begin = end;
+        for (int depth = 0; begin > text && (depth > 0 || begin[-1] != '('); begin--)
+            depth += (begin[-1] == ')') - (begin[-1] == '(');
+        fprintf(out, "typedef %.*s um_named_%d; ", (int)(end - begin), begin, number);
+        fprintf(renamed->stream, "%.*sum_named_%d%s", (int)(begin - text), text, number, mark);
+    }
+    fputs(text, renamed->stream);
+    return draft_finish(renamed);
+}
+
 static void declare_special_names(FILE *out, const expression *of) {
     if (of->word->kind == WORD_UNTIL) fprintf(out, "__typeof__(%s) UM_IT; ", of->value);
     fprintf(out, of->word->scope->is_kernel ? "long UM_N; " : "__typeof__(um_self) UM_SELF; ");
@@ -44,8 +61,7 @@ static void declare_fields(FILE *out, const expression *of) {
         const char *name = substring(at, length);
         at += length;
         const member *found = scope_find(of->word->scope, name);
-        bool is_type = starts_with(at, " *)um_impl_found_");
-        if (!found || is_type || !table_add(declared, name, name)) continue;
+        if (!found || !table_add(declared, name, name)) continue;
         if (!type_is_complete(found->type))
             fprintf(out, "__typeof__(um_self->%s[0]) %s[1]; ", found->path, name);
         else fprintf(out, "__typeof__(%sum_self->%s) %s; ", found->is_bit_field ? "+" : "",
@@ -56,6 +72,7 @@ static void declare_fields(FILE *out, const expression *of) {
 static probe write_probe(FILE *out, expression *of, size_t number) {
     probe made = {.of = of, .start = (size_t)ftell(out)};
     fprintf(out, "void %s%zu(%s *um_self) { ", function_prefix, number, of->word->scope->self);
+    const char *text = rename_types(out, of->word->text);
     if (of->word->kind == WORD_DEFAULT) {
         fprintf(out, "__typeof__(%s%s) um_value = ", of->is_bit_field ? "+" : "", of->value);
     } else if (!is_hook(of)) {
@@ -63,8 +80,7 @@ static probe write_probe(FILE *out, expression *of, size_t number) {
         declare_fields(out, of);
     }
     made.begin = (size_t)ftell(out);
-    fprintf(out, of->word->kind == WORD_DEFAULT ? "%s" : is_hook(of) ? "(%s)(um_self)" : "(%s)",
-            of->word->text);
+    fprintf(out, of->word->kind == WORD_DEFAULT ? "%s" : is_hook(of) ? "(%s)(um_self)" : "(%s)", text);
     made.end = (size_t)ftell(out);
     fputs("; }\n", out);
     return made;

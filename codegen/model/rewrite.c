@@ -196,8 +196,8 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
 static const char *rewrite_local(rewriting in, const char *name) {
     static const char *const indices[] = {"UM_I", "UM_J", "UM_K"};
     for (int k = 0; k < 3; k++)
-        if (equal(name, indices[k])) return format("((int64_t)um_in->index[%d])", k);
-    if (equal(name, "UM_N")) return "((int64_t)um_in->n)";
+        if (equal(name, indices[k])) return format("um_impl_index(um_in, %d)", k);
+    if (equal(name, "UM_N")) return "um_impl_launch_size(um_in)";
     if (equal(name, "UM_IT")) {
         in.of->uses_item = true;
         return "(*um_item)";
@@ -210,7 +210,8 @@ static const char *rewrite_local(rewriting in, const char *name) {
 static const char *rewrite_finder(rewriting in, const syntax *node) {
     const char *finder = finder_of(node);
     bool is_up = equal(finder, "um_impl_up");
-    CXType type = type_inner(clang_getCursorType(node->cursor));
+    CXCursor renamed = clang_getTypeDeclaration(type_inner(clang_getCursorType(node->cursor)));
+    CXType type = clang_getTypedefDeclUnderlyingType(renamed);
     bool is_record = type_category(type) == CATEGORY_RECORD && !record_is_unnamed(type);
     if (is_up && in.of->word->scope->is_kernel) return refuse(in, "has nothing above a parameter");
     if (!is_record && (is_up || type_builtin_id(type) <= UM_VOID_ID_))

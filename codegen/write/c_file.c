@@ -75,7 +75,7 @@ static void write_expression(FILE *out, const expression *of) {
     if (of->uses_self)
         fprintf(out, "    %s *const um_self = UM_SELF_(%s, %zu);\n", self, self, of->word->shift);
     if (of->uses_item)
-        fprintf(out, "    __typeof__(%s) *const um_item = UM_POINT_(void, um_in->item);\n", of->value);
+        fprintf(out, "    __typeof__(%s) *const um_item = UM_POINT_(void, um_impl_item(um_in));\n", of->value);
     if (!of->uses_self && !of->uses_item) fputs("    (void)um_in;\n", out);
     write_line_of(out, of->word);
     fprintf(out, kind == WORD_VIEW_OF ? "    return UM_POINT_(void, %s);\n}\n\n" : "    return %s;\n}\n\n",
@@ -87,13 +87,13 @@ void write_c_file(FILE *out, const module *of) {
     string_list names = {0};
     for (size_t k = 0; k < of->options->headers.count; k++)
         LIST_ADD(names, path_base(of->options->headers.at[k]));
-    write_opening(out, joined(names, "", 2), "um/um.h");
-    fputs("#define UM_CLAIM_NO_SLOT_\n", out);
-    write_header_includes(out, of);
-    fputs("#include <um/detail/tables.h>\n\n/* ---- Types ---- */\n\n", out);
+    write_opening(out, joined(names, "", 2), "um/detail/tables.h");
+    fputs("/* ---- Types. They come before the headers, whose macros could have any name. ---- */\n\n", out);
     write_descriptors(out, of);
 
-    fputs("/* ---- Kernels ---- */\n\n", out);
+    fputs("#define UM_CLAIM_NO_SLOT_\n", out);
+    write_header_includes(out, of);
+    fputs("\n/* ---- Kernels ---- */\n\n", out);
     write_module(out, of);
     for (size_t k = 0; k < all->kernels.count; k++) write_kernel(out, of, &all->kernels.at[k]);
 

@@ -38,7 +38,7 @@ static void write_translations(FILE *out, string_list functions) {
         fprintf(out, "static __device__ um_any_fn *%s(um_any_fn *um_f) {\n",
                 is_to_host ? "UM_ON_HOST_" : "UM_ON_DEVICE_");
         for (size_t k = 0; k < functions.count; k++) {
-            const char *sides[] = {format("um_functions_on_host[%zu].address", k),
+            const char *sides[] = {format("um_impl_address(um_functions_on_host[%zu])", k),
                                    format("(um_any_fn *)%s", functions.at[k])};
             fprintf(out, "    if (um_f == %s) return %s;\n", sides[is_to_host], sides[!is_to_host]);
         }
@@ -53,7 +53,8 @@ static const char *entry_of(const kernel *of) {
 
 static void write_kernel(FILE *out, const module *in, const kernel *of) {
     const char *name = of->declaration.name, *type = of->arguments->spelling;
-    if (!of->declaration.is_global)
+    bool is_global = of->declaration.is_global;
+    if (!is_global)
         fprintf(out,
                 "namespace um_impl {\n"
                 "static __global__ void %s(const %s um_given, size_t um_n,\n"
@@ -62,12 +63,11 @@ static void write_kernel(FILE *out, const module *in, const kernel *of) {
                 "        [&](size_t um_i) { ::%s(um_i%s); });\n}\n}\n\n",
                 name, type, name, joined(of->names, "um_given.", 0));
     fprintf(out,
-            "extern \"C\" int %s(const um_kernel *, const um_grid *um_shape, const void *um_arguments) {\n"
+            "extern \"C\" int %s(const um_kernel *, const um_grid *um_extent, const void *um_arguments) {\n"
             "    [[maybe_unused]] const auto *um_given = (const %s *)um_arguments;\n"
-            "    return um_impl_start(%s, um_shape,\n        {%s});\n}\n\n",
-            shared_symbol(in, "start", name), type, entry_of(of),
-            of->declaration.is_global ? joined(of->names, "&um_given->", 2)
-                                      : "um_given, &um_shape->n, &um_shape->started, &um_shape->ticket");
+            "    return um_impl_start%s(%s, um_extent, %s);\n}\n\n",
+            shared_symbol(in, "start", name), type, is_global ? "" : "_indexed", entry_of(of),
+            is_global ? format("{%s}", joined(of->names, "&um_given->", 2)) : "um_given");
 }
 
 void write_cuda_file(FILE *out, const module *of) {

@@ -56,6 +56,16 @@ static inline int um_impl_start(const void *function, const um_grid *shape,
     });
 }
 
+/* For a function that passes its last three parameters to um_impl_each_index. */
+static inline int um_impl_start_indexed(const void *function, const um_grid *shape,
+                                        const void *arguments) {
+    return um_impl_start(function, shape, {arguments, &shape->n, &shape->started, &shape->ticket});
+}
+
+static __device__ um_any_fn *um_impl_address(const um_function &function) {
+    return function.address;
+}
+
 /* Loads the kernels, since a first launch could otherwise wait behind a running one, and fills the
  * device's table of the module's count functions. */
 static inline int um_impl_prepare(std::initializer_list<const void *> kernels, const void *table,

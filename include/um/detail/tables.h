@@ -26,15 +26,24 @@ typedef void um_impl_fini_fn(void *object);
 #pragma GCC diagnostic ignored "-Wpointer-bool-conversion"
 #endif
 
+/* Functions, since the user's headers may have macros that are named like these members. */
+/* clang-format off */
+static inline const char *um_impl_self(const um_scope *in) { return in->self; }
+static inline const void *um_impl_item(const um_scope *in) { return in->item; }
+static inline int64_t um_impl_index(const um_scope *in, int k) { return (int64_t)in->index[k]; }
+static inline int64_t um_impl_launch_size(const um_scope *in) { return (int64_t)in->n; }
+static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fault; }
+/* clang-format on */
+
 /* NOLINTBEGIN(bugprone-macro-parentheses, performance-no-int-to-ptr) */
 
 /* Not const, so that the user's functions can take it. */
 #define UM_POINT_(T, address) ((T *)(uintptr_t)(address))
-#define UM_SELF_(T, shift) UM_POINT_(T, (const char *)um_in->self - (shift))
+#define UM_SELF_(T, shift) UM_POINT_(T, um_impl_self(um_in) - (shift))
 
 #define UM_FAIL_IF_(condition, why)                                                                \
     if (__builtin_expect(!!(condition), 0)) {                                                      \
-        um_in->fault = UM_FAULT_##why;                                                             \
+        um_impl_fail(um_in, UM_FAULT_##why);                                                             \
         return 0;                                                                                  \
     }
 
