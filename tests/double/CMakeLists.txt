@@ -30,3 +30,50 @@ add_custom_command(OUTPUT store_gpu.o
 um_add_test(agreement_gpu SOURCES store_gpu.o
     LIBRARIES agreement_objects CUDA::cudart_static stdc++ LABELS once)
 set_target_properties(test_agreement_gpu PROPERTIES LINKER_LANGUAGE C)
+
+# um_add_runtime_on_double(<name> [sources...])
+#
+# Builds um's runtime as a shared library that calls the double in place of cudart.
+function(um_add_runtime_on_double name)
+    add_library(${name} SHARED ${ARGN})
+    target_link_libraries(${name} PRIVATE um_objects um_cuda_objects start_kernel_objects
+        PUBLIC cuda_double)
+    target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/include")
+    target_compile_definitions(${name} INTERFACE UM_MANAGED=$<BOOL:${UM_MANAGED}>)
+endfunction()
+
+# um_generate_for_double(<target> HEADERS ... KERNELS ...)
+#
+# As um_generate, except that it links no um and that the kernels start on the double.
+function(um_generate_for_double target)
+    add_library(${target}_types OBJECT)
+    um_generate(${target}_types ${ARGN} NO_NVCC)
+    target_compile_definitions(${target}_types PRIVATE UM_START_KERNEL=cuda_double_start_kernel)
+    get_target_property(generated ${target}_types UM_GENERATED_DIR)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_types>)
+    target_include_directories(${target} PRIVATE "${generated}" .)
+    add_dependencies(${target} ${target}_types)
+endfunction()
+
+add_library(start_kernel_objects OBJECT start_kernel.c)
+target_link_libraries(start_kernel_objects PRIVATE um_internals cuda_double)
+set_target_properties(start_kernel_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+# The behavioural suite on each platform. Only its generated code and kernels are compiled again.
+if(NOT TARGET behaviour_objects)
+    return()
+endif()
+um_add_runtime_on_double(um_on_double)
+get_target_property(generated behaviour_fixtures UM_GENERATED_SOURCES)
+set_source_files_properties(${generated} PROPERTIES GENERATED ON)
+add_executable(test_behaviour_on_double ${generated})
+add_dependencies(test_behaviour_on_double behaviour_fixtures)
+target_compile_definitions(test_behaviour_on_double PRIVATE
+    UM_START_KERNEL=cuda_double_start_kernel)
+target_link_libraries(test_behaviour_on_double PRIVATE
+    behaviour_objects um_test_support um_on_double)
+foreach(platform discrete no_concurrent pageable two_peers two_apart old_driver)
+    um_add_ctest(behaviour_${platform}
+        COMMAND test_behaviour_on_double --timeout 120 --filter "!(huge)/*"
+        ENVIRONMENT CUDA_DOUBLE=${platform})
+endforeach()

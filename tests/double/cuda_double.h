@@ -21,6 +21,10 @@ void cuda_double_set_memory(int device, size_t bytes);
 /* The driver lacks this entry point. */
 void cuda_double_hide(const char *symbol);
 
+/* From now on every query finds its work done, as on a very fast GPU. So the number of calls that a
+ * polling loop makes no longer depends on timing. */
+void cuda_double_outrun_queries(void);
+
 /* ---- Kernels ---- */
 
 typedef void cuda_double_kernel(const void *arguments);

@@ -9,6 +9,7 @@
 enum { ARGUMENT_ALIGNMENT = 256 };
 
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
+static bool outruns_queries;
 
 static void advance(void);
 
@@ -175,6 +176,11 @@ static void advance(void) {
     }
 }
 
+/* A fault ends all kernels at once. Their twins may run on, which only a reset has to wait for. */
+static bool is_settled(const context *owner, point_list until) {
+    return points_are_past(until) || (owner->fault != cudaSuccess && !owner->is_resetting);
+}
+
 static cudaError_t observe(const context *owner) {
     if (totals.pending_kernels == 0) memory_set_busy(false);
     return owner->fault;
@@ -183,14 +189,21 @@ static cudaError_t observe(const context *owner) {
 cudaError_t queue_wait(const context *owner, point_list until) {
     totals.waits++;
     release(until);
-    while (!points_are_past(until)) pthread_cond_wait(&progress, &state_lock);
+    while (!is_settled(owner, until)) pthread_cond_wait(&progress, &state_lock);
     return observe(owner);
 }
 
+void cuda_double_outrun_queries(void) {
+    pthread_mutex_lock(&state_lock);
+    outruns_queries = true;
+    pthread_mutex_unlock(&state_lock);
+}
+
 cudaError_t queue_query(const context *owner, point_list until) {
+    if (outruns_queries) return queue_wait(owner, until);
     totals.waits++;
     release(until);
-    if (points_are_past(until)) return observe(owner);
+    if (is_settled(owner, until)) return observe(owner);
     /* A polling loop must not starve the kernels. */
     pthread_mutex_unlock(&state_lock);
     sched_yield();

@@ -1,0 +1,88 @@
+#include "data.h"
+
+#include <string.h>
+
+#include "child.h"
+#include "resources.h"
+#include "sweep.h"
+
+user_data data;
+
+int cell_init(Cell *cell) {
+    cell->cursor = cell->values + 1;
+    data.live_cells++;
+    return 0;
+}
+
+void cell_fini(Cell *cell) {
+    (void)cell;
+    data.live_cells--;
+}
+
+static void make(int n_cells, long n_bulk) {
+    World *world = data.world = um_new(World, .n_cells = n_cells, .n_bulk = n_bulk);
+    REQUIRE(world != NULL);
+    for (int i = 0; i < n_cells; i++) world->cells[i].neighbour = &world->cells[(i + 1) % n_cells];
+    REQUIRE(KEEP(world->cells[0].name, um_strdup("first")) == UM_OK);
+    REQUIRE(KEEP(world->cells[1].next, um_new(Cell, .neighbour = world->cells)) == UM_OK);
+}
+
+void make_world(void) {
+    make(100, 1000);
+}
+
+void make_large_world(void) {
+    make(1024, 3 << 19);
+}
+
+World *static_world(void) {
+    static int values[3][3], bulk[6];
+    static Cell extra = {.n = 3, .values = values[2], .cursor = values[2] + 1};
+    static Cell cells[] = {{3, values[0], "first", NULL, &cells[1], values[0] + 1},
+                           {3, values[1], NULL, &extra, &cells[0], values[1] + 1}};
+    static World world = {2, cells, 6, bulk};
+    return &world;
+}
+
+void require_age(const World *world, int years) {
+    bool is_right = strcmp(world->cells[0].name, "first") == 0 && world->cells[1].next->n == 3;
+    for (int i = 0; i < world->n_cells; i++) {
+        const Cell *cell = &world->cells[i];
+        is_right &= cell->neighbour == &world->cells[(i + 1) % world->n_cells] &&
+                    cell->cursor == cell->values + 1 && cell->n >= 3;
+        for (int k = 0; k < cell->n; k++) is_right &= cell->values[k] == years;
+    }
+    for (long k = 0; k < world->n_bulk; k++) is_right &= world->bulk[k] == years;
+    REQUIRE(is_right);
+}
+
+static uint64_t mix(uint64_t hash, const void *start, size_t size) {
+    const unsigned *words = start;
+    for (size_t i = 0; i < size / sizeof *words; i++) hash = hash * 1000003 + words[i];
+    return hash;
+}
+
+static uint64_t mix_cell(uint64_t hash, const Cell *cell) {
+    for (; cell; cell = cell->next)
+        hash = mix(mix(hash, cell, sizeof *cell), cell->values, (size_t)cell->n * sizeof(int));
+    return hash;
+}
+
+static uint64_t mix_world(uint64_t hash, const World *world) {
+    if (!world) return hash;
+    hash = mix(mix(hash, world, sizeof *world), world->bulk, (size_t)world->n_bulk * sizeof(int));
+    for (int i = 0; i < world->n_cells; i++) hash = mix_cell(hash, &world->cells[i]);
+    return hash;
+}
+
+uint64_t data_digest(void) {
+    const uint64_t hash = mix((uint64_t)data.live_cells, data.image, data.image_size);
+    return mix_world(mix_world(mix_world(hash, static_world()), data.world), data.copy);
+}
+
+void data_delete(void) {
+    void *const all[] = {data.pages, data.mirror, data.copy, data.other, data.world};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++) REQUIRE(um_delete(all[i]) == UM_OK);
+    REQUIRE(data.live_cells == 0);
+    resource_free(data.image);
+}

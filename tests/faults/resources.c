@@ -1,0 +1,129 @@
+#include "resources.h"
+
+#include <errno.h>
+#include <jemalloc/jemalloc.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static struct {
+    atomic_size_t requests, first_failure, last_failure; /* counted from 1 */
+} plans[RESOURCE_COUNT];
+
+static const char *_Atomic failed_function;
+static atomic_long live;
+
+void resource_fail(resource kind, size_t skip, bool is_lasting) {
+    const size_t first = plans[kind].requests + skip + 1;
+    plans[kind].first_failure = first;
+    plans[kind].last_failure = is_lasting ? SIZE_MAX : first;
+}
+
+const char *resource_stop_failing(void) {
+    for (int kind = 0; kind < RESOURCE_COUNT; kind++) plans[kind].last_failure = 0;
+    return atomic_exchange(&failed_function, NULL);
+}
+
+size_t resource_requests(resource kind) {
+    return plans[kind].requests;
+}
+
+long resource_live(void) {
+    return live;
+}
+
+static bool is_refused(resource kind, const char *function) {
+    const size_t number = ++plans[kind].requests;
+    if (number < plans[kind].first_failure || number > plans[kind].last_failure) return false;
+    const char *none = NULL;
+    atomic_compare_exchange_strong(&failed_function, &none, function);
+    errno = ENOMEM;
+    return true;
+}
+
+static void *counted(void *memory) {
+    live += memory != NULL;
+    return memory;
+}
+
+#define WRAPS(name) __typeof__(name) __real_##name, __wrap_##name
+
+#define WRAP_ALLOCATOR(Result, name, parameters, ...)                                              \
+    WRAPS(name);                                                                                   \
+    Result __wrap_##name parameters {                                                              \
+        return is_refused(RESOURCE_MEMORY, #name) ? NULL : counted(__real_##name(__VA_ARGS__));    \
+    }
+
+WRAP_ALLOCATOR(void *, malloc, (size_t size), size)
+WRAP_ALLOCATOR(void *, calloc, (size_t count, size_t size), count, size)
+WRAP_ALLOCATOR(void *, aligned_alloc, (size_t align, size_t size), align, size)
+WRAP_ALLOCATOR(char *, strdup, (const char *text), text)
+WRAP_ALLOCATOR(void *, mallocx, (size_t size, int flags), size, flags)
+
+WRAPS(realloc);
+void *__wrap_realloc(void *old, size_t size) {
+    if (is_refused(RESOURCE_MEMORY, "realloc")) return NULL;
+    return old ? __real_realloc(old, size) : counted(__real_realloc(NULL, size));
+}
+
+WRAPS(posix_memalign);
+int __wrap_posix_memalign(void **memory, size_t align, size_t size) {
+    if (is_refused(RESOURCE_MEMORY, "posix_memalign")) return ENOMEM;
+    const int error = __real_posix_memalign(memory, align, size);
+    live += error == 0;
+    return error;
+}
+
+WRAPS(free);
+void __wrap_free(void *memory) {
+    live -= memory != NULL;
+    __real_free(memory);
+}
+
+void resource_free(void *memory) {
+    __wrap_free(memory);
+}
+
+WRAPS(dallocx);
+void __wrap_dallocx(void *memory, int flags) {
+    live--;
+    __real_dallocx(memory, flags);
+}
+
+WRAPS(mallctl);
+int __wrap_mallctl(const char *name, void *old, size_t *old_size, void *value, size_t size) {
+    const bool creates = strstr(name, "create") != NULL;
+    if (creates && is_refused(RESOURCE_MEMORY, name)) return EAGAIN;
+    const int error = __real_mallctl(name, old, old_size, value, size);
+    if (error == 0) live += creates - (strstr(name, "destroy") != NULL);
+    return error;
+}
+
+WRAPS(mmap);
+void *__wrap_mmap(void *start, size_t size, int rights, int flags, int file, off_t offset) {
+    if (is_refused(RESOURCE_MEMORY, "mmap")) return MAP_FAILED;
+    void *pages = __real_mmap(start, size, rights, flags, file, offset);
+    live += pages != MAP_FAILED && !(flags & MAP_FIXED);
+    return pages;
+}
+
+WRAPS(munmap);
+int __wrap_munmap(void *start, size_t size) {
+    live--;
+    return __real_munmap(start, size);
+}
+
+WRAPS(mremap);
+void *__wrap_mremap(void *start, size_t old_size, size_t size, int flags, ...) {
+    if (is_refused(RESOURCE_MEMORY, "mremap")) return MAP_FAILED;
+    return __real_mremap(start, old_size, size, flags);
+}
+
+WRAPS(pthread_create);
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*function)(void *), void *argument) {
+    if (is_refused(RESOURCE_THREAD, "pthread_create")) return EAGAIN;
+    return __real_pthread_create(thread, attributes, function, argument);
+}

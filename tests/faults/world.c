@@ -1,0 +1,11 @@
+#include "world.um.h"
+
+UM_KERNEL void age(size_t i, World *world) {
+    for (int k = 0; k < world->cells[i].n; k++) world->cells[i].values[k]++;
+    const long share = world->n_bulk / world->n_cells;
+    for (long k = 0; k < share; k++) world->bulk[(long)i * share + k]++;
+}
+
+UM_KERNEL void copy_x(size_t i, int *to, const Point *from) {
+    to[i] = from[i].x;
+}

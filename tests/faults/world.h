@@ -1,0 +1,44 @@
+/* The graph on which calls are made to fail: owned, shared and viewed parts, with hooks. */
+#ifndef UM_FAULTS_WORLD_H
+#define UM_FAULTS_WORLD_H
+
+#include <um/um.h>
+
+typedef struct Cell {
+    int n UM_DEFAULT(3);
+    int *values UM_LEN(n) UM_ALLOC;
+    char *name UM_STR;
+    struct Cell *next UM_ONE;
+    struct Cell *neighbour UM_ONE UM_BORROWED;
+    int *cursor UM_VIEW;
+} Cell;
+
+int cell_init(Cell *cell);
+void cell_fini(Cell *cell);
+UM_TYPE(Cell, UM_INIT(cell_init) UM_FINI(cell_fini));
+
+typedef struct World {
+    int n_cells;
+    Cell *cells UM_LEN(n_cells) UM_ALLOC;
+    long n_bulk;
+    int *bulk UM_LEN(n_bulk) UM_ALLOC;
+} World;
+UM_TYPE(World);
+
+typedef struct Point {
+    int x UM_DEFAULT(7);
+} Point;
+UM_TYPE(Point);
+
+/* It moves when um_new learns its length. */
+typedef struct Packet {
+    int n;
+    Point points[] UM_LEN(n);
+} Packet;
+UM_TYPE(Packet);
+
+/* Adds 1 to the values of cell i, and to its share of the bulk. */
+UM_KERNEL void age(size_t i, World *world);
+UM_KERNEL void copy_x(size_t i, int *to UM_LEN(UM_N), const Point *from UM_LEN(UM_N));
+
+#endif

@@ -1,0 +1,87 @@
+/* Machines with no GPU, an old driver, or a GPU that lacks something. */
+#include "rig.h"
+
+static void run_a_program(const char *backend) {
+    Table *table = new_table(3, 5);
+    cr_assert_str_eq(um_backend(), backend);
+    ASSERT_OK(um_launch(advance, 3, table));
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    ASSERT_OK(um_launch(advance, 3, mirror));
+    ASSERT_OK(um_pull(mirror));
+    assert_values(table, 2);
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(table));
+}
+
+TidyTest(drivers, without_one_programs_run_on_the_host) {
+    use_platform("no_driver");
+    run_a_program("host");
+}
+
+TidyTest(drivers, without_a_gpu_programs_run_on_the_host) {
+    use_platform("no_device");
+    run_a_program("host");
+}
+
+TidyTest(drivers, insisting_on_cuda_gives_the_cause) {
+    use_platform("no_driver");
+    set_variable("UM_BACKEND", "cuda");
+    ASSERT_REFUSED(um_new(Table), UM_ERROR_DEVICE, "UM_BACKEND=cuda", "cudaErrorInsufficientDriver");
+    cr_assert_str_eq(um_backend(), "none");
+}
+
+TidyTest(drivers, insisting_on_the_host_leaves_cuda_alone) {
+    set_variable("UM_BACKEND", "host");
+    run_a_program("host");
+    cr_assert_eq(cuda_double_calls(NULL), 0);
+}
+
+TidyTest(drivers, one_that_lacks_a_needed_entry_point_is_not_used) {
+    cuda_double_hide("cuCtxGetId");
+    run_a_program("host");
+    EXPECT_CUDA(cudaGetLastError(), cudaSuccess);
+}
+
+TidyTest(drivers, optional_entry_points_may_be_missing) {
+    cuda_double_hide("cuCtxRecordEvent");
+    cuda_double_hide("cuStreamWriteValue64");
+    run_a_program("cuda");
+}
+
+TidyTest(drivers, optional_entry_points_may_be_unsupported) {
+    fail_calls("cuCtxRecordEvent", cudaErrorNotSupported);
+    run_a_program("cuda");
+}
+
+TidyTest(drivers, naming_the_back_end_makes_no_context) {
+    cr_assert_str_eq(um_backend(), "cuda");
+    cr_assert_not(cuda_double_has_context(0));
+}
+
+TidyTest(drivers, a_gpu_without_managed_memory_says_what_to_use) {
+    need_managed();
+    use_platform("no_managed");
+    ASSERT_REFUSED(um_new(Table), UM_ERROR_UNSUPPORTED, "no managed memory", "UM_SPACE=pinned");
+}
+
+TidyTest(drivers, a_gpu_without_managed_memory_runs_pinned_programs) {
+    use_platform("no_managed");
+    set_variable("UM_SPACE", "pinned");
+    run_a_program("cuda");
+}
+
+TidyTest(drivers, a_gpu_that_is_taken_gives_the_cause) {
+    fail_calls("cudaSetDevice", cudaErrorUnknown);
+    ASSERT_REFUSED(um_new(Table), UM_ERROR_DEVICE, "device 0", "cudaErrorUnknown");
+    fail_calls(NULL, cudaSuccess);
+    run_a_program("cuda");
+}
+
+TidyTest(drivers, malloc_memory_is_refused_even_where_the_gpu_reads_it) {
+    use_platform("pageable");
+    static int values[4];
+    Table *table = ASSERT_MADE(um_new(Table, .n_rows = 1));
+    table->rows[0] = (Row){4, values};
+    ASSERT_FAILS(um_check(table), UM_ERROR_HOST_POINTER, "Table.rows[0].values");
+    ASSERT_OK(um_delete(table));
+}

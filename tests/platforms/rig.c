@@ -1,0 +1,96 @@
+#include "rig.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "double/start_kernel.h"
+
+void set_variable(const char *name, const char *value) {
+    cr_assert_eq(setenv(name, value, 1), 0);
+}
+
+void use_platform(const char *name) {
+    set_variable("CUDA_DOUBLE", name);
+}
+
+void need_managed(void) {
+    if (!UM_MANAGED) cr_skip_test("um was built with UM_MANAGED=OFF");
+}
+
+void fail_calls(const char *name, cudaError_t error) {
+    cuda_double_fail((cuda_double_failure){name, .is_lasting = true, .error = error});
+}
+
+Table *new_table(int n_rows, int row_length) {
+    Table *table = ASSERT_MADE(um_new(Table, .n_rows = n_rows));
+    for (int i = 0; i < n_rows; i++) {
+        int *values = um_new_array(int, row_length);
+        if (!values) cr_assert_fail("%s", um_last_error());
+        table->rows[i] = (Row){row_length, values};
+    }
+    return table;
+}
+
+void assert_values(const Table *table, int expected) {
+    for (int i = 0; i < table->n_rows; i++)
+        for (int k = 0; k < table->rows[i].n; k++)
+            if (table->rows[i].values[k] != expected)
+                cr_assert_fail("rows[%d].values[%d] is %d, not %d", i, k, table->rows[i].values[k],
+                               expected);
+}
+
+int prime(Primed *self) {
+    return um_launch(fill, 1, self->cell, 7) != UM_OK;
+}
+
+gate *new_gate(void) {
+    static gate gates[8];
+    static size_t used;
+    cr_assert_lt(used, sizeof gates / sizeof *gates);
+    return &gates[used++];
+}
+
+void gate_open(gate *opened) {
+    __atomic_store_n(&opened->is_open, 1, __ATOMIC_RELEASE);
+}
+
+void gate_await(gate *awaited, cudaStream_t stream) {
+    EXPECT_CUDA(cudaStreamQuery(stream), cudaErrorNotReady);
+    while (!__atomic_load_n(&awaited->is_reached, __ATOMIC_ACQUIRE)) sched_yield();
+}
+
+static void run_own(const void *arguments) {
+    const own_kernel *kernel = arguments;
+    if (kernel->gate) linger(0, (size_t)kernel->gate);
+    fault_if(0, kernel->faults);
+    for (size_t i = 0; i < kernel->count; i++) kernel->values[i] = kernel->value;
+}
+
+void launch_own(own_kernel kernel) {
+    const cuda_double_shape shape = {{1, 1, 1}, {1, 1, 1}, .stream = kernel.stream};
+    ASSERT_CUDA(cuda_double_launch(shape, run_own, &kernel, sizeof kernel));
+}
+
+static void run_handwritten(const void *arguments) {
+    const struct {
+        gate *gate;
+        int faults;
+    } *given = arguments;
+    run_own(&(own_kernel){.gate = given->gate, .faults = given->faults});
+}
+
+__attribute__((constructor)) static void give_handwritten_a_twin(void) {
+    cuda_double_set_global_twin(run_handwritten);
+}
+
+static void *run_body(void *body) {
+    (*(void (**)(void))body)();
+    return NULL;
+}
+
+void on_other_thread(void (*body)(void)) {
+    pthread_t thread;
+    cr_assert_eq(pthread_create(&thread, NULL, run_body, &body), 0);
+    cr_assert_eq(pthread_join(thread, NULL), 0);
+}

@@ -1,0 +1,38 @@
+/* The types and kernels of the platform tests. */
+#ifndef UM_PLATFORMS_TABLE_H
+#define UM_PLATFORMS_TABLE_H
+
+#include <um/um.h>
+
+typedef struct Row {
+    int n;
+    int *values UM_LEN(n) UM_ALLOC;
+} Row;
+
+typedef struct Table {
+    int n_rows;
+    int step UM_DEFAULT(1);
+    Row *rows UM_LEN(n_rows) UM_ALLOC;
+} Table;
+UM_TYPE(Table);
+
+/* Its hook launches a kernel in the middle of a construction. */
+typedef struct Primed {
+    int *cell UM_ONE UM_ALLOC;
+} Primed;
+int prime(Primed *self);
+UM_TYPE(Primed, UM_INIT(prime));
+
+/* Adds the step to each value of row i. */
+UM_KERNEL void advance(size_t i, Table *table);
+UM_KERNEL void fill(size_t i, int *values UM_LEN(UM_N), int value);
+UM_KERNEL void increment(size_t i, int *values UM_LEN(UM_N));
+
+/* Runs until the gate at that address is opened. */
+UM_KERNEL void linger(size_t i, size_t gate);
+UM_KERNEL void fault_if(size_t i, int is_due);
+
+/* Its twin on the double passes the gate, if there is one, and then faults if told to. */
+UM_GLOBAL void handwritten(size_t gate, int faults);
+
+#endif
