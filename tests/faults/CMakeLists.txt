@@ -2,8 +2,8 @@ if(NOT TARGET cuda_double)
     return()
 endif()
 
-um_add_runtime_on_double(um_with_faults resources.c)
-foreach(function malloc calloc realloc aligned_alloc posix_memalign strdup free mmap mremap munmap
+um_add_runtime_on_double(um_with_faults ledger.c resources.c)
+foreach(function malloc calloc realloc aligned_alloc posix_memalign strdup free mmap munmap
         mallocx dallocx mallctl pthread_create)
     target_link_options(um_with_faults PRIVATE LINKER:--wrap=${function})
 endforeach()
@@ -11,6 +11,9 @@ endforeach()
 add_library(child_objects OBJECT child.c)
 target_link_libraries(child_objects PRIVATE um_with_faults PkgConfig::Criterion)
 
-um_add_test(faults SOURCES sweep.c data.c objects.c copies.c launches.c
-    LIBRARIES child_objects um_with_faults)
+add_executable(test_faults sweep.c data.c objects.c copies.c launches.c)
+target_link_libraries(test_faults PRIVATE child_objects um_with_faults PkgConfig::Criterion)
 um_generate_for_double(test_faults HEADERS world.h KERNELS world.c)
+
+um_add_ctest(faults COMMAND test_faults --filter "!(large)/*")
+um_add_ctest(faults_large COMMAND test_faults --filter "large/*" LABELS once plain)

@@ -24,7 +24,7 @@ Test(copies, um_clone) {
     sweep(ON_DISCRETE, (scenario){make_world, clone_world, verify_copy, UM_OK});
 }
 
-Test(copies, um_clone_of_a_large_graph) {
+Test(large, um_clone) {
     sweep(ON_HOST, (scenario){make_large_world, clone_world, verify_copy, UM_OK});
 }
 
@@ -69,7 +69,7 @@ Test(copies, um_mirror_as_the_first_call) {
     sweep(ON_BOTH, (scenario){NULL, mirror_world, verify_mirror, UM_OK});
 }
 
-Test(copies, um_mirror_of_a_large_graph) {
+Test(large, um_mirror) {
     sweep(ON_DISCRETE, (scenario){make_large_world, mirror_world, verify_mirror, UM_OK});
 }
 
@@ -128,7 +128,10 @@ Test(copies, um_pull) {
     sweep(ON_BOTH | ON_OLD_DRIVER, (scenario){make_mirror, pull, verify_pulled, UM_OK});
 }
 
-Test(copies, um_pull_of_a_large_graph) {
+/* A large pull writes each piece as it arrives, so a failure may leave some values old and some
+ * new. */
+Test(large, um_pull) {
+    data.ignored_bits = 1;
     sweep(ON_DISCRETE, (scenario){make_large_mirror, pull, verify_pulled, UM_OK});
 }
 

@@ -62,15 +62,21 @@ static uint64_t mix(uint64_t hash, const void *start, size_t size) {
     return hash;
 }
 
+static uint64_t mix_values(uint64_t hash, const int *values, long count) {
+    for (long i = 0; i < count; i++)
+        hash = hash * 1000003 + ((unsigned)values[i] & ~data.ignored_bits);
+    return hash;
+}
+
 static uint64_t mix_cell(uint64_t hash, const Cell *cell) {
     for (; cell; cell = cell->next)
-        hash = mix(mix(hash, cell, sizeof *cell), cell->values, (size_t)cell->n * sizeof(int));
+        hash = mix_values(mix(hash, cell, sizeof *cell), cell->values, cell->n);
     return hash;
 }
 
 static uint64_t mix_world(uint64_t hash, const World *world) {
     if (!world) return hash;
-    hash = mix(mix(hash, world, sizeof *world), world->bulk, (size_t)world->n_bulk * sizeof(int));
+    hash = mix_values(mix(hash, world, sizeof *world), world->bulk, world->n_bulk);
     for (int i = 0; i < world->n_cells; i++) hash = mix_cell(hash, &world->cells[i]);
     return hash;
 }

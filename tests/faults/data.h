@@ -1,4 +1,5 @@
-/* The user's data in the scenarios. Whatever is not NULL here is digested, and deleted at the end. */
+/* The user's data in the scenarios. Whatever is not NULL here is digested, and deleted at the end.
+ */
 #ifndef UM_FAULTS_DATA_H
 #define UM_FAULTS_DATA_H
 
@@ -10,7 +11,8 @@ typedef struct user_data {
     um_pages *pages;
     unsigned char *image;
     size_t image_size;
-    long live_cells; /* as the hooks count them */
+    unsigned ignored_bits; /* of values and bulk, in the digest */
+    long live_cells;       /* as the hooks count them */
 } user_data;
 
 extern user_data data;
@@ -22,7 +24,7 @@ extern user_data data;
 void make_world(void);
 void make_large_world(void);
 
-/* One of three cells that um knows nothing of. */
+/* A small one that um knows nothing of. */
 World *static_world(void);
 
 /* The world is as made, and its values and bulk have been aged so often. */

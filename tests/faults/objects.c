@@ -165,7 +165,7 @@ Test(objects, um_delete) {
     sweep(ON_BOTH | ON_NO_CONCURRENT, (scenario){make_world, delete_world, NULL, UM_OK});
 }
 
-Test(objects, um_delete_of_enough_to_set_a_fence) {
+Test(large, um_delete_of_enough_to_set_a_fence) {
     sweep(ON_BOTH | ON_OLD_DRIVER, (scenario){make_large_world, delete_world, NULL, UM_OK});
 }
 
@@ -194,11 +194,18 @@ Test(objects, um_count) {
     sweep(ON_DISCRETE, (scenario){make_world, count, NULL, UM_OK});
 }
 
+/* For calls whose result does not tell whether they failed. */
+static um_status status_since(um_status before) {
+    return um_last_status() == before ? UM_OK : um_last_status();
+}
+
 static um_status report_leaks(void) {
     static char report[4096];
+    const um_status before = um_last_status();
     FILE *stream = fmemopen(report, sizeof report, "w");
-    REQUIRE(stream && um_report_leaks(stream) == 106 && fclose(stream) == 0 && *report);
-    return UM_OK;
+    REQUIRE(stream && um_report_leaks(stream) == 106 && fclose(stream) == 0);
+    REQUIRE(status_since(before) != UM_OK || strstr(report, "World"));
+    return status_since(before);
 }
 
 Test(objects, um_report_leaks) {
@@ -207,14 +214,13 @@ Test(objects, um_report_leaks) {
 
 static void make_idle_memory(void) {
     make_world();
-    REQUIRE(um_delete(um_new_array(char, 20 << 20)) == UM_OK);
+    REQUIRE(um_delete(um_new_array_in(UM_SPACE_PINNED, char, 100000)) == UM_OK);
 }
 
-/* It may rightly give 0, so only the last status tells whether it failed. */
 static um_status trim(void) {
     const um_status before = um_last_status();
     um_trim();
-    return um_last_status() == before ? UM_OK : um_last_status();
+    return status_since(before);
 }
 
 Test(objects, um_trim) {

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "ledger.h"
+
 static struct {
     atomic_size_t requests, first_failure, last_failure; /* counted from 1 */
 } plans[RESOURCE_COUNT];
@@ -30,7 +32,7 @@ size_t resource_requests(resource kind) {
     return plans[kind].requests;
 }
 
-long resource_live(void) {
+long resource_mappings(void) {
     return live;
 }
 
@@ -43,47 +45,50 @@ static bool is_refused(resource kind, const char *function) {
     return true;
 }
 
-static void *counted(void *memory) {
-    live += memory != NULL;
-    return memory;
-}
-
 #define WRAPS(name) __typeof__(name) __real_##name, __wrap_##name
 
-#define WRAP_ALLOCATOR(Result, name, parameters, ...)                                              \
+#define WRAP_ALLOCATOR(Result, name, parameters, arguments, bytes)                                 \
     WRAPS(name);                                                                                   \
     Result __wrap_##name parameters {                                                              \
-        return is_refused(RESOURCE_MEMORY, #name) ? NULL : counted(__real_##name(__VA_ARGS__));    \
+        return is_refused(RESOURCE_MEMORY, #name) ? NULL                                           \
+                                                  : ledger_add(__real_##name arguments, bytes);    \
     }
 
-WRAP_ALLOCATOR(void *, malloc, (size_t size), size)
-WRAP_ALLOCATOR(void *, calloc, (size_t count, size_t size), count, size)
-WRAP_ALLOCATOR(void *, aligned_alloc, (size_t align, size_t size), align, size)
-WRAP_ALLOCATOR(char *, strdup, (const char *text), text)
-WRAP_ALLOCATOR(void *, mallocx, (size_t size, int flags), size, flags)
+WRAP_ALLOCATOR(void *, malloc, (size_t size), (size), size)
+WRAP_ALLOCATOR(void *, calloc, (size_t count, size_t size), (count, size), (count * size))
+WRAP_ALLOCATOR(void *, aligned_alloc, (size_t align, size_t size), (align, size), size)
+WRAP_ALLOCATOR(char *, strdup, (const char *text), (text), strlen(text) + 1)
 
 WRAPS(realloc);
 void *__wrap_realloc(void *old, size_t size) {
     if (is_refused(RESOURCE_MEMORY, "realloc")) return NULL;
-    return old ? __real_realloc(old, size) : counted(__real_realloc(NULL, size));
+    ledger_remove(old);
+    return ledger_add(__real_realloc(old, size), size);
 }
 
 WRAPS(posix_memalign);
 int __wrap_posix_memalign(void **memory, size_t align, size_t size) {
     if (is_refused(RESOURCE_MEMORY, "posix_memalign")) return ENOMEM;
     const int error = __real_posix_memalign(memory, align, size);
-    live += error == 0;
+    if (error == 0) ledger_add(*memory, size);
     return error;
 }
 
 WRAPS(free);
 void __wrap_free(void *memory) {
-    live -= memory != NULL;
+    ledger_remove(memory);
     __real_free(memory);
 }
 
 void resource_free(void *memory) {
     __wrap_free(memory);
+}
+
+WRAPS(mallocx);
+void *__wrap_mallocx(size_t size, int flags) {
+    void *memory = is_refused(RESOURCE_MEMORY, "mallocx") ? NULL : __real_mallocx(size, flags);
+    live += memory != NULL;
+    return memory;
 }
 
 WRAPS(dallocx);
@@ -113,12 +118,6 @@ WRAPS(munmap);
 int __wrap_munmap(void *start, size_t size) {
     live--;
     return __real_munmap(start, size);
-}
-
-WRAPS(mremap);
-void *__wrap_mremap(void *start, size_t old_size, size_t size, int flags, ...) {
-    if (is_refused(RESOURCE_MEMORY, "mremap")) return MAP_FAILED;
-    return __real_mremap(start, old_size, size, flags);
 }
 
 WRAPS(pthread_create);

@@ -19,8 +19,8 @@ UM_API const char *resource_stop_failing(void);
 
 UM_API size_t resource_requests(resource kind);
 
-/* Heap blocks, mappings and jemalloc allocations that um has not given back. */
-UM_API long resource_live(void);
+/* The mappings, and jemalloc's arenas and pages, that um holds. Heap blocks are in the ledger. */
+UM_API long resource_mappings(void);
 
 /* free, for what um hands to its caller. */
 UM_API void resource_free(void *memory);

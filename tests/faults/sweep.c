@@ -7,6 +7,7 @@
 
 #include "child.h"
 #include "double/cuda_double.h"
+#include "ledger.h"
 #include "resources.h"
 
 enum { MOST_REQUESTS = 5000, MOST_COMPLAINTS = 3 };
@@ -48,7 +49,8 @@ static struct {
 static struct finding {
     const char *failed; /* the first function that was made to fail */
     bool is_final;      /* the back end could not be opened, so there was no second attempt */
-    long host_blocks;
+    size_t leaked_bytes;
+    long mappings;
     size_t cuda_blocks, events;
 } * found;
 
@@ -93,7 +95,8 @@ static void take_stock(void) {
     /* A short message, to displace a long one that is still held. */
     REQUIRE(um_sync(.timeout_ms = -1) == UM_ERROR_ARGUMENT);
     const cuda_double_totals totals = cuda_double_total();
-    found->host_blocks = resource_live();
+    found->leaked_bytes = ledger_leaked_bytes();
+    found->mappings = resource_mappings();
     found->cuda_blocks = totals.allocations;
     found->events = totals.events;
 }
@@ -102,6 +105,7 @@ static void run_trial(void) {
     const scenario *subject = &trial.subject;
     setenv("UM_BACKEND", trial.machine->backend, 1);
     setenv("CUDA_DOUBLE", trial.machine->platform, 1);
+    ledger_open();
     cuda_double_outrun_queries();
     um_on_error(count_report, NULL);
     if (subject->prepare) subject->prepare();
@@ -128,9 +132,9 @@ static void run_trial(void) {
 /* An event that CUDA will not destroy is not um's leak. */
 static bool has_leaked(const struct finding *usual) {
     const bool keeps_events = trial.source->error == cudaErrorUnknown;
-    return !found->is_final &&
-           (found->host_blocks > usual->host_blocks || found->cuda_blocks > usual->cuda_blocks ||
-            (found->events > usual->events && !keeps_events));
+    return !found->is_final && (found->leaked_bytes > 0 || found->mappings > usual->mappings ||
+                                found->cuda_blocks > usual->cuda_blocks ||
+                                (found->events > usual->events && !keeps_events));
 }
 
 /* Returns how many requests there were to fail. */
@@ -143,12 +147,14 @@ static size_t sweep_source(const struct finding *usual) {
         if (result.has_passed && !found->failed) break;
         if (result.has_passed && !*result.output && !has_leaked(usual)) continue;
         complaints++;
-        cr_expect_fail("%s, %s: %s %zu (%s) fails %s: %s%+ld host blocks, %+ld of CUDA's",
+        cr_expect_fail("%s, %s: %s %zu (%s) fails %s: %s%zu bytes leaked, %+ld mappings, %+ld CUDA "
+                       "blocks, %+ld events",
                        trial.machine->backend, trial.machine->platform, trial.source->name,
                        trial.skip + 1, found->failed ? found->failed : "?",
                        trial.is_lasting ? "from then on" : "once", result.output,
-                       found->host_blocks - usual->host_blocks,
-                       (long)found->cuda_blocks - (long)usual->cuda_blocks);
+                       found->leaked_bytes, found->mappings - usual->mappings,
+                       (long)found->cuda_blocks - (long)usual->cuda_blocks,
+                       (long)found->events - (long)usual->events);
     }
     return trial.skip;
 }
@@ -158,6 +164,7 @@ static size_t sweep_machine(void) {
     const child_result result = run_child(run_trial);
     cr_assert(result.has_passed, "%s, %s, with no failure: %s", trial.machine->backend,
               trial.machine->platform, result.output);
+    cr_assert_eq(found->leaked_bytes, 0);
     const struct finding usual = *found;
     size_t requests = 0;
     for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
@@ -182,5 +189,4 @@ void sweep(unsigned chosen, scenario subject) {
         if (chosen & machines[i].bit) requests += sweep_machine();
     }
     cr_assert_gt(requests, 0, "the attempt asks for nothing that could fail");
-    cr_log_info("%zu requests", requests);
 }

@@ -1,4 +1,5 @@
-/* Makes each request of one call fail in turn, once and from then on, in a new process each time. */
+/* Makes each request of one call fail in turn, once and from then on, in a new process each time.
+ */
 #ifndef UM_FAULTS_SWEEP_H
 #define UM_FAULTS_SWEEP_H
 
@@ -6,7 +7,7 @@
 
 /* These run in the child, so they use REQUIRE. Only `attempt` meets failures. If it fails, it must
  * give one clear error and leave the digest and the live blocks as they were; it is then made
- * again. At the end um must hold no more than it does after a run without failures. */
+ * again. At the end nothing may have leaked. */
 typedef struct scenario {
     void (*prepare)(void); /* NULL where the attempt is the process's first call */
     um_status (*attempt)(void);

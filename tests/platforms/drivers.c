@@ -26,7 +26,8 @@ TidyTest(drivers, without_a_gpu_programs_run_on_the_host) {
 TidyTest(drivers, insisting_on_cuda_gives_the_cause) {
     use_platform("no_driver");
     set_variable("UM_BACKEND", "cuda");
-    ASSERT_REFUSED(um_new(Table), UM_ERROR_DEVICE, "UM_BACKEND=cuda", "cudaErrorInsufficientDriver");
+    ASSERT_REFUSED(um_new(Table), UM_ERROR_DEVICE, "UM_BACKEND=cuda",
+                   "cudaErrorInsufficientDriver");
     cr_assert_str_eq(um_backend(), "none");
 }
 

@@ -146,7 +146,7 @@ Test(errors, a_fault_sticks_and_stream_writes_show_how_far_it_got) {
     EXPECT_CUDA(cudaMalloc(&(void *){NULL}, 8), cudaErrorIllegalAddress);
     EXPECT_CUDA(cudaFreeHost(cells), cudaErrorIllegalAddress);
     EXPECT_CUDA(cudaGetDevice(&device), cudaSuccess);
-    EXPECT_CUDA(get_id(NULL, &id), CUDA_SUCCESS);
+    EXPECT_CUDA(get_id(NULL, &id), CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
 Test(order, queries_say_not_ready_without_setting_an_error) {

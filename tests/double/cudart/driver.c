@@ -8,17 +8,13 @@
 #define DRIVER_CALL(result) ((CUresult)QUIET_CALL(NEEDS_DRIVER, result))
 /* For calls that need a live context on this thread. */
 #define CONTEXT_CALL(result)                                                                       \
-    DRIVER_CALL(context_trouble() != cudaSuccess ? context_trouble() : (result))
+    DRIVER_CALL(check_context(bound_context) != cudaSuccess ? check_context(bound_context)         \
+                                                            : (result))
 
 static cudaError_t check_context(const context *owner) {
     if (!owner) return cudaErrorDeviceUninitialized;
     if (owner < contexts || owner >= contexts + MOST_DEVICES) misuse("that is not a context");
-    return owner->id == 0 ? cudaErrorContextIsDestroyed : cudaSuccess;
-}
-
-static cudaError_t context_trouble(void) {
-    CHECK(check_context(bound_context));
-    return bound_context->fault;
+    return owner->id == 0 ? cudaErrorContextIsDestroyed : owner->fault;
 }
 
 static cudaError_t bind(context *owner) {
@@ -34,7 +30,6 @@ static cudaError_t get_id(const context *owner, unsigned long long *id) {
 
 static cudaError_t record_context(const context *owner, CUevent event) {
     CHECK(check_context(owner));
-    CHECK(owner->fault);
     return event_record_context(owner, event);
 }
 
