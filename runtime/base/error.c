@@ -73,9 +73,13 @@ const char *site_file(um_site site) {
     return slash ? slash + 1 : site.file;
 }
 
+static const char *cause_of(const api_call *call) {
+    return call->cause ? call->cause : um_status_text(call->status);
+}
+
 /* Returns the message's full length, as snprintf does. */
 static size_t write_message(char *out, size_t size, const api_call *call) {
-    const char *cause = call->cause ? call->cause : um_status_text(call->status);
+    const char *cause = cause_of(call);
     if (!call->site.file)
         return (size_t)snprintf(out, size, "um: %s %s: %s", call->name, call->outcome, cause);
     return (size_t)snprintf(out, size, "um: %s:%d: %s %s: %s", site_file(call->site),
@@ -155,6 +159,10 @@ um_status fail(um_status status, const char *format, ...) {
 
 um_status fail_no_memory(void) {
     return fail(UM_ERROR_MEMORY, "out of host memory for um's own records");
+}
+
+const char *fail_cause(void) {
+    return cause_of(current_call);
 }
 
 void fail_retract(void) {

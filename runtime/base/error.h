@@ -51,6 +51,9 @@ um_status fail_with(um_status status, text *cause);
 /* For um's own bookkeeping on the host heap. */
 um_status fail_no_memory(void);
 
+/* Why the current call has failed. */
+const char *fail_cause(void);
+
 /* Takes back the current call's failure, when a second attempt is about to be made. */
 void fail_retract(void);
 

@@ -1,0 +1,52 @@
+/* What the macros of <um/mpi.h> expand to. Not for use by hand. */
+#ifndef UM_DETAIL_RANKS_H
+#define UM_DETAIL_RANKS_H
+
+UM_API um_status um_impl_mpi_send(um_site site, const um_type *type, const void *root, int to,
+                                  int tag, MPI_Comm comm, const um_options *options);
+UM_API void *um_impl_mpi_recv(um_site site, const um_type *type, int from, int tag, MPI_Comm comm,
+                              const um_options *options);
+UM_API void *um_impl_mpi_bcast(um_site site, const um_type *type, const void *root, int from,
+                               MPI_Comm comm, const um_options *options);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses, performance-no-int-to-ptr) */
+
+/* Evaluates the arguments that follow the root, in order, as x_rank, x_tag, x_comm and x_options.
+ */
+#define UM_MPI_ARGUMENTS_(x, root, rank, tag, ...)                                                 \
+    const int UM_JOIN_(x, _rank) = (rank);                                                         \
+    __attribute__((unused)) const int UM_JOIN_(x, _tag) = (tag);                                   \
+    MPI_Comm UM_JOIN_(x, _comm) = (UM_FIRST_(__VA_ARGS__));                                        \
+    UM_OPTIONS_(UM_JOIN_(x, _options), UM_CONTEXT_TYPE_(root), __VA_ARGS__)
+
+#define UM_MPI_SEND_(...) UM_MPI_SEND_AS_(UM_FRESH_, __VA_ARGS__)
+#define UM_MPI_SEND_AS_(x, root, to, tag, ...)                                                     \
+    __extension__({                                                                                \
+        UM_AUTO_ x = (root);                                                                       \
+        UM_MPI_ARGUMENTS_(x, x, to, tag, __VA_ARGS__);                                             \
+        um_impl_mpi_send(UM_HERE_, UM_ROOT_TYPE_(x), x, UM_JOIN_(x, _rank), UM_JOIN_(x, _tag),     \
+                         UM_JOIN_(x, _comm), &UM_JOIN_(x, _options));                              \
+    })
+
+#define UM_MPI_RECV_(...) UM_MPI_RECV_AS_(UM_FRESH_, __VA_ARGS__)
+#define UM_MPI_RECV_AS_(x, T, from, tag, ...)                                                      \
+    __extension__({                                                                                \
+        UM_MPI_ARGUMENTS_(x, UM_NULL_OF_(T), from, tag, __VA_ARGS__);                              \
+        (__typeof__(T) *)um_impl_mpi_recv(UM_HERE_, UM_ROOT_TYPE_(UM_NULL_OF_(T)),                 \
+                                          UM_JOIN_(x, _rank), UM_JOIN_(x, _tag),                   \
+                                          UM_JOIN_(x, _comm), &UM_JOIN_(x, _options));             \
+    })
+
+#define UM_MPI_BCAST_(...) UM_MPI_BCAST_AS_(UM_FRESH_, __VA_ARGS__)
+#define UM_MPI_BCAST_AS_(x, T, root, from, ...)                                                    \
+    __extension__({                                                                                \
+        const __typeof__(T) *x = (root);                                                           \
+        UM_MPI_ARGUMENTS_(x, UM_NULL_OF_(T), from, 0, __VA_ARGS__);                                \
+        (__typeof__(T) *)um_impl_mpi_bcast(UM_HERE_, UM_ROOT_TYPE_(UM_NULL_OF_(T)), x,             \
+                                           UM_JOIN_(x, _rank), UM_JOIN_(x, _comm),                 \
+                                           &UM_JOIN_(x, _options));                                \
+    })
+
+/* NOLINTEND(bugprone-macro-parentheses, performance-no-int-to-ptr) */
+
+#endif

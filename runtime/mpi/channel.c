@@ -1,0 +1,91 @@
+#include "mpi/channel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char dropped_bytes[CHUNK_SIZE];
+
+um_status channel_check(int code, const char *function) {
+    if (code == MPI_SUCCESS) return UM_OK;
+    char cause[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    MPI_Error_string(code, cause, &length);
+    return FAIL(UM_ERROR_DEVICE, "%s failed: %s", function, cause);
+}
+
+um_status channel_open(MPI_Comm comm, int *rank_count, bool *is_inter) {
+    int has_begun = 0;
+    int has_ended = 0;
+    MPI_Initialized(&has_begun);
+    MPI_Finalized(&has_ended);
+    if (!has_begun || has_ended)
+        return FAIL(UM_ERROR_ARGUMENT,
+                    "MPI is not running; make this call between MPI_Init and MPI_Finalize");
+    if (comm == MPI_COMM_NULL)
+        return FAIL(UM_ERROR_ARGUMENT,
+                    "the communicator is MPI_COMM_NULL; give one with this rank");
+    int has_two_groups = 0;
+    TRY_MPI(MPI_Comm_test_inter, comm, &has_two_groups);
+    *is_inter = has_two_groups;
+    return channel_check((*is_inter ? MPI_Comm_remote_size : MPI_Comm_size)(comm, rank_count),
+                         "MPI_Comm_size");
+}
+
+um_status channel_open_to(MPI_Comm comm, int rank, int tag, bool takes_wildcards) {
+    int rank_count = 0;
+    bool is_inter = false;
+    TRY(channel_open(comm, &rank_count, &is_inter));
+    const bool is_special = rank == MPI_PROC_NULL || (takes_wildcards && rank == MPI_ANY_SOURCE);
+    if (!is_special && (rank < 0 || rank >= rank_count))
+        return FAIL(UM_ERROR_ARGUMENT, "there is no rank %d; give one from 0 to %d", rank,
+                    rank_count - 1);
+    const int *max_tag = NULL;
+    int is_set = 0;
+    TRY_MPI(MPI_Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, &max_tag, &is_set);
+    if ((tag >= 0 && tag <= *max_tag) || (takes_wildcards && tag == MPI_ANY_TAG)) return UM_OK;
+    return FAIL(UM_ERROR_ARGUMENT, "there is no tag %d; give one from 0 to %d", tag, *max_tag);
+}
+
+void notice_fill(notice *made, um_status status) {
+    *made = (notice){.magic = NOTICE_MAGIC, .status = status};
+    strncpy(made->cause, um_impl_services()->cause(), sizeof made->cause - 1);
+}
+
+um_status notice_fail(const notice *given, int rank) {
+    return FAIL(given->status > 0 ? (um_status)given->status : UM_ERROR_FORMAT,
+                "rank %d failed: %.*s", rank, (int)sizeof given->cause, given->cause);
+}
+
+static um_status fetch_next(inflow *from, char *chunk) {
+    const int size = chunk_size(from->left);
+    const um_status status = from->fetch(from, chunk, size);
+    from->left = status == UM_OK ? from->left - (size_t)size : 0;
+    from->source.buffer = chunk;
+    from->source.size = (size_t)size;
+    return status;
+}
+
+/* The source's total is the image's size, so no more is asked for than is left. */
+static um_status turn_inflow(image_source *source) {
+    inflow *from = (inflow *)source;
+    return fetch_next(from, from->chunk);
+}
+
+static um_status unpack_chunks(inflow *from, const um_type *type, const um_options *options,
+                               char **root) {
+    from->source.turn = turn_inflow;
+    from->source.total = from->source.size + from->left;
+    if (from->left > 0) {
+        from->chunk = malloc((size_t)chunk_size(from->left));
+        if (!from->chunk) return FAIL(UM_ERROR_MEMORY, "out of host memory for a message");
+    }
+    if (!from->source.buffer) TRY(turn_inflow(&from->source));
+    return um_impl_services()->unpack_from(type, &from->source, options, root);
+}
+
+um_status inflow_unpack(inflow *from, const um_type *type, const um_options *options, char **root) {
+    const um_status status = unpack_chunks(from, type, options, root);
+    free(from->chunk);
+    while (from->left > 0) fetch_next(from, dropped_bytes);
+    return status;
+}

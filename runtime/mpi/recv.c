@@ -1,0 +1,80 @@
+/* um_mpi_recv. The opening message settles the sender and the tag, and as MPI keeps one sender's
+ * messages in order, its chunks come next whatever others send. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/channel.h"
+#include "pack/format.h"
+
+typedef struct receiving {
+    inflow from;
+    const um_type *type;
+    const um_options *options;
+    char *root;
+} receiving;
+
+typedef union opening {
+    image_head head;
+    notice failure;
+    char bytes[OPENING_SIZE];
+} opening;
+
+static um_status fetch_message(inflow *from, char *chunk, int size) {
+    TRY_MPI(MPI_Recv, chunk, size, MPI_BYTE, from->rank, from->tag, from->comm, MPI_STATUS_IGNORE);
+    return UM_OK;
+}
+
+static um_status refuse_foreign(const inflow *from) {
+    return FAIL(UM_ERROR_FORMAT,
+                "the message from rank %d with tag %d is not from um_mpi_send; give graphs a tag "
+                "of their own",
+                from->rank, from->tag);
+}
+
+/* Its sender waits until it is taken. Where it has no room, MPI's error handler hears of it. */
+static void drop_message(MPI_Message *message, int size) {
+    char *bytes = size > 0 ? malloc((size_t)size) : NULL;
+    MPI_Mrecv(bytes ? bytes : dropped_bytes, bytes ? size : CHUNK_SIZE, MPI_BYTE, message,
+              MPI_STATUS_IGNORE);
+    free(bytes);
+}
+
+static um_status take_opening(inflow *from, opening *first) {
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status found;
+    TRY_MPI(MPI_Mprobe, from->rank, from->tag, from->comm, &message, &found);
+    from->rank = found.MPI_SOURCE;
+    from->tag = found.MPI_TAG;
+    int size = 0;
+    MPI_Get_count(&found, MPI_BYTE, &size);
+    if (size < FRAME_SIZE || size > OPENING_SIZE) {
+        drop_message(&message, size);
+        return refuse_foreign(from);
+    }
+    TRY_MPI(MPI_Mrecv, first, size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    if (size == sizeof(notice) && memcmp(first, NOTICE_MAGIC, sizeof NOTICE_MAGIC) == 0)
+        return notice_fail(&first->failure, from->rank);
+    if (memcmp(first, IMAGE_MAGIC, sizeof IMAGE_MAGIC) != 0) return refuse_foreign(from);
+    from->source = (image_source){.buffer = first->bytes, .size = (size_t)size};
+    if (size == OPENING_SIZE && first->head.size > OPENING_SIZE)
+        from->left = first->head.size - OPENING_SIZE;
+    return UM_OK;
+}
+
+static um_status receive_graph(void *state) {
+    receiving *job = state;
+    TRY(channel_open_to(job->from.comm, job->from.rank, job->from.tag, true));
+    if (job->from.rank == MPI_PROC_NULL) return UM_OK;
+    opening first;
+    TRY(take_opening(&job->from, &first));
+    return inflow_unpack(&job->from, job->type, job->options, &job->root);
+}
+
+void *um_impl_mpi_recv(um_site site, const um_type *type, int from, int tag, MPI_Comm comm,
+                       const um_options *options) {
+    receiving job = {.from = {.fetch = fetch_message, .comm = comm, .rank = from, .tag = tag},
+                     .type = type,
+                     .options = options};
+    um_impl_services()->call(site, "um_mpi_recv", receive_graph, &job);
+    return job.root;
+}

@@ -1,0 +1,107 @@
+#include "pack/arrange.h"
+
+#include "base/error.h"
+#include "pack/format.h"
+
+enum { LINE_ALIGN = 64, LARGE_SIZE = 4096, LARGE_ALIGN = 256 };
+
+/* Gives a key to each segment, with the position of its first range in place of an edge. */
+static um_status order_segments(const graph *found, const range_list *ranges, range_list *order,
+                                size_t *structured_count) {
+    TRY(VECTOR_RESERVE(*order, ranges->count));
+    segment next;
+    for (size_t first = 0; first < ranges->count; first = next.end) {
+        next = segment_at(found, ranges, first);
+        size_t discovery = ranges->at[first].edge;
+        for (size_t i = first + 1; i < next.end; i++)
+            if (ranges->at[i].edge < discovery) discovery = ranges->at[i].edge;
+        const bool is_structured = segment_is_structured(found, ranges, &next);
+        *structured_count += is_structured;
+        order->at[order->count++] =
+            (range){.key = discovery + (is_structured ? 0 : found->edges.count), .edge = first};
+    }
+    return ranges_sort(order);
+}
+
+/* Arrays are often more aligned than their types say, for vector loads or for views into them. */
+static size_t align_for_size(size_t size) {
+    if (size >= LINE_ALIGN) return size < LARGE_SIZE ? LINE_ALIGN : LARGE_ALIGN;
+    return (size_t)1 << (63 - __builtin_clzl(size | 1));
+}
+
+static um_status place_members(graph *found, const range_list *ranges, const segment *of,
+                               const part *placed) {
+    for (const range *each = ranges->at + of->first; each < ranges->at + of->end; each++) {
+        edge *member = &found->edges.at[each->edge];
+        const size_t lead = each->key - of->start;
+        edge_set_offset(member, placed->position + lead);
+        if ((part_phase(placed) + lead) & (((size_t)1 << each->align_log) - 1) && member->room > 0)
+            return graph_fail(found, each->edge, UM_ERROR_HOST_POINTER,
+                              "is not aligned for %s within the memory that it touches; give it a "
+                              "block of its own",
+                              member->type->element->name);
+    }
+    return UM_OK;
+}
+
+static um_status place_segments(graph *found, const range_list *ranges, const range_list *order,
+                                outline *made) {
+    TRY(VECTOR_RESERVE(made->parts, order->count));
+    size_t position = 0;
+    for (const range *each = order->at; each < order->at + order->count; each++) {
+        const segment next = segment_at(found, ranges, each->edge);
+        const size_t phase = (next.start - next.skew) & (next.align - 1);
+        size_t align = next.is_node ? 1 : align_for_size(next.size);
+        if (align < next.align) align = next.align;
+        part *placed = &made->parts.at[made->parts.count++];
+        *placed = (part){.memory = (char *)found->edges.at[ranges->at[next.first].edge].target,
+                         .position = position,
+                         .size = segment_extent(&next),
+                         .grid = (uint32_t)(align + phase),
+                         .first = (uint32_t)next.first};
+        if (part_end(placed) >= MAX_POSITION)
+            return fail(UM_ERROR_MEMORY, "the graph and its capacities take more than 512 GiB, "
+                                         "which is um's limit for one image; check its lengths");
+        TRY(place_members(found, ranges, &next, placed));
+        TRY(segment_add_spares(found, ranges, &next, position, &made->spares));
+        position += placed->size + 1;
+    }
+    return UM_OK;
+}
+
+/* Shifts parts so that views with stricter types than their ranges are aligned too. The first view
+ * of the strictest type decides; one that would unsettle what is aligned already has no say. */
+static um_status align_views(const graph *found, const range_list *ranges, outline *made) {
+    VECTOR(uint32_t) settled = {0}; /* for each part, the alignment that must hold; 0 if unknown */
+    size_t index = 0;
+    for (const edge *view = found->edges.at; view < found->edges.at + found->edges.count; view++) {
+        if (view->type->kind != UM_KIND_VIEW) continue;
+        if (settled.count == 0) TRY(VECTOR_ZEROS(settled, made->parts.count));
+        index = outline_find(made, edge_offset(view), index);
+        part *around = &made->parts.at[index];
+        uint32_t *kept = &settled.at[index];
+        if (!*kept) *kept = (uint32_t)segment_at(found, ranges, around->first).align;
+        const size_t lead = edge_offset(view) - around->position;
+        const size_t wanted = view->type->element->align;
+        if (wanted <= *kept || wanted > around->size || lead == around->size ||
+            (part_phase(around) + lead) & (*kept - 1))
+            continue;
+        const size_t align = part_align(around) > wanted ? part_align(around) : wanted;
+        around->grid = (uint32_t)(align + (-lead & (wanted - 1)));
+        *kept = (uint32_t)wanted;
+    }
+    VECTOR_RELEASE(settled);
+    return UM_OK;
+}
+
+um_status arrange_graph(graph *found, const range_list *ranges, outline *made) {
+    range_list order = {0};
+    um_status status = order_segments(found, ranges, &order, &made->structured_count);
+    if (status == UM_OK) status = place_segments(found, ranges, &order, made);
+    VECTOR_RELEASE(order);
+    TRY(status);
+    made->root = edge_offset(found->edges.at);
+    for (size_t i = 0; i < made->spares.count; i++) made->spare_size += made->spares.at[i].size;
+    TRY(ranges_place_views(found, ranges));
+    return ranges->count < found->edges.count ? align_views(found, ranges, made) : UM_OK;
+}

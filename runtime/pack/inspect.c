@@ -1,0 +1,180 @@
+#include "pack/inspect.h"
+
+#include "base/error.h"
+#include "graph/link.h"
+
+static size_t position_of(const inspection *state, const char *address) {
+    return (uintptr_t)address - (uintptr_t)state->claims.bytes;
+}
+
+/* The part that the address lies in or just past; or NULL. */
+static const part *part_around(inspection *state, const char *address) {
+    const size_t position = position_of(state, address);
+    state->part = outline_find(state->shape, position, state->part);
+    const part *around = &state->shape->parts.at[state->part];
+    return position - around->position <= around->size ? around : NULL;
+}
+
+static bool confine_read(scanner *scan, const char *base) {
+    const part *around = part_around((inspection *)scan, base);
+    if (!around) return false;
+    scan->read_start = around->memory;
+    scan->read_end = around->memory + around->size;
+    return true;
+}
+
+static bool is_zero(const char *bytes, size_t size) {
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+static const char *link_fault(const inspection *state, const um_type *type, const char *slot) {
+    if (type->kind == UM_KIND_TAIL) return NULL;
+    if (type->kind == UM_KIND_HOST || type->kind == UM_KIND_DEVICE)
+        return is_zero(slot, type->size) ? NULL : "does not travel, and yet is not zero";
+    const char *target = scan_pointer(slot);
+    if (!target) return NULL;
+    if (!(*claims_tag(&state->claims, position_of(state, slot)) & TAG_PATCHED))
+        return "holds an address that no patch made";
+    const bool is_inside = position_of(state, target) <= outline_end(state->shape);
+    if (is_inside != (type->kind == UM_KIND_FUNCTION)) return NULL;
+    return is_inside ? "is a function pointer, but leads to data" : "leads to a function";
+}
+
+static um_status check_link(scanner *scan, const um_type *type, const char *slot) {
+    inspection *state = (inspection *)scan;
+    const char *fault = link_fault(state, type, slot);
+    if (!fault) return state->next_link(scan, type, slot);
+    const walker *walk = &state->claims.walk;
+    text cause = {0};
+    graph_add_path(walk->graph, walk->holder, (size_t)(slot - walk->items), type, &cause);
+    text_add(&cause, " %s", fault);
+    return fail_with(UM_ERROR_FORMAT, &cause);
+}
+
+static um_status admit_in_image(walker *walk, size_t index, size_t *room) {
+    inspection *state = (inspection *)walk;
+    if (walk->graph->edges.count + walk->scan.frames.count > state->max_records)
+        return fail(UM_ERROR_FORMAT, "it shares its arrays of pointers so often that checking them "
+                                     "takes more memory than .max_spare allows");
+    const edge *found = walk_edge(walk, index);
+    if (!edge_has_range(found)) return UM_OK;
+    const um_type *item = found->type->element;
+    const part *around = part_around(state, found->target);
+    *room = part_end(around) - position_of(state, found->target);
+    if (found->room > *room || found->live > state->stored_size)
+        return walk_refuse(walk, index, UM_ERROR_FORMAT,
+                           "needs %zu bytes%s%s, which the image does not have for it",
+                           (size_t)found->room, found->type->words ? " by " : "",
+                           found->type->words ? found->type->words : "");
+    if (found->type->kind == UM_KIND_TAIL || found->flags & EDGE_CLOSED || *room == 0) return UM_OK;
+    if ((uintptr_t)found->target & (item->align - 1))
+        return walk_refuse(walk, index, UM_ERROR_FORMAT, "is not aligned for %s", item->name);
+    if (item->flags & UM_HAS_HOLES && state->part >= state->shape->structured_count)
+        return walk_refuse(walk, index, UM_ERROR_FORMAT, "leads to a segment of plain numbers");
+    return UM_OK;
+}
+
+static um_status walk_image(inspection *state, graph *found, bool is_rehearsal) {
+    static const walk_rules rules = {.admit = admit_in_image, .kinds = KIND_BIT(VIEW)};
+    const clone_request *request = state->request;
+    walker *walk = &state->claims.walk;
+    walk_begin(walk, &rules, found, request->given);
+    walk->scan.confine = confine_read;
+    walk->client.is_shallow = is_rehearsal;
+    if (!is_rehearsal) claims_attach(&state->claims);
+    state->next_link = walk->client.link;
+    walk->client.link = check_link;
+    const um_status status =
+        walk_from(walk, request->type, state->claims.bytes + state->shape->root, request->count);
+    state->lacks_context = walk->scan.scope.fault == UM_FAULT_NO_CONTEXT ||
+                           walk->scan.scope.fault == UM_FAULT_WRONG_CONTEXT;
+    walk_end(walk);
+    return status;
+}
+
+/* Each part must be just what the ranges in it make, so that nothing lies in the clone unseen. */
+static um_status match_parts(inspection *state, const graph *found, const range_list *ranges,
+                             span_list *spares) {
+    const outline *shape = state->shape;
+    size_t first = 0;
+    for (size_t i = 0; i < shape->parts.count; i++) {
+        const part *given = &shape->parts.at[i];
+        if (first == ranges->count || ranges->at[first].key != (uintptr_t)given->memory)
+            return fail(UM_ERROR_FORMAT, "no pointer leads to the start of its segment %zu", i);
+        const segment whole = segment_at(found, ranges, first);
+        const bool is_structured = i < shape->structured_count;
+        if (segment_extent(&whole) != given->size ||
+            is_structured != segment_is_structured(found, ranges, &whole))
+            return graph_fail(found, ranges->at[first].edge, UM_ERROR_FORMAT,
+                              "does not fill its segment, or has one of the wrong kind");
+        TRY(segment_add_spares(found, ranges, &whole, given->position, spares));
+        if (is_structured) TRY(claims_add_plain(&state->claims, found, ranges, &whole));
+        first = whole.end;
+    }
+    if (first < ranges->count)
+        return graph_fail(found, ranges->at[first].edge, UM_ERROR_FORMAT, "points into padding");
+    if (spares->count == shape->spares.count &&
+        (spares->count == 0 ||
+         memcmp(spares->at, shape->spares.at, spares->count * sizeof(span)) == 0))
+        return UM_OK;
+    return fail(UM_ERROR_FORMAT,
+                "its lengths and capacities do not match the bytes that it stores");
+}
+
+static um_status check_bytes(inspection *state, const graph *found, const range_list *ranges) {
+    claims *tagged = &state->claims;
+    const size_t stray = claims_find_stray(tagged);
+    if (stray != SIZE_MAX)
+        return fail(UM_ERROR_FORMAT, *claims_tag(tagged, stray) & TAG_PATCHED
+                                         ? "it has a patch where its type has no live pointer"
+                                         : "it has padding or dead bytes that are not zero");
+    segment whole = {0};
+    for (size_t i = 0; i < state->shape->structured_count; i++) {
+        whole = segment_at(found, ranges, whole.end);
+        TRY(claims_add_spare(tagged, found, ranges, &whole));
+    }
+    return UM_OK;
+}
+
+static um_status make_rooms(const inspection *state, const graph *found, const range_list *ranges,
+                            rooms *table) {
+    for (const range *each = ranges->at; each < ranges->at + ranges->count; each++) {
+        const span room = {each->key - (uintptr_t)state->claims.bytes, range_room(found, each)};
+        bool is_kept = false;
+        TRY(rooms_add(table, room, &is_kept));
+    }
+    return rooms_finish(table);
+}
+
+static um_status check_graph(inspection *state, graph *found, range_list *ranges, span_list *spares,
+                             rooms *table) {
+    /* A function that an expression calls reads unwatched, so pointers are first checked as far as
+     * they can be reached without one. */
+    if (state->request->type->flags & UM_REACHES_INDIRECT) TRY(walk_image(state, found, true));
+    TRY(walk_image(state, found, false));
+    for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++)
+        edge_set_offset(each, position_of(state, each->target));
+    TRY(ranges_of(found, RANGES_BY_ADDRESS, ranges));
+    TRY(match_parts(state, found, ranges, spares));
+    TRY(ranges_place_views(found, ranges));
+    TRY(check_bytes(state, found, ranges));
+    return make_rooms(state, found, ranges, table);
+}
+
+um_status inspect_graph(inspection *state, rooms *table) {
+    graph found;
+    graph_begin(&found);
+    range_list ranges = {0};
+    span_list spares = {0};
+    const um_status status = check_graph(state, &found, &ranges, &spares, table);
+    VECTOR_RELEASE(spares);
+    VECTOR_RELEASE(ranges);
+    graph_end(&found);
+    if (status == UM_OK || status == UM_ERROR_MEMORY || state->lacks_context) return status;
+
+    /* What follows a semicolon is a cure for a graph's author, of no use to an image's reader. */
+    text cause = {0};
+    text_add(&cause, "the image is malformed: %.*s", (int)strcspn(fail_cause(), ";"), fail_cause());
+    fail_retract();
+    return fail_with(UM_ERROR_FORMAT, &cause);
+}

@@ -1,0 +1,170 @@
+/* um_pack: finds the graph, arranges it, and then writes it out in one pass. */
+#include "pack/pack.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "graph/admit.h"
+#include "graph/request.h"
+#include "pack/arrange.h"
+#include "pack/claims.h"
+#include "pack/stream.h"
+#include "pack/table.h"
+
+/* The checksum is taken of this much at a time, before it leaves the cache. */
+enum { BUFFER_SIZE = 128 << 10, PREFETCH_DISTANCE = 8 };
+
+typedef struct packing {
+    const um_type *type;
+    const void *root;
+    context given;
+    graph found;
+    range_list ranges;
+    outline shape;
+    char *structured; /* those parts, by position, with zeros for all that is not data */
+    table_bytes table;
+    outlet out;
+} packing;
+
+static const unsigned edge_kinds = KIND_BIT(VIEW) | KIND_BIT(FUNCTION);
+
+static um_status find_graph(packing *job) {
+    const walk_rules rules = {.admit = admit_readable, .kinds = edge_kinds};
+    walker walk;
+    walk_begin(&walk, &rules, &job->found, job->given);
+    const um_status status = walk_from(&walk, job->type, job->root, job->shape.count);
+    walk_end(&walk);
+    TRY(status);
+    return ranges_of(&job->found, RANGES_BY_ADDRESS, &job->ranges);
+}
+
+/* The second walk makes the same edges, so those of the first give their positions. */
+static um_status admit_again(walker *walk, size_t index, size_t *room) {
+    const graph *placed = ((claims *)walk)->placed;
+    const edge *again = walk_edge(walk, index);
+    if (index >= placed->edges.count || again->target != placed->edges.at[index].target)
+        return fail(UM_ERROR_STALE, "the graph changed while um was reading it");
+    const bool is_read = edge_has_range(again) && again->type->element->flags & UM_HAS_HOLES;
+    return is_read ? admit_readable(walk, index, room) : UM_OK;
+}
+
+static um_status claim_graph(packing *job, claims *state) {
+    const walk_rules rules = {.admit = admit_again, .kinds = edge_kinds};
+    graph again;
+    graph_begin(&again);
+    walk_begin(&state->walk, &rules, &again, job->given);
+    claims_attach(state);
+    const um_status status = walk_from(&state->walk, job->type, job->root, job->shape.count);
+    walk_end(&state->walk);
+    graph_end(&again);
+    TRY(status);
+    for (size_t i = 0; i < job->shape.structured_count; i++) {
+        part *each = &job->shape.parts.at[i];
+        const segment whole = segment_at(&job->found, &job->ranges, each->first);
+        TRY(claims_add_plain(state, &job->found, &job->ranges, &whole));
+        TRY(claims_add_spare(state, &job->found, &job->ranges, &whole));
+        each->memory = job->structured + each->position;
+    }
+    claims_keep_data(state);
+    return UM_OK;
+}
+
+static um_status copy_structured(packing *job) {
+    const size_t size = outline_structured_end(&job->shape);
+    claims state = {.placed = &job->found};
+    state.bytes = job->structured = calloc(size + sizeof(uint64_t), 1);
+    if (!state.bytes) return fail_no_memory();
+    TRY(claims_allocate(&state, size));
+    const um_status status = claim_graph(job, &state);
+    free(state.tags);
+    return status;
+}
+
+static um_status write_image(packing *job) {
+    const outline *shape = &job->shape;
+    const size_t stored_size = outline_stored_size(shape);
+    TRY(outlet_open(&job->out, &(image_head){.magic = IMAGE_MAGIC,
+                                             .version = IMAGE_VERSION,
+                                             .size = FRAME_SIZE + job->table.count + stored_size,
+                                             .fingerprint = job->type->fingerprint,
+                                             .table_size = job->table.count}));
+    TRY(outlet_put(&job->out, job->table.at, job->table.count));
+    for (stretch_cursor at = {0}; outline_next(shape, &at);) {
+        if (at.part + PREFETCH_DISTANCE < shape->parts.count)
+            __builtin_prefetch(shape->parts.at[at.part + PREFETCH_DISTANCE].memory);
+        TRY(outlet_put(&job->out, at.memory, at.stored_size));
+    }
+    return outlet_close(&job->out);
+}
+
+static um_status pack_graph(packing *job) {
+    TRY(find_graph(job));
+    TRY(arrange_graph(&job->found, &job->ranges, &job->shape));
+    TRY(copy_structured(job));
+    TRY(table_write(&job->shape, &job->found, &job->table));
+    TRY(checksum_create(&job->out.sum));
+    return write_image(job);
+}
+
+um_status pack_to(const um_type *type, const void *root, const um_options *options,
+                  image_sink *sink) {
+    int device = 0;
+    TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
+    TRY(request_require_root(type, root));
+    TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
+    backend_trace_begin(current_call->name);
+    packing job = {.type = type,
+                   .root = root,
+                   .given = request_context(options, root),
+                   .shape.count = request_count(options, type, root),
+                   .out.sink = sink};
+    const um_status status = pack_graph(&job);
+    free(job.out.sum);
+    VECTOR_RELEASE(job.table);
+    free(job.structured);
+    outline_release(&job.shape);
+    VECTOR_RELEASE(job.ranges);
+    graph_end(&job.found);
+    backend_trace_end();
+    backend_end_host_access();
+    return status;
+}
+
+typedef struct memory_sink {
+    image_sink sink;
+    char *bytes;
+    size_t size;
+} memory_sink;
+
+static um_status turn_in_memory(image_sink *sink, size_t left) {
+    memory_sink *memory = (memory_sink *)sink;
+    if (!memory->bytes) {
+        memory->bytes = malloc(left);
+        memory->size = left;
+        if (!memory->bytes)
+            return fail(UM_ERROR_MEMORY, "out of host memory for an image of %zu bytes", left);
+    }
+    sink->buffer = memory->bytes + (memory->size - left);
+    sink->size = left < BUFFER_SIZE ? left : BUFFER_SIZE;
+    return UM_OK;
+}
+
+um_status pack_bytes(const um_type *type, const void *root, const um_options *options, char **bytes,
+                     size_t *size) {
+    if (!size) return fail(UM_ERROR_ARGUMENT, "the size's address is NULL; give that of a size_t");
+    memory_sink memory = {.sink.turn = turn_in_memory};
+    TRY(pack_to(type, root, options, &memory.sink));
+    *bytes = memory.bytes;
+    *size = memory.size;
+    return UM_OK;
+}
+
+void *um_impl_pack(um_site site, const um_type *type, const void *root, size_t *size,
+                   const um_options *options) {
+    api_call call;
+    call_begin(&call, "um_pack", site);
+    char *bytes = NULL;
+    pack_bytes(type, root, options, &bytes, size);
+    call_end(&call);
+    return bytes;
+}

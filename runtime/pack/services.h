@@ -1,0 +1,46 @@
+/* What libum lends to libum_mpi, which is released with it. Not installed. */
+#ifndef UM_PACK_SERVICES_H
+#define UM_PACK_SERVICES_H
+
+#include <um/um.h>
+
+/* Where an image goes, one buffer at a time. */
+typedef struct image_sink image_sink;
+struct image_sink {
+    /* Takes the buffer, which is full, and sets another of 1 to `left` bytes. It is first called
+     * with no buffer, when nothing else can fail any more; and last with 0 left. */
+    um_status (*turn)(image_sink *sink, size_t left);
+    char *buffer;
+    size_t size;
+};
+
+/* Where an image comes from. It starts with a buffer that holds the head, unless all of it is
+ * shorter. */
+typedef struct image_source image_source;
+struct image_source {
+    /* Sets the next buffer. It is not called after the last. */
+    um_status (*turn)(image_source *source);
+    const char *buffer;
+    size_t size;
+    size_t total; /* of all its buffers */
+};
+
+/* All but `call` act for the current call, and record their failures in it. */
+typedef struct um_services {
+    um_status (*call)(um_site site, const char *name, um_status (*body)(void *state), void *state);
+    __attribute__((format(printf, 2, 3))) um_status (*fail)(um_status, const char *format, ...);
+    const char *(*cause)(void);
+
+    um_status (*pack_to)(const um_type *type, const void *root, const um_options *options,
+                         image_sink *sink);
+    um_status (*pack_bytes)(const um_type *type, const void *root, const um_options *options,
+                            char **bytes, size_t *size);
+    um_status (*unpack_from)(const um_type *type, image_source *source, const um_options *options,
+                             char **root);
+    um_status (*unpack_bytes)(const um_type *type, const char *bytes, size_t size,
+                              const um_options *options, char **root);
+} um_services;
+
+UM_API const struct um_services *um_impl_services(void);
+
+#endif

@@ -1,0 +1,205 @@
+/* um_unpack: reads an image into a new clone, patches its pointers, and has it inspected. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "graph/plan.h"
+#include "graph/request.h"
+#include "pack/inspect.h"
+#include "pack/pack.h"
+#include "pack/stream.h"
+#include "pack/table.h"
+
+enum { BUFFER_SIZE = 128 << 10, SPARE_PER_BYTE = 4, BYTES_PER_RECORD = 64 };
+static const size_t usual_spare = (size_t)256 << 20;
+
+typedef struct unpacking {
+    clone_request request;
+    size_t max_spare;
+    inlet in;
+    table_bytes table;
+    table_reader reader;
+    outline shape;
+    block made; /* its start is NULL until then */
+    rooms rooms;
+    inspection inspection;
+} unpacking;
+
+static um_status read_table(unpacking *job, const image_head *head) {
+    if (head->fingerprint != job->request.type->fingerprint)
+        return fail(UM_ERROR_FORMAT,
+                    "the image is not of this program's %s: its fingerprint is that of another "
+                    "type, or of other fields or words",
+                    job->request.type->name);
+    if (head->table_size == 0 || head->table_size > head->size - FRAME_SIZE)
+        return fail(UM_ERROR_FORMAT, "the image is malformed: its table is empty, or too long");
+    TRY(VECTOR_RESERVE(job->table, head->table_size));
+    TRY(inlet_take(&job->in, job->table.at, head->table_size));
+    job->reader = (table_reader){.next = job->table.at, .end = job->table.at + head->table_size};
+    TRY(table_read(&job->reader, head->size - FRAME_SIZE - head->table_size, &job->shape));
+    job->request.count = job->shape.count;
+
+    if (job->max_spare == UM_NO_COUNT_) job->max_spare = usual_spare + SPARE_PER_BYTE * head->size;
+    if (job->shape.spare_size <= job->max_spare) return UM_OK;
+    return fail(UM_ERROR_FORMAT,
+                "the image asks for %zu bytes of spare capacity, and the limit is %zu; raise "
+                ".max_spare if you trust it",
+                job->shape.spare_size, job->max_spare);
+}
+
+/* Goes through the places of the parts in the block. */
+typedef struct placer {
+    const outline *shape;
+    bool has_tool;
+    size_t cursor, align;
+} placer;
+
+static inline size_t place_part(placer *state, size_t index) {
+    const outline *shape = state->shape;
+    const part *next = &shape->parts.at[index];
+    if (index == shape->structured_count && outline_end(shape) - next->position >= CLONE_PAGE_SIZE)
+        state->cursor += -state->cursor % CLONE_PAGE_SIZE;
+    const size_t align = part_align(next) > sizeof(void *) ? part_align(next) : sizeof(void *);
+    const size_t offset = state->cursor + ((part_phase(next) - state->cursor) & (align - 1));
+    state->cursor = offset + next->size + (state->has_tool ? layout_tool_gap(next->size) : 1);
+    if (align > state->align) state->align = align;
+    return offset;
+}
+
+static um_status allocate_clone(unpacking *job) {
+    const placer start = {.shape = &job->shape, .has_tool = memory_has_tool()};
+    placer state = start;
+    for (size_t i = 0; i < job->shape.parts.count; i++) place_part(&state, i);
+    const size_t size = state.cursor + -state.cursor % sizeof(void *);
+    block made;
+    TRY(clone_allocate(&job->request, size, state.align, &made));
+    job->made = made;
+    state = start;
+    for (size_t i = 0; i < job->shape.parts.count; i++)
+        job->shape.parts.at[i].memory = made.start + place_part(&state, i);
+    return UM_OK;
+}
+
+static um_status fill_clone(unpacking *job) {
+    char *filled = job->made.start;
+    for (stretch_cursor at = {0}; outline_next(&job->shape, &at);) {
+        memset(filled, 0, (size_t)(at.memory - filled));
+        TRY(inlet_take(&job->in, at.memory, at.stored_size));
+        filled = at.memory + at.stored_size;
+    }
+    memset(filled, 0, (size_t)(job->made.start + job->made.size - filled));
+    return UM_OK;
+}
+
+static um_status receive(unpacking *job, const image_head *head) {
+    TRY(read_table(job, head));
+    TRY(allocate_clone(job));
+    return fill_clone(job);
+}
+
+static um_status patch_pointers(unpacking *job) {
+    const outline *shape = &job->shape;
+    claims *tagged = &job->inspection.claims;
+    tagged->bytes = job->made.start;
+    const part *last = &shape->parts.at[shape->structured_count - (shape->structured_count > 0)];
+    const size_t size = (size_t)(last->memory - tagged->bytes) + last->size;
+    TRY(claims_allocate(tagged, shape->structured_count ? size : 0));
+    while (job->reader.patches_left > 0) {
+        pointer_patch next;
+        TRY(table_read_patch(&job->reader, shape, &next));
+        if (scan_pointer(next.slot))
+            return fail(UM_ERROR_FORMAT, "the image is malformed: the bytes under a patch are not "
+                                         "zero");
+        memcpy(next.slot, &next.value, sizeof next.value);
+        *claims_tag(tagged, (size_t)(next.slot - tagged->bytes)) = TAG_PATCHED;
+    }
+    return table_read_end(&job->reader);
+}
+
+/* From here on, positions are offsets in the block. */
+static void move_outline(outline *shape, const char *start) {
+    const part *root = &shape->parts.at[outline_find(shape, shape->root, 0)];
+    shape->root += (size_t)(root->memory - start) - root->position;
+    size_t spare = 0;
+    for (part *each = shape->parts.at; each < shape->parts.at + shape->parts.count; each++) {
+        const size_t shift = (size_t)(each->memory - start) - each->position;
+        for (; spare < shape->spares.count && shape->spares.at[spare].offset < part_end(each);
+             spare++)
+            shape->spares.at[spare].offset += shift;
+        each->position += shift;
+    }
+}
+
+static um_status unpack_graph(unpacking *job, char **root) {
+    TRY(checksum_create(&job->in.sum));
+    image_head head;
+    TRY(inlet_open(&job->in, &head));
+    const um_status status = receive(job, &head);
+    if (status != UM_OK && status != UM_ERROR_FORMAT && status != UM_ERROR_MEMORY) return status;
+    TRY(inlet_close(&job->in));
+    TRY(status);
+    TRY(patch_pointers(job));
+
+    inspection *state = &job->inspection;
+    state->request = &job->request;
+    state->shape = &job->shape;
+    state->stored_size = outline_stored_size(&job->shape);
+    state->max_records = head.size + job->max_spare / BYTES_PER_RECORD;
+    move_outline(&job->shape, job->made.start);
+    TRY(inspect_graph(state, &job->rooms));
+    return clone_complete(&job->made, job->shape.root, &job->rooms, root);
+}
+
+um_status unpack_from(const um_type *type, image_source *source, const um_options *options,
+                      char **root) {
+    unpacking job = {.request = {.type = type, .given = context_of(options, thread_context)},
+                     .max_spare = options->max_spare,
+                     .in.source = source};
+    TRY(request_enter(options, TAKES_CONTEXT | TAKES_MAX_SPARE, &job.request.device));
+    if (!type) return fail_no_memory();
+    TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
+    backend_trace_begin(current_call->name);
+    const um_status status = unpack_graph(&job, root);
+    free(job.inspection.claims.tags);
+    rooms_release(&job.rooms);
+    if (status != UM_OK && job.made.start) clone_abandon(&job.made);
+    outline_release(&job.shape);
+    VECTOR_RELEASE(job.reader.functions);
+    VECTOR_RELEASE(job.table);
+    free(job.in.sum);
+    backend_trace_end();
+    backend_end_host_access();
+    return status;
+}
+
+typedef struct memory_source {
+    image_source source;
+    const char *end;
+} memory_source;
+
+static um_status turn_in_memory(image_source *source) {
+    source->buffer += source->size;
+    const size_t left = (size_t)(((memory_source *)source)->end - source->buffer);
+    source->size = left < BUFFER_SIZE ? left : BUFFER_SIZE;
+    return UM_OK;
+}
+
+um_status unpack_bytes(const um_type *type, const char *bytes, size_t size,
+                       const um_options *options, char **root) {
+    if (!bytes) return fail(UM_ERROR_ARGUMENT, "the bytes are NULL; give those of um_pack");
+    if (size > PTRDIFF_MAX)
+        return fail(UM_ERROR_ARGUMENT, "the size is negative, %td; give the size that um_pack gave",
+                    (ptrdiff_t)size);
+    memory_source memory = {{.turn = turn_in_memory, .buffer = bytes, .total = size}, bytes + size};
+    turn_in_memory(&memory.source);
+    return unpack_from(type, &memory.source, options, root);
+}
+
+void *um_impl_unpack(um_site site, const um_type *type, const void *bytes, size_t size,
+                     const um_options *options) {
+    api_call call;
+    call_begin(&call, "um_unpack", site);
+    char *root = NULL;
+    unpack_bytes(type, bytes, size, options, &root);
+    call_end(&call);
+    return root;
+}

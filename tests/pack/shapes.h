@@ -1,0 +1,154 @@
+/* Small types, each for one question about images. */
+#ifndef PACK_SHAPES_H
+#define PACK_SHAPES_H
+
+#include <string.h>
+
+#include "version1.h"
+
+typedef struct Row {
+    int64_t n;
+    float *values UM_LEN(n);
+} Row;
+
+typedef struct Table {
+    int64_t n;
+    Row *rows UM_LEN(n);
+} Table;
+UM_TYPE(Table);
+
+/* A Row in all but its words. */
+typedef struct HostRow {
+    int64_t n;
+    float *values UM_HOST;
+} HostRow;
+UM_TYPE(HostRow);
+
+typedef struct Stack {
+    int n, room;
+    int *items UM_LEN(n) UM_CAP(room);
+} Stack;
+UM_TYPE(Stack);
+
+typedef struct Node {
+    int64_t key;
+    struct Node *next UM_ONE;
+} Node;
+UM_TYPE(Node);
+
+/* Its live nodes lie in its spare room. */
+typedef struct Pool {
+    int64_t room;
+    Node *nodes UM_LEN(0) UM_CAP(room);
+    Node *head UM_ONE;
+    Row *rows UM_LEN(0) UM_CAP(room);
+    int64_t *numbers UM_LEN(0) UM_CAP(room);
+} Pool;
+UM_TYPE(Pool);
+
+typedef struct Mixed {
+    unsigned flag : 1;
+    Choice choice;
+    Node *pair[2] UM_EACH(UM_ONE);
+    Entry entry;
+} Mixed;
+
+typedef struct MixedPool {
+    int64_t room;
+    Mixed *all UM_LEN(0) UM_CAP(room);
+    Mixed *one UM_ONE;
+    Node *node UM_ONE;
+} MixedPool;
+UM_TYPE(MixedPool);
+
+typedef struct Pools {
+    int64_t n;
+    Pool *pools UM_LEN(n);
+} Pools;
+UM_TYPE(Pools);
+
+/* As MuJoCo has its arrays. */
+typedef struct Model {
+    int64_t size;
+    void *buffer UM_LEN(size);
+    float *near UM_VIEW_OF(buffer);
+    double *far UM_VIEW_OF(buffer);
+} Model;
+UM_TYPE(Model);
+
+typedef struct Aliases {
+    Node *node UM_ONE;
+    int64_t *number UM_ONE;
+    Choice *choice UM_ONE;
+    Entry *entry UM_ONE;
+    unsigned char *bytes UM_LEN(16);
+    Node **link UM_ONE UM_EACH(UM_ONE);
+    HostRow *host UM_ONE;
+} Aliases;
+UM_TYPE(Aliases);
+
+typedef struct Callback {
+    rule *apply;
+} Callback;
+UM_TYPE(Callback);
+
+typedef struct Text {
+    char *chars UM_STR;
+} Text;
+UM_TYPE(Text);
+
+typedef struct Cursor {
+    int64_t n;
+    float *values UM_LEN(n);
+    float *at UM_VIEW_OF(values);
+} Cursor;
+UM_TYPE(Cursor);
+
+/* The length of `values` is read through a pointer that may be dead. */
+typedef struct Sparse {
+    int n, has_starts;
+    int *starts UM_IF(has_starts, UM_LEN(n < 2 ? n + 1 : 2));
+    float *values UM_LEN(starts[n]);
+} Sparse;
+UM_TYPE(Sparse);
+
+/* As GSL's splines choose their state. */
+typedef struct Method {
+    Text *name UM_ONE;
+    void *state UM_IF(strcmp(name->chars, "row") == 0, UM_ONE UM_AS(Row));
+} Method;
+UM_TYPE(Method);
+
+typedef struct Grid {
+    int64_t n;
+    float **rows UM_LEN(n) UM_EACH(UM_LEN(n - n));
+} Grid;
+
+typedef struct Grids {
+    int64_t n;
+    Grid *grids UM_LEN(n);
+} Grids;
+UM_TYPE(Grids);
+
+typedef struct Sizes {
+    int n;
+} Sizes;
+
+typedef struct Sized {
+    float *values UM_LEN(UM_CONTEXT(Sizes)->n);
+} Sized;
+UM_TYPE(Sized);
+
+typedef struct __attribute__((packed)) Packed {
+    char tag;
+    struct Packed *next UM_ONE;
+} Packed;
+UM_TYPE(Packed);
+
+typedef struct __attribute__((aligned(512))) Wide {
+    int n;
+    char bytes[] UM_LEN(n);
+} Wide;
+UM_TYPE(Wide);
+
+#endif
