@@ -24,7 +24,8 @@ static bool map_has(const image_map *map, const extent *part) {
 /* After a reset, another block may have come to have an annex's address. */
 static void delete_extents(const mirror *of, image_map *doomed, const image_map *kept,
                            um_site site) {
-    for (const extent *each = doomed->at; each < doomed->at + doomed->count; each++) {
+    for (size_t i = 0; i < doomed->count; i++) {
+        const extent *each = &doomed->at[i];
         const block found = block_of(each);
         if (!map_has(kept, each) && found.record && block_attachment(&found) == &of->record.head)
             block_delete(&found, site);
