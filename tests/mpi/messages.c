@@ -1,0 +1,143 @@
+/* um_mpi_send and um_mpi_recv. After each failure a good graph follows, which shows that nothing
+ * was left waiting or half read. */
+#include <stdlib.h>
+
+#include "mpi/channel.h"
+#include "ranks.h"
+
+static Parcel *receive(int from, int tag) {
+    return um_mpi_recv(Parcel, from, tag, MPI_COMM_WORLD);
+}
+
+static void pass_good_graph(void) {
+    if (rank == 1) parcel_send(0, TAG, 99, LARGE / 8);
+    if (rank == 0) parcel_take(receive(1, TAG), 1, 99, LARGE / 8);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void images_may_end_anywhere_in_a_message(void) {
+    const int64_t ends[] = {OPENING_SIZE, OPENING_SIZE + CHUNK_SIZE, OPENING_SIZE + 5 * CHUNK_SIZE};
+    for (int i = 0; i < 3; i++) {
+        for (int64_t size = ends[i] - 108; size < ends[i] - 88; size++) {
+            if (rank == 0) parcel_send(1, TAG, i, size);
+            if (rank == 1) parcel_take(receive(0, TAG), 0, i, size);
+        }
+    }
+}
+
+static void several_senders_share_a_tag(int tag) {
+    enum { EACH = 6 };
+    int numbers[RANK_COUNT] = {0};
+    for (int i = 0; rank > 0 && i < EACH; i++) parcel_send(0, TAG, i, i % 2 ? SMALL : LARGE);
+    for (int i = 0; rank == 0 && i < EACH * (RANK_COUNT - 1); i++) {
+        Parcel *parcel = receive(MPI_ANY_SOURCE, tag);
+        CHECK(parcel && parcel->sender > 0 && parcel->sender < RANK_COUNT);
+        const int number = numbers[parcel->sender]++;
+        parcel_take(parcel, parcel->sender, number, number % 2 ? SMALL : LARGE);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void a_probe_tells_the_sender(void) {
+    if (rank > 0) parcel_send(0, TAG + rank, 0, LARGE);
+    for (int i = 1; rank == 0 && i < RANK_COUNT; i++) {
+        MPI_Status next;
+        MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &next);
+        parcel_take(receive(next.MPI_SOURCE, next.MPI_TAG), next.MPI_TAG - TAG, 0, LARGE);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void options_and_other_communicators_work(void) {
+    MPI_Comm own, across;
+    MPI_Comm_split(MPI_COMM_WORLD, rank == 0, 0, &own);
+    MPI_Intercomm_create(own, 0, MPI_COMM_WORLD, rank == 0, TAG, &across);
+    const double values[] = {1, 2, 3};
+    if (rank == 0) CHECK(um_mpi_send(values, 1, TAG, across, .count = 3) == UM_OK);
+    if (rank == 2) {
+        double *arrived = um_mpi_recv(double, 0, TAG, across, .max_spare = 0);
+        CHECK(arrived && um_count(arrived) == 3 && arrived[2] == 3);
+        um_delete(arrived);
+    }
+    CHECK_FAILED(!um_mpi_bcast(double, values, 0, across), UM_ERROR_UNSUPPORTED, "two groups");
+    MPI_Comm_free(&across);
+    MPI_Comm_free(&own);
+}
+
+static void a_failed_send_fails_the_receive(void) {
+    const Parcel bad = {.size = -5, .bytes = (unsigned char[]){0}};
+    if (rank == 1) {
+        CHECK_FAILED(um_mpi_send(&bad, 0, TAG, MPI_COMM_WORLD), UM_ERROR_LENGTH, "um_mpi_send");
+        CHECK_FAILED(um_mpi_send((Parcel *)NULL, 0, TAG, MPI_COMM_WORLD), UM_ERROR_ARGUMENT,
+                     "NULL");
+    }
+    if (rank == 0) {
+        CHECK_FAILED(!receive(MPI_ANY_SOURCE, TAG), UM_ERROR_LENGTH, "rank 1 failed: Parcel.bytes");
+        CHECK_FAILED(!receive(1, TAG), UM_ERROR_ARGUMENT, "rank 1 failed: the root is NULL");
+    }
+    pass_good_graph();
+}
+
+static void a_failed_receive_takes_the_whole_graph(void) {
+    for (int i = 0; rank == 1 && i < 2; i++) parcel_send(0, TAG, i, LARGE);
+    if (rank == 0) {
+        CHECK_FAILED(!um_mpi_recv(Other, 1, TAG, MPI_COMM_WORLD), UM_ERROR_FORMAT, "Other");
+        CHECK_FAILED(!um_mpi_recv(Parcel, 1, TAG, MPI_COMM_WORLD, .count = 1), UM_ERROR_ARGUMENT,
+                     ".count");
+    }
+    pass_good_graph();
+}
+
+static void other_messages_are_refused_and_used_up(void) {
+    const int sizes[] = {0, 4, SMALL, sizeof(notice), OPENING_SIZE, LARGE};
+    char *zeros = calloc(LARGE, 1);
+    for (int i = 0; i < 6; i++) {
+        if (rank == 1) MPI_Ssend(zeros, sizes[i], MPI_BYTE, 0, TAG, MPI_COMM_WORLD);
+        if (rank == 0) CHECK_FAILED(!receive(1, TAG), UM_ERROR_FORMAT, "not from um_mpi_send");
+    }
+    free(zeros);
+    pass_good_graph();
+}
+
+static void wrong_ranks_and_tags_are_named(void) {
+    const Other other = {1};
+    MPI_Comm all = MPI_COMM_WORLD;
+    CHECK_FAILED(um_mpi_send(&other, RANK_COUNT, TAG, all), UM_ERROR_ARGUMENT, "no rank 3");
+    CHECK_FAILED(um_mpi_send(&other, MPI_ANY_SOURCE, TAG, all), UM_ERROR_ARGUMENT, "no rank");
+    CHECK_FAILED(um_mpi_send(&other, 0, MPI_ANY_TAG, all), UM_ERROR_ARGUMENT, "no tag");
+    CHECK_FAILED(um_mpi_send(&other, 0, TAG, MPI_COMM_NULL), UM_ERROR_ARGUMENT, "MPI_COMM_NULL");
+    CHECK_FAILED(!receive(-77, TAG), UM_ERROR_ARGUMENT, "no rank -77");
+    CHECK_FAILED(!receive(0, -77), UM_ERROR_ARGUMENT, "no tag -77");
+    CHECK(um_mpi_send(&other, MPI_PROC_NULL, TAG, all) == UM_OK && !receive(MPI_PROC_NULL, TAG));
+}
+
+void test_messages(void) {
+    images_may_end_anywhere_in_a_message();
+    MPI_Barrier(MPI_COMM_WORLD);
+    several_senders_share_a_tag(TAG);
+    several_senders_share_a_tag(MPI_ANY_TAG);
+    a_probe_tells_the_sender();
+    options_and_other_communicators_work();
+    a_failed_send_fails_the_receive();
+    a_failed_receive_takes_the_whole_graph();
+    other_messages_are_refused_and_used_up();
+    wrong_ranks_and_tags_are_named();
+}
+
+/* Only a few of its pages are ever written, so the sender takes little memory or time. */
+void test_huge(void) {
+    const int64_t size = (INT64_C(1) << 31) + 12345, step = 1000003;
+    if (rank == 0) {
+        const Parcel parcel = {.size = size, .room = size, .bytes = calloc(size, 1)};
+        CHECK(parcel.bytes);
+        for (int64_t i = size - 1; i >= 0; i -= step) parcel.bytes[i] = i % 255 + 1;
+        CHECK(um_mpi_send(&parcel, 1, TAG, MPI_COMM_WORLD) == UM_OK);
+        free(parcel.bytes);
+    } else if (rank == 1) {
+        Parcel *parcel = receive(MPI_ANY_SOURCE, TAG);
+        CHECK(parcel && parcel->size == size);
+        for (int64_t i = size - 1; i > 0; i -= step)
+            CHECK(parcel->bytes[i] == i % 255 + 1 && parcel->bytes[i - 1] == 0);
+        um_delete(parcel);
+    }
+}
