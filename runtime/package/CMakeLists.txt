@@ -7,12 +7,10 @@ file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FU
 
 # jemalloc and MPI are found at run time where they were at build time.
 set_target_properties(um PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(um-doctor PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 
 install(TARGETS um umgen EXPORT um-targets)
-if(TARGET um-doctor)
-set_target_properties(um-doctor PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS um-doctor)
-endif()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/um" TYPE INCLUDE PATTERN mpi.h EXCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/codegen/umgen.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/um"
