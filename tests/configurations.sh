@@ -38,29 +38,33 @@ configure() {
     case $name in
     address)
         if has_command clang; then compiler=clang; fi
-        options=("-DUM_SANITIZE=address,undefined" "${options[@]}")
+        options=("-DUM_SANITIZE=address,undefined" -DUM_NO_NVCC=ON "${options[@]}")
         ;;
     thread)
         options=(-DUM_SANITIZE=thread -DUM_CUDA=OFF -DUM_MANAGED=OFF -DUM_MPI=OFF "${options[@]}")
         ;;
     esac
-    CC=$compiler cmake -S . -B "build-tests/$name" -G Ninja --log-level=WARNING \
-        "${options[@]}" "${@:2}"
+    CC=$compiler cmake -S . -B "build-tests/$name" -G Ninja --log-level=WARNING --no-warn-unused-cli \
+        "-DUM_TEST_DATA=$PWD/build-tests/data" "${options[@]}" "${@:2}"
 }
 
 build() {
-    local target=all
-    [[ $1 != thread ]] || target=tests/threads/all
-    cmake --build "build-tests/$1" --target "$target"
+    local targets=(all)
+    [[ $1 != thread ]] || targets=(tests/threads/all test_allocator_threads)
+    cmake --build "build-tests/$1" --target "${targets[@]}" -- -k 0
 }
 
 # run_tests NAME [options for ctest]
 run_tests() {
-    local selection=()
+    local selection=() environment=()
     case $1 in
-    address) selection=(--label-exclude '^(plain|once)$') ;;
+    address)
+        selection=(--label-exclude '^(plain|once)$')
+        # The sanitizers do not see into a GPU, so kernels run on the CPU.
+        environment=(CUDA_VISIBLE_DEVICES=-1)
+        ;;
     thread) selection=(--label-regex '^threads$') ;;
     esac
-    ctest --test-dir "build-tests/$1" --output-on-failure --no-tests=error \
+    env "${environment[@]}" ctest --test-dir "build-tests/$1" --output-on-failure --no-tests=error \
         --parallel "$(nproc)" "${selection[@]}" "${@:2}"
 }
