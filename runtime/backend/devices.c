@@ -3,6 +3,7 @@
 
 #include "backend/explain.h"
 #include "backend/failure.h"
+#include "backend/gate.h"
 #include "backend/platform.h"
 #include "base/error.h"
 #include "base/settings.h"
@@ -62,6 +63,14 @@ um_status backend_enter(int *device) {
     const platform_error error = platform->enter(device);
     if (error == PLATFORM_OK || error == PLATFORM_GONE) return UM_OK;
     return fail_on_device(*device, error, "use the device");
+}
+
+int backend_enter_quickly(host_wait wait) {
+    int device;
+    const bool is_entered = atomic_load_explicit(&is_ready, memory_order_acquire) &&
+                            !is_in_kernel && gate_is_clear(wait) &&
+                            platform->enter(&device) == PLATFORM_OK;
+    return is_entered ? device : -1;
 }
 
 bool backend_is_gone(void) {

@@ -37,9 +37,7 @@ static um_status wait_for_turn(host_wait wait) {
 }
 
 um_status backend_begin_host_access(host_wait wait) {
-    const bool is_clear = !platform_is_exclusive && !journal_may_be_pending(wait) &&
-                          !atomic_load_explicit(&has_faulted, memory_order_relaxed);
-    return is_clear ? UM_OK : wait_for_turn(wait);
+    return gate_is_clear(wait) ? UM_OK : wait_for_turn(wait);
 }
 
 void backend_end_host_access(void) {

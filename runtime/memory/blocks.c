@@ -14,7 +14,6 @@
 #include "memory/trim.h"
 
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
-#define NEVER_INLINE __attribute__((noinline)) static
 
 static const size_t max_block_size = (size_t)1 << (ADDRESS_BITS - 1);
 
@@ -61,7 +60,7 @@ ALWAYS_INLINE void occupy(slot_run *in, const block_request *request, const bloc
                     .device = request->device};
 }
 
-/* Unlocks the heap. The bin of LARGE_CLASS is always found empty. */
+/* Under the heap's lock. The bin of LARGE_CLASS is always found empty. */
 ALWAYS_INLINE bool take_slot_of(heap *locked, unsigned size_class, const block_request *request,
                                 const block_origin *known, block *made) {
     lane *mine = locked->lanes[request->device];
@@ -69,12 +68,20 @@ ALWAYS_INLINE bool take_slot_of(heap *locked, unsigned size_class, const block_r
     if (mine && mine->epoch == backend_epoch(request->device))
         from = *lane_bin(mine, request->space, request->type->flags & UM_HAS_LINKS, size_class);
     if (from) occupy(from, request, known, made);
-    heap_unlock(locked);
     return from;
 }
 
 static bool take_free_slot(const block_request *request, const block_origin *known, block *made) {
-    return take_slot_of(heap_lock_own(), place(request).size_class, request, known, made);
+    const unsigned size_class = place(request).size_class;
+    heap *own = (heap *)favoured_lock;
+    const bool is_favoured = own && lock_enter_favoured(&own->lock);
+    if (!is_favoured) own = heap_lock_own();
+    const bool is_taken = take_slot_of(own, size_class, request, known, made);
+    if (is_favoured)
+        lock_leave_favoured(&own->lock);
+    else
+        heap_unlock(own);
+    return is_taken;
 }
 
 static void (*exit_handler)(void);
@@ -140,7 +147,7 @@ static um_status grow(const block_request *request, const block_origin *known, b
     return status;
 }
 
-NEVER_INLINE um_status allocate_any(const block_request *request, block *made) {
+um_status block_allocate(const block_request *request, block *made) {
     if (request->size > max_block_size)
         return fail_out_of_memory(request, "that is more than an address space holds");
     const block_origin *known = origin_of_new(request->type, request->site);
@@ -165,16 +172,28 @@ NEVER_INLINE um_status allocate_any(const block_request *request, block *made) {
     return UM_OK;
 }
 
-/* The usual case makes no call, and so saves no registers. */
-um_status block_allocate(const block_request *request, block *made) {
-    const bool is_usual = request->size - 1 < MAX_SLOT_SIZE && request->align <= MIN_ALIGN &&
-                          !request->attached && !has_tool;
-    const block_origin *known = is_usual ? origin_of_new(request->type, request->site) : NULL;
-    heap *own = &heaps[own_heap];
-    if (known && heap_try_lock(own, HELD_BY_ALLOCATOR) &&
-        take_slot_of(own, size_class_of(request->size), request, known, made))
-        return UM_OK;
-    return allocate_any(request, made);
+__attribute__((noinline)) static char *take_unfavoured(const block_origin *known,
+                                                       const um_type *type, size_t size,
+                                                       um_space space, int device) {
+    const block_request request = {.type = type, .space = space, .device = device, .size = size};
+    block made;
+    return take_free_slot(&request, known, &made) ? made.start : NULL;
+}
+
+/* Its only call is its last step, so it saves few registers. */
+char *block_allocate_quickly(um_site site, const um_type *type, size_t size, um_space space,
+                             int device) {
+    if (size - 1 >= MAX_SLOT_SIZE || type->align > MIN_ALIGN || has_tool) return NULL;
+    const block_origin *known = origin_of_new(type, site);
+    if (!known) return NULL;
+    heap *own = (heap *)favoured_lock;
+    if (!own || !lock_enter_favoured(&own->lock))
+        return take_unfavoured(known, type, size, space, device);
+    const block_request request = {.type = type, .space = space, .device = device, .size = size};
+    block made;
+    const bool is_taken = take_slot_of(own, size_class_of(size), &request, known, &made);
+    lock_leave_favoured(&own->lock);
+    return is_taken ? made.start : NULL;
 }
 
 static inline void record_delete(block_record *record, const block_origin *known) {
@@ -182,17 +201,13 @@ static inline void record_delete(block_record *record, const block_origin *known
     write_record(record, known, rest | BLOCK_DELETED);
 }
 
-/* Unlocks the heap of the block's lane. */
-ALWAYS_INLINE void retire(const block *doomed, const block_origin *known) {
-    slot_run *in = doomed->run;
-    lane *owner = in->lane;
-    record_delete(doomed->record, known);
-    const bool is_turn_due = quarantine_add(in, (size_t)(doomed->record - in->records));
-    heap_unlock(owner->heap);
-    if (is_turn_due) quarantine_turn(owner);
+/* Under the lock of the block's heap. Returns whether a turn of the quarantine is due. */
+ALWAYS_INLINE bool retire(slot_run *in, block_record *record, const block_origin *known) {
+    record_delete(record, known);
+    return quarantine_add(in, (size_t)(record - in->records));
 }
 
-NEVER_INLINE void delete_any(const block *doomed, um_site site) {
+__attribute__((noinline)) static void delete_any(const block *doomed, um_site site) {
     own_origin *own = own_origin_of(doomed);
     const block_origin *made = own ? own->shared : record_origin(doomed->record);
     const block_origin *known = origin_of_deleted(made, site);
@@ -202,20 +217,30 @@ NEVER_INLINE void delete_any(const block *doomed, um_site site) {
         record_delete(doomed->record, known);
     } else {
         if (has_tool) tools_remove_block(doomed);
-        heap_lock(doomed->run->lane->heap);
-        retire(doomed, known);
+        lane *owner = doomed->run->lane;
+        heap_lock(owner->heap);
+        const bool is_turn_due = retire(doomed->run, doomed->record, known);
+        heap_unlock(owner->heap);
+        if (is_turn_due) quarantine_turn(owner);
     }
     free(own);
 }
 
 void block_delete(const block *doomed, um_site site) {
+    slot_run *in = doomed->run;
+    block_record *record = doomed->record;
+    lane *owner = in->lane;
+    biased_lock *lock = &owner->heap->lock;
     /* An own_origin is never a key, so blocks with an attachment are not found. */
-    const block_origin *known = origin_of_deleted(record_origin(doomed->record), site);
-    if (known && !has_tool && !run_is_lost(doomed->run) &&
-        heap_try_lock(doomed->run->lane->heap, HELD_BY_VISITOR))
-        retire(doomed, known);
-    else
+    const block_origin *known = origin_of_deleted(record_origin(record), site);
+    if (!known || has_tool || run_is_lost(in) || lock != favoured_lock ||
+        !lock_enter_favoured(lock)) {
         delete_any(doomed, site);
+        return;
+    }
+    const bool is_turn_due = retire(in, record, known);
+    lock_leave_favoured(lock);
+    if (is_turn_due) quarantine_turn(owner);
 }
 
 bool block_can_resize(const block *asked, size_t size) {

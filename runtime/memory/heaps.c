@@ -1,7 +1,6 @@
 #include "memory/heaps.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -10,29 +9,19 @@
 heap heaps[HEAP_COUNT];
 _Thread_local unsigned own_heap;
 
-/* Locks are mostly held for nanoseconds, but their holder may have lost its core. */
-static void back_off(unsigned attempt) {
-    if (attempt >= 200) sched_yield();
+void heap_lock(heap *wanted) {
+    for (unsigned attempt = 0; lock_try(&wanted->lock, HELD_BY_VISITOR) != HELD_BY_NOBODY;
+         attempt++)
+        lock_back_off(attempt);
 }
 
-static heap_holder holder_of(const heap *asked) {
-    return atomic_load_explicit(&asked->holder, memory_order_relaxed);
-}
-
-void heap_wait_and_lock(heap *wanted) {
-    for (unsigned attempt = 0;; attempt++) {
-        if (holder_of(wanted) == HELD_BY_NOBODY && heap_try_lock(wanted, HELD_BY_VISITOR)) return;
-        back_off(attempt);
-    }
-}
-
-heap *heap_find_and_lock(void) {
+heap *heap_lock_own(void) {
     for (unsigned attempt = 0;; attempt++) {
         heap *own = &heaps[own_heap];
-        const heap_holder holder = holder_of(own);
-        if (holder == HELD_BY_NOBODY && heap_try_lock(own, HELD_BY_ALLOCATOR)) return own;
+        const lock_holder holder = lock_try(&own->lock, HELD_BY_ALLOCATOR);
+        if (holder == HELD_BY_NOBODY) return own;
         if (holder == HELD_BY_ALLOCATOR) own_heap = (own_heap + 1) % THREAD_HEAPS;
-        back_off(attempt);
+        lock_back_off(attempt);
     }
 }
 

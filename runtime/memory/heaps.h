@@ -6,6 +6,7 @@
 #ifndef UM_MEMORY_HEAPS_H
 #define UM_MEMORY_HEAPS_H
 
+#include "memory/biased_lock.h"
 #include "memory/size_classes.h"
 
 /* Deleted slots that wait for the device. */
@@ -31,10 +32,8 @@ typedef struct lane {
     slot_run *bins[UM_SPACE_DEVICE][2][SIZE_CLASSES]; /* runs with free slots; by space and links */
 } lane;
 
-typedef enum heap_holder { HELD_BY_NOBODY, HELD_BY_ALLOCATOR, HELD_BY_VISITOR } heap_holder;
-
 typedef struct heap {
-    _Alignas(128) _Atomic heap_holder holder;
+    _Alignas(128) biased_lock lock; /* first, so that favoured_lock leads to its heap */
     lane *lanes[MAX_DEVICES];
 } heap;
 
@@ -43,27 +42,13 @@ enum { THREAD_HEAPS = 64, HUGE_HEAP = THREAD_HEAPS, HEAP_COUNT };
 extern heap heaps[HEAP_COUNT];
 extern _Thread_local unsigned own_heap;
 
-static inline bool heap_try_lock(heap *wanted, heap_holder holder) {
-    heap_holder nobody = HELD_BY_NOBODY;
-    return atomic_compare_exchange_strong_explicit(&wanted->holder, &nobody, holder,
-                                                   memory_order_acquire, memory_order_relaxed);
-}
-
-static inline void heap_unlock(heap *held) {
-    atomic_store_explicit(&held->holder, HELD_BY_NOBODY, memory_order_release);
-}
-
-void heap_wait_and_lock(heap *wanted);
-heap *heap_find_and_lock(void);
-
-static inline void heap_lock(heap *wanted) {
-    if (!heap_try_lock(wanted, HELD_BY_VISITOR)) heap_wait_and_lock(wanted);
-}
+void heap_lock(heap *wanted);
 
 /* Locks the heap that this thread allocates from. */
-static inline heap *heap_lock_own(void) {
-    heap *own = &heaps[own_heap];
-    return heap_try_lock(own, HELD_BY_ALLOCATOR) ? own : heap_find_and_lock();
+heap *heap_lock_own(void);
+
+static inline void heap_unlock(heap *held) {
+    lock_release(&held->lock);
 }
 
 void heaps_lock_all(void);

@@ -53,6 +53,11 @@ typedef enum block_state {
  * for lack of memory gives the request, the live bytes and the largest types. */
 um_status block_allocate(const block_request *request, block *made);
 
+/* The same for a small ROLE_ARRAY, where a slot is at hand. Otherwise it gives NULL and records no
+ * failure, so it needs no current call. */
+char *block_allocate_quickly(um_site site, const um_type *type, size_t size, um_space space,
+                             int device);
+
 /* Deletes a live or lost block, without its attachment. It neither fails nor touches the memory. */
 void block_delete(const block *doomed, um_site site);
 
@@ -64,6 +69,9 @@ bool block_resize(block *resized, size_t size);
 
 /* The block whose slot holds address, which may lie in the slack past its size. Takes no lock. */
 static inline block_state block_find(const void *address, block *found);
+
+/* Whether a ROLE_ARRAY that is live or lost starts there. */
+static inline bool block_find_array(const void *address, block *found);
 
 /* Starts to fetch what block_find will read. */
 static inline void block_prefetch(const void *address);

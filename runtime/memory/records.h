@@ -115,6 +115,12 @@ static inline block_state block_find(const void *address, block *found) {
     return state == BLOCK_LIVE ? BLOCK_LOST : state;
 }
 
+static inline bool block_find_array(const void *address, block *found) {
+    slot_run *in = run_at(address);
+    return in && run_block(in, run_slot_at(in, address), found) == BLOCK_LIVE &&
+           found->start == address && block_role_of(found) == ROLE_ARRAY;
+}
+
 static inline void block_prefetch(const void *address) {
     const slot_run *in = run_at(address);
     if (in) __builtin_prefetch(&in->records[run_slot_at(in, address)]);

@@ -117,17 +117,14 @@ static void end_run(slot_run *idle) {
     push_run(&spare_runs[idle->size_class], idle);
 }
 
-uint32_t run_move_slots(slot_run *in, slot_set from, slot_set to) {
-    uint32_t moved = 0;
+void run_move_slots(slot_run *in, slot_set from, slot_set to) {
     for (unsigned words = in->used_words[from]; words; words &= words - 1) {
         uint64_t *bits = in->slots[__builtin_ctz(words)];
-        moved += (uint32_t)__builtin_popcountll(bits[from]);
         bits[to] |= bits[from];
         bits[from] = 0;
     }
     in->used_words[to] |= in->used_words[from];
     in->used_words[from] = 0;
-    return moved;
 }
 
 static bool slot_is_in(const slot_run *in, size_t slot, slot_set set) {
@@ -140,7 +137,9 @@ void run_free_fenced(slot_run *in) {
             if (slot_is_in(in, slot, SLOTS_FENCED))
                 tools_hide(in->start + slot * in->stride, in->stride);
     if (in->used_words[SLOTS_FREE] == 0) join_bin(in);
-    in->taken -= run_move_slots(in, SLOTS_FENCED, SLOTS_FREE);
+    for (unsigned words = in->used_words[SLOTS_FENCED]; words; words &= words - 1)
+        in->taken -= (uint32_t)__builtin_popcountll(in->slots[__builtin_ctz(words)][SLOTS_FENCED]);
+    run_move_slots(in, SLOTS_FENCED, SLOTS_FREE);
     if (in->taken > 0) return;
     in->lane->idle_bytes += run_size(in);
     if (in->size_class == LARGE_CLASS || in->lane->idle_bytes > MAX_IDLE_BYTES) end_run(in);

@@ -50,7 +50,6 @@ static inline size_t run_take_slot(slot_run *from) {
     return slot;
 }
 
-/* Returns the number of slots that moved. */
-uint32_t run_move_slots(slot_run *in, slot_set from, slot_set to);
+void run_move_slots(slot_run *in, slot_set from, slot_set to);
 
 #endif

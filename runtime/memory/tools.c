@@ -6,7 +6,6 @@
 #if __has_include(<valgrind/memcheck.h>)
 #include <valgrind/memcheck.h>
 #else
-#define RUNNING_ON_VALGRIND 0
 #define VALGRIND_DISABLE_ERROR_REPORTING (void)0
 #define VALGRIND_ENABLE_ERROR_REPORTING (void)0
 #define VALGRIND_MAKE_MEM_NOACCESS(start, size) 0
@@ -28,8 +27,13 @@ enum { MIN_REDZONE = 32, MAX_REDZONE = 64 << 10 };
 
 _Atomic bool has_tool;
 
+/* Of valgrind's tools only memcheck answers this, so its profilers see um as it really runs. */
+static bool is_under_memcheck(void) {
+    return VALGRIND_MAKE_MEM_DEFINED(&has_tool, sizeof has_tool) != 0;
+}
+
 static bool is_attached(void) {
-    return __asan_poison_memory_region || RUNNING_ON_VALGRIND || backend_has_memory_tool();
+    return __asan_poison_memory_region || is_under_memcheck() || backend_has_memory_tool();
 }
 
 void tools_look(void) {

@@ -2,6 +2,14 @@
 #include "graph/request.h"
 #include "objects/destroy.h"
 
+/* As options_given(options) == 0, in a third of the instructions. */
+static inline bool options_are_absent(const um_options *options) {
+    return options->count == UM_NO_COUNT_ && (uintptr_t)options->context == UM_NO_ADDRESS_ &&
+           (uintptr_t)options->stream == UM_NO_ADDRESS_ &&
+           (uintptr_t)options->part == UM_NO_ADDRESS_ && options->timeout_ms == UM_NO_NUMBER_ &&
+           options->max_spare == UM_NO_COUNT_;
+}
+
 static um_status delete_graph(const char *handle, const place *where, const um_options *options) {
     const um_type *type = block_type(&where->block);
     const context given = request_context(options, handle);
@@ -31,12 +39,45 @@ static inline um_status delete_handle(const char *handle, const um_options *opti
     return UM_OK;
 }
 
-um_status um_impl_delete(um_site site, const void *object, const um_options *options) {
+__attribute__((noinline)) static um_status delete_slowly(um_site site, const void *object,
+                                                         const um_options *options) {
     if (!object || backend_is_gone()) return UM_OK;
     api_call call;
     call_begin(&call, "um_delete", site);
     if (delete_handle(object, options) != UM_OK && backend_is_gone()) fail_retract();
     return call_end(&call);
+}
+
+/* Whether a look at one struct's own fields shows that it leads nowhere. */
+static bool is_leaf(const um_type *type, const block *object) {
+    if (type->kind != UM_KIND_STRUCT || object->size != type->size || type->flags & UM_HAS_FINI)
+        return false;
+    for (const um_field *field = type->fields; field < type->fields + type->active_count; field++) {
+        if (!(field->type->flags & UM_HAS_FOLLOWED)) continue;
+        if (!type_is_followed(field->type) || scan_pointer(object->start + field->offset))
+            return false;
+    }
+    return true;
+}
+
+/* Deletes a block that owns nothing, if that needs no wait and no way to fail. */
+static inline bool delete_quickly(um_site site, const char *object, const um_options *options) {
+    block doomed;
+    if (!options_are_absent(options) || hook_depth > 0 || !block_find_array(object, &doomed))
+        return false;
+    const um_type *type = record_origin(doomed.record)->type;
+    const bool is_read = type_needs_destroying(type);
+    /* Entering may bring a reset to light. */
+    if (backend_enter_quickly(is_read ? WAIT_FOR_LAUNCHES : WAIT_FOR_NOTHING) < 0 ||
+        run_is_lost(doomed.run))
+        return false;
+    if (is_read && !is_leaf(type, &doomed)) return false;
+    block_delete(&doomed, site);
+    return true;
+}
+
+um_status um_impl_delete(um_site site, const void *object, const um_options *options) {
+    return delete_quickly(site, object, options) ? UM_OK : delete_slowly(site, object, options);
 }
 
 size_t um_impl_count(um_site site, const void *array) {

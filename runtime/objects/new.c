@@ -58,7 +58,21 @@ static um_status begin_one(um_space space, const um_type *type, char **object) {
     return UM_OK;
 }
 
-void *um_impl_new_begin(um_site site, um_space space, const um_type *type) {
+/* Objects with zero and defaults, if that needs no wait, no new memory and no way to fail; or else
+ * NULL. Most are made here, and setting up a call would cost as much again. */
+__attribute__((always_inline)) static inline char *
+begin_quickly(um_site site, um_space space, const um_type *type, size_t count) {
+    if ((unsigned)space >= UM_SPACE_DEVICE) return NULL;
+    const int device = backend_enter_quickly(WAIT_FOR_NOTHING);
+    if (device < 0) return NULL;
+    if (space == UM_SPACE_DEFAULT) space = settings_get()->space;
+    char *objects = block_allocate_quickly(site, type, count * type->size, space, device);
+    if (objects) construct_begin(type, objects, count);
+    return objects;
+}
+
+__attribute__((noinline)) static void *begin_slowly(um_site site, um_space space,
+                                                    const um_type *type) {
     api_call call;
     call_begin(&call, "um_new", site);
     char *object = NULL;
@@ -67,7 +81,14 @@ void *um_impl_new_begin(um_site site, um_space space, const um_type *type) {
     return object;
 }
 
-static void *finish_one(um_site site, um_space space, const um_type *type, void *object) {
+void *um_impl_new_begin(um_site site, um_space space, const um_type *type) {
+    const bool has_fixed_size = type && !(type->flags & UM_HAS_LINKS && type_has_tail(type));
+    char *object = has_fixed_size ? begin_quickly(site, space, type, 1) : NULL;
+    return object ? object : begin_slowly(site, space, type);
+}
+
+__attribute__((noinline)) static void *finish_one(um_site site, um_space space, const um_type *type,
+                                                  void *object) {
     api_call call;
     call_begin(&call, "um_new", site);
     block made;
@@ -110,9 +131,13 @@ um_status new_array(um_space space, const um_type *type, size_t count, char **ma
 }
 
 void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_t count) {
+    size_t size = 0;
+    const bool is_simple = type && !construct_has_more(type) && !current_births &&
+                           !__builtin_mul_overflow(count, type->size, &size);
+    char *array = is_simple ? begin_quickly(site, space, type, count) : NULL;
+    if (array) return array;
     api_call call;
     call_begin(&call, "um_new_array", site);
-    char *array = NULL;
     new_array(space, type, count, &array);
     call_end(&call);
     return array;

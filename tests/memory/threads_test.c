@@ -2,6 +2,7 @@
  * since Criterion does not start under ThreadSanitizer. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "memory/blocks.h"
 
@@ -62,7 +63,36 @@ static void threads_that_come_and_go_leave_nothing_behind(void) {
     assert(card.bytes <= 8 * MIB);
 }
 
+static _Atomic bool is_over;
+
+static void *churn_until_over(void *unused) {
+    while (!is_over) {
+        const block_request request = request_for(64);
+        char *start = block_allocate_quickly(request.site, request.type, 64, request.space, 0);
+        block made;
+        if (!start || !block_find_array(start, &made)) made = allocate(64);
+        assert(made.size == 64 && !block_mark(&made, true));
+        discard(made);
+    }
+    return unused;
+}
+
+/* Each pause lets the other thread win its heap's bias back. */
+static void threads_break_in_on_one_that_had_a_heap_to_itself(void) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, churn_until_over, NULL) != 0) abort();
+    for (int round = 0; round < 200; round++) {
+        usleep(1000);
+        um_trim();
+    }
+    is_over = true;
+    pthread_join(thread, NULL);
+    um_trim();
+    assert(card.bytes == 0);
+}
+
 int main(void) {
+    threads_break_in_on_one_that_had_a_heap_to_itself();
     threads_free_each_others_blocks();
     threads_that_come_and_go_leave_nothing_behind();
     return 0;
