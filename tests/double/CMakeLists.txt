@@ -73,8 +73,15 @@ target_compile_definitions(test_behaviour_on_double PRIVATE
     UM_START_KERNEL=cuda_double_start_kernel)
 target_link_libraries(test_behaviour_on_double PRIVATE
     behaviour_objects um_test_support um_on_double)
-foreach(platform discrete no_concurrent pageable two_peers two_apart old_driver)
-    um_add_ctest(behaviour_${platform}
-        COMMAND test_behaviour_on_double --timeout 120 --filter "!(huge)/*"
-        ENVIRONMENT CUDA_DOUBLE=${platform})
-endforeach()
+
+function(add_behaviour_on platform)
+    um_add_ctest(behaviour_${platform} COMMAND test_behaviour_on_double --filter "!(huge)/*"
+        ENVIRONMENT CUDA_DOUBLE=${platform} ${ARGN})
+endfunction()
+
+add_behaviour_on(discrete)
+add_behaviour_on(no_concurrent)
+add_behaviour_on(pageable LABELS once)
+add_behaviour_on(old_driver LABELS once)
+add_behaviour_on(two_apart CUDA_DOUBLE_DEVICE=1 LABELS once)
+add_behaviour_on(two_peers LABELS once)

@@ -5,7 +5,8 @@
  * that CUDA leaves undefined aborts. The host crashes on memory that is closed to it, and a kernel
  * that crashes leaves a sticky error. Every call is thread-safe.
  *
- * The variable CUDA_DOUBLE, read at the first call, names one of the platforms in platforms.c. */
+ * The variable CUDA_DOUBLE, read at the first call, names one of the platforms in platforms.c.
+ * With CUDA_DOUBLE_DEVICE, the main thread starts on that device, as if it had chosen it. */
 #ifndef UM_DOUBLE_CUDA_DOUBLE_H
 #define UM_DOUBLE_CUDA_DOUBLE_H
 

@@ -9,3 +9,15 @@ um_add_test(platforms
 um_generate_for_double(test_platforms HEADERS table.h KERNELS table.c)
 # Optimising the tests would take longer than it saves.
 target_compile_options(test_platforms PRIVATE -O0)
+
+find_file(UM_NVTX_MEMORY_HEADER nvtx3/nvToolsExtMem.h PATHS ${CUDAToolkit_INCLUDE_DIRS}
+    NO_DEFAULT_PATH)
+if(NOT UM_NVTX_MEMORY_HEADER)
+    message(STATUS "Tests of NVTX are left out: this CUDA toolkit lacks its memory extension")
+    return()
+endif()
+add_library(nvtx_tool SHARED nvtx_tool.c)
+target_include_directories(nvtx_tool SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(nvtx_tool PRIVATE ${CMAKE_DL_LIBS})
+target_sources(test_platforms PRIVATE tools.c)
+target_link_libraries(test_platforms PRIVATE nvtx_tool)

@@ -1,11 +1,19 @@
 /* Devices, what they can do, and their contexts. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "state.h"
 
 context contexts[MOST_DEVICES] = {{.memory = (size_t)8 << 30}, {.memory = (size_t)8 << 30}};
 _Thread_local int current_device;
 _Thread_local context *bound_context;
+
+__attribute__((constructor)) static void choose_first_device(void) {
+    const char *number = getenv("CUDA_DOUBLE_DEVICE");
+    if (!number) return;
+    current_device = (int)strtol(number, NULL, 10);
+    if (!is_device(current_device)) misuse("CUDA_DOUBLE_DEVICE=%s names no device", number);
+}
 
 bool is_device(int device) {
     return device >= 0 && device < this_platform()->device_count;
