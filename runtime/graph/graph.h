@@ -45,6 +45,7 @@ typedef struct graph {
     um_type root_link;
     bool is_replayable;
     bool is_arguments; /* the root is a kernel's parameters */
+    size_t skipped;    /* elements of an array before the root, which paths count */
 } graph;
 
 /* Where a plan has put the target in its image. */
@@ -77,6 +78,7 @@ static inline size_t graph_slot_offset(const graph *in, const edge *of) {
 }
 
 static inline void graph_begin(graph *made) {
+    made->skipped = 0;
     made->edges = (__typeof__(made->edges)){0};
     made->checkpoints = (__typeof__(made->checkpoints)){0};
 }

@@ -85,19 +85,19 @@ static bool shows_index(const edge *from) {
            item->kind != UM_KIND_STRUCT;
 }
 
-static void add_step_once(const step *taken, text *out) {
+static void add_step_once(const step *taken, size_t skipped, text *out) {
     const um_type *item = taken->from->type->element;
     const size_t index = taken->from->live > item->size ? taken->slot / item->size : 0;
-    if (shows_index(taken->from)) text_add(out, "[%zu]", index);
+    if (skipped > 0 || shows_index(taken->from)) text_add(out, "[%zu]", skipped + index);
     type_add_path(item, taken->slot - index * item->size, taken->leaf, out);
 }
 
-static void add_step(const step *taken, text *out) {
+static void add_step(const step *taken, size_t skipped, text *out) {
     if (taken->repeats <= SPELLED_REPEATS) {
-        for (size_t i = 0; i < taken->repeats; i++) add_step_once(taken, out);
+        for (size_t i = 0; i < taken->repeats; i++) add_step_once(taken, skipped, out);
         return;
     }
-    add_step_once(taken, out);
+    add_step_once(taken, skipped, out);
     text_add(out, "{%zu times}", taken->repeats);
 }
 
@@ -135,7 +135,9 @@ void graph_add_path(const graph *in, size_t holder, size_t slot, const um_type *
     size_t hidden = 0;
     step next = {&edges[holder], slot, leaf, 1};
     while (next.from != edges || !in->is_arguments) {
-        if (run_count > 0 && repeats_step(&runs[run_position(run_count - 1)], &next)) {
+        const bool is_offset = next.from == edges && in->skipped > 0;
+        if (run_count > 0 && !is_offset &&
+            repeats_step(&runs[run_position(run_count - 1)], &next)) {
             runs[run_position(run_count - 1)].repeats++;
         } else {
             if (run_count >= 2 * SHOWN_RUNS) hidden += runs[run_position(run_count)].repeats;
@@ -154,7 +156,8 @@ void graph_add_path(const graph *in, size_t holder, size_t slot, const um_type *
             text_add(out, "{%zu more steps}", hidden);
             run = SHOWN_RUNS - 1;
         }
-        add_step(&runs[run_position(run)], out);
+        const step *taken = &runs[run_position(run)];
+        add_step(taken, taken->from == edges ? in->skipped : 0, out);
     }
 }
 

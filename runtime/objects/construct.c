@@ -18,6 +18,7 @@ typedef struct level {
     const um_type *pointer; /* that of the outer level which leads here */
     const char *slot;
     unsigned depth;
+    size_t skipped; /* elements of the array before these, which paths count */
 } level;
 
 typedef struct builder {
@@ -72,8 +73,8 @@ static void add_path(const level *in, const um_type *leaf, const char *at, text 
         text_add(out, "%s", in->type->name);
     const size_t offset = (size_t)(at - in->objects);
     const size_t index = in->count > 1 ? offset / in->type->size : 0;
-    if (in->count > 1 || (in->outer && in->pointer->kind != UM_KIND_ONE))
-        text_add(out, "[%zu]", index);
+    if (in->count > 1 || in->skipped > 0 || (in->outer && in->pointer->kind != UM_KIND_ONE))
+        text_add(out, "[%zu]", in->skipped + index);
     type_add_path(in->type, offset - index * in->type->size, leaf, out);
 }
 
@@ -193,7 +194,7 @@ static um_status allocate_target(builder *build, const um_type *type, const char
     block made;
     TRY(objects_allocate(build->to, item, count, &made));
     construct_begin(item, made.start, count);
-    level inner = {item, made.start, count, build->level, type, slot, build->level->depth + 1};
+    level inner = {item, made.start, count, build->level, type, slot, build->level->depth + 1, 0};
     return build_level(build, &inner, &made, is_bare ? 1 : count_to_build(type, size));
 }
 
@@ -258,9 +259,14 @@ static um_status construct(destination to, level *top, block *home) {
     return status;
 }
 
-um_status construct_in_place(destination to, const um_type *type, char *objects, size_t count) {
+um_status construct_in_place(destination to, const um_type *type, char *objects, size_t first,
+                             size_t end) {
     if (!construct_has_more(type)) return UM_OK;
-    return construct(to, &(level){.type = type, .objects = objects, .count = count}, NULL);
+    level top = {.type = type,
+                 .objects = objects + first * type->size,
+                 .count = end - first,
+                 .skipped = first};
+    return construct(to, &top, NULL);
 }
 
 um_status construct_block(destination to, const um_type *type, block *made, size_t count) {

@@ -41,8 +41,10 @@ static inline bool construct_has_more(const um_type *type) {
            (type->flags & UM_HAS_LINKS && type_has_tail(type));
 }
 
-/* The rest of the construction, for objects that have had construct_begin. A failure undoes it. */
-um_status construct_in_place(destination to, const um_type *type, char *objects, size_t count);
+/* The rest of the construction, for objects first to end - 1, which have had construct_begin. A
+ * failure undoes it. */
+um_status construct_in_place(destination to, const um_type *type, char *objects, size_t first,
+                             size_t end);
 
 /* The same for all of a new block, which is replaced if one object's tail needs more room. A
  * failure deletes the block. */

@@ -206,6 +206,7 @@ um_status destroy_block(const um_type *type, const char *handle, size_t count, c
 static um_status destroy_range(owner *own, const um_type *type, const char *objects, size_t first,
                                size_t end) {
     const char *doomed = objects + first * type->size;
+    own->found.skipped = first;
     TRY(walk_from(&own->walk, type, doomed, end - first));
     if (first > 0 && own->claimed.count > 0) {
         start_over(own);

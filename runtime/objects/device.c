@@ -27,7 +27,7 @@ um_status device_construct(int device, const um_type *type, char *objects, size_
     block pattern;
     TRY(objects_allocate(pinned, type, pattern_count, &pattern));
     construct_begin(type, pattern.start, pattern_count);
-    um_status status = construct_in_place(pinned, type, pattern.start, 1);
+    um_status status = construct_in_place(pinned, type, pattern.start, 0, 1);
     if (status == UM_OK) status = repeat(&pattern, objects, count * type->size);
     block_delete(&pattern, current_call->site);
     return status;

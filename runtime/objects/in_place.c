@@ -44,7 +44,7 @@ um_status um_impl_construct_finish(um_site site, const um_type *type, void *obje
     api_call call;
     call_begin(&call, "um_construct", site);
     destination to = {.space = settings_get()->space};
-    if (backend_enter(&to.device) == UM_OK) construct_in_place(to, type, object, 1);
+    if (backend_enter(&to.device) == UM_OK) construct_in_place(to, type, object, 0, 1);
     backend_end_host_access();
     return call_end(&call);
 }

@@ -33,8 +33,8 @@ static um_status grow(resizing *job) {
         status = device_construct(job->old.device, type, added, count);
     } else {
         construct_begin(type, added, count);
-        status =
-            construct_in_place((destination){job->old.space, job->old.device}, type, added, count);
+        status = construct_in_place((destination){job->old.space, job->old.device}, type,
+                                    job->resized.start, job->old_count, job->count);
     }
     if (status != UM_OK && !job->moves) block_resize(&job->resized, job->old.size);
     return status;
