@@ -14,7 +14,8 @@ typedef struct CUstream_st backend_stream; /* NULL is the legacy default stream 
 
 /* Starts each public call: picks the back end on first use, and gives the thread's current device.
  * It takes a few nanoseconds after that. It fails for a bad setting, for a back end that is not
- * there, on a device that has faulted, and in a forked child that cannot use its parent's. */
+ * there, on a device that has faulted, in a forked child that cannot use its parent's, and once
+ * backend_is_gone. */
 um_status backend_enter(int *device);
 
 /* Rises whenever all memory, streams and events of the device have been lost to a reset.

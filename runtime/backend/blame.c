@@ -4,7 +4,7 @@
 
 #include "backend/journal.h"
 
-enum { ANY_DEVICE = -1 };
+enum { ANY_DEVICE = -1, MOST_NAMES = 5 };
 
 /* How far a lane has come, from the weakest evidence against it to the strongest. */
 typedef enum standing {
@@ -14,11 +14,15 @@ typedef enum standing {
     RUNNING
 } standing;
 
+/* One launch, or several in a row that left no marks to tell them apart. */
 typedef struct suspect {
     standing standing;
-    const launch_note *note;
-    uint64_t followers;
+    uint64_t first, last;
 } suspect;
+
+static const launch_note *note_of(const lane *lane, uint64_t ticket) {
+    return &lane->notes[ticket % LANE_NOTES];
+}
 
 static suspect examine(const lane *lane, int device) {
     const bool is_in_question = (device == ANY_DEVICE || device == lane->device) &&
@@ -29,9 +33,12 @@ static suspect examine(const lane *lane, int device) {
     const uint64_t over = finished > lane->done ? finished : lane->done;
     const uint64_t ticket = started > over ? started : over + 1;
     if (ticket > lane->issued) return (suspect){.standing = IDLE};
-    const launch_note *note = &lane->notes[ticket % LANE_NOTES];
-    const standing begun = note->marks_end ? RUNNING : LAST_STARTED;
-    return (suspect){started == ticket ? begun : NOT_STARTED, note, lane->issued - ticket};
+    const launch_note *note = note_of(lane, ticket);
+    if (started != ticket && note->marks_start) return (suspect){NOT_STARTED, ticket, ticket};
+    if (started == ticket && note->marks_end) return (suspect){RUNNING, ticket, ticket};
+    uint64_t last = ticket;
+    while (last < lane->issued && !note_of(lane, last + 1)->marks_start) last++;
+    return (suspect){LAST_STARTED, ticket, last};
 }
 
 static void add_launch(crash_text *out, const launch_note *note) {
@@ -42,6 +49,18 @@ static void add_launch(crash_text *out, const launch_note *note) {
     crash_text_add(out, " at ");
     crash_text_add_site(out, note->origin->site);
     crash_text_add(out, ")");
+}
+
+static void add_suspect(text *out, const lane *lane, suspect found) {
+    for (uint64_t ticket = found.first; ticket <= found.last; ticket++) {
+        if (ticket == found.first + MOST_NAMES) {
+            text_add(out, " or one of the next %" PRIu64, found.last - ticket + 1);
+            return;
+        }
+        crash_text name = {0};
+        add_launch(&name, note_of(lane, ticket));
+        text_add(out, "%s%s", ticket > found.first ? " or " : "", name.chars);
+    }
 }
 
 typedef struct verdict {
@@ -62,10 +81,9 @@ static verdict judge(int device, const char *conjunction) {
             text_release(&worst.names);
             worst = (verdict){.standing = found.standing};
         }
-        crash_text name = {0};
-        add_launch(&name, found.note);
-        text_add(&worst.names, "%s%s", worst.count++ > 0 ? conjunction : "", name.chars);
-        worst.followers += found.followers;
+        if (worst.count++ > 0) text_add(&worst.names, "%s", conjunction);
+        add_suspect(&worst.names, each, found);
+        worst.followers += each->issued - found.last;
     }
     journal_unlock();
     return worst;
@@ -108,5 +126,5 @@ void blame_fault(text *out, int device) {
 void blame_crash(crash_text *out) {
     const lane *only = journal_lanes();
     const uint64_t started = __atomic_load_n(&only->progress->started, __ATOMIC_ACQUIRE);
-    add_launch(out, &only->notes[started % LANE_NOTES]);
+    add_launch(out, note_of(only, started));
 }

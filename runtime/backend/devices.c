@@ -61,8 +61,7 @@ um_status backend_enter(int *device) {
     *device = 0;
     if (is_in_kernel) return UM_OK;
     const platform_error error = platform->enter(device);
-    if (error == PLATFORM_OK || error == PLATFORM_GONE) return UM_OK;
-    return fail_on_device(*device, error, "use the device");
+    return check_on_device(*device, error, "use the device");
 }
 
 int backend_enter_quickly(host_wait wait) {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "backend/blame.h"
+#include "backend/journal.h"
 #include "base/error.h"
 
 atomic_bool has_faulted;
@@ -11,18 +12,25 @@ static struct {
     pthread_mutex_t lock;
     int device;
     unsigned epoch;
+    uint64_t moment;
     text cause;
 } fault = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+/* A fault may outlast a reset. It is another one only if a launch has been queued since. */
 static void keep_first_fault(int device, error_meaning meaning) {
     pthread_mutex_lock(&fault.lock);
-    if (!atomic_load(&has_faulted) || fault.epoch != backend_epoch(fault.device)) {
+    const bool is_in_force =
+        atomic_load(&has_faulted) && fault.epoch == backend_epoch(fault.device);
+    if (!is_in_force && (!fault.cause.chars || fault.moment != journal_now())) {
         text_release(&fault.cause);
         blame_fault(&fault.cause, device);
         text_add(&fault.cause,
                  ": %s (%s); the GPU is lost to this process, so run it under compute-sanitizer "
                  "to find the line",
                  meaning.words, meaning.name);
+    }
+    if (!is_in_force) {
+        fault.moment = journal_now();
         fault.device = device;
         fault.epoch = backend_epoch(device);
         atomic_store(&has_faulted, true);

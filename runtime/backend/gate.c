@@ -27,7 +27,7 @@ static um_status wait_for_every_kernel(waiter *waiter) {
 
 static um_status wait_for_turn(host_wait wait) {
     if (backend_in_kernel()) return UM_OK;
-    if (!backend_is_gone()) TRY(refuse_after_fault());
+    TRY(refuse_after_fault());
     waiter waiter = NEW_WAITER;
     if (!platform_is_exclusive) return wait_for_launches(&waiter, wait);
     TRY(take(&waiter));

@@ -210,6 +210,7 @@ static platform_error launch_in_order(lane *lane, const launch_request *request)
     if (error) {
         note->origin->launches--;
     } else {
+        note->marks_start = launch.marks_start;
         note->marks_end = launch.marks_end;
         set_tickets(lane, ticket, request->touches_host ? ticket : lane->writer, lane->done);
         lane->serial = atomic_fetch_add(&last_serial, 1) + 1;
@@ -224,8 +225,11 @@ platform_error lane_launch(lane *lane, const launch_request *request) {
     platform_error error = launch_in_order(lane, request);
     pthread_mutex_unlock(&lane->order);
     if (error != PLATFORM_BUSY) return error;
-    /* A stream also stays full after a fault, which only the device can tell. */
-    error = platform->query_stream(lane->device, request->grid.stream);
+    /* Only the device can tell of a fault, or of the end of launches that leave no marks. */
+    journal_lock();
+    const uint64_t oldest = lane->done + (lane->done < lane->issued);
+    journal_unlock();
+    error = lane_poll(lane, oldest);
     return error ? error : PLATFORM_BUSY;
 }
 

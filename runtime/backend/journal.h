@@ -19,7 +19,7 @@ typedef struct origin {
 typedef struct launch_note {
     origin *origin;
     uint64_t count; /* from 1, among the launches of its origin */
-    bool marks_end;
+    bool marks_start, marks_end;
 } launch_note;
 
 /* The launches of one stream, which have rising tickets. A lane lasts as long as the process, and

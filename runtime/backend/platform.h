@@ -48,6 +48,7 @@ typedef struct platform_launch {
     um_grid grid;
     const void *arguments;
     progress *progress; /* gets grid.ticket; NULL in a capture */
+    bool marks_start;   /* afterwards, whether `started` will be written */
     bool marks_end;     /* whether `finished` is wanted; afterwards, whether it will be written */
 } platform_launch;
 

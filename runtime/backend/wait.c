@@ -127,7 +127,7 @@ bool has_waited_since(int device, uint64_t moment) {
 um_status backend_wait_device(int64_t timeout_ms) {
     int device = 0;
     TRY(backend_enter(&device));
-    if (backend_in_kernel() || backend_is_gone()) return UM_OK;
+    if (backend_in_kernel()) return UM_OK;
     TRY(refuse_after_fault());
     waiter waiter = {.timeout_ms = timeout_ms};
     TRY(wait_for_device(&waiter, device));

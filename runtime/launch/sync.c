@@ -20,6 +20,7 @@ static um_status wait_for(const um_options *options) {
 um_status um_impl_sync(um_site site, const um_options *options) {
     api_call call;
     call_begin(&call, "um_sync", site);
-    wait_for(options);
+    /* Late in exit there is nothing left to wait for. */
+    if (wait_for(options) == UM_ERROR_DEVICE && backend_is_gone()) fail_retract();
     return call_end(&call);
 }

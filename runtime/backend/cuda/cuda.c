@@ -51,7 +51,8 @@ static bool write_ticket(const um_grid *grid, const uint64_t *place) {
 /* A UM_GLOBAL knows nothing of tickets, so the stream writes for it. */
 static int start(platform_launch *launch) {
     const um_kernel *kernel = launch->kernel;
-    if (launch->progress && !kernel->run) write_ticket(&launch->grid, &launch->progress->started);
+    launch->marks_start = launch->progress &&
+                          (kernel->run || write_ticket(&launch->grid, &launch->progress->started));
     const int code = kernel->start(kernel, &launch->grid, launch->arguments);
     if (!code && launch->marks_end)
         launch->marks_end = write_ticket(&launch->grid, &launch->progress->finished);

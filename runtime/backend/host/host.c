@@ -113,7 +113,7 @@ static platform_error host_launch(int device, platform_launch *launch) {
     if (!queued) return PLATFORM_NO_MEMORY;
     char *arguments = (char *)queued + head;
     if (type->size > 0) memcpy(arguments, launch->arguments, type->size);
-    launch->marks_end = true;
+    launch->marks_start = launch->marks_end = true;
     *queued = (kernel_work){.work = {.run = run_kernel,
                                      .finished = &launch->progress->finished,
                                      .ticket = launch->grid.ticket},
