@@ -1,4 +1,7 @@
-add_executable(um-doctor benchmark.c main.c sample.c self_test.c ../backend/cuda/survey.c)
+set(sources benchmark.c main.c sample.c self_test.c ../backend/cuda/survey.c)
+list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+add_executable(um-doctor ${sources})
+set_target_properties(um-doctor PROPERTIES UM_OWN_SOURCES "${sources}")
 um_generate(um-doctor HEADERS sample.h KERNELS kernels.c)
 # The hot loop's launches must not walk the graph; the self-test calls um_check itself.
 target_compile_definitions(um-doctor PRIVATE NDEBUG)

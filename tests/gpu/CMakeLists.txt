@@ -31,3 +31,15 @@ if(UM_CUDA AND NOT UM_SANITIZE)
         HEADERS kernels.h globals.h KERNELS kernels.c globals.cu
         LIBRARIES um_test_support ENVIRONMENT UM_BACKEND=cuda LABELS once)
 endif()
+
+# um-doctor's managed path, and what it says of each kind of machine.
+if(TARGET um_on_double)
+    set(doctor "${PROJECT_SOURCE_DIR}/runtime/doctor")
+    get_target_property(sources um-doctor UM_OWN_SOURCES)
+    add_executable(doctor_on_double ${sources})
+    um_generate_for_double(doctor_on_double
+        HEADERS "${doctor}/sample.h" KERNELS "${doctor}/kernels.c")
+    target_link_libraries(doctor_on_double PRIVATE um_on_double um_internals)
+    um_add_ctest(doctor_on_double LABELS once COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-doctor"
+        --on-double $<TARGET_FILE:doctor_on_double>)
+endif()
