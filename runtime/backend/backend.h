@@ -53,6 +53,7 @@ typedef struct foreign_memory {
     size_t size;
 } foreign_memory;
 
+/* Any thread may call this, also one that has not entered. */
 um_status backend_identify(const void *address, foreign_memory *found);
 
 /* ---- The host's turn ---- */
@@ -82,6 +83,8 @@ bool backend_has_pending_work(void);
 
 /* For the current device, and um's launches on others. timeout_ms may be UM_NO_NUMBER_. */
 um_status backend_wait_device(int64_t timeout_ms);
+/* The same for any device, and quicker, since it leaves what kernels have printed unflushed. */
+um_status backend_follow_device(int device);
 um_status backend_wait_stream(int device, backend_stream *stream, int64_t timeout_ms);
 
 /* A point in one stream, or in all of a device's work. */

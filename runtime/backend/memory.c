@@ -42,10 +42,7 @@ um_status backend_identify(const void *address, foreign_memory *found) {
     *found = (foreign_memory){.space = UM_SPACE_DEFAULT};
     if (!platform->identify || backend_in_kernel()) return UM_OK;
     const platform_error error = platform->identify(address, found);
-    if (error == PLATFORM_OK) return UM_OK;
-    int device = 0;
-    TRY(backend_enter(&device));
-    return fail_on_device(device, error, "look up a pointer");
+    return check_on_device(found->device, error, "look up a pointer");
 }
 
 um_status backend_copy(int device, backend_stream *stream, copy_direction direction, char *to,

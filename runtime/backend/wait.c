@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 
-enum { NS_PER_MS = 1000 * 1000, NOTICE_SECONDS = 10, STREAM_QUERIES = 64 };
+enum { NS_PER_MS = 1000 * 1000, NOTICE_SECONDS = 10, STREAM_QUERIES = 256 };
 
 static struct { _Atomic uint64_t begun, succeeded; } device_waits[MAX_DEVICES];
 
@@ -72,13 +72,45 @@ um_status wait_for_launches(waiter *waiter, host_wait wait) {
     return UM_OK;
 }
 
-/* ---- The whole device ---- */
-
 um_status wait_for_event(waiter *waiter, int device, platform_event *event) {
     platform_error error;
     POLL(waiter, error, platform->query_event(device, event));
     return check_wait(device, error);
 }
+
+/* ---- An event for one wait. Making it would be much of a short wait, so a device keeps
+ * a spare one. ---- */
+
+typedef struct spare_event {
+    atomic_bool is_lent;
+    bool is_made;
+    unsigned epoch;
+    platform_event event;
+} spare_event;
+
+static spare_event spares[MAX_DEVICES];
+
+/* Points *event at the spare one if that is free; otherwise makes the one that it points at. */
+static platform_error borrow_event(int device, platform_event **event) {
+    spare_event *spare = &spares[device];
+    if (atomic_exchange(&spare->is_lent, true)) return platform->create_event(device, *event);
+    *event = &spare->event;
+    if (spare->is_made && spare->epoch == backend_epoch(device)) return PLATFORM_OK;
+    const platform_error error = platform->create_event(device, *event);
+    spare->is_made = !error;
+    spare->epoch = backend_epoch(device);
+    if (error) atomic_store(&spare->is_lent, false);
+    return error;
+}
+
+static void return_event(int device, platform_event *event) {
+    if (event == &spares[device].event)
+        atomic_store(&spares[device].is_lent, false);
+    else if (platform->destroy_event)
+        platform->destroy_event(device, event);
+}
+
+/* ---- The whole device ---- */
 
 /* Where the driver cannot mark all of its work, only the program's own kernels in non-blocking
  * streams are left to the last step, which has no time limit. */
@@ -95,18 +127,18 @@ static um_status wait_through(waiter *waiter, int device, platform_event *event)
     TRY(check_wait(device, error));
     TRY(wait_for_event(waiter, device, event));
     if (platform_is_exclusive) return check_wait(device, platform->finish_device(device));
-    return platform->finish_event ? check_wait(device, platform->finish_event(device, event))
-                                  : UM_OK;
+    if (!waiter->flushes || !platform->finish_event) return UM_OK;
+    return check_wait(device, platform->finish_event(device, event));
 }
 
 um_status wait_for_device(waiter *waiter, int device) {
     const uint64_t moment = journal_now();
     const uint64_t number = atomic_fetch_add(&device_waits[device].begun, 1) + 1;
-    platform_event event = {0};
-    const platform_error error = platform->create_event(device, &event);
+    platform_event *event = &(platform_event){0};
+    const platform_error error = borrow_event(device, &event);
     if (error) return check_wait(device, error);
-    const um_status status = wait_through(waiter, device, &event);
-    if (platform->destroy_event) platform->destroy_event(device, &event);
+    const um_status status = wait_through(waiter, device, event);
+    return_event(device, event);
     TRY(status);
     journal_settle(device, NULL, moment);
     uint64_t known = atomic_load(&device_waits[device].succeeded);
@@ -124,25 +156,32 @@ bool has_waited_since(int device, uint64_t moment) {
     return atomic_load(&device_waits[device].succeeded) > moment;
 }
 
+static um_status wait_for_all(waiter *waiter, int device) {
+    if (backend_in_kernel()) return UM_OK;
+    TRY(refuse_after_fault());
+    TRY(wait_for_device(waiter, device));
+    return wait_for_launches(waiter, WAIT_FOR_LAUNCHES);
+}
+
 um_status backend_wait_device(int64_t timeout_ms) {
     int device = 0;
     TRY(backend_enter(&device));
-    if (backend_in_kernel()) return UM_OK;
-    TRY(refuse_after_fault());
-    waiter waiter = {.timeout_ms = timeout_ms};
-    TRY(wait_for_device(&waiter, device));
-    return wait_for_launches(&waiter, WAIT_FOR_LAUNCHES);
+    return wait_for_all(&(waiter){.timeout_ms = timeout_ms, .flushes = true}, device);
+}
+
+um_status backend_follow_device(int device) {
+    return wait_for_all(&NEW_WAITER, device);
 }
 
 /* ---- One stream ---- */
 
 static um_status wait_behind_event(waiter *waiter, int device, backend_stream *stream) {
-    platform_event event = {0};
-    const platform_error error = platform->create_event(device, &event);
+    platform_event *event = &(platform_event){0};
+    const platform_error error = borrow_event(device, &event);
     if (error) return check_wait(device, error);
-    um_status status = check_wait(device, platform->record(device, &event, stream));
-    if (status == UM_OK) status = wait_for_event(waiter, device, &event);
-    if (platform->destroy_event) platform->destroy_event(device, &event);
+    um_status status = check_wait(device, platform->record(device, event, stream));
+    if (status == UM_OK) status = wait_for_event(waiter, device, event);
+    return_event(device, event);
     return status;
 }
 

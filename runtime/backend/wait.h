@@ -9,6 +9,7 @@ typedef struct waiter {
     int64_t timeout_ms; /* or UM_NO_NUMBER_, for that of UM_TIMEOUT_MS */
     int64_t began_ns;   /* at the first pause */
     bool has_spoken;
+    bool flushes; /* what kernels have printed */
 } waiter;
 
 #define NEW_WAITER ((struct waiter){.timeout_ms = UM_NO_NUMBER_})

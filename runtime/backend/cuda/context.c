@@ -151,6 +151,13 @@ platform_error cuda_enter(int *device) {
     return is_unchanged ? PLATFORM_OK : enter_anew(device);
 }
 
+int cuda_device_at_hand(void) {
+    if (current.is_set) return current.device;
+    int device = 0;
+    while (device + 1 < cuda_device_count && !cuda_is_entered(device)) device++;
+    return device;
+}
+
 bool cuda_is_gone(void) {
     if (is_forked) return true;
     if (!atomic_load_explicit(&is_exiting, memory_order_relaxed)) return false;
@@ -162,7 +169,7 @@ platform_error visit_begin(visit *visit, int device) {
     if (is_forked) return PLATFORM_FORKED;
     CUresult result = driver.get_context(&visit->before);
     if (result) return cuda_outcome((int)result);
-    visit->context = device == CURRENT_DEVICE ? visit->before : atomic_load(&homes[device].context);
+    visit->context = atomic_load(&homes[device].context);
     if (visit->context != visit->before) {
         result =
             visit->context ? driver.set_context(visit->context) : CUDA_ERROR_CONTEXT_IS_DESTROYED;

@@ -18,14 +18,15 @@ bool cuda_is_gone(void);
 bool cuda_is_entered(int device);
 bool cuda_is_current(int device);
 
+/* The thread's device; on a worker, which has none, one that has a context already. */
+int cuda_device_at_hand(void);
+
 /* During a visit the device is current, and no thread's capture bars this one's calls. */
 typedef struct visit {
     CUcontext context, before;
     enum cudaStreamCaptureMode mode;
     cudaError_t last_error;
 } visit;
-
-enum { CURRENT_DEVICE = -1 };
 
 /* One that fails to begin is not ended. */
 platform_error visit_begin(visit *visit, int device);

@@ -109,7 +109,8 @@ static int identify(const void *address, foreign_memory *found) {
 }
 
 platform_error cuda_identify(const void *address, foreign_memory *found) {
-    RETURN_FROM_VISIT(CURRENT_DEVICE, identify(address, found));
+    found->device = cuda_device_at_hand();
+    RETURN_FROM_VISIT(found->device, identify(address, found));
 }
 
 static platform_error take_sample(int owner, void **sample) {
