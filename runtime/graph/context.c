@@ -22,10 +22,13 @@ static bool may_start_with(const um_type *type, uint64_t id) {
     return false;
 }
 
-bool context_is(const context *given, uint64_t id) {
-    if (given->id) return given->id == id;
+um_fault context_fault(const context *given, uint64_t id) {
     block found;
-    if (block_find(given->address, &found) != BLOCK_LIVE || found.start != given->address)
-        return true;
-    return block_role_of(&found) > ROLE_EXTENDED || may_start_with(block_type(&found), id);
+    const block_state state = block_find(given->address, &found);
+    if (state != BLOCK_LIVE && state != BLOCK_FOREIGN) return UM_FAULT_DEAD_CONTEXT;
+    if (given->id) return given->id == id ? UM_FAULT_NONE : UM_FAULT_WRONG_CONTEXT;
+    const bool has_type = state == BLOCK_LIVE && found.start == given->address &&
+                          block_role_of(&found) <= ROLE_EXTENDED;
+    return has_type && !may_start_with(block_type(&found), id) ? UM_FAULT_WRONG_CONTEXT
+                                                               : UM_FAULT_NONE;
 }

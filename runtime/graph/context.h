@@ -19,7 +19,7 @@ static inline context context_of(const um_options *options, context usual) {
     return (context){.address = options->context, .is_given = true};
 }
 
-/* False if the context is known to be of another type than the one with this id. */
-bool context_is(const context *given, uint64_t id);
+/* A fault if the context is known to be deleted, or of another type than the one with this id. */
+um_fault context_fault(const context *given, uint64_t id);
 
 #endif

@@ -50,14 +50,14 @@ const void *um_impl_context(um_scope *scope, uint64_t id, const char *name) {
     const frame *remembered = scan->context.is_given ? NULL : find_frame(scan, scan->visible, 0);
     const context *chosen = remembered ? remembered->address : &scan->context;
     if (!chosen->address) return lack(scan, UM_FAULT_NO_CONTEXT, name);
-    return context_is(chosen, id) ? chosen->address : lack(scan, UM_FAULT_WRONG_CONTEXT, name);
+    const um_fault fault = context_fault(chosen, id);
+    return fault ? lack(scan, fault, name) : chosen->address;
 }
 
 /* Finds what can be read through base, around address. */
 static bool find_readable(scanner *scan, const char *base, const char *address) {
     place *where = &scan->flaw.read;
     *where = (place){.kind = PLACE_UNMAPPED};
-    if (!base) return false;
     if (scan->confine) return scan->confine(scan, base);
     if ((uintptr_t)base - (uintptr_t)scan->image < scan->image_size) {
         where->kind = PLACE_HOST;
@@ -86,10 +86,9 @@ static bool is_inside_last(const scanner *scan, const char *address, size_t size
 
 bool um_impl_may_read(um_scope *scope, const void *base, const void *address, size_t size) {
     scanner *scan = (scanner *)scope;
-    if (base && base == scan->read_base && is_inside_last(scan, address, size)) return true;
+    if (base == scan->read_base && is_inside_last(scan, address, size)) return true;
     scan->read_base = NULL;
     if (!find_readable(scan, base, address) || !is_inside_last(scan, address, size)) {
-        scan->flaw.name = base ? NULL : "NULL";
         scope->fault = UM_FAULT_READ;
         return false;
     }
@@ -99,8 +98,8 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
 
 static um_status explain_read(const scanner *scan, text *out) {
     const scan_flaw *flaw = &scan->flaw;
-    if (flaw->name || scan->confine) {
-        text_add(out, flaw->name ? "it reads through a NULL pointer" : "it reads out of bounds");
+    if (scan->confine) {
+        text_add(out, "it reads out of bounds");
         return UM_ERROR_LENGTH;
     }
     const bool is_overrun = place_is_readable(&flaw->read);
@@ -115,6 +114,12 @@ static um_status explain_read(const scanner *scan, text *out) {
 static um_status explain_fault(const scanner *scan, text *out) {
     const char *name = scan->flaw.name;
     switch (scan->scope.fault) {
+    case UM_FAULT_NO_TARGET:
+        text_add(out, "it reads through a NULL pointer");
+        return UM_ERROR_LENGTH;
+    case UM_FAULT_DEAD_CONTEXT:
+        text_add(out, "its context, a %s, has been deleted; give another with .context", name);
+        return UM_ERROR_DANGLING;
     case UM_FAULT_READ:
         return explain_read(scan, out);
     case UM_FAULT_NO_UP:

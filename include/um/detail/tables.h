@@ -89,7 +89,7 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
         x;                                                                                         \
     })
 #define UM_NOT_ZERO_(a) UM_TRUE_(UM_FRESH_, +(a), DIVISION)
-#define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, READ)
+#define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, NO_TARGET)
 
 /* The value at place, which is reached through `name`, a pointer taken from the graph. The indices
  * in place are evaluated twice, since a member of a packed struct has no pointer of its own type. */
