@@ -99,6 +99,9 @@ void type_add_path(const um_type *type, size_t offset, const um_type *leaf, text
 /* Whether a pointer into the graph lies at that offset of a value, under any of its UM_IFs. */
 bool type_has_pointer_at(const um_type *type, size_t offset);
 
+/* Whether no arm of a union gives that pointer's bytes another meaning. */
+bool type_has_only_pointer_at(const um_type *type, size_t offset);
+
 /* Whether the value `leaf`, which lies at that offset, does so under no UM_IF. */
 bool type_always_holds(const um_type *type, size_t offset, const um_type *leaf);
 

@@ -39,6 +39,34 @@ bool type_has_pointer_at(const um_type *type, size_t offset) {
     return holds(type, offset, NULL);
 }
 
+/* Whether a number, or a pointer that is not relocated, may hold the byte at that offset. */
+static bool may_hold_data(const um_type *type, size_t offset) {
+    if (!type) return false;
+    switch (type->kind) {
+    case UM_KIND_STRUCT:
+        for (const um_field *field = type->fields; field < type->fields + type->field_count;
+             field++)
+            if (offset >= field->offset && may_hold_data(field->type, offset - field->offset))
+                return true;
+        return false;
+    case UM_KIND_CHOICE:
+        return may_hold_data(type->element, offset) || may_hold_data(type->otherwise, offset);
+    case UM_KIND_ARRAY:
+        return offset < type->size && may_hold_data(type->element, offset % type->element->size);
+    case UM_KIND_TAIL:
+        return may_hold_data(type->element, offset % type->element->size);
+    default:
+        return offset < type->size && !type_is_followed(type) && type->kind != UM_KIND_VIEW;
+    }
+}
+
+bool type_has_only_pointer_at(const um_type *type, size_t offset) {
+    bool is_only = type_has_pointer_at(type, offset);
+    for (size_t i = 0; is_only && i < sizeof(void *); i++)
+        is_only = !may_hold_data(type, offset + i);
+    return is_only;
+}
+
 bool type_always_holds(const um_type *type, size_t offset, const um_type *leaf) {
     while (type != leaf && type->kind != UM_KIND_CHOICE) {
         if (type->kind == UM_KIND_STRUCT) {

@@ -46,7 +46,7 @@ static void settle_unchanged(shadow *copy) {
     for (const edge *each = of->edges.at + 1; each < of->edges.at + of->edges.count; each++)
         if (edge_is_relocated(each))
             shadow_set_pointer(copy, graph_slot_offset(of, each), each->target);
-    shadow_restore_data(copy);
+    shadow_restore_data(copy, of);
 }
 
 static void keep_host_fields(shadow *copy, const graph *of) {

@@ -77,7 +77,8 @@ bool shadow_offset(const shadow *copy, const char *pointer, size_t *offset) {
            image_offset(copy->call->route.map, (uintptr_t)pointer, offset);
 }
 
-bool shadow_next_relocated(const shadow *copy, size_t *offset, size_t end) {
+/* The next relocated word from *offset on, before `end`. */
+static bool next_relocated(const shadow *copy, size_t *offset, size_t end) {
     size_t word = (*offset + WORD - 1) / WORD;
     while (word * WORD < end) {
         const size_t index = word * WORD / WINDOW_SIZE;
@@ -102,8 +103,31 @@ void shadow_set_pointer(shadow *copy, size_t offset, const char *pointer) {
         copy->relocated.at[word / WORD_BITS] &= ~(UINT64_C(1) << word % WORD_BITS);
 }
 
-void shadow_restore_data(shadow *copy) {
-    for (size_t at = 0; shadow_next_relocated(copy, &at, copy->plan->size);) {
+void shadow_each_loose_word(shadow *copy, const graph *in, void (*settle)(void *job, loose_word),
+                            void *job) {
+    size_t any = 0;
+    if (!next_relocated(copy, &any, copy->plan->size)) return;
+    for (const edge *each = in->edges.at; each < in->edges.at + in->edges.count; each++) {
+        if (!edge_has_range(each) || !(each->type->element->flags & UM_HAS_LINKS)) continue;
+        const um_type *item = each->type->element;
+        const size_t start = edge_offset(each);
+        const size_t first = each->type->kind == UM_KIND_TAIL ? graph_slot_offset(in, each) : start;
+        for (size_t at = first; next_relocated(copy, &at, start + each->live); at++) {
+            const size_t within = (at - first) % item->size;
+            if (type_has_pointer_at(item, within))
+                settle(job, (loose_word){at, each->target + (at - start),
+                                         !type_has_only_pointer_at(item, within)});
+        }
+    }
+}
+
+static void keep_hosts_pointer(void *copy, loose_word word) {
+    if (!word.may_be_data) shadow_set_pointer(copy, word.offset, scan_pointer(word.host));
+}
+
+void shadow_restore_data(shadow *copy, const graph *in) {
+    shadow_each_loose_word(copy, in, keep_hosts_pointer, copy);
+    for (size_t at = 0; next_relocated(copy, &at, copy->plan->size);) {
         const size_t offset = (size_t)(scan_pointer(copy->bytes + at) - copy->bytes);
         shadow_set_pointer(copy, at, image_address(copy->call->route.map, offset));
     }

@@ -30,14 +30,23 @@ static inline bool shadow_has(const shadow *copy, size_t window_index) {
 /* The offset that a pointer from the shadow stands for, whether it was relocated or not. */
 bool shadow_offset(const shadow *copy, const char *pointer, size_t *offset);
 
-/* The next relocated word from *offset on, before `end`. */
-bool shadow_next_relocated(const shadow *copy, size_t *offset, size_t end);
+/* A word that is still relocated, and lies where its element's type can have a pointer. */
+typedef struct loose_word {
+    size_t offset;
+    const char *host; /* the word's own address there */
+    bool may_be_data; /* in another arm of a union */
+} loose_word;
+
+/* Calls `settle` for each such word in the live ranges of a graph whose targets are the host's. */
+void shadow_each_loose_word(shadow *copy, const graph *in, void (*settle)(void *job, loose_word),
+                            void *job);
 
 /* Settles the pointer at an offset. */
 void shadow_set_pointer(shadow *copy, size_t offset, const char *pointer);
 
-/* Puts back every relocated word that was not settled. */
-void shadow_restore_data(shadow *copy);
+/* Ends the settling for the graph that the host is to have. A pointer that is out of use keeps the
+ * host's bytes in place of a device address, and every other relocated word is put back. */
+void shadow_restore_data(shadow *copy, const graph *in);
 
 void shadow_release(shadow *copy);
 

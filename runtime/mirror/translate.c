@@ -7,6 +7,7 @@
 typedef struct translator {
     walker walk;
     shadow *shadow;
+    plan *fresh;
     rooms rooms;                  /* of the graph as it was */
     VECTOR(const char *) origins; /* where each of those is on the host */
 } translator;
@@ -133,24 +134,37 @@ static void settle_loose(const translator *job, size_t slot) {
         shadow_set_pointer(job->shadow, slot, where.host);
 }
 
-/* The program may still hold what the kernel has unlinked, so that gets host pointers too. */
-static void settle_unlinked(const translator *job) {
+/* In a range that is still live, the walk has found every pointer that is. */
+static void settle_unless_data(void *shared, loose_word word) {
+    const translator *job = shared;
+    if (!word.may_be_data || !plan_copies_from(job->fresh, word.offset, word.host))
+        settle_loose(job, word.offset);
+}
+
+/* The type of the element that holds an edge's slot, and the slot's offset within it. */
+static const um_type *element_around(const graph *in, const edge *each, size_t *within) {
+    const edge *holder = &in->edges.at[each->parent];
+    const um_type *item = holder->type->element;
+    *within = holder->live > item->size ? each->slot % item->size : each->slot;
+    return item;
+}
+
+/* The program may still hold what the kernel has unlinked, so that gets host pointers too. Those
+ * in packed structs were never relocated, and are known only where the old graph had them. */
+static void settle_unlinked(translator *job) {
     const graph *old = &job->shadow->plan->graph;
-    for (const edge *each = old->edges.at; each < old->edges.at + old->edges.count; each++) {
+    for (const edge *each = old->edges.at + 1; each < old->edges.at + old->edges.count; each++) {
         const size_t slot = graph_slot_offset(old, each);
         size_t offset = 0;
-        if (edge_is_relocated(each) && slot % sizeof(void *) != 0 &&
-            image_offset(job->shadow->call->route.map,
-                         (uintptr_t)scan_pointer(job->shadow->bytes + slot), &offset))
-            settle_loose(job, slot);
-        if (!edge_has_range(each) || !(each->type->element->flags & UM_HAS_LINKS)) continue;
-
-        const um_type *item = each->type->element;
-        const size_t first = each->type->kind == UM_KIND_TAIL ? slot : edge_offset(each);
-        const size_t end = edge_offset(each) + each->live;
-        for (size_t at = first; shadow_next_relocated(job->shadow, &at, end); at++)
-            if (type_has_pointer_at(item, (at - first) % item->size)) settle_loose(job, at);
+        if (!edge_is_relocated(each) || slot % sizeof(void *) == 0 ||
+            !image_offset(job->shadow->call->route.map,
+                          (uintptr_t)scan_pointer(job->shadow->bytes + slot), &offset))
+            continue;
+        const um_type *item = element_around(old, each, &offset);
+        settle_unless_data(job, (loose_word){slot, old->edges.at[each->parent].target + each->slot,
+                                             !type_has_only_pointer_at(item, offset)});
     }
+    shadow_each_loose_word(job->shadow, old, settle_unless_data, job);
 }
 
 /* Unless a UM_IF may have given its bytes another meaning. */
@@ -158,30 +172,31 @@ static void keep_unlinked_host_fields(shadow *copy) {
     const graph *old = &copy->plan->graph;
     for (const edge *each = old->edges.at; each < old->edges.at + old->edges.count; each++) {
         if (each->type->kind != UM_KIND_HOST) continue;
-        const edge *holder = &old->edges.at[each->parent];
-        const um_type *item = holder->type->element;
-        const size_t within = holder->live > item->size ? each->slot % item->size : each->slot;
+        size_t within = 0;
+        const um_type *item = element_around(old, each, &within);
         if (type_always_holds(item, within, each->type))
             memcpy(copy->bytes + graph_slot_offset(old, each), each->target, each->live);
     }
 }
 
-static um_status translate(translator *job, plan *fresh) {
+static um_status translate(translator *job) {
+    plan *fresh = job->fresh;
     shadow *copy = job->shadow;
     graph *found = &fresh->graph;
     TRY(list_rooms(job));
     TRY(walk_shadow(job, found));
     turn_to_host(job, found);
+    fresh->size = copy->plan->size - 1;
+    fresh->align = copy->plan->align;
+    TRY(plan_index(fresh));
+
     settle_unlinked(job);
-    shadow_restore_data(copy);
+    shadow_restore_data(copy, found);
     keep_unlinked_host_fields(copy);
     for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++)
         if (each->type->kind >= UM_KIND_DEVICE)
             each->target = scan_pointer(copy->bytes + graph_slot_offset(found, each));
-
-    fresh->size = copy->plan->size - 1;
-    fresh->align = copy->plan->align;
-    return plan_index(fresh);
+    return UM_OK;
 }
 
 um_status shadow_translate(shadow *copy, plan **changed) {
@@ -189,9 +204,10 @@ um_status shadow_translate(shadow *copy, plan **changed) {
     if (!fresh) return UM_ERROR_MEMORY;
     translator job;
     job.shadow = copy;
+    job.fresh = fresh;
     job.rooms = (rooms){0};
     job.origins = (__typeof__(job.origins)){0};
-    const um_status status = translate(&job, fresh);
+    const um_status status = translate(&job);
     rooms_release(&job.rooms);
     VECTOR_RELEASE(job.origins);
     if (status == UM_OK)

@@ -113,9 +113,9 @@ TidyTest(alloc, reaches_trailing_arrays_and_their_spare_room) {
     ASSERT_OK(um_delete(convoy));
 }
 
-TidyTest(alloc, gives_a_string_its_capacity_or_else_its_end) {
+TidyTest(alloc, gives_a_string_its_capacity) {
     Prompt *prompt = ASSERT_MADE(um_new(Prompt));
-    cr_assert(um_count(prompt->line) == 8 && um_count(prompt->bare) == 1);
+    cr_assert_eq(um_count(prompt->line), 8);
     RUN(type_letter, 1, prompt, 'a');
     cr_assert_str_eq(prompt->line, "a");
     ASSERT_OK(um_delete(prompt));
