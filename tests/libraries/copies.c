@@ -7,12 +7,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-void run_on_both(void (*body)(copy_kind kind)) {
+void run_on_each(void (*body)(copy_kind kind)) {
     mallopt(M_PERTURB, 0xa5);
     cr_log_info("on a mirror");
     body(MIRROR);
     cr_log_info("on a clone");
     body(CLONE);
+    cr_log_info("on an unpacked image");
+    body(UNPACKED);
 }
 
 void delete_all(const void *const *blocks, size_t count) {

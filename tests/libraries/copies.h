@@ -1,28 +1,42 @@
-/* Runs a test on a mirror and then on a clone, and finds its data. */
+/* Runs a test on each kind of copy, and finds its data. */
 #ifndef LIBRARIES_COPIES_H
 #define LIBRARIES_COPIES_H
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 #include "support/assertions.h"
 
-typedef enum copy_kind { MIRROR, CLONE } copy_kind;
+typedef enum copy_kind { MIRROR, CLONE, UNPACKED } copy_kind;
 
-/* A TidyTest whose body runs twice, and sees `kind`. */
+/* A TidyTest whose body runs once for each `kind`. */
 #define CopyTest(suite, name)                                                                      \
     static void suite##_##name##_on(copy_kind kind);                                               \
     TidyTest(suite, name) {                                                                        \
-        run_on_both(suite##_##name##_on);                                                          \
+        run_on_each(suite##_##name##_on);                                                          \
     }                                                                                              \
     static void suite##_##name##_on(copy_kind kind)
 
 /* Free spoils what it frees meanwhile. Tests free the original before they use its copy, so a copy
  * that is not deep fails on the host back end too. */
-void run_on_both(void (*body)(copy_kind kind));
+void run_on_each(void (*body)(copy_kind kind));
 
-/* Takes the arguments of um_mirror and um_clone. */
-#define COPY(kind, ...)                                                                            \
-    ((kind) == MIRROR ? ASSERT_MADE(um_mirror(__VA_ARGS__)) : ASSERT_MADE(um_clone(__VA_ARGS__)))
+/* A copy of one object, or of so many. */
+#define COPY(kind, root) COPY_MANY(kind, root, 1)
+#define COPY_MANY(kind, root, n)                                                                   \
+    ((kind) == MIRROR  ? ASSERT_MADE(um_mirror(root, .count = (n)))                                \
+     : (kind) == CLONE ? ASSERT_MADE(um_clone(root, .count = (n)))                                 \
+                       : THROUGH_BYTES(root, n))
+
+#define THROUGH_BYTES(root, n)                                                                     \
+    __extension__({                                                                                \
+        size_t image_size = 0;                                                                     \
+        char *image_bytes = ASSERT_MADE(um_pack(root, &image_size, .count = (n)));                 \
+        __auto_type unpacked =                                                                     \
+            ASSERT_MADE(um_unpack(__typeof__(*um_clone(root)), image_bytes, image_size));          \
+        free(image_bytes);                                                                         \
+        unpacked;                                                                                  \
+    })
 
 /* The graph as kernels have left it: the original after a pull, or else the clone itself. */
 #define EDITED(kind, copy, original)                                                               \

@@ -72,14 +72,12 @@ static void walk_copies(const tree *host, uint64_t digest, series *timed) {
     Node *copy = NULL;
     TIMED(&timed[CLONE], copy = um_clone(host->root));
     verify_and_delete(copy, digest);
-#if BENCH_PACK
     size_t size = 0;
     char *image = NULL;
     TIMED(&timed[PACK], image = um_pack(host->root, &size));
     TIMED(&timed[UNPACK], copy = um_unpack(Node, image, size));
     verify_and_delete(copy, digest);
     free(image);
-#endif
 }
 
 /* The values that come back show that the mirror, the push and the pull all worked. */
@@ -114,7 +112,6 @@ void case_scaling(void) {
     time_walks("each of 100,000 nodes", tree_nodes() / 10, 8, small);
     time_walks("each of 1,000,000 nodes", tree_nodes(), 4, large);
     for (call each = VISIT; each < CALL_COUNT; each++)
-        if (small[each].count)
-            report_ratio(TABLE_SCALING, titles[each], &large[each], &small[each], TIMES_AS_LONG,
-                         each == VISIT ? NO_TARGET : 2);
+        report_ratio(TABLE_SCALING, titles[each], &large[each], &small[each], TIMES_AS_LONG,
+                     each == VISIT ? NO_TARGET : 2);
 }

@@ -63,7 +63,7 @@ CopyTest(bwa, seeds_of_all_reads_match_as_bwt_match_exact_says) {
     Hit *expected = NEW_ARRAY(Hit, count), *hits = NEW_ARRAY(Hit, count);
     for (size_t i = 0; i < count; i++) expected[i] = seed_with_the_library(index, &reads[i]);
     bwaidx_t *index_copy = COPY(kind, index);
-    bseq1_t *reads_copy = COPY(kind, reads, .count = count);
+    bseq1_t *reads_copy = COPY_MANY(kind, reads, count);
     bwa_idx_destroy(index);
     free_reads(reads, count);
 

@@ -58,7 +58,8 @@ CopyTest(cxsparse, a_factor_solves_as_cholsol_does) {
     cs_di *matrix = load_compressed();
     cs_dis *symbolic = ASSERT_MADE(cs_di_schol(AMD, matrix));
     cs_din *numeric = ASSERT_MADE(cs_di_chol(matrix, symbolic));
-    cs_dis *symbolic_copy = COPY(kind, symbolic, .context = matrix);
+    um_set_context(matrix);
+    cs_dis *symbolic_copy = COPY(kind, symbolic);
     cs_din *numeric_copy = COPY(kind, numeric);
     cs_di_sfree(symbolic);
     cs_di_nfree(numeric);

@@ -29,7 +29,7 @@ CopyTest(recipes, rows_of_one_block_stay_together) {
     const Tracks tracks = {2, (int[]){3, 2}, (float *[]){block + 2, block}};
     Tracks *copy = COPY(kind, &tracks);
     memset(block, 0, sizeof block);
-    if (kind == CLONE) cr_assert_eq(copy->segments[0], copy->segments[1] + 2);
+    if (kind != MIRROR) cr_assert_eq(copy->segments[0], copy->segments[1] + 2);
     ASSERT_GIVES(track_total, copy, copy, 31);
 }
 
@@ -81,7 +81,7 @@ CopyTest(recipes, a_common_prefix_tells_the_whole_type) {
     Circle circle = {{CIRCLE}, 2};
     Polygon polygon = {{POLYGON}, 3, (float[]){3, 4, 5}};
     const Body bodies[] = {{&circle.base}, {&polygon.base}, {NULL}};
-    Body *copy = COPY(kind, &bodies[0], .count = 3);
+    Body *copy = COPY_MANY(kind, &bodies[0], 3);
     circle.radius = polygon.sides[2] = 0;
     ASSERT_GIVES(extent, copy, copy, 7);
 }

@@ -52,7 +52,7 @@ CopyTest(yaml, an_edit_of_every_kind_of_node_equals_the_parsed_result) {
     yaml_document_t *copy = COPY(kind, &document);
     RUN(document_edit, (size_t)(document.nodes.top - document.nodes.start), copy);
     yaml_document_t *edited = EDITED(kind, copy, &document);
-    if (kind == CLONE) yaml_document_delete(&document);
+    if (kind != MIRROR) yaml_document_delete(&document);
 
     assert_same_node(edited, 1, &expected, 1);
     cr_assert_eq(edited->version_directive->minor, 1);
