@@ -4,12 +4,14 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "base/error.h"
 #include "base/settings.h"
 
-/* How often an idle thread yields before it sleeps. Jobs come in bursts, and waking is slow. */
-enum { IDLE_YIELDS = 200 };
+/* How long an idle thread yields before it sleeps. Jobs come in bursts, and waking is slow. */
+enum { IDLE_NS = 1000 * 1000, LOCK_TRIES = 100 };
+enum { SLICES_PER_THREAD = 2, MIN_SLICE = 3072 };
 
 typedef struct team_job {
     task_fn *task;
@@ -45,6 +47,21 @@ __attribute__((constructor(101))) static void prepare_pool(void) {
     pthread_atfork(NULL, NULL, forget_workers);
 }
 
+/* All workers come for the lock at once, and hold it only briefly. */
+static void lock_pool(void) {
+    for (int i = 0; i < LOCK_TRIES; i++) {
+        if (pthread_mutex_trylock(&pool.lock) == 0) return;
+        sched_yield();
+    }
+    pthread_mutex_lock(&pool.lock);
+}
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 * 1000 * 1000 + now.tv_nsec;
+}
+
 static void take_tasks(team_job *job) {
     api_call call;
     call_begin(&call, job->outcome.name, job->outcome.site);
@@ -59,7 +76,7 @@ static void take_tasks(team_job *job) {
     }
     atomic_store(&job->next_task, job->count);
     if (call.status == UM_OK) call.status = status;
-    pthread_mutex_lock(&pool.lock);
+    lock_pool();
     call_forward(&call, &job->outcome);
     pthread_mutex_unlock(&pool.lock);
 }
@@ -74,15 +91,16 @@ static team_job *find_open_job(void) {
 static void wait_for_post(void) {
     const size_t seen = atomic_load(&pool.posts);
     pthread_mutex_unlock(&pool.lock);
-    for (int i = 0; i < IDLE_YIELDS && atomic_load(&pool.posts) == seen; i++) sched_yield();
-    pthread_mutex_lock(&pool.lock);
+    const int64_t until = now_ns() + IDLE_NS;
+    while (atomic_load(&pool.posts) == seen && now_ns() < until) sched_yield();
+    lock_pool();
     while (atomic_load(&pool.posts) == seen) pthread_cond_wait(&pool.posted, &pool.lock);
 }
 
 _Noreturn static void *work(void *unused) {
     (void)unused;
     pthread_setname_np(pthread_self(), "um worker");
-    pthread_mutex_lock(&pool.lock);
+    lock_pool();
     for (;;) {
         team_job *job = find_open_job();
         if (!job) {
@@ -93,7 +111,7 @@ _Noreturn static void *work(void *unused) {
         atomic_fetch_add(&job->helpers, 1);
         pthread_mutex_unlock(&pool.lock);
         take_tasks(job);
-        pthread_mutex_lock(&pool.lock);
+        lock_pool();
         if (atomic_fetch_sub(&job->helpers, 1) == 1) pthread_cond_broadcast(&pool.left);
     }
 }
@@ -118,7 +136,7 @@ static void hire(size_t wanted) {
 
 static void post(team_job *job) {
     const size_t seats = job->seats;
-    pthread_mutex_lock(&pool.lock);
+    lock_pool();
     hire(seats);
     job->next = pool.jobs;
     pool.jobs = job;
@@ -128,8 +146,9 @@ static void post(team_job *job) {
 }
 
 static void withdraw(team_job *job) {
-    for (int i = 0; i < IDLE_YIELDS && atomic_load(&job->helpers) > 0; i++) sched_yield();
-    pthread_mutex_lock(&pool.lock);
+    const int64_t until = now_ns() + IDLE_NS;
+    while (atomic_load(&job->helpers) > 0 && now_ns() < until) sched_yield();
+    lock_pool();
     team_job **link = &pool.jobs;
     while (*link != job) link = &(*link)->next;
     *link = job->next;
@@ -156,4 +175,10 @@ um_status threads_run(task_fn *task, void *job, size_t count, size_t width) {
     withdraw(&shared);
     if (shared.outcome.status == UM_OK) return UM_OK;
     return fail_with(shared.outcome.status, &(text){.chars = shared.outcome.cause});
+}
+
+slicing threads_slice(size_t count) {
+    const size_t threads = settings_get()->threads;
+    const size_t wanted = threads == 1 ? 1 : least(SLICES_PER_THREAD * threads, MAX_SLICES);
+    return (slicing){count, count < 2 * MIN_SLICE ? 1 : least(wanted, count / MIN_SLICE)};
 }

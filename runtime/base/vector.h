@@ -35,6 +35,11 @@
     vector_zeros(&(vector).at, &(vector).capacity, &(vector).is_on_heap, &(vector).count, total,   \
                  sizeof *(vector).at)
 
+/* Appends `length` items that already lie in the vector's spare capacity, from position `from`. */
+#define VECTOR_CLOSE_UP(vector, from, length)                                                      \
+    ((vector).count =                                                                              \
+         vector_close_up((vector).at, (vector).count, from, length, sizeof *(vector).at))
+
 /* Gives up most of the unused capacity of a vector that is to be kept. */
 #define VECTOR_FIT(vector)                                                                         \
     ((vector).is_on_heap                                                                           \
@@ -42,7 +47,7 @@
          : (void)0)
 
 #define VECTOR_RELEASE(vector)                                                                     \
-    ((vector).is_on_heap ? vector_free((vector).at, (vector).capacity * sizeof *(vector).at)       \
+    ((vector).is_on_heap ? vector_free((vector).at, (vector).capacity, sizeof *(vector).at)        \
                          : (void)0,                                                                \
      (vector).at = NULL, (vector).count = (vector).capacity = 0, (vector).is_on_heap = false)
 
@@ -51,8 +56,9 @@ um_status vector_grow(void *at, size_t *capacity, bool *is_on_heap, size_t count
                       size_t item_size);
 um_status vector_zeros(void *at, size_t *capacity, bool *is_on_heap, size_t *count, size_t total,
                        size_t item_size);
+size_t vector_close_up(void *items, size_t count, size_t from, size_t length, size_t item_size);
 void vector_fit(void *at, size_t *capacity, size_t count, size_t item_size);
-void vector_free(void *items, size_t size);
+void vector_free(void *items, size_t capacity, size_t item_size);
 
 /* Fresh pages cost more than a walk does, so a few large arrays are kept for the next call. This
  * frees them. */

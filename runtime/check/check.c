@@ -7,7 +7,8 @@ static um_status check(const um_type *type, const void *root, const um_options *
     static const walk_rules rules = {.admit = admit_usable,
                                      .kinds =
                                          KIND_BIT(VIEW) | KIND_BIT(DEVICE) | KIND_BIT(FUNCTION),
-                                     .flaws = FLAWS_LIST};
+                                     .flaws = FLAWS_LIST,
+                                     .walker_size = sizeof(gpu_walker)};
     int device = 0;
     TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
     if (!root) return UM_OK;

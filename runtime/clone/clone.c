@@ -87,7 +87,8 @@ static um_status build(const clone_request *request, plan *from, char **cloned) 
 
 static um_status walk_source(plan *into, const um_type *type, const void *root, size_t count,
                              context given) {
-    static const walk_rules rules = {.admit = admit_readable, .kinds = KIND_BIT(VIEW)};
+    static const walk_rules rules = {
+        .admit = admit_readable, .kinds = KIND_BIT(VIEW), .walker_size = sizeof(walker)};
     walker walk;
     walk_begin(&walk, &rules, &into->graph, given);
     const um_status status = walk_from(&walk, type, root, count);

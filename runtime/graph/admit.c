@@ -50,6 +50,10 @@ void gpu_walk_begin(gpu_walker *gpu, const walk_rules *rules, graph *found, cont
     gpu->touches_host = gpu->has_depth = false;
 }
 
+void gpu_walk_merge(walker *into, const walker *from) {
+    ((gpu_walker *)into)->touches_host |= ((const gpu_walker *)from)->touches_host;
+}
+
 static um_status admit_function(gpu_walker *gpu, size_t index) {
     const char *address = walk_edge(&gpu->walk, index)->target;
     if (address == gpu->known_function || function_name(gpu->module, (uintptr_t)address)) {

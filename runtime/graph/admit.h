@@ -20,6 +20,8 @@ typedef struct gpu_walker {
 void gpu_walk_begin(gpu_walker *gpu, const walk_rules *rules, graph *found, context given,
                     int device);
 
+void gpu_walk_merge(walker *into, const walker *from);
+
 /* Every edge must be one that a kernel on the device can use. Device memory is not read. */
 um_status admit_usable(walker *walk, size_t index, size_t *room);
 

@@ -16,7 +16,7 @@ static size_t size_of(const piece *of) {
 }
 
 static const piece *first_piece(const plan *of, size_t index, piece_kind kind) {
-    return &of->pieces[kind].list.at[of->windows.at[index].first_piece[kind]];
+    return &of->pieces[kind].at[of->windows.at[index].first_piece[kind]];
 }
 
 /* The first piece of a window that ends at or after `from`, or else its last. It has one. */
@@ -90,16 +90,27 @@ void plan_gather(const plan *of, size_t index, const image_map *map, char *bytes
     }
 }
 
-/* Page by page, since a range may run from read-only memory into writable. */
-static void write_changes(char *host, const char *bytes, size_t size) {
-    while (size > 0) {
-        const size_t to_page_end = PAGE_SIZE - (uintptr_t)host % PAGE_SIZE;
-        const size_t step = size < to_page_end ? size : to_page_end;
-        if (memcmp(host, bytes, step) != 0) copy_bytes(host, bytes, step);
-        host += step;
-        bytes += step;
-        size -= step;
+static size_t to_page_end(const char *host, size_t size) {
+    const size_t left = PAGE_SIZE - (uintptr_t)host % PAGE_SIZE;
+    return size < left ? size : left;
+}
+
+static inline bool differs(const char *host, const char *bytes, size_t size) {
+    return (size >= 8 && memcmp(host, bytes, 8) != 0) || memcmp(host, bytes, size) != 0;
+}
+
+/* Only the pages that differ, since a range may run from read-only memory into writable. */
+static inline void write_changes(char *host, const char *bytes, size_t size) {
+    size_t first = 0; /* of the pages in a row that differ */
+    for (size_t at = 0; at < size;) {
+        const size_t step = to_page_end(host + at, size - at);
+        if (!differs(host + at, bytes + at, step)) {
+            if (at > first) memcpy(host + first, bytes + first, at - first);
+            first = at + step;
+        }
+        at += step;
     }
+    if (size > first) copy_bytes(host + first, bytes + first, size - first);
 }
 
 void plan_scatter(const plan *of, size_t index, const char *bytes, size_t from, size_t end) {

@@ -1,29 +1,48 @@
-/* Gives each segment of a graph its offset in the image. */
+/* Gives each segment of a graph its offset in the image.
+ *
+ * The sorted ranges are cut into slices between segments. Each slice has a stretch of the image in
+ * each zone, which one pass measures and the next fills. */
 #include "base/error.h"
-#include "graph/plan.h"
+#include "base/threads.h"
+#include "graph/index.h"
 
-enum { PREFETCH_DISTANCE = 24 };
+enum { PREFETCH_DISTANCE = 24, TOOL_GAP = 32, MAX_TOOL_GAP = 4096 };
+
+typedef enum zone { ZONE_ROOT, ZONE_SHAPE, ZONE_BULK, ZONES } zone;
+
+typedef struct stretch_of_image {
+    size_t offset, align;
+    size_t type_align; /* what it needs, where align is only what it would like */
+} stretch_of_image;
 
 typedef struct layout {
     plan *plan;
     const layout_rules *rules;
     range_list ranges;
-    size_t cursor;
     bool packs_nodes, has_tool;
+    slicing slices;
+    size_t starts[MAX_SLICES + 1];
+    uintptr_t farthest[MAX_SLICES]; /* the last end among an even slice's ranges */
+    segment root;
+    stretch_of_image *stretches; /* by zone, then by slice */
+    index_writer *writers;       /* the same */
 } layout;
 
 static size_t round_up(size_t offset, size_t align) {
     return (offset + align - 1) & ~(align - 1);
 }
 
-/* An array may be more aligned than its type says, for vector loads or for views into it. So it
- * keeps the low bits of its address: the more of them, the larger it is. */
-static size_t modulus_of(const segment *of) {
-    const size_t kept = of->is_node ? 1 : of->size < 64 ? 16 : of->size < 4096 ? 64 : 256;
-    return kept > of->align ? kept : of->align;
+static size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
 }
 
-static size_t offset_from(size_t cursor, const segment *of) {
+/* An array may be more aligned than its type says, for vector loads or for views into it. So it
+ * keeps the low bits of its address: the more of them, the larger it is. */
+static inline size_t modulus_of(const segment *of) {
+    return larger(of->align, of->is_node ? 1 : of->size < 64 ? 16 : of->size < 4096 ? 64 : 256);
+}
+
+static inline size_t offset_from(size_t cursor, const segment *of) {
     return cursor + ((of->start - of->skew - cursor) & (modulus_of(of) - 1));
 }
 
@@ -31,97 +50,174 @@ static bool is_aligned_at(size_t offset, const segment *of) {
     return ((of->start - of->skew - offset) & (of->align - 1)) == 0;
 }
 
-/* Without a gap, a pointer just past one segment would be a pointer to the next. */
-static size_t gap_after(const layout *state, const segment *of) {
-    if (!state->has_tool) return !(of->is_node && state->packs_nodes);
+/* Without a gap, a pointer just past one segment would be a pointer to the next. A memory tool
+ * needs room for an overrun by one element. */
+static inline size_t size_with_gap(const layout *state, const segment *of) {
+    if (!state->has_tool) return of->reach + !(of->is_node && state->packs_nodes);
     const edge *last = &state->plan->graph.edges.at[state->ranges.at[of->end - 1].edge];
-    return layout_tool_gap(last->type->element->size);
+    const size_t size = last->type->element->size;
+    return of->reach + TOOL_GAP + (size < MAX_TOOL_GAP ? size : MAX_TOOL_GAP);
 }
 
-static void set_offsets(layout *state, const segment *of, size_t offset) {
+static inline void set_offsets(const layout *state, const segment *of, size_t offset) {
     edge *edges = state->plan->graph.edges.at;
     for (size_t i = of->first; i < of->end; i++) {
         if (i + PREFETCH_DISTANCE < state->ranges.count)
-            __builtin_prefetch(&edges[state->ranges.at[i + PREFETCH_DISTANCE].edge].target + 2, 1);
+            __builtin_prefetch(&edges[state->ranges.at[i + PREFETCH_DISTANCE].edge].type + 2, 1);
         const range *member = &state->ranges.at[i];
         edge_set_offset(&edges[member->edge], offset + (member->key - of->start));
     }
-    if (modulus_of(of) > state->plan->align) state->plan->align = modulus_of(of);
 }
 
-static um_status advance_past(layout *state, const segment *of, size_t offset) {
-    state->cursor = offset + of->reach + gap_after(state, of);
-    if (state->cursor % UNPLACED_OFFSET >= offset % UNPLACED_OFFSET && of->reach < UNPLACED_OFFSET)
-        return UM_OK;
+static um_status refuse_size(void) {
     return fail(UM_ERROR_MEMORY, "the graph and its capacities take more than 512 GiB, which is "
                                  "um's limit for one copy; check its lengths");
 }
 
-static um_status put(layout *state, const segment *of, size_t offset) {
-    TRY(advance_past(state, of, offset));
-    set_offsets(state, of, offset);
-    for (size_t i = of->first; i < of->end; i++) {
-        const range *member = &state->ranges.at[i];
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        TRY(plan_add_range(state->plan, member, (const char *)member->key,
-                           offset + (member->key - of->start)));
-    }
-    state->plan->size = offset + of->reach + (state->has_tool ? gap_after(state, of) : 0);
+static uintptr_t end_of(const layout *state, size_t position) {
+    const range *of = &state->ranges.at[position];
+    return of->key + range_room(&state->plan->graph, of);
+}
+
+static um_status find_farthest(void *shared, size_t slice) {
+    layout *state = shared;
+    const size_t end = slice_start(state->slices, slice + 1);
+    uintptr_t farthest = 0;
+    for (size_t i = slice_start(state->slices, slice); i < end; i++)
+        farthest = larger(farthest, end_of(state, i));
+    state->farthest[slice] = farthest;
     return UM_OK;
 }
 
-static bool fits_home(const layout_rules *rules, const segment *of, size_t offset) {
-    return offset + of->reach < rules->home_size && of->align <= rules->home_align;
-}
-
-static um_status put_next(layout *state, const segment *of) {
-    const layout_rules *rules = state->rules;
-    size_t offset = offset_from(state->cursor, of);
-    if (rules->home_size > 0 && !fits_home(rules, of, offset)) {
-        const size_t annex = round_up(rules->home_size, WINDOW_SIZE);
-        if (offset < annex) offset = offset_from(annex, of);
+/* Moves each even cut on to where a segment starts. */
+static void cut_between_segments(layout *state) {
+    if (state->slices.count > 1) threads_run_slices(find_farthest, state, state->slices);
+    const range_list *ranges = &state->ranges;
+    uintptr_t farthest = 0;
+    size_t at = 0;
+    for (size_t slice = 1; slice < state->slices.count; slice++) {
+        farthest = larger(farthest, state->farthest[slice - 1]);
+        at = larger(at, slice_start(state->slices, slice));
+        for (; at < ranges->count && !ranges_part_at(ranges, at, farthest); at++)
+            farthest = larger(farthest, end_of(state, at));
+        state->starts[slice] = at;
     }
-    return put(state, of, offset);
+    state->starts[state->slices.count] = ranges->count;
 }
 
-static um_status put_root(layout *state, const segment *of) {
+static inline zone zone_of(const segment *of) {
+    return of->has_root ? ZONE_ROOT : of->is_shape ? ZONE_SHAPE : ZONE_BULK;
+}
+
+static um_status measure_slice(void *shared, size_t slice) {
+    layout *state = shared;
+    stretch_of_image stretches[ZONES] = {{0, 1, 1}, {0, 1, 1}, {0, 1, 1}};
+    index_writer writers[ZONES] = {{0}};
+    for (size_t i = state->starts[slice]; i < state->starts[slice + 1];) {
+        const segment next = segment_at(&state->plan->graph, &state->ranges, i);
+        const zone in = zone_of(&next);
+        if (in == ZONE_ROOT) state->root = next;
+        writers[in].size = offset_from(writers[in].size, &next) + size_with_gap(state, &next);
+        stretches[in].align = larger(stretches[in].align, modulus_of(&next));
+        stretches[in].type_align = larger(stretches[in].type_align, next.align);
+        for (; i < next.end; i++) index_expect(&writers[in], &state->ranges.at[i]);
+    }
+    for (size_t in = 0; in < ZONES; in++) {
+        state->stretches[in * state->slices.count + slice] = stretches[in];
+        state->writers[in * state->slices.count + slice] = writers[in];
+    }
+    return UM_OK;
+}
+
+/* Gives the offset of the root's segment. */
+static um_status place_root(const layout *state, size_t *offset) {
     const layout_rules *rules = state->rules;
-    if (rules->home_size == 0) return put_next(state, of);
-    const size_t lead = (uintptr_t)state->plan->graph.edges.at[0].target - of->start;
-    const size_t offset = rules->root_offset - lead;
-    if (lead <= rules->root_offset && fits_home(rules, of, offset) && is_aligned_at(offset, of))
-        return put(state, of, offset);
+    const segment *root = &state->root;
+    *offset = offset_from(0, root);
+    if (rules->home_size == 0) return UM_OK;
+    const size_t lead = (uintptr_t)state->plan->graph.edges.at[0].target - root->start;
+    *offset = rules->root_offset - lead;
+    if (lead <= rules->root_offset && *offset + size_with_gap(state, root) < rules->home_size &&
+        root->align <= rules->home_align && is_aligned_at(*offset, root))
+        return UM_OK;
     return graph_fail(&state->plan->graph, 0, UM_ERROR_STALE,
                       "would have to move, because it or the memory that it touches has grown; "
                       "delete this mirror, and make a new one");
 }
 
-static um_status put_all(layout *state) {
-    const graph *found = &state->plan->graph;
-    const range_list *ranges = &state->ranges;
-    segment next = segment_at(found, ranges, 0);
-    while (!next.has_root) next = segment_at(found, ranges, next.end);
-    TRY(put_root(state, &next));
+static size_t place_stretch(const layout_rules *rules, const stretch_of_image *of, size_t size,
+                            size_t cursor) {
+    const size_t offset = round_up(cursor, of->align);
+    if (offset + size < rules->home_size && of->type_align <= rules->home_align) return offset;
+    return larger(offset, round_up(rules->home_size, WINDOW_SIZE));
+}
 
+static um_status place_stretches(layout *state, size_t *end) {
+    const size_t slices = state->slices.count;
+    size_t root_offset = 0;
+    TRY(place_root(state, &root_offset));
+    size_t cursor = root_offset + size_with_gap(state, &state->root);
     size_t bulk_size = 0;
-    size_t first_bulk = ranges->count;
-    for (size_t i = 0; i < ranges->count; i = next.end) {
-        next = segment_at(found, ranges, i);
-        if (next.has_root) continue;
-        if (next.is_shape) {
-            TRY(put_next(state, &next));
-        } else {
-            bulk_size += next.size;
-            if (i < first_bulk) first_bulk = i;
+    for (size_t i = ZONE_BULK * slices; i < ZONES * slices; i++)
+        bulk_size += state->writers[i].size;
+
+    for (size_t i = 0; i < ZONES * slices; i++) {
+        stretch_of_image *next = &state->stretches[i];
+        state->plan->align = larger(state->plan->align, next->align);
+        if (i == ZONE_BULK * slices && bulk_size >= state->rules->bulk_align)
+            cursor = round_up(cursor, state->rules->bulk_align);
+        if (i < ZONE_SHAPE * slices) {
+            next->offset = root_offset;
+        } else if (state->writers[i].size > 0) {
+            next->offset = place_stretch(state->rules, next, state->writers[i].size, cursor);
+            cursor = next->offset + state->writers[i].size;
         }
+        if (cursor >= UNPLACED_OFFSET) return refuse_size();
     }
-    if (bulk_size >= state->rules->bulk_align)
-        state->cursor = round_up(state->cursor, state->rules->bulk_align);
-    for (size_t i = first_bulk; i < ranges->count; i = next.end) {
-        next = segment_at(found, ranges, i);
-        if (!next.has_root && !next.is_shape) TRY(put_next(state, &next));
-    }
+    *end = cursor;
     return UM_OK;
+}
+
+static um_status fill_slice(void *shared, size_t slice) {
+    const layout *state = shared;
+    size_t cursors[ZONES];
+    index_writer writers[ZONES];
+    for (size_t in = 0; in < ZONES; in++) {
+        cursors[in] = state->stretches[in * state->slices.count + slice].offset;
+        writers[in] = state->writers[in * state->slices.count + slice];
+    }
+    for (size_t i = state->starts[slice]; i < state->starts[slice + 1];) {
+        const segment next = segment_at(&state->plan->graph, &state->ranges, i);
+        const zone in = zone_of(&next);
+        const size_t offset = in == ZONE_ROOT ? cursors[in] : offset_from(cursors[in], &next);
+        cursors[in] = offset + size_with_gap(state, &next);
+        for (; i < next.end; i++) {
+            const range *member = &state->ranges.at[i];
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            index_add(state->plan, &writers[in], member, (const char *)member->key,
+                      offset + (member->key - next.start));
+        }
+        set_offsets(state, &next, offset);
+    }
+    for (size_t in = 0; in < ZONES; in++)
+        state->writers[in * state->slices.count + slice] = writers[in];
+    return UM_OK;
+}
+
+static um_status lay_out(layout *state) {
+    stretch_of_image stretches[ZONES * MAX_SLICES];
+    index_writer writers[ZONES * MAX_SLICES];
+    state->stretches = stretches;
+    state->writers = writers;
+    state->slices = threads_slice(state->ranges.count);
+    cut_between_segments(state);
+    threads_run_slices(measure_slice, state, state->slices);
+    size_t end = 0;
+    TRY(place_stretches(state, &end));
+    TRY(index_open(state->plan, writers, ZONES * state->slices.count, end));
+    threads_run_slices(fill_slice, state, state->slices);
+    TRY(ranges_place_views(&state->plan->graph, &state->ranges));
+    return index_close(state->plan, writers, ZONES * state->slices.count);
 }
 
 um_status plan_lay_out(plan *of, const layout_rules *rules) {
@@ -131,13 +227,13 @@ um_status plan_lay_out(plan *of, const layout_rules *rules) {
                     .packs_nodes = rules->packs_nodes && !has_views,
                     .has_tool = memory_has_tool()};
     um_status status = ranges_of(&of->graph, RANGES_BY_ADDRESS, &state.ranges);
-    if (status == UM_OK) status = put_all(&state);
-    if (status == UM_OK) status = ranges_place_views(&of->graph, &state.ranges);
+    if (status == UM_OK) status = lay_out(&state);
     VECTOR_RELEASE(state.ranges);
-    return status == UM_OK ? plan_finish(of) : status;
+    return status;
 }
 
-static um_status put_over(layout *state, const graph *old, const range_list *before) {
+static um_status lay_over(layout *state, const graph *old, const range_list *before,
+                          size_t *added) {
     segment was = segment_at(old, before, 0);
     segment next;
     for (size_t i = 0; i < state->ranges.count; i = next.end) {
@@ -147,23 +243,24 @@ static um_status put_over(layout *state, const graph *old, const range_list *bef
         const size_t lead = next.start - was.start;
         size_t offset = edge_offset(&old->edges.at[before->at[was.first].edge]) + lead;
         if (lead > was.size || next.reach > was.reach - lead || !is_aligned_at(offset, &next)) {
-            offset = offset_from(state->cursor, &next);
-            TRY(advance_past(state, &next, offset));
+            offset = offset_from(UNPLACED_OFFSET + *added, &next);
+            *added = offset + size_with_gap(state, &next) - UNPLACED_OFFSET;
+            if (*added >= UNPLACED_OFFSET) return refuse_size();
         }
         set_offsets(state, &next, offset);
+        state->plan->align = larger(state->plan->align, modulus_of(&next));
     }
-    return UM_OK;
+    return ranges_place_views(&state->plan->graph, &state->ranges);
 }
 
 um_status plan_lay_over(plan *of, const graph *old, size_t *added) {
-    layout state = {.plan = of, .cursor = UNPLACED_OFFSET, .has_tool = memory_has_tool()};
+    layout state = {.plan = of, .has_tool = memory_has_tool()};
     range_list before = {0};
+    *added = 0;
     um_status status = ranges_of(&of->graph, RANGES_BY_ADDRESS, &state.ranges);
     if (status == UM_OK) status = ranges_of(old, RANGES_BY_ADDRESS, &before);
-    if (status == UM_OK) status = put_over(&state, old, &before);
-    if (status == UM_OK) status = ranges_place_views(&of->graph, &state.ranges);
+    if (status == UM_OK) status = lay_over(&state, old, &before, added);
     VECTOR_RELEASE(before);
     VECTOR_RELEASE(state.ranges);
-    *added = state.cursor - UNPLACED_OFFSET;
     return status;
 }

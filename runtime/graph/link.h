@@ -21,6 +21,7 @@ bool link_measure_slowly(scanner *scan, const um_type *type, const char *slot, l
 /* Fills in the size as an edge holds it, or sets the scanner's flaw and returns false. */
 static inline bool link_measure(scanner *scan, const um_type *type, const char *slot,
                                 link_value *link) {
+    if (type->kind == UM_KIND_LEN) return scan_lengths(scan, type, &link->size);
     if (type->kind != UM_KIND_ONE || type->capacity)
         return link_measure_slowly(scan, type, slot, link);
     link->size.live = link->size.room = type_span(type->element, 1);

@@ -33,10 +33,7 @@ typedef struct plan {
     graph graph;
     size_t size, align;
     VECTOR(window) windows; /* and one more at the end */
-    struct {
-        VECTOR(piece) list;
-        size_t covered; /* the end of the last */
-    } pieces[PIECE_KINDS];
+    VECTOR(piece) pieces[PIECE_KINDS];
     VECTOR(patch) patches;
     bool keeps_rooms;
     rooms rooms;
@@ -85,10 +82,6 @@ um_status plan_lay_over(plan *of, const graph *old, size_t *added);
 
 /* Makes the pieces and patches of a graph whose edges have their offsets. */
 um_status plan_index(plan *of);
-
-/* plan_index in steps: ranges by rising offset, then the end. */
-um_status plan_add_range(plan *of, const range *added, const char *host, size_t offset);
-um_status plan_finish(plan *of);
 
 /* ---- Copying ---- */
 

@@ -1,6 +1,7 @@
 #include "graph/ranges.h"
 
 #include "base/error.h"
+#include "base/threads.h"
 #include "graph/scan.h"
 
 static range range_of(const edge *of, size_t index, uintptr_t key) {
@@ -26,27 +27,48 @@ static bool is_const_tail(const graph *in, const edge *tail) {
     return tail->type->flags & UM_IS_CONST;
 }
 
-um_status ranges_of(const graph *of, range_order order, range_list *list) {
-    TRY(VECTOR_RESERVE(*list, of->edges.count));
-    range *next = list->at;
-    for (size_t i = 0; i < of->edges.count; i++) {
+typedef struct listing {
+    const graph *graph;
+    range_order order;
+    range *ranges;
+    slicing slices;
+    size_t counts[MAX_SLICES];
+} listing;
+
+static um_status list_slice(void *shared, size_t slice) {
+    listing *job = shared;
+    const graph *of = job->graph;
+    const range_order order = job->order;
+    const size_t first = slice_start(job->slices, slice);
+    const size_t end = slice_start(job->slices, slice + 1);
+    range *next = job->ranges + first;
+    for (size_t i = first; i < end; i++) {
         const edge *each = &of->edges.at[i];
+        const bool is_tail = each->type->kind == UM_KIND_TAIL;
         if (order <= RANGES_BY_OFFSET && edge_has_range(each)) {
             *next = range_of(
                 each, i, order == RANGES_BY_OFFSET ? edge_offset(each) : (uintptr_t)each->target);
-            if (each->type->kind == UM_KIND_TAIL && is_const_tail(of, each))
-                next->flags |= RANGE_CONST;
+            if (is_tail && is_const_tail(of, each)) next->flags |= RANGE_CONST;
             next++;
         } else if (order == VIEWS_BY_BASE && each->type->kind == UM_KIND_VIEW) {
             *next++ = (range){.key = edge_base(each), .edge = i};
         } else if (order == LINKS_BY_SLOT && i > 0) {
             /* An empty tail has no slot within its struct, so the struct stands for it. */
-            const bool is_tail = each->type->kind == UM_KIND_TAIL;
             *next++ = (range){.key = is_tail ? edge_offset(each) : graph_slot_offset(of, each),
                               .edge = i};
         }
     }
-    list->count = (size_t)(next - list->at);
+    job->counts[slice] = (size_t)(next - job->ranges) - first;
+    return UM_OK;
+}
+
+um_status ranges_of(const graph *of, range_order order, range_list *list) {
+    TRY(VECTOR_RESERVE(*list, of->edges.count));
+    listing job = {of, order, list->at, threads_slice(of->edges.count), {0}};
+    threads_run_slices(list_slice, &job, job.slices);
+    list->count = 0;
+    for (size_t i = 0; i < job.slices.count; i++)
+        VECTOR_CLOSE_UP(*list, slice_start(job.slices, i), job.counts[i]);
     return ranges_sort(list);
 }
 
@@ -63,13 +85,15 @@ size_t ranges_find(const range_list *list, uintptr_t key) {
     return low;
 }
 
-static bool starts_block(const range_list *list, size_t first) {
-    for (size_t i = first; i < list->count && list->at[i].key == list->at[first].key; i++)
+bool ranges_part_at(const range_list *list, size_t position, uintptr_t end) {
+    const uintptr_t key = list->at[position].key;
+    if (key != end || key == list->at[position - 1].key) return key > end;
+    for (size_t i = position; i < list->count && list->at[i].key == key; i++)
         if (list->at[i].flags & RANGE_STARTS_BLOCK) return true;
     return false;
 }
 
-static void add_member(const graph *in, segment *whole, const range *member) {
+static inline void add_member(const graph *in, segment *whole, const range *member) {
     const size_t lead = member->key - whole->start;
     const size_t room = range_room(in, member);
     size_t reach = room;
@@ -89,15 +113,12 @@ static void add_member(const graph *in, segment *whole, const range *member) {
     whole->has_root |= member->edge == 0;
 }
 
-segment segment_at(const graph *in, const range_list *list, size_t first) {
+segment segment_join(const graph *in, const range_list *list, size_t first) {
     segment whole = {.first = first, .start = list->at[first].key, .align = 1, .is_node = true};
     add_member(in, &whole, &list->at[first]);
     for (whole.end = first + 1; whole.end < list->count; whole.end++) {
-        const range *next = &list->at[whole.end];
-        const size_t lead = next->key - whole.start;
-        if (lead > whole.size) break;
-        if (lead == whole.size && next->key != next[-1].key && starts_block(list, whole.end)) break;
-        add_member(in, &whole, next);
+        if (ranges_part_at(list, whole.end, whole.start + whole.size)) break;
+        add_member(in, &whole, &list->at[whole.end]);
     }
     return whole;
 }

@@ -59,8 +59,29 @@ typedef struct segment {
     bool has_root;
 } segment;
 
+/* Whether a new segment starts at a position, when the ranges before it reach to `end`. */
+bool ranges_part_at(const range_list *list, size_t position, uintptr_t end);
+
+segment segment_join(const graph *in, const range_list *list, size_t first);
+
 /* The segment that starts at a position of a list that is sorted by address. */
-segment segment_at(const graph *in, const range_list *list, size_t first);
+static inline segment segment_at(const graph *in, const range_list *list, size_t first) {
+    const range alone = list->at[first];
+    if (!(alone.flags & RANGE_SIMPLE) ||
+        (first + 1 < list->count && list->at[first + 1].key - alone.key <= alone.size))
+        return segment_join(in, list, first);
+    const size_t align = (size_t)1 << alone.align_log;
+    return (segment){.first = first,
+                     .end = first + 1,
+                     .start = alone.key,
+                     .size = alone.size,
+                     .reach = alone.size,
+                     .align = align,
+                     .skew = alone.key & (align - 1),
+                     .is_shape = alone.flags & RANGE_SHAPE,
+                     .is_node = alone.flags & RANGE_NODE,
+                     .has_root = alone.edge == 0};
+}
 
 /* Sets the offset of every view from those of the ranges, which must be set. Fails for a view that
  * points out of the graph. */

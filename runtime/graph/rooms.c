@@ -6,18 +6,6 @@ static size_t end_of(span range) {
     return range.offset + range.size;
 }
 
-um_status rooms_add(rooms *table, span range, bool *is_kept) {
-    if (table->spans.count > 0) {
-        const span last = table->spans.at[table->spans.count - 1];
-        *is_kept = end_of(range) > end_of(last);
-        if (!*is_kept) return UM_OK;
-        if (range.offset == last.offset) table->spans.count--;
-    }
-    *is_kept = true;
-    VECTOR_PUSH(table->spans, range);
-    return UM_OK;
-}
-
 um_status rooms_finish(rooms *table) {
     const span *spans = table->spans.at;
     const size_t count = table->spans.count;

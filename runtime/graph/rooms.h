@@ -12,10 +12,18 @@ typedef struct rooms {
     unsigned shift;
 } rooms;
 
-/* Takes ranges by rising offset. Sets is_kept if the range is now the last of spans. */
-um_status rooms_add(rooms *table, span range, bool *is_kept);
+/* Takes ranges by rising offset, into a list that has room. True if the range is now its last. */
+static inline bool rooms_add(span *spans, size_t *count, span range) {
+    if (*count > 0) {
+        const span last = spans[*count - 1];
+        if (range.offset + range.size <= last.offset + last.size) return false;
+        if (range.offset == last.offset) --*count;
+    }
+    spans[(*count)++] = range;
+    return true;
+}
 
-/* Follows the last rooms_add. */
+/* Makes the index, once all spans are in. */
 um_status rooms_finish(rooms *table);
 
 /* The span that offset lies in or just past, and that leaves it the most room; or NULL. */

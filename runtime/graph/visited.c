@@ -44,3 +44,22 @@ void visited_clear(visited *set) {
     set->words.count = 0;
     set->last = (stretch){0};
 }
+
+um_status visited_add_all(visited *set, const um_type *type, uintptr_t address, size_t count,
+                          size_t *added) {
+    const size_t size = type->size;
+    *added = 0;
+    while (count > 0) {
+        uint64_t *word = visited_word(set, type, address);
+        if (!word) return UM_ERROR_MEMORY;
+        const uintptr_t first = address;
+        uint64_t bits = 0;
+        do {
+            *added += !(*word & visited_bit(address));
+            bits |= visited_bit(address);
+            address += size;
+        } while (--count > 0 && ((address ^ first) & ~(uintptr_t)(63 * 8)) == 0);
+        *word |= bits;
+    }
+    return UM_OK;
+}

@@ -59,4 +59,8 @@ static inline uint64_t visited_bit(uintptr_t address) {
     return UINT64_C(1) << (address / 8 % 64);
 }
 
+/* Adds `count` objects in a row, and gives how many of them are new. */
+um_status visited_add_all(visited *set, const um_type *type, uintptr_t address, size_t count,
+                          size_t *added);
+
 #endif

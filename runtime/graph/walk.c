@@ -2,16 +2,15 @@
 
 #include "base/error.h"
 #include "graph/link.h"
-
-enum { PREFETCH_DISTANCE = 16, CHECKPOINT_WORK = 8192 };
+#include "graph/spread.h"
 
 static const unsigned range_kinds = KIND_BIT(TAIL) | KIND_BIT(ONE) | KIND_BIT(LEN) | KIND_BIT(STR) |
                                     KIND_BIT(UNTIL) | KIND_BIT(ROOT);
 
-/* Whether elements have expressions that see the struct whose pointer led to them. */
-static bool uses_scope(const um_type *type) {
+bool type_uses_scope(const um_type *type) {
     if (!type || type->kind == UM_KIND_STRUCT) return false;
-    return type->length || type->capacity || type->test || type->base || uses_scope(type->element);
+    return type->length || type->capacity || type->test || type->base ||
+           type_uses_scope(type->element);
 }
 
 static um_status set_frames(walker *walk, size_t index, uint32_t chain) {
@@ -70,8 +69,10 @@ static um_status finish_now(walker *walk, size_t index, const char *slot, bool i
     return UM_OK;
 }
 
-static inline um_status add_edge(walker *walk, const um_type *type, const char *slot,
-                                 const link_value *link, unsigned flags) {
+__attribute__((always_inline)) static inline um_status add_edge(walker *walk, const um_type *type,
+                                                                const char *slot,
+                                                                const link_value *link,
+                                                                unsigned flags) {
     graph *found = walk->graph;
     const size_t index = found->edges.count;
     const size_t slot_offset = (size_t)(slot - walk->items);
@@ -128,7 +129,8 @@ static um_status take_special(walker *walk, const um_type *type, const char *slo
 
     const bool is_closed = !has_range || is_unmeasured || !type->element || rules->is_shallow;
     TRY(add_edge(walk, type, slot, &link, is_closed ? EDGE_CLOSED : 0));
-    const bool is_inline = !is_closed && (type->kind == UM_KIND_TAIL || uses_scope(type->element));
+    const bool is_inline =
+        !is_closed && (type->kind == UM_KIND_TAIL || type_uses_scope(type->element));
     if (!walk->is_eager && !is_inline && (is_closed || !type_has_sentinel(type))) return UM_OK;
     return finish_now(walk, walk->graph->edges.count - 1, slot, is_inline);
 }
@@ -138,11 +140,13 @@ static um_status take_link(scanner *scan, const um_type *type, const char *slot)
     if (!(walk->kinds & 1U << type->kind)) return UM_OK;
     link_value link = {.target = link_target(scan, type, slot)};
     if (!link.target) return UM_OK;
-    const bool is_plain = type->kind == UM_KIND_ONE && type->element->kind == UM_KIND_STRUCT &&
-                          !type->capacity && walk->takes_shortcut;
+    const bool is_plain = walk->takes_shortcut &&
+                          (type->kind == UM_KIND_ONE || type->kind == UM_KIND_LEN) &&
+                          type->element->kind <= UM_KIND_STRUCT;
     if (!is_plain) return take_special(walk, type, slot, link);
-    link.size.live = link.size.room = type->element->head;
-    return add_edge(walk, type, slot, &link, 0);
+    if (!link_measure(scan, type, slot, &link)) return walk_report_flaw(scan, type, slot);
+    return add_edge(walk, type, slot, &link,
+                    link.size.room > 0 || walk->rules->admits_empty ? 0 : empty_flags(link.target));
 }
 
 um_status walk_spare(walker *walk, size_t index, const um_type *type, const char *objects,
@@ -197,25 +201,45 @@ static inline um_status scan_holder(walker *walk, size_t index) {
     return UM_OK;
 }
 
-static inline void prefetch(const walker *walk, const edge *coming) {
-    if (coming->flags & EDGE_ADMITTED) return;
-    block_prefetch(coming->target);
-    if (!(coming->flags & EDGE_CLOSED) && coming->type->element->flags & walk->client.wanted) {
+/* Each look-up is a chain of cache misses. In tight loops, those of many edges overlap. */
+void walk_prefetch(const walker *walk, size_t first, size_t end) {
+    const edge *edges = walk->graph->edges.at;
+    for (const edge *coming = edges + first; coming < edges + end; coming++)
+        if (!(coming->flags & EDGE_ADMITTED)) block_prefetch(coming->target);
+    for (const edge *coming = edges + first; coming < edges + end; coming++) {
+        if (!walk_will_scan(walk, coming)) continue;
         __builtin_prefetch(coming->target);
         __builtin_prefetch(coming->target + (coming->live < 64 ? (size_t)coming->live - 1 : 63));
     }
 }
 
+um_status walk_admit(walker *walk, size_t index) {
+    size_t room = 0;
+    return admit(walk, index, &room);
+}
+
 static um_status run(walker *walk) {
     graph *found = walk->graph;
-    for (size_t i = 0; i < found->edges.count; i++) {
-        if (i + PREFETCH_DISTANCE < found->edges.count)
-            prefetch(walk, &found->edges.at[i + PREFETCH_DISTANCE]);
+    size_t fetched = 1;
+    size_t next_spread = walk->may_spread ? 0 : SIZE_MAX;
+    for (size_t i = 0; i < found->edges.count;) {
+        if (i >= next_spread && walk_is_wide_at(walk, i)) {
+            const size_t first = i;
+            TRY(walk_spread(walk, &i));
+            fetched = i;
+            if (i == first) next_spread = i + SPREAD_EDGES;
+            continue;
+        }
+        if (i + WALK_BATCH > fetched && found->edges.count > i + 2) {
+            const size_t end =
+                i + 2 * WALK_BATCH < found->edges.count ? i + 2 * WALK_BATCH : found->edges.count;
+            walk_prefetch(walk, fetched > i ? fetched : i, end);
+            fetched = end;
+        }
         size_t room = 0;
         if (!(found->edges.at[i].flags & EDGE_ADMITTED)) TRY(admit(walk, i, &room));
-        const edge *next = &found->edges.at[i];
-        if (next->flags & (EDGE_CLOSED | EDGE_INLINE)) continue;
-        if (next->type->element->flags & walk->client.wanted) TRY(scan_holder(walk, i));
+        if (walk_will_scan(walk, &found->edges.at[i])) TRY(scan_holder(walk, i));
+        i++;
     }
     if (walk->scan.frames.count > 0) found->is_replayable = false;
     return walk->flaw_count > 0 ? walk_conclude(walk) : UM_OK;
@@ -235,7 +259,16 @@ static um_status start(walker *walk, const um_type *type, const char *root, size
     walk->flawed = NULL;
     walk->scan.frames.count = walk->scan.inherited = 0;
     TRY(add_edge(walk, &found->root_link, root, &(link_value){root, {size, size}}, flags));
-    return run(walk);
+    const um_status status = run(walk);
+    if (!walk->has_given_up) return status;
+
+    /* Threads met something that needs the walk's order. One thread goes through it all again. */
+    walk->may_spread = walk->has_given_up = false;
+    text_release(&walk->report);
+    walk->flaw_count = walk->scanned = found->checkpoints.count = 0;
+    walk->next_checkpoint = rules->keeps_checkpoints ? 0 : SIZE_MAX;
+    visited_clear(&walk->scan.known);
+    return start(walk, type, root, size, flags);
 }
 
 um_status walk_from(walker *walk, const um_type *type, const void *root, size_t count) {
@@ -267,7 +300,9 @@ void walk_begin(walker *walk, const walk_rules *rules, graph *found, context giv
     walk->flaws = rules->flaws;
     walk->kinds = range_kinds | rules->kinds;
     walk->flawed = NULL;
-    walk->has_flaws = false;
+    walk->has_flaws = walk->has_given_up = false;
+    walk->may_spread = rules->walker_size > 0;
+    walk->crew = NULL;
     walk->scanned = walk->flaw_count = 0;
     walk->next_checkpoint = rules->keeps_checkpoints ? 0 : SIZE_MAX;
     walk->frames = (__typeof__(walk->frames)){0};
@@ -275,6 +310,7 @@ void walk_begin(walker *walk, const walk_rules *rules, graph *found, context giv
 }
 
 void walk_end(walker *walk) {
+    if (walk->crew) walk_dismiss(walk);
     if (walk->flaw_count > 0) text_release(&walk->report);
     VECTOR_RELEASE(walk->frames);
     scan_end(&walk->scan);

@@ -29,6 +29,11 @@ typedef struct walk_rules {
      * followed pointers is not measured, and spare elements are looked at for UM_ALLOC. */
     bool seeks_owned;
     bool keeps_checkpoints; /* for a replay */
+
+    /* Set if admit only looks, so that threads may share a wide graph. Each gets a copy of the
+     * verb's struct of this size; merge, if set, takes in what that has found. */
+    size_t walker_size;
+    void (*merge)(walker *into, const walker *from);
 } walk_rules;
 
 /* A verb keeps its own state in a struct that starts with this. */
@@ -40,13 +45,16 @@ struct walker {
     flaw_policy flaws;
     unsigned kinds;
     bool is_eager;       /* each edge is admitted as soon as it is found */
-    bool takes_shortcut; /* a UM_ONE to a struct needs no more than its edge */
+    bool takes_shortcut; /* a UM_ONE or UM_LEN needs no more than its edge */
     size_t holder;       /* the edge being scanned */
     const char *items;   /* its target */
     const void *flawed;  /* the last struct with a pointer that cannot be read through */
     size_t scanned;      /* how many elements */
     size_t next_checkpoint;
     VECTOR(uint32_t) frames; /* for each edge, as far as any has one */
+
+    bool may_spread, has_given_up;
+    struct crew *crew; /* the threads' walkers */
 
     bool has_flaws; /* ignored ones too */
     um_status first_flaw;

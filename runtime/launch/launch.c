@@ -62,7 +62,9 @@ static um_status walk_launch(int device, launch_request *request, bool is_shallo
     const walk_rules rules = {.admit = admit_usable,
                               .kinds = KIND_BIT(VIEW) | KIND_BIT(DEVICE) | KIND_BIT(FUNCTION),
                               .flaws = flaws,
-                              .is_shallow = is_shallow};
+                              .is_shallow = is_shallow,
+                              .walker_size = is_shallow ? 0 : sizeof(gpu_walker),
+                              .merge = gpu_walk_merge};
     edge few[32];
     graph found;
     gpu_walker gpu;

@@ -71,7 +71,9 @@ static um_status walk_host(session *call, graph *found) {
     static const walk_rules rules = {.admit = admit_mirrored,
                                      .kinds = KIND_BIT(VIEW) | KIND_BIT(HOST) | KIND_BIT(DEVICE) |
                                               KIND_BIT(FUNCTION),
-                                     .keeps_checkpoints = true};
+                                     .keeps_checkpoints = true,
+                                     .walker_size = sizeof(gpu_walker),
+                                     .merge = gpu_walk_merge};
     mirror *of = call->mirror;
     gpu_walker gpu;
     gpu_walk_begin(&gpu, &rules, found, call->context, of->device);

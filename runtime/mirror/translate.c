@@ -14,10 +14,11 @@ typedef struct translator {
 
 static um_status add_rooms(translator *job, const graph *old, const range_list *ranges) {
     TRY(VECTOR_RESERVE(job->origins, ranges->count));
+    TRY(VECTOR_RESERVE(job->rooms.spans, ranges->count));
     for (const range *each = ranges->at; each < ranges->at + ranges->count; each++) {
-        bool is_kept = false;
-        TRY(rooms_add(&job->rooms, (span){each->key, range_room(old, each)}, &is_kept));
-        if (is_kept) job->origins.at[job->rooms.spans.count - 1] = old->edges.at[each->edge].target;
+        if (rooms_add(job->rooms.spans.at, &job->rooms.spans.count,
+                      (span){each->key, range_room(old, each)}))
+            job->origins.at[job->rooms.spans.count - 1] = old->edges.at[each->edge].target;
     }
     return rooms_finish(&job->rooms);
 }
