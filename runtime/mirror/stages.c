@@ -28,7 +28,7 @@ static void recount_in_child(void) {
     unlock_pool();
 }
 
-void stage_give_back(stage *taken) {
+static void give_back(stage *taken) {
     lock_pool();
     stage **link = &pool;
     while (taken->is_pending && *link) link = &(*link)->next;
@@ -58,7 +58,7 @@ static bool discard(stage *unwanted) {
     const int device = unwanted->device;
     if (!is_lost(unwanted) && !(is_idle(unwanted) && backend_free(device, UM_SPACE_PINNED,
                                                                   unwanted->bytes, STAGE_SIZE))) {
-        stage_give_back(unwanted);
+        give_back(unwanted);
         return false;
     }
     backend_event_destroy(unwanted->event);
@@ -115,9 +115,9 @@ static stage *take_first(int device) {
 }
 
 /* Each device may have one stage whatever the others hold. */
-static bool count_another(int device, size_t enough) {
+static bool count_another(int device) {
     lock_pool();
-    const bool may = counts[device] == 0 || (counts[device] < enough && total < MAX_STAGES);
+    const bool may = counts[device] == 0 || total < MAX_STAGES;
     counts[device] += may;
     total += may;
     unlock_pool();
@@ -131,33 +131,49 @@ static bool has_any(int device) {
     return has;
 }
 
-/* Leaves *made NULL if the pool is large enough, or must make do with what it has. */
-static um_status grow(int device, size_t *enough, stage **made) {
-    if (!count_another(device, *enough)) return UM_OK;
-    const um_status status = create(device, made);
-    if (status == UM_OK) return UM_OK;
-    uncount(device);
-    if (status != UM_ERROR_MEMORY || !has_any(device)) return status;
-    fail_retract();
-    *enough = 0;
+/* An idle stage or a new one; or with may_wait, one that becomes idle. May leave *taken NULL. */
+static um_status try_to_take(int device, bool may_wait, stage **taken) {
+    stage *first = take_first(device);
+    for (; first && is_lost(first); first = take_first(device)) discard(first);
+    *taken = first && is_idle(first) ? first : NULL;
+    um_status status = UM_OK;
+    if (!*taken && count_another(device)) {
+        status = create(device, taken);
+        if (status != UM_OK) uncount(device);
+    }
+    /* Memory is short, but the stages that there are will do. */
+    if (status == UM_ERROR_MEMORY && has_any(device)) {
+        fail_retract();
+        status = UM_OK;
+    }
+    if (first && !*taken && may_wait && status == UM_OK) {
+        status = stage_wait(first);
+        if (status == UM_OK) *taken = first;
+    }
+    if (first && first != *taken) give_back(first);
+    return status;
+}
+
+um_status stages_take(int device, stage **taken, size_t *count) {
+    const size_t wanted = *count;
+    for (*count = 0; *count < wanted;) {
+        const um_status status = try_to_take(device, *count == 0, &taken[*count]);
+        if (status != UM_OK) {
+            stages_give_back(taken, *count);
+            return status;
+        }
+        if (taken[*count])
+            ++*count;
+        else if (*count > 0)
+            break;
+        else
+            sched_yield();
+    }
     return UM_OK;
 }
 
-um_status stage_take(int device, size_t enough, stage **taken) {
-    for (*taken = NULL;; sched_yield()) {
-        stage *first = take_first(device);
-        if (first && is_lost(first)) {
-            discard(first);
-            continue;
-        }
-        um_status status = first && is_idle(first) ? UM_OK : grow(device, &enough, taken);
-        if (first && status == UM_OK && !*taken) {
-            status = stage_wait(first);
-            if (status == UM_OK) *taken = first;
-        }
-        if (first && first != *taken) stage_give_back(first);
-        if (*taken || status != UM_OK) return status;
-    }
+void stages_give_back(stage *const *taken, size_t count) {
+    while (count > 0) give_back(taken[--count]);
 }
 
 um_status stage_mark(stage *used, backend_stream *stream) {

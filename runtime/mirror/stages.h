@@ -5,7 +5,7 @@
 
 #include "backend/backend.h"
 
-enum { STAGE_SIZE = 1 << 20, MAX_STAGES = 96 };
+enum { STAGE_SIZE = 2 << 20, MAX_STAGES = 48 };
 
 typedef struct stage {
     char *bytes;
@@ -16,13 +16,13 @@ typedef struct stage {
     struct stage *next;
 } stage;
 
-/* A stage that no copy is using. Once the pool has `enough`, it waits for one rather than grow. */
-um_status stage_take(int device, size_t enough, stage **taken);
+/* Takes from one to *count stages that no copy is using, and sets *count to how many. Only for the
+ * first does it wait or fail, so threads that hold stages never wait for each other. */
+um_status stages_take(int device, stage **taken, size_t *count);
+void stages_give_back(stage *const *taken, size_t count);
 
 /* Notes that copies in the stream are using it. */
 um_status stage_mark(stage *used, backend_stream *stream);
 um_status stage_wait(stage *used);
-
-void stage_give_back(stage *taken);
 
 #endif

@@ -1,4 +1,9 @@
+/* Windows in a row make a run, which goes through one stage with one copy. All threads work on the
+ * same run, a window each, and the one that finishes it calls the driver. So the calls are few and
+ * large, and threads do not meet in the driver's lock. */
 #include "mirror/transfer.h"
+
+#include <sched.h>
 
 #include "base/error.h"
 #include "base/settings.h"
@@ -6,9 +11,8 @@
 #include "mirror/stages.h"
 
 enum {
-    MIN_RUN = 4,
-    MAX_RUN = STAGE_SIZE / WINDOW_SIZE,
-    RUNS_PER_THREAD = 4,
+    RUN_WINDOWS = STAGE_SIZE / WINDOW_SIZE,
+    RING_STAGES = 8,
     WINDOWS_PER_THREAD = 8,
     MAX_WIDTH = 16
 };
@@ -16,10 +20,11 @@ enum {
 /* CUDA's cudaStreamPerThread, which would be another stream on each worker. */
 static const uintptr_t per_thread_stream = 2;
 
-/* Windows in a row that go through one stage, or that are all zero. */
 typedef struct run {
-    size_t first, count;
-    bool is_zero;
+    size_t first, count;   /* windows */
+    atomic_size_t done;    /* how many of them */
+    atomic_bool is_ready;  /* its stage can be filled, or holds the device's bytes */
+    atomic_bool is_passed; /* its stage has gone on to the run that is next to use it */
 } run;
 
 typedef struct transfer {
@@ -27,8 +32,12 @@ typedef struct transfer {
     const plan *plan;       /* of an upload */
     const download *wanted; /* or else */
     VECTOR(run) runs;
-    size_t width, enough_stages;
-    bool has_waited;
+    VECTOR(uint32_t) tasks; /* a run's index times RUN_WINDOWS, plus a window in it */
+    VECTOR(span) zeros;     /* windows of an upload that need no stage */
+    stage *ring[MAX_STAGES];
+    size_t ring_size;
+    bool is_brief; /* one run that the caller waits for, which makes an event needless */
+    atomic_bool has_failed;
 } transfer;
 
 part_cursor route_parts_in(const route *way, size_t from, size_t end) {
@@ -91,93 +100,139 @@ static um_status queue_run(const transfer *job, const run *of, char *bytes) {
     return UM_OK;
 }
 
-static um_status upload_through(transfer *job, const run *of, stage *through) {
+static stage *stage_of(const transfer *job, size_t index) {
+    return job->ring[index % job->ring_size];
+}
+
+/* Queues a run's copies. Whatever fails, its stage is not used again before they end. */
+static um_status send(transfer *job, size_t index) {
     const route *way = job->route;
-    for (size_t i = 0; i < of->count; i++)
-        plan_gather(job->plan, of->first + i, way->map, through->bytes + i * WINDOW_SIZE);
-    um_status status = queue_run(job, of, through->bytes);
-    /* A small graph's time is all driver calls, and a wait makes the event needless. */
-    if (status == UM_OK && job->runs.count == 1 && !way->is_queued) {
+    stage *through = stage_of(job, index);
+    um_status status = queue_run(job, &job->runs.at[index], through->bytes);
+    if (status == UM_OK && job->is_brief) {
         status = backend_wait_stream(way->device, way->stream, UM_NO_NUMBER_);
-        job->has_waited = true;
         if (status == UM_OK) return UM_OK;
     }
     const um_status marked = stage_mark(through, way->stream);
     return status != UM_OK ? status : marked;
 }
 
-static um_status download_through(transfer *job, const run *of, stage *through) {
-    const um_status queued = queue_run(job, of, through->bytes);
-    const um_status marked = stage_mark(through, job->route->stream);
-    TRY(queued != UM_OK ? queued : marked);
-    TRY(stage_wait(through));
-    for (size_t i = 0; i < of->count; i++)
-        job->wanted->take(job->wanted->job, of->first + i, through->bytes + i * WINDOW_SIZE);
+/* False if another thread has failed instead. */
+static bool await(const transfer *job, const atomic_bool *flag) {
+    while (!atomic_load_explicit(flag, memory_order_acquire)) {
+        if (atomic_load(&job->has_failed)) return false;
+        sched_yield();
+    }
+    return true;
+}
+
+static um_status make_ready(transfer *job, size_t index) {
+    if (index >= job->ring_size && !await(job, &job->runs.at[index - job->ring_size].is_passed))
+        return UM_OK;
+    TRY(stage_wait(stage_of(job, index)));
+    atomic_store(&job->runs.at[index].is_ready, true);
     return UM_OK;
 }
 
-static um_status move_run(void *shared, size_t index) {
+static um_status move_window(transfer *job, size_t index, size_t within) {
+    run *of = &job->runs.at[index];
+    if (within == 0) TRY(make_ready(job, index));
+    if (!await(job, &of->is_ready)) return UM_OK;
+    char *bytes = stage_of(job, index)->bytes + within * WINDOW_SIZE;
+    if (job->plan)
+        plan_gather(job->plan, of->first + within, job->route->map, bytes);
+    else
+        job->wanted->take(job->wanted->job, of->first + within, bytes);
+    if (atomic_fetch_add(&of->done, 1) + 1 < of->count) return UM_OK;
+
+    const size_t due = job->plan ? index : index + job->ring_size;
+    if (due < job->runs.count) TRY(send(job, due));
+    atomic_store(&of->is_passed, true);
+    return UM_OK;
+}
+
+static um_status run_task(void *shared, size_t task) {
     transfer *job = shared;
-    const run *of = &job->runs.at[index];
-    if (of->is_zero) return queue_run(job, of, NULL);
-    stage *through = NULL;
-    TRY(stage_take(job->route->device, job->enough_stages, &through));
-    const um_status status = (job->plan ? upload_through : download_through)(job, of, through);
-    stage_give_back(through);
+    const um_status status =
+        move_window(job, job->tasks.at[task] / RUN_WINDOWS, job->tasks.at[task] % RUN_WINDOWS);
+    if (status != UM_OK) atomic_store(&job->has_failed, true);
     return status;
 }
 
-static um_status add_window(transfer *job, size_t index, size_t longest) {
-    if (job->wanted && !job->wanted->wants(job->wanted->job, index)) return UM_OK;
-    const bool is_zero = job->plan && !plan_has_pieces(job->plan, index, PIECES_WRITABLE) &&
-                         !plan_has_pieces(job->plan, index, PIECES_CONST);
-    run *last = job->runs.count ? &job->runs.at[job->runs.count - 1] : NULL;
-    if (last && last->first + last->count == index && last->is_zero == is_zero &&
-        (is_zero || last->count < longest))
-        last->count++;
-    else
-        VECTOR_PUSH(job->runs, (run){index, 1, is_zero});
+static um_status move_runs(transfer *job) {
+    const route *way = job->route;
+    /* Copies that are left in a stream may be held up for long, and the caller should not be. */
+    const size_t most = job->plan && way->is_queued ? MAX_STAGES : RING_STAGES;
+    job->ring_size = job->runs.count < most ? job->runs.count : most;
+    job->is_brief = job->runs.count == 1 && !way->is_queued;
+    TRY(stages_take(way->device, job->ring, &job->ring_size));
+    um_status status = UM_OK;
+    for (size_t i = 0; job->wanted && i < job->ring_size && status == UM_OK; i++)
+        status = send(job, i);
+    const bool is_bound = (uintptr_t)way->stream == per_thread_stream;
+    if (status == UM_OK)
+        status = threads_run(run_task, job, job->tasks.count,
+                             is_bound ? 1 : transfer_width(job->tasks.count));
+    stages_give_back(job->ring, job->ring_size);
+    return status;
+}
+
+static bool is_all_zero(const plan *of, size_t index) {
+    return !plan_has_pieces(of, index, PIECES_WRITABLE) &&
+           !plan_has_pieces(of, index, PIECES_CONST);
+}
+
+static um_status add_window(transfer *job, size_t index) {
+    const run *last = job->runs.count ? &job->runs.at[job->runs.count - 1] : NULL;
+    if (!last || last->first + last->count != index || last->count == RUN_WINDOWS)
+        VECTOR_PUSH(job->runs, (run){.first = index});
+    const size_t within = job->runs.at[job->runs.count - 1].count++;
+    VECTOR_PUSH(job->tasks, (uint32_t)((job->runs.count - 1) * RUN_WINDOWS + within));
     return UM_OK;
 }
 
-/* Counts the windows of [first, end) that the route's parts touch; or, given the longest run,
- * lists them. */
-static um_status visit_windows(transfer *job, size_t first, size_t end, size_t longest,
-                               size_t *count) {
+/* Lists the windows of [first, end) that the route's parts touch. */
+static um_status list_windows(transfer *job, size_t first, size_t end) {
     part_cursor cursor = route_parts_in(job->route, first * WINDOW_SIZE, end * WINDOW_SIZE);
     size_t next = first;
     for (span part; part_cursor_next(&cursor, &part);) {
+        const size_t stop = (part.offset + part.size + WINDOW_SIZE - 1) / WINDOW_SIZE;
         if (part.offset / WINDOW_SIZE > next) next = part.offset / WINDOW_SIZE;
-        for (; next * WINDOW_SIZE < part.offset + part.size; next++) {
-            if (longest > 0) TRY(add_window(job, next, longest));
-            *count += !job->wanted || job->wanted->wants(job->wanted->job, next);
+        while (next < stop) {
+            span zeros = {.offset = next};
+            for (; job->plan && next < stop && is_all_zero(job->plan, next); next++) zeros.size++;
+            if (zeros.size > 0) {
+                VECTOR_PUSH(job->zeros, zeros);
+                continue;
+            }
+            if (job->plan || job->wanted->wants(job->wanted->job, next)) TRY(add_window(job, next));
+            next++;
         }
     }
     return UM_OK;
 }
 
 static um_status move_windows(transfer *job, size_t first, size_t end) {
-    size_t windows = 0;
-    visit_windows(job, first, end, 0, &windows);
-    const bool is_bound = (uintptr_t)job->route->stream == per_thread_stream;
-    job->width = is_bound ? 1 : transfer_width(windows);
-    job->enough_stages = job->route->is_queued ? MAX_STAGES : 2 * job->width + 1;
-    const size_t share = windows / (job->width * RUNS_PER_THREAD);
-    const size_t longest = share < MIN_RUN ? MIN_RUN : share > MAX_RUN ? MAX_RUN : share;
-
-    run few[8];
-    VECTOR_ON(job->runs, few);
-    um_status status = visit_windows(job, first, end, longest, &windows);
-    if (status == UM_OK) status = threads_run(move_run, job, job->runs.count, job->width);
+    run few_runs[4];
+    uint32_t few_tasks[RUN_WINDOWS];
+    VECTOR_ON(job->runs, few_runs);
+    VECTOR_ON(job->tasks, few_tasks);
+    um_status status = list_windows(job, first, end);
+    if (status == UM_OK && job->runs.count > 0) status = move_runs(job);
+    for (size_t i = 0; status == UM_OK && i < job->zeros.count; i++)
+        status = queue_run(
+            job, &(run){.first = job->zeros.at[i].offset, .count = job->zeros.at[i].size}, NULL);
+    const bool has_waited = job->is_brief && job->zeros.count == 0;
+    if (status == UM_OK && job->plan && !job->route->is_queued && !has_waited)
+        status = backend_wait_stream(job->route->device, job->route->stream, UM_NO_NUMBER_);
     VECTOR_RELEASE(job->runs);
+    VECTOR_RELEASE(job->tasks);
+    VECTOR_RELEASE(job->zeros);
     return status;
 }
 
 um_status transfer_upload(route *way, const plan *from) {
-    transfer job = {.route = way, .plan = from};
-    TRY(move_windows(&job, 0, plan_window_count(from)));
-    if (way->is_queued || job.has_waited) return UM_OK;
-    return backend_wait_stream(way->device, way->stream, UM_NO_NUMBER_);
+    return move_windows(&(transfer){.route = way, .plan = from}, 0, plan_window_count(from));
 }
 
 um_status transfer_download(route *way, const download *wanted) {

@@ -138,10 +138,10 @@ static um_status check_bytes(inspection *state, const graph *found, const range_
 
 static um_status make_rooms(const inspection *state, const graph *found, const range_list *ranges,
                             rooms *table) {
+    TRY(VECTOR_RESERVE(table->spans, ranges->count));
     for (const range *each = ranges->at; each < ranges->at + ranges->count; each++) {
         const span room = {each->key - (uintptr_t)state->claims.bytes, range_room(found, each)};
-        bool is_kept = false;
-        TRY(rooms_add(table, room, &is_kept));
+        rooms_add(table->spans.at, &table->spans.count, room);
     }
     return rooms_finish(table);
 }
