@@ -1,6 +1,7 @@
 #include "faults/child.h"
 
 #include <criterion/criterion.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -8,6 +9,13 @@
 #include <unistd.h>
 
 enum { PATIENCE_SECONDS = 60 };
+
+static bool is_child;
+
+/* In a child, LeakSanitizer would miss the parent's other threads, and call their memory leaks. */
+int __lsan_is_turned_off(void) {
+    return is_child;
+}
 
 void require(bool holds, const char *condition, const char *file, int line) {
     if (holds) return;
@@ -19,10 +27,11 @@ child_result run_child(void (*body)(void)) {
     const int log = memfd_create("stderr", 0);
     const pid_t child = log < 0 ? -1 : fork();
     if (child == 0) {
+        is_child = true;
         alarm(PATIENCE_SECONDS);
         dup2(log, STDERR_FILENO);
         body();
-        _exit(0);
+        exit(0);
     }
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) != child) cr_assert_fail("no child could be run");

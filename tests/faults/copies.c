@@ -4,6 +4,7 @@
 #include "child.h"
 #include "data.h"
 #include "double/cuda_double.h"
+#include "ledger.h"
 #include "sweep.h"
 
 static World *source(void) {
@@ -47,8 +48,12 @@ static um_status mirror_world(void) {
     return KEEP(data.mirror, um_mirror(source()));
 }
 
+static um_status launch(void) {
+    return um_launch(age, (size_t)source()->n_cells, data.mirror);
+}
+
 static void age_mirror(void) {
-    REQUIRE(um_launch(age, (size_t)source()->n_cells, data.mirror) == UM_OK);
+    REQUIRE(launch() == UM_OK);
 }
 
 static um_status pull(void) {
@@ -128,6 +133,21 @@ Test(copies, um_pull) {
     sweep(ON_BOTH | ON_OLD_DRIVER, (scenario){make_mirror, pull, verify_pulled, UM_OK});
 }
 
+static void make_mirror_on_the_other_gpu(void) {
+    make_world();
+    REQUIRE(mirror_world() == UM_OK);
+    REQUIRE(cudaSetDevice(1) == cudaSuccess && cudaDeviceEnablePeerAccess(0, 0) == cudaSuccess);
+}
+
+static void verify_launched(void) {
+    REQUIRE(pull() == UM_OK);
+    verify_pulled();
+}
+
+Test(copies, um_launch_on_a_peers_mirror) {
+    sweep(ON_TWO_PEERS, (scenario){make_mirror_on_the_other_gpu, launch, verify_launched, UM_OK});
+}
+
 /* A large pull writes each piece as it arrives, so a failure may leave some values old and some
  * new. */
 Test(large, um_pull) {
@@ -151,4 +171,43 @@ static um_status delete_mirror(void) {
 
 Test(copies, um_delete_of_a_mirror) {
     sweep(ON_BOTH, (scenario){make_mirror, delete_mirror, NULL, UM_OK});
+}
+
+static um_status pack(void) {
+    return KEEP(data.image, um_pack(data.world, &data.image_size));
+}
+
+static um_status unpack(void) {
+    return KEEP(data.copy, um_unpack(World, data.image, data.image_size));
+}
+
+static void verify_image(void) {
+    REQUIRE(unpack() == UM_OK);
+    verify_copy();
+}
+
+static void make_image(void) {
+    make_world();
+    REQUIRE(pack() == UM_OK);
+}
+
+Test(copies, um_pack) {
+    sweep(ON_BOTH, (scenario){make_world, pack, verify_image, UM_OK});
+}
+
+Test(copies, um_unpack) {
+    sweep(ON_BOTH, (scenario){make_image, unpack, verify_copy, UM_OK});
+}
+
+/* To the ledger, an image is a block that um has allocated and has no pointer to. */
+static void lose_an_image(void) {
+    ledger_open();
+    make_world();
+    REQUIRE(ledger_leaked_bytes() == 0);
+    REQUIRE(pack() == UM_OK && ledger_leaked_bytes() >= data.image_size);
+}
+
+Test(ledger, sees_a_leak) {
+    const child_result result = run_child(lose_an_image);
+    cr_assert(result.has_passed, "%s", result.output);
 }

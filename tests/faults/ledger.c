@@ -47,7 +47,9 @@ static void reach(uintptr_t address) {
     }
 }
 
-__attribute__((no_sanitize("address", "thread"))) static void scan(uintptr_t start, size_t size) {
+/* It reads padding and red zones, and more words than is worth counting for coverage. */
+__attribute__((no_sanitize("address", "thread"), no_profile_instrument_function)) static void
+scan(uintptr_t start, size_t size) {
     const uintptr_t *words = (const uintptr_t *)start;
     for (size_t i = 0; i < size / sizeof *words && reached < count; i++)
         if (words[i]) reach(words[i]);

@@ -20,6 +20,7 @@ static const struct machine {
     {ON_DISCRETE, "cuda", "discrete"},
     {ON_NO_CONCURRENT, "cuda", "no_concurrent"},
     {ON_OLD_DRIVER, "cuda", "old_driver"},
+    {ON_TWO_PEERS, "cuda", "two_peers"},
 };
 
 /* A resource, or else CUDA's calls. */

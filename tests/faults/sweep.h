@@ -16,7 +16,7 @@ typedef struct scenario {
 } scenario;
 
 /* On the back ends and platforms that these name. */
-enum { ON_HOST = 1, ON_DISCRETE = 2, ON_NO_CONCURRENT = 4, ON_OLD_DRIVER = 8 };
+enum { ON_HOST = 1, ON_DISCRETE = 2, ON_NO_CONCURRENT = 4, ON_OLD_DRIVER = 8, ON_TWO_PEERS = 16 };
 enum { ON_BOTH = ON_HOST | ON_DISCRETE };
 
 void sweep(unsigned machines, scenario subject);

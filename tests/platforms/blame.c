@@ -86,6 +86,14 @@ Test(faults, a_global_kernel_is_a_suspect_on_an_old_driver) {
     ASSERT_FAILS(um_sync(), UM_ERROR_KERNEL, "kernel handwritten", SITE(1));
 }
 
+Test(faults, so_it_is_after_thousands_that_left_no_mark) {
+    use_platform("old_driver");
+    for (int i = 0; i < 3000; i++) ASSERT_OK(um_launch(handwritten, 1, 0, 0));
+    ASSERT_OK(um_sync());
+    for (int i = 0; i < 8; i++) ASSERT_OK(um_launch(handwritten, 1, 0, i == 7));
+    ASSERT_FAILS(um_sync(), UM_ERROR_KERNEL, "kernel handwritten (launch 5", "one of the next 3");
+}
+
 Test(faults, the_programs_own_kernel_is_not_laid_to_um) {
     ASSERT_OK(um_launch(fault_if, 1, 0));
     ASSERT_OK(um_sync());

@@ -176,3 +176,26 @@ TidyTest(capture, the_threads_mode_is_left_as_it_was) {
     ASSERT_CUDA(cudaThreadExchangeStreamCaptureMode(&mode));
     cr_assert_eq(mode, cudaStreamCaptureModeThreadLocal);
 }
+
+/* A failure may leave the capture invalid, but not um. */
+TidyTest(capture, each_cuda_call_of_a_captured_launch_may_fail) {
+    set_variable("UM_CHECK", "args");
+    for (size_t skip = 0; skip == 0 || cuda_double_failed_call(); skip++) {
+        ASSERT_CUDA(cudaDeviceReset());
+        int *count = ASSERT_MADE(um_new(int));
+        captured = begin_capture(cudaStreamNonBlocking, cudaStreamCaptureModeRelaxed);
+        watch_errors();
+        cuda_double_fail((cuda_double_failure){.skip = skip, .error = cudaErrorUnknown});
+        const um_status status = um_launch_with(increment, IN_STREAM(captured, 1), count);
+        fail_calls(NULL, cudaSuccess);
+        cudaGraph_t graph = NULL;
+        if (status == UM_OK)
+            replay_capture(captured, 1);
+        else if (cudaStreamEndCapture(captured, &graph) == cudaSuccess)
+            ASSERT_CUDA(cudaGraphDestroy(graph));
+        if (status != UM_OK) ASSERT_HOLDS(um_last_error(), "cudaErrorUnknown");
+        ASSERT_OK(um_sync());
+        cr_assert_eq(*count, status == UM_OK);
+        ASSERT_OK(um_delete(count));
+    }
+}

@@ -2,6 +2,7 @@
  * pending. So each test here fails by crashing. */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "rig.h"
 
@@ -41,10 +42,14 @@ static void make_every_call(void) {
     ASSERT_OK(UNDER_A_KERNEL(um_prefetch(table, UM_TO_DEVICE)));
     ASSERT_OK(UNDER_A_KERNEL(um_advise(table, UM_READ_MOSTLY)));
     um_pages *pages = ASSERT_MADE(UNDER_A_KERNEL(um_pages_of(table)));
+    size_t size = 0;
+    void *image = ASSERT_MADE(UNDER_A_KERNEL(um_pack(table, &size)));
+    Table *unpacked = ASSERT_MADE(UNDER_A_KERNEL(um_unpack(Table, image, size)));
+    free(image);
     cr_assert_eq(UNDER_A_KERNEL(um_count(values)), 50000);
-    cr_assert_gt(UNDER_A_KERNEL(um_report_leaks(NULL)), 0);
+    ASSERT_HOLDS(UNDER_A_KERNEL(leak_report()), "Table");
 
-    void *const made[] = {pages, mirror, clone, text, values, row, table};
+    void *const made[] = {unpacked, pages, mirror, clone, text, values, row, table};
     for (size_t i = 0; i < sizeof made / sizeof *made; i++)
         ASSERT_OK(UNDER_A_KERNEL(um_delete(made[i])));
 }

@@ -27,7 +27,8 @@ static void insist(bool holds, const char *rule) {
 
 static area *find(uintptr_t start, uintptr_t end, bool is_region) {
     for (area *each = areas; each < areas + MOST_AREAS; each++)
-        if (each->start < end && start < each->end && (each->heap != NULL) == is_region) return each;
+        if (each->start < end && start < each->end && (each->heap != NULL) == is_region)
+            return each;
     return NULL;
 }
 

@@ -1,5 +1,6 @@
-/* A tool that NVTX loads, as it would compute-sanitizer or a profiler. It aborts on heaps or regions
- * that overlap, on a region outside its heap, and on the removal of what it does not know. */
+/* A tool that NVTX loads, as it would compute-sanitizer or a profiler. It aborts on heaps or
+ * regions that overlap, on a region outside its heap, and on the removal of what it does not know.
+ */
 #ifndef UM_PLATFORMS_NVTX_TOOL_H
 #define UM_PLATFORMS_NVTX_TOOL_H
 

@@ -81,6 +81,7 @@ static void require_refusals(um_status status, const char *words) {
     REQUIRE_REFUSED(um_launch(advance, 3, table) != UM_OK);
     REQUIRE_REFUSED(um_launch(advance, 3, mirror) != UM_OK);
     REQUIRE_REFUSED(!um_pages_of(table));
+    REQUIRE_REFUSED(!um_pack(table, &(size_t){0}));
     REQUIRE(um_trim() == 0);
 }
 
