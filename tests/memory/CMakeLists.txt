@@ -16,7 +16,7 @@ set(UM_NO_NVCC ON)
 add_library(leaky_plugin MODULE plugin.c)
 um_generate(leaky_plugin HEADERS plugin.h)
 
-um_add_test(memory SOURCES hints_test.c leaks_test.c HEADERS graphs.h
+um_add_test(memory SOURCES hints_test.c leaks_test.c objects_test.c HEADERS graphs.h
     LIBRARIES um_test_support ${CMAKE_DL_LIBS} ENVIRONMENT UM_BACKEND=host)
 target_compile_definitions(test_memory PRIVATE PLUGIN="$<TARGET_FILE:leaky_plugin>")
 add_dependencies(test_memory leaky_plugin)
@@ -26,5 +26,8 @@ um_generate(leak_at_exit HEADERS graphs.h)
 um_add_ctest(leaks_at_exit COMMAND leak_at_exit ENVIRONMENT UM_LEAKS=1)
 set_tests_properties(leaks_at_exit PROPERTIES PASS_REGULAR_EXPRESSION
     "^um: 2 live blocks, 64 bytes\n  1 block of Table from leak_at_exit.c:[^\n]*\n    1 block of Row ")
+
+um_add_ctest(jemalloc_may_not_fill COMMAND leak_at_exit ENVIRONMENT MALLOC_CONF=junk:true)
+set_tests_properties(jemalloc_may_not_fill PROPERTIES PASS_REGULAR_EXPRESSION "out of MALLOC_CONF")
 
 um_add_ctest(prefetch_example COMMAND prefetch)

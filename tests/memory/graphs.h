@@ -27,4 +27,15 @@ typedef struct Index {
 } Index;
 UM_TYPE(Index);
 
+typedef struct Dial {
+    int id;
+    int level UM_DEFAULT(7);
+} Dial;
+UM_TYPE(Dial);
+
+typedef struct Line {
+    _Alignas(128) char bytes[128];
+} Line;
+UM_TYPE(Line);
+
 #endif

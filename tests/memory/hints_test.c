@@ -1,6 +1,4 @@
 /* What hints accept and refuse. Their calls of the driver are tested on the CUDA double. */
-#include <string.h>
-
 #include "graphs.um.h"
 #include "support/assertions.h"
 
