@@ -72,7 +72,7 @@ static bool take_compiler_flag(reader *in, string_list *flags) {
                                              "-iquote", "-idirafter", "-include", "--sysroot"};
     static const char *const whole[] = {"-std=",          "-pthread",        "-fshort-enums",
                                         "-fpack-struct",  "-fsigned-char",   "-funsigned-char",
-                                        "-fshort-wchar",  "-fms-extensions", "-march=",
+                                        "-fshort-wchar",  "-fms-extensions", "-march=native", "-march=x86-64",
                                         "-mavx"};
     const char *value;
     for (size_t k = 0; k < sizeof with_value / sizeof *with_value; k++) {
@@ -82,7 +82,9 @@ static bool take_compiler_flag(reader *in, string_list *flags) {
     }
     for (size_t k = 0; k < sizeof whole / sizeof *whole; k++) {
         if (!starts_with(in->current, whole[k])) continue;
-        LIST_ADD(*flags, in->current);
+        /* Only the newest versions of libclang know C23 by that name. */
+        int stem = (int)strlen(in->current) - 1;
+        LIST_ADD(*flags, ends_with(in->current, "23") ? format("%.*sx", stem, in->current) : in->current);
         return true;
     }
     return false;

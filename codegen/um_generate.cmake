@@ -80,6 +80,10 @@ function(_um_write_flags target path)
         string(REPLACE ">" "$<ANGLE-R>" more "${more}")
         string(APPEND lines "\n$<$<CONFIG:${config}>:${more}>")
     endforeach()
+    # Such as GCC's directory with omp.h.
+    foreach(directory IN LISTS CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES)
+        string(APPEND lines "\n-idirafter${directory}")
+    endforeach()
     set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
     set(directories "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
     file(GENERATE OUTPUT "${path}" CONTENT "--
@@ -98,15 +102,21 @@ function(_um_add_nvcc target stem)
         list(APPEND flags -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
     endif()
     cmake_path(GET stem FILENAME name)
+    string(REPLACE " " "\\ " escaped "${stem}.um.cu.o") # nvcc leaves the rule's target as it is
     add_custom_command(OUTPUT "${stem}.um.cu.o"
         COMMAND "${UM_NVCC}" -std=c++17 -O2 -lineinfo -Xcompiler=-fPIC ${flags} ${own_flags}
             "-I$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,;-I>"
-            -MD -MF "${stem}.um.cu.d" -c "${stem}.um.cu" -o "${stem}.um.cu.o"
+            -MD -MF "${stem}.um.cu.d" -MT "${escaped}"
+            -c "${stem}.um.cu" -o "${stem}.um.cu.o"
         DEPENDS "${stem}.stamp"
         DEPFILE "${stem}.um.cu.d"
         COMMENT "Building the kernels of ${name} with nvcc"
         COMMAND_EXPAND_LISTS VERBATIM)
 
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "OBJECT_LIBRARY") # which passes on only what CMake compiled
+        target_link_libraries(${target} INTERFACE "$<BUILD_INTERFACE:${stem}.um.cu.o>")
+    endif()
     get_property(runtime TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY)
     string(TOUPPER "${runtime}" runtime)
     if(runtime STREQUAL "SHARED" OR NOT UM_CUDART_STATIC)

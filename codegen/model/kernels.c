@@ -30,23 +30,8 @@ static CXType passed_type(CXCursor function, unsigned number) {
     return clang_getArgType(clang_getCanonicalType(clang_getCursorType(function)), number);
 }
 
-/* Gives text with each whole name `from` replaced. */
-static char *renamed(const char *text, const char *from, const char *to) {
-    draft *result = draft_begin();
-    while (*text) {
-        size_t length = 1;
-        while (is_name_byte(*text) && is_name_byte(text[length])) length++;
-        const char *piece = substring(text, length);
-        fputs(equal(piece, from) ? to : piece, result->stream);
-        text += length;
-    }
-    return draft_finish(result);
-}
-
-/* Valid in C and in C++. */
 static char *declarator(CXType type, const char *name) {
-    if (strstr(type_name(type), "typeof")) type = clang_getCanonicalType(type);
-    const char *spelling = renamed(renamed(type_name(type), "restrict", ""), "_Bool", "bool");
+    const char *spelling = type_spelling(type);
     if (strpbrk(spelling, "([")) return format("__typeof__(%s) %s", spelling, name);
     return format("%s%s%s", spelling, ends_with(spelling, "*") ? "" : " ", name);
 }

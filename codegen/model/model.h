@@ -41,6 +41,7 @@ typedef struct expression {
     bool uses_self, uses_item, is_indirect;
     bool is_positive;  /* a constant above 0 */
     bool needs_host;   /* a default that no kernel can evaluate */
+    string_list constants; /* "A = 1", for each of a default's enumerators that C++ hides in a struct */
     LIST(named_type) ups, contexts;
 
     const char *symbol; /* of its function, once written */

@@ -147,6 +147,15 @@ static bool is_positive_constant(const syntax *root) {
     return is_positive;
 }
 
+static void add_constant(expression *to, CXCursor enumerator) {
+    if (!cursor_is_in_record(clang_getCursorLexicalParent(enumerator))) return;
+    const char *text =
+        format("%s = %lld", cursor_name(enumerator), clang_getEnumConstantDeclValue(enumerator));
+    for (size_t k = 0; k < to->constants.count; k++)
+        if (equal(to->constants.at[k], text)) return;
+    LIST_ADD(to->constants, text);
+}
+
 /* The device has UM_CONSTANTs and UM_FUNCTIONs. It cannot find a function pointer inside a struct's
  * value, to give it the host's address. */
 static enum CXChildVisitResult find_host_name(CXCursor cursor, CXCursor parent, CXClientData data) {
@@ -157,6 +166,7 @@ static enum CXChildVisitResult find_host_name(CXCursor cursor, CXCursor parent, 
     if (starts_with(cursor_name(named), "um_impl_found_"))
         report_error(of->word->where, "%s: a default sees no other struct and no context; set the "
                                       "field in a UM_INIT", of->label);
+    if (named.kind == CXCursor_EnumConstantDecl) add_constant(of, named);
     if (named.kind == CXCursor_EnumConstantDecl || starts_with(cursor_name(named), "__builtin_"))
         return CXChildVisit_Continue;
     of->needs_host |= words_on(named).count == 0 ||

@@ -28,11 +28,6 @@ record *record_new(model *in, const char *name, const char *spelling, const char
     return made;
 }
 
-static bool is_declared_in_record(CXType type) {
-    CXCursor definition = clang_getTypeDeclaration(clang_getCanonicalType(type));
-    return clang_getCursorLexicalParent(definition).kind != CXCursor_TranslationUnit;
-}
-
 static record *record_for(site at, CXType type) {
     const record_notes *notes = source_notes(at.model->source, type);
     const char *key = record_key(type), *by_value = format("__typeof__(%s)", at.value);
@@ -42,15 +37,15 @@ static record *record_for(site at, CXType type) {
     if (notes->name) name = notes->name;
     if (notes->align > align) align = notes->align;
 
-    /* C++ puts a tag that is declared in a struct into that struct's scope. */
-    bool is_spelt_by_value = is_unnamed || (at.owner && is_declared_in_record(type));
+    CXCursor definition = clang_getTypeDeclaration(clang_getCanonicalType(type));
+    bool is_spelt_by_value = is_unnamed || (at.owner && cursor_is_in_record(definition));
     record *made = is_spelt_by_value ? record_new(at.model, name, by_value, at.anchor)
                                      : record_new(at.model, name, key, key);
     made->type = type;
-    made->node->where = cursor_location(clang_getTypeDeclaration(clang_getCanonicalType(type)));
+    made->node->where = cursor_location(definition);
     made->node->size = made->node->head = (size_t)clang_Type_getSizeOf(type);
     made->node->align = (size_t)align;
-    made->node->id = id_of_spelling(is_unnamed ? name : key);
+    made->node->id = id_of_spelling(is_unnamed ? by_value : key);
     return made;
 }
 

@@ -269,12 +269,23 @@ static bool is_change(const syntax *node, const char *sign) {
            equal(sign, "++") || equal(sign, "--");
 }
 
+/* Each C file has its own copy of one, and the generated file's would never change. */
+static bool is_static_variable(const syntax *node) {
+    if (node->cursor.kind != CXCursor_DeclRefExpr) return false;
+    CXCursor named = clang_getCursorReferenced(node->cursor);
+    return named.kind == CXCursor_VarDecl && clang_getCursorLinkage(named) == CXLinkage_Internal &&
+           !type_is_const(node->type);
+}
+
 static const char *rewrite(rewriting in, const syntax *node) {
     if (node == in.base) return in.base_code;
     if (node->local) return rewrite_local(in, node->local);
     if (finder_of(node)) return rewrite_finder(in, node);
     enum CXCursorKind kind = node->cursor.kind;
     in.is_unevaluated |= kind == CXCursor_UnaryExpr || kind == CXCursor_GenericSelectionExpr;
+    if (!in.is_unevaluated && is_static_variable(node))
+        return refuse(in, "reads a static variable, of which each C file has its own; declare it "
+                          "extern, or const");
     if (in.is_unevaluated || node->parts.count == 0) return rewrite_all(in, node);
 
     const char *sign = syntax_operator(node);

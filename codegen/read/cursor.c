@@ -60,6 +60,10 @@ bool cursor_is_anonymous_member(CXCursor field) {
     return !*name || strchr(name, '(');
 }
 
+bool cursor_is_in_record(CXCursor declaration) {
+    return clang_getCursorLexicalParent(declaration).kind != CXCursor_TranslationUnit;
+}
+
 /* Without typedefs and _Atomic. */
 static CXType essence(CXType type) {
     type = clang_getCanonicalType(type);
@@ -214,4 +218,22 @@ char *type_name(CXType type) {
     const char *last_colon = strrchr(unnamed, ':');
     return format("%s{...}%s", substring(name, (size_t)(unnamed - name)),
                   strchr(last_colon, ')') + 1);
+}
+
+/* Gives text with each whole name `from` replaced. */
+static char *renamed(const char *text, const char *from, const char *to) {
+    draft *result = draft_begin();
+    while (*text) {
+        size_t length = 1;
+        while (is_name_byte(*text) && is_name_byte(text[length])) length++;
+        const char *piece = substring(text, length);
+        fputs(equal(piece, from) ? to : piece, result->stream);
+        text += length;
+    }
+    return draft_finish(result);
+}
+
+char *type_spelling(CXType type) {
+    if (strstr(type_name(type), "typeof")) type = clang_getCanonicalType(type);
+    return renamed(renamed(type_name(type), "restrict", "__restrict__"), "_Bool", "bool");
 }

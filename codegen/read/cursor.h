@@ -22,6 +22,9 @@ cursor_list cursor_children(CXCursor cursor);
 /* Whether a field is a struct or union whose members count as its parent's. */
 bool cursor_is_anonymous_member(CXCursor field);
 
+/* Whether a type is declared inside a struct or union, where C++ would not find it from outside. */
+bool cursor_is_in_record(CXCursor declaration);
+
 typedef enum category {
     CATEGORY_VOID,
     CATEGORY_INTEGER,     /* with _Bool and enums */
@@ -52,6 +55,9 @@ cursor_list type_fields(CXType record);
 
 /* As the source spells it, but with no path in it. */
 char *type_name(CXType type);
+
+/* The same as generated code can have it, in ISO C and in C++. */
+char *type_spelling(CXType type);
 
 /* What every spelling of a struct or union comes down to: "struct cell", or the typedef's name for
  * one with no tag. For one with neither, it is no C, and holds only within its translation unit. */

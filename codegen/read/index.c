@@ -81,7 +81,7 @@ static void add_function(indexer *index, CXCursor function, word_list words) {
 
     bool is_defined = !clang_Cursor_isNull(clang_getCursorDefinition(function));
     if (!is_global && !is_defined && is_shared(function)) 
-        LIST_ADD(into->shared_functions, (shared_function){name, is_kernel ? WORD_KERNEL : WORD_FUNCTION});
+        LIST_ADD(into->shared_functions, (shared_function){name, type_spelling(clang_getCursorType(function)), is_kernel ? WORD_KERNEL : WORD_FUNCTION});
     if (!is_kernel) return;
     LIST_ADD(into->kernels, (kernel_declaration){function, name, is_global});
     for (int k = 0; k < clang_Cursor_getNumArguments(function); k++)

@@ -101,31 +101,52 @@ CXTranslationUnit parse_text(parser *with, const char *text, detail wanted) {
     return unit;
 }
 
+/* Bodies may use what has yet to be generated, and they and the system's headers may be written for
+ * GCC alone. The layout assertions would catch any harm. */
+static bool is_the_compilers_concern(CXTranslationUnit unit, CXSourceLocation at) {
+    if (clang_Location_isInSystemHeader(at)) return true;
+    CXFile in;
+    unsigned offset;
+    clang_getExpansionLocation(at, &in, NULL, NULL, &offset);
+    CXCursor around = clang_getCursor(unit, clang_getLocationForOffset(unit, in, offset));
+    if (around.kind == CXCursor_ParmDecl) return false;
+    do around = clang_getCursorSemanticParent(around);
+    while (clang_isDeclaration(around.kind) && around.kind != CXCursor_FunctionDecl);
+    return around.kind == CXCursor_FunctionDecl;
+}
+
 complaint_list unit_errors(CXTranslationUnit unit) {
     complaint_list errors = {0};
     CXDiagnosticSet all = clang_getDiagnosticSetFromTU(unit);
     for (unsigned k = 0, count = clang_getNumDiagnosticsInSet(all); k < count; k++) {
         CXDiagnostic diagnostic = clang_getDiagnosticInSet(all, k);
         enum CXDiagnosticSeverity severity = clang_getDiagnosticSeverity(diagnostic);
-        location where = location_from(clang_getDiagnosticLocation(diagnostic));
-        if (severity >= CXDiagnostic_Error)
-            LIST_ADD(errors,
-                     (complaint){where, where.file && equal(where.file, text_name),
-                                 severity == CXDiagnostic_Fatal,
-                                 take_string(clang_getDiagnosticSpelling(diagnostic))});
+        CXSourceLocation at = clang_getDiagnosticLocation(diagnostic);
+        location where = location_from(at);
+        complaint next = {where, where.file && is_made_up_file(where.file),
+                          severity == CXDiagnostic_Fatal,
+                          take_string(clang_getDiagnosticSpelling(diagnostic))};
+        if (severity >= CXDiagnostic_Error &&
+            (next.is_fatal || next.is_in_text || !is_the_compilers_concern(unit, at)))
+            LIST_ADD(errors, next);
         clang_disposeDiagnostic(diagnostic);
     }
     return errors;
+}
+
+static const char *cure_for(const char *message) {
+    if (ends_with(message, "file not found"))
+        return "; give its directory with -I, or target_include_directories";
+    return starts_with(message, "redefinition of")
+               ? "; if this header is included twice, give it an include guard"
+               : "";
 }
 
 bool unit_is_sound(CXTranslationUnit unit) {
     complaint_list errors = unit_errors(unit);
     for (size_t k = 0; k < errors.count; k++) {
         complaint error = errors.at[k];
-        const char *cure = ends_with(error.message, "file not found")
-                               ? "; give its directory with -I, or target_include_directories"
-                               : "";
-        report_error(error.is_in_text ? NOWHERE : error.where, "%s%s", error.message, cure);
+        report_error(error.is_in_text ? NOWHERE : error.where, "%s%s", error.message, cure_for(error.message));
     }
     return errors.count == 0;
 }

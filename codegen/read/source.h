@@ -28,9 +28,10 @@ typedef struct kernel_declaration {
     bool is_global;
 } kernel_declaration;
 
-/* A UM_KERNEL or UM_FUNCTION that the headers declare, and leave to some C file to define. */
+/* A UM_KERNEL or UM_FUNCTION that is not static. C++ needs its type to tell it from CUDA's own
+ * functions, such as norm. */
 typedef struct shared_function {
-    const char *name;
+    const char *name, *type;
     word_kind word;
 } shared_function;
 typedef LIST(shared_function) shared_function_list;
@@ -56,13 +57,13 @@ typedef struct source {
     table *as_types;                  /* the CXType that each UM_AS's text names */
     table *functions;                 /* the CXCursor of each one, by name */
     LIST(kernel_declaration) kernels; /* those of other um_generates too */
-    shared_function_list shared_functions;
+    shared_function_list shared_functions; /* that they declare, and do not define */
     string_list shared_constants;     /* UM_CONSTANTs that they define, and are not static */
 
     /* Of the KERNELS files. */
     LIST(kernel_file) kernel_files;
     table *on_device;      /* the names of the functions that they, or the headers, define */
-    string_list callables; /* their UM_FUNCTIONs that are not static */
+    shared_function_list callables; /* their UM_FUNCTIONs */
 } source;
 
 /* Reads every file. NULL, with errors reported, if they are not C. */

@@ -79,21 +79,35 @@ static const char *skip_literal(const char *quote) {
     return NULL;
 }
 
-/* The preprocessor balances parentheses, but not what a macro expands to, nor other brackets. */
+typedef struct bracket {
+    char closer;
+    size_t tokens; /* before it, since the last comma at each level */
+} bracket;
+
+static bool is_stray(const char *at) {
+    return strchr("#\\", *at) || starts_with(at, "/*") || starts_with(at, "//") ||
+           starts_with(at, "<%") || starts_with(at, "%>");
+}
+
+/* The preprocessor balances parentheses, but not what a macro expands to, nor other brackets. And
+ * libclang runs out of stack on a long enough row of operators. */
 static const char *flaw_of(const char *text) {
     static const char openers[] = "([{", closers[] = ")]}";
-    char *expected = arena_take(strlen(text) + 1);
-    size_t depth = 0;
+    bracket open[MAX_TOKEN_ROW + 2] = {0};
+    size_t depth = 0, tokens = 0;
     for (const char *at = text; *at; at++) {
         if (*at == '"' || *at == '\'') at = skip_literal(at);
         if (!at) return "has a quote that is not closed";
-        const char *opener = strchr(openers, *at);
-        if (opener) expected[++depth] = closers[opener - openers];
-        if (strchr(closers, *at) && expected[depth--] != *at) return "has brackets that do not match";
+        if (is_stray(at)) return "holds a stray #, \\, comment mark or digraph";
         if (depth == 0 && (*at == ';' || *at == ',')) return "must be a single expression or type";
-        if (strchr("#\\", *at) || starts_with(at, "/*") || starts_with(at, "//") ||
-            starts_with(at, "<%") || starts_with(at, "%>"))
-            return "holds a stray #, \\, comment mark or digraph";
+        tokens += *at != ' ' && !(is_name_byte(*at) && is_name_byte(at[1]));
+        if (tokens > MAX_TOKEN_ROW)
+            return format("has more than %d tokens in a row; move it into a function", MAX_TOKEN_ROW);
+        const char *opener = strchr(openers, *at);
+        if (opener) open[++depth] = (bracket){closers[opener - openers], tokens};
+        if (*at == ',' || strchr(closers, *at)) tokens = open[depth].tokens;
+        if (strchr(closers, *at) && open[depth--].closer != *at)
+            return "has brackets that do not match";
     }
     return depth ? "has brackets that do not match" : NULL;
 }

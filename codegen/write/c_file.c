@@ -9,13 +9,13 @@ static const char *by_nvcc(const module *of, const char *kind, const char *name)
 static void write_functions(FILE *out, const module *of) {
     const source *from = of->model->source;
     for (size_t k = 0; k < from->callables.count; k++)
-        if (!table_get(from->functions, from->callables.at[k]))
-            fprintf(out, "extern um_any_fn um_undeclared_%s __asm__(%s);\n", from->callables.at[k],
-                    as_literal(from->callables.at[k]));
+        if (!table_get(from->functions, from->callables.at[k].name))
+            fprintf(out, "extern um_any_fn um_undeclared_%s __asm__(%s);\n", from->callables.at[k].name,
+                    as_literal(from->callables.at[k].name));
     const char *table = shared_symbol(of, "all", "functions");
     fprintf(out, "extern const um_function %s[];\nconst um_function %s[] = {\n", table, table);
     for (size_t k = 0; k < from->callables.count; k++) {
-        const char *name = from->callables.at[k];
+        const char *name = from->callables.at[k].name;
         fprintf(out, "    {%s, (um_any_fn *)%s%s},\n", as_literal(name),
                 table_get(from->functions, name) ? "" : "um_undeclared_", name);
     }

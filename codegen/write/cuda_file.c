@@ -31,7 +31,7 @@ static void write_kernel_file(FILE *out, const module *of, size_t number, table 
 }
 
 /* An address that is not in the table stays as it is, so device addresses can be called too. */
-static void write_translations(FILE *out, string_list functions) {
+static void write_translations(FILE *out, shared_function_list functions) {
     fprintf(out, "\nstatic __constant__ um_function um_functions_on_host[%zu];\n\n",
             functions.count + 1);
     for (int is_to_host = 0; is_to_host < 2; is_to_host++) {
@@ -39,7 +39,7 @@ static void write_translations(FILE *out, string_list functions) {
                 is_to_host ? "UM_ON_HOST_" : "UM_ON_DEVICE_");
         for (size_t k = 0; k < functions.count; k++) {
             const char *sides[] = {format("um_impl_address(um_functions_on_host[%zu])", k),
-                                   format("(um_any_fn *)%s", functions.at[k])};
+                                   format("(um_any_fn *)(__typeof__(%s) *)%s", functions.at[k].type, functions.at[k].name)};
             fprintf(out, "    if (um_f == %s) return %s;\n", sides[is_to_host], sides[!is_to_host]);
         }
         fputs("    return um_f;\n}\n\n", out);

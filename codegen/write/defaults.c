@@ -43,8 +43,11 @@ static void write_value(filling in, const char *place, const expression *value) 
     if (in.is_for_device && is_scalar && *code != '{')
         code = format("(UM_TYPE_OF_FIELD_(%s))(%s)", place, code);
     if (!in.is_for_device) write_line_of(in.out, value->word);
+    bool has_constants = in.is_for_device && value->constants.count > 0;
+    if (has_constants) fprintf(in.out, "%*s{ enum { %s };\n", indent(in), "", joined(value->constants, "", 2));
     if (value->is_bit_field) fprintf(in.out, "%*s%s = %s;\n", indent(in), "", place, code);
     else fprintf(in.out, "%*sUM_SET_DEFAULT_(%s, %s)\n", indent(in), "", place, code);
+    if (has_constants) fprintf(in.out, "%*s}\n", indent(in), "");
 }
 
 static void write_record(filling in, const record *filled, const char *prefix) {

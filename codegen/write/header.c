@@ -53,7 +53,7 @@ static void write_linkage(const page *in) {
     for (size_t k = 0; k < functions.count; k++) {
         const char *name = functions.at[k].name;
         if (!header_declares(in->header, name)) continue;
-        fprintf(in->out, "%sUM_LINK_TO_C_(%s, %s);\n", lead, word_name(functions.at[k].word), name);
+        fprintf(in->out, "%sUM_LINK_TO_C_(%s, %s, %s);\n", lead, word_name(functions.at[k].word), name, functions.at[k].type);
         lead = "";
     }
     if (!*lead) fputs("#endif\n\n", in->out);

@@ -40,6 +40,7 @@ typedef struct Settings {
     struct {
         int depth UM_DEFAULT(4);
     } nested, several[2];
+    enum { SLOW, FAST } pace UM_DEFAULT(SLOW + FAST * FAST);
 } Settings;
 UM_TYPE(Settings);
 UM_FIELD(Settings, moved.y, UM_DEFAULT(-1));
@@ -174,9 +175,9 @@ typedef struct __attribute__((aligned(128))) Aligned {
 } Aligned;
 UM_TYPE(Aligned);
 
-UM_KERNEL void scale(size_t i, float *values UM_LEN(UM_N *stride), int stride, Point by);
+UM_KERNEL void scale(size_t i, float *values UM_LEN(stride *UM_N), int stride, Point by);
 UM_KERNEL void configure(size_t i, Settings *settings, float out[] UM_LEN(UM_N), operation last);
-UM_KERNEL void idle(size_t i);
+UM_KERNEL void norm(size_t i); /* CUDA has a function of this name */
 UM_KERNEL void never_defined(size_t i, World *, char **names, void *anything);
 UM_GLOBAL void fill(float *values UM_LEN(n), int n);
 

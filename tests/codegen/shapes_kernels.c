@@ -19,6 +19,6 @@ UM_KERNEL void configure(size_t i, Settings *settings, float out[], operation la
     out[i] = um_call(last, um_call(settings[i].apply, settings[i].weights[2]));
 }
 
-UM_KERNEL void idle(size_t i) {
+UM_KERNEL void norm(size_t i) {
     (void)i;
 }

@@ -47,9 +47,9 @@
 /* In the generated CUDA file, where the function is defined again, the host's twin takes another
  * name, so that it neither clashes with the C compiler's nor stands in for it. */
 #ifdef UM_DEVICE_FILE_
-#define UM_LINK_TO_C_(word, name) extern word __typeof__(name) name __asm__("um_impl_twin_" #name)
+#define UM_LINK_TO_C_(word, name, T) extern word __typeof__(T) name __asm__("um_impl_twin_" #name)
 #else
-#define UM_LINK_TO_C_(word, name) extern word __typeof__(name) name __asm__(#name)
+#define UM_LINK_TO_C_(word, name, T) extern word __typeof__(T) name __asm__(#name)
 #endif
 
 #define UM_IDENTIFY_(T, number)                                                                    \

@@ -47,15 +47,19 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
         return 0;                                                                                  \
     }
 
-#define UM_CHECKED_(result, operation, a, b)                                                       \
-    __extension__({                                                                                \
-        int64_t result;                                                                            \
-        UM_FAIL_IF_(__builtin_##operation##_overflow(+(a), +(b), &result), OVERFLOW)               \
-        result;                                                                                    \
+/* GCC takes exponential time over built-ins nested in each other, hence the variables. */
+#define UM_CHECKED_(operation, a, b) UM_CHECKED_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, operation, a, b)
+#define UM_CHECKED_AS_(x, y, result, operation, a, b) \
+    __extension__({ \
+        const __auto_type x = +(a); \
+        const __auto_type y = +(b); \
+        int64_t result; \
+        UM_FAIL_IF_(__builtin_##operation##_overflow(x, y, &result), OVERFLOW) \
+        result; \
     })
-#define UM_ADD_(a, b) UM_CHECKED_(UM_FRESH_, add, a, b)
-#define UM_SUBTRACT_(a, b) UM_CHECKED_(UM_FRESH_, sub, a, b)
-#define UM_MULTIPLY_(a, b) UM_CHECKED_(UM_FRESH_, mul, a, b)
+#define UM_ADD_(a, b) UM_CHECKED_(add, a, b)
+#define UM_SUBTRACT_(a, b) UM_CHECKED_(sub, a, b)
+#define UM_MULTIPLY_(a, b) UM_CHECKED_(mul, a, b)
 #define UM_WIDE_(a) UM_ADD_(a, 0)
 #define UM_SHIFT_LEFT_(a, b) UM_MULTIPLY_(a, UINT64_C(1) << UM_SHIFT_BY_(b, 64))
 

@@ -1,0 +1,93 @@
+/* Each of Sums' pointers is there for the sake of its expression. */
+#ifndef EXPRESSIONS_H
+#define EXPRESSIONS_H
+
+#include <limits.h>
+#include <stdint.h>
+#include <um/um.h>
+
+typedef struct Inner {
+    int count;
+    unsigned bits : 4;
+    int table[3];
+    struct Inner *next UM_ONE;
+    union {
+        struct {
+            int deep;
+        };
+    };
+    int tail[1];
+} Inner;
+
+typedef struct Limits {
+    int most;
+    const int *list;
+} Limits;
+
+extern int global_count;
+extern const int *global_list;
+enum { ROWS = 5 };
+#define AREA (n * m)
+
+struct Sums;
+int count_of(struct Sums *sums);
+
+typedef struct Sums {
+    int n, m;
+    long wide;
+    size_t size;
+    unsigned small : 5;
+    bool flag;
+    int fixed[4];
+    Inner inner, *link UM_HOST;
+    int *p UM_HOST, *q UM_HOST;
+    int (*counter)(struct Sums *) UM_HOST;
+
+    char *product UM_LEN(AREA);
+    char *sum UM_LEN(wide + n);
+    char *below_size UM_LEN(size - 1);
+    char *just_size UM_LEN(size);
+    char *negated UM_LEN(-wide);
+    char *quotient UM_LEN(wide / m);
+    char *remainder UM_LEN(n % m);
+    char *shifted_left UM_LEN(n << m);
+    char *shifted_right UM_LEN(size >> m);
+    char *masked UM_LEN((size + 7) & ~(size_t)7);
+    char *narrow UM_LEN(small *flag + ROWS);
+    char *chosen UM_LEN(n < 0 ? m + 1 : -1);
+    char *sized UM_LEN(sizeof fixed / sizeof fixed[n] + sizeof(n * m));
+    char *rounded UM_LEN((int)(n / 2.0 + 0.5));
+    char *limited UM_LEN(INT_MAX + 1L + sizeof "n, m");
+    char *comma UM_LEN(((void)n, m));
+
+    char *indexed UM_LEN(fixed[n]);
+    char *reversed UM_LEN(n[fixed]); /* NOLINT(readability-misplaced-array-index) */
+    char *embedded UM_LEN(inner.table[n] + UM_SELF->inner.deep);
+    char *past_fixed UM_LEN(*(fixed + n));
+    char *through UM_LEN(p[n]);
+    char *offset UM_LEN(*(n + p - 1));
+    char *cast UM_LEN(((const char *)p)[n]);
+    char *either UM_LEN(*(flag ? p : q));
+    char *guarded UM_LEN(p ? *p : 0);
+    char *chained UM_LEN(link->next->count);
+    char *linked_table UM_LEN((*link).table[n]);
+    char *linked_bits UM_LEN(link->bits + (*link).bits);
+    char *linked_deep UM_LEN(link->deep);
+    char *trailing UM_LEN(inner.tail[n]);
+    char *distance UM_LEN(&p[n] - &*q);
+    char *view UM_VIEW_OF(&link->count);
+
+    char *global UM_LEN(global_count + global_list[n]);
+    char *called UM_LEN(count_of(UM_SELF));
+    char *called_through UM_LEN((*counter)(UM_SELF));
+    char *above UM_LEN(UM_UP(Inner)->next->count);
+    char *given UM_LEN(UM_CONTEXT(Limits)->list[n]);
+    char *given_number UM_LEN(*UM_CONTEXT(int));
+
+    char *hashed UM_IF(size * 31 % (size_t)m == 1, UM_ONE);
+    char *bit UM_IF((size << m) & 1U << n, UM_ONE);
+    char *signed_test UM_IF(n *m > INT_MAX && -size, UM_ONE);
+} Sums;
+UM_TYPE(Sums);
+
+#endif

@@ -1,0 +1,196 @@
+/* The functions that expressions become. The three calls that they make to the runtime are defined
+ * here, so that each question they ask can be seen. */
+#include "expressions.um.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+int global_count = 30;
+const int *global_list;
+
+int count_of(Sums *sums) {
+    return sums->n + 100;
+}
+
+static struct {
+    const void *base, *address;
+    size_t size, count;
+    const void *refused; /* an address */
+} reads;
+static const void *found;
+
+bool um_impl_may_read(um_scope *scope, const void *base, const void *address, size_t size) {
+    reads.base = base;
+    reads.address = address;
+    reads.size = size;
+    reads.count++;
+    if (address == reads.refused) scope->fault = UM_FAULT_READ;
+    return address != reads.refused;
+}
+
+const void *um_impl_up(um_scope *scope, uint64_t id, const char *name) {
+    cr_assert_eq(id, UM_CONTEXT_ID_((Inner *)0));
+    cr_assert_str_eq(name, "Inner");
+    if (!found) scope->fault = UM_FAULT_NO_UP;
+    return found;
+}
+
+const void *um_impl_context(um_scope *scope, uint64_t id, const char *name) {
+    cr_assert_eq(id, strcmp(name, "int") ? UM_CONTEXT_ID_((Limits *)0) : UM_CONTEXT_ID_((int *)0));
+    if (!found) scope->fault = UM_FAULT_NO_CONTEXT;
+    return found;
+}
+
+static const um_type *described(const char *name) {
+    const um_field *field = UM_ROOT_TYPE_((Sums *)0)->fields;
+    while (strcmp(field->name, name) != 0) field++;
+    return field->type;
+}
+
+static void expect(const char *name, const Sums *sums, int64_t value, um_fault fault) {
+    um_scope scope = {.self = sums};
+    const um_type *type = described(name);
+    reads.count = 0;
+    int64_t given = type->length ? type->length(&scope) : type->test(&scope);
+    cr_expect(given == value && scope.fault == fault, "%s gave %lld with fault %d, not %lld with %d",
+              name, (long long)given, (int)scope.fault, (long long)value, (int)fault);
+}
+#define GIVES(name, value, ...) expect(#name, &(Sums){__VA_ARGS__}, value, UM_FAULT_NONE)
+#define FAULTS(name, fault, ...) expect(#name, &(Sums){__VA_ARGS__}, 0, UM_FAULT_##fault)
+
+static void expect_read(const void *base, const void *address, size_t size) {
+    cr_expect(reads.base == base && reads.address == address && reads.size == size);
+}
+
+Test(expressions, lengths_are_reckoned_in_64_bits) {
+    GIVES(product, INT64_C(1) << 40, .n = 1 << 20, .m = 1 << 20);
+    GIVES(shifted_left, INT64_C(3) << 40, .n = 3, .m = 40);
+    GIVES(below_size, -1, .size = 0);
+    GIVES(below_size, INT64_MAX, .size = (size_t)INT64_MAX + 1);
+    GIVES(negated, -5, .wide = 5);
+    GIVES(limited, (int64_t)INT_MAX + 6, .n = 0);
+}
+
+Test(expressions, what_leaves_64_bits_is_an_overflow) {
+    FAULTS(sum, OVERFLOW, .wide = LONG_MAX, .n = 1);
+    FAULTS(just_size, OVERFLOW, .size = SIZE_MAX);
+    FAULTS(negated, OVERFLOW, .wide = LONG_MIN);
+    FAULTS(quotient, OVERFLOW, .wide = LONG_MIN, .m = -1);
+    FAULTS(shifted_left, OVERFLOW, .n = 1, .m = 63);
+    FAULTS(shifted_left, OVERFLOW, .n = 1, .m = -1);
+    FAULTS(shifted_right, OVERFLOW, .size = 1, .m = 64);
+}
+
+Test(expressions, division_by_zero_is_a_fault) {
+    GIVES(quotient, -3, .wide = -7, .m = 2);
+    GIVES(remainder, 1, .n = 7, .m = 2);
+    FAULTS(quotient, DIVISION, .wide = 7);
+    FAULTS(remainder, DIVISION, .n = 7);
+    FAULTS(hashed, DIVISION, .size = 7);
+}
+
+Test(expressions, the_rest_of_c_keeps_its_meaning) {
+    GIVES(shifted_right, 15, .size = SIZE_MAX, .m = 60);
+    GIVES(masked, 16, .size = 9);
+    GIVES(narrow, 36, .small = 31, .flag = true);
+    GIVES(chosen, 4, .n = -1, .m = 3);
+    GIVES(chosen, -1, .n = 0);
+    GIVES(sized, 8, .n = 99);
+    GIVES(rounded, 4, .n = 7);
+    GIVES(comma, 2, .n = 1, .m = 2);
+}
+
+Test(expressions, unsigned_arithmetic_in_a_condition_wraps) {
+    GIVES(hashed, true, .size = SIZE_MAX, .m = 2);
+    GIVES(bit, true, .size = SIZE_MAX, .m = 3, .n = 3);
+    FAULTS(bit, OVERFLOW, .n = 32);
+    GIVES(signed_test, true, .n = INT_MAX, .m = 2, .size = SIZE_MAX);
+}
+
+Test(expressions, a_fixed_array_has_bounds_and_asks_nobody) {
+    GIVES(indexed, 9, .n = 3, .fixed[3] = 9);
+    GIVES(reversed, 9, .n = 3, .fixed[3] = 9);
+    GIVES(embedded, 7, .n = 2, .inner.table[2] = 3, .inner.deep = 4);
+    cr_expect_eq(reads.count, 0);
+    cr_expect_not(described("embedded")->flags & UM_IS_INDIRECT);
+    FAULTS(indexed, INDEX, .n = 4);
+    FAULTS(reversed, INDEX, .n = -1);
+    FAULTS(embedded, INDEX, .n = 3);
+}
+
+Test(expressions, a_read_through_a_pointer_asks_for_just_its_bytes) {
+    int p[3] = {10, 11, 12};
+    GIVES(through, 12, .p = p, .n = 2);
+    expect_read(p, p + 2, sizeof(int));
+    GIVES(offset, 11, .p = p, .n = 2);
+    expect_read(p, p + 1, sizeof(int));
+    GIVES(cast, ((char *)p)[4], .p = p, .n = 4);
+    expect_read(p, p + 1, 1);
+    GIVES(either, 11, .p = p, .q = p + 1);
+    expect_read(p + 1, p + 1, sizeof(int));
+    cr_expect(described("through")->flags & UM_IS_INDIRECT);
+
+    reads.refused = p + 2;
+    FAULTS(through, READ, .p = p, .n = 2);
+    FAULTS(through, READ, .p = NULL);
+    FAULTS(through, READ, .p = p, .n = INT_MIN);
+    GIVES(guarded, 0, .p = NULL);
+}
+
+Test(expressions, each_step_of_a_chain_is_asked_for) {
+    Inner last = {.count = 8}, first = {.next = &last, .bits = 6, .table[1] = 5, .deep = 2};
+    GIVES(chained, 8, .link = &first);
+    cr_expect_eq(reads.count, 2);
+    expect_read(&last, &last.count, sizeof(int));
+    FAULTS(chained, READ, .link = &last);
+    GIVES(linked_table, 5, .link = &first, .n = 1);
+    expect_read(&first, &first.table[1], sizeof(int));
+    FAULTS(linked_table, INDEX, .link = &first, .n = 3);
+    GIVES(linked_bits, 12, .link = &first);
+    expect_read(&first, &first, sizeof first);
+    GIVES(linked_deep, 2, .link = &first);
+    expect_read(&first, &first.deep, sizeof(int));
+}
+
+Test(expressions, a_read_beyond_what_the_struct_vouches_for_is_asked_for) {
+    const Sums sums = {.n = 0, .fixed[0] = 4, .inner.tail[0] = 6};
+    expect("past_fixed", &sums, 4, UM_FAULT_NONE);
+    expect_read(&sums, sums.fixed, sizeof(int));
+    expect("trailing", &sums, 6, UM_FAULT_NONE);
+    expect_read(&sums, sums.inner.tail, sizeof(int));
+}
+
+Test(expressions, taking_an_address_reads_nothing) {
+    int p[3];
+    Inner inner;
+    GIVES(distance, 3, .p = p, .q = p, .n = 3);
+    cr_expect_eq(described("view")->base(&(um_scope){.self = &(Sums){.link = &inner}}), &inner.count);
+    cr_expect_eq(reads.count, 0);
+}
+
+Test(expressions, globals_and_functions_are_the_programs_own) {
+    FAULTS(global, READ, .n = 1);
+    global_list = (int[]){1, 2};
+    GIVES(global, 32, .n = 1);
+    cr_expect_eq(reads.count, 0);
+    GIVES(called, 103, .n = 3);
+    cr_expect(described("called")->flags & UM_IS_INDIRECT);
+    GIVES(called_through, 103, .n = 3, .counter = count_of);
+    FAULTS(called_through, READ, .n = 3);
+}
+
+Test(expressions, an_enclosing_struct_is_of_the_graph_and_a_context_is_not) {
+    FAULTS(above, NO_UP, .n = 0);
+    FAULTS(given, NO_CONTEXT, .n = 0);
+    found = &(Inner){.next = &(Inner){.count = 8}};
+    GIVES(above, 8, .n = 0);
+    cr_expect_eq(reads.count, 1);
+    found = &(Limits){.list = (int[]){1, 2}};
+    GIVES(given, 2, .n = 1);
+    cr_expect_eq(reads.count, 0);
+    found = &(Limits){.list = NULL};
+    FAULTS(given, READ, .n = 1);
+    found = &global_count;
+    GIVES(given_number, 30, .n = 0);
+    cr_expect(_Generic((UM_CONTEXT_TYPE_((Sums *)0))0, const void * : true, default : false));
+}

@@ -1,0 +1,158 @@
+"""um_generate, in projects of its own. A stand-in for the runtime keeps them quick: they link, and
+print what the generated code hands to it."""
+
+import os
+import time
+import unittest
+
+from scratch import NVCC, ROOT, UM, UMGEN, Scratch
+
+CMAKE = os.environ.get("CMAKE", "cmake")
+
+PRELUDE = f"""cmake_minimum_required(VERSION 3.22)
+project(user C)
+add_library(um STATIC runtime.c)
+add_library(um::um ALIAS um)
+target_include_directories(um PUBLIC "{ROOT}/include")
+set_target_properties(um PROPERTIES UM_CUDA "${{WITH_CUDA}}")
+add_executable(um::umgen IMPORTED GLOBAL)
+set_target_properties(um::umgen PROPERTIES IMPORTED_LOCATION "{UMGEN}")
+include("{ROOT}/codegen/um_generate.cmake")
+"""
+
+RUNTIME = UM + """
+void um_impl_add_module(um_module *module) {}
+void um_impl_remove_module(um_module *module) {}
+void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_t count) {
+    printf("%s %zu;", type->name, type->size);
+    return NULL;
+}
+um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,
+                         const um_shape *shape, const void *arguments) {
+    printf("%s %s;", kernel->name, kernel->start ? "gpu" : "cpu");
+    kernel->run(arguments, 0, shape->n);
+    return UM_OK;
+}
+"""
+
+WORLD = "#pragma once\n" + UM + """#include <size.h>
+typedef struct { char bytes[SIZE + EXTRA]; } World;
+UM_TYPE(World);
+UM_KERNEL void step(size_t i, int *out);
+UM_KERNEL void never_launched(size_t i);
+"""
+STEP = '#include "world.um.h"\nUM_KERNEL void step(size_t i, int *out) { out[i] = EXTRA; }\n'
+MAIN = """#include "world.um.h"
+int main(void) { int out; um_new_array(World, 1); um_launch(step, 1, &out); printf("%d", out); }
+"""
+APP = """add_executable(app main.c)
+um_generate(app HEADERS world.h KERNELS step.c)
+target_include_directories(app PRIVATE "in clude")
+target_compile_definitions(app PRIVATE $<$<COMPILE_LANGUAGE:C>:EXTRA=${EXTRA}> [[TEXT="a, b > c"]])
+"""
+
+
+class Generate(Scratch):
+    def setUp(self) -> None:
+        super().setUp()
+        self.source = "my sourcé"
+        for name, text in [("runtime.c", RUNTIME), ("world.h", WORLD), ("step.c", STEP),
+                           ("main.c", MAIN), ("in clude/size.h", "#define SIZE 10\n")]:
+            self.write(f"{self.source}/{name}", text)
+
+    def configure(self, lines: str, *options: str) -> list[str]:
+        self.write(f"{self.source}/CMakeLists.txt", PRELUDE + lines)
+        return [CMAKE, "-S", self.source, "-B", "the build", "-DEXTRA=1", *options]
+
+    def build(self, *options: str) -> str:
+        return self.succeed(CMAKE, "--build", "the build", *options)
+
+    def assert_follows_its_inputs(self, generator: str) -> None:
+        self.succeed(*self.configure(APP, "-G", generator))
+        self.build()
+        self.assertEqual(self.succeed("the build/app"), "World 11;step cpu;1")
+        self.assertNotRegex(self.build(), "umgen|Building")
+
+        time.sleep(0.01)
+        self.write(f"{self.source}/step.c", STEP + "/* The tables stay as they are. */\n")
+        self.assertNotRegex(self.build(), r"(main|app\.um)\.c\.o")
+        self.assertNotRegex(self.build(), "umgen|Building")
+
+        self.write(f"{self.source}/in clude/size.h", "#define SIZE 20\n")
+        self.build()
+        self.assertEqual(self.succeed("the build/app"), "World 21;step cpu;1")
+        self.succeed(CMAKE, "-DEXTRA=2", "the build")
+        self.build()
+        self.assertEqual(self.succeed("the build/app"), "World 22;step cpu;2")
+
+    def test_ninja_follows_the_inputs(self) -> None:
+        self.assert_follows_its_inputs("Ninja")
+
+    def test_make_follows_the_inputs(self) -> None:
+        self.assert_follows_its_inputs("Unix Makefiles")
+
+    def test_each_configuration_has_its_own_layout(self) -> None:
+        self.write(f"{self.source}/in clude/size.h",
+                   "#ifdef NDEBUG\n#define SIZE 1\n#else\n#define SIZE 5\n#endif\n")
+        self.succeed(*self.configure(APP, "-G", "Ninja Multi-Config"))
+        for configuration, size in (("Debug", 6), ("Release", 2)):
+            self.build("--config", configuration)
+            self.assertIn(f"World {size};", self.succeed(f"the build/{configuration}/app"))
+
+    def test_a_library_and_calls_from_another_directory(self) -> None:
+        self.write(f"{self.source}/sub/CMakeLists.txt", "add_executable(app ../main.c)\n")
+        self.write(f"{self.source}/own.h", '#include "world.um.h"\n'
+                   "typedef struct { World world[2]; } Own;\nUM_TYPE(Own);\n")
+        self.write(f"{self.source}/more.h", '#include "own.um.h"\n'
+                   "typedef struct { Own own[2]; } More;\nUM_TYPE(More);\n")
+        self.write(f"{self.source}/main.c", '#include "more.um.h"\n' +
+                   MAIN.replace("(World", "(More"))
+        self.succeed(*self.configure("""add_library(world STATIC)
+um_generate(world HEADERS world.h KERNELS step.c)
+target_include_directories(world PUBLIC "in clude")
+target_compile_definitions(world PUBLIC EXTRA=1)
+add_subdirectory(sub)
+target_link_libraries(app PRIVATE world)
+um_generate(app HEADERS own.h)
+um_generate(app HEADERS more.h)
+""", "-G", "Ninja"))
+        self.build("--target", "app")
+        self.assertEqual(self.succeed("the build/sub/app"), "More 44;step cpu;1")
+
+    def test_the_compilers_own_headers_are_found(self) -> None:
+        self.write("probe.c", "#include <omp.h>\n")
+        if self.compile("probe.c").returncode != 0:
+            self.skipTest("this compiler has no omp.h")
+        self.write(f"{self.source}/world.h", WORLD + "#include <omp.h>\n#include <stdatomic.h>\n"
+                   "struct Locked { omp_lock_t lock; atomic_int n; };\nUM_TYPE(struct Locked);\n")
+        self.succeed(*self.configure(APP, "-G", "Ninja"))
+        self.build()
+
+    def test_wrong_calls(self) -> None:
+        for lines, words in [
+            ("um_generate(absent HEADERS world.h)", "'absent' is not a target"),
+            ("um_generate(um world.h)", "um_generate(um HEADERS"),
+            ("add_library(i INTERFACE)\num_generate(i HEADERS world.h)", "compiles nothing"),
+            ("um_generate(um HEADERS wrold.h)", "wrold.h does not exist"),
+        ]:
+            with self.subTest(lines):
+                errors = self.execute(*self.configure(lines)).stderr
+                self.assertIn(words, " ".join(errors.split()))
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_nvcc_builds_for_the_architectures_asked_for(self) -> None:
+        lines = APP.replace("(app", "(objects").replace("add_executable(objects", "add_library(objects OBJECT")
+        lines += "add_executable(app)\ntarget_link_libraries(app PRIVATE objects)\n"
+        command = self.configure(lines, "-G", "Ninja", "-DWITH_CUDA=ON",
+                                 f"-DCUDAToolkit_ROOT={os.path.dirname(os.path.dirname(NVCC))}")
+        self.assertIn("'hopper' is no CUDA architecture",
+                      self.execute(*command, "-DCMAKE_CUDA_ARCHITECTURES=hopper").stderr)
+        self.succeed(*command, "-DCMAKE_CUDA_ARCHITECTURES=80-real;90-virtual")
+        self.assertIn("-gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=compute_90 ",
+                      self.build("--verbose"))
+        self.assertEqual(self.succeed("the build/app"), "World 11;step gpu;1")
+        self.assertNotRegex(self.build(), "umgen|Building")
+
+
+if __name__ == "__main__":
+    unittest.main()
