@@ -22,7 +22,8 @@ file_list generate(const options *given) {
     const model *described = from ? model_build(from) : NULL;
     if (!described || report_has_errors()) return files;
 
-    const module of = {described, given, path_resolve(given->directory), as_identifier(given->name)};
+    const module of = {described, given, path_resolve(given->directory),
+                       as_identifier(given->name)};
     LIST_ADD(files, module_file(&of, "c", write_c_file));
     if (given->wants_cuda) LIST_ADD(files, module_file(&of, "cu", write_cuda_file));
     for (size_t k = 0; k < from->headers.count; k++) {
@@ -33,7 +34,8 @@ file_list generate(const options *given) {
     }
     if (given->depfile) {
         draft *text = draft_begin();
-        write_depfile(text->stream, given->depfile_target ? given->depfile_target : files.at[0].path,
+        write_depfile(text->stream,
+                      given->depfile_target ? given->depfile_target : files.at[0].path,
                       from->parser->files_read);
         LIST_ADD(files, (file){given->depfile, draft_finish(text)});
     }

@@ -31,8 +31,8 @@ static int run(string_list arguments) {
         print(options_help);
         break;
     case TASK_VERSION:
-        print(format("umgen %d.%d.%d, on %s\n", UM_VERSION_MAJOR, UM_VERSION_MINOR, UM_VERSION_PATCH,
-                     take_string(clang_getClangVersion())));
+        print(format("umgen %d.%d.%d, on %s\n", UM_VERSION_MAJOR, UM_VERSION_MINOR,
+                     UM_VERSION_PATCH, take_string(clang_getClangVersion())));
         break;
     }
     size_t count = report_flush(stderr);

@@ -60,8 +60,10 @@ static bool take_value(reader *in, const char *option, const char **value) {
     const char *rest = in->current + strlen(option);
     bool is_long = option[1] == '-';
     if (is_long && *rest && *rest != '=') return false;
-    if (*rest) *value = rest + is_long;
-    else *value = in->next < in->arguments.count ? in->arguments.at[in->next++] : "";
+    if (*rest)
+        *value = rest + is_long;
+    else
+        *value = in->next < in->arguments.count ? in->arguments.at[in->next++] : "";
     if (!**value) report_error(NOWHERE, "%s needs a value", option);
     return true;
 }
@@ -70,21 +72,23 @@ static bool take_value(reader *in, const char *option, const char **value) {
 static bool take_compiler_flag(reader *in, string_list *flags) {
     static const char *const with_value[] = {"-I",      "-D",         "-U",       "-isystem",
                                              "-iquote", "-idirafter", "-include", "--sysroot"};
-    static const char *const whole[] = {"-std=",          "-pthread",        "-fshort-enums",
-                                        "-fpack-struct",  "-fsigned-char",   "-funsigned-char",
-                                        "-fshort-wchar",  "-fms-extensions", "-march=native", "-march=x86-64",
-                                        "-mavx"};
+    static const char *const whole[] = {
+        "-std=",         "-pthread",        "-fshort-enums", "-fpack-struct",
+        "-fsigned-char", "-funsigned-char", "-fshort-wchar", "-fms-extensions",
+        "-march=native", "-march=x86-64",   "-mavx"};
     const char *value;
     for (size_t k = 0; k < sizeof with_value / sizeof *with_value; k++) {
         if (!take_value(in, with_value[k], &value)) continue;
-        LIST_ADD(*flags, format("%s%s%s", with_value[k], with_value[k][1] == '-' ? "=" : "", value));
+        LIST_ADD(*flags,
+                 format("%s%s%s", with_value[k], with_value[k][1] == '-' ? "=" : "", value));
         return true;
     }
     for (size_t k = 0; k < sizeof whole / sizeof *whole; k++) {
         if (!starts_with(in->current, whole[k])) continue;
         /* Only the newest versions of libclang know C23 by that name. */
         int stem = (int)strlen(in->current) - 1;
-        LIST_ADD(*flags, ends_with(in->current, "23") ? format("%.*sx", stem, in->current) : in->current);
+        LIST_ADD(*flags,
+                 ends_with(in->current, "23") ? format("%.*sx", stem, in->current) : in->current);
         return true;
     }
     return false;
@@ -92,10 +96,14 @@ static bool take_compiler_flag(reader *in, string_list *flags) {
 
 static bool take_own_option(reader *in, options *given) {
     const char *kernels;
-    if (equal(in->current, "--help") || equal(in->current, "-h")) given->task = TASK_HELP;
-    else if (equal(in->current, "--version")) given->task = TASK_VERSION;
-    else if (equal(in->current, "--suggest")) given->task = TASK_SUGGEST;
-    else if (equal(in->current, "--cuda")) given->wants_cuda = true;
+    if (equal(in->current, "--help") || equal(in->current, "-h"))
+        given->task = TASK_HELP;
+    else if (equal(in->current, "--version"))
+        given->task = TASK_VERSION;
+    else if (equal(in->current, "--suggest"))
+        given->task = TASK_SUGGEST;
+    else if (equal(in->current, "--cuda"))
+        given->wants_cuda = true;
     else if (take_value(in, "-k", &kernels) || take_value(in, "--kernels", &kernels))
         LIST_ADD(given->kernel_files, kernels);
     else
@@ -110,8 +118,10 @@ static bool take_own_option(reader *in, options *given) {
 /* Generated files name these in #include lines, which have no escapes. */
 static void check_includable(const char *path) {
     if (strpbrk(path, "\"\\\n\r") || strstr(path, "??"))
-        report_error(NOWHERE, "%s cannot be named in an #include: rename it without quotes, "
-                              "backslashes, line ends or ??", as_literal(path));
+        report_error(NOWHERE,
+                     "%s cannot be named in an #include: rename it without quotes, "
+                     "backslashes, line ends or ??",
+                     as_literal(path));
 }
 
 static string_list checked_files(string_list paths) {
@@ -163,11 +173,15 @@ options options_read(string_list arguments) {
     while (in.next < in.arguments.count) {
         in.current = in.arguments.at[in.next++];
         if (take_compiler_flag(&in, &given.flags) || is_compiler_part) continue;
-        if (equal(in.current, "--")) is_compiler_part = true;
-        else if (in.current[0] != '-') LIST_ADD(operands, in.current);
+        if (equal(in.current, "--"))
+            is_compiler_part = true;
+        else if (in.current[0] != '-')
+            LIST_ADD(operands, in.current);
         else if (!take_own_option(&in, &given))
-            report_error(NOWHERE, "unknown option %s; compiler flags go after --, and umgen --help "
-                                  "lists the others", in.current);
+            report_error(NOWHERE,
+                         "unknown option %s; compiler flags go after --, and umgen --help "
+                         "lists the others",
+                         in.current);
     }
     if (given.task == TASK_GENERATE) settle_generation(&given, operands);
     if (given.task == TASK_SUGGEST) settle_suggestion(&given, operands);

@@ -40,7 +40,8 @@ static bool is_followed(const char *words) {
 static void draft_field(sketch *in, outline of, const char *path, CXType type) {
     category what = type_category(type);
     guess likely = {.words = what == CATEGORY_LONG_DOUBLE ? "UM_HOST" : ""};
-    if (what == CATEGORY_POINTER || what == CATEGORY_ARRAY) likely = guess_words(of.whole, path, type);
+    if (what == CATEGORY_POINTER || what == CATEGORY_ARRAY)
+        likely = guess_words(of.whole, path, type);
     if (is_followed(likely.words)) reach(in, type);
     bool needs_condition = of.is_in_union && (*likely.words || what == CATEGORY_FUNCTION_POINTER);
     if (needs_condition)
@@ -49,7 +50,8 @@ static void draft_field(sketch *in, outline of, const char *path, CXType type) {
     else if (*likely.words)
         fprintf(in->out, "UM_FIELD(%s, %s, %s);%s\n", of.name, path, likely.words,
                 likely.other_lengths.count
-                    ? format(" /* or %s */", joined(likely.other_lengths, "", 2)) : "");
+                    ? format(" /* or %s */", joined(likely.other_lengths, "", 2))
+                    : "");
 }
 
 static void draft_members(sketch *in, outline of, CXType record) {
@@ -58,8 +60,8 @@ static void draft_members(sketch *in, outline of, CXType record) {
     for (size_t k = 0; k < fields.count; k++) {
         CXType type = clang_getCursorType(fields.at[k]);
         const char *path = format("%s%s", of.prefix, cursor_name(fields.at[k]));
-        const char *given =
-            words_as_written(rules_choose(of.rules, NEW(scope), path, type, words_on(fields.at[k])));
+        const char *given = words_as_written(
+            rules_choose(of.rules, NEW(scope), path, type, words_on(fields.at[k])));
         outline inner = of;
         if (!cursor_is_anonymous_member(fields.at[k])) inner.prefix = format("%s.", path);
         bool is_listed_here = type_category(type) == CATEGORY_RECORD &&
@@ -88,7 +90,8 @@ static void draft_record(sketch *in, CXType record) {
     if (*text) fprintf(out, "\n%s", text);
 }
 
-static void find_type(sketch *in, cursor_list declarations, const char *wanted, const char *header) {
+static void find_type(sketch *in, cursor_list declarations, const char *wanted,
+                      const char *header) {
     string_list names = {0};
     for (size_t k = 0; k < declarations.count; k++) {
         CXCursor next = declarations.at[k];
@@ -110,8 +113,10 @@ static void find_type(sketch *in, cursor_list declarations, const char *wanted, 
 
 /* A header that is not at the given path is looked for on the include path. */
 static const char *include_line(const char *header) {
-    if (starts_with(header, "/usr/include/")) header += strlen("/usr/include/");
-    else if (file_read(header)) return format("#include \"%s\"\n", header);
+    if (starts_with(header, "/usr/include/"))
+        header += strlen("/usr/include/");
+    else if (file_read(header))
+        return format("#include \"%s\"\n", header);
     return format("#include <%s>\n", header);
 }
 
@@ -125,8 +130,10 @@ const char *suggest(const options *given) {
 
     draft *text = draft_begin();
     sketch in = {text->stream, from, table_new(), {0}};
-    fprintf(in.out, "/* A draft by umgen --suggest. Each word is a guess from names and types: check "
-                    "them all. */\n#pragma once\n\n%s#include <um/um.h>\n\n", include);
+    fprintf(in.out,
+            "/* A draft by umgen --suggest. Each word is a guess from names and types: check "
+            "them all. */\n#pragma once\n\n%s#include <um/um.h>\n\n",
+            include);
     cursor_list declarations = unit_declarations(unit);
     for (size_t k = 0; k < given->types.count; k++)
         find_type(&in, declarations, given->types.at[k], given->headers.at[0]);

@@ -15,8 +15,8 @@ char *file_read(const char *path);
 /* Cuts text up in place, at LF and CRLF. */
 string_list split_lines(char *text);
 
-/* Writes all of the files, or reports why not and writes none. One that holds its text already keeps
- * its time. Missing directories are made. */
+/* Writes all of the files, or reports why not and writes none. One that holds its text already
+ * keeps its time. Missing directories are made. */
 bool files_write(file_list files);
 
 const char *path_base(const char *path);

@@ -35,8 +35,10 @@ static message compose(location where, const char *severity, const char *pattern
     if (where.file && gathered.home && starts_with(where.file, gathered.home))
         where.file += strlen(gathered.home);
     draft *text = draft_begin();
-    if (where.file) fprintf(text->stream, "%s:%u:%u: ", where.file, where.line, where.column);
-    else fputs("umgen: ", text->stream);
+    if (where.file)
+        fprintf(text->stream, "%s:%u:%u: ", where.file, where.line, where.column);
+    else
+        fputs("umgen: ", text->stream);
     fprintf(text->stream, "%s: ", severity);
     vfprintf(text->stream, pattern, arguments);
     return (message){where, draft_finish(text)};

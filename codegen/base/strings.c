@@ -40,8 +40,10 @@ bool is_name_byte(char byte) {
 char *as_identifier(const char *text) {
     char *name = arena_take(strlen(text) + 1), *end = name;
     for (; *text; text++) {
-        if (isalnum((unsigned char)*text)) *end++ = *text;
-        else if (end == name || end[-1] != '_') *end++ = '_';
+        if (isalnum((unsigned char)*text))
+            *end++ = *text;
+        else if (end == name || end[-1] != '_')
+            *end++ = '_';
     }
     return name;
 }
@@ -52,8 +54,10 @@ char *as_literal(const char *text) {
     for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
         bool starts_trigraph = *byte == '?' && end[-1] == '?';
         if (*byte == '"' || *byte == '\\' || starts_trigraph) *end++ = '\\';
-        if (isprint(*byte)) *end++ = (char)*byte;
-        else end += sprintf(end, "\\%03o", *byte);
+        if (isprint(*byte))
+            *end++ = (char)*byte;
+        else
+            end += sprintf(end, "\\%03o", *byte);
     }
     *end = '"';
     return literal;

@@ -16,7 +16,8 @@ static void add_type(model *into, const rule *described) {
     CXType type = clang_getCanonicalType(described->type);
     category what = type_category(type);
     const char *refusal = NULL;
-    if (!type_is_complete(type)) refusal = "is not defined; include the header that defines it";
+    if (!type_is_complete(type))
+        refusal = "is not defined; include the header that defines it";
     else if (what == CATEGORY_ARRAY || what == CATEGORY_FUNCTION)
         refusal = "is an array or a function; describe its element, or a pointer to it";
     else if (what != CATEGORY_RECORD && described->words.count > 0)
@@ -26,8 +27,13 @@ static void add_type(model *into, const rule *described) {
         return;
     }
     /* Like a parameter, a root that is a pointer needs no word. */
-    site at = {into, head->text, head->where, format("(*(__typeof__(%s) *)0)", head->text),
-               head->text, .is_parameter = true, .is_behind_pointer = true};
+    site at = {into,
+               head->text,
+               head->where,
+               format("(*(__typeof__(%s) *)0)", head->text),
+               head->text,
+               .is_parameter = true,
+               .is_behind_pointer = true};
     describe_value(at, type, (word_list){0});
 }
 

@@ -147,8 +147,8 @@ static void sign(record *signed_record) {
     }
     for (size_t k = 0; k < signed_record->defaults.count; k++) {
         initial_value next = signed_record->defaults.at[k];
-        signature = mixed(signature, hash_of(format("%s=%s", next.path,
-                                                    without_spaces(next.value->word->text))));
+        signature = mixed(
+            signature, hash_of(format("%s=%s", next.path, without_spaces(next.value->word->text))));
     }
     const expression *hooks[] = {signed_record->init, signed_record->fini};
     for (int k = 0; k < 2; k++)
@@ -163,8 +163,9 @@ static void refuse_endless_allocation(const model *of, const survey *surveys, ve
         for (size_t k = 0; k < edges[v].count; k++) {
             const node *maker = surveys[v].makers.at[k];
             if (maker && all.of[v] == all.of[edges[v].at[k]])
-                report_error(maker->where, "%s: UM_ALLOC never ends, since each new %s makes "
-                                           "another; remove it, or put it in a UM_IF",
+                report_error(maker->where,
+                             "%s: UM_ALLOC never ends, since each new %s makes "
+                             "another; remove it, or put it in a UM_IF",
                              maker->label, of->records.at[v]->node->name);
         }
     }

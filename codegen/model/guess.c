@@ -67,7 +67,8 @@ static lengths lengths_for(const scope *fields, const char *pointer) {
     for (size_t k = 0; k < fields->names.count; k++) {
         const member *next = scope_find(fields, fields->names.at[k]);
         enum CXTypeKind kind = clang_getCanonicalType(next->type).kind;
-        if (type_category(next->type) != CATEGORY_INTEGER || kind == CXType_Enum || kind == CXType_Bool)
+        if (type_category(next->type) != CATEGORY_INTEGER || kind == CXType_Enum ||
+            kind == CXType_Bool)
             continue;
         likeness rank = likeness_of(folded(fields->names.at[k]), pointer);
         LIST_ADD(ranks[rank], next->path);
@@ -75,8 +76,10 @@ static lengths lengths_for(const scope *fields, const char *pointer) {
     lengths found = {0};
     for (likeness rank = SAME_NAME + 1; rank-- > UNLIKE && found.likeness < SAME_START;) {
         for (size_t k = 0; k < ranks[rank].count && found.others.count < MOST_OTHERS; k++) {
-            if (found.best) LIST_ADD(found.others, ranks[rank].at[k]);
-            else found = (lengths){ranks[rank].at[k], rank, {0}};
+            if (found.best)
+                LIST_ADD(found.others, ranks[rank].at[k]);
+            else
+                found = (lengths){ranks[rank].at[k], rank, {0}};
         }
     }
     return found;
@@ -98,8 +101,8 @@ static bool is_char(CXType type) {
 }
 
 static bool is_opaque(CXType target) {
-    return !type_is_complete(target) ||
-           (type_category(target) == CATEGORY_RECORD && equal(record_key(target), "struct _IO_FILE"));
+    return !type_is_complete(target) || (type_category(target) == CATEGORY_RECORD &&
+                                         equal(record_key(target), "struct _IO_FILE"));
 }
 
 static const char *words_for_elements(CXType element, int levels) {

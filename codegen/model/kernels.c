@@ -44,9 +44,13 @@ static void add_parameter(model *into, kernel *to, const scope *names, unsigned 
     CXCursor parameter = clang_Cursor_getArgument(to->declaration.cursor, number);
     CXType type = passed_type(to->declaration.cursor, number);
     const char *name = to->names.at[to->arguments->fields.count];
-    site at = {into, format("%s(%s)", to->declaration.name, name), cursor_location(parameter),
-               format("((%s *)0)->%s", names->self, name), to->declaration.name,
-               .cases = NEW(size_t), .is_parameter = true};
+    site at = {into,
+               format("%s(%s)", to->declaration.name, name),
+               cursor_location(parameter),
+               format("((%s *)0)->%s", names->self, name),
+               to->declaration.name,
+               .cases = NEW(size_t),
+               .is_parameter = true};
     field made = {.name = name};
     if (!type_is_complete(type) || strstr(declarator(type, name), "{...}")) {
         report_error(at.where, "%s: the type %s must be defined, and have a name", at.label,
@@ -69,7 +73,8 @@ static bool has_variable_size(CXType type) {
     type = clang_getCanonicalType(type);
     category what = type_category(type);
     return type.kind == CXType_VariableArray ||
-           ((what == CATEGORY_POINTER || what == CATEGORY_ARRAY) && has_variable_size(type_inner(type)));
+           ((what == CATEGORY_POINTER || what == CATEGORY_ARRAY) &&
+            has_variable_size(type_inner(type)));
 }
 
 /* Declares the parameters, and tells whether each can be a field. */
@@ -83,8 +88,10 @@ static bool name_parameters(kernel *of, scope *names, unsigned first, unsigned c
         const char *name = cursor_name(parameter);
         if (!*name) name = format("parameter_%u", k + 1);
         if (has_variable_size(type)) {
-            report_error(cursor_location(parameter), "%s(%s): CUDA has no arrays of variable size; "
-                         "pass a plain pointer, with UM_LEN", of->declaration.name, name);
+            report_error(cursor_location(parameter),
+                         "%s(%s): CUDA has no arrays of variable size; "
+                         "pass a plain pointer, with UM_LEN",
+                         of->declaration.name, name);
             can_be_fields = false;
         }
         scope_add(names, name, (member){.path = name, .type = type});

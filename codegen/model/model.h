@@ -39,9 +39,10 @@ typedef struct expression {
     /* Set by expressions_translate. */
     const char *code;
     bool uses_self, uses_item, is_indirect;
-    bool is_positive;  /* a constant above 0 */
-    bool needs_host;   /* a default that no kernel can evaluate */
-    string_list constants; /* "A = 1", for each of a default's enumerators that C++ hides in a struct */
+    bool is_positive; /* a constant above 0 */
+    bool needs_host;  /* a default that no kernel can evaluate */
+    string_list
+        constants; /* "A = 1", for each of a default's enumerators that C++ hides in a struct */
     LIST(named_type) ups, contexts;
 
     const char *symbol; /* of its function, once written */
@@ -74,7 +75,7 @@ struct record {
     bool is_root;         /* not a variant made by a path rule, nor a kernel's arguments */
     bool is_built;
     size_t number; /* in the model's list */
-    size_t depth; /* of what it embeds */
+    size_t depth;  /* of what it embeds */
     LIST(field) fields;
     LIST(initial_value) defaults;
     expression *init, *fini;
@@ -86,7 +87,7 @@ struct record {
 
     /* Set by model_connect. */
     const named_type *context; /* if its graph names just one */
-    uint64_t signature; /* the fingerprint, with the words that only constructors heed */
+    uint64_t signature;        /* the fingerprint, with the words that only constructors heed */
 };
 
 /* A um_type. */

@@ -1,4 +1,5 @@
-/* Has libclang parse each expression, in a function of its own whose locals stand for the fields. */
+/* Has libclang parse each expression, in a function of its own whose locals stand for the fields.
+ */
 #include "base/limits.h"
 #include "base/strings.h"
 #include "model/describe.h"
@@ -64,8 +65,9 @@ static void declare_fields(FILE *out, const expression *of) {
         if (!found || !table_add(declared, name, name)) continue;
         if (!type_is_complete(found->type))
             fprintf(out, "__typeof__(um_self->%s[0]) %s[1]; ", found->path, name);
-        else fprintf(out, "__typeof__(%sum_self->%s) %s; ", found->is_bit_field ? "+" : "",
-                     found->path, name);
+        else
+            fprintf(out, "__typeof__(%sum_self->%s) %s; ", found->is_bit_field ? "+" : "",
+                    found->path, name);
     }
 }
 
@@ -80,7 +82,11 @@ static probe write_probe(FILE *out, expression *of, size_t number) {
         declare_fields(out, of);
     }
     made.begin = (size_t)ftell(out);
-    fprintf(out, of->word->kind == WORD_DEFAULT ? "%s" : is_hook(of) ? "(%s)(um_self)" : "(%s)", text);
+    fprintf(out,
+            of->word->kind == WORD_DEFAULT ? "%s"
+            : is_hook(of)                  ? "(%s)(um_self)"
+                                           : "(%s)",
+            text);
     made.end = (size_t)ftell(out);
     fputs("; }\n", out);
     return made;
@@ -131,18 +137,20 @@ static const char *unmet_need(word_kind kind, CXType type) {
     if (kind == WORD_LEN || kind == WORD_CAP) return what == CATEGORY_INTEGER ? NULL : "an integer";
     if (kind == WORD_VIEW_OF) return is_address ? NULL : "a pointer";
     if (kind == WORD_INIT)
-        return what == CATEGORY_INTEGER && type.kind != CXType_Bool ? NULL : "int, with 0 for success";
+        return what == CATEGORY_INTEGER && type.kind != CXType_Bool ? NULL
+                                                                    : "int, with 0 for success";
     if (kind == WORD_FINI || kind == WORD_DEFAULT) return NULL;
-    bool is_scalar = what != CATEGORY_VOID && what != CATEGORY_FUNCTION && type.kind != CXType_Record &&
-                     type.kind != CXType_Vector && type.kind != CXType_ExtVector;
+    bool is_scalar = what != CATEGORY_VOID && what != CATEGORY_FUNCTION &&
+                     type.kind != CXType_Record && type.kind != CXType_Vector &&
+                     type.kind != CXType_ExtVector;
     return is_scalar ? NULL : "a condition";
 }
 
 static bool is_positive_constant(const syntax *root) {
     CXEvalResult result = clang_Cursor_Evaluate(root->cursor);
     if (!result) return false;
-    bool is_positive =
-        clang_EvalResult_getKind(result) == CXEval_Int && clang_EvalResult_getAsLongLong(result) > 0;
+    bool is_positive = clang_EvalResult_getKind(result) == CXEval_Int &&
+                       clang_EvalResult_getAsLongLong(result) > 0;
     clang_EvalResult_dispose(result);
     return is_positive;
 }
@@ -164,8 +172,10 @@ static enum CXChildVisitResult find_host_name(CXCursor cursor, CXCursor parent, 
     if (cursor.kind != CXCursor_DeclRefExpr) return CXChildVisit_Recurse;
     CXCursor named = clang_getCursorReferenced(cursor);
     if (starts_with(cursor_name(named), "um_impl_found_"))
-        report_error(of->word->where, "%s: a default sees no other struct and no context; set the "
-                                      "field in a UM_INIT", of->label);
+        report_error(of->word->where,
+                     "%s: a default sees no other struct and no context; set the "
+                     "field in a UM_INIT",
+                     of->label);
     if (named.kind == CXCursor_EnumConstantDecl) add_constant(of, named);
     if (named.kind == CXCursor_EnumConstantDecl || starts_with(cursor_name(named), "__builtin_"))
         return CXChildVisit_Continue;
@@ -203,12 +213,15 @@ static void translate_probe(probe at, CXCursor function, const char *text) {
     cursor_list parts = cursor_children(function);
     cursor_list statements = cursor_children(parts.at[parts.count - 1]);
     const syntax *root = statements.count == 0 ? NULL
-        : syntax_read(statements.at[statements.count - 1], text, at.start, at.begin, at.end);
-    if (root) translate(of, root);
+                                               : syntax_read(statements.at[statements.count - 1],
+                                                             text, at.start, at.begin, at.end);
+    if (root)
+        translate(of, root);
     else
-        report_error(of->word->where, "%s: the expression in %s nests more than %d deep; move it "
-                                      "into a function", of->label, word_name(of->word->kind),
-                     MAX_EXPRESSION_DEPTH);
+        report_error(of->word->where,
+                     "%s: the expression in %s nests more than %d deep; move it "
+                     "into a function",
+                     of->label, word_name(of->word->kind), MAX_EXPRESSION_DEPTH);
 }
 
 static size_t count_lines(const char *text) {

@@ -50,8 +50,10 @@ static record *record_for(site at, CXType type) {
 }
 
 static node *refuse_depth(site at, CXType type) {
-    report_error(at.where, "%s: structs, unions and arrays lie more than %d deep inside each other; "
-                           "put a pointer between them", at.label, MAX_EMBEDDING);
+    report_error(at.where,
+                 "%s: structs, unions and arrays lie more than %d deep inside each other; "
+                 "put a pointer between them",
+                 at.label, MAX_EMBEDDING);
     return node_new(at, UM_KIND_DATA, type);
 }
 
@@ -76,10 +78,12 @@ static word_list take_default(frame in, word_list words, CXCursor member, initia
     word_list rest = {0};
     for (size_t k = 0; k < words.count; k++) {
         const word *next = words.at[k];
-        if (next->kind != WORD_DEFAULT) LIST_ADD(rest, next);
+        if (next->kind != WORD_DEFAULT)
+            LIST_ADD(rest, next);
         else if (taken->value)
             report_error(next->where, "%s: UM_DEFAULT is given twice; remove one", in.at.label);
-        else taken->value = expression_new(in.at, next);
+        else
+            taken->value = expression_new(in.at, next);
     }
     if (taken->value) {
         taken->path = in.at.field;
@@ -140,11 +144,15 @@ static void add_field(frame in, CXCursor member, word_list words) {
     if (made.bit_count && value->has_bare_link)
         report_error(in.at.where, "%s: a bit-field takes only UM_DEFAULT and UM_IF", in.at.label);
     if (in.at.is_in_union && value->has_bare_link)
-        report_error(in.at.where, "%s is in a union, and nothing says when it is the live member; "
-                                  "put its words in UM_IF(condition, words)", in.at.label);
+        report_error(in.at.where,
+                     "%s is in a union, and nothing says when it is the live member; "
+                     "put its words in UM_IF(condition, words)",
+                     in.at.label);
     if (value->has_tail && !in.at.is_last)
-        report_error(in.at.where, "%s ends in a trailing array, so it must be the last field of a "
-                                  "struct; or point to it", in.at.label);
+        report_error(in.at.where,
+                     "%s ends in a trailing array, so it must be the last field of a "
+                     "struct; or point to it",
+                     in.at.label);
 
     made.type = under_conditions(value, in.condition);
     whole->has_bare_link |= made.type->has_bare_link;
@@ -157,10 +165,12 @@ static void add_field(frame in, CXCursor member, word_list words) {
 
 static void add_anonymous(frame in, CXType type) {
     word_list words = words_bind(words_on(clang_getTypeDeclaration(type)), in.names, 0);
-    if (are_bare_conditions(words)) add_unnamed(in, type, words);
+    if (are_bare_conditions(words))
+        add_unnamed(in, type, words);
     else
-        report_error(words.at[0]->where, "%s: an anonymous struct or union takes only "
-                                         "UM_IF(condition); put other words on its members",
+        report_error(words.at[0]->where,
+                     "%s: an anonymous struct or union takes only "
+                     "UM_IF(condition); put other words on its members",
                      in.at.label);
 }
 
@@ -203,8 +213,10 @@ static void add_members(frame in, CXType type) {
         next.at.is_last &= is_union || k + 1 == members.count;
         next.first_bit += (size_t)clang_Cursor_getOffsetOfField(member);
         const char *name = cursor_name(member);
-        if (cursor_is_anonymous_member(member)) add_anonymous(next, clang_getCursorType(member));
-        else if (*name) add_named(next, member, name);
+        if (cursor_is_anonymous_member(member))
+            add_anonymous(next, clang_getCursorType(member));
+        else if (*name)
+            add_named(next, member, name);
     }
 }
 
@@ -213,9 +225,12 @@ static void add_hooks(site at, record *to, const scope *self, word_list words) {
         const word *next = words.at[k];
         expression **hook = next->kind == WORD_INIT ? &to->init : &to->fini;
         if (next->kind != WORD_INIT && next->kind != WORD_FINI)
-            report_error(next->where, "%s: UM_TYPE takes only UM_INIT and UM_FINI; %s follows a "
-                                      "field, or goes in UM_FIELD", at.label, word_name(next->kind));
-        else if (!*hook) *hook = expression_new(at, words_bind(words, self, 0).at[k]);
+            report_error(next->where,
+                         "%s: UM_TYPE takes only UM_INIT and UM_FINI; %s follows a "
+                         "field, or goes in UM_FIELD",
+                         at.label, word_name(next->kind));
+        else if (!*hook)
+            *hook = expression_new(at, words_bind(words, self, 0).at[k]);
         else if (!equal((*hook)->word->text, next->text)) {
             report_error(next->where, "%s has two different descriptions: %s and %s; keep one",
                          at.label, word_as_written((*hook)->word), word_as_written(next));
@@ -232,8 +247,13 @@ void record_build(model *in, record *built, path_rules rules, size_t depth) {
     built->is_built = true;
     built->depth = 1;
 
-    site at = {in, built->node->name, built->node->where, .anchor = built->anchor, .owner = built,
-               .depth = depth, .is_last = true};
+    site at = {in,
+               built->node->name,
+               built->node->where,
+               .anchor = built->anchor,
+               .owner = built,
+               .depth = depth,
+               .is_last = true};
     for (size_t k = 0; k < rules.count; k++) LIST_ADD(at.rules, rules.at[k]);
     for (size_t k = 0; k < notes->fields.count; k++) {
         const rule *own = notes->fields.at[k];

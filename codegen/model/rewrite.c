@@ -58,7 +58,8 @@ static const char *finder_of(const syntax *node) {
 }
 
 static bool is_place(const syntax *node) {
-    return is_kind(node, CXCursor_MemberRefExpr, 1) || is_kind(node, CXCursor_ArraySubscriptExpr, 2) ||
+    return is_kind(node, CXCursor_MemberRefExpr, 1) ||
+           is_kind(node, CXCursor_ArraySubscriptExpr, 2) ||
            (is_unary(node, "*") && is_address(node->parts.at[0]));
 }
 
@@ -120,7 +121,8 @@ static const char *refuse_target(rewriting in) {
 }
 
 /* The node's text, with part `changed` given as `code`, and the others rewritten. */
-static const char *rewrite_parts(rewriting in, const syntax *node, size_t changed, const char *code) {
+static const char *rewrite_parts(rewriting in, const syntax *node, size_t changed,
+                                 const char *code) {
     draft *text = draft_begin();
     const char *at = node->begin;
     for (size_t k = 0; k < node->parts.count; k++) {
@@ -149,10 +151,10 @@ static const char *rewrite_place(rewriting in, const syntax *node) {
     size_t side = !address_side(node);
     const syntax *array = node->parts.at[!side];
     const char *index = rewrite(in, node->parts.at[side]);
-    return rewrite_parts(in, node, side,
-                         is_bounded(array)
-                             ? format("UM_INDEX_(%s, %lld)", index, type_extent(array->type))
-                             : format("UM_STEPS_(%s, %lld)", index, clang_Type_getSizeOf(node->type)));
+    return rewrite_parts(
+        in, node, side,
+        is_bounded(array) ? format("UM_INDEX_(%s, %lld)", index, type_extent(array->type))
+                          : format("UM_STEPS_(%s, %lld)", index, clang_Type_getSizeOf(node->type)));
 }
 
 /* &a[i] may be one past the end, as a + i may. */
@@ -219,16 +221,18 @@ static const char *rewrite_finder(rewriting in, const syntax *node) {
                                  type_name(type), is_up ? "" : ", nor a number"));
     named_type named = {type_name(clang_getCanonicalType(type)), type_builtin_id(type), true};
     if (is_record) named = (named_type){record_key(type), id_of_spelling(record_key(type)), false};
-    if (is_up) LIST_ADD(in.of->ups, named);
-    else LIST_ADD(in.of->contexts, named);
+    if (is_up)
+        LIST_ADD(in.of->ups, named);
+    else
+        LIST_ADD(in.of->contexts, named);
     return format("UM_FIND_(%s, %s, UINT64_C(0x%" PRIx64 "), %s)", finder, named.spelling, named.id,
                   as_literal(type_name(type)));
 }
 
 static const char *rewrite_arithmetic(rewriting in, const syntax *node, const char *sign) {
-    static const char *const checked[][2] = {
-        {"+", "UM_ADD_"},    {"-", "UM_SUBTRACT_"},  {"*", "UM_MULTIPLY_"},
-        {"/", "UM_DIVIDE_"}, {"%", "UM_REMAINDER_"}, {"<<", "UM_SHIFT_LEFT_"}};
+    static const char *const checked[][2] = {{"+", "UM_ADD_"},       {"-", "UM_SUBTRACT_"},
+                                             {"*", "UM_MULTIPLY_"},  {"/", "UM_DIVIDE_"},
+                                             {"%", "UM_REMAINDER_"}, {"<<", "UM_SHIFT_LEFT_"}};
     const syntax *left = node->parts.at[0], *right = last_part(node);
     bool is_checked = in.is_length || !type_is_unsigned(node->type);
     if (left == right) {
@@ -245,8 +249,9 @@ static const char *rewrite_arithmetic(rewriting in, const syntax *node, const ch
     if (equal(sign, "/") || equal(sign, "%"))
         return rewrite_parts(in, node, 1, format("UM_NOT_ZERO_(%s)", rewrite(in, right)));
     if (!equal(sign, "<<") && !equal(sign, ">>")) return rewrite_all(in, node);
-    return rewrite_parts(in, node, 1, format("UM_SHIFT_BY_(%s, %lld)", rewrite(in, right),
-                                             8 * clang_Type_getSizeOf(node->type)));
+    return rewrite_parts(
+        in, node, 1,
+        format("UM_SHIFT_BY_(%s, %lld)", rewrite(in, right), 8 * clang_Type_getSizeOf(node->type)));
 }
 
 static const char *rewrite_call(rewriting in, const syntax *node) {

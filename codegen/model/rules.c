@@ -16,10 +16,12 @@ void scope_add_fields(scope *to, CXType record, const char *prefix) {
     for (size_t k = 0; k < fields.count; k++) {
         CXType type = clang_getCursorType(fields.at[k]);
         const char *name = cursor_name(fields.at[k]);
-        if (cursor_is_anonymous_member(fields.at[k])) scope_add_fields(to, type, prefix);
+        if (cursor_is_anonymous_member(fields.at[k]))
+            scope_add_fields(to, type, prefix);
         else if (*name)
-            scope_add(to, name, (member){format("%s%s", prefix, name), type,
-                                         clang_Cursor_isBitField(fields.at[k])});
+            scope_add(to, name,
+                      (member){format("%s%s", prefix, name), type,
+                               clang_Cursor_isBitField(fields.at[k])});
     }
 }
 
@@ -64,7 +66,8 @@ void rule_check_path(const rule *checked) {
         if (!found) {
             const char *cure = strpbrk(name, "[-") ? "; a path is names joined by dots"
                                                    : did_you_mean(name, fields->names);
-            report_error(checked->head->where, "UM_FIELD: %s has no field '%s'%s", label, name, cure);
+            report_error(checked->head->where, "UM_FIELD: %s has no field '%s'%s", label, name,
+                         cure);
             return;
         }
         type = found->type;
@@ -74,7 +77,8 @@ void rule_check_path(const rule *checked) {
         report_error(checked->head->where, "UM_FIELD: no words are given for %s", label);
 }
 
-/* Words are taken from one struct's rules, the outermost that has any. UM_DEFAULT goes by itself. */
+/* Words are taken from one struct's rules, the outermost that has any. UM_DEFAULT goes by itself.
+ */
 typedef struct layer {
     word_list words;
     const scope *owner;

@@ -39,10 +39,12 @@ static const syntax *read_node(reading *in, CXCursor cursor, size_t from, size_t
     if (is_invisible(cursor, children)) return read_node(in, children.at[0], from, to, depth);
 
     CXSourceRange extent = clang_getCursorExtent(cursor);
-    size_t begin = offset_of(clang_getRangeStart(extent)), end = offset_of(clang_getRangeEnd(extent));
+    size_t begin = offset_of(clang_getRangeStart(extent)),
+           end = offset_of(clang_getRangeEnd(extent));
     if (begin < from || end > to || begin >= end) return NULL;
-    syntax *made = COPY(&((syntax){cursor, clang_getCanonicalType(clang_getCursorType(cursor)),
-                                   in->text + begin, in->text + end, .local = local_name(in, cursor)}));
+    syntax *made =
+        COPY(&((syntax){cursor, clang_getCanonicalType(clang_getCursorType(cursor)),
+                        in->text + begin, in->text + end, .local = local_name(in, cursor)}));
     in->is_too_deep |= depth > MAX_EXPRESSION_DEPTH;
     for (size_t k = 0; k < children.count && !in->is_too_deep; k++) {
         const syntax *part = read_node(in, children.at[k], begin, end, depth + 1);

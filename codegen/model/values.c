@@ -21,9 +21,16 @@ node *node_new(site at, um_kind kind, CXType type) {
 }
 
 node *choice_new(expression *test, node *value, node *otherwise) {
-    node made = {.kind = UM_KIND_CHOICE, .name = value->name, .label = value->label,
-                 .size = value->size, .align = value->align, .head = value->head,
-                 .has_tail = value->has_tail, .element = value, .otherwise = otherwise, .test = test};
+    node made = {.kind = UM_KIND_CHOICE,
+                 .name = value->name,
+                 .label = value->label,
+                 .size = value->size,
+                 .align = value->align,
+                 .head = value->head,
+                 .has_tail = value->has_tail,
+                 .element = value,
+                 .otherwise = otherwise,
+                 .test = test};
     if (test) made.words = word_as_written(test->word);
     if (otherwise && otherwise->has_tail) {
         made.has_tail = true;
@@ -34,8 +41,8 @@ node *choice_new(expression *test, node *value, node *otherwise) {
 
 expression *expression_new(site at, const word *from) {
     if (!from || !word_is_contained(from, at.label)) return NULL;
-    expression *made =
-        COPY(&((expression){.word = from, .label = at.label, .value = at.value, .levels = at.levels}));
+    expression *made = COPY(
+        &((expression){.word = from, .label = at.label, .value = at.value, .levels = at.levels}));
     LIST_ADD(at.model->expressions, made);
     return made;
 }
@@ -48,8 +55,10 @@ static node *plain_data(site at, CXType type) {
     made->id = type_builtin_id(type);
     if (made->id == 0)
         made->id = id_of_spelling(type_category(type) == CATEGORY_RECORD && !record_is_unnamed(type)
-                                      ? record_key(type) : made->name);
-    if (type_builtin_id(type) && starts_with(made->name, "struct ")) made->name += strlen("struct ");
+                                      ? record_key(type)
+                                      : made->name);
+    if (type_builtin_id(type) && starts_with(made->name, "struct "))
+        made->name += strlen("struct ");
     made->fingerprint = made->id;
     made->label = made->name;
     const char *key = format("%s %zu %zu", made->name, made->size, made->align);
@@ -62,9 +71,10 @@ static void refuse_pair(site at, const word *first, const word *second) {
         report_error(second->where, "%s: %s and %s contradict each other; remove one", at.label,
                      word_as_written(first), word_as_written(second));
     else
-        report_error(second->where, "%s: %s and %s contradict each other; remove one, or give each "
-                                    "a UM_IF of its own", at.label, word_as_written(first),
-                     word_as_written(second));
+        report_error(second->where,
+                     "%s: %s and %s contradict each other; remove one, or give each "
+                     "a UM_IF of its own",
+                     at.label, word_as_written(first), word_as_written(second));
     if (first->where.line != second->where.line) report_note(first->where, "the other is here");
 }
 
@@ -74,15 +84,19 @@ static chosen sort_words(site at, word_list words) {
         const word *next = words.at[k];
         bool is_shape = next->kind <= WORD_DEVICE;
         const word *rival = is_shape ? sorted.shape : sorted.of[next->kind];
-        if (rival) refuse_pair(at, rival, next);
+        if (rival)
+            refuse_pair(at, rival, next);
         else if (next->kind == WORD_DEFAULT)
-            report_error(next->where, "%s: UM_DEFAULT belongs to a struct's whole field; it cannot "
-                                      "stand in UM_IF or UM_EACH, or on a parameter", at.label);
+            report_error(next->where,
+                         "%s: UM_DEFAULT belongs to a struct's whole field; it cannot "
+                         "stand in UM_IF or UM_EACH, or on a parameter",
+                         at.label);
         else if (next->kind > WORD_DEFAULT)
-            report_error(next->where, "%s: %s is no word for a field; %s", at.label,
-                         word_name(next->kind), next->kind <= WORD_FINI ? "give it in UM_TYPE(T, ...)"
-                                                                        : "it starts a declaration");
-        else sorted.of[next->kind] = next;
+            report_error(
+                next->where, "%s: %s is no word for a field; %s", at.label, word_name(next->kind),
+                next->kind <= WORD_FINI ? "give it in UM_TYPE(T, ...)" : "it starts a declaration");
+        else
+            sorted.of[next->kind] = next;
         if (is_shape && !rival) sorted.shape = next;
     }
     return sorted;
@@ -93,8 +107,8 @@ static void allow_only(site at, chosen *words, unsigned kinds, const char *what,
     for (word_kind kind = 0; kind < WORD_DEFAULT; kind++) {
         const word *given = words->of[kind];
         if (!given || (kinds & 1U << kind)) continue;
-        report_error(given->where, "%s: %s does not go with %s; %s", at.label, word_name(kind), what,
-                     cure);
+        report_error(given->where, "%s: %s does not go with %s; %s", at.label, word_name(kind),
+                     what, cure);
         words->of[kind] = NULL;
     }
 }
@@ -125,11 +139,14 @@ static void describe_elements(site at, node *of, CXType type, const word *each) 
     at.depth++;
     of->element = plain_data(at, type);
     if (each && ++at.levels > MAX_EACH_LEVELS)
-        report_error(each->where, "%s: UM_EACH nests at most %d deep; put the inner levels in a "
-                                  "struct", of->label, MAX_EACH_LEVELS);
+        report_error(each->where,
+                     "%s: UM_EACH nests at most %d deep; put the inner levels in a "
+                     "struct",
+                     of->label, MAX_EACH_LEVELS);
     else if (at.depth > MAX_EMBEDDING && !at.is_behind_pointer)
         report_error(at.where, "%s: arrays lie more than %d deep", of->label, MAX_EMBEDDING);
-    else of->element = describe_value(at, type, each ? each->inner : (word_list){0});
+    else
+        of->element = describe_value(at, type, each ? each->inner : (word_list){0});
     if (each) of->flags |= UM_IS_EACH;
 }
 
@@ -139,8 +156,10 @@ static node *describe_array(site at, CXType type, chosen words) {
     long long extent = type_extent(type);
     bool is_tail = at.is_last && (extent < 0 || (extent <= 1 && words.of[WORD_LEN]));
     if (extent < 0 && !is_tail)
-        report_error(at.where, "%s is an array of no fixed size; point to its first element, and "
-                               "use UM_LEN", at.label);
+        report_error(at.where,
+                     "%s is an array of no fixed size; point to its first element, and "
+                     "use UM_LEN",
+                     at.label);
     else if (is_tail && !words.of[WORD_LEN])
         report_error(at.where, "%s is a trailing array with no word; give its length with %s",
                      at.label, guess_words(at.owner->type, at.field, type).words);
@@ -153,35 +172,45 @@ static node *describe_array(site at, CXType type, chosen words) {
     describe_elements(at, made, type_inner(type), words.of[WORD_EACH]);
     made->has_bare_link = made->length || made->element->has_bare_link;
     made->has_tail = is_tail;
-    if (is_tail) made->size = made->head = 0;
-    else made->extent = (size_t)extent;
+    if (is_tail)
+        made->size = made->head = 0;
+    else
+        made->extent = (size_t)extent;
     if (!at.is_behind_pointer && made->element->has_tail)
-        report_error(at.where, "%s: its elements end in a trailing array, so they cannot lie in an "
-                               "array; use pointers to them", at.label);
+        report_error(at.where,
+                     "%s: its elements end in a trailing array, so they cannot lie in an "
+                     "array; use pointers to them",
+                     at.label);
     return made;
 }
 
 static void report_missing_word(site at, CXType type) {
     const char *whole = format("%s.%s", at.owner->node->name, at.field);
     if (!equal(whole, at.label)) {
-        report_error(at.where, "%s: these elements are pointers with no word; add UM_EACH(words) at "
-                               "their level, such as UM_EACH(UM_ONE), UM_EACH(UM_LEN(n)), "
-                               "UM_EACH(UM_STR), UM_EACH(UM_VIEW) or UM_EACH(UM_HOST)", at.label);
+        report_error(at.where,
+                     "%s: these elements are pointers with no word; add UM_EACH(words) at "
+                     "their level, such as UM_EACH(UM_ONE), UM_EACH(UM_LEN(n)), "
+                     "UM_EACH(UM_STR), UM_EACH(UM_VIEW) or UM_EACH(UM_HOST)",
+                     at.label);
         return;
     }
     const char *likely = guess_words(at.owner->type, at.field, type).words;
     if (at.is_in_union) likely = format("UM_IF(condition, %s), as it is in a union", likely);
-    report_error(at.where, "%s is a pointer with no word; add UM_ONE, UM_LEN(n), UM_STR, "
-                           "UM_UNTIL(c), UM_VIEW, UM_HOST or UM_DEVICE after it, or in "
-                           "UM_FIELD(%s, %s, words); perhaps %s",
+    report_error(at.where,
+                 "%s is a pointer with no word; add UM_ONE, UM_LEN(n), UM_STR, "
+                 "UM_UNTIL(c), UM_VIEW, UM_HOST or UM_DEVICE after it, or in "
+                 "UM_FIELD(%s, %s, words); perhaps %s",
                  at.label, at.owner->node->name, at.field, likely);
 }
 
 static void check_modifiers(site at, chosen *words) {
-    static const unsigned allowed[] = {
-        [WORD_ONE] = MODIFIERS & ~ANY(CAP), [WORD_LEN] = MODIFIERS,
-        [WORD_STR] = MODIFIERS & ~ANY(EACH), [WORD_UNTIL] = MODIFIERS,
-        [WORD_VIEW] = ANY(AS), [WORD_VIEW_OF] = ANY(AS), [WORD_DEVICE] = ANY(AS)};
+    static const unsigned allowed[] = {[WORD_ONE] = MODIFIERS & ~ANY(CAP),
+                                       [WORD_LEN] = MODIFIERS,
+                                       [WORD_STR] = MODIFIERS & ~ANY(EACH),
+                                       [WORD_UNTIL] = MODIFIERS,
+                                       [WORD_VIEW] = ANY(AS),
+                                       [WORD_VIEW_OF] = ANY(AS),
+                                       [WORD_DEVICE] = ANY(AS)};
     word_kind shape = words->shape ? words->shape->kind : WORD_ONE;
     allow_only(at, words, allowed[shape] | 1U << shape,
                words->shape ? word_name(shape) : "a parameter that has no UM_LEN",
@@ -200,12 +229,14 @@ static void check_modifiers(site at, chosen *words) {
 static const char *why_not_followed(um_kind kind, CXType target) {
     category what = type_category(target);
     if (kind == UM_KIND_STR)
-        return what == CATEGORY_VOID || (what == CATEGORY_INTEGER && clang_Type_getSizeOf(target) == 1)
+        return what == CATEGORY_VOID ||
+                       (what == CATEGORY_INTEGER && clang_Type_getSizeOf(target) == 1)
                    ? NULL
                    : "which is no char; use UM_EACH(UM_STR) for strings, or UM_UNTIL(UM_IT == 0)";
     if (what == CATEGORY_VOID)
-        return kind == UM_KIND_LEN ? NULL : "which has no size; say what it is with UM_AS(T), or "
-                                            "give its bytes with UM_LEN(n)";
+        return kind == UM_KIND_LEN ? NULL
+                                   : "which has no size; say what it is with UM_AS(T), or "
+                                     "give its bytes with UM_LEN(n)";
     if (type_is_complete(target) && what != CATEGORY_FUNCTION) return NULL;
     return "which is not defined here; include its definition, or use UM_AS(T) or UM_HOST";
 }
@@ -218,7 +249,8 @@ static void describe_target(site at, node *pointer, CXType target, chosen words)
     const char *refusal = why_not_followed(pointer->kind, target);
     if (refusal && pointer->kind != UM_KIND_ROOT)
         report_error(at.where, "%s: %s leads to %s, %s", at.label,
-                     word_name(words.shape ? words.shape->kind : WORD_ONE), type_name(target), refusal);
+                     word_name(words.shape ? words.shape->kind : WORD_ONE), type_name(target),
+                     refusal);
     if (refusal) return;
     pointer->test = expression_new(at, words.of[WORD_UNTIL]);
     at.is_behind_pointer = true;
@@ -227,8 +259,8 @@ static void describe_target(site at, node *pointer, CXType target, chosen words)
 
 static node *describe_pointer(site at, CXType type, chosen words) {
     static const um_kind kinds[] = {
-        [WORD_ONE] = UM_KIND_ONE,     [WORD_LEN] = UM_KIND_LEN,   [WORD_STR] = UM_KIND_STR,
-        [WORD_UNTIL] = UM_KIND_UNTIL, [WORD_VIEW] = UM_KIND_VIEW, [WORD_VIEW_OF] = UM_KIND_VIEW,
+        [WORD_ONE] = UM_KIND_ONE,      [WORD_LEN] = UM_KIND_LEN,   [WORD_STR] = UM_KIND_STR,
+        [WORD_UNTIL] = UM_KIND_UNTIL,  [WORD_VIEW] = UM_KIND_VIEW, [WORD_VIEW_OF] = UM_KIND_VIEW,
         [WORD_DEVICE] = UM_KIND_DEVICE};
     if (!words.shape && !at.is_parameter) {
         report_missing_word(at, type);
@@ -240,8 +272,8 @@ static node *describe_pointer(site at, CXType type, chosen words) {
     made->length = expression_new(at, words.of[WORD_LEN]);
     made->capacity = expression_new(at, words.of[WORD_CAP]);
     made->base = expression_new(at, words.of[WORD_VIEW_OF]);
-    made->flags = (words.of[WORD_BORROWED] ? UM_IS_BORROWED : 0) |
-                  (words.of[WORD_ALLOC] ? UM_IS_ALLOC : 0);
+    made->flags =
+        (words.of[WORD_BORROWED] ? UM_IS_BORROWED : 0) | (words.of[WORD_ALLOC] ? UM_IS_ALLOC : 0);
 
     CXType target = type_inner(type);
     if (type_is_const(target)) made->flags |= UM_IS_CONST;
@@ -250,8 +282,10 @@ static node *describe_pointer(site at, CXType type, chosen words) {
     if (as) {
         const CXType *named = table_get(at.model->source->as_types, as->text);
         if (!named) {
-            report_error(as->where, "%s: %s names no type; check the spelling, and include the "
-                                    "header that declares it", at.label, word_as_written(as));
+            report_error(as->where,
+                         "%s: %s names no type; check the spelling, and include the "
+                         "header that declares it",
+                         at.label, word_as_written(as));
             return made;
         }
         target = *named;
@@ -261,7 +295,8 @@ static node *describe_pointer(site at, CXType type, chosen words) {
     /* void * * gives a parameter nothing to follow. */
     if (!words.shape && made->kind == UM_KIND_ONE && why_not_followed(made->kind, target))
         made->element = plain_data(at, target);
-    else describe_target(at, made, target, words);
+    else
+        describe_target(at, made, target, words);
     return made;
 }
 
@@ -270,7 +305,8 @@ static node *describe_unconditional(site at, CXType type, chosen words) {
     if (words.of[WORD_HOST]) {
         allow_only(at, &words, ANY(HOST), "UM_HOST", "they contradict each other, so remove one");
         if (!type_is_complete(type))
-            report_error(at.where, "%s has no size, so it cannot be UM_HOST; use UM_LEN(0)", at.label);
+            report_error(at.where, "%s has no size, so it cannot be UM_HOST; use UM_LEN(0)",
+                         at.label);
         return node_new(at, UM_KIND_HOST, type);
     }
     if (what == CATEGORY_POINTER) return describe_pointer(at, type, words);
@@ -279,9 +315,11 @@ static node *describe_unconditional(site at, CXType type, chosen words) {
         allow_only(at, &words, 0, "a function pointer", "it needs no word, or else UM_HOST");
         return node_new(at, UM_KIND_FUNCTION, type);
     }
-    allow_only(at, &words, 0, format("%s, which is no pointer or array", type_name(type)), "remove it");
+    allow_only(at, &words, 0, format("%s, which is no pointer or array", type_name(type)),
+               "remove it");
     if (what == CATEGORY_LONG_DOUBLE)
-        report_error(at.where, "%s is a %s, which device code lacks; use double, or mark it UM_HOST",
+        report_error(at.where,
+                     "%s is a %s, which device code lacks; use double, or mark it UM_HOST",
                      at.label, type_name(clang_getCanonicalType(type)));
     return what == CATEGORY_RECORD ? describe_record(at, type) : plain_data(at, type);
 }

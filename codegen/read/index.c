@@ -26,8 +26,9 @@ static void gather_as_texts(indexer *index, word_list words) {
 
 static void refuse_words(word_list words, const char *place) {
     if (words.count > 0)
-        report_error(words.at[0]->where, "%s cannot stand on %s: words follow a field or a kernel's "
-                                         "parameter, or go in UM_TYPE or UM_FIELD",
+        report_error(words.at[0]->where,
+                     "%s cannot stand on %s: words follow a field or a kernel's "
+                     "parameter, or go in UM_TYPE or UM_FIELD",
                      word_name(words.at[0]->kind), place);
 }
 
@@ -59,8 +60,10 @@ static bool is_shared(CXCursor declaration) {
 static void add_variable(indexer *index, CXCursor variable, word_list words) {
     if (words.count == 0) return;
     word_kind kind = words.at[0]->kind;
-    if (kind == WORD_TYPE || kind == WORD_FIELD) add_rule(index, variable, words);
-    else if (kind != WORD_CONSTANT) refuse_words(words, "a variable");
+    if (kind == WORD_TYPE || kind == WORD_FIELD)
+        add_rule(index, variable, words);
+    else if (kind != WORD_CONSTANT)
+        refuse_words(words, "a variable");
     else if (is_shared(variable) && clang_isCursorDefinition(variable))
         LIST_ADD(index->into->shared_constants, cursor_name(variable));
 }
@@ -80,8 +83,10 @@ static void add_function(indexer *index, CXCursor function, word_list words) {
     if (!table_add(index->kernels_seen, name, name)) return;
 
     bool is_defined = !clang_Cursor_isNull(clang_getCursorDefinition(function));
-    if (!is_global && !is_defined && is_shared(function)) 
-        LIST_ADD(into->shared_functions, (shared_function){name, type_spelling(clang_getCursorType(function)), is_kernel ? WORD_KERNEL : WORD_FUNCTION});
+    if (!is_global && !is_defined && is_shared(function))
+        LIST_ADD(into->shared_functions,
+                 (shared_function){name, type_spelling(clang_getCursorType(function)),
+                                   is_kernel ? WORD_KERNEL : WORD_FUNCTION});
     if (!is_kernel) return;
     LIST_ADD(into->kernels, (kernel_declaration){function, name, is_global});
     for (int k = 0; k < clang_Cursor_getNumArguments(function); k++)
@@ -114,8 +119,11 @@ static void add_all(indexer *index, cursor_list declarations) {
 
 static indexer index_unit(parser *with, CXTranslationUnit unit) {
     indexer index = {NEW(source), table_new(), table_new(), table_new(), {0}};
-    *index.into = (source){.parser = with, .notes = table_new(), .as_types = table_new(),
-                           .functions = table_new(), .on_device = table_new()};
+    *index.into = (source){.parser = with,
+                           .notes = table_new(),
+                           .as_types = table_new(),
+                           .functions = table_new(),
+                           .on_device = table_new()};
     add_all(&index, unit_declarations(unit));
     return index;
 }

@@ -24,8 +24,8 @@ static void dispose_unit(void *unit) {
 
 /* Lets an installed umgen find <um/um.h> with no -I. */
 static void add_own_headers(string_list *flags) {
-    const char *installed = path_resolve(
-        format("%s/../" UMGEN_BIN_TO_INCLUDE, path_resolve("/proc/self/exe")));
+    const char *installed =
+        path_resolve(format("%s/../" UMGEN_BIN_TO_INCLUDE, path_resolve("/proc/self/exe")));
     LIST_ADD(*flags, format("-idirafter%s", installed));
     /* Some builds of libclang look for <stddef.h> beside the program, and not beside themselves. */
     if (access(UMGEN_CLANG_RESOURCES, F_OK) == 0)
@@ -38,8 +38,8 @@ static void add_stand_in(parser *with, const char *path, const char *text) {
 }
 
 parser *parser_new(const options *given) {
-    static const char *const fixed[] = {
-        "-xc", "-DUM_GENERATING_", "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking"};
+    static const char *const fixed[] = {"-xc", "-DUM_GENERATING_", "-Wno-everything",
+                                        "-ferror-limit=0", "-fno-spell-checking"};
     parser *with = NEW(parser);
     with->index = clang_createIndex(0, 0);
     arena_defer(dispose_index, with->index);
@@ -83,10 +83,12 @@ static CXTranslationUnit parse(parser *with, const char *path, const char *text,
     CXTranslationUnit unit = NULL;
     clang_parseTranslationUnit2(with->index, path, with->flags.at, (int)with->flags.count, unsaved,
                                 (unsigned)count, CXTranslationUnit_None, &unit);
-    if (unit) clang_getInclusions(unit, note_file, with);
+    if (unit)
+        clang_getInclusions(unit, note_file, with);
     else
-        report_error(NOWHERE, "libclang failed to start on the input: check the compiler flags, "
-                              "such as -std and -march, against this version (%s)",
+        report_error(NOWHERE,
+                     "libclang failed to start on the input: check the compiler flags, "
+                     "such as -std and -march, against this version (%s)",
                      take_string(clang_getClangVersion()));
     return unit;
 }
@@ -146,7 +148,8 @@ bool unit_is_sound(CXTranslationUnit unit) {
     complaint_list errors = unit_errors(unit);
     for (size_t k = 0; k < errors.count; k++) {
         complaint error = errors.at[k];
-        report_error(error.is_in_text ? NOWHERE : error.where, "%s%s", error.message, cure_for(error.message));
+        report_error(error.is_in_text ? NOWHERE : error.where, "%s%s", error.message,
+                     cure_for(error.message));
     }
     return errors.count == 0;
 }

@@ -61,7 +61,9 @@ static void add_definition(source *into, CXCursor function) {
     bool is_shared = clang_getCursorLinkage(function) == CXLinkage_External;
     if (is_new && is_shared && words_find(words, WORD_FUNCTION) &&
         !clang_Cursor_isFunctionInlined(function))
-        LIST_ADD(into->callables, (shared_function){name, type_spelling(clang_getCursorType(function)), WORD_FUNCTION});
+        LIST_ADD(
+            into->callables,
+            (shared_function){name, type_spelling(clang_getCursorType(function)), WORD_FUNCTION});
 }
 
 /* Other errors are left to the compiler, since the bodies use what has yet to be generated. */

@@ -53,16 +53,16 @@ typedef struct source {
 
     /* Of all the headers together. */
     rule_list types, fields;
-    table *notes;                     /* by record_key */
-    table *as_types;                  /* the CXType that each UM_AS's text names */
-    table *functions;                 /* the CXCursor of each one, by name */
-    LIST(kernel_declaration) kernels; /* those of other um_generates too */
+    table *notes;                          /* by record_key */
+    table *as_types;                       /* the CXType that each UM_AS's text names */
+    table *functions;                      /* the CXCursor of each one, by name */
+    LIST(kernel_declaration) kernels;      /* those of other um_generates too */
     shared_function_list shared_functions; /* that they declare, and do not define */
-    string_list shared_constants;     /* UM_CONSTANTs that they define, and are not static */
+    string_list shared_constants;          /* UM_CONSTANTs that they define, and are not static */
 
     /* Of the KERNELS files. */
     LIST(kernel_file) kernel_files;
-    table *on_device;      /* the names of the functions that they, or the headers, define */
+    table *on_device; /* the names of the functions that they, or the headers, define */
     shared_function_list callables; /* their UM_FUNCTIONs */
 } source;
 

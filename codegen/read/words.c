@@ -42,8 +42,10 @@ word_list words_on(CXCursor declaration) {
         LIST_ADD(open[depth]->inner, next);
         if (next->kind != WORD_EACH && next->kind != WORD_IF) continue;
         if (depth == MAX_WORD_NESTING) {
-            report_error(next->where, "UM_IF and UM_EACH nest more than %d deep; write the cases "
-                                      "one after another", MAX_WORD_NESTING);
+            report_error(next->where,
+                         "UM_IF and UM_EACH nest more than %d deep; write the cases "
+                         "one after another",
+                         MAX_WORD_NESTING);
             break;
         }
         open[++depth] = next;
@@ -102,7 +104,8 @@ static const char *flaw_of(const char *text) {
         if (depth == 0 && (*at == ';' || *at == ',')) return "must be a single expression or type";
         tokens += *at != ' ' && !(is_name_byte(*at) && is_name_byte(at[1]));
         if (tokens > MAX_TOKEN_ROW)
-            return format("has more than %d tokens in a row; move it into a function", MAX_TOKEN_ROW);
+            return format("has more than %d tokens in a row; move it into a function",
+                          MAX_TOKEN_ROW);
         const char *opener = strchr(openers, *at);
         if (opener) open[++depth] = (bracket){closers[opener - openers], tokens};
         if (*at == ',' || strchr(closers, *at)) tokens = open[depth].tokens;

@@ -6,9 +6,10 @@
 
 /* The first eight are the shapes, of which a pointer has one; the first four are followed. */
 #define WORD_KINDS(X)                                                                              \
-    X(ONE) X(LEN) X(STR) X(UNTIL) X(VIEW) X(VIEW_OF) X(HOST) X(DEVICE) X(CAP) X(EACH) X(BORROWED)  \
-    X(AS) X(IF) X(ALLOC) X(DEFAULT) X(INIT) X(FINI) X(TYPE) X(FIELD) X(KERNEL) X(GLOBAL)           \
-    X(FUNCTION) X(CONSTANT)
+    X(ONE)                                                                                         \
+    X(LEN) X(STR) X(UNTIL) X(VIEW) X(VIEW_OF) X(HOST) X(DEVICE) X(CAP) X(EACH) X(BORROWED) X(AS)   \
+        X(IF) X(ALLOC) X(DEFAULT) X(INIT) X(FINI) X(TYPE) X(FIELD) X(KERNEL) X(GLOBAL) X(FUNCTION) \
+            X(CONSTANT)
 
 #define WORD_ENUMERATOR(name) WORD_##name,
 typedef enum word_kind { WORD_KINDS(WORD_ENUMERATOR) WORD_KIND_COUNT } word_kind;
@@ -41,7 +42,8 @@ const char *word_name(word_kind kind);
 char *words_as_written(word_list words);
 char *word_as_written(const word *shown);
 
-/* Whether the argument stays in its place in generated code. Reports why not, if given a subject. */
+/* Whether the argument stays in its place in generated code. Reports why not, if given a subject.
+ */
 bool word_is_contained(const word *checked, const char *subject);
 
 #endif

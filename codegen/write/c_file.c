@@ -10,8 +10,8 @@ static void write_functions(FILE *out, const module *of) {
     const source *from = of->model->source;
     for (size_t k = 0; k < from->callables.count; k++)
         if (!table_get(from->functions, from->callables.at[k].name))
-            fprintf(out, "extern um_any_fn um_undeclared_%s __asm__(%s);\n", from->callables.at[k].name,
-                    as_literal(from->callables.at[k].name));
+            fprintf(out, "extern um_any_fn um_undeclared_%s __asm__(%s);\n",
+                    from->callables.at[k].name, as_literal(from->callables.at[k].name));
     const char *table = shared_symbol(of, "all", "functions");
     fprintf(out, "extern const um_function %s[];\nconst um_function %s[] = {\n", table, table);
     for (size_t k = 0; k < from->callables.count; k++) {
@@ -39,8 +39,10 @@ static void write_module(FILE *out, const module *of) {
 static void write_loop(FILE *out, const kernel *of) {
     const char *name = of->declaration.name, *type = of->arguments->spelling;
     if (!of->is_on_device)
-        fprintf(out, "/* No KERNELS file defines it, so only a launch asks for it. */\n"
-                     "#pragma weak %s\n", name);
+        fprintf(out,
+                "/* No KERNELS file defines it, so only a launch asks for it. */\n"
+                "#pragma weak %s\n",
+                name);
     fprintf(out,
             "static void um_run_%s(const void *um_arguments, size_t um_i, size_t um_end) {\n"
             "    const %s um_given = *(const %s *)um_arguments;\n"
@@ -63,10 +65,11 @@ static void write_expression(FILE *out, const expression *of) {
     word_kind kind = of->word->kind;
     const char *self = of->word->scope->self;
     if (kind == WORD_INIT || kind == WORD_FINI) {
-        fprintf(out, "static %s %s(void *um_object) {\n", kind == WORD_INIT ? "int" : "void", of->symbol);
+        fprintf(out, "static %s %s(void *um_object) {\n", kind == WORD_INIT ? "int" : "void",
+                of->symbol);
         write_line_of(out, of->word);
-        fprintf(out, "    %s(%s)((%s *)um_object);\n}\n\n", kind == WORD_INIT ? "return " : "(void)",
-                of->code, self);
+        fprintf(out, "    %s(%s)((%s *)um_object);\n}\n\n",
+                kind == WORD_INIT ? "return " : "(void)", of->code, self);
         return;
     }
     const char *result = kind == WORD_IF || kind == WORD_UNTIL ? "bool " : "int64_t ";
@@ -75,10 +78,13 @@ static void write_expression(FILE *out, const expression *of) {
     if (of->uses_self)
         fprintf(out, "    %s *const um_self = UM_SELF_(%s, %zu);\n", self, self, of->word->shift);
     if (of->uses_item)
-        fprintf(out, "    __typeof__(%s) *const um_item = UM_POINT_(void, um_impl_item(um_in));\n", of->value);
+        fprintf(out, "    __typeof__(%s) *const um_item = UM_POINT_(void, um_impl_item(um_in));\n",
+                of->value);
     if (!of->uses_self && !of->uses_item) fputs("    (void)um_in;\n", out);
     write_line_of(out, of->word);
-    fprintf(out, kind == WORD_VIEW_OF ? "    return UM_POINT_(void, %s);\n}\n\n" : "    return %s;\n}\n\n",
+    fprintf(out,
+            kind == WORD_VIEW_OF ? "    return UM_POINT_(void, %s);\n}\n\n"
+                                 : "    return %s;\n}\n\n",
             of->code);
 }
 
@@ -88,10 +94,11 @@ void write_c_file(FILE *out, const module *of) {
     for (size_t k = 0; k < of->options->headers.count; k++)
         LIST_ADD(names, path_base(of->options->headers.at[k]));
     write_opening(out, joined(names, "", 2), "um/detail/tables.h");
-    fputs("/* ---- Types. They come before the headers, whose macros could have any name. ---- */\n\n", out);
+    fputs("/* ---- Types. They come before the headers, whose macros could have any name. ---- "
+          "*/\n\n",
+          out);
     write_descriptors(out, of);
 
-    fputs("#define UM_CLAIM_NO_SLOT_\n", out);
     write_header_includes(out, of);
     fputs("\n/* ---- Kernels ---- */\n\n", out);
     write_module(out, of);
@@ -103,8 +110,10 @@ void write_c_file(FILE *out, const module *of) {
     for (size_t k = 0; k < all->records.count; k++) {
         const record *next = all->records.at[k];
         if (!next->has_defaults || !next->node->symbol) continue;
-        fprintf(out, "static void %s(void *um_address) {\n    %s *const um_object = um_address;\n"
-                     "    (void)um_object;\n", record_symbol(of, "defaults", next), next->spelling);
+        fprintf(out,
+                "static void %s(void *um_address) {\n    %s *const um_object = um_address;\n"
+                "    (void)um_object;\n",
+                record_symbol(of, "defaults", next), next->spelling);
         write_defaults(out, of, next, false);
         fputs("}\n\n", out);
     }

@@ -23,7 +23,8 @@ void write_opening(FILE *out, const char *source, const char *runtime) {
 
 void write_include(FILE *out, const module *of, const char *path) {
     const char *way = path_between(of->directory, path_locate(path));
-    if (equal(way, path_base(path))) fprintf(out, "#include \"%s\"\n", way);
+    if (equal(way, path_base(path)))
+        fprintf(out, "#include \"%s\"\n", way);
     else
         fprintf(out, "#if __has_include(\"%s\")\n#include \"%s\"\n#else\n#include \"%s\"\n#endif\n",
                 way, way, path_base(path));

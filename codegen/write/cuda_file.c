@@ -39,7 +39,8 @@ static void write_translations(FILE *out, shared_function_list functions) {
                 is_to_host ? "UM_ON_HOST_" : "UM_ON_DEVICE_");
         for (size_t k = 0; k < functions.count; k++) {
             const char *sides[] = {format("um_impl_address(um_functions_on_host[%zu])", k),
-                                   format("(um_any_fn *)(__typeof__(%s) *)%s", functions.at[k].type, functions.at[k].name)};
+                                   format("(um_any_fn *)(__typeof__(%s) *)%s", functions.at[k].type,
+                                          functions.at[k].name)};
             fprintf(out, "    if (um_f == %s) return %s;\n", sides[is_to_host], sides[!is_to_host]);
         }
         fputs("    return um_f;\n}\n\n", out);
@@ -47,8 +48,8 @@ static void write_translations(FILE *out, shared_function_list functions) {
 }
 
 static const char *entry_of(const kernel *of) {
-    return format("(const void *)%s%s", of->declaration.is_global ? "" : "um_impl::",
-                  of->declaration.name);
+    return format("(const void *)%s%s",
+                  of->declaration.is_global ? "" : "um_impl::", of->declaration.name);
 }
 
 static void write_kernel(FILE *out, const module *in, const kernel *of) {
@@ -63,7 +64,8 @@ static void write_kernel(FILE *out, const module *in, const kernel *of) {
                 "        [&](size_t um_i) { ::%s(um_i%s); });\n}\n}\n\n",
                 name, type, name, joined(of->names, "um_given.", 0));
     fprintf(out,
-            "extern \"C\" int %s(const um_kernel *, const um_grid *um_extent, const void *um_arguments) {\n"
+            "extern \"C\" int %s(const um_kernel *, const um_grid *um_extent, const void "
+            "*um_arguments) {\n"
             "    [[maybe_unused]] const auto *um_given = (const %s *)um_arguments;\n"
             "    return um_impl_start%s(%s, um_extent, %s);\n}\n\n",
             shared_symbol(in, "start", name), type, is_global ? "" : "_indexed", entry_of(of),
@@ -87,10 +89,11 @@ void write_cuda_file(FILE *out, const module *of) {
         LIST_ADD(entries, entry_of(next));
     }
     const char *functions = shared_symbol(of, "all", "functions");
-    fprintf(out,
-            "extern \"C\" const um_function %s[];\n"
-            "extern \"C\" int %s(cudaStream_t um_stream) {\n"
-            "    return um_impl_prepare({%s},\n        um_functions_on_host, %s, %zu, um_stream);\n}\n",
-            functions, shared_symbol(of, "prepare", "device"), joined(entries, "", 2), functions,
-            from->callables.count);
+    fprintf(
+        out,
+        "extern \"C\" const um_function %s[];\n"
+        "extern \"C\" int %s(cudaStream_t um_stream) {\n"
+        "    return um_impl_prepare({%s},\n        um_functions_on_host, %s, %zu, um_stream);\n}\n",
+        functions, shared_symbol(of, "prepare", "device"), joined(entries, "", 2), functions,
+        from->callables.count);
 }

@@ -21,8 +21,8 @@ static void write_embedded(filling in, const node *value, const char *place) {
     if (value->kind == UM_KIND_TAIL || value->size == 0) return;
     if (value->kind == UM_KIND_ARRAY) {
         int k = in.loops;
-        fprintf(in.out, "%*sfor (size_t um_k%d = 0; um_k%d < %zu; um_k%d++) {\n", indent(in), "", k, k,
-                value->extent, k);
+        fprintf(in.out, "%*sfor (size_t um_k%d = 0; um_k%d < %zu; um_k%d++) {\n", indent(in), "", k,
+                k, value->extent, k);
         in.loops++;
         write_embedded(in, value->element, format("%s[um_k%d]", place, k));
         fprintf(in.out, "%*s}\n", indent(in) - 4, "");
@@ -44,9 +44,12 @@ static void write_value(filling in, const char *place, const expression *value) 
         code = format("(UM_TYPE_OF_FIELD_(%s))(%s)", place, code);
     if (!in.is_for_device) write_line_of(in.out, value->word);
     bool has_constants = in.is_for_device && value->constants.count > 0;
-    if (has_constants) fprintf(in.out, "%*s{ enum { %s };\n", indent(in), "", joined(value->constants, "", 2));
-    if (value->is_bit_field) fprintf(in.out, "%*s%s = %s;\n", indent(in), "", place, code);
-    else fprintf(in.out, "%*sUM_SET_DEFAULT_(%s, %s)\n", indent(in), "", place, code);
+    if (has_constants)
+        fprintf(in.out, "%*s{ enum { %s };\n", indent(in), "", joined(value->constants, "", 2));
+    if (value->is_bit_field)
+        fprintf(in.out, "%*s%s = %s;\n", indent(in), "", place, code);
+    else
+        fprintf(in.out, "%*sUM_SET_DEFAULT_(%s, %s)\n", indent(in), "", place, code);
     if (has_constants) fprintf(in.out, "%*s}\n", indent(in), "");
 }
 

@@ -26,7 +26,8 @@ static void declare_function(const writer *to, expression *of, const char *type,
 }
 
 static void write_flags(FILE *out, unsigned flags) {
-#define FLAG(name) {UM_##name, "UM_" #name}
+#define FLAG(name)                                                                                 \
+    { UM_##name, "UM_" #name }
     static const struct {
         unsigned flag;
         const char *name;
@@ -44,12 +45,15 @@ static void write_flags(FILE *out, unsigned flags) {
 }
 
 static void open_type(FILE *out, const node *value, bool is_shared) {
-    static const char *const kinds[] = {"DATA", "STRUCT", "ARRAY", "TAIL", "CHOICE", "ONE",    "LEN",
-                                        "STR",  "UNTIL",  "ROOT",  "VIEW", "HOST",   "DEVICE", "FUNCTION"};
+    static const char *const kinds[] = {"DATA", "STRUCT", "ARRAY",  "TAIL",    "CHOICE",
+                                        "ONE",  "LEN",    "STR",    "UNTIL",   "ROOT",
+                                        "VIEW", "HOST",   "DEVICE", "FUNCTION"};
     _Static_assert(sizeof kinds / sizeof *kinds == UM_KIND_FUNCTION + 1, "a kind has no name");
-    fprintf(out, "%sconst um_type %s = {\n    .name = %s, .kind = UM_KIND_%s, .size = %zu, "
-                 ".align = %zu, .head = %zu,\n", is_shared ? "" : "static ", value->symbol,
-            as_literal(value->name), kinds[value->kind], value->size, value->align, value->head);
+    fprintf(out,
+            "%sconst um_type %s = {\n    .name = %s, .kind = UM_KIND_%s, .size = %zu, "
+            ".align = %zu, .head = %zu,\n",
+            is_shared ? "" : "static ", value->symbol, as_literal(value->name), kinds[value->kind],
+            value->size, value->align, value->head);
     if (value->words) fprintf(out, "    .words = %s,\n", as_literal(value->words));
     write_flags(out, value->flags);
     if (value->id)
@@ -68,7 +72,8 @@ static void write_function_member(FILE *out, const char *name, const expression 
 static void write_record(const writer *to, record *written) {
     FILE *out = to->out;
     for (size_t k = 0; k < written->fields.count; k++) write_node(to, written->fields.at[k].type);
-    const char *fields = written->fields.count ? fresh_symbol(to, written->node->name, "fields") : NULL;
+    const char *fields =
+        written->fields.count ? fresh_symbol(to, written->node->name, "fields") : NULL;
     if (fields) fprintf(out, "static const um_field %s[] = {\n", fields);
     for (size_t k = 0; k < written->walk_order.count; k++) {
         const field *next = &written->walk_order.at[k];

@@ -23,7 +23,8 @@ static const char *id_literal(uint64_t id) {
 
 static const char *context_of(const page *in, const record *root) {
     const named_type *context = root->context;
-    bool is_known = context && (context->is_builtin || header_declares(in->header, context->spelling));
+    bool is_known =
+        context && (context->is_builtin || header_declares(in->header, context->spelling));
     return is_known ? context->spelling : "void";
 }
 
@@ -53,7 +54,8 @@ static void write_linkage(const page *in) {
     for (size_t k = 0; k < functions.count; k++) {
         const char *name = functions.at[k].name;
         if (!header_declares(in->header, name)) continue;
-        fprintf(in->out, "%sUM_LINK_TO_C_(%s, %s, %s);\n", lead, word_name(functions.at[k].word), name, functions.at[k].type);
+        fprintf(in->out, "%sUM_LINK_TO_C_(%s, %s, %s);\n", lead, word_name(functions.at[k].word),
+                name, functions.at[k].type);
         lead = "";
     }
     if (!*lead) fputs("#endif\n\n", in->out);
@@ -70,13 +72,14 @@ static void write_launches(const page *in, const kernel *of) {
             symbol, name, name, of->definition, name, parameters, of->arguments->spelling,
             of->names.count ? joined(of->names, "", 2) : "0");
     if (!of->is_on_device) fprintf(in->out, "    UM_NEED_(%s);\n", name);
-    fprintf(in->out,
-            "    return um_impl_launch(um_here, um_is_release, &%s, &um_extent, &um_given);\n}\n\n"
-            "UM_INLINE_ um_status um_impl_launch_n_%s(um_site um_here, bool um_is_release,\n"
-            "        size_t um_n%s) {\n"
-            "    const um_shape um_extent = {um_n, {0, 0, 0}, {0, 0, 0}, 0, NULL};\n"
-            "    return um_impl_launch_shape_%s(um_here, um_is_release, um_extent%s);\n}\n#endif\n\n",
-            symbol, name, parameters, name, joined(of->names, "", 0));
+    fprintf(
+        in->out,
+        "    return um_impl_launch(um_here, um_is_release, &%s, &um_extent, &um_given);\n}\n\n"
+        "UM_INLINE_ um_status um_impl_launch_n_%s(um_site um_here, bool um_is_release,\n"
+        "        size_t um_n%s) {\n"
+        "    const um_shape um_extent = {um_n, {0, 0, 0}, {0, 0, 0}, 0, NULL};\n"
+        "    return um_impl_launch_shape_%s(um_here, um_is_release, um_extent%s);\n}\n#endif\n\n",
+        symbol, name, parameters, name, joined(of->names, "", 0));
 }
 
 static void write_layout(FILE *out, const record *of) {
@@ -86,17 +89,19 @@ static void write_layout(FILE *out, const record *of) {
         if (next->bit_count) continue;
         const char *label = as_literal(format("%s.%s", name, next->name));
         if (next->type->has_tail)
-            fprintf(out, "UM_ASSERT_OFFSET_(%s, %s, %zu, %s);\n", type, next->name, next->offset, label);
+            fprintf(out, "UM_ASSERT_OFFSET_(%s, %s, %zu, %s);\n", type, next->name, next->offset,
+                    label);
         else
-            fprintf(out, "UM_ASSERT_FIELD_(%s, %s, %zu, %zu, %s);\n", type, next->name, next->offset,
-                    next->type->size, label);
+            fprintf(out, "UM_ASSERT_FIELD_(%s, %s, %zu, %zu, %s);\n", type, next->name,
+                    next->offset, next->type->size, label);
     }
     fprintf(out, "UM_ASSERT_SIZE_(%s, %zu, %s);\n", type, of->node->size, as_literal(name));
 }
 
 static void write_identity(FILE *out, const char *type, uint64_t id) {
-    fprintf(out, "#if defined(__cplusplus) && !defined(UM_IDENTIFIED_%" PRIX64 "_)\n"
-                 "#define UM_IDENTIFIED_%" PRIX64 "_\nUM_IDENTIFY_(%s, %s)\n#endif\n",
+    fprintf(out,
+            "#if defined(__cplusplus) && !defined(UM_IDENTIFIED_%" PRIX64 "_)\n"
+            "#define UM_IDENTIFIED_%" PRIX64 "_\nUM_IDENTIFY_(%s, %s)\n#endif\n",
             id, id, type, id_literal(id));
 }
 
@@ -113,14 +118,16 @@ static void write_root(const page *in, const record *of) {
             of->suits_kernels ? "true" : "false");
     if (of->has_defaults && of->suits_kernels) {
         fputs("#ifdef __CUDACC__\n"
-              "    template <class um_T> static __device__ void set_defaults(um_T *um_object) {\n", out);
+              "    template <class um_T> static __device__ void set_defaults(um_T *um_object) {\n",
+              out);
         write_defaults(out, in->module, of, true);
         fputs("    }\n#endif\n", out);
     }
     fprintf(out, "UM_END_DESCRIPTION_\n#endif\n#elif %s != 0x%" PRIx64 "u\n#error %s\n#endif\n\n",
             guard, of->signature,
             as_literal(format("um: two different descriptions of %s, or of a type that it reaches: "
-                              "give every um_generate the same words for it", of->node->name)));
+                              "give every um_generate the same words for it",
+                              of->node->name)));
 }
 
 /* A compiler compares all associations of a _Generic with each other, and limits their nesting. */
@@ -132,7 +139,8 @@ static void write_look_up(const page *in, const char *name) {
         if (k % group == 0)
             fprintf(in->out, "    %s_Generic(um_p, \\\n", groups++ ? "default: " : "");
         fprintf(in->out, "    UM_KEY_(%s): um_pick(%s, %s, %s), \\\n", next->spelling,
-                record_symbol(in->module, "type", next), id_literal(next->node->id), context_of(in, next));
+                record_symbol(in->module, "type", next), id_literal(next->node->id),
+                context_of(in, next));
     }
     if (groups == 0) fputs("    _Generic(um_p, \\\n", in->out);
     for (size_t k = 0; k < in->contexts.count; k++)
@@ -144,13 +152,16 @@ static void write_look_up(const page *in, const char *name) {
 }
 
 static void write_slot(const page *in, const char *name) {
-    fputs("#if !defined(__cplusplus) && !defined(UM_CLAIM_NO_SLOT_)\n", in->out);
+    fputs("#ifndef __cplusplus\n", in->out);
     write_look_up(in, name);
     for (unsigned k = 0; k < HEADER_SLOTS; k++)
         fprintf(in->out, "#%s !defined(UM_SLOT_%02o_)\n#define UM_SLOT_%02o_ ~, %s\n",
                 k ? "elif" : "if", k, k, name);
-    fprintf(in->out, "#else\n#error \"um: a C file can include at most %d generated headers\"\n"
-                     "#endif\n#endif\n\n", HEADER_SLOTS);
+    fprintf(in->out,
+            "#elif !defined(UM_TABLES_FILE_)\n#error \"um: a C file can include at most %d "
+            "generated headers\"\n"
+            "#endif\n#endif\n\n",
+            HEADER_SLOTS);
 }
 
 static void write_descriptions(page *in, const char *slot) {
@@ -177,7 +188,8 @@ void write_header(FILE *out, const module *of, const header *from) {
     write_opening(out, path_base(from->path), "um/um.h");
     fprintf(out, "#ifndef %s\n#define %s\n\n", guard, guard);
     write_include(out, of, from->path);
-    fputs("\n#ifndef UM_GENERATING_\n#include <um/detail/generated.h>\nUM_BEGIN_GENERATED_\n\n", out);
+    fputs("\n#ifndef UM_GENERATING_\n#include <um/detail/generated.h>\nUM_BEGIN_GENERATED_\n\n",
+          out);
 
     string_list constants = of->model->source->shared_constants;
     for (size_t k = 0; k < constants.count; k++)

@@ -52,8 +52,9 @@ static void expect(const char *name, const Sums *sums, int64_t value, um_fault f
     const um_type *type = described(name);
     reads.count = 0;
     int64_t given = type->length ? type->length(&scope) : type->test(&scope);
-    cr_expect(given == value && scope.fault == fault, "%s gave %lld with fault %d, not %lld with %d",
-              name, (long long)given, (int)scope.fault, (long long)value, (int)fault);
+    cr_expect(given == value && scope.fault == fault,
+              "%s gave %lld with fault %d, not %lld with %d", name, (long long)given,
+              (int)scope.fault, (long long)value, (int)fault);
 }
 #define GIVES(name, value, ...) expect(#name, &(Sums){__VA_ARGS__}, value, UM_FAULT_NONE)
 #define FAULTS(name, fault, ...) expect(#name, &(Sums){__VA_ARGS__}, 0, UM_FAULT_##fault)
@@ -164,7 +165,8 @@ Test(expressions, taking_an_address_reads_nothing) {
     int p[3];
     Inner inner;
     GIVES(distance, 3, .p = p, .q = p, .n = 3);
-    cr_expect_eq(described("view")->base(&(um_scope){.self = &(Sums){.link = &inner}}), &inner.count);
+    cr_expect_eq(described("view")->base(&(um_scope){.self = &(Sums){.link = &inner}}),
+                 &inner.count);
     cr_expect_eq(reads.count, 0);
 }
 

@@ -22,7 +22,8 @@ TidyTest(kernels, each_index_runs_once_in_a_grid_of_any_shape) {
         float *values = ones(N + 1);
         ASSERT_OK(um_launch_with(scale, shapes[s], values, 1, (Point){.x = 3}));
         ASSERT_OK(um_sync());
-        for (int k = 0; k <= N; k++) cr_assert_eq(values[k], k < N ? 3 : 1, "shape %zu at %d", s, k);
+        for (int k = 0; k <= N; k++)
+            cr_assert_eq(values[k], k < N ? 3 : 1, "shape %zu at %d", s, k);
         ASSERT_OK(um_delete(values));
     }
 }

@@ -68,7 +68,7 @@ class Scratch(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
 
     def assert_errors(self, text: str, *arguments: str) -> None:
-        """Each `//! words` of the header stands for one error on its line, and there is no other."""
+        """Each `//! words` of the header is one error on its line, and there is no other."""
         self.write("x.h", UM + text)
         said = re.findall(r"^x\.h:(\d+):\d+: error: (.*)$", self.refuse("x.h", *arguments), re.M)
         missing = []
@@ -79,4 +79,5 @@ class Scratch(unittest.TestCase):
                     said.remove(found[0])
                 else:
                     missing.append((number, words))
-        self.assertEqual({"missing": missing, "unexpected": said}, {"missing": [], "unexpected": []})
+        self.assertEqual({"missing": missing, "unexpected": said},
+                         {"missing": [], "unexpected": []})

@@ -69,8 +69,8 @@ UM_TYPE(Rows);
 
 typedef struct Value {
     int kind;
-    void *state UM_IF(kind == 1, UM_AS(Cell)) UM_IF(kind == 2, UM_AS(struct Entry) UM_BORROWED)
-        UM_ONE;
+    void *state UM_IF(kind == 1, UM_AS(Cell))
+        UM_IF(kind == 2, UM_AS(struct Entry) UM_BORROWED) UM_ONE;
     union {
         double number;
         struct {
@@ -113,7 +113,7 @@ typedef struct Model {
     struct {
         int count;
         int *items;
-    } *lists;
+    } * lists;
 } Model;
 UM_TYPE(Model);
 UM_FIELD(Model, *, UM_VIEW_OF(buffer));

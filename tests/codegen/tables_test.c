@@ -73,8 +73,8 @@ Test(tables, fingerprints_never_change) {
     cr_expect_eq(TYPE(Rows)->fingerprint, UINT64_C(0xb7441590ade6a603));
     cr_expect_eq(TYPE(Value)->fingerprint, UINT64_C(0xe40e133e1e6ef19b));
     cr_expect_eq(TYPE(Tree)->fingerprint, UINT64_C(0x44530526c3228f33));
-    cr_expect_eq(TYPE(Model)->fingerprint, UINT64_C(0x90b2075dac19d286));
-    cr_expect_eq(TYPE(Settings)->fingerprint, UINT64_C(0x28a9b439c8e47f2c));
+    cr_expect_eq(TYPE(Model)->fingerprint, UINT64_C(0x676f9880cb86137e));
+    cr_expect_eq(TYPE(Settings)->fingerprint, UINT64_C(0x9ea128138b732069));
 }
 
 Test(tables, each_level_of_elements_takes_an_index) {

@@ -141,15 +141,15 @@ um_generate(app HEADERS more.h)
 
     @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
     def test_nvcc_builds_for_the_architectures_asked_for(self) -> None:
-        lines = APP.replace("(app", "(objects").replace("add_executable(objects", "add_library(objects OBJECT")
+        lines = APP.replace("executable(app", "library(app OBJECT").replace("(app", "(objects")
         lines += "add_executable(app)\ntarget_link_libraries(app PRIVATE objects)\n"
         command = self.configure(lines, "-G", "Ninja", "-DWITH_CUDA=ON",
                                  f"-DCUDAToolkit_ROOT={os.path.dirname(os.path.dirname(NVCC))}")
         self.assertIn("'hopper' is no CUDA architecture",
                       self.execute(*command, "-DCMAKE_CUDA_ARCHITECTURES=hopper").stderr)
         self.succeed(*command, "-DCMAKE_CUDA_ARCHITECTURES=80-real;90-virtual")
-        self.assertIn("-gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=compute_90 ",
-                      self.build("--verbose"))
+        self.assertIn("-gencode=arch=compute_80,code=sm_80 "
+                      "-gencode=arch=compute_90,code=compute_90 ", self.build("--verbose"))
         self.assertEqual(self.succeed("the build/app"), "World 11;step gpu;1")
         self.assertNotRegex(self.build(), "umgen|Building")
 

@@ -30,7 +30,7 @@ class CommandLine(Scratch):
         self.assertIn("cannot write to the standard output", result.stderr)
 
     def test_a_wrong_command_line(self) -> None:
-        for arguments, words in [
+        cases: list[tuple[list[str], str]] = [
             ([], "no header was given"),
             (["cell.h", "--names=x"], "unknown option --names=x"),
             (["cell.h", "-O2"], "compiler flags go after --"),
@@ -42,7 +42,8 @@ class CommandLine(Scratch):
             (["cell.h", "-k", "what??/é.c"], r'what?\?/\303\251.c" cannot be named'),
             (["@absent"], "cannot read absent: No such file"),
             (["--suggest", "cell.h"], "--suggest needs a header and a type"),
-        ]:
+        ]
+        for arguments, words in cases:
             with self.subTest(arguments):
                 self.assertIn(words, self.refuse(*arguments, status=2))
 
@@ -121,7 +122,8 @@ class CommandLine(Scratch):
         self.write("first.h", "enum small { SMALL };\n")
         self.write("x.h", UM + "#include <wide.h>\n#if defined GONE || !ONE\n#error\n#endif\n"
                    "struct S { wide a[COUNT(2)]; enum small e; };\nUM_TYPE(struct S);\n")
-        self.write("flags", "-isystem\r\nin c\r\n\r\n--\n-Wall\n-o\nx.o\n-fshort-enums\n--sysroot=/\n")
+        self.write("flags",
+                   "-isystem\r\nin c\r\n\r\n--\n-Wall\n-o\nx.o\n-fshort-enums\n--sysroot=/\n")
         self.generate("x.h", "--cuda", "-DCOUNT(n)=n + 1", "-D", "ONE", "-DGONE", "-UGONE",
                       "-include", "first.h", "@flags")
         self.assertIn("(struct S, a, 0, 24, ", self.read("x.um.h"))

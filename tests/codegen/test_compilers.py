@@ -83,8 +83,8 @@ class WithNvcc(Scratch):
     def test_vectors_come_described(self) -> None:
         toolkit = f"-I{pathlib.Path(NVCC).resolve().parents[1]}/include"
         self.write("x.h", UM + "#include <cuda_runtime.h>\n"
-                   "struct T { float4 a; int3 **rows UM_ONE UM_EACH(UM_ONE); cudaStream_t s UM_HOST; };"
-                   "\nUM_TYPE(struct T);\n")
+                   "struct T { float4 a; int3 **rows UM_ONE UM_EACH(UM_ONE);\n"
+                   "cudaStream_t s UM_HOST; };\nUM_TYPE(struct T);\n")
         self.write("use.c", '#include "x.um.h"\n#define KEEP(x) (void)(x)\n'
                    "void use(void) { KEEP(um_new_array(int3 *, 2)); um_new(dim3, .x = 1); }\n")
         self.generate("x.h", toolkit)
@@ -102,7 +102,8 @@ class WithNvcc(Scratch):
     def test_a_cuda_file_of_the_users(self) -> None:
         self.write("x.h", UM + """
 struct Sizes { int n; };
-struct T { struct Nested { int x UM_DEFAULT(2); } nested; int *p UM_LEN(UM_CONTEXT(struct Sizes)->n); };
+struct T { struct Nested { int x UM_DEFAULT(2); } nested;
+    int *p UM_LEN(UM_CONTEXT(struct Sizes)->n); };
 struct Owner { int *p UM_ONE UM_ALLOC; };
 UM_TYPE(struct T); UM_TYPE(struct Owner);
 UM_FUNCTION int in_c(int x);

@@ -95,7 +95,8 @@ UM_FIELD(struct T, length, UM_DEFAULT(2));
 typedef struct grid grid;
 extern int n;
 struct cell { int grid, i; float *v UM_LEN(UM_UP(grid)->n + grid + i); };
-struct grid { int n, scope, self, größe, $; struct cell *cell UM_LEN(n + scope + self + größe + $); };
+struct grid { int n, scope, self, größe, $;
+    struct cell *cell UM_LEN(n + scope + self + größe + $); };
 UM_TYPE(grid);
 """)
         self.assertIn("um_self->n, um_self->scope", tables)
@@ -158,7 +159,8 @@ UM_FIELD(struct Mid, *, UM_LEN(7));
         self.assertIn("UM_SET_DEFAULT_(um_object->a, 0)", tables)
 
     def test_the_layout_follows_definitions(self) -> None:
-        text = "struct T { int n;\n#ifdef WIDE\nlong extra;\n#endif\nchar last; };\nUM_TYPE(struct T);\n"
+        text = ("struct T { int n;\n#ifdef WIDE\nlong extra;\n#endif\nchar last; };\n"
+                "UM_TYPE(struct T);\n")
         self.assertNotIn("extra", self.accept(text))
         self.assertIn("struct T.last", self.compile("x.um.c", "-DWIDE").stderr)
         self.assertIn('{"last", 16,', self.accept(text, "", "-DWIDE"))
@@ -191,8 +193,10 @@ UM_FIELD(struct Mid, *, UM_LEN(7));
                          ["ours", "here"])
 
     def test_function_bodies_and_system_headers_are_left_to_the_compiler(self) -> None:
-        self.write("a.h", UM + "typedef struct { int n; } A;\nUM_TYPE(A);\nUM_KERNEL void k(size_t i);\n")
-        self.write("system/gcc.h", "#ifdef UM_GENERATING_\nint f(void) __attribute__((malloc(1)));\n#endif\n")
+        self.write("a.h", UM + "typedef struct { int n; } A;\nUM_TYPE(A);\n"
+                   "UM_KERNEL void k(size_t i);\n")
+        self.write("system/gcc.h",
+                   "#ifdef UM_GENERATING_\nint f(void) __attribute__((malloc(1)));\n#endif\n")
         self.write("b.h", '#include <gcc.h>\n#include "a.um.h"\n'
                    "static inline int start(A **a) { *a = um_new(A); return um_launch(k, 1); }\n"
                    "struct B { int n; A *a UM_LEN(n + 1); };\nUM_TYPE(struct B);\n")
@@ -201,7 +205,8 @@ UM_FIELD(struct Mid, *, UM_LEN(7));
 
     def test_text_stays_text(self) -> None:
         tables = self.accept(r"""
-struct T { char *s UM_STR UM_DEFAULT("\"; */ %s\\"); int *p UM_LEN(sizeof "é\"?\?/" + '}' + '\''); };
+struct T { char *s UM_STR UM_DEFAULT("\"; */ %s\\");
+    int *p UM_LEN(sizeof "é\"?\?/" + '}' + '\''); };
 UM_TYPE(struct T);
 """)
         self.assertIn(r'"UM_LEN(sizeof \"\303\251\\\"?\\?/\" + ' + r"'}' + '\\'')" + '"', tables)

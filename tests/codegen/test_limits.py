@@ -48,7 +48,8 @@ class Limits(Scratch):
         words = "more than 64 deep"
         self.assert_limit(embedding, 64, words)
         self.assert_limit(lambda k: embedding(k, type_each=True), 64, words)
-        self.assert_limit(lambda k: struct(nested("struct { ", "int x", "; } in", k - 1)), 64, words)
+        self.assert_limit(lambda k: struct(nested("struct { ", "int x", "; } in", k - 1)),
+                          64, words)
         self.assert_limit(lambda k: struct("int a" + "[1]" * (k - 1)), 64, words)
         self.write("x.h", UM + embedding(5000))
         self.assertIn(words, self.refuse("x.h"))

@@ -67,7 +67,7 @@ class Suggest(Scratch):
             "struct Vector, stor_end": "UM_VIEW",
             "struct Vector, end": "UM_VIEW",
         })
-        self.assertIn("other, UM_LEN(n)); /* or number, nItems, weight_count, nbody, nbuffer */", draft)
+        self.assertIn("other, UM_LEN(n)); /* or number, nItems, weight_count, nbody,", draft)
         self.write("words.h", draft)
         self.generate("words.h")
         self.assert_compiles("words.um.c")

@@ -1,16 +1,21 @@
 /* What the generated C file is written in. Not for use by hand.
  *
- * An expression's function has its um_scope in um_in. These macros evaluate each operand once, unless
- * they say otherwise, and where it has no value they set the fault and return 0 from the function. */
+ * An expression's function has its um_scope in um_in. These macros evaluate each operand once,
+ * unless they say otherwise, and where it has no value they set the fault and return 0 from the
+ * function. */
 #ifndef UM_DETAIL_TABLES_H
 #define UM_DETAIL_TABLES_H
 
 #include <um/um.h>
 
+/* It includes every generated header, and can do without their slots. */
+#define UM_TABLES_FILE_
+
 typedef int um_impl_init_fn(void *object);
 typedef void um_impl_fini_fn(void *object);
 
-/* Checked arithmetic widens its operands, so these would fire on code that the user did not write. */
+/* Checked arithmetic widens its operands, so these would fire on code that the user did not write.
+ */
 #pragma GCC diagnostic ignored "-Wsign-compare"
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 #pragma GCC diagnostic ignored "-Wconversion"
@@ -43,19 +48,20 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
 
 #define UM_FAIL_IF_(condition, why)                                                                \
     if (__builtin_expect(!!(condition), 0)) {                                                      \
-        um_impl_fail(um_in, UM_FAULT_##why);                                                             \
+        um_impl_fail(um_in, UM_FAULT_##why);                                                       \
         return 0;                                                                                  \
     }
 
 /* GCC takes exponential time over built-ins nested in each other, hence the variables. */
-#define UM_CHECKED_(operation, a, b) UM_CHECKED_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, operation, a, b)
-#define UM_CHECKED_AS_(x, y, result, operation, a, b) \
-    __extension__({ \
-        const __auto_type x = +(a); \
-        const __auto_type y = +(b); \
-        int64_t result; \
-        UM_FAIL_IF_(__builtin_##operation##_overflow(x, y, &result), OVERFLOW) \
-        result; \
+#define UM_CHECKED_(operation, a, b)                                                               \
+    UM_CHECKED_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, operation, a, b)
+#define UM_CHECKED_AS_(x, y, result, operation, a, b)                                              \
+    __extension__({                                                                                \
+        const __auto_type x = +(a);                                                                \
+        const __auto_type y = +(b);                                                                \
+        int64_t result;                                                                            \
+        UM_FAIL_IF_(__builtin_##operation##_overflow(x, y, &result), OVERFLOW)                     \
+        result;                                                                                    \
     })
 #define UM_ADD_(a, b) UM_CHECKED_(add, a, b)
 #define UM_SUBTRACT_(a, b) UM_CHECKED_(sub, a, b)
@@ -96,7 +102,8 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
 #define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, NO_TARGET)
 
 /* The value at place, which is reached through `name`, a pointer taken from the graph. The indices
- * in place are evaluated twice, since a member of a packed struct has no pointer of its own type. */
+ * in place are evaluated twice, since a member of a packed struct has no pointer of its own type.
+ */
 #define UM_READ_(name, pointer, place)                                                             \
     __extension__({                                                                                \
         __auto_type name = UM_NOT_NULL_(pointer);                                                  \

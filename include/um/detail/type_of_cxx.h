@@ -8,8 +8,8 @@ extern "C++" {
 template <class T> using um_impl_bare = std::remove_cv_t<T>;
 template <class P> using um_impl_target = um_impl_bare<std::remove_pointer_t<std::decay_t<P>>>;
 
-/* Generated headers specialise these two. Each that describes a type adds `um_descriptor()`, its um_type,
- * and `set_defaults(object)` if a kernel can construct it. */
+/* Generated headers specialise these two. Each that describes a type adds `um_descriptor()`, its
+ * um_type, and `set_defaults(object)` if a kernel can construct it. */
 template <class T, class = void> struct um_impl_identity {
     static constexpr uint64_t id = UM_UNKNOWN_ID_;
 };
@@ -44,7 +44,7 @@ constexpr um_type um_impl_leaf(const char *name, size_t size, size_t align, uint
 #define UM_LEAF_(T, Layout, name, number)                                                          \
     template <> struct um_impl_identity<T> { static constexpr uint64_t id = number; };             \
     template <> struct um_impl_described<T> : um_impl_plain {                                      \
-        template <class L = Layout> static const um_type *um_descriptor() {                                 \
+        template <class L = Layout> static const um_type *um_descriptor() {                        \
             static constexpr um_type leaf = um_impl_leaf(name, sizeof(L), alignof(L), number);     \
             return &leaf;                                                                          \
         }                                                                                          \
@@ -108,7 +108,8 @@ template <class P> constexpr uint64_t um_impl_context_id() {
 
 #define UM_TYPE_OF_(p, allows_void) (um_impl_root_type<um_impl_target<decltype(p)>, allows_void>())
 #define UM_WRITABLE_(p) um_impl_target<decltype(p)> *
-#define UM_CONTEXT_TYPE_(p) const typename um_impl_described<um_impl_target<decltype(p)>>::um_context *
+#define UM_CONTEXT_TYPE_(p)                                                                        \
+    const typename um_impl_described<um_impl_target<decltype(p)>>::um_context *
 #define UM_CONTEXT_ID_(p) (um_impl_context_id<decltype(p)>())
 
 #endif

@@ -33,23 +33,57 @@ static const char *const endings[] = {
     "In *x; } T; UM_FIELD(T, *, $w); UM_FIELD(T, $r, $w);",
     "} T; UM_KERNEL void k(size_t i, int n, size_t size, In in, In *link, int *p, In **x $w);"};
 static const char *const words[] = {
-    "UM_ONE",        "UM_LEN($e)",     "UM_LEN($e) $w",  "UM_STR",     "UM_UNTIL($e)",
-    "UM_VIEW",       "UM_VIEW_OF($p)", "UM_HOST",        "UM_DEVICE",  "UM_CAP($e) $w",
-    "UM_EACH($w)",   "UM_BORROWED $w", "UM_AS(In) $w",   "UM_AS($r)",  "UM_IF($e, $w)",
-    "UM_IF($e)",     "UM_ALLOC $w",    "UM_DEFAULT($e)", "$w $w",      "UM_LEN($e) UM_EACH($w)",
-    "UM_INIT($r)",   "UM_LEN($r)",     "UM_DEFAULT($r)", ""};
-static const char *const numbers[] = {
-    "n",         "size",        "2",           "global",      "UM_I",         "UM_N",
-    "!UM_IT",    "(int)real",   "in.bits",     "a[$e]",       "($p)[$e]",     "*($p)",
-    "($s)->n",   "($s)->bits",  "($s)->a[$e]", "(*$s).n",     "$e + $e",      "$e - $e",
-    "$e * $e",   "$e / $e",     "$e % $e",     "($e << $e)",  "($e >> $e)",   "($e & $e)",
-    "$e < $e",   "$e && $e",    "- $e",        "~$e",         "($e)",         "($e ? $e : $e)",
-    "($e ?: $e)", "((void)0, $e)", "sizeof($e)", "(unsigned)$e", "measure($p)", "($p - $p)",
-    "(n = $e)",  "($e)[a]",     "({ $e; })",   "(int){$e}",   "_Generic($e, default: $e)", "$r"};
-static const char *const pointers[] = {"p",        "a",         "globals",   "&n",
-                                       "($p + $e)", "&($p)[$e]", "(int *)$s", "($e ? $p : $p)",
-                                       "($s)->a",  "&($s)->n",  "UM_CONTEXT(int)"};
-static const char *const structs[] = {"link",      "(&in)",          "($s)->next", "(In *)$p",
+    "UM_ONE",      "UM_LEN($e)",     "UM_LEN($e) $w",  "UM_STR",    "UM_UNTIL($e)",
+    "UM_VIEW",     "UM_VIEW_OF($p)", "UM_HOST",        "UM_DEVICE", "UM_CAP($e) $w",
+    "UM_EACH($w)", "UM_BORROWED $w", "UM_AS(In) $w",   "UM_AS($r)", "UM_IF($e, $w)",
+    "UM_IF($e)",   "UM_ALLOC $w",    "UM_DEFAULT($e)", "$w $w",     "UM_LEN($e) UM_EACH($w)",
+    "UM_INIT($r)", "UM_LEN($r)",     "UM_DEFAULT($r)", ""};
+static const char *const numbers[] = {"n",
+                                      "size",
+                                      "2",
+                                      "global",
+                                      "UM_I",
+                                      "UM_N",
+                                      "!UM_IT",
+                                      "(int)real",
+                                      "in.bits",
+                                      "a[$e]",
+                                      "($p)[$e]",
+                                      "*($p)",
+                                      "($s)->n",
+                                      "($s)->bits",
+                                      "($s)->a[$e]",
+                                      "(*$s).n",
+                                      "$e + $e",
+                                      "$e - $e",
+                                      "$e * $e",
+                                      "$e / $e",
+                                      "$e % $e",
+                                      "($e << $e)",
+                                      "($e >> $e)",
+                                      "($e & $e)",
+                                      "$e < $e",
+                                      "$e && $e",
+                                      "- $e",
+                                      "~$e",
+                                      "($e)",
+                                      "($e ? $e : $e)",
+                                      "($e ?: $e)",
+                                      "((void)0, $e)",
+                                      "sizeof($e)",
+                                      "(unsigned)$e",
+                                      "measure($p)",
+                                      "($p - $p)",
+                                      "(n = $e)",
+                                      "($e)[a]",
+                                      "({ $e; })",
+                                      "(int){$e}",
+                                      "_Generic($e, default: $e)",
+                                      "$r"};
+static const char *const pointers[] = {"p",         "a",         "globals",        "&n",
+                                       "($p + $e)", "&($p)[$e]", "(int *)$s",      "($e ? $p : $p)",
+                                       "($s)->a",   "&($s)->n",  "UM_CONTEXT(int)"};
+static const char *const structs[] = {"link",      "(&in)",          "($s)->next",   "(In *)$p",
                                       "UM_UP(In)", "UM_CONTEXT(In)", "UM_SELF->link"};
 
 typedef struct input {
@@ -70,12 +104,18 @@ static void write_raw(FILE *out, input *in) {
 
 static void expand(FILE *out, input *in, const char *pattern) {
     for (; *pattern; pattern++) {
-        if (*pattern != '$') fputc(*pattern, out);
-        else if (*++pattern == 'r') write_raw(out, in);
-        else if (*pattern == 'w') expand(out, in, words[take(in) % COUNT(words)]);
-        else if (*pattern == 'e') expand(out, in, numbers[take(in) % COUNT(numbers)]);
-        else if (*pattern == 'p') expand(out, in, pointers[take(in) % COUNT(pointers)]);
-        else expand(out, in, structs[take(in) % COUNT(structs)]);
+        if (*pattern != '$')
+            fputc(*pattern, out);
+        else if (*++pattern == 'r')
+            write_raw(out, in);
+        else if (*pattern == 'w')
+            expand(out, in, words[take(in) % COUNT(words)]);
+        else if (*pattern == 'e')
+            expand(out, in, numbers[take(in) % COUNT(numbers)]);
+        else if (*pattern == 'p')
+            expand(out, in, pointers[take(in) % COUNT(pointers)]);
+        else
+            expand(out, in, structs[take(in) % COUNT(structs)]);
     }
 }
 
@@ -95,7 +135,8 @@ static void require(bool holds, const char *what, const char *header) {
 static bool compiles(file_list files) {
     struct CXUnsavedFile unsaved[2];
     for (int k = 0; k < 2; k++)
-        unsaved[k] = (struct CXUnsavedFile){files.at[k].path, files.at[k].text, strlen(files.at[k].text)};
+        unsaved[k] =
+            (struct CXUnsavedFile){files.at[k].path, files.at[k].text, strlen(files.at[k].text)};
     CXIndex index = clang_createIndex(0, 1);
     const char *flags[] = {"-std=c11", "-w", "-I" UM_INCLUDE_DIR};
     CXTranslationUnit unit =
@@ -108,7 +149,8 @@ static bool compiles(file_list files) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (ends_with(folder, "XXXXXX")) require(mkdtemp(folder) && !atexit(remove_folder), "no folder", "");
+    if (ends_with(folder, "XXXXXX"))
+        require(mkdtemp(folder) && !atexit(remove_folder), "no folder", "");
     input in = {data, data + size};
     draft *text = draft_begin();
     fputs(opening, text->stream);
