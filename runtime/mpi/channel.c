@@ -1,6 +1,5 @@
 #include "mpi/channel.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 char dropped_bytes[CHUNK_SIZE];
@@ -60,32 +59,39 @@ static um_status fetch_next(inflow *from, char *chunk) {
     const int size = chunk_size(from->left);
     const um_status status = from->fetch(from, chunk, size);
     from->left = status == UM_OK ? from->left - (size_t)size : 0;
-    from->source.buffer = chunk;
-    from->source.size = (size_t)size;
     return status;
 }
 
-/* The source's total is the image's size, so no more is asked for than is left. */
+static um_status read_ahead(inflow *from) {
+    from->next = 0;
+    from->end = from->left < READ_AHEAD ? from->left : READ_AHEAD;
+    for (size_t at = 0; at < from->end; at += CHUNK_SIZE) TRY(fetch_next(from, from->ahead + at));
+    return UM_OK;
+}
+
 static um_status turn_inflow(image_source *source) {
     inflow *from = (inflow *)source;
-    return fetch_next(from, from->chunk);
+    if (from->next == from->end) TRY(read_ahead(from));
+    source->buffer = from->ahead + from->next;
+    source->size = (size_t)chunk_size(from->end - from->next);
+    from->next += source->size;
+    return UM_OK;
 }
 
 static um_status unpack_chunks(inflow *from, const um_type *type, const um_options *options,
                                char **root) {
     from->source.turn = turn_inflow;
     from->source.total = from->source.size + from->left;
-    if (from->left > 0) {
-        from->chunk = malloc((size_t)chunk_size(from->left));
-        if (!from->chunk) return FAIL(UM_ERROR_MEMORY, "out of host memory for a message");
-    }
+    from->capacity = from->left < READ_AHEAD ? from->left : READ_AHEAD;
+    TRY(um_impl_services()->borrow(&from->ahead, &from->capacity));
+    TRY(read_ahead(from));
     if (!from->source.buffer) TRY(turn_inflow(&from->source));
     return um_impl_services()->unpack_from(type, &from->source, options, root);
 }
 
 um_status inflow_unpack(inflow *from, const um_type *type, const um_options *options, char **root) {
     const um_status status = unpack_chunks(from, type, options, root);
-    free(from->chunk);
+    if (from->ahead) um_impl_services()->give_back(from->ahead, from->capacity);
     while (from->left > 0) fetch_next(from, dropped_bytes);
     return status;
 }

@@ -1,5 +1,5 @@
-/* What the three calls share. An image travels in chunks, so no count nears MPI's limit, and one
- * side packs while the other unpacks. */
+/* What the three calls share. An image travels in chunks, so no count nears MPI's limit, and each
+ * chunk is on its way while the next is packed. */
 #ifndef UM_MPI_CHANNEL_H
 #define UM_MPI_CHANNEL_H
 
@@ -11,7 +11,9 @@
 enum {
     /* A send's first message. It needs no heap, and MPIs send that much without waiting. */
     OPENING_SIZE = 4000,
-    CHUNK_SIZE = 256 << 10
+    CHUNK_SIZE = 256 << 10,
+    /* A receiver takes this much before it unpacks any, so that the sender can go on. */
+    READ_AHEAD = 256 * CHUNK_SIZE
 };
 
 #define FAIL(...) (um_impl_services()->fail(__VA_ARGS__))
@@ -52,7 +54,8 @@ struct inflow {
     MPI_Comm comm;
     int rank, tag;
     size_t left;
-    char *chunk;
+    char *ahead; /* chunks that have come, of which those from `next` on are not yet unpacked */
+    size_t capacity, next, end;
 };
 
 /* Unpacks, and takes all that is left whatever happens, so that the other side never waits. The

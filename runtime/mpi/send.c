@@ -1,6 +1,4 @@
 /* um_mpi_send: the opening message, then chunks on the same tag; or else a notice. */
-#include <stdlib.h>
-
 #include "mpi/channel.h"
 
 /* So many chunks may be on their way while the next is filled. */
@@ -16,6 +14,7 @@ typedef struct sending {
 
     size_t turns;
     char *ring;
+    size_t ring_size;
     MPI_Request requests[RING_SIZE];
     char opening[OPENING_SIZE];
 } sending;
@@ -23,10 +22,8 @@ typedef struct sending {
 static um_status begin_image(sending *job, size_t size) {
     job->sink.size = size < OPENING_SIZE ? size : OPENING_SIZE;
     const size_t rest = size - job->sink.size;
-    if (rest > 0) {
-        job->ring = malloc(rest < RING_SIZE * CHUNK_SIZE ? rest : RING_SIZE * CHUNK_SIZE);
-        if (!job->ring) return FAIL(UM_ERROR_MEMORY, "out of host memory for a message");
-    }
+    job->ring_size = rest < RING_SIZE * CHUNK_SIZE ? rest : RING_SIZE * CHUNK_SIZE;
+    TRY(um_impl_services()->borrow(&job->ring, &job->ring_size));
     job->sink.buffer = job->opening;
     return UM_OK;
 }
@@ -60,7 +57,7 @@ static um_status send_graph(void *state) {
     }
     MPI_Status outcomes[RING_SIZE];
     const int code = MPI_Waitall(RING_SIZE, job->requests, outcomes);
-    free(job->ring);
+    um_impl_services()->give_back(job->ring, job->ring_size);
     return channel_check(code, "MPI_Waitall");
 }
 

@@ -5,22 +5,25 @@
 
 enum { LINE_ALIGN = 64, LARGE_SIZE = 4096, LARGE_ALIGN = 256 };
 
-/* Gives a key to each segment, with the position of its first range in place of an edge. */
-static um_status order_segments(const graph *found, const range_list *ranges, range_list *order,
-                                size_t *structured_count) {
-    TRY(VECTOR_RESERVE(*order, ranges->count));
-    segment next;
-    for (size_t first = 0; first < ranges->count; first = next.end) {
-        next = segment_at(found, ranges, first);
-        size_t discovery = ranges->at[first].edge;
+/* For each edge: 0, unless a walk came to a segment by it. Then it has these bits, and above them
+ * the position of the segment's first range. */
+typedef VECTOR(uint32_t) discovery_list;
+enum { FOUND_STRUCTURED = 1, FOUND_PLAIN = 2, FOUND_BITS = 2 };
+
+static um_status find_segments(const graph *found, const range_list *ranges,
+                               discovery_list *discoveries) {
+    TRY(VECTOR_ZEROS(*discoveries, found->edges.count));
+    for (size_t first = 0; first < ranges->count;) {
+        const segment next = segment_at(found, ranges, first);
+        size_t earliest = ranges->at[first].edge;
         for (size_t i = first + 1; i < next.end; i++)
-            if (ranges->at[i].edge < discovery) discovery = ranges->at[i].edge;
-        const bool is_structured = segment_is_structured(found, ranges, &next);
-        *structured_count += is_structured;
-        order->at[order->count++] =
-            (range){.key = discovery + (is_structured ? 0 : found->edges.count), .edge = first};
+            if (ranges->at[i].edge < earliest) earliest = ranges->at[i].edge;
+        const unsigned kind =
+            segment_is_structured(found, ranges, &next) ? FOUND_STRUCTURED : FOUND_PLAIN;
+        discoveries->at[earliest] = (uint32_t)first << FOUND_BITS | kind;
+        first = next.end;
     }
-    return ranges_sort(order);
+    return UM_OK;
 }
 
 /* Arrays are often more aligned than their types say, for vector loads or for views into them. */
@@ -44,12 +47,12 @@ static um_status place_members(graph *found, const range_list *ranges, const seg
     return UM_OK;
 }
 
-static um_status place_segments(graph *found, const range_list *ranges, const range_list *order,
-                                outline *made) {
-    TRY(VECTOR_RESERVE(made->parts, order->count));
-    size_t position = 0;
-    for (const range *each = order->at; each < order->at + order->count; each++) {
-        const segment next = segment_at(found, ranges, each->edge);
+static um_status place_segments(graph *found, const range_list *ranges,
+                                const discovery_list *discoveries, unsigned kind, outline *made) {
+    size_t position = made->parts.count ? outline_end(made) + 1 : 0;
+    for (size_t i = 0; i < discoveries->count; i++) {
+        if (!(discoveries->at[i] & kind)) continue;
+        const segment next = segment_at(found, ranges, discoveries->at[i] >> FOUND_BITS);
         const size_t phase = (next.start - next.skew) & (next.align - 1);
         size_t align = next.is_node ? 1 : align_for_size(next.size);
         if (align < next.align) align = next.align;
@@ -95,10 +98,13 @@ static um_status align_views(const graph *found, const range_list *ranges, outli
 }
 
 um_status arrange_graph(graph *found, const range_list *ranges, outline *made) {
-    range_list order = {0};
-    um_status status = order_segments(found, ranges, &order, &made->structured_count);
-    if (status == UM_OK) status = place_segments(found, ranges, &order, made);
-    VECTOR_RELEASE(order);
+    TRY(VECTOR_RESERVE(made->parts, ranges->count));
+    discovery_list discoveries = {0};
+    TRY(find_segments(found, ranges, &discoveries));
+    um_status status = place_segments(found, ranges, &discoveries, FOUND_STRUCTURED, made);
+    made->structured_count = made->parts.count;
+    if (status == UM_OK) status = place_segments(found, ranges, &discoveries, FOUND_PLAIN, made);
+    VECTOR_RELEASE(discoveries);
     TRY(status);
     made->root = edge_offset(found->edges.at);
     for (size_t i = 0; i < made->spares.count; i++) made->spare_size += made->spares.at[i].size;

@@ -21,6 +21,12 @@ um_status checksum_create(checksum **made) {
 }
 
 void checksum_add(checksum *sum, const char *bytes, size_t size) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        checksum_add_avx2(sum, bytes, size);
+        return;
+    }
+#endif
     XXH3_64bits_update(&sum->state, bytes, size);
 }
 

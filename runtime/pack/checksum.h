@@ -11,4 +11,7 @@ um_status checksum_create(checksum **made);
 void checksum_add(checksum *sum, const char *bytes, size_t size);
 uint64_t checksum_value(const checksum *sum);
 
+/* checksum_add for a processor that has AVX2. */
+void checksum_add_avx2(checksum *sum, const char *bytes, size_t size);
+
 #endif

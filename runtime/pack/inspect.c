@@ -1,17 +1,36 @@
 #include "pack/inspect.h"
 
 #include "base/error.h"
-#include "graph/link.h"
+#include "pack/claims.h"
+#include "pack/stencils.h"
+
+typedef enum walk_kind {
+    WALK_DIRECT, /* skips the annotations that read through pointers or call functions */
+    WALK_WHOLE,
+    WALK_TAGGING
+} walk_kind;
+
+typedef struct inspection {
+    claims claims;
+    arrival *image;
+    scan_fn *next_link;
+    size_t part; /* that was found last */
+    bool lacks_context;
+    graph found;
+    range_list ranges;
+    span_list spares;
+    stencils stencils;
+} inspection;
 
 static size_t position_of(const inspection *state, const char *address) {
-    return (uintptr_t)address - (uintptr_t)state->claims.bytes;
+    return (uintptr_t)address - (uintptr_t)state->image->map.bytes;
 }
 
 /* The part that the address lies in or just past; or NULL. */
 static const part *part_around(inspection *state, const char *address) {
     const size_t position = position_of(state, address);
-    state->part = outline_find(state->shape, position, state->part);
-    const part *around = &state->shape->parts.at[state->part];
+    state->part = outline_find(&state->image->shape, position, state->part);
+    const part *around = &state->image->shape.parts.at[state->part];
     return position - around->position <= around->size ? around : NULL;
 }
 
@@ -33,9 +52,9 @@ static const char *link_fault(const inspection *state, const um_type *type, cons
         return is_zero(slot, type->size) ? NULL : "does not travel, and yet is not zero";
     const char *target = scan_pointer(slot);
     if (!target) return NULL;
-    if (!(*claims_tag(&state->claims, position_of(state, slot)) & TAG_PATCHED))
+    if (!(*tags_at(&state->image->map, position_of(state, slot)) & TAG_PATCHED))
         return "holds an address that no patch made";
-    const bool is_inside = position_of(state, target) <= outline_end(state->shape);
+    const bool is_inside = position_of(state, target) <= outline_end(&state->image->shape);
     if (is_inside != (type->kind == UM_KIND_FUNCTION)) return NULL;
     return is_inside ? "is a function pointer, but leads to data" : "leads to a function";
 }
@@ -53,7 +72,7 @@ static um_status check_link(scanner *scan, const um_type *type, const char *slot
 
 static um_status admit_in_image(walker *walk, size_t index, size_t *room) {
     inspection *state = (inspection *)walk;
-    if (walk->graph->edges.count + walk->scan.frames.count > state->max_records)
+    if (walk->graph->edges.count + walk->scan.frames.count > state->image->max_records)
         return fail(UM_ERROR_FORMAT, "it shares its arrays of pointers so often that checking them "
                                      "takes more memory than .max_spare allows");
     const edge *found = walk_edge(walk, index);
@@ -61,7 +80,7 @@ static um_status admit_in_image(walker *walk, size_t index, size_t *room) {
     const um_type *item = found->type->element;
     const part *around = part_around(state, found->target);
     *room = part_end(around) - position_of(state, found->target);
-    if (found->room > *room || found->live > state->stored_size)
+    if (found->room > *room || found->live > state->image->stored_size)
         return walk_refuse(walk, index, UM_ERROR_FORMAT,
                            "needs %zu bytes%s%s, which the image does not have for it",
                            (size_t)found->room, found->type->words ? " by " : "",
@@ -69,23 +88,23 @@ static um_status admit_in_image(walker *walk, size_t index, size_t *room) {
     if (found->type->kind == UM_KIND_TAIL || found->flags & EDGE_CLOSED || *room == 0) return UM_OK;
     if ((uintptr_t)found->target & (item->align - 1))
         return walk_refuse(walk, index, UM_ERROR_FORMAT, "is not aligned for %s", item->name);
-    if (item->flags & UM_HAS_HOLES && state->part >= state->shape->structured_count)
+    if (item->flags & UM_HAS_HOLES && state->part >= state->image->shape.structured_count)
         return walk_refuse(walk, index, UM_ERROR_FORMAT, "leads to a segment of plain numbers");
     return UM_OK;
 }
 
-static um_status walk_image(inspection *state, graph *found, bool is_rehearsal) {
+static um_status walk_image(inspection *state, walk_kind kind) {
     static const walk_rules rules = {.admit = admit_in_image, .kinds = KIND_BIT(VIEW)};
-    const clone_request *request = state->request;
+    const clone_request *request = &state->image->request;
     walker *walk = &state->claims.walk;
-    walk_begin(walk, &rules, found, request->given);
+    walk_begin(walk, &rules, &state->found, request->given);
     walk->scan.confine = confine_read;
-    walk->client.is_shallow = is_rehearsal;
-    if (!is_rehearsal) claims_attach(&state->claims);
+    walk->client.is_shallow = kind == WALK_DIRECT;
+    if (kind == WALK_TAGGING) claims_attach(&state->claims);
     state->next_link = walk->client.link;
     walk->client.link = check_link;
-    const um_status status =
-        walk_from(walk, request->type, state->claims.bytes + state->shape->root, request->count);
+    const um_status status = walk_from(
+        walk, request->type, state->image->map.bytes + state->image->shape.root, request->count);
     state->lacks_context = walk->scan.scope.fault == UM_FAULT_NO_CONTEXT ||
                            walk->scan.scope.fault == UM_FAULT_WRONG_CONTEXT;
     walk_end(walk);
@@ -93,9 +112,11 @@ static um_status walk_image(inspection *state, graph *found, bool is_rehearsal) 
 }
 
 /* Each part must be just what the ranges in it make, so that nothing lies in the clone unseen. */
-static um_status match_parts(inspection *state, const graph *found, const range_list *ranges,
-                             span_list *spares) {
-    const outline *shape = state->shape;
+static um_status match_parts(inspection *state) {
+    const graph *found = &state->found;
+    const range_list *ranges = &state->ranges;
+    span_list *spares = &state->spares;
+    const outline *shape = &state->image->shape;
     size_t first = 0;
     for (size_t i = 0; i < shape->parts.count; i++) {
         const part *given = &shape->parts.at[i];
@@ -108,7 +129,7 @@ static um_status match_parts(inspection *state, const graph *found, const range_
             return graph_fail(found, ranges->at[first].edge, UM_ERROR_FORMAT,
                               "does not fill its segment, or has one of the wrong kind");
         TRY(segment_add_spares(found, ranges, &whole, given->position, spares));
-        if (is_structured) TRY(claims_add_plain(&state->claims, found, ranges, &whole));
+        if (is_structured) TRY(tags_add_plain(&state->image->map, found, ranges, &whole));
         first = whole.end;
     }
     if (first < ranges->count)
@@ -121,56 +142,64 @@ static um_status match_parts(inspection *state, const graph *found, const range_
                 "its lengths and capacities do not match the bytes that it stores");
 }
 
-static um_status check_bytes(inspection *state, const graph *found, const range_list *ranges) {
-    claims *tagged = &state->claims;
-    const size_t stray = claims_find_stray(tagged);
+static um_status check_bytes(inspection *state) {
+    tags *map = &state->image->map;
+    const size_t stray = tags_find_stray(map);
     if (stray != SIZE_MAX)
-        return fail(UM_ERROR_FORMAT, *claims_tag(tagged, stray) & TAG_PATCHED
+        return fail(UM_ERROR_FORMAT, *tags_at(map, stray) & TAG_PATCHED
                                          ? "it has a patch where its type has no live pointer"
                                          : "it has padding or dead bytes that are not zero");
     segment whole = {0};
-    for (size_t i = 0; i < state->shape->structured_count; i++) {
-        whole = segment_at(found, ranges, whole.end);
-        TRY(claims_add_spare(tagged, found, ranges, &whole));
+    for (size_t i = 0; i < state->image->shape.structured_count; i++) {
+        whole = segment_at(&state->found, &state->ranges, whole.end);
+        TRY(stencils_add_spare(&state->stencils, map, &state->found, &state->ranges, &whole));
     }
     return UM_OK;
 }
 
-static um_status make_rooms(const inspection *state, const graph *found, const range_list *ranges,
-                            rooms *table) {
+static um_status make_rooms(const inspection *state, rooms *table) {
+    const range_list *ranges = &state->ranges;
     TRY(VECTOR_RESERVE(table->spans, ranges->count));
-    for (const range *each = ranges->at; each < ranges->at + ranges->count; each++) {
-        const span room = {each->key - (uintptr_t)state->claims.bytes, range_room(found, each)};
-        rooms_add(table->spans.at, &table->spans.count, room);
-    }
+    for (const range *each = ranges->at; each < ranges->at + ranges->count; each++)
+        rooms_add(table->spans.at, &table->spans.count,
+                  (span){each->key - (uintptr_t)state->image->map.bytes,
+                         range_room(&state->found, each)});
     return rooms_finish(table);
 }
 
-static um_status check_graph(inspection *state, graph *found, range_list *ranges, span_list *spares,
-                             rooms *table) {
-    /* A function that an expression calls reads unwatched, so pointers are first checked as far as
-     * they can be reached without one. */
-    if (state->request->type->flags & UM_REACHES_INDIRECT) TRY(walk_image(state, found, true));
-    TRY(walk_image(state, found, false));
-    for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++)
+static um_status place_edges(inspection *state, walk_kind kind) {
+    TRY(walk_image(state, kind));
+    for (size_t i = 0; i < state->found.edges.count; i++) {
+        edge *each = &state->found.edges.at[i];
         edge_set_offset(each, position_of(state, each->target));
-    TRY(ranges_of(found, RANGES_BY_ADDRESS, ranges));
-    TRY(match_parts(state, found, ranges, spares));
-    TRY(ranges_place_views(found, ranges));
-    TRY(check_bytes(state, found, ranges));
-    return make_rooms(state, found, ranges, table);
+    }
+    return UM_OK;
 }
 
-um_status inspect_graph(inspection *state, rooms *table) {
-    graph found;
-    graph_begin(&found);
-    range_list ranges = {0};
-    span_list spares = {0};
-    const um_status status = check_graph(state, &found, &ranges, &spares, table);
-    VECTOR_RELEASE(spares);
-    VECTOR_RELEASE(ranges);
-    graph_end(&found);
-    if (status == UM_OK || status == UM_ERROR_MEMORY || state->lacks_context) return status;
+static um_status check_graph(inspection *state, rooms *table) {
+    /* A function that an annotation calls reads unwatched, so pointers are first checked as far as
+     * they can be reached without one. */
+    if (state->image->request.type->flags & UM_REACHES_INDIRECT)
+        TRY(walk_image(state, WALK_DIRECT));
+    TRY(place_edges(state, WALK_WHOLE));
+    bool needs_walk = false;
+    TRY(stencils_add_live(&state->stencils, &state->image->map, &state->found, &needs_walk));
+    if (needs_walk) TRY(place_edges(state, WALK_TAGGING));
+    TRY(ranges_of(&state->found, RANGES_BY_ADDRESS, &state->ranges));
+    TRY(match_parts(state));
+    TRY(ranges_place_views(&state->found, &state->ranges));
+    TRY(check_bytes(state));
+    return make_rooms(state, table);
+}
+
+um_status inspect_graph(arrival *image, rooms *table) {
+    inspection state = {.claims.map = &image->map, .image = image};
+    const um_status status = check_graph(&state, table);
+    stencils_release(&state.stencils);
+    VECTOR_RELEASE(state.spares);
+    VECTOR_RELEASE(state.ranges);
+    graph_end(&state.found);
+    if (status == UM_OK || status == UM_ERROR_MEMORY || state.lacks_context) return status;
 
     /* What follows a semicolon is a cure for a graph's author, of no use to an image's reader. */
     text cause = {0};

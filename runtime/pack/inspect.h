@@ -4,24 +4,19 @@
 #define UM_PACK_INSPECT_H
 
 #include "clone/clone.h"
-#include "pack/claims.h"
+#include "pack/tags.h"
 
-/* The caller fills in the claims' tags, with the patches marked, and their bytes; and the fields up
- * to max_records. Positions are offsets in the block. */
-typedef struct inspection {
-    claims claims;
-    const clone_request *request;
-    const outline *shape;
+/* Positions are offsets in the clone's block. */
+typedef struct arrival {
+    clone_request request;
+    outline shape;
+    tags map; /* with the patches marked */
     size_t stored_size;
     size_t max_records; /* edges and frames that a walk may keep */
-
-    scan_fn *next_link;
-    size_t part; /* that was found last */
-    bool lacks_context;
-} inspection;
+} arrival;
 
 /* Adds the graph's rooms to the table, which is the caller's to release. What is wrong with the
  * image is UM_ERROR_FORMAT. */
-um_status inspect_graph(inspection *state, rooms *table);
+um_status inspect_graph(arrival *image, rooms *table);
 
 #endif

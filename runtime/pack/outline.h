@@ -3,8 +3,9 @@
 #ifndef UM_PACK_OUTLINE_H
 #define UM_PACK_OUTLINE_H
 
+#include "base/error.h"
 #include "graph/ranges.h"
-#include "memory/memory.h"
+#include "graph/scan.h"
 
 /* A segment of the graph, as the image has it. */
 typedef struct part {
@@ -94,10 +95,28 @@ static inline size_t segment_extent(const segment *of) {
 }
 
 /* Whether it has links, sentinels or bytes that do not count. */
-bool segment_is_structured(const graph *in, const range_list *ranges, const segment *of);
+static inline bool segment_is_structured(const graph *in, const range_list *ranges,
+                                         const segment *of) {
+    for (size_t i = of->first; i < of->end; i++) {
+        const um_type *type = in->edges.at[ranges->at[i].edge].type;
+        if (type->element->flags & UM_HAS_HOLES || type_has_sentinel(type)) return true;
+    }
+    return segment_extent(of) > of->size;
+}
 
 /* Adds the room in which no range is live, for a segment at that position. */
-um_status segment_add_spares(const graph *in, const range_list *ranges, const segment *of,
-                             size_t position, span_list *spares);
+static inline um_status segment_add_spares(const graph *in, const range_list *ranges,
+                                           const segment *of, size_t position, span_list *spares) {
+    size_t covered = 0;
+    for (const range *each = ranges->at + of->first; each < ranges->at + of->end; each++) {
+        const size_t lead = each->key - of->start;
+        const size_t live = range_live(in, each);
+        if (live == 0) continue;
+        if (lead > covered) VECTOR_PUSH(*spares, (span){position + covered, lead - covered});
+        if (lead + live > covered) covered = lead + live;
+    }
+    if (of->size > covered) VECTOR_PUSH(*spares, (span){position + covered, of->size - covered});
+    return UM_OK;
+}
 
 #endif

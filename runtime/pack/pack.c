@@ -8,6 +8,7 @@
 #include "graph/request.h"
 #include "pack/arrange.h"
 #include "pack/claims.h"
+#include "pack/stencils.h"
 #include "pack/stream.h"
 #include "pack/table.h"
 
@@ -21,7 +22,9 @@ typedef struct packing {
     graph found;
     range_list ranges;
     outline shape;
-    char *structured; /* those parts, by position, with zeros for all that is not data */
+    VECTOR(char) structured; /* those parts, by position, with zeros for all that is not data */
+    tags map;
+    stencils stencils;
     table_bytes table;
     outlet out;
 } packing;
@@ -43,41 +46,41 @@ static um_status admit_again(walker *walk, size_t index, size_t *room) {
     const graph *placed = ((claims *)walk)->placed;
     const edge *again = walk_edge(walk, index);
     if (index >= placed->edges.count || again->target != placed->edges.at[index].target)
-        return fail(UM_ERROR_STALE, "the graph changed while um was reading it");
+        return claims_refuse_change();
     const bool is_read = edge_has_range(again) && again->type->element->flags & UM_HAS_HOLES;
     return is_read ? admit_readable(walk, index, room) : UM_OK;
 }
 
-static um_status claim_graph(packing *job, claims *state) {
+static um_status copy_by_walk(packing *job) {
     const walk_rules rules = {.admit = admit_again, .kinds = edge_kinds};
+    claims state = {.map = &job->map, .placed = &job->found};
     graph again;
     graph_begin(&again);
-    walk_begin(&state->walk, &rules, &again, job->given);
-    claims_attach(state);
-    const um_status status = walk_from(&state->walk, job->type, job->root, job->shape.count);
-    walk_end(&state->walk);
+    walk_begin(&state.walk, &rules, &again, job->given);
+    claims_attach(&state);
+    const um_status status = walk_from(&state.walk, job->type, job->root, job->shape.count);
+    walk_end(&state.walk);
     graph_end(&again);
-    TRY(status);
-    for (size_t i = 0; i < job->shape.structured_count; i++) {
-        part *each = &job->shape.parts.at[i];
-        const segment whole = segment_at(&job->found, &job->ranges, each->first);
-        TRY(claims_add_plain(state, &job->found, &job->ranges, &whole));
-        TRY(claims_add_spare(state, &job->found, &job->ranges, &whole));
-        each->memory = job->structured + each->position;
-    }
-    claims_keep_data(state);
-    return UM_OK;
+    tags_keep_data(&job->map);
+    return status;
 }
 
 static um_status copy_structured(packing *job) {
     const size_t size = outline_structured_end(&job->shape);
-    claims state = {.placed = &job->found};
-    state.bytes = job->structured = calloc(size + sizeof(uint64_t), 1);
-    if (!state.bytes) return fail_no_memory();
-    TRY(claims_allocate(&state, size));
-    const um_status status = claim_graph(job, &state);
-    free(state.tags);
-    return status;
+    TRY(VECTOR_ZEROS(job->structured, size + TAGS_PER_WORD));
+    job->map = (tags){.bytes = job->structured.at, .is_copy = true};
+    TRY(tags_allocate(&job->map, size));
+    bool needs_walk = false;
+    TRY(stencils_add_live(&job->stencils, &job->map, &job->found, &needs_walk));
+    if (needs_walk) TRY(copy_by_walk(job));
+    for (size_t i = 0; i < job->shape.structured_count; i++) {
+        part *each = &job->shape.parts.at[i];
+        const segment whole = segment_at(&job->found, &job->ranges, each->first);
+        TRY(tags_add_plain(&job->map, &job->found, &job->ranges, &whole));
+        TRY(stencils_add_spare(&job->stencils, &job->map, &job->found, &job->ranges, &whole));
+        each->memory = job->structured.at + each->position;
+    }
+    return UM_OK;
 }
 
 static um_status write_image(packing *job) {
@@ -121,7 +124,9 @@ um_status pack_to(const um_type *type, const void *root, const um_options *optio
     const um_status status = pack_graph(&job);
     free(job.out.sum);
     VECTOR_RELEASE(job.table);
-    free(job.structured);
+    stencils_release(&job.stencils);
+    VECTOR_RELEASE(job.map.words);
+    VECTOR_RELEASE(job.structured);
     outline_release(&job.shape);
     VECTOR_RELEASE(job.ranges);
     graph_end(&job.found);

@@ -1,6 +1,7 @@
 #include "pack/services.h"
 
 #include "base/error.h"
+#include "base/vector.h"
 #include "pack/pack.h"
 
 static um_status run_call(um_site site, const char *name, um_status (*body)(void *), void *state) {
@@ -10,8 +11,23 @@ static um_status run_call(um_site site, const char *name, um_status (*body)(void
     return call_end(&call);
 }
 
+static um_status borrow(char **bytes, size_t *size) {
+    VECTOR(char) memory = {0};
+    TRY(VECTOR_RESERVE(memory, *size));
+    *bytes = memory.at;
+    *size = memory.capacity;
+    return UM_OK;
+}
+
 const um_services *um_impl_services(void) {
-    static const um_services services = {run_call,   fail,        fail_cause,  pack_to,
-                                         pack_bytes, unpack_from, unpack_bytes};
+    static const um_services services = {.call = run_call,
+                                         .fail = fail,
+                                         .cause = fail_cause,
+                                         .borrow = borrow,
+                                         .give_back = vector_free,
+                                         .pack_to = pack_to,
+                                         .pack_bytes = pack_bytes,
+                                         .unpack_from = unpack_from,
+                                         .unpack_bytes = unpack_bytes};
     return &services;
 }

@@ -31,6 +31,10 @@ typedef struct um_services {
     __attribute__((format(printf, 2, 3))) um_status (*fail)(um_status, const char *format, ...);
     const char *(*cause)(void);
 
+    /* Memory that stays warm from call to call. It may give more than is asked for. */
+    um_status (*borrow)(char **bytes, size_t *size);
+    void (*give_back)(void *bytes, size_t size);
+
     um_status (*pack_to)(const um_type *type, const void *root, const um_options *options,
                          image_sink *sink);
     um_status (*pack_bytes)(const um_type *type, const void *root, const um_options *options,

@@ -13,37 +13,35 @@ enum { BUFFER_SIZE = 128 << 10, SPARE_PER_BYTE = 4, BYTES_PER_RECORD = 64 };
 static const size_t usual_spare = (size_t)256 << 20;
 
 typedef struct unpacking {
-    clone_request request;
+    arrival image;
     size_t max_spare;
     inlet in;
     table_bytes table;
     table_reader reader;
-    outline shape;
     block made; /* its start is NULL until then */
     rooms rooms;
-    inspection inspection;
 } unpacking;
 
 static um_status read_table(unpacking *job, const image_head *head) {
-    if (head->fingerprint != job->request.type->fingerprint)
+    if (head->fingerprint != job->image.request.type->fingerprint)
         return fail(UM_ERROR_FORMAT,
                     "the image is not of this program's %s: its fingerprint is that of another "
                     "type, or of other fields or words",
-                    job->request.type->name);
+                    job->image.request.type->name);
     if (head->table_size == 0 || head->table_size > head->size - FRAME_SIZE)
         return fail(UM_ERROR_FORMAT, "the image is malformed: its table is empty, or too long");
     TRY(VECTOR_RESERVE(job->table, head->table_size));
     TRY(inlet_take(&job->in, job->table.at, head->table_size));
     job->reader = (table_reader){.next = job->table.at, .end = job->table.at + head->table_size};
-    TRY(table_read(&job->reader, head->size - FRAME_SIZE - head->table_size, &job->shape));
-    job->request.count = job->shape.count;
+    TRY(table_read(&job->reader, head->size - FRAME_SIZE - head->table_size, &job->image.shape));
+    job->image.request.count = job->image.shape.count;
 
     if (job->max_spare == UM_NO_COUNT_) job->max_spare = usual_spare + SPARE_PER_BYTE * head->size;
-    if (job->shape.spare_size <= job->max_spare) return UM_OK;
+    if (job->image.shape.spare_size <= job->max_spare) return UM_OK;
     return fail(UM_ERROR_FORMAT,
                 "the image asks for %zu bytes of spare capacity, and the limit is %zu; raise "
                 ".max_spare if you trust it",
-                job->shape.spare_size, job->max_spare);
+                job->image.shape.spare_size, job->max_spare);
 }
 
 /* Goes through the places of the parts in the block. */
@@ -66,22 +64,22 @@ static inline size_t place_part(placer *state, size_t index) {
 }
 
 static um_status allocate_clone(unpacking *job) {
-    const placer start = {.shape = &job->shape, .has_tool = memory_has_tool()};
+    const placer start = {.shape = &job->image.shape, .has_tool = memory_has_tool()};
     placer state = start;
-    for (size_t i = 0; i < job->shape.parts.count; i++) place_part(&state, i);
+    for (size_t i = 0; i < job->image.shape.parts.count; i++) place_part(&state, i);
     const size_t size = state.cursor + -state.cursor % sizeof(void *);
     block made;
-    TRY(clone_allocate(&job->request, size, state.align, &made));
+    TRY(clone_allocate(&job->image.request, size, state.align, &made));
     job->made = made;
     state = start;
-    for (size_t i = 0; i < job->shape.parts.count; i++)
-        job->shape.parts.at[i].memory = made.start + place_part(&state, i);
+    for (size_t i = 0; i < job->image.shape.parts.count; i++)
+        job->image.shape.parts.at[i].memory = made.start + place_part(&state, i);
     return UM_OK;
 }
 
 static um_status fill_clone(unpacking *job) {
     char *filled = job->made.start;
-    for (stretch_cursor at = {0}; outline_next(&job->shape, &at);) {
+    for (stretch_cursor at = {0}; outline_next(&job->image.shape, &at);) {
         memset(filled, 0, (size_t)(at.memory - filled));
         TRY(inlet_take(&job->in, at.memory, at.stored_size));
         filled = at.memory + at.stored_size;
@@ -97,12 +95,12 @@ static um_status receive(unpacking *job, const image_head *head) {
 }
 
 static um_status patch_pointers(unpacking *job) {
-    const outline *shape = &job->shape;
-    claims *tagged = &job->inspection.claims;
-    tagged->bytes = job->made.start;
+    const outline *shape = &job->image.shape;
+    tags *map = &job->image.map;
+    map->bytes = job->made.start;
     const part *last = &shape->parts.at[shape->structured_count - (shape->structured_count > 0)];
-    const size_t size = (size_t)(last->memory - tagged->bytes) + last->size;
-    TRY(claims_allocate(tagged, shape->structured_count ? size : 0));
+    const size_t size = (size_t)(last->memory - map->bytes) + last->size;
+    TRY(tags_allocate(map, shape->structured_count ? size : 0));
     while (job->reader.patches_left > 0) {
         pointer_patch next;
         TRY(table_read_patch(&job->reader, shape, &next));
@@ -110,7 +108,7 @@ static um_status patch_pointers(unpacking *job) {
             return fail(UM_ERROR_FORMAT, "the image is malformed: the bytes under a patch are not "
                                          "zero");
         memcpy(next.slot, &next.value, sizeof next.value);
-        *claims_tag(tagged, (size_t)(next.slot - tagged->bytes)) = TAG_PATCHED;
+        *tags_at(map, (size_t)(next.slot - map->bytes)) = TAG_PATCHED;
     }
     return table_read_end(&job->reader);
 }
@@ -139,30 +137,27 @@ static um_status unpack_graph(unpacking *job, char **root) {
     TRY(status);
     TRY(patch_pointers(job));
 
-    inspection *state = &job->inspection;
-    state->request = &job->request;
-    state->shape = &job->shape;
-    state->stored_size = outline_stored_size(&job->shape);
-    state->max_records = head.size + job->max_spare / BYTES_PER_RECORD;
-    move_outline(&job->shape, job->made.start);
-    TRY(inspect_graph(state, &job->rooms));
-    return clone_complete(&job->made, job->shape.root, &job->rooms, root);
+    job->image.stored_size = outline_stored_size(&job->image.shape);
+    job->image.max_records = head.size + job->max_spare / BYTES_PER_RECORD;
+    move_outline(&job->image.shape, job->made.start);
+    TRY(inspect_graph(&job->image, &job->rooms));
+    return clone_complete(&job->made, job->image.shape.root, &job->rooms, root);
 }
 
 um_status unpack_from(const um_type *type, image_source *source, const um_options *options,
                       char **root) {
-    unpacking job = {.request = {.type = type, .given = context_of(options, thread_context)},
+    unpacking job = {.image.request = {.type = type, .given = context_of(options, thread_context)},
                      .max_spare = options->max_spare,
                      .in.source = source};
-    TRY(request_enter(options, TAKES_CONTEXT | TAKES_MAX_SPARE, &job.request.device));
+    TRY(request_enter(options, TAKES_CONTEXT | TAKES_MAX_SPARE, &job.image.request.device));
     if (!type) return fail_no_memory();
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
     backend_trace_begin(current_call->name);
     const um_status status = unpack_graph(&job, root);
-    free(job.inspection.claims.tags);
+    VECTOR_RELEASE(job.image.map.words);
     rooms_release(&job.rooms);
     if (status != UM_OK && job.made.start) clone_abandon(&job.made);
-    outline_release(&job.shape);
+    outline_release(&job.image.shape);
     VECTOR_RELEASE(job.reader.functions);
     VECTOR_RELEASE(job.table);
     free(job.in.sum);
