@@ -32,6 +32,8 @@ typedef enum range_order {
 
 /* The list starts zeroed, and is the caller's to release even after a failure. */
 um_status ranges_of(const graph *of, range_order order, range_list *list);
+
+/* By key. Those with equal keys end up in no particular order. */
 um_status ranges_sort(range_list *list);
 
 /* The position of the first range whose key is at least this. */

@@ -140,6 +140,30 @@ static um_status sort_long(range_list *list, range *other) {
     return threads_run(sort_bucket, &job, job.bucket_count, job.slices.count);
 }
 
+/* Arrays that were allocated in a row are found in that order, with only their holders astray. So
+ * the few that break the order are taken out, sorted, and merged back. False if they are many. */
+static bool sort_strays(range *items, range *strays, size_t count) {
+    size_t kept = 0;
+    size_t stray_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || items[kept - 1].key <= items[i].key) {
+            items[kept++] = items[i];
+        } else if (stray_count < FEW + i / 16) {
+            strays[stray_count++] = items[--kept];
+            strays[stray_count++] = items[i];
+        } else {
+            memcpy(items + kept, strays, stray_count * sizeof *items);
+            return false;
+        }
+    }
+    if (stray_count > 0) radix_sort(strays, items + kept, stray_count, false);
+    while (stray_count > 0) {
+        const bool takes_kept = kept > 0 && items[kept - 1].key > strays[stray_count - 1].key;
+        items[--count] = takes_kept ? items[--kept] : strays[--stray_count];
+    }
+    return true;
+}
+
 um_status ranges_sort(range_list *list) {
     if (list->count <= FEW) {
         insertion_sort(list->at, list->count);
@@ -150,7 +174,7 @@ um_status ranges_sort(range_list *list) {
     um_status status = UM_OK;
     if (list->count < 8 * BUCKET_SIZE)
         radix_sort(list->at, other.at, list->count, false);
-    else
+    else if (!sort_strays(list->at, other.at, list->count))
         status = sort_long(list, other.at);
     VECTOR_RELEASE(other);
     return status;

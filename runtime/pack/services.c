@@ -19,12 +19,16 @@ static um_status borrow(char **bytes, size_t *size) {
     return UM_OK;
 }
 
+static void give_back(char *bytes, size_t size) {
+    vector_free(bytes, size, 1);
+}
+
 const um_services *um_impl_services(void) {
     static const um_services services = {.call = run_call,
                                          .fail = fail,
                                          .cause = fail_cause,
                                          .borrow = borrow,
-                                         .give_back = vector_free,
+                                         .give_back = give_back,
                                          .pack_to = pack_to,
                                          .pack_bytes = pack_bytes,
                                          .unpack_from = unpack_from,

@@ -33,7 +33,7 @@ typedef struct um_services {
 
     /* Memory that stays warm from call to call. It may give more than is asked for. */
     um_status (*borrow)(char **bytes, size_t *size);
-    void (*give_back)(void *bytes, size_t size);
+    void (*give_back)(char *bytes, size_t size);
 
     um_status (*pack_to)(const um_type *type, const void *root, const um_options *options,
                          image_sink *sink);
