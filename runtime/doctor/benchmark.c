@@ -61,12 +61,7 @@ static const char *time_rounds(const method *method, loop *loop, double times[RO
 }
 
 static bool run_method(const method *method) {
-    printf("  %-18s", method->name);
-    if (method->space == UM_SPACE_MANAGED && !UM_MANAGED) {
-        printf("not in this build (UM_MANAGED=OFF)\n");
-        return true;
-    }
-    fflush(stdout);
+    if (!begin_row(method->name, method->space)) return true;
     double times[ROUNDS] = {0};
     loop loop = {.table = sample_make(method->space, HEIGHT, WIDTH)};
     const char *failure = loop.table ? time_rounds(method, &loop, times) : um_last_error();

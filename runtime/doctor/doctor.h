@@ -13,6 +13,9 @@ void sample_advance_here(sample *table);
 /* Whether every value has advanced that many times. */
 bool sample_has_advanced(const sample *table, unsigned times);
 
+/* Starts a line of findings; or ends it, and returns false, if the build lacks that space. */
+bool begin_row(const char *name, um_space space);
+
 /* Each prints its findings, and returns whether all is well. */
 bool run_self_test(void);
 bool run_benchmark(void);

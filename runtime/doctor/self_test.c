@@ -50,6 +50,13 @@ static finding try_mirror(sample *table) {
     return um_delete(mirror) || has_failed ? CALL_FAILED : judge(table, 2);
 }
 
+bool begin_row(const char *name, um_space space) {
+    const bool is_built = space != UM_SPACE_MANAGED || UM_MANAGED;
+    printf("  %-18s%s", name, is_built ? "" : "not in this build (UM_MANAGED=OFF)\n");
+    fflush(stdout);
+    return is_built;
+}
+
 typedef struct trial {
     const char *name;
     um_space space;
@@ -57,12 +64,7 @@ typedef struct trial {
 } trial;
 
 static bool run_trial(const trial *trial) {
-    printf("  %-9s", trial->name);
-    if (trial->space == UM_SPACE_MANAGED && !UM_MANAGED) {
-        printf("not in this build (UM_MANAGED=OFF)\n");
-        return true;
-    }
-    fflush(stdout);
+    if (!begin_row(trial->name, trial->space)) return true;
     sample *table = sample_make(trial->space, HEIGHT, WIDTH);
     finding found = table ? trial->run(table) : CALL_FAILED;
     if (um_delete(table)) found = CALL_FAILED;
