@@ -66,12 +66,9 @@ bool ranges_part_at(const range_list *list, size_t position, uintptr_t end);
 
 segment segment_join(const graph *in, const range_list *list, size_t first);
 
-/* The segment that starts at a position of a list that is sorted by address. */
-static inline segment segment_at(const graph *in, const range_list *list, size_t first) {
+/* For a RANGE_SIMPLE that touches no other. */
+static inline segment segment_of_range(const range_list *list, size_t first) {
     const range alone = list->at[first];
-    if (!(alone.flags & RANGE_SIMPLE) ||
-        (first + 1 < list->count && list->at[first + 1].key - alone.key <= alone.size))
-        return segment_join(in, list, first);
     const size_t align = (size_t)1 << alone.align_log;
     return (segment){.first = first,
                      .end = first + 1,
@@ -83,6 +80,15 @@ static inline segment segment_at(const graph *in, const range_list *list, size_t
                      .is_shape = alone.flags & RANGE_SHAPE,
                      .is_node = alone.flags & RANGE_NODE,
                      .has_root = alone.edge == 0};
+}
+
+/* The segment that starts at a position of a list that is sorted by address. */
+static inline segment segment_at(const graph *in, const range_list *list, size_t first) {
+    const range alone = list->at[first];
+    if (!(alone.flags & RANGE_SIMPLE) ||
+        (first + 1 < list->count && list->at[first + 1].key - alone.key <= alone.size))
+        return segment_join(in, list, first);
+    return segment_of_range(list, first);
 }
 
 /* Sets the offset of every view from those of the ranges, which must be set. Fails for a view that

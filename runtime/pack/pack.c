@@ -32,7 +32,8 @@ typedef struct packing {
 static const unsigned edge_kinds = KIND_BIT(VIEW) | KIND_BIT(FUNCTION);
 
 static um_status find_graph(packing *job) {
-    const walk_rules rules = {.admit = admit_readable, .kinds = edge_kinds};
+    const walk_rules rules = {
+        .admit = admit_readable, .kinds = edge_kinds, .walker_size = sizeof(walker)};
     walker walk;
     walk_begin(&walk, &rules, &job->found, job->given);
     const um_status status = walk_from(&walk, job->type, job->root, job->shape.count);
@@ -53,6 +54,7 @@ static um_status admit_again(walker *walk, size_t index, size_t *room) {
 
 static um_status copy_by_walk(packing *job) {
     const walk_rules rules = {.admit = admit_again, .kinds = edge_kinds};
+    if (!job->map.words.at) TRY(tags_allocate(&job->map));
     claims state = {.map = &job->map, .placed = &job->found};
     graph again;
     graph_begin(&again);
@@ -68,8 +70,9 @@ static um_status copy_by_walk(packing *job) {
 static um_status copy_structured(packing *job) {
     const size_t size = outline_structured_end(&job->shape);
     TRY(VECTOR_ZEROS(job->structured, size + TAGS_PER_WORD));
-    job->map = (tags){.bytes = job->structured.at, .is_copy = true};
-    TRY(tags_allocate(&job->map, size));
+    job->map = (tags){.size = size, .bytes = job->structured.at, .is_copy = true};
+    const bool may_overlap = job->shape.parts.count < job->ranges.count;
+    if (may_overlap) TRY(tags_allocate(&job->map));
     bool needs_walk = false;
     TRY(stencils_add_live(&job->stencils, &job->map, &job->found, &needs_walk));
     if (needs_walk) TRY(copy_by_walk(job));

@@ -37,11 +37,11 @@ static bool draw(stencil *made, const um_type *type, size_t first) {
 }
 
 static um_status add_stencil(stencils *known, const um_type *type) {
-    VECTOR_PUSH(known->list, (stencil){.type = type});
+    VECTOR_PUSH(known->list, (stencil){.type = type, .map.size = type->size});
     stencil *made = &known->list.at[known->list.count - 1];
     made->map.bytes = calloc(type->size + TAGS_PER_WORD, 1);
     if (!made->map.bytes) return fail_no_memory();
-    TRY(tags_allocate(&made->map, type->size));
+    TRY(tags_allocate(&made->map));
     made->is_exact = draw(made, type, 0);
     tags_settle(&made->map, 0, type->size);
     tags_keep_data(&made->map);
@@ -109,7 +109,7 @@ um_status stencils_add_live(stencils *known, tags *map, const graph *in, bool *n
         work += live;
         if (!with->is_exact || work > MAX_LAYERS * map->size) return UM_OK;
         const size_t first = edge_offset(each);
-        if (!stamp_tags(map, with, first, first + live)) return tags_refuse(in, i);
+        if (map->words.at && !stamp_tags(map, with, first, first + live)) return tags_refuse(in, i);
         if (map->is_copy) copy_data(map->bytes + first, with, each->target, live);
     }
     *needs_walk = false;

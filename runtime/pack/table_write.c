@@ -39,28 +39,16 @@ static um_status put_outline(const outline *shape, table_bytes *out) {
     return UM_OK;
 }
 
-/* One edge for each slot that holds a pointer, which a walk may have come to in several ways. It
- * mostly comes to them in order. */
-static um_status list_links(const graph *found, range_list *links, bool *has_functions) {
-    TRY(VECTOR_RESERVE(*links, found->edges.count));
+/* One edge for each slot that holds a pointer, which a walk may have come to in several ways. */
+static um_status list_links(const graph *found, range_list *links) {
+    TRY(ranges_of(found, LINKS_BY_SLOT, links));
     size_t count = 0;
-    bool is_rising = true;
-    uintptr_t end = 0;
-    for (size_t i = 1; i < found->edges.count; i++) {
-        const edge *each = &found->edges.at[i];
-        if (each->type->kind == UM_KIND_TAIL) continue;
-        const uintptr_t slot = graph_slot_offset(found, each);
-        links->at[count++] = (range){.key = slot, .edge = i};
-        *has_functions |= each->type->kind == UM_KIND_FUNCTION;
-        is_rising &= slot >= end;
-        end = slot + 1;
+    for (size_t i = 0; i < links->count; i++) {
+        const range link = links->at[i];
+        if (found->edges.at[link.edge].type->kind == UM_KIND_TAIL) continue;
+        if (count == 0 || links->at[count - 1].key != link.key) links->at[count++] = link;
     }
     links->count = count;
-    if (is_rising) return UM_OK;
-    TRY(ranges_sort(links));
-    links->count = 1;
-    for (size_t i = 1; i < count; i++)
-        if (links->at[i].key != links->at[i - 1].key) links->at[links->count++] = links->at[i];
     return UM_OK;
 }
 
@@ -95,37 +83,64 @@ static um_status put_names(const graph *found, const range_list *links, function
     return UM_OK;
 }
 
+typedef struct patch_writer {
+    char *next;
+    size_t slot_end, target; /* of the last patch */
+} patch_writer;
+
+/* Ends the names, too. */
+static um_status begin_patches(table_bytes *out, size_t count, patch_writer *writer) {
+    TRY(make_room(out, 2 + 2 * count));
+    *writer = (patch_writer){.next = put_number(put_number(out->at + out->count, 0), count)};
+    return UM_OK;
+}
+
+static inline void put_patch(patch_writer *writer, size_t slot, bool is_function, size_t value) {
+    writer->next = put_number(writer->next, 2 * (slot - writer->slot_end) + is_function);
+    writer->next = put_number(writer->next, value);
+    writer->slot_end = slot + sizeof(void *);
+}
+
+static inline void put_pointer(patch_writer *writer, size_t slot, size_t target) {
+    const size_t last = writer->target;
+    put_patch(writer, slot, false, target >= last ? 2 * (target - last) : 2 * (last - target) - 1);
+    writer->target = target;
+}
+
+/* Many graphs have only pointers to data, and a walk comes to their slots in order. */
+static bool put_in_walk_order(const graph *found, patch_writer writer, table_bytes *out) {
+    const edge *edges = found->edges.at;
+    for (const edge *each = edges + 1, *end = edges + found->edges.count; each < end; each++) {
+        const size_t slot = edge_offset(&edges[each->parent]) + (size_t)each->slot;
+        if (!edge_is_relocated(each) || slot < writer.slot_end) return false;
+        put_pointer(&writer, slot, edge_offset(each));
+    }
+    out->count = (size_t)(writer.next - out->at);
+    return true;
+}
+
 static um_status put_links(const graph *found, range_list *links, function_list *functions,
                            table_bytes *out) {
-    bool has_functions = false;
-    TRY(list_links(found, links, &has_functions));
-    if (has_functions) TRY(put_names(found, links, functions, out));
-    VECTOR_PUSH(*out, '\0');
-
-    TRY(make_room(out, 1 + 2 * links->count));
-    char *next = put_number(out->at + out->count, links->count);
-    const edge *edges = found->edges.at;
-    size_t end = 0;
-    size_t last = 0;
-    for (const range *each = links->at, *stop = each + links->count; each < stop; each++) {
-        const edge *link = &edges[each->edge];
-        const bool is_function = link->type->kind == UM_KIND_FUNCTION;
-        const size_t target = edge_offset(link);
-        next = put_number(next, 2 * (each->key - end) + is_function);
-        end = each->key + sizeof(void *);
-        if (is_function) {
-            next = put_number(next, index_of(functions, link->target));
-        } else {
-            next = put_number(next, target >= last ? 2 * (target - last) : 2 * (last - target) - 1);
-            last = target;
-        }
+    TRY(list_links(found, links));
+    TRY(put_names(found, links, functions, out));
+    patch_writer writer;
+    TRY(begin_patches(out, links->count, &writer));
+    for (size_t i = 0; i < links->count; i++) {
+        const edge *link = &found->edges.at[links->at[i].edge];
+        if (link->type->kind == UM_KIND_FUNCTION)
+            put_patch(&writer, links->at[i].key, true, index_of(functions, link->target));
+        else
+            put_pointer(&writer, links->at[i].key, edge_offset(link));
     }
-    out->count = (size_t)(next - out->at);
+    out->count = (size_t)(writer.next - out->at);
     return UM_OK;
 }
 
 um_status table_write(const outline *shape, const graph *found, table_bytes *out) {
     TRY(put_outline(shape, out));
+    patch_writer writer;
+    TRY(begin_patches(out, found->edges.count - 1, &writer));
+    if (put_in_walk_order(found, writer, out)) return UM_OK;
     range_list links = {0};
     function_list functions = {0};
     const um_status status = put_links(found, &links, &functions, out);

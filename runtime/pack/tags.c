@@ -35,7 +35,8 @@ um_status tags_add_plain(tags *map, const graph *in, const range_list *ranges, c
         const size_t end = start + (size_t)member->live;
         if (first >= end) continue;
         if (map->is_copy) memcpy(map->bytes + first, member->target + (first - start), end - first);
-        if (!tags_add(map, first, end, TAG_DATA)) return tags_refuse(in, each->edge);
+        if (map->words.at && !tags_add(map, first, end, TAG_DATA))
+            return tags_refuse(in, each->edge);
         covered = end;
     }
     return UM_OK;

@@ -23,7 +23,9 @@ enum {
 };
 
 typedef struct tags {
-    VECTOR(uint64_t) words; /* a byte for each position, and a word more */
+    /* A byte for each position, and a word more. A copy does without them where no ranges meet and
+     * no walk is needed. */
+    VECTOR(uint64_t) words;
     size_t size;
     /* The parts, by position, and a word more. A packer starts with zeros, and copies the data. */
     char *bytes;
@@ -55,9 +57,8 @@ static inline void store_word(void *at, uint64_t word) {
     memcpy(at, &word, sizeof word);
 }
 
-static inline um_status tags_allocate(tags *map, size_t size) {
-    map->size = size;
-    return VECTOR_ZEROS(map->words, size / TAGS_PER_WORD + 2);
+static inline um_status tags_allocate(tags *map) {
+    return VECTOR_ZEROS(map->words, map->size / TAGS_PER_WORD + 2);
 }
 
 static inline unsigned char *tags_at(const tags *map, size_t position) {

@@ -99,8 +99,8 @@ static um_status patch_pointers(unpacking *job) {
     tags *map = &job->image.map;
     map->bytes = job->made.start;
     const part *last = &shape->parts.at[shape->structured_count - (shape->structured_count > 0)];
-    const size_t size = (size_t)(last->memory - map->bytes) + last->size;
-    TRY(tags_allocate(map, shape->structured_count ? size : 0));
+    if (shape->structured_count) map->size = (size_t)(last->memory - map->bytes) + last->size;
+    TRY(tags_allocate(map));
     while (job->reader.patches_left > 0) {
         pointer_patch next;
         TRY(table_read_patch(&job->reader, shape, &next));

@@ -83,7 +83,7 @@ static void write_seeds(const char *folder) {
     SEED(Pools, 2, (Pool[]){{4, nodes, nodes, (Row[4]){{0}}, numbers}, {2, nodes + 1, 0, 0, 0}});
     Mixed mixed[3] = {[1] = {.choice = choice, .pair = {nodes}}};
     SEED(MixedPool, 3, mixed, &mixed[1], nodes);
-    SEED(Model, sizeof numbers, numbers, (float *)&numbers[1], (double *)&numbers[2]);
+    SEED(Model, sizeof numbers, numbers, (float *)&numbers[1], (double *)&numbers[2], numbers);
     SEED(Sparse, 1, 1, (int[]){0, 2}, (float[]){1, 2});
     float *rows[2] = {(float *)numbers};
     SEED(Grids, 2, (Grid[]){{2, rows}, {1, rows}});

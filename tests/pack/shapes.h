@@ -73,6 +73,7 @@ typedef struct Model {
     void *buffer UM_LEN(size);
     float *near UM_VIEW_OF(buffer);
     double *far UM_VIEW_OF(buffer);
+    void *raw UM_VIEW;
 } Model;
 UM_TYPE(Model);
 

@@ -108,14 +108,16 @@ TidyTest(trips, tell_an_empty_block_from_the_end_of_the_one_before) {
 
 TidyTest(trips, keep_views_aligned) {
     char *buffer = lasting(1000, 1);
-    Model model = {640, buffer + 8, (float *)(buffer + 72), (double *)(buffer + 584)};
+    Model model = {640, buffer + 8, (float *)(buffer + 72), (double *)(buffer + 584), buffer + 9};
     Model *arrived = TRIP(Model, &model);
     cr_assert((uintptr_t)arrived->near % 64 == 0 && (uintptr_t)arrived->far % 64 == 0);
+    cr_assert_eq(arrived->raw, (char *)arrived->buffer + 1);
     ASSERT_OK(um_delete(arrived));
 
-    const Model shifted[] = {{100, buffer + 3, (float *)(buffer + 4), (double *)(buffer + 16)},
-                             {97, buffer + 3, (float *)(buffer + 100), (double *)(buffer + 16)},
-                             {6, buffer + 3, (float *)(buffer + 4), NULL}};
+    const Model shifted[] = {
+        {100, buffer + 3, (float *)(buffer + 4), (double *)(buffer + 16), NULL},
+        {97, buffer + 3, (float *)(buffer + 100), (double *)(buffer + 16), NULL},
+        {6, buffer + 3, (float *)(buffer + 4), NULL, NULL}};
     for (int i = 0; i < 3; i++) {
         arrived = TRIP(Model, &shifted[i]);
         cr_assert((uintptr_t)arrived->near % 4 == 0 && (uintptr_t)arrived->far % 8 == 0);
