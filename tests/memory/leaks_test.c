@@ -60,7 +60,7 @@ Test(leaks, a_long_list_has_one_root_whichever_end_was_made_first) {
 }
 
 Test(leaks, a_ring_has_one_root) {
-    Link *first = um_new(Link);
+    Link *first = ASSERT_MADE(um_new(Link));
     first->next = um_new(Link, .next = first);
     ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    1 block of Link");
 }
