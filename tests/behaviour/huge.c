@@ -1,4 +1,5 @@
 /* No call recurses: each takes a list of five million nodes. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "harness/graphs.h"
@@ -44,6 +45,16 @@ TidyTest(huge, a_foreign_list_is_cloned) {
     cr_assert_eq(ON_HOST(Node, clone, 0), ON_HOST(Node, list, 0));
     ASSERT_OK(um_check(clone));
     ASSERT_OK(um_delete(clone));
+}
+
+TidyTest(huge, a_foreign_list_is_packed_and_unpacked) {
+    Node *list = foreign_list();
+    size_t size = 0;
+    void *image = ASSERT_MADE(um_pack(list, &size));
+    Node *unpacked = ASSERT_MADE(um_unpack(Node, image, size));
+    free(image);
+    cr_assert_eq(ON_HOST(Node, unpacked, 0), ON_HOST(Node, list, 0));
+    ASSERT_OK(um_delete(unpacked));
 }
 
 TidyTest(huge, a_foreign_list_is_mirrored_pushed_and_pulled) {

@@ -1,5 +1,7 @@
 #include "harness/journey.h"
 
+#include <stdlib.h>
+
 enum { MOST_BLOCKS_TO_SWAP = 16 };
 
 static void delete_graph(void *root) {
@@ -43,6 +45,16 @@ static void run_on_clone(const shape *calls, void *root) {
     ASSERT_LIVE(live);
 }
 
+static void run_on_unpacked_image(const shape *calls, void *root) {
+    size_t size = 0;
+    void *image = ASSERT_MADE(calls->pack(root, &size));
+    void *unpacked = ASSERT_MADE(calls->unpack(image, size));
+    free(image);
+    ASSERT_OK(calls->check(unpacked));
+    cr_assert_eq(calls->on_device(unpacked, 13), calls->on_host(root, 13));
+    ASSERT_OK(um_delete(unpacked));
+}
+
 static void run_on_mirror(const shape *calls, void *root) {
     heap_photograph();
     void *mirror = ASSERT_MADE(calls->mirror(root));
@@ -78,6 +90,7 @@ void journey(const shape *calls) {
     const size_t blocks = heap_block_count();
     run_in_place(calls, root);
     run_on_clone(calls, root);
+    run_on_unpacked_image(calls, root);
     run_on_mirror(calls, root);
     delete_graph(root);
 
@@ -85,6 +98,7 @@ void journey(const shape *calls) {
     root = calls->build();
     ASSERT_FAILS(calls->check(root), UM_ERROR_HOST_POINTER);
     run_on_clone(calls, root);
+    run_on_unpacked_image(calls, root);
     run_on_mirror(calls, root);
     ASSERT_LIVE(0);
 

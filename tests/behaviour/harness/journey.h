@@ -1,5 +1,5 @@
-/* Takes one shape of graph through check, launch, clone, mirror, push, pull and delete: built with
- * um, with malloc, and with um but for one block at a time. */
+/* Takes one shape of graph through check, launch, clone, mirror, push, pull, pack and delete: built
+ * with um, with malloc, and with um but for one block at a time. */
 #ifndef HARNESS_JOURNEY_H
 #define HARNESS_JOURNEY_H
 
@@ -10,6 +10,8 @@ typedef struct shape {
     um_status (*check)(void *root);
     void *(*clone)(void *root);
     void *(*mirror)(void *root);
+    void *(*pack)(void *root, size_t *size);
+    void *(*unpack)(const void *image, size_t size);
     uint64_t (*on_host)(void *root, int add);
     uint64_t (*on_device)(void *root, int add);
 } shape;
@@ -31,6 +33,12 @@ void journey(const shape *calls);
     static void *name##_mirror(void *root) {                                                       \
         return um_mirror((__typeof__(T) *)root);                                                   \
     }                                                                                              \
+    static void *name##_pack(void *root, size_t *size) {                                           \
+        return um_pack((__typeof__(T) *)root, size);                                               \
+    }                                                                                              \
+    static void *name##_unpack(const void *image, size_t size) {                                   \
+        return um_unpack(T, image, size);                                                          \
+    }                                                                                              \
     static uint64_t name##_on_host(void *root, int add) {                                          \
         return ON_HOST(T, root, add);                                                              \
     }                                                                                              \
@@ -38,8 +46,8 @@ void journey(const shape *calls);
         return ON_DEVICE(T, root, add);                                                            \
     }                                                                                              \
     Test(suite, name) {                                                                            \
-        journey(&(shape){name##_build, name##_check, name##_clone, name##_mirror, name##_on_host,  \
-                         name##_on_device});                                                       \
+        journey(&(shape){name##_build, name##_check, name##_clone, name##_mirror, name##_pack,     \
+                         name##_unpack, name##_on_host, name##_on_device});                        \
     }                                                                                              \
     static __typeof__(T) *name##_typed(void)
 

@@ -1,0 +1,9 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+separate_arguments(flags UNIX_COMMAND "${CMAKE_C_FLAGS}")
+um_add_ctest(property
+    COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/run.py"
+        $<TARGET_FILE:umgen> $<TARGET_FILE:um> "${PROJECT_SOURCE_DIR}/include"
+        "${CMAKE_C_COMPILER}" -std=c11 -D_GNU_SOURCE -g -Wall -Wextra -Werror ${flags} ${sanitize}
+    ENVIRONMENT UM_BACKEND=host
+    TIMEOUT 86400)
