@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Redraws the tables and the chart of docs/performance.md from um-bench's JSON lines.
 
-The figures in the named files are merged into docs/performance.jsonl, where a later figure replaces
-one of the same title. With no file, it redraws from what is there.
+The figures in the named files take the place of all in docs/performance.jsonl, so the page never
+mixes runs unasked. Of those with one title, the last counts. With no file, it redraws what is kept.
 """
 
 import argparse
@@ -172,8 +172,7 @@ def chart(figures: list[Figure]) -> str:
 def render(docs: Path, runs: list[Path]) -> dict[Path, str]:
     """What each file should hold."""
     kept, page = docs / "performance.jsonl", docs / "performance.md"
-    figures = merge([figure for path in [kept] * kept.exists() + runs
-                     for figure in read_figures(path)])
+    figures = merge([figure for path in runs or [kept] for figure in read_figures(path)])
     return {kept: "".join(json.dumps(figure) + "\n" for figure in figures),
             page: fill_tables(page.read_text(encoding="utf-8"), figures),
             docs / "performance.svg": chart(figures)}

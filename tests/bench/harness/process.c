@@ -41,7 +41,17 @@ size_t process_cpus(void) {
     return (size_t)CPU_COUNT(&allowed);
 }
 
+/* A virtual machine often gives a vague name, so the numbers that tell generations apart follow. */
 const char *process_cpu_name(void) {
-    const char *name = look_up("/proc/cpuinfo", "model name");
-    return name ? name : "unknown CPU";
+    static const char *const keys[][2] = {
+        {"model name", ""}, {"cpu family", ", family "}, {"model\t", ", model "}};
+    static char name[512];
+    size_t used = 0;
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        const char *value = look_up("/proc/cpuinfo", keys[i][0]);
+        if (value)
+            used +=
+                (size_t)snprintf(name + used, sizeof name - used, "%s%.100s", keys[i][1], value);
+    }
+    return used ? name : "an unknown kind";
 }

@@ -1,5 +1,6 @@
 #include "harness/report.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -63,6 +64,14 @@ static phrase median_of(const series *timed) {
     return number(seconds * 1e3, " ms");
 }
 
+/* With more digits where three would make a near miss look like the target. */
+static phrase result_of(const outcome *got) {
+    phrase made = number(got->value, got->unit);
+    if (strtod(made.text, NULL) == got->target)
+        snprintf(made.text, PHRASE_SIZE, "%.5g%s", got->value, got->unit);
+    return made;
+}
+
 static const char *verdict_on(const outcome *got) {
     if (got->target < 0) return "";
     if (is_tiny_run || (got->home <= TABLE_COLD && !bench_has_gpu())) return "not judged";
@@ -73,7 +82,9 @@ static const char *verdict_on(const outcome *got) {
 /* ---- For people ---- */
 
 static void print_title(const char *title) {
-    if (!has_heading) printf("== %s: %s, %zu CPUs\n", case_name, device_name(), process_cpus());
+    if (!has_heading)
+        printf("== %s: %s; %zu CPUs of %s\n", case_name, device_name(), process_cpus(),
+               process_cpu_name());
     has_heading = true;
     printf("%s\n", title);
 }
@@ -84,7 +95,7 @@ static void print_series(const series *timed) {
 }
 
 static void print_outcome(const outcome *got) {
-    printf("    %s", number(got->value, got->unit).text);
+    printf("    %s", result_of(got).text);
     if (got->target >= 0)
         printf("; target %s %g: %s", got->is_ceiling ? "at most" : "at least", got->target,
                verdict_on(got));
@@ -130,7 +141,7 @@ static void write_line(const outcome *got, const series *subject, const series *
         write_series("subject", subject);
         write_series("baseline", baseline);
     }
-    write_text("result", number(got->value, got->unit).text);
+    write_text("result", result_of(got).text);
     write_text("verdict", verdict_on(got));
     if (got->target >= 0)
         fprintf(json, "\"%s\":%g,", got->is_ceiling ? "at_most" : "at_least", got->target);

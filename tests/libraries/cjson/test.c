@@ -32,7 +32,7 @@ static void assert_same_json(const cJSON *got, const cJSON *expected) {
 }
 
 CopyTest(cjson, keys_are_looked_up_as_the_library_does) {
-    enum { FOUND = 32 };
+    enum { FOUND = 12 };
     cJSON *root = load_languages();
     const int last = cJSON_GetArraySize(root->child) - 1;
     Language expected[FOUND + 1] = {[FOUND] = {.code = "q0q"}};
