@@ -76,7 +76,7 @@ typedef struct guess {
     string_list other_lengths;
 } guess;
 
-/* Likely words for a pointer or an array called name, among the fields of record. */
-guess guess_words(CXType record, const char *name, CXType type);
+/* Likely words for a pointer or an array at path among the fields of record. */
+guess guess_words(CXType record, const char *path, CXType type);
 
 #endif

@@ -96,7 +96,7 @@ typedef struct builtin {
     const char *name;
     uint64_t id;
 } builtin;
-#define BUILTIN(T, id, prefix) {prefix #T, id},
+#define BUILTIN(T, id, prefix) {prefix #T, (id)},
 
 static uint64_t find_builtin(const builtin *list, const char *name) {
     while (list->name && !equal(list->name, name)) list++;

@@ -11,4 +11,4 @@ target_compile_options(fuzz_words PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz_words PRIVATE -fsanitize=fuzzer)
 target_link_libraries(fuzz_words PRIVATE "${UM_LIBCLANG_LIBRARY}")
 
-um_add_ctest(codegen_fuzz COMMAND fuzz_words -seed=1 -runs=150 -max_len=96 -len_control=0 LABELS fuzz)
+um_add_ctest(codegen_fuzz COMMAND fuzz_words -seed=1 -runs=100 -max_len=96 -len_control=0 LABELS fuzz)

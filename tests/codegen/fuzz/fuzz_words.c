@@ -138,7 +138,7 @@ static bool compiles(file_list files) {
         unsaved[k] =
             (struct CXUnsavedFile){files.at[k].path, files.at[k].text, strlen(files.at[k].text)};
     CXIndex index = clang_createIndex(0, 1);
-    const char *flags[] = {"-std=c11", "-w", "-I" UM_INCLUDE_DIR};
+    const char *flags[] = {"-std=c11", "-w", "-I", UM_INCLUDE_DIR};
     CXTranslationUnit unit =
         clang_parseTranslationUnit(index, files.at[0].path, flags, COUNT(flags), unsaved, 2, 0);
     bool is_sound = clang_getNumDiagnostics(unit) == 0;
