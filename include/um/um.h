@@ -127,7 +127,8 @@ UM_API size_t um_report_leaks(FILE *stream);
 #define um_push(...) UM_ON_MIRROR_(um_impl_push, __VA_ARGS__)
 
 /* um_status um_pull(m, ...): overwrites the host side in its own blocks, where bytes differ, and
- * translates links back. It is complete when it returns. Takes .part, .context and .stream. */
+ * translates links back. It is complete when it returns. Takes .part, .context and .stream. If the
+ * driver fails in the middle of a large pull, some plain data has been written, but no link. */
 #define um_pull(...) UM_ON_MIRROR_(um_impl_pull, __VA_ARGS__)
 
 /* T um_by_value(T *m): the root as the device holds it, after waiting; zeros on failure. */

@@ -10,7 +10,7 @@
 #include "base/settings.h"
 
 /* How long an idle thread yields before it sleeps. Jobs come in bursts, and waking is slow. */
-enum { IDLE_NS = 1000 * 1000, LOCK_TRIES = 100 };
+enum { IDLE_NS = 1000 * 1000, LOCK_TRIES = 100, WAKE_FAN_OUT = 3 };
 enum { SLICES_PER_THREAD = 2, MIN_SLICE = 3072 };
 
 typedef struct team_job {
@@ -87,6 +87,11 @@ static team_job *find_open_job(void) {
     return job;
 }
 
+/* Waking a thread is slow for the waker too, so each that wakes passes it on. */
+static void wake_some(void) {
+    for (int i = 0; i < WAKE_FAN_OUT; i++) pthread_cond_signal(&pool.posted);
+}
+
 /* Called and returns with the lock held. */
 static void wait_for_post(void) {
     const size_t seen = atomic_load(&pool.posts);
@@ -94,7 +99,12 @@ static void wait_for_post(void) {
     const int64_t until = now_ns() + IDLE_NS;
     while (atomic_load(&pool.posts) == seen && now_ns() < until) sched_yield();
     lock_pool();
-    while (atomic_load(&pool.posts) == seen) pthread_cond_wait(&pool.posted, &pool.lock);
+    if (atomic_load(&pool.posts) != seen) return;
+    pthread_cond_wait(&pool.posted, &pool.lock);
+    if (!find_open_job()) return;
+    pthread_mutex_unlock(&pool.lock);
+    wake_some();
+    lock_pool();
 }
 
 _Noreturn static void *work(void *unused) {
@@ -142,7 +152,7 @@ static void post(team_job *job) {
     pool.jobs = job;
     atomic_fetch_add(&pool.posts, 1);
     pthread_mutex_unlock(&pool.lock);
-    pthread_cond_broadcast(&pool.posted);
+    wake_some();
 }
 
 static void withdraw(team_job *job) {

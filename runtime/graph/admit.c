@@ -98,8 +98,11 @@ static um_status refuse_unusable(const gpu_walker *gpu, walker *walk, size_t ind
         return walk_refuse(walk, index, UM_ERROR_HOST_POINTER,
                            "points to host memory, which the GPU cannot read; %s",
                            cure_for_host(walk->graph, index));
-    if (where->kind != PLACE_UM && where->kind != PLACE_CUDA)
-        return walk_refuse_dangling(walk, index, where);
+    if (where->kind == PLACE_UNMAPPED)
+        return walk_refuse(walk, index, UM_ERROR_HOST_POINTER,
+                           "points to an address where nothing is mapped; it is uninitialised, or "
+                           "its memory was freed");
+    if (where->kind == PLACE_DEAD) return walk_refuse_dangling(walk, index, where);
     return walk_refuse(walk, index, UM_ERROR_DEVICE,
                        "points to memory of device %d, which device %d cannot reach; make it while "
                        "device %d is current, or enable peer access",

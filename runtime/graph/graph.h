@@ -42,6 +42,7 @@ typedef struct checkpoint {
 typedef struct graph {
     VECTOR(edge) edges;
     VECTOR(checkpoint) checkpoints;
+    size_t holders_end; /* no edge from here on was scanned in its turn */
     um_type root_link;
     bool is_replayable;
     bool is_arguments; /* the root is a kernel's parameters */

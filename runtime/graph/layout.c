@@ -7,6 +7,7 @@
 #include "graph/index.h"
 
 enum { PREFETCH_DISTANCE = 24, TOOL_GAP = 32, MAX_TOOL_GAP = 4096 };
+enum { VECTOR_SIZE = 16, LARGE_ARRAY = 4096 };
 
 typedef enum zone { ZONE_ROOT, ZONE_SHAPE, ZONE_BULK, ZONES } zone;
 
@@ -19,7 +20,7 @@ typedef struct layout {
     plan *plan;
     const layout_rules *rules;
     range_list ranges;
-    bool packs_nodes, has_tool;
+    bool is_dense, has_tool;
     slicing slices;
     size_t starts[MAX_SLICES + 1];
     uintptr_t farthest[MAX_SLICES]; /* the last end among an even slice's ranges */
@@ -39,11 +40,25 @@ static size_t larger(size_t a, size_t b) {
 /* An array may be more aligned than its type says, for vector loads or for views into it. So it
  * keeps the low bits of its address: the more of them, the larger it is. */
 static inline size_t modulus_of(const segment *of) {
-    return larger(of->align, of->is_node ? 1 : of->size < 64 ? 16 : of->size < 4096 ? 64 : 256);
+    return larger(of->align, of->is_node              ? 1
+                             : of->size < 64          ? VECTOR_SIZE
+                             : of->size < LARGE_ARRAY ? 64
+                                                      : 256);
 }
 
 static inline size_t offset_from(size_t cursor, const segment *of) {
     return cursor + ((of->start - of->skew - cursor) & (modulus_of(of) - 1));
+}
+
+/* Rows that all start at multiples of 16 bytes meet in the same cache banks, which costs a kernel
+ * with a thread for each row a third of its time. Vector loads cannot cover a row whose size is no
+ * such multiple, so those rows are kept off them. */
+static inline size_t offset_after(const layout *state, size_t cursor, const segment *of) {
+    if (!state->is_dense || of->is_node || of->has_root || of->size >= LARGE_ARRAY ||
+        of->size % VECTOR_SIZE == 0 || of->end - of->first > 1)
+        return offset_from(cursor, of);
+    const size_t offset = round_up(cursor, of->align);
+    return offset % VECTOR_SIZE == 0 ? offset + of->align : offset;
 }
 
 static bool is_aligned_at(size_t offset, const segment *of) {
@@ -53,7 +68,7 @@ static bool is_aligned_at(size_t offset, const segment *of) {
 /* Without a gap, a pointer just past one segment would be a pointer to the next. A memory tool
  * needs room for an overrun by one element. */
 static inline size_t size_with_gap(const layout *state, const segment *of) {
-    if (!state->has_tool) return of->reach + !(of->is_node && state->packs_nodes);
+    if (!state->has_tool) return of->reach + !(of->is_node && state->is_dense);
     const edge *last = &state->plan->graph.edges.at[state->ranges.at[of->end - 1].edge];
     const size_t size = last->type->element->size;
     return of->reach + TOOL_GAP + (size < MAX_TOOL_GAP ? size : MAX_TOOL_GAP);
@@ -117,7 +132,8 @@ static um_status measure_slice(void *shared, size_t slice) {
         const segment next = segment_at(&state->plan->graph, &state->ranges, i);
         const zone in = zone_of(&next);
         if (in == ZONE_ROOT) state->root = next;
-        writers[in].size = offset_from(writers[in].size, &next) + size_with_gap(state, &next);
+        writers[in].size =
+            offset_after(state, writers[in].size, &next) + size_with_gap(state, &next);
         stretches[in].align = larger(stretches[in].align, modulus_of(&next));
         stretches[in].type_align = larger(stretches[in].type_align, next.align);
         for (; i < next.end; i++) index_expect(&writers[in], &state->ranges.at[i]);
@@ -189,7 +205,8 @@ static um_status fill_slice(void *shared, size_t slice) {
     for (size_t i = state->starts[slice]; i < state->starts[slice + 1];) {
         const segment next = segment_at(&state->plan->graph, &state->ranges, i);
         const zone in = zone_of(&next);
-        const size_t offset = in == ZONE_ROOT ? cursors[in] : offset_from(cursors[in], &next);
+        const size_t offset =
+            in == ZONE_ROOT ? cursors[in] : offset_after(state, cursors[in], &next);
         cursors[in] = offset + size_with_gap(state, &next);
         for (; i < next.end; i++) {
             const range *member = &state->ranges.at[i];
@@ -224,7 +241,7 @@ um_status plan_lay_out(plan *of, const layout_rules *rules) {
     const bool has_views = of->graph.root_link.element->flags & UM_REACHES_VIEW;
     layout state = {.plan = of,
                     .rules = rules,
-                    .packs_nodes = rules->packs_nodes && !has_views,
+                    .is_dense = rules->is_dense && !has_views,
                     .has_tool = memory_has_tool()};
     um_status status = ranges_of(&of->graph, RANGES_BY_ADDRESS, &state.ranges);
     if (status == UM_OK) status = lay_out(&state);

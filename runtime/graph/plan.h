@@ -57,7 +57,9 @@ static inline size_t plan_window_count(const plan *of) {
 /* ---- Layout ---- */
 
 typedef struct layout_rules {
-    bool packs_nodes;  /* single structs may touch, if no view could then be ambiguous */
+    /* In a graph without views, single structs may touch, and odd rows lose alignment that their
+     * type does not ask for. */
+    bool is_dense;
     size_t bulk_align; /* where ranges that no walk reads begin, if they are at least that large */
 
     /* For an image whose first bytes are already allocated; otherwise home_size is 0. The root

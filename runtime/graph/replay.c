@@ -91,7 +91,7 @@ static um_status give_up(scanner *scan, const um_type *type, const char *at) {
 
 static checkpoint checkpoint_at(const graph *in, size_t index) {
     if (index < in->checkpoints.count) return in->checkpoints.at[index];
-    return (checkpoint){.holder = in->edges.count, .edge_count = in->edges.count};
+    return (checkpoint){.holder = in->holders_end, .edge_count = in->edges.count};
 }
 
 /* Waits for the earlier leg that confirms an edge, and gives the first edge past that leg's. */

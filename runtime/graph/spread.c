@@ -103,6 +103,7 @@ static inline um_status claim(walker *walk, size_t index, size_t *count) {
     }
     if (added > 0) holder->flags |= EDGE_SCANNED;
     *count = added;
+    walk->graph->holders_end = index + 1;
     return UM_OK;
 }
 

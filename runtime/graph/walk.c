@@ -183,6 +183,7 @@ static inline um_status scan_holder(walker *walk, size_t index) {
     const size_t scanned_before = walk->scanned;
     walk->holder = index;
     walk->items = at;
+    walk->graph->holders_end = index + 1;
     walk->scan.inherited = frames_of(walk, index);
     for (size_t i = 0; i < count; i++, at += item->size) {
         uint64_t *word = visited_word(&walk->scan.known, item, (uintptr_t)at);
@@ -251,7 +252,7 @@ static um_status start(walker *walk, const um_type *type, const char *root, size
     const walk_rules *rules = walk->rules;
     found->root_link = (um_type){.kind = UM_KIND_ROOT, .element = type};
     found->is_replayable = rules->keeps_checkpoints;
-    found->edges.count = walk->frames.count = walk->holder = 0;
+    found->edges.count = found->holders_end = walk->frames.count = walk->holder = 0;
     /* An expression may read through a pointer, so that is looked at first. */
     walk->is_eager = type && type->flags & UM_REACHES_INDIRECT && !rules->seeks_owned;
     walk->takes_shortcut = !walk->is_eager && !rules->seeks_owned && !rules->is_shallow;

@@ -41,12 +41,25 @@ static bool needs_shadow(const session *call) {
     return false;
 }
 
-static void settle_unchanged(shadow *copy) {
-    const graph *of = &copy->plan->graph;
-    for (const edge *each = of->edges.at + 1; each < of->edges.at + of->edges.count; each++)
+typedef struct settling {
+    shadow *shadow;
+    slicing slices;
+    atomic_bool has_host_fields;
+} settling;
+
+static um_status settle_slice(void *shared, size_t slice) {
+    settling *job = shared;
+    const graph *of = &job->shadow->plan->graph;
+    const size_t end = slice_start(job->slices, slice + 1);
+    bool has_host_fields = false;
+    for (size_t i = slice ? slice_start(job->slices, slice) : 1; i < end; i++) {
+        const edge *each = &of->edges.at[i];
+        has_host_fields |= each->type->kind == UM_KIND_HOST;
         if (edge_is_relocated(each))
-            shadow_set_pointer(copy, graph_slot_offset(of, each), each->target);
-    shadow_restore_data(copy, of);
+            shadow_set_pointer(job->shadow, graph_slot_offset(of, each), each->target);
+    }
+    if (has_host_fields) atomic_store(&job->has_host_fields, true);
+    return UM_OK;
 }
 
 static void keep_host_fields(shadow *copy, const graph *of) {
@@ -55,17 +68,26 @@ static void keep_host_fields(shadow *copy, const graph *of) {
             memcpy(copy->bytes + graph_slot_offset(of, each), each->target, each->live);
 }
 
+static void settle_unchanged(shadow *copy) {
+    const graph *of = &copy->plan->graph;
+    settling job = {.shadow = copy, .slices = threads_slice(of->edges.count)};
+    threads_run_slices(settle_slice, &job, job.slices);
+    shadow_restore_data(copy, of);
+    if (atomic_load(&job.has_host_fields)) keep_host_fields(copy, of);
+}
+
 /* Leaves in the shadow the bytes that the host is to have. */
 static um_status validate(pulling *job) {
     shadow *copy = &job->shadow;
     const plan *of = copy->plan;
     const bool reads_data = copy->call->mirror->type->flags & UM_REACHES_INDIRECT;
     TRY(shadow_fetch(copy, (span){0, of->size}, reads_data || of->size <= SMALL_IMAGE));
-    if (graph_replays(&of->graph, copy->call->context, copy->bytes, of->size))
+    if (graph_replays(&of->graph, copy->call->context, copy->bytes, of->size)) {
         settle_unchanged(copy);
-    else
-        TRY(shadow_translate(copy, &job->changed));
-    keep_host_fields(copy, job->changed ? &job->changed->graph : &of->graph);
+        return UM_OK;
+    }
+    TRY(shadow_translate(copy, &job->changed));
+    keep_host_fields(copy, &job->changed->graph);
     return UM_OK;
 }
 

@@ -5,7 +5,7 @@
 enum { HEADROOM_SHARE = 4, WASTE_FACTOR = 4 };
 
 static um_status lay_out_first(mirror *of, plan *fresh, image_map *map) {
-    TRY(plan_lay_out(fresh, &(layout_rules){.packs_nodes = true, .bulk_align = WINDOW_SIZE}));
+    TRY(plan_lay_out(fresh, &(layout_rules){.is_dense = true, .bulk_align = WINDOW_SIZE}));
     TRY(mirror_allocate(of, 0, fresh->size, fresh->align, map->at));
     map->count = 1;
     of->record.root = map->at->memory + plan_root_offset(fresh);
@@ -15,7 +15,7 @@ static um_status lay_out_first(mirror *of, plan *fresh, image_map *map) {
 static um_status lay_out_again(mirror *of, plan *fresh, image_map *map) {
     const extent home = of->map.at[0];
     const uintptr_t address = (uintptr_t)home.memory;
-    TRY(plan_lay_out(fresh, &(layout_rules){.packs_nodes = true,
+    TRY(plan_lay_out(fresh, &(layout_rules){.is_dense = true,
                                             .bulk_align = WINDOW_SIZE,
                                             .home_size = home.size,
                                             .home_align = address & -address,

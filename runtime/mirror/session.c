@@ -118,7 +118,7 @@ um_status session_adopt(session *call, plan *fresh, image_map *map) {
 
 /* A memory tool would take a copy across the gaps between ranges for an overrun. */
 static um_status lift_restrictions(const mirror *of) {
-    TRY(backend_wait_device(UM_NO_NUMBER_));
+    TRY(backend_follow_device(of->device));
     for (size_t i = 0; i < of->map.count; i++) {
         const block part = block_of(&of->map.at[i]);
         block_expose(&part);
@@ -130,7 +130,7 @@ static um_status lift_restrictions(const mirror *of) {
 static void restore_restrictions(const mirror *of) {
     api_call quiet;
     call_begin(&quiet, current_call->name, current_call->site);
-    for (size_t i = 0; i < of->map.count && backend_wait_device(UM_NO_NUMBER_) == UM_OK; i++) {
+    for (size_t i = 0; i < of->map.count && backend_follow_device(of->device) == UM_OK; i++) {
         const block part = block_of(&of->map.at[i]);
         rooms_restrict(&of->plan->rooms, of->map.at[i].offset, &part);
     }
@@ -149,8 +149,8 @@ static um_status run_session(mirror *of, const um_options *options, context give
                               .stream = options_stream(options),
                               .is_queued = taken & TAKES_STREAM,
                               .map = &of->map}};
-    TRY(backend_refuse_capture(of->device, call.route.stream));
-    if (!call.route.is_queued) TRY(backend_wait_device(UM_NO_NUMBER_));
+    TRY(call.route.is_queued ? backend_refuse_capture(of->device, call.route.stream)
+                             : backend_follow_device(of->device));
     const bool has_tool = memory_has_tool();
     if (has_tool) TRY(lift_restrictions(of));
     TRY(backend_begin_host_access(WAIT_FOR_HOST_WRITERS));

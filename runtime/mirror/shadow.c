@@ -100,7 +100,8 @@ void shadow_set_pointer(shadow *copy, size_t offset, const char *pointer) {
     memcpy(copy->bytes + offset, &pointer, WORD);
     const size_t word = offset / WORD;
     if (offset % WORD == 0)
-        copy->relocated.at[word / WORD_BITS] &= ~(UINT64_C(1) << word % WORD_BITS);
+        __atomic_fetch_and(&copy->relocated.at[word / WORD_BITS],
+                           ~(UINT64_C(1) << word % WORD_BITS), __ATOMIC_RELAXED);
 }
 
 void shadow_each_loose_word(shadow *copy, const graph *in, void (*settle)(void *job, loose_word),

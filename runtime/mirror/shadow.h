@@ -41,7 +41,7 @@ typedef struct loose_word {
 void shadow_each_loose_word(shadow *copy, const graph *in, void (*settle)(void *job, loose_word),
                             void *job);
 
-/* Settles the pointer at an offset. */
+/* Settles the pointer at an offset. Threads may settle different ones. */
 void shadow_set_pointer(shadow *copy, size_t offset, const char *pointer);
 
 /* Ends the settling for the graph that the host is to have. A pointer that is out of use keeps the

@@ -45,10 +45,10 @@ TidyTest(check, reads_nothing_through_a_bad_pointer) {
     Node *node = ASSERT_MADE(um_new(Node, .next = garbage()));
     Label *label = ASSERT_MADE(um_new(Label, .text = garbage()));
     Compressed *matrix = ASSERT_MADE(um_new(Compressed, .p = garbage(), .i = um_new(int)));
-    ASSERT_FAILS(um_check(node), UM_ERROR_DANGLING, "Node.next");
-    ASSERT_FAILS(um_check(label), UM_ERROR_DANGLING, "Label.text");
-    ASSERT_FAILS(um_check(matrix), UM_ERROR_DANGLING, "Compressed.p");
-    ASSERT_FAILS(um_check((Node *)garbage()), UM_ERROR_DANGLING, "Node");
+    ASSERT_FAILS(um_check(node), UM_ERROR_HOST_POINTER, "Node.next");
+    ASSERT_FAILS(um_check(label), UM_ERROR_HOST_POINTER, "Label.text");
+    ASSERT_FAILS(um_check(matrix), UM_ERROR_HOST_POINTER, "Compressed.p");
+    ASSERT_FAILS(um_check((Node *)garbage()), UM_ERROR_HOST_POINTER, "Node");
     node->next = NULL;
     ASSERT_OK(um_delete(node));
     ASSERT_OK(um_delete(label));

@@ -62,7 +62,7 @@ static void assert_bad_addresses_are_refused(void) {
     ASSERT_FAILS(um_launch(count_letters, 1, "literal", good), UM_ERROR_HOST_POINTER, ": text");
     ASSERT_FAILS(um_launch(note_addresses, 1, NULL, table, addresses), UM_ERROR_HOST_POINTER,
                  ": device");
-    ASSERT_FAILS(um_launch(set_if_wanted, 1, garbage(), 1), UM_ERROR_DANGLING, ": target");
+    ASSERT_FAILS(um_launch(set_if_wanted, 1, garbage(), 1), UM_ERROR_HOST_POINTER, ": target");
     RUN(set_if_wanted, 1, garbage(), 0);
     ASSERT_OK(um_delete(mirror));
     ASSERT_FAILS(um_launch(add_to_table, 2, mirror, 1), UM_ERROR_DANGLING, ": table");
