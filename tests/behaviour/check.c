@@ -99,7 +99,7 @@ TidyTest(check, lists_no_more_than_the_stated_number) {
 TidyTest(check, reports_a_bad_pointer_once_however_often_it_is_reached) {
     Tree *shared = ASSERT_MADE(um_new(Tree, .left = garbage()));
     Tree *tree = ASSERT_MADE(um_new(Tree, .left = shared, .right = shared));
-    ASSERT_FAILS(um_check(tree), UM_ERROR_DANGLING);
+    ASSERT_FAILS(um_check(tree), UM_ERROR_HOST_POINTER);
     cr_assert_eq(occurrences(um_last_error(), "Tree."), 1, "%s", um_last_error());
     shared->left = NULL;
     ASSERT_OK(um_delete(tree));
@@ -144,7 +144,7 @@ TidyTest(check, paths_name_each_step_of_a_short_chain) {
     heap_use_um();
     Tree *tree = tree_of(3);
     tree->right->left->right = garbage();
-    ASSERT_FAILS(um_check(tree), UM_ERROR_DANGLING, "Tree.right.left.right");
+    ASSERT_FAILS(um_check(tree), UM_ERROR_HOST_POINTER, "Tree.right.left.right");
     tree->right->left->right = NULL;
     ASSERT_OK(um_delete(tree));
 }
@@ -157,7 +157,7 @@ TidyTest(check, paths_of_long_and_winding_chains_stay_short) {
         *(__builtin_parity(k) ? &above->left : &above->right) = tree;
         tree = above;
     }
-    ASSERT_FAILS(um_check(tree), UM_ERROR_DANGLING, "Tree.", ".left");
+    ASSERT_FAILS(um_check(tree), UM_ERROR_HOST_POINTER, "Tree.", ".left");
     cr_assert_lt(strlen(um_last_error()), 600, "%s", um_last_error());
     bottom->left = NULL;
     ASSERT_OK(um_delete(tree));
