@@ -118,6 +118,32 @@ static um_status measure_object(builder *build, const char *object, size_t *size
     return UM_OK;
 }
 
+/* The tail that a type always ends in, and its offset; NULL if a UM_IF decides. */
+static const um_type *fixed_tail(const um_type *type, size_t *offset) {
+    if (type->kind != UM_KIND_STRUCT) return type->kind == UM_KIND_TAIL ? type : NULL;
+    for (const um_field *field = type->fields; field < type->fields + type->active_count; field++) {
+        const um_type *tail = fixed_tail(field->type, offset);
+        if (!tail) continue;
+        *offset += field->offset;
+        return tail;
+    }
+    return NULL;
+}
+
+/* Gives defaults to a tail's elements, from the first that is not wholly within `done` bytes. */
+static void set_tail_defaults(const um_type *item, char *items, size_t done, size_t size) {
+    const size_t first = done / item->size, end = size / item->size;
+    if (first < end && type_has_defaults(item))
+        construct_set_defaults(item, items + first * item->size, end - first);
+}
+
+void construct_begin_advance(const um_type *type, const block *made) {
+    memset(made->start + type->size, 0, made->size - type->size);
+    size_t offset = 0;
+    const um_type *tail = fixed_tail(type, &offset);
+    if (tail) set_tail_defaults(tail->element, made->start + offset, 0, made->size - offset);
+}
+
 /* Moves the one object of a block to one of the size that it needs. */
 static um_status extend(builder *build, level *at, block *home, size_t size) {
     block moved;
@@ -125,12 +151,15 @@ static um_status extend(builder *build, level *at, block *home, size_t size) {
     const size_t kept = home->size < size ? home->size : size;
     memcpy(moved.start, home->start, kept);
     memset(moved.start + kept, 0, size - kept);
-    const um_type *item = build->tail.end > home->start ? build->tail.type->element : NULL;
-    if (item && type_has_defaults(item)) {
-        const char *first = build->tail.items + build->tail.type->extent * item->size;
-        if (first < build->tail.end)
-            construct_set_defaults(item, moved.start + (first - home->start),
-                                   (size_t)(build->tail.end - first) / item->size);
+    if (build->tail.end > home->start) {
+        /* The designators may have set elements that had their defaults in advance. */
+        size_t offset = 0;
+        const bool had_advance =
+            block_role_of(home) == ROLE_EXTENDED && fixed_tail(at->type, &offset);
+        const size_t head = (size_t)(build->tail.items - home->start);
+        set_tail_defaults(build->tail.type->element, moved.start + head,
+                          had_advance ? home->size - head : 0,
+                          (size_t)(build->tail.end - build->tail.items));
     }
     block_delete(home, current_call->site);
     *home = moved;
@@ -184,8 +213,7 @@ static size_t count_to_build(const um_type *type, lengths size) {
 static um_status allocate_target(builder *build, const um_type *type, const char *slot,
                                  lengths size) {
     const um_type *item = type->element;
-    const bool is_bare = type_has_sentinel(type) && !type->capacity;
-    const size_t count = is_bare ? 1 : link_count(item, size.room);
+    const size_t count = link_count(item, size.room);
     if (count == 0) return UM_OK;
     if (build->level->depth == MAX_DEPTH)
         return fail(UM_ERROR_LENGTH, "UM_ALLOC nests more than %d deep at %s; let some length be 0",
@@ -195,7 +223,7 @@ static um_status allocate_target(builder *build, const um_type *type, const char
     TRY(objects_allocate(build->to, item, count, &made));
     construct_begin(item, made.start, count);
     level inner = {item, made.start, count, build->level, type, slot, build->level->depth + 1, 0};
-    return build_level(build, &inner, &made, is_bare ? 1 : count_to_build(type, size));
+    return build_level(build, &inner, &made, count_to_build(type, size));
 }
 
 static um_status build_link(scanner *scan, const um_type *type, const char *slot) {

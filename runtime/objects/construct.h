@@ -34,6 +34,9 @@ static inline void construct_begin(const um_type *type, char *objects, size_t co
     if (type_has_defaults(type)) construct_set_defaults(type, objects, count);
 }
 
+/* After construct_begin, the same for the tail of one object whose length is not known yet. */
+void construct_begin_advance(const um_type *type, const block *made);
+
 bool type_has_tail(const um_type *type);
 
 static inline bool construct_has_more(const um_type *type) {

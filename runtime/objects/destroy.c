@@ -11,7 +11,8 @@ _Thread_local unsigned hook_depth;
 
 typedef struct finalizer {
     scanner scan;
-    const char *end; /* of an extended object's block; or NULL */
+    const char *end;  /* of the current object */
+    bool is_extended; /* it is larger than its type */
 } finalizer;
 
 static um_status call_fini(scanner *scan, const um_type *type, const char *object) {
@@ -25,18 +26,23 @@ static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
     return UM_OK;
 }
 
-/* The block tells how many elements were constructed, whatever the length has become. */
+/* An extended block tells how many elements were constructed, whatever the length has become. Of
+ * those that fit in the struct itself, only the length can tell. */
 static um_status finalize_tail(scanner *scan, const um_type *type, const char *items) {
     if (type->kind != UM_KIND_TAIL) return UM_OK;
-    const char *end = ((finalizer *)scan)->end;
-    const size_t count = end ? (size_t)(end - items) / type->element->size : 0;
-    if (count > type->extent) return scan_items(scan, type, items, 0, count);
+    const finalizer *run = (const finalizer *)scan;
+    size_t count = (size_t)(run->end - items) / type->element->size;
     lengths size;
-    const bool has_first = type->extent > 0 && scan_lengths(scan, type, &size) && size.room > 0;
-    return scan_items(scan, type, items, 0, has_first);
+    if (!run->is_extended) {
+        const size_t room =
+            scan_lengths(scan, type, &size) ? link_count(type->element, size.room) : 0;
+        if (room < count) count = room;
+    }
+    return scan_items(scan, type, items, 0, count);
 }
 
-static void finalize(const um_type *type, const char *objects, size_t count, const char *end,
+/* Each object has `size` bytes. */
+static void finalize(const um_type *type, const char *objects, size_t count, size_t size,
                      context given) {
     static const scan_client client = {.wanted = UM_HAS_FINI,
                                        .link = finalize_tail,
@@ -46,9 +52,12 @@ static void finalize(const um_type *type, const char *objects, size_t count, con
     if (!(type->flags & UM_HAS_FINI)) return;
     finalizer run;
     scan_begin(&run.scan, &client, given);
-    run.end = end;
+    run.is_extended = size > type->size;
     hook_depth++;
-    for (size_t i = 0; i < count; i++) scan_value(&run.scan, type, objects + i * type->size);
+    for (size_t i = 0; i < count; i++) {
+        run.end = objects + (i + 1) * size;
+        scan_value(&run.scan, type, run.end - size);
+    }
     hook_depth--;
     scan_end(&run.scan);
 }
@@ -90,8 +99,7 @@ static um_status take_over(owner *own, size_t index, const block *claimed) {
     const size_t count = role == ROLE_ARRAY ? claimed->size / type->size : 1;
     own->needs_hooks |= (type->flags & UM_HAS_FINI) != 0;
     if (own->runs_hooks)
-        finalize(type, claimed->start, count,
-                 role == ROLE_EXTENDED ? claimed->start + claimed->size : NULL,
+        finalize(type, claimed->start, count, role == ROLE_EXTENDED ? claimed->size : type->size,
                  own->walk.scan.context);
 
     const edge *leading = walk_edge(&own->walk, index);
@@ -217,7 +225,7 @@ static um_status destroy_range(owner *own, const um_type *type, const char *obje
     if (!own->needs_hooks && !(type->flags & UM_HAS_FINI)) return UM_OK;
     start_over(own);
     own->runs_hooks = true;
-    finalize(type, doomed, end - first, NULL, thread_context);
+    finalize(type, doomed, end - first, type->size, thread_context);
     return walk_from(&own->walk, type, doomed, end - first);
 }
 

@@ -24,7 +24,6 @@ static um_status refuse_space(um_space space, const um_type *type) {
 
 static inline um_status choose_destination(um_space space, const um_type *type, destination *to) {
     TRY(backend_enter(&to->device));
-    if (!type) return fail_no_memory();
     to->space = space == UM_SPACE_DEFAULT ? settings_get()->space : space;
     if (to->space == UM_SPACE_PINNED || (to->space == UM_SPACE_MANAGED && UM_MANAGED)) return UM_OK;
     if (to->space == UM_SPACE_DEVICE &&
@@ -35,15 +34,17 @@ static inline um_status choose_destination(um_space space, const um_type *type, 
 
 static um_status allocate_one(destination to, const um_type *type, block *made) {
     if (to.space == UM_SPACE_DEVICE) to.space = UM_SPACE_PINNED;
-    if (!(type->flags & UM_HAS_LINKS) || !type_has_tail(type))
-        return objects_allocate(to, type, 1, made);
-    TRY(objects_allocate_extended(to, type, type->size + TAIL_ADVANCE, made));
-    memset(made->start + type->size, 0, TAIL_ADVANCE);
+    const bool has_tail = type->flags & UM_HAS_LINKS && type_has_tail(type);
+    TRY(has_tail ? objects_allocate_extended(to, type, type->size + TAIL_ADVANCE, made)
+                 : objects_allocate(to, type, 1, made));
+    construct_begin(type, made->start, 1);
+    if (has_tail) construct_begin_advance(type, made);
     return UM_OK;
 }
 
 /* The host access stays open over the caller's assignments, until um_impl_new_finish. */
 static um_status begin_one(um_space space, const um_type *type, char **object) {
+    if (!type) return fail_no_memory();
     destination to = {0};
     TRY(choose_destination(space, type, &to));
     TRY(backend_begin_host_access(WAIT_FOR_NOTHING));
@@ -53,7 +54,6 @@ static um_status begin_one(um_space space, const um_type *type, char **object) {
         backend_end_host_access();
         return status;
     }
-    construct_begin(type, made.start, 1);
     *object = made.start;
     return UM_OK;
 }
@@ -91,7 +91,7 @@ __attribute__((noinline)) static void *finish_one(um_site site, um_space space, 
                                                   void *object) {
     api_call call;
     call_begin(&call, "um_new", site);
-    block made;
+    block made = {0};
     block_find(object, &made);
     um_status status = construct_block((destination){made.space, made.device}, type, &made, 1);
     if (status == UM_OK && space == UM_SPACE_DEVICE) status = device_take_over(type, &made);
@@ -120,6 +120,7 @@ static um_status fill_array(destination to, const um_type *type, size_t count, b
 }
 
 um_status new_array(um_space space, const um_type *type, size_t count, char **made) {
+    if (!type) return fail_no_memory();
     destination to = {0};
     TRY(choose_destination(space, type, &to));
     TRY(backend_begin_host_access(WAIT_FOR_NOTHING));
