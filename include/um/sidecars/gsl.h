@@ -21,11 +21,13 @@
 #include <string.h>
 #include <um/um.h>
 
+/* The formatter takes a product inside a word for a declaration. */
+/* clang-format off */
+
 /* ---- Arrays. An element is `width` numbers: two if it is complex. ---- */
 
 #define UM_GSL_BLOCK_ UM_IF(owner, UM_ONE) UM_IF(!owner, UM_ONE UM_BORROWED)
 
-/* clang-format off */
 #define UM_GSL_ARRAYS_(suffix, width)                                                              \
     UM_TYPE(gsl_block##suffix);                                                                    \
     UM_FIELD(gsl_block##suffix, data, UM_LEN(size * (width)));                                     \
@@ -47,7 +49,6 @@
     UM_FIELD(gsl_spmatrix##suffix, tree, UM_HOST);                                                 \
     UM_FIELD(gsl_spmatrix##suffix, pool, UM_HOST);                                                 \
     UM_FIELD(gsl_spmatrix##suffix, work, UM_HOST)
-/* clang-format on */
 
 UM_GSL_ARRAYS_(, 1);
 UM_GSL_ARRAYS_(_float, 1);
@@ -80,11 +81,11 @@ UM_FIELD(gsl_histogram_pdf, *, UM_LEN(n + 1));
 UM_TYPE(gsl_histogram2d);
 UM_FIELD(gsl_histogram2d, xrange, UM_LEN(nx + 1));
 UM_FIELD(gsl_histogram2d, yrange, UM_LEN(ny + 1));
-UM_FIELD(gsl_histogram2d, bin, UM_LEN(nx *ny));
+UM_FIELD(gsl_histogram2d, bin, UM_LEN(nx * ny));
 UM_TYPE(gsl_histogram2d_pdf);
 UM_FIELD(gsl_histogram2d_pdf, xrange, UM_LEN(nx + 1));
 UM_FIELD(gsl_histogram2d_pdf, yrange, UM_LEN(ny + 1));
-UM_FIELD(gsl_histogram2d_pdf, sum, UM_LEN(nx *ny + 1));
+UM_FIELD(gsl_histogram2d_pdf, sum, UM_LEN(nx * ny + 1));
 
 UM_TYPE(gsl_cheb_series);
 UM_FIELD(gsl_cheb_series, *, UM_LEN(order + 1));
@@ -132,16 +133,16 @@ typedef struct um_gsl_steffen {
 
 /* The derivatives at each point of the grid. */
 typedef struct um_gsl_bicubic {
-    double *zx UM_LEN(xsize *ysize);
-    double *zy UM_LEN(xsize *ysize);
-    double *zxy UM_LEN(xsize *ysize);
+    double *zx UM_LEN(xsize * ysize);
+    double *zy UM_LEN(xsize * ysize);
+    double *zxy UM_LEN(xsize * ysize);
     size_t xsize, ysize;
 } um_gsl_bicubic;
 
 /* A method is known by its name, which survives a copy as its address does not. The state of a
  * method of the user's own stays on the host. */
 #define UM_GSL_METHOD_(method, State)                                                              \
-    UM_IF(type &&strcmp(type->name, method) == 0, UM_ONE UM_AS(State))
+    UM_IF(type && strcmp(type->name, method) == 0, UM_ONE UM_AS(State))
 
 #define UM_GSL_METHOD_TABLE_(Table)                                                                \
     UM_FIELD(Table, name, UM_STR UM_BORROWED);                                                     \
@@ -158,7 +159,6 @@ UM_FIELD(gsl_interp_type, eval_integ, UM_HOST);
 UM_TYPE(gsl_interp_accel);
 UM_TYPE(gsl_interp);
 UM_FIELD(gsl_interp, type, UM_ONE UM_BORROWED);
-/* clang-format off */
 UM_FIELD(gsl_interp, state,
          UM_GSL_METHOD_("cspline", um_gsl_cspline)
          UM_GSL_METHOD_("cspline-periodic", um_gsl_cspline)
@@ -167,7 +167,6 @@ UM_FIELD(gsl_interp, state,
          UM_GSL_METHOD_("steffen", um_gsl_steffen)
          UM_GSL_METHOD_("polynomial", um_gsl_polynomial)
          UM_IF(1, UM_HOST));
-/* clang-format on */
 
 UM_TYPE(gsl_spline);
 UM_FIELD(gsl_spline, interp, UM_ONE);
@@ -187,6 +186,8 @@ UM_FIELD(gsl_interp2d, state, UM_GSL_METHOD_("bicubic", um_gsl_bicubic) UM_IF(1,
 UM_TYPE(gsl_spline2d);
 UM_FIELD(gsl_spline2d, xarr, UM_LEN(interp_object.xsize));
 UM_FIELD(gsl_spline2d, yarr, UM_LEN(interp_object.ysize));
-UM_FIELD(gsl_spline2d, zarr, UM_LEN(interp_object.xsize *interp_object.ysize));
+UM_FIELD(gsl_spline2d, zarr, UM_LEN(interp_object.xsize * interp_object.ysize));
+
+/* clang-format on */
 
 #endif

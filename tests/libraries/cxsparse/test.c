@@ -101,6 +101,16 @@ static cs_di *load_tall(void) {
     return matrix;
 }
 
+TidyTest(cxsparse, a_cloned_analysis_for_cholesky_has_the_end_of_its_last_column) {
+    cs_di *matrix = load_compressed();
+    cs_dis *symbolic = ASSERT_MADE(cs_di_schol(AMD, matrix));
+    cs_dis *analysis = ASSERT_MADE(um_clone(symbolic, .context = matrix));
+    ASSERT_SAME(analysis, symbolic, cp, ORDER + 1);
+    ASSERT_SAME(analysis, symbolic, parent, ORDER);
+    DELETE(analysis);
+    cs_di_sfree(symbolic), cs_di_spfree(matrix);
+}
+
 TidyTest(cxsparse, clones_of_qr_and_lu_hold_every_array) {
     cs_di *tall = load_tall(), *square = load_compressed();
     cs_dis *symbolic = ASSERT_MADE(cs_di_sqr(3, tall, 1));
