@@ -152,11 +152,13 @@ static void note_depth(gpu_walker *gpu, edge *found, const place *where) {
     gpu->touches_host |= where->copy ? where->copy->reaches_host : has_links;
 }
 
-/* The room of a mirror's root is known. Within a mirror, only the block's end is. */
-static size_t room_in_mirror(const place *where, const char *address) {
-    const um_type *root = block_type(&where->block);
-    if (address != where->copy->root || root->flags & UM_HAS_LINKS) return where->room;
-    return where->copy->head.count * root->size;
+/* A whole mirror, which is what most launches pass, needs no table of its ranges. */
+static um_status find_room_in_mirror(const edge *found, place *where) {
+    const copy_record *copy = where->copy;
+    const size_t root_size = type_span(block_type(&where->block), copy->head.count);
+    if (!edge_has_range(found) || (found->target == copy->root && found->room <= root_size))
+        return UM_OK;
+    return copy->find_room(copy, found->target, &where->room);
 }
 
 um_status admit_usable(walker *walk, size_t index, size_t *room) {
@@ -175,8 +177,7 @@ um_status admit_usable(walker *walk, size_t index, size_t *room) {
     if (!is_usable(gpu, &where)) return refuse_unusable(gpu, walk, index, &where);
     if (kind == UM_KIND_ROOT && index > 0) measure_root(found, &where);
     note_depth(gpu, found, &where);
-    if (where.copy && place_is_closed_to_host(&where))
-        where.room = room_in_mirror(&where, found->target);
+    if (where.copy && place_is_closed_to_host(&where)) TRY(find_room_in_mirror(found, &where));
 
     const um_type *item = found->type->element;
     if (edge_has_range(found) && found->room > 0 && kind != UM_KIND_TAIL &&

@@ -2,6 +2,8 @@
 #ifndef UM_MIRROR_MIRROR_H
 #define UM_MIRROR_MIRROR_H
 
+#include <stdatomic.h>
+
 #include "base/error.h"
 #include "graph/place.h"
 #include "mirror/transfer.h"
@@ -15,6 +17,7 @@ typedef struct mirror {
     /* The home block, which holds the root and so never moves; then annexes for what has outgrown
      * it. */
     image_map map;
+    _Atomic(rooms *) rooms; /* of the plan; NULL until they are asked for */
     bool is_torn; /* a push of a new shape failed part way, so the plan is not the device's */
 } mirror;
 
@@ -38,6 +41,10 @@ um_status mirror_call(const char *name, um_site site, const void *handle, const 
 /* The same within the current call, for a new mirror that has no plan until `fill` gives it one. */
 um_status mirror_create(const um_type *type, const void *root, const um_options *options,
                         session_fn *fill, char **made);
+
+/* A copy_record's find_room, and what must follow each change of the plan. */
+um_status mirror_find_room(const copy_record *record, const char *address, size_t *room);
+void mirror_forget_rooms(mirror *of);
 
 /* Fails if the mirror is torn. */
 um_status mirror_require_whole(const mirror *of);

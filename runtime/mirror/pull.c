@@ -140,6 +140,7 @@ static um_status pull(session *call) {
         plan *old = of->plan;
         of->plan = job.changed;
         job.changed = old;
+        mirror_forget_rooms(of);
         plan_fit(of->plan);
     }
     plan_destroy(job.changed);

@@ -38,6 +38,7 @@ static void release_mirror(attachment *head, um_site site) {
     mirror *done = (mirror *)head;
     delete_extents(done, &done->map, &(image_map){0}, site);
     plan_destroy(done->plan);
+    mirror_forget_rooms(done);
     free(done);
 }
 
@@ -113,6 +114,7 @@ um_status session_adopt(session *call, plan *fresh, image_map *map) {
     plan_fit(fresh);
     of->map = *map;
     of->plan = fresh;
+    mirror_forget_rooms(of);
     return UM_OK;
 }
 
@@ -199,6 +201,7 @@ um_status mirror_create(const um_type *type, const void *root, const um_options 
     mirror *fresh = malloc(sizeof *fresh);
     if (!fresh) return fail_no_memory();
     *fresh = (mirror){.record.head = {release_mirror, request_count(options, type, root)},
+                      .record.find_room = mirror_find_room,
                       .type = type,
                       .host_root = root,
                       .device = device};

@@ -155,6 +155,11 @@ TidyTest(launch_checks, a_pointer_into_a_mirror_has_only_the_room_of_its_range) 
     RUN(copy_ints, 4, to, on_device.keys);
     ASSERT_FAILS(um_launch(copy_ints, 5, to, on_device.keys), UM_ERROR_LENGTH, ": from");
     ASSERT_FAILS(um_launch(copy_ints, 5, to, on_device.hits), UM_ERROR_LENGTH, ": from");
+    lookup = (Lookup){5000, ints(5000), ints(5000)};
+    ASSERT_OK(um_push(mirror));
+    const int *keys = um_by_value(mirror).keys;
+    RUN(copy_ints, 5, to, keys + 4995);
+    ASSERT_FAILS(um_launch(copy_ints, 5, to, keys + 4996), UM_ERROR_LENGTH, ": from");
     ASSERT_OK(um_delete(to));
     ASSERT_OK(um_delete(mirror));
 }
