@@ -54,8 +54,9 @@ class Copy:
             holds = copied == original
         elif value.word is Word.VIEW:
             # Where one block ends and the next starts, it may belong to either.
-            holds = any(start <= original <= end and copied == original + shift
-                        for (start, end), shift in self.shifts.items())
+            pieces = (self.reach.piece_at(original), self.reach.piece_at(original - 1))
+            holds = any(piece and original <= piece[1] and copied == original + self.shifts[piece]
+                        for piece in pieces)
         elif value.word is Word.VIEW_OF and value.partner:
             base = slot.owner + value.partner.offset
             holds = copied - self.memory.load(base) == original - self.reach.memory.load(base)

@@ -7,7 +7,7 @@
 
 #include "random.um.h"
 
-enum { STAGE_SIZE = 1 << 20 };
+enum { STAGE_SIZE = 1 << 24 };
 
 typedef struct request {
     char verb[16];

@@ -12,6 +12,8 @@ from schema import (LONG, SENTINEL, Array, Choice, Count, Element, Field, Number
 from shadow import Block, Memory
 
 GARBAGE = 0x5A5A5A5A5A40
+WIDTH = 2500  # enough roots for um to share a walk among threads
+MOST_CANDIDATES = 50
 
 
 class Graph:
@@ -20,17 +22,18 @@ class Graph:
     While `pushed` is set, edits are those that a kernel may make: nothing is allocated, and
     pointers stay within those ranges."""
 
-    def __init__(self, random: Random, driver: Driver, struct: Struct) -> None:
+    def __init__(self, random: Random, driver: Driver, struct: Struct, is_wide: bool) -> None:
         self.random = random
         self.driver = driver
         self.memory = Memory()
         self.share_of_um = random.choice([0, 0.9, 1, 1])
         self.sharing = random.choice([0.1, 0.4, 0.7])
-        self.budget = random.choice([4, 10, 25])
+        self.budget = WIDTH if is_wide else random.choice([4, 10, 25])
         self.known: list[Range] = []  # what a new pointer may lead into
         self.pushed: list[Range] | None = None
         self.unfilled: deque[tuple[int, Element, bool]] = deque()
-        count, before = random.choice([1, 1, 3]), random.choice([0, 0, 0, 1])
+        count = WIDTH if is_wide else random.choice([1, 1, 3])
+        before = random.choice([0, 0, 0, 1])
         start = self.allocate(struct, before + count, before + count) + before * struct.size
         self.root = Range(start, struct, count, count * struct.size, count * struct.size)
         self.settle()
@@ -61,11 +64,12 @@ class Graph:
             address, element, is_shared = self.unfilled.popleft()
             self.fill(address, element, 0, is_shared)
         reach = Reach(self.memory, self.root)
+        ranges = [each for each in reach.ranges if each.room]
         for slot in reach.slots:
             if isinstance(slot.type, Pointer) and slot.type.word is Word.VIEW:
                 view = self.memory.load(slot.address)
                 if view and not reach.piece_at(view):
-                    into = self.random.choice([each for each in reach.ranges if each.room])
+                    into = self.random.choice(ranges)
                     offset = self.random.choice([0, into.room, self.random.randint(0, into.room)])
                     self.memory.store(slot.address, into.start + offset)
         return reach
@@ -174,6 +178,8 @@ class Graph:
     def share(self, ranges: list[Range], element: Element, count: int, room: int) -> int:
         """A place inside one of the ranges, or 0. A kernel may bring spare elements to life."""
         may_grow = self.pushed is not None and self.budget > 0
+        if len(ranges) > MOST_CANDIDATES:
+            ranges = self.random.sample(ranges, MOST_CANDIDATES)
         places = [(each, first) for each in ranges if each.element == element
                   for first in range(max(each.count, 1))
                   if (first + max(room, 1)) * element.size <= each.room

@@ -17,12 +17,14 @@ from pathlib import Path
 from random import Random
 
 from driver import Driver, Failure, Toolchain, require
+from random_graphs import Graph
 from random_types import Header
 from trial import Trial
 
 FAMILIES = 8
 GRAPHS = 50
 QUICK_SEEDS = 2
+WIDE_EVERY = 8  # seeds; the model takes long over a wide graph
 
 
 def run_seed(seed: int, toolchain: Toolchain, folder: Path, tally: Counter[str]) -> None:
@@ -32,8 +34,10 @@ def run_seed(seed: int, toolchain: Toolchain, folder: Path, tally: Counter[str])
     try:
         for number in range(GRAPHS):
             root = header.roots[number % len(header.roots)]
+            is_wide = number == GRAPHS - 1 and seed % WIDE_EVERY == 0
+            tally["wide graphs"] += is_wide
             try:
-                Trial(Random(f"{seed}/{number}"), driver, root, tally).run()
+                Trial(Graph(Random(f"{seed}/{number}"), driver, root, is_wide), tally).run()
             except (Failure, BrokenPipeError) as failure:
                 raise Failure(f"graph {number}, of {root.name}: {failure}") from failure
     finally:

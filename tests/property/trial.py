@@ -1,24 +1,23 @@
 """Takes one random graph through um's calls, and holds each result against the model."""
 
 from collections import Counter
-from random import Random
 
 from copies import Copy
-from driver import Answer, Driver, Failure, require
+from driver import Answer, Failure, require
 from random_graphs import Graph
 from reach import Reach
-from schema import Field, Pointer, Struct, Word
+from schema import Field, Pointer, Word
 from shadow import Block, Memory
 
 ROUNDS = 3
 
 
 class Trial:
-    def __init__(self, random: Random, driver: Driver, struct: Struct, tally: Counter[str]) -> None:
-        self.random = random
-        self.driver = driver
+    def __init__(self, graph: Graph, tally: Counter[str]) -> None:
+        self.graph = graph
         self.tally = tally
-        self.graph = Graph(random, driver, struct)
+        self.random = graph.random
+        self.driver = graph.driver
         self.memory = self.graph.memory
         self.root = self.graph.root
         self.reach = Reach(self.memory, self.root)
