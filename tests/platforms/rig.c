@@ -60,7 +60,8 @@ void gate_await(gate *awaited, cudaStream_t stream) {
     while (!__atomic_load_n(&awaited->is_reached, __ATOMIC_ACQUIRE)) sched_yield();
 }
 
-static void run_own(const void *arguments) {
+/* As on a GPU, ASan does not see it write memory that um has marked as deleted. */
+__attribute__((no_sanitize("address"))) static void run_own(const void *arguments) {
     const own_kernel *kernel = arguments;
     if (kernel->gate) linger(0, (size_t)kernel->gate);
     fault_if(0, kernel->faults);
