@@ -88,7 +88,10 @@ TidyTest(streams, of_every_kind_order_copies_and_launches) {
     run_in_stream(cudaStreamLegacy);
 }
 
+extern void __asan_init(void) __attribute__((weak));
+
 TidyTest(streams, work_in_one_does_not_wait_for_another) {
+    if (__asan_init) cr_skip_test("under a memory tool, a push waits for the whole device");
     gate *held = new_gate();
     cudaStream_t busy = new_stream(cudaStreamNonBlocking), free = new_stream(cudaStreamNonBlocking);
     Table *table = new_table(3, 5), *mirror = ASSERT_MADE(um_mirror(table));

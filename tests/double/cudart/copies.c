@@ -43,8 +43,10 @@ static void set_running(const transfer *job, bool is_running) {
     pages_act_as_device(is_running);
 }
 
-/* As on a GPU, ASan does not see a transfer. Volatile keeps these loops from becoming libc calls. */
-__attribute__((no_sanitize("address"))) static void move_bytes(volatile char *to, const char *from, size_t size) {
+/* As on a GPU, ASan does not see a transfer. Volatile keeps these loops from becoming libc calls.
+ */
+__attribute__((no_sanitize("address"))) static void move_bytes(volatile char *to, const char *from,
+                                                               size_t size) {
     typedef uint64_t __attribute__((aligned(1), may_alias)) word;
     size_t at = 0;
     for (; size - at >= sizeof(word); at += sizeof(word))
@@ -52,7 +54,8 @@ __attribute__((no_sanitize("address"))) static void move_bytes(volatile char *to
     for (; at < size; at++) to[at] = from[at];
 }
 
-__attribute__((no_sanitize("address"))) static void set_bytes(volatile char *to, char value, size_t size) {
+__attribute__((no_sanitize("address"))) static void set_bytes(volatile char *to, char value,
+                                                              size_t size) {
     for (size_t at = 0; at < size; at++) to[at] = value;
 }
 
@@ -64,7 +67,8 @@ static void run_transfer(const void *arguments) {
     else if (job->source == FROM_WORD)
         __atomic_store_n((uint64_t *)job->to.start, job->value, __ATOMIC_RELEASE);
     else
-        move_bytes(job->to.start, job->source == FROM_BYTES ? job->bytes : job->from.start, job->size);
+        move_bytes(job->to.start, job->source == FROM_BYTES ? job->bytes : job->from.start,
+                   job->size);
     set_running(job, false);
 }
 
