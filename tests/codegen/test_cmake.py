@@ -120,11 +120,12 @@ um_generate(app HEADERS more.h)
         self.assertEqual(self.succeed("the build/sub/app"), "More 44;step cpu;1")
 
     def test_the_compilers_own_headers_are_found(self) -> None:
-        self.write("probe.c", "#include <omp.h>\n")
+        self.write("probe.c", "#include <quadmath.h>\n")
         if self.compile("probe.c").returncode != 0:
-            self.skipTest("this compiler has no omp.h")
-        self.write(f"{self.source}/world.h", WORLD + "#include <omp.h>\n#include <stdatomic.h>\n"
-                   "struct Locked { omp_lock_t lock; atomic_int n; };\nUM_TYPE(struct Locked);\n")
+            self.skipTest("this compiler has no quadmath.h")
+        self.write(f"{self.source}/world.h", WORLD +
+                   "#include <quadmath.h>\n#include <stdatomic.h>\n"
+                   "struct Count { atomic_int n; };\nUM_TYPE(struct Count);\n")
         self.succeed(*self.configure(APP, "-G", "Ninja"))
         self.build()
 
