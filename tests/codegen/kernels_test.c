@@ -31,7 +31,7 @@ TidyTest(kernels, each_index_runs_once_in_a_grid_of_any_shape) {
 TidyTest(kernels, a_parameter_sees_the_others_and_n) {
     float *values = ones(6);
     ASSERT_FAILS(um_launch(scale, 4, values, 2, (Point){0}), UM_ERROR_LENGTH, "values");
-    ASSERT_OK(um_launch(scale, 3, values, 2.5, (Point){.x = 7}));
+    ASSERT_OK(um_launch(scale, 3, values, 2.0, (Point){.x = 7}));
     ASSERT_OK(um_launch(norm, 5));
     ASSERT_OK(um_sync());
     cr_assert(values[4] == 7 && values[5] == 1);
