@@ -35,7 +35,7 @@ bool backend_in_kernel(void);
 void backend_run_twin(const um_kernel *kernel, const void *arguments, size_t first, size_t end);
 
 /* Whether a kernel on `device` can use memory of that space that belongs to `owner`. */
-bool backend_can_reach(int device, int owner, um_space space);
+um_status backend_can_reach(int device, int owner, um_space space, bool *can);
 
 /* ---- Memory ---- */
 

@@ -76,8 +76,11 @@ bool backend_is_gone(void) {
     return atomic_load_explicit(&is_ready, memory_order_acquire) && platform->is_gone();
 }
 
-bool backend_can_reach(int device, int owner, um_space space) {
-    return device == owner || space == UM_SPACE_PINNED || platform->can_reach(device, owner, space);
+um_status backend_can_reach(int device, int owner, um_space space, bool *can) {
+    *can = device == owner || space == UM_SPACE_PINNED;
+    if (*can) return UM_OK;
+    return check_on_device(owner, platform->can_reach(device, owner, space, can),
+                           "find out which peers reach the memory");
 }
 
 bool backend_in_kernel(void) {

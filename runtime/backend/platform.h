@@ -83,7 +83,7 @@ typedef struct platform_calls {
 
     /* Each is NULL where the platform has no use for it. */
     bool (*is_entered)(int device);
-    bool (*can_reach)(int device, int owner, um_space space);
+    platform_error (*can_reach)(int device, int owner, um_space space, bool *can);
     platform_error (*identify)(const void *address, foreign_memory *found);
     /* Queues the module's preparation in a stream of the platform's own. */
     platform_error (*prepare)(int device, const um_module *module, backend_stream **stream);

@@ -109,10 +109,12 @@ static um_status refuse_unusable(const gpu_walker *gpu, walker *walk, size_t ind
                        where->block.device, gpu->device, gpu->device);
 }
 
-static inline bool is_usable(const gpu_walker *gpu, const place *where) {
-    if (where->kind != PLACE_UM && where->kind != PLACE_CUDA) return false;
-    return where->block.device == gpu->device ||
-           backend_can_reach(gpu->device, where->block.device, where->block.space);
+static inline um_status find_place(const gpu_walker *gpu, const char *address, place *where,
+                                   bool *is_usable) {
+    TRY(place_of(NULL, address, where));
+    *is_usable = where->kind == PLACE_UM || where->kind == PLACE_CUDA;
+    if (!*is_usable || where->block.device == gpu->device) return UM_OK;
+    return backend_can_reach(gpu->device, where->block.device, where->block.space, is_usable);
 }
 
 /* A view may lie just past its memory, where the next block, or none, begins. */
@@ -120,12 +122,12 @@ static um_status admit_view(gpu_walker *gpu, size_t index) {
     walker *walk = &gpu->walk;
     const char *target = walk_edge(walk, index)->target;
     place where;
-    TRY(place_of(NULL, target, &where));
-    if (!is_usable(gpu, &where)) {
+    bool is_usable;
+    TRY(find_place(gpu, target, &where, &is_usable));
+    if (!is_usable) {
         place before;
-        TRY(place_of(NULL, target - 1, &before));
-        if (!is_usable(gpu, &before) || before.room != 1)
-            return refuse_unusable(gpu, walk, index, &where);
+        TRY(find_place(gpu, target - 1, &before, &is_usable));
+        if (!is_usable || before.room != 1) return refuse_unusable(gpu, walk, index, &where);
         where = before;
     }
     gpu->touches_host |= !place_is_closed_to_host(&where);
@@ -173,8 +175,9 @@ um_status admit_usable(walker *walk, size_t index, size_t *room) {
     }
 
     place where;
-    TRY(place_of(NULL, found->target, &where));
-    if (!is_usable(gpu, &where)) return refuse_unusable(gpu, walk, index, &where);
+    bool is_usable;
+    TRY(find_place(gpu, found->target, &where, &is_usable));
+    if (!is_usable) return refuse_unusable(gpu, walk, index, &where);
     if (kind == UM_KIND_ROOT && index > 0) measure_root(found, &where);
     note_depth(gpu, found, &where);
     if (where.copy && place_is_closed_to_host(&where)) TRY(find_room_in_mirror(found, &where));

@@ -65,6 +65,7 @@ typedef struct cuda_double_totals {
     size_t events;                                                 /* live */
     size_t pending_kernels;
     size_t waits, hint_calls; /* so far; a query counts as a wait */
+    size_t errors;            /* calls that gave one, other than "not ready" */
 } cuda_double_totals;
 
 cuda_double_totals cuda_double_total(void);

@@ -86,3 +86,22 @@ TidyTest(drivers, malloc_memory_is_refused_even_where_the_gpu_reads_it) {
     ASSERT_FAILS(um_check(table), UM_ERROR_HOST_POINTER, "Table.rows[0].values");
     ASSERT_OK(um_delete(table));
 }
+
+static void run_a_program_with_workers(void) {
+    run_a_program("cuda");
+    static int values[4 << 20];
+    int *mirror = ASSERT_MADE(um_mirror(values, .count = sizeof values / sizeof *values));
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_FAILS(um_check(values), UM_ERROR_HOST_POINTER, "host memory");
+    cr_assert_gt(um_trim(), 0);
+}
+
+/* compute-sanitizer reports each call that fails, whether or not that was expected. */
+TidyTest(drivers, no_call_fails_in_a_sound_program) {
+    run_a_program_with_workers();
+    on_other_thread(run_a_program_with_workers);
+    cr_assert_eq(cuda_double_total().errors, 0);
+    cr_assert_neq(cudaSetDevice(-1), cudaSuccess);
+    cr_assert_eq(cuda_double_total().errors, 1);
+}

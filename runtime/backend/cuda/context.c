@@ -101,15 +101,16 @@ static void note_resets(void) {
     }
 }
 
-/* Finds the thread's context, and has cudart make it if there is none. After a fault, the driver
- * answers with that in place of the id. */
+/* Finds the thread's context, and has cudart make it if there is none, or a reset has destroyed it.
+ * No call fails on the way for a new thread, since compute-sanitizer counts each as an error. */
 static int find_context(int *device, CUcontext *context) {
     int code = (int)cudaGetDevice(device);
-    if (!code && driver.get_context_id(NULL, &current.id) != CUDA_SUCCESS) {
+    if (!code) code = (int)driver.get_context(context);
+    if (!code && (!*context || driver.get_context_id(NULL, &current.id) != CUDA_SUCCESS)) {
         code = (int)cudaSetDevice(*device);
+        if (!code) code = (int)driver.get_context(context);
         if (!code) code = (int)driver.get_context_id(NULL, &current.id);
     }
-    if (!code) code = (int)driver.get_context(context);
     return code || *device < MAX_DEVICES ? code : cudaErrorInvalidDevice;
 }
 

@@ -123,12 +123,17 @@ static platform_error look_from(int device, const void *address,
 }
 
 /* CUDA says whether the program has enabled peer access only about an address. */
-bool cuda_can_reach(int device, int owner, um_space space) {
-    if (space == UM_SPACE_MANAGED) return cuda_devices[device].has_managed;
+platform_error cuda_can_reach(int device, int owner, um_space space, bool *can) {
+    if (space == UM_SPACE_MANAGED) {
+        *can = cuda_devices[device].has_managed;
+        return PLATFORM_OK;
+    }
     ledger *ledger = lock_ledger(owner);
-    if (!ledger->sample) (void)take_sample(owner, &ledger->sample);
+    platform_error error = ledger->sample ? PLATFORM_OK : take_sample(owner, &ledger->sample);
     const void *sample = ledger->sample;
     unlock_ledger();
     struct cudaPointerAttributes seen = {0};
-    return sample && look_from(device, sample, &seen) == PLATFORM_OK && seen.devicePointer;
+    if (!error) error = look_from(device, sample, &seen);
+    *can = seen.devicePointer != NULL;
+    return error;
 }

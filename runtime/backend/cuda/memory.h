@@ -7,6 +7,6 @@
 platform_error cuda_allocate(int device, um_space space, size_t size, char **memory);
 bool cuda_free(int device, um_space space, char *memory, size_t size);
 platform_error cuda_identify(const void *address, foreign_memory *found);
-bool cuda_can_reach(int device, int owner, um_space space);
+platform_error cuda_can_reach(int device, int owner, um_space space, bool *can);
 
 #endif

@@ -117,9 +117,10 @@ bool call_begin(const char *name, call_need need) {
 }
 
 cudaError_t call_end(cudaError_t result, bool sets_last_error) {
+    const bool is_error = result != cudaSuccess && result != cudaErrorNotReady;
+    totals.errors += is_error;
     unlock();
-    if (sets_last_error && result != cudaSuccess && result != cudaErrorNotReady)
-        last_error = result;
+    if (sets_last_error && is_error) last_error = result;
     return result;
 }
 
