@@ -5,11 +5,12 @@
 #include "read/cursor.h"
 
 /* The first eight are the shapes, of which a pointer has one; the first four are followed. */
-#define WORD_KINDS(X)                                                                              \
-    X(ONE)                                                                                         \
-    X(LEN) X(STR) X(UNTIL) X(VIEW) X(VIEW_OF) X(HOST) X(DEVICE) X(CAP) X(EACH) X(BORROWED) X(AS)   \
-        X(IF) X(ALLOC) X(DEFAULT) X(INIT) X(FINI) X(TYPE) X(FIELD) X(KERNEL) X(GLOBAL) X(FUNCTION) \
-            X(CONSTANT)
+/* clang-format off */
+#define WORD_KINDS(X) \
+    X(ONE) X(LEN) X(STR) X(UNTIL) X(VIEW) X(VIEW_OF) X(HOST) X(DEVICE) \
+    X(CAP) X(EACH) X(BORROWED) X(AS) X(IF) X(ALLOC) X(DEFAULT) X(INIT) X(FINI) \
+    X(TYPE) X(FIELD) X(KERNEL) X(GLOBAL) X(FUNCTION) X(CONSTANT)
+/* clang-format on */
 
 #define WORD_ENUMERATOR(name) WORD_##name,
 typedef enum word_kind { WORD_KINDS(WORD_ENUMERATOR) WORD_KIND_COUNT } word_kind;
