@@ -158,7 +158,7 @@ def chart(figures: list[Figure]) -> str:
         y = TOP + ROW * row
         left, right = sorted((x_of(1), x_of(speed(figure))))
         colour = "#d9730d" if figure["verdict"] == "MISSED" else "#2a6fb0"
-        where = "CPU: " if figure["table"] == "cpu" else ""
+        where = "" if figure["table"] == "gpu" else figure["table"].upper() + ": "
         parts += [text(LABELS - 12, y + 16, where + figure["title"], "end"),
                   f'<rect x="{left:.1f}" y="{y + 5}" width="{max(right - left, 1):.1f}" '
                   f'height="14" fill="{colour}"/>',
