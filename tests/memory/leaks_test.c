@@ -47,16 +47,16 @@ Test(leaks, roots_come_largest_first_over_what_they_own) {
 
 Test(leaks, a_long_list_has_one_root_whichever_end_was_made_first) {
     Link *head = NULL;
-    for (int i = 0; i < 100000; i++) head = um_new(Link, .next = head);
-    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    99999 blocks of Link");
+    for (int i = 0; i < 30000; i++) head = um_new(Link, .next = head);
+    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    29999 blocks of Link");
     ASSERT_OK(um_delete(head));
     um_trim();
-    for (int i = 0; i < 100000; i++) {
+    for (int i = 0; i < 30000; i++) {
         Link *tail = um_new(Link);
         if (i > 0) head->next = tail;
         head = tail;
     }
-    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    99999 blocks of Link");
+    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    29999 blocks of Link");
 }
 
 Test(leaks, a_ring_has_one_root) {

@@ -1,4 +1,5 @@
 /* The short paths of um_new and um_delete, which a site takes only once it is warm. */
+#include <assert.h>
 #include <string.h>
 
 #include "graphs.um.h"
@@ -11,8 +12,8 @@ TidyTest(warm_objects, are_constructed_like_the_first) {
     for (int i = 0; i < ROUNDS; i++) {
         Dial *one = um_new(Dial, .id = i), *three = um_new_array(Dial, 3);
         Row *row = um_new(Row, .n = 2);
-        cr_assert(one->id == i && one->level == 7 && three[2].id == 0 && three[2].level == 7 &&
-                  um_count(three) == 3 && um_count(row->values) == 2 && row->values[1] == 0);
+        assert(one->id == i && one->level == 7 && three[2].id == 0 && three[2].level == 7 &&
+               um_count(three) == 3 && um_count(row->values) == 2 && row->values[1] == 0);
         memset(one, 0xff, sizeof *one);
         memset(three, 0xff, 3 * sizeof *three);
         row->values[1] = 1;
@@ -50,7 +51,7 @@ TidyTest(warm_objects, are_refused_like_the_first) {
 TidyTest(warm_objects, keep_an_alignment_beyond_that_of_slots) {
     for (int i = 0; i < ROUNDS; i++) {
         Line *line = um_new(Line);
-        cr_assert(line && (uintptr_t)line % 128 == 0);
+        assert(line && (uintptr_t)line % 128 == 0);
         um_delete(line);
     }
 }
