@@ -105,8 +105,9 @@ static um_status walk_image(inspection *state, walk_kind kind) {
     walk->client.link = check_link;
     const um_status status = walk_from(
         walk, request->type, state->image->map.bytes + state->image->shape.root, request->count);
-    state->lacks_context = walk->scan.scope.fault == UM_FAULT_NO_CONTEXT ||
-                           walk->scan.scope.fault == UM_FAULT_WRONG_CONTEXT;
+    const um_fault fault = walk->scan.scope.fault;
+    state->lacks_context = fault == UM_FAULT_NO_CONTEXT || fault == UM_FAULT_WRONG_CONTEXT ||
+                           fault == UM_FAULT_DEAD_CONTEXT;
     walk_end(walk);
     return status;
 }

@@ -184,6 +184,13 @@ um_status unpack_bytes(const um_type *type, const char *bytes, size_t size,
     if (size > PTRDIFF_MAX)
         return fail(UM_ERROR_ARGUMENT, "the size is negative, %td; give the size that um_pack gave",
                     (ptrdiff_t)size);
+    place where;
+    place_in_um(bytes, &where);
+    if (!place_is_readable(&where) || size > where.room)
+        return fail(UM_ERROR_ARGUMENT,
+                    "the bytes lie in a block of um's that is deleted, closed to "
+                    "the host, or shorter than %zu bytes",
+                    size);
     memory_source memory = {{.turn = turn_in_memory, .buffer = bytes, .total = size}, bytes + size};
     turn_in_memory(&memory.source);
     return unpack_from(type, &memory.source, options, root);

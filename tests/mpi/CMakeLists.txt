@@ -7,13 +7,13 @@ set(on_ranks "${CMAKE_CURRENT_SOURCE_DIR}/on-ranks")
 # Ranks outnumber cores, so one that waits must let the others run.
 set(environment "UM_MPIEXEC=${MPIEXEC_EXECUTABLE}" OMPI_MCA_mpi_yield_when_idle=1 UM_BACKEND=host)
 
-add_executable(test_mpi main.c broadcasts.c messages.c)
+add_executable(test_mpi main.c broadcasts.c messages.c sizes.c)
 target_include_directories(test_mpi PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(test_mpi PRIVATE um::mpi)
 um_generate(test_mpi HEADERS parcels.h)
 um_add_ctest(mpi COMMAND "${on_ranks}" 3 $<TARGET_FILE:test_mpi> ENVIRONMENT ${environment})
-um_add_ctest(mpi_over_2_gib COMMAND "${on_ranks}" 2 $<TARGET_FILE:test_mpi> huge
-    LABELS once ENVIRONMENT ${environment})
+um_add_ctest(mpi_large COMMAND "${on_ranks}" 2 $<TARGET_FILE:test_mpi> large
+    LABELS once plain ENVIRONMENT ${environment})
 
 if(TARGET particles-mpi)
     um_add_ctest(mpi_particles COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/particles"

@@ -1,4 +1,5 @@
-/* The tests of um::mpi, for RANK_COUNT ranks. With an argument, it sends a graph over 2 GiB. */
+/* The tests of um::mpi, for RANK_COUNT ranks. With "large" or "huge" it tests sizes instead, on
+ * two. The latter takes 7 GiB of memory, and is run by hand: tests/mpi/on-ranks 2 test_mpi huge. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,7 +66,7 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
     if (argc > 1) {
-        test_huge();
+        (strcmp(argv[1], "huge") == 0 ? test_huge : test_large)();
     } else {
         CHECK(count == RANK_COUNT);
         test_messages();

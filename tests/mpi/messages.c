@@ -111,6 +111,28 @@ static void wrong_ranks_and_tags_are_named(void) {
     CHECK(um_mpi_send(&other, MPI_PROC_NULL, TAG, all) == UM_OK && !receive(MPI_PROC_NULL, TAG));
 }
 
+/* MPI's profiling interface lets a test stand in for a call. */
+static bool is_mpi_broken;
+
+int MPI_Isend(const void *buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    return is_mpi_broken ? MPI_ERR_OTHER : PMPI_Isend(buffer, count, type, to, tag, comm, request);
+}
+
+int MPI_Mprobe(int from, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
+    return is_mpi_broken ? MPI_ERR_OTHER : PMPI_Mprobe(from, tag, comm, message, status);
+}
+
+static void errors_that_mpi_returns_are_reported(void) {
+    Parcel parcel;
+    parcel_fill(&parcel, 0, LARGE);
+    is_mpi_broken = true;
+    CHECK_FAILED(um_mpi_send(&parcel, 0, TAG, MPI_COMM_WORLD), UM_ERROR_DEVICE, "MPI_Isend failed");
+    CHECK_FAILED(!receive(0, TAG), UM_ERROR_DEVICE, "MPI_Mprobe failed");
+    is_mpi_broken = false;
+    free(parcel.bytes);
+}
+
 void test_messages(void) {
     images_may_end_anywhere_in_a_message();
     MPI_Barrier(MPI_COMM_WORLD);
@@ -122,22 +144,5 @@ void test_messages(void) {
     a_failed_receive_takes_the_whole_graph();
     other_messages_are_refused_and_used_up();
     wrong_ranks_and_tags_are_named();
-}
-
-/* Only a few of its pages are ever written, so the sender takes little memory or time. */
-void test_huge(void) {
-    const int64_t size = (INT64_C(1) << 31) + 12345, step = 1000003;
-    if (rank == 0) {
-        const Parcel parcel = {.size = size, .room = size, .bytes = calloc(size, 1)};
-        CHECK(parcel.bytes);
-        for (int64_t i = size - 1; i >= 0; i -= step) parcel.bytes[i] = i % 255 + 1;
-        CHECK(um_mpi_send(&parcel, 1, TAG, MPI_COMM_WORLD) == UM_OK);
-        free(parcel.bytes);
-    } else if (rank == 1) {
-        Parcel *parcel = receive(MPI_ANY_SOURCE, TAG);
-        CHECK(parcel && parcel->size == size);
-        for (int64_t i = size - 1; i > 0; i -= step)
-            CHECK(parcel->bytes[i] == i % 255 + 1 && parcel->bytes[i - 1] == 0);
-        um_delete(parcel);
-    }
+    errors_that_mpi_returns_are_reported();
 }

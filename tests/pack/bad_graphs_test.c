@@ -15,6 +15,16 @@ TidyTest(bad_graphs, wrong_arguments_are_named) {
     ASSERT_REFUSED(um_unpack(Node, sent.bytes, sent.size, .count = 1), UM_ERROR_ARGUMENT, ".count");
 }
 
+TidyTest(bad_graphs, bytes_in_a_block_of_um_must_all_be_there) {
+    const image sent = PACKED(&(Node){0}, );
+    unsigned char *bytes = ASSERT_MADE(um_new_array(unsigned char, sent.size));
+    memcpy(bytes, sent.bytes, sent.size);
+    ASSERT_OK(um_delete(ASSERT_MADE(um_unpack(Node, bytes, sent.size))));
+    ASSERT_REFUSED(um_unpack(Node, bytes, sent.size + 1), UM_ERROR_ARGUMENT, "shorter");
+    ASSERT_OK(um_delete(bytes));
+    ASSERT_REFUSED(um_unpack(Node, bytes, sent.size), UM_ERROR_ARGUMENT, "deleted");
+}
+
 TidyTest(bad_graphs, lengths_pointers_and_views_are_held_as_in_a_clone) {
     Row row = {-1, (float[]){0}};
     ASSERT_NO_IMAGE((&(Table){1, &row}), UM_ERROR_LENGTH, "Table.rows[0].values", "-1");
@@ -30,6 +40,11 @@ TidyTest(bad_graphs, lengths_pointers_and_views_are_held_as_in_a_clone) {
 
 static int unlisted(int x) {
     return x;
+}
+
+TidyTest(bad_graphs, one_that_changes_while_it_is_read_is_refused) {
+    Fickle fickle = {&(Entry){0}, &(Entry){0}};
+    ASSERT_NO_IMAGE(&fickle, UM_ERROR_STALE, "changed");
 }
 
 TidyTest(bad_graphs, a_function_needs_a_name) {

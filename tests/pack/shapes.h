@@ -120,6 +120,18 @@ typedef struct Method {
 } Method;
 UM_TYPE(Method);
 
+/* True for the first walk alone. */
+static inline int is_early(void) {
+    static int calls;
+    return calls++ == 0;
+}
+
+typedef struct Fickle {
+    Entry *early UM_IF(is_early(), UM_ONE);
+    Entry *always UM_IF(!is_early(), UM_ONE);
+} Fickle;
+UM_TYPE(Fickle);
+
 typedef struct Grid {
     int64_t n;
     float **rows UM_LEN(n) UM_EACH(UM_LEN(n - n));
