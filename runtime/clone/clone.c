@@ -42,7 +42,7 @@ um_status clone_allocate(const clone_request *request, size_t size, size_t align
     copy_record *record = malloc(sizeof *record);
     if (!record) return fail_no_memory();
     *record = (copy_record){.head = {release_clone, request->count},
-                            .context = {request->given.address, request->given.id}};
+                            .context = {request->given.address, request->given.id, false}};
     const bool spans_pages = size > CLONE_PAGE_SIZE && align < CLONE_PAGE_SIZE;
     const um_status status =
         block_allocate(&(block_request){.site = current_call->site,

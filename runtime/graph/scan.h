@@ -70,7 +70,7 @@ struct scanner {
     size_t image_size;
     bool trusts_host; /* memory that is not um's is read without asking the system */
     /* If set, it alone decides: it sets read_start and read_end around base, or returns false. */
-    bool (*confine)(scanner *scan, const char *base);
+    bool (*confine)(scanner *scan, const char *base, size_t size);
     const char *read_base, *read_start, *read_end; /* the last answer */
     visited known;                                 /* for place_ask, and the client's own use */
 };

@@ -55,10 +55,10 @@ const void *um_impl_context(um_scope *scope, uint64_t id, const char *name) {
 }
 
 /* Finds what can be read through base, around address. */
-static bool find_readable(scanner *scan, const char *base, const char *address) {
+static bool find_readable(scanner *scan, const char *base, const char *address, size_t size) {
     place *where = &scan->flaw.read;
     *where = (place){.kind = PLACE_UNMAPPED};
-    if (scan->confine) return scan->confine(scan, base);
+    if (scan->confine) return scan->confine(scan, base, size);
     if ((uintptr_t)base - (uintptr_t)scan->image < scan->image_size) {
         where->kind = PLACE_HOST;
         scan->read_start = scan->image;
@@ -88,7 +88,7 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
     scanner *scan = (scanner *)scope;
     if (base == scan->read_base && is_inside_last(scan, address, size)) return true;
     scan->read_base = NULL;
-    if (!find_readable(scan, base, address) || !is_inside_last(scan, address, size)) {
+    if (!find_readable(scan, base, address, size) || !is_inside_last(scan, address, size)) {
         scope->fault = UM_FAULT_READ;
         return false;
     }

@@ -208,7 +208,7 @@ void walk_prefetch(const walker *walk, size_t first, size_t end) {
     for (const edge *coming = edges + first; coming < edges + end; coming++)
         if (!(coming->flags & EDGE_ADMITTED)) block_prefetch(coming->target);
     for (const edge *coming = edges + first; coming < edges + end; coming++) {
-        if (!walk_will_scan(walk, coming)) continue;
+        if (!walk_will_scan(walk, coming) || coming->live == 0) continue;
         __builtin_prefetch(coming->target);
         __builtin_prefetch(coming->target + (coming->live < 64 ? (size_t)coming->live - 1 : 63));
     }

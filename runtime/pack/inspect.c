@@ -16,6 +16,8 @@ typedef struct inspection {
     scan_fn *next_link;
     size_t part; /* that was found last */
     bool lacks_context;
+    visited
+        aligned; /* the pointers that are so for their types, where annotations read through any */
     graph found;
     range_list ranges;
     span_list spares;
@@ -34,9 +36,36 @@ static const part *part_around(inspection *state, const char *address) {
     return position - around->position <= around->size ? around : NULL;
 }
 
-static bool confine_read(scanner *scan, const char *base) {
-    const part *around = part_around((inspection *)scan, base);
-    if (!around) return false;
+static uint64_t *aligned_word(inspection *state, const char *address) {
+    return visited_word(&state->aligned, state->image->request.type, (uintptr_t)address);
+}
+
+static um_status note_alignment(inspection *state, const um_type *type, const char *slot) {
+    if (type->kind < UM_KIND_ONE || type->kind > UM_KIND_VIEW || !type->element) return UM_OK;
+    const char *target = scan_pointer(slot);
+    if ((uintptr_t)target & (type->element->align - 1)) return UM_OK;
+    uint64_t *word = aligned_word(state, target);
+    if (!word) return UM_ERROR_MEMORY;
+    *word |= visited_bit((uintptr_t)target);
+    return UM_OK;
+}
+
+/* The base may be a dead or empty pointer, or one that the walk has yet to come to. If it is not
+ * aligned for the value that is read, that must be because its struct is packed. */
+static bool is_aligned_base(inspection *state, const char *base, size_t size) {
+    scanner *scan = &state->claims.walk.scan;
+    const size_t natural = size % sizeof(void *) ? size & -size : sizeof(void *);
+    if ((uintptr_t)base % natural == 0 || base == scan->scope.self || base == scan->scope.item)
+        return true;
+    const uint64_t *word = aligned_word(state, base);
+    if (!word) scan->flaw.failure = UM_ERROR_MEMORY;
+    return word && *word & visited_bit((uintptr_t)base);
+}
+
+static bool confine_read(scanner *scan, const char *base, size_t size) {
+    inspection *state = (inspection *)scan;
+    const part *around = part_around(state, base);
+    if (!around || !is_aligned_base(state, base, size)) return false;
     scan->read_start = around->memory;
     scan->read_end = around->memory + around->size;
     return true;
@@ -62,7 +91,11 @@ static const char *link_fault(const inspection *state, const um_type *type, cons
 static um_status check_link(scanner *scan, const um_type *type, const char *slot) {
     inspection *state = (inspection *)scan;
     const char *fault = link_fault(state, type, slot);
-    if (!fault) return state->next_link(scan, type, slot);
+    if (!fault) {
+        if (state->image->request.type->flags & UM_REACHES_INDIRECT)
+            TRY(note_alignment(state, type, slot));
+        return state->next_link(scan, type, slot);
+    }
     const walker *walk = &state->claims.walk;
     text cause = {0};
     graph_add_path(walk->graph, walk->holder, (size_t)(slot - walk->items), type, &cause);
@@ -195,7 +228,9 @@ static um_status check_graph(inspection *state, rooms *table) {
 
 um_status inspect_graph(arrival *image, rooms *table) {
     inspection state = {.claims.map = &image->map, .image = image};
+    visited_begin(&state.aligned);
     const um_status status = check_graph(&state, table);
+    visited_end(&state.aligned);
     stencils_release(&state.stencils);
     VECTOR_RELEASE(state.spares);
     VECTOR_RELEASE(state.ranges);

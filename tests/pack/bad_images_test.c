@@ -174,6 +174,10 @@ TidyTest(bad_images, reads_of_expressions) {
     ASSERT_OK(um_delete(UNPACKED(Sparse, good)));
     ASSERT_BAD(Sparse, FORGED(Sparse, BOTH, (INTS(2, 1), 0, 0, INTS(0, 2), 0)), "Sparse.values",
                "out of bounds");
+    ASSERT_BAD(
+        Sparse,
+        FORGED(Sparse, SPARSE_TABLE(2, POINTER(8, 30), POINTER(0, 4)), (INTS(-1, 1), 0, 0, 0, 0)),
+        "Sparse.values", "out of bounds");
     const int real[] = {2, 2};
     ASSERT_BAD(Sparse,
                FORGED(Sparse, SPARSE_TABLE(1, POINTER(16, 34)), (1, (uintptr_t)real, 0, 0, 0)),

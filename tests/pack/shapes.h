@@ -158,6 +158,18 @@ typedef struct __attribute__((packed)) Packed {
 } Packed;
 UM_TYPE(Packed);
 
+typedef struct __attribute__((packed)) Counted {
+    char tag;
+    int count;
+} Counted;
+
+typedef struct Counts {
+    Counted *all UM_LEN(2);
+    Counted *second UM_VIEW;
+    float *values UM_LEN(second->count);
+} Counts;
+UM_TYPE(Counts);
+
 typedef struct __attribute__((aligned(512))) Wide {
     int n;
     char bytes[] UM_LEN(n);

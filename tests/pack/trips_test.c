@@ -133,6 +133,9 @@ TidyTest(trips, take_packed_and_over_aligned_structs) {
     cr_assert(packed->next->tag == 'b' && packed->next->next == packed);
     ASSERT_OK(um_delete(packed));
 
+    Counted counted[] = {{'a', 0}, {'b', 2}};
+    ASSERT_OK(um_delete(TRIP(Counts, (&(Counts){counted, &counted[1], LASTING(float, 2)}))));
+
     Wide *wide = memset(aligned_alloc(_Alignof(Wide), sizeof(Wide)), 9, sizeof(Wide));
     wide->n = 3;
     ASSERT_OK(um_delete(TRIP(Wide, wide)));
