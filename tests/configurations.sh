@@ -8,7 +8,7 @@ need_test_tools() {
     need_build_tools
     need pkg-config pkg-config has_command pkg-config
     need libcriterion-dev "Criterion 2.4" pkg-config --exists criterion
-    need python3 "Python 3.9 or later" has_command python3
+    need python3 "Python 3.10 or later" has_command python3
     need make "GNU Make" has_command make
     need git Git has_command git
     want clang "Clang, for the fuzzers" has_command clang
@@ -35,6 +35,8 @@ need_test_tools() {
 configure() {
     local name=$1 options=() compiler=${CC:-cc}
     read -ra options <<<"${UM_CMAKE_ARGS:-}"
+    # With a sanitizer, more optimisation or debug information takes longer than the tests.
+    [[ $name == plain ]] || options=("-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1" "${options[@]}")
     case $name in
     address)
         if has_command clang; then compiler=clang; fi

@@ -1,2 +1,6 @@
 # Each example is also a project of its own, to copy and build against an installed um.
-um_add_folders(particles)
+add_subdirectory(particles)
+add_subdirectory(particles-mpi)
+add_subdirectory(prefetch)
+add_subdirectory(svm)
+add_subdirectory(troubleshooting)
