@@ -39,6 +39,7 @@ um_install_pc(um core)
 if(TARGET um_mpi)
     set_target_properties(um_mpi PROPERTIES
         EXPORT_NAME mpi INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
+    target_link_options(um_mpi PRIVATE LINKER:--exclude-libs,ALL)
     install(TARGETS um_mpi EXPORT um-mpi-targets COMPONENT mpi)
     install(EXPORT um-mpi-targets NAMESPACE um:: DESTINATION "${config_dir}" COMPONENT mpi)
     install(FILES "${PROJECT_SOURCE_DIR}/include/um/mpi.h"
