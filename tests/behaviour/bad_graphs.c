@@ -250,3 +250,33 @@ TidyTest(bad_graphs, a_length_that_is_read_from_device_memory) {
     ASSERT_FAILS(um_check(matrix), UM_ERROR_ARGUMENT, "Compressed.i", "closed to the host");
     ASSERT_OK(um_delete(matrix));
 }
+
+TidyTest(bad_graphs, a_length_read_through_a_view_outside_its_block_or_into_a_dead_one) {
+    int *lengths = TAKE(int, 2);
+    Peeker *peeker = ASSERT_MADE(um_new(Peeker, .lengths = lengths, .v = ints(1)));
+    static const int outside[] = {2, -1, 1 << 30};
+    for (int k = 0; k < 3; k++) {
+        peeker->at = outside[k];
+        ASSERT_FAILS(um_check(peeker), UM_ERROR_LENGTH, "Peeker.v", "outside");
+    }
+    peeker->at = 0;
+    ASSERT_OK(um_delete(lengths));
+    ASSERT_REFUSED(um_clone(peeker), UM_ERROR_DANGLING, "Peeker.v", "deleted");
+    ASSERT_OK(um_delete(peeker));
+}
+
+TidyTest(bad_graphs, a_sentinel_or_a_views_base_read_through_null) {
+    int *v = ints(2);
+    Search *search = ASSERT_MADE(um_new(Search, .v = v));
+    ASSERT_FAILS(um_check(search), UM_ERROR_LENGTH, "Search.v", "NULL");
+    *search = (Search){.end = v};
+    ASSERT_REFUSED(um_clone(search), UM_ERROR_LENGTH, "Search.end", "NULL");
+    search->v = v;
+    ASSERT_OK(um_delete(search));
+}
+
+TidyTest(bad_graphs, a_trailing_array_that_passes_the_limit_only_with_its_struct) {
+    Scroll *scroll = ASSERT_MADE(um_new(Scroll, .n = 3));
+    ASSERT_ALL_REFUSE(scroll, scroll->n = (1L << 40) - 4, UM_ERROR_LENGTH, "Scroll.letters");
+    ASSERT_OK(um_delete(scroll));
+}

@@ -212,3 +212,11 @@ TidyTest(check, refuses_a_misaligned_pointer) {
     ASSERT_OK(um_delete(row));
     ASSERT_OK(um_delete(bytes));
 }
+
+TidyTest(check, refuses_a_pointer_into_the_slack_behind_a_block) {
+    int *v = ASSERT_MADE(um_new_array(int, 25));
+    Cursor *cursor = ASSERT_MADE(um_new(Cursor, .row.n = 1, .row.v = v + 26));
+    ASSERT_FAILS(um_check(cursor), UM_ERROR_LENGTH, "Cursor.row.v");
+    ASSERT_OK(um_delete(cursor));
+    ASSERT_OK(um_delete(v));
+}

@@ -181,3 +181,13 @@ TidyTest(clone, gives_a_trailing_array_no_more_room_than_it_had) {
     ASSERT_REFUSED(um_clone(clone), UM_ERROR_LENGTH, "Packet.v");
     ASSERT_OK(um_delete(clone));
 }
+
+TidyTest(clone, takes_blocks_attached_behind_its_borrowed_pointers_but_borrows_outside_it) {
+    Machine *clone = ASSERT_MADE(um_clone(&((Machine){.rented = TAKE(Part, 1)})));
+    clone->rented->note = ASSERT_MADE(um_strdup("attached"));
+    ASSERT_OK(um_delete(clone));
+    clone = ASSERT_MADE(um_clone(&((Machine){0})));
+    Part *rented = clone->rented = ASSERT_MADE(um_new(Part));
+    ASSERT_OK(um_delete(clone));
+    ASSERT_OK(um_delete(rented));
+}

@@ -50,3 +50,12 @@ TidyTest(hints, refuse_a_bad_length_and_an_unknown_destination_or_advice) {
     table->n = 2;
     ASSERT_OK(um_delete(table));
 }
+
+TidyTest(hints, a_snapshot_is_no_mirror_and_dies_once) {
+    int *number = ASSERT_MADE(um_new(int));
+    um_pages *pages = ASSERT_MADE(um_pages_of(number));
+    ASSERT_FAILS(um_push(pages), UM_ERROR_ARGUMENT, "um_pages");
+    ASSERT_OK(um_delete(pages));
+    ASSERT_FAILS(um_prefetch(pages, UM_TO_HOST), UM_ERROR_DANGLING);
+    ASSERT_OK(um_delete(number));
+}

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "harness/graphs.h"
+#include "lengths.um.h"
 
 enum { MANY_ROWS = 40000, LONG_ROW = (5 << 20) + 3 };
 
@@ -183,5 +184,20 @@ TidyTest(large, a_wide_tree_with_back_pointers_goes_there_and_back) {
     cr_assert_eq(ON_HOST(Tree, tree, 0), ON_HOST(Tree, clone, 0));
     ASSERT_OK(um_check(clone));
     ASSERT_OK(um_delete(clone));
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(large, a_length_at_the_end_of_a_long_array_is_read_on_the_right_side) {
+    enum { COLUMNS = 600000 };
+    Compressed *matrix = TAKE(Compressed, 1);
+    *matrix = (Compressed){.i = ints(9), .p = ints(COLUMNS + 1), .last = rows_of(1), .n = COLUMNS};
+    matrix->p[COLUMNS] = 9;
+    Compressed *mirror = ASSERT_MADE(um_mirror(matrix));
+    RUN(set_filled, 1, mirror, 10);
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_LENGTH, "Compressed.i");
+    ASSERT_OK(um_pull(mirror, .part = matrix->i));
+    RUN(set_filled, 1, mirror, 4);
+    ASSERT_OK(um_pull(mirror, .part = matrix->p));
+    cr_assert_eq(matrix->p[COLUMNS], 4);
     ASSERT_OK(um_delete(mirror));
 }

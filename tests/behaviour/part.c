@@ -163,3 +163,46 @@ TidyTest(part, must_be_a_host_pointer_of_the_graph) {
     }
     ASSERT_OK(um_delete(mirror));
 }
+
+TidyTest(part, in_several_ranges_is_the_smallest_of_them) {
+    int *v = TAKE(int, 6);
+    Table table = {.n = 3, .rows = (Row[]){{5, v + 1}, {2, v + 2}, {6, v}}};
+    Table *mirror = ASSERT_MADE(um_mirror(&table));
+    RUN(add_to_table, 1, mirror, 5);
+    ASSERT_OK(um_pull(mirror, .part = v + 3));
+    cr_assert_arr_eq(v, ((int[]){0, 0, 5, 5, 0, 0}), 6 * sizeof *v);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(part, push_of_new_shapes_goes_on_through_any_order_of_growth_and_loss) {
+    enum { BRANCHES = 4 };
+    Table *tables = TAKE(Table, BRANCHES);
+    for (int k = 0; k < BRANCHES; k++) tables[k] = (Table){.n = 2, .rows = rows_of(2)};
+    Table *mirror = ASSERT_MADE(um_mirror(tables, .count = BRANCHES));
+    for (int round = 0; round < 24; round++) {
+        Row *rows = tables[round * 7 / 3 % BRANCHES].rows;
+        rows[round % 2] = round % 5 == 4 ? (Row){0} : row_of(round % 3 ? 50 : 90000);
+        ASSERT_OK(um_push(mirror, .part = rows));
+    }
+    heap_photograph();
+    for (int k = 0; k < BRANCHES; k++) ON_HOST(Table, &tables[k], 1);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_AS_PHOTOGRAPHED();
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(part, push_is_stale_if_a_link_elsewhere_has_come_gone_or_changed) {
+    Table *table = table_of(3);
+    table->rows[2].v = NULL;
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    const Row row = table->rows[1];
+    const Row changes[] = {{row.n, NULL}, {row.n - 1, row.v}, table->rows[0]};
+    for (int k = 0; k < 3; k++) {
+        table->rows[1] = changes[k];
+        ASSERT_FAILS(um_push(mirror, .part = table->rows[0].v), UM_ERROR_STALE, "Table.rows[1].v");
+    }
+    table->rows[1] = row;
+    table->rows[2] = row;
+    ASSERT_FAILS(um_push(mirror, .part = row.v), UM_ERROR_STALE, "Table.rows[2].v");
+    ASSERT_OK(um_delete(mirror));
+}

@@ -1,28 +1,10 @@
-/* um_pull: a kernel's data and links come back, or nothing does. */
+/* um_pull: a kernel's data and links come back. */
 #include <sys/mman.h>
 
-#include "harness/graphs.h"
+#include "harness/pulls.h"
 #include "lengths.um.h"
+#include "links.um.h"
 #include "objects.um.h"
-
-/* Runs the kernel on the mirror and pulls. The host's bytes must then be what the same kernel makes
- * of them on the host. */
-#define ASSERT_PULLS(kernel, mirror, host, ...)                                                    \
-    do {                                                                                           \
-        heap_photograph();                                                                         \
-        kernel(0, host, __VA_ARGS__);                                                              \
-        heap_swap_with_photo();                                                                    \
-        RUN(kernel, 1, mirror, __VA_ARGS__);                                                       \
-        ASSERT_OK(um_pull(mirror));                                                                \
-        ASSERT_AS_PHOTOGRAPHED();                                                                  \
-    } while (0)
-
-#define ASSERT_PULL_FAILS(mirror, ...)                                                             \
-    do {                                                                                           \
-        heap_photograph();                                                                         \
-        ASSERT_FAILS(um_pull(mirror), __VA_ARGS__);                                                \
-        ASSERT_AS_PHOTOGRAPHED();                                                                  \
-    } while (0)
 
 TidyTest(pull, overwrites_the_hosts_edits_to_data) {
     Table *table = table_of(4);
@@ -280,94 +262,43 @@ TidyTest(pull, writes_no_page_of_an_array_in_which_nothing_differs) {
     cr_assert_eq(munmap(v, SIZE), 0);
 }
 
-TidyTest(pull, of_a_bad_length_writes_nothing_and_can_be_tried_again) {
-    Table *table = table_of(5);
-    Table *mirror = ASSERT_MADE(um_mirror(table));
-    ON_DEVICE(Table, mirror, 1);
-    RUN(set_row_length, 1, mirror, 4, 7);
-    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "um_pull", "Table.rows[4].v", "7", "6");
-    RUN(set_row_length, 1, mirror, 4, -1);
-    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Table.rows[4].v", "-1");
-    RUN(set_row_length, 1, mirror, 4, 6);
+TidyTest(pull, gives_host_pointers_to_what_a_kernel_has_unlinked_and_keeps_its_host_fields) {
+    Task *first = TAKE(Task, 1);
+    Task *dropped = first->next = TAKE(Task, 1);
+    Packet *settings = (Packet *)ints(2);
+    const int setting = settings->v[0];
+    settings->n = 1;
+    first->settings = settings;
+    *dropped = (Task){stdin, {NULL, stdout}, {{HOLDS_TEXT, .text = "text"}}, settings, NULL};
+    Task *mirror = ASSERT_MADE(um_mirror(first));
+    RUN(drop_second_task, 1, mirror);
     ASSERT_OK(um_pull(mirror));
-    ASSERT_SAME(Table, mirror, table);
+    cr_assert(first->next == NULL && dropped->next == first && dropped->settings == settings);
+    cr_assert(dropped->log == stdin && dropped->handles[1] == stdout && settings->v[0] == setting);
+    cr_assert_str_eq(dropped->payload[0].text, "text");
     ASSERT_OK(um_delete(mirror));
 }
 
-TidyTest(pull, refuses_a_row_that_grew_into_its_neighbour) {
-    int *v = ints(8);
-    Table table = {.n = 2, .rows = (Row[]){{4, v}, {4, v + 4}}};
-    Table *mirror = ASSERT_MADE(um_mirror(&table));
-    RUN(set_row_length, 1, mirror, 0, 5);
-    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Table.rows[0].v");
-    ASSERT_OK(um_delete(mirror));
-}
-
-TidyTest(pull, refuses_a_length_or_capacity_beyond_the_hosts_room) {
-    Stack *mirror = ASSERT_MADE(um_mirror(stack_of(2, 10)));
-    static const long cases[][2] = {{11, 10}, {11, 11}, {2, 11}, {1L << 62, 1L << 62}};
-    for (int k = 0; k < 4; k++) {
-        RUN(set_stack, 1, mirror, cases[k][0], cases[k][1]);
-        ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Stack.v");
-    }
-    ASSERT_OK(um_delete(mirror));
-}
-
-TidyTest(pull, refuses_a_pointer_out_of_the_graph) {
-    Table *mirror = ASSERT_MADE(um_mirror(table_of(3)));
-    int *object = ASSERT_MADE(um_new_array(int, 9));
-    int *other_mirror = ASSERT_MADE(um_mirror(object));
-    ON_DEVICE(Table, mirror, 1);
-    RUN(set_row_data, 1, mirror, 2, object);
-    ASSERT_PULL_FAILS(mirror, UM_ERROR_DANGLING, "Table.rows[2].v");
-    RUN(set_row_data, 1, mirror, 2, other_mirror);
-    ASSERT_PULL_FAILS(mirror, UM_ERROR_DANGLING, "Table.rows[2].v");
-    ASSERT_OK(um_delete(mirror));
-    ASSERT_OK(um_delete(other_mirror));
-    ASSERT_OK(um_delete(object));
-}
-
-TidyTest(pull, refuses_a_reshaped_host_graph_until_it_is_pushed_or_put_back) {
-    Table *table = table_of(5);
-    Table *mirror = ASSERT_MADE(um_mirror(table));
-    const Row row = table->rows[3];
-    const Row changes[] = {row_of(row.n), {row.n - 1, row.v}, {row.n, NULL}, {0, row.v}};
-    ON_DEVICE(Table, mirror, 1);
-    for (int k = 0; k < 4; k++) {
-        table->rows[3] = changes[k];
-        ASSERT_PULL_FAILS(mirror, UM_ERROR_STALE, "Table.rows[3].v", "push");
-    }
-    table->rows[3] = row;
+TidyTest(pull, translates_unaligned_links_unlinked_ones_too) {
+    Packed *first = TAKE(Packed, 1);
+    Packed *dropped = TAKE(Packed, 1);
+    Packed *third = TAKE(Packed, 1);
+    int *v = ints(2);
+    *first = (Packed){.next = dropped};
+    *dropped = (Packed){2, v, 'b', third};
+    Packed *mirror = ASSERT_MADE(um_mirror(first));
+    RUN(drop_second_packed, 1, mirror);
     ASSERT_OK(um_pull(mirror));
-    table->n = 2;
-    ASSERT_PULL_FAILS(mirror, UM_ERROR_STALE, "Table.rows");
-    ASSERT_OK(um_push(mirror));
-    ASSERT_OK(um_pull(mirror));
+    cr_assert(first->next == third && dropped->next == first && dropped->v == v);
     ASSERT_OK(um_delete(mirror));
 }
 
-TidyTest(pull, refuses_a_host_graph_that_gained_a_node_or_changed_an_arm) {
-    Node *list = list_of(2);
-    Variant *variant = TAKE(Variant, 1);
-    Node *list_mirror = ASSERT_MADE(um_mirror(list));
-    Variant *variant_mirror = ASSERT_MADE(um_mirror(variant));
-    list->next->next = list_of(1);
-    *variant = (Variant){HOLDS_ROW, .row = row_of(2)};
-    ASSERT_PULL_FAILS(list_mirror, UM_ERROR_STALE, "Node.next");
-    ASSERT_PULL_FAILS(variant_mirror, UM_ERROR_STALE, "Variant");
-    ASSERT_OK(um_delete(list_mirror));
-    ASSERT_OK(um_delete(variant_mirror));
-}
-
-TidyTest(pull, writes_into_no_deleted_block) {
-    heap_use_um();
+TidyTest(pull, carries_empty_pointers_through_a_change_of_shape) {
     Table *table = table_of(3);
+    table->rows[0] = (Row){0, garbage()};
     Table *mirror = ASSERT_MADE(um_mirror(table));
-    ON_DEVICE(Table, mirror, 1);
-    ASSERT_OK(um_delete(table->rows[2].v));
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table.rows[2].v");
-    cr_assert_eq(table->stamp, 0);
-    ASSERT_OK(um_delete(table));
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table");
+    ASSERT_PULLS(set_row_length, mirror, table, 1, 0);
+    ASSERT_PULLS(set_row_data, mirror, table, 1, garbage());
+    ASSERT_PULLS(set_row_length, mirror, table, 2, 1);
     ASSERT_OK(um_delete(mirror));
 }

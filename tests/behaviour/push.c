@@ -293,3 +293,13 @@ TidyTest(push, null_and_a_mirror_cannot_be_mirrored) {
     ASSERT_REFUSED(um_mirror(mirror), UM_ERROR_ARGUMENT, "mirror");
     ASSERT_OK(um_delete(mirror));
 }
+
+TidyTest(push, by_value_needs_a_root_of_that_type) {
+    Row *rows = rows_of(1);
+    Row *mirror = ASSERT_MADE(um_mirror(rows));
+    Row *empty = ASSERT_MADE(um_mirror(rows, .count = 0));
+    ASSERT_REFUSED(um_by_value((Tree *)mirror).key, UM_ERROR_ARGUMENT, "Row");
+    ASSERT_REFUSED(um_by_value(empty).n, UM_ERROR_LENGTH, "um_by_value");
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(empty));
+}

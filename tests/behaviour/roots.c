@@ -151,3 +151,17 @@ TidyTest(roots, an_option_that_a_call_does_not_take_is_refused) {
     ASSERT_OK(um_delete(mirror));
     ASSERT_OK(um_delete(row));
 }
+
+TidyTest(roots, pointers_to_const_are_not_pulled) {
+    int *numbers = TAKE(int, 2);
+    const int *constant = &numbers[0];
+    int *variable = &numbers[1];
+    const int **first = ASSERT_MADE(um_mirror(&constant));
+    int **second = ASSERT_MADE(um_mirror(&variable));
+    numbers[0] = numbers[1] = 5;
+    ASSERT_OK(um_pull(first));
+    ASSERT_OK(um_pull(second));
+    cr_assert(numbers[0] == 5 && numbers[1] == 0);
+    ASSERT_OK(um_delete(first));
+    ASSERT_OK(um_delete(second));
+}

@@ -126,3 +126,16 @@ TidyTest(wide, function_pointers) {
     ASSERT_FAILS(um_launch(call_methods, 1, methods, 2), UM_ERROR_HOST_POINTER, "[8999].table[0]");
     ASSERT_OK(um_delete(methods));
 }
+
+TidyTest(wide, rows_in_nearly_and_in_no_order_of_address) {
+    Row *rows = TAKE(Row, WIDTH);
+    int *pool = ints(3 * WIDTH);
+    for (long stride = 1; stride < WIDTH; stride += 4998) {
+        for (long k = 0; k < WIDTH; k++) {
+            const long place = k % 500 == 499 ? WIDTH - 1 - k + 499 : k * stride % WIDTH;
+            rows[k] = (Row){2, pool + 3 * place};
+        }
+        ASSERT_ALL_COPIED(Row, rows);
+    }
+    ASSERT_OK(um_delete(rows));
+}
