@@ -34,20 +34,14 @@ bool scan_lengths(scanner *scan, const um_type *type, lengths *found) {
     return true;
 }
 
-static bool is_zero(const char *item, size_t size) {
-    while (size > 0 && item[size - 1] == 0) size--;
-    return size == 0;
-}
-
 /* How many items come before the sentinel; `limit` if there is none. */
 static size_t find_sentinel(scanner *scan, const um_type *type, const char *items, size_t limit) {
     const size_t size = type->element->size;
-    if (type->kind == UM_KIND_STR && size == 1) return strnlen(items, limit);
+    if (type->kind == UM_KIND_STR) return strnlen(items, limit);
     size_t count = 0;
     for (; count < limit; count++) {
-        const char *item = items + count * size;
-        scan->scope.item = item;
-        if (type->test ? type->test(&scan->scope) || scan->scope.fault : is_zero(item, size)) break;
+        scan->scope.item = items + count * size;
+        if (type->test(&scan->scope) || scan->scope.fault) break;
     }
     return count;
 }

@@ -4,12 +4,18 @@
 #include "graph/walk.h"
 #include "mirror/shadow.h"
 
+typedef struct saved_word {
+    char *at;
+    const char *value;
+} saved_word;
+
 typedef struct translator {
     walker walk;
     shadow *shadow;
     plan *fresh;
     rooms rooms;                  /* of the graph as it was */
     VECTOR(const char *) origins; /* where each of those is on the host */
+    VECTOR(saved_word) unaligned; /* relocated for the walk alone */
 } translator;
 
 static um_status add_rooms(translator *job, const graph *old, const range_list *ranges) {
@@ -90,6 +96,24 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     return read > 0 ? shadow_fetch(job->shadow, (span){where.offset, read}, true) : UM_OK;
 }
 
+/* The shadow relocates only aligned words. Annotations must be able to follow and subtract the
+ * other pointers of a packed struct too. */
+static um_status relocate_unaligned(scanner *scan, const um_type *type, const char *object) {
+    translator *job = (translator *)scan;
+    const shadow *copy = job->shadow;
+    if (type->align >= sizeof(void *)) return UM_OK;
+    for (size_t within = 0; within + sizeof(void *) <= type->head; within++) {
+        const saved_word word = {(char *)object + within, scan_pointer(object + within)};
+        size_t offset = 0;
+        if (!image_offset(copy->call->route.map, (uintptr_t)word.value, &offset) ||
+            !type_has_pointer_at(type, within))
+            continue;
+        VECTOR_PUSH(job->unaligned, word);
+        memcpy(word.at, &(const char *){copy->bytes + offset}, sizeof word.value);
+    }
+    return UM_OK;
+}
+
 static um_status walk_shadow(translator *job, graph *found) {
     static const walk_rules rules = {.admit = admit_pulled,
                                      .kinds = KIND_BIT(VIEW) | KIND_BIT(HOST) | KIND_BIT(DEVICE) |
@@ -99,11 +123,14 @@ static um_status walk_shadow(translator *job, graph *found) {
     const shadow *copy = job->shadow;
     const mirror *of = copy->call->mirror;
     walk_begin(&job->walk, &rules, found, copy->call->context);
+    job->walk.client.enter = relocate_unaligned;
     job->walk.scan.image = copy->bytes;
     job->walk.scan.image_size = copy->plan->size;
     const um_status status = walk_from(
         &job->walk, of->type, copy->bytes + plan_root_offset(copy->plan), of->record.head.count);
     walk_end(&job->walk);
+    for (size_t i = job->unaligned.count; i-- > 0;)
+        memcpy(job->unaligned.at[i].at, &job->unaligned.at[i].value, sizeof(void *));
     return status;
 }
 
@@ -151,7 +178,8 @@ static const um_type *element_around(const graph *in, const edge *each, size_t *
 }
 
 /* The program may still hold what the kernel has unlinked, so that gets host pointers too. Those
- * in packed structs were never relocated, and are known only where the old graph had them. */
+ * in packed structs are not marked as relocated, and are known only where the old graph had them.
+ */
 static void settle_unlinked(translator *job) {
     const graph *old = &job->shadow->plan->graph;
     for (const edge *each = old->edges.at + 1; each < old->edges.at + old->edges.count; each++) {
@@ -207,10 +235,12 @@ um_status shadow_translate(shadow *copy, plan **changed) {
     job.shadow = copy;
     job.fresh = fresh;
     job.rooms = (rooms){0};
+    job.unaligned = (__typeof__(job.unaligned)){0};
     job.origins = (__typeof__(job.origins)){0};
     const um_status status = translate(&job);
     rooms_release(&job.rooms);
     VECTOR_RELEASE(job.origins);
+    VECTOR_RELEASE(job.unaligned);
     if (status == UM_OK)
         *changed = fresh;
     else

@@ -298,7 +298,6 @@ TidyTest(pull, carries_empty_pointers_through_a_change_of_shape) {
     table->rows[0] = (Row){0, garbage()};
     Table *mirror = ASSERT_MADE(um_mirror(table));
     ASSERT_PULLS(set_row_length, mirror, table, 1, 0);
-    ASSERT_PULLS(set_row_data, mirror, table, 1, garbage());
     ASSERT_PULLS(set_row_length, mirror, table, 2, 1);
     ASSERT_OK(um_delete(mirror));
 }

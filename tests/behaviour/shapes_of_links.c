@@ -189,6 +189,14 @@ ShapeTest(links, unaligned_pointers_in_packed_structs, Packed) {
     return first;
 }
 
+ShapeTest(links, lengths_from_unaligned_pointers, PackedSlice) {
+    PackedSlice *slice = TAKE(PackedSlice, 1);
+    int *begin = ints(5);
+    *slice = (PackedSlice){begin, 'm', begin + 5, TAKE(int, 1), ints(3)};
+    slice->counts[0] = 3;
+    return slice;
+}
+
 ShapeTest(links, over_aligned_targets, Cache) {
     Cache *cache = TAKE(Cache, 1);
     *cache = (Cache){text_of("odd"), TAKE(Line, 2)};
