@@ -3,6 +3,19 @@
 
 #include "graph/plan.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+
+/* Both are aligned to 16 bytes, and have room for size rounded up to that. */
+static void copy_past_caches(char *to, const char *from, size_t size) {
+    for (size_t at = 0; at < size; at += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(to + at), _mm_load_si128((const __m128i *)(from + at)));
+    _mm_sfence();
+}
+#else
+#define copy_past_caches memcpy
+#endif
+
 enum { PREFETCH_DISTANCE = 8, PAGE_SIZE = 4096 };
 
 char *image_address(const image_map *map, size_t offset) {
@@ -66,13 +79,16 @@ static void copy_pieces(const plan *of, size_t index, piece_kind kind, char *byt
     }
 }
 
-static bool is_one_piece(const plan *of, size_t index, piece_kind kind) {
-    return plan_has_pieces(of, index, kind) && size_of(first_piece(of, index, kind)) == WINDOW_SIZE;
+static bool is_one_piece(const plan *of, size_t index) {
+    for (piece_kind kind = 0; kind < PIECE_KINDS; kind++)
+        if (plan_has_pieces(of, index, kind) &&
+            size_of(first_piece(of, index, kind)) == WINDOW_SIZE)
+            return true;
+    return false;
 }
 
 void plan_gather(const plan *of, size_t index, const image_map *map, char *bytes) {
-    if (!is_one_piece(of, index, PIECES_WRITABLE) && !is_one_piece(of, index, PIECES_CONST))
-        memset(bytes, 0, plan_window_size(of, index));
+    if (!is_one_piece(of, index)) memset(bytes, 0, plan_window_size(of, index));
     copy_pieces(of, index, PIECES_CONST, bytes);
     copy_pieces(of, index, PIECES_WRITABLE, bytes);
 
@@ -88,6 +104,16 @@ void plan_gather(const plan *of, size_t index, const image_map *map, char *bytes
             if (at + byte >= 0 && at + byte < WINDOW_SIZE)
                 bytes[at + byte] = ((const char *)&address)[byte];
     }
+}
+
+void plan_gather_past_caches(const plan *of, size_t index, const image_map *map, char *bytes) {
+    if (is_one_piece(of, index)) {
+        plan_gather(of, index, map, bytes);
+        return;
+    }
+    _Alignas(64) char gathered[WINDOW_SIZE];
+    plan_gather(of, index, map, gathered);
+    copy_past_caches(bytes, gathered, plan_window_size(of, index));
 }
 
 static size_t to_page_end(const char *host, size_t size) {

@@ -51,14 +51,17 @@ static inline size_t offset_from(size_t cursor, const segment *of) {
 }
 
 /* Rows that all start at multiples of 16 bytes meet in the same cache banks, which costs a kernel
- * with a thread for each row a third of its time. Vector loads cannot cover a row whose size is no
- * such multiple, so those rows are kept off them. */
+ * with a thread for each row a third of its time. So in a dense image, a row keeps only the
+ * alignment that its size is a multiple of, and one that vector loads cannot cover starts as far
+ * off such a multiple as it is long. */
 static inline size_t offset_after(const layout *state, size_t cursor, const segment *of) {
     if (!state->is_dense || of->is_node || of->has_root || of->size >= LARGE_ARRAY ||
-        of->size % VECTOR_SIZE == 0 || of->end - of->first > 1)
+        of->size != of->reach || of->end - of->first > 1)
         return offset_from(cursor, of);
-    const size_t offset = round_up(cursor, of->align);
-    return offset % VECTOR_SIZE == 0 ? offset + of->align : offset;
+    const size_t divisor = of->size & -of->size;
+    if (divisor < VECTOR_SIZE) return cursor + ((of->size - cursor) & (VECTOR_SIZE - 1));
+    const size_t modulus = divisor < modulus_of(of) ? divisor : modulus_of(of);
+    return cursor + ((of->start - of->skew - cursor) & (modulus - 1));
 }
 
 static bool is_aligned_at(size_t offset, const segment *of) {

@@ -128,6 +128,10 @@ bool plan_copies_from(const plan *of, size_t offset, const char *host);
 /* Fills a window from the host: live bytes, pointers as they are in `map`, and zeros. */
 void plan_gather(const plan *of, size_t index, const image_map *map, char *bytes);
 
+/* The same for a stage that is one of many. A GPU reads memory much faster than it reads lines that
+ * many cores have changed in their caches. */
+void plan_gather_past_caches(const plan *of, size_t index, const image_map *map, char *bytes);
+
 /* Writes bytes `from` to `end` - 1 of a window to the host, where they are writable and differ. */
 void plan_scatter(const plan *of, size_t index, const char *bytes, size_t from, size_t end);
 

@@ -139,7 +139,9 @@ static um_status move_window(transfer *job, size_t index, size_t within) {
     if (within == 0) TRY(make_ready(job, index));
     if (!await(job, &of->is_ready)) return UM_OK;
     char *bytes = stage_of(job, index)->bytes + within * WINDOW_SIZE;
-    if (job->plan)
+    if (job->plan && job->runs.count > 1)
+        plan_gather_past_caches(job->plan, of->first + within, job->route->map, bytes);
+    else if (job->plan)
         plan_gather(job->plan, of->first + within, job->route->map, bytes);
     else
         job->wanted->take(job->wanted->job, of->first + within, bytes);
