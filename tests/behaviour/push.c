@@ -3,6 +3,7 @@
 
 #include "harness/graphs.h"
 #include "lengths.um.h"
+#include "links.um.h"
 
 TidyTest(push, a_mirror_is_one_live_block_at_another_address) {
     Table *table = table_of(30);
@@ -302,4 +303,24 @@ TidyTest(push, by_value_needs_a_root_of_that_type) {
     ASSERT_REFUSED(um_by_value(empty).n, UM_ERROR_LENGTH, "um_by_value");
     ASSERT_OK(um_delete(mirror));
     ASSERT_OK(um_delete(empty));
+}
+
+/* The copy of `count` ints that lie `skew` bytes past a multiple of 512 on the host. */
+static void assert_copies_aligned(int count, size_t skew, size_t in_clone, size_t in_mirror) {
+    Row row = {count, (int *)((char *)TAKE(Line, 20) + skew)};
+    Row *clone = ASSERT_MADE(um_clone(&row));
+    Row *mirror = ASSERT_MADE(um_mirror(&row));
+    cr_assert(is_aligned(clone->v, in_clone), "a clone of %d ints", count);
+    cr_assert(is_aligned(um_by_value(mirror).v, in_mirror), "a mirror of %d ints", count);
+    ASSERT_OK(um_delete(clone));
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(push, copies_of_arrays_keep_as_much_alignment_as_their_size_earns) {
+    assert_copies_aligned(1024, 0, 256, 256);
+    assert_copies_aligned(1025, 0, 256, 256);
+    assert_copies_aligned(1024, 32, 32, 32);
+    assert_copies_aligned(32, 0, 64, 64);
+    assert_copies_aligned(8, 0, 16, 16);
+    assert_copies_aligned(17, 0, 64, _Alignof(int));
 }

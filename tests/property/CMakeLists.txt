@@ -7,3 +7,8 @@ um_add_ctest(property
         "${CMAKE_C_COMPILER}" -std=c11 -D_GNU_SOURCE -g -Wall -Wextra -Werror ${flags} ${sanitize}
     ENVIRONMENT UM_BACKEND=host
     TIMEOUT 86400)
+
+# The test compiles its own drivers. This one puts their source under the project's warnings and lint.
+add_executable(property_driver driver.c)
+target_include_directories(property_driver PRIVATE .)
+um_generate(property_driver HEADERS example/random.h copy.h KERNELS copy.c NO_NVCC)
