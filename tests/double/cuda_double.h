@@ -50,7 +50,7 @@ typedef struct cuda_double_failure {
     cudaError_t error; /* cudaSuccess ends the failures */
 } cuda_double_failure;
 
-void cuda_double_fail(cuda_double_failure failure);
+void cuda_double_fail(cuda_double_failure planned);
 
 /* The first call that has failed since then, or NULL. */
 const char *cuda_double_failed_call(void);

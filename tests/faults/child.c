@@ -17,8 +17,7 @@ int __lsan_is_turned_off(void) {
     return is_child;
 }
 
-void require(bool holds, const char *condition, const char *file, int line) {
-    if (holds) return;
+void child_fail(const char *condition, const char *file, int line) {
     fprintf(stderr, "%s:%d: not so: %s\nlast error: %s\n", file, line, condition, um_last_error());
     _exit(1);
 }

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 
 /* Ends the child with a failure, which shows the condition and um's last error. */
-#define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
+#define REQUIRE(condition) ((condition) ? (void)0 : child_fail(#condition, __FILE__, __LINE__))
 
-void require(bool holds, const char *condition, const char *file, int line);
+_Noreturn void child_fail(const char *condition, const char *file, int line);
 
 typedef struct child_result {
     bool has_passed;

@@ -19,7 +19,7 @@ typedef struct scenario {
 enum { ON_HOST = 1, ON_DISCRETE = 2, ON_NO_CONCURRENT = 4, ON_OLD_DRIVER = 8, ON_TWO_PEERS = 16 };
 enum { ON_BOTH = ON_HOST | ON_DISCRETE };
 
-void sweep(unsigned machines, scenario subject);
+void sweep(unsigned chosen, scenario subject);
 
 /* What the scenarios provide: a hash of all the user's data, and its deletion. */
 uint64_t data_digest(void);

@@ -44,7 +44,7 @@ TidyTest(foreign_memory, is_refused_once_it_is_freed) {
     ASSERT_OK(um_launch(fill, 10, values, 7));
     ASSERT_OK(um_sync());
     ASSERT_CUDA(cudaFree(values));
-    ASSERT_FAILS(um_launch(fill, 10, values, 7), UM_ERROR_DANGLING, "values", "freed");
+    ASSERT_FAILS(um_launch(fill, 10, values, 7), UM_ERROR_HOST_POINTER, "values", "freed");
 }
 
 TidyTest(foreign_memory, links_on_the_device_are_not_read_by_the_host) {

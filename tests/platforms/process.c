@@ -68,8 +68,8 @@ static void ignore(um_status status, const char *message, void *user) {
 static void require_refusals(um_status status, const char *words) {
     um_on_error(ignore, NULL);
 #define REQUIRE_REFUSED(failed)                                                                    \
-    require((failed) && um_last_status() == status && strstr(um_last_error(), words), #failed,     \
-            __FILE__, __LINE__)
+    if (!(failed) || um_last_status() != status || !strstr(um_last_error(), words))                \
+    child_fail(#failed, __FILE__, __LINE__)
     REQUIRE_REFUSED(!um_new(Table));
     REQUIRE_REFUSED(!um_new_array(int, 10));
     REQUIRE_REFUSED(!um_resize(table, 2));
