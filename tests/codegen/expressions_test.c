@@ -133,7 +133,7 @@ Test(expressions, a_read_through_a_pointer_asks_for_just_its_bytes) {
 
     reads.refused = p + 2;
     FAULTS(through, READ, .p = p, .n = 2);
-    FAULTS(through, READ, .p = NULL);
+    FAULTS(through, NO_TARGET, .p = NULL);
     FAULTS(through, READ, .p = p, .n = INT_MIN);
     GIVES(guarded, 0, .p = NULL);
 }
@@ -143,7 +143,7 @@ Test(expressions, each_step_of_a_chain_is_asked_for) {
     GIVES(chained, 8, .link = &first);
     cr_expect_eq(reads.count, 2);
     expect_read(&last, &last.count, sizeof(int));
-    FAULTS(chained, READ, .link = &last);
+    FAULTS(chained, NO_TARGET, .link = &last);
     GIVES(linked_table, 5, .link = &first, .n = 1);
     expect_read(&first, &first.table[1], sizeof(int));
     FAULTS(linked_table, INDEX, .link = &first, .n = 3);
@@ -171,14 +171,14 @@ Test(expressions, taking_an_address_reads_nothing) {
 }
 
 Test(expressions, globals_and_functions_are_the_programs_own) {
-    FAULTS(global, READ, .n = 1);
+    FAULTS(global, NO_TARGET, .n = 1);
     global_list = (int[]){1, 2};
     GIVES(global, 32, .n = 1);
     cr_expect_eq(reads.count, 0);
     GIVES(called, 103, .n = 3);
     cr_expect(described("called")->flags & UM_IS_INDIRECT);
     GIVES(called_through, 103, .n = 3, .counter = count_of);
-    FAULTS(called_through, READ, .n = 3);
+    FAULTS(called_through, NO_TARGET, .n = 3);
 }
 
 Test(expressions, an_enclosing_struct_is_of_the_graph_and_a_context_is_not) {
@@ -191,7 +191,7 @@ Test(expressions, an_enclosing_struct_is_of_the_graph_and_a_context_is_not) {
     GIVES(given, 2, .n = 1);
     cr_expect_eq(reads.count, 0);
     found = &(Limits){.list = NULL};
-    FAULTS(given, READ, .n = 1);
+    FAULTS(given, NO_TARGET, .n = 1);
     found = &global_count;
     GIVES(given_number, 30, .n = 0);
     cr_expect(_Generic((UM_CONTEXT_TYPE_((Sums *)0))0, const void * : true, default : false));
