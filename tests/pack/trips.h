@@ -21,10 +21,10 @@ void assert_same_image(image a, image b, int line);
 #define TRIP(T, root)                                                                              \
     __extension__({                                                                                \
         const image sent = PACKED(root, );                                                         \
-        T *cloned = ASSERT_MADE(um_clone(root));                                                   \
+        __typeof__(T) *cloned = ASSERT_MADE(um_clone(root));                                       \
         ASSERT_SAME_IMAGE(PACKED(cloned, ), sent);                                                 \
         ASSERT_OK(um_delete(cloned));                                                              \
-        T *arrived = UNPACKED(T, sent);                                                            \
+        __typeof__(T) *arrived = UNPACKED(T, sent);                                                \
         ASSERT_OK(um_check(arrived));                                                              \
         ASSERT_SAME_IMAGE(PACKED(arrived, ), sent);                                                \
         arrived;                                                                                   \
