@@ -2,9 +2,13 @@
  * messages in order, its chunks come next whatever others send. */
 #include <stdlib.h>
 #include <string.h>
+#include <threads.h>
 
 #include "mpi/channel.h"
 #include "pack/format.h"
+
+static const double spin_seconds = 1e-3;
+static const struct timespec nap = {.tv_nsec = 50000};
 
 typedef struct receiving {
     inflow from;
@@ -39,10 +43,22 @@ static void drop_message(MPI_Message *message, int size) {
     free(bytes);
 }
 
+/* MPI's own wait spins, and slows a sender that shares the core or its threads' cores while it
+ * packs. So a wait that has lasted a while naps between looks. */
+static um_status await_message(const inflow *from, MPI_Message *message, MPI_Status *found) {
+    const double start = MPI_Wtime();
+    for (;;) {
+        int has_come = 0;
+        TRY_MPI(MPI_Improbe, from->rank, from->tag, from->comm, &has_come, message, found);
+        if (has_come) return UM_OK;
+        if (MPI_Wtime() - start > spin_seconds) thrd_sleep(&nap, NULL);
+    }
+}
+
 static um_status take_opening(inflow *from, opening *first) {
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status found;
-    TRY_MPI(MPI_Mprobe, from->rank, from->tag, from->comm, &message, &found);
+    TRY(await_message(from, &message, &found));
     from->rank = found.MPI_SOURCE;
     from->tag = found.MPI_TAG;
     int size = 0;

@@ -19,8 +19,7 @@ static inline char *put_number(char *next, size_t number) {
     return next + 1 + is_long;
 }
 
-static um_status put_outline(const outline *shape, table_bytes *out) {
-    TRY(make_room(out, 5 + 2 * (shape->parts.count + shape->spares.count)));
+static void put_outline(const outline *shape, table_bytes *out) {
     char *next = put_number(out->at, shape->count);
     next = put_number(next, shape->root);
     next = put_number(next, shape->structured_count);
@@ -36,7 +35,6 @@ static um_status put_outline(const outline *shape, table_bytes *out) {
         end = spare.offset + spare.size;
     }
     out->count = (size_t)(next - out->at);
-    return UM_OK;
 }
 
 /* One edge for each slot that holds a pointer, which a walk may have come to in several ways. */
@@ -137,7 +135,8 @@ static um_status put_links(const graph *found, range_list *links, function_list 
 }
 
 um_status table_write(const outline *shape, const graph *found, table_bytes *out) {
-    TRY(put_outline(shape, out));
+    TRY(make_room(out, 5 + 2 * (shape->parts.count + shape->spares.count + found->edges.count)));
+    put_outline(shape, out);
     patch_writer writer;
     TRY(begin_patches(out, found->edges.count - 1, &writer));
     if (put_in_walk_order(found, writer, out)) return UM_OK;

@@ -119,8 +119,9 @@ int MPI_Isend(const void *buffer, int count, MPI_Datatype type, int to, int tag,
     return is_mpi_broken ? MPI_ERR_OTHER : PMPI_Isend(buffer, count, type, to, tag, comm, request);
 }
 
-int MPI_Mprobe(int from, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
-    return is_mpi_broken ? MPI_ERR_OTHER : PMPI_Mprobe(from, tag, comm, message, status);
+int MPI_Improbe(int from, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
+                MPI_Status *status) {
+    return is_mpi_broken ? MPI_ERR_OTHER : PMPI_Improbe(from, tag, comm, flag, message, status);
 }
 
 static void errors_that_mpi_returns_are_reported(void) {
@@ -128,7 +129,7 @@ static void errors_that_mpi_returns_are_reported(void) {
     parcel_fill(&parcel, 0, LARGE);
     is_mpi_broken = true;
     CHECK_FAILED(um_mpi_send(&parcel, 0, TAG, MPI_COMM_WORLD), UM_ERROR_DEVICE, "MPI_Isend failed");
-    CHECK_FAILED(!receive(0, TAG), UM_ERROR_DEVICE, "MPI_Mprobe failed");
+    CHECK_FAILED(!receive(0, TAG), UM_ERROR_DEVICE, "MPI_Improbe failed");
     is_mpi_broken = false;
     free(parcel.bytes);
 }
