@@ -110,6 +110,7 @@ static void serve(const request *asked) {
         answer(0, stage, asked->count);
     } else if (is(asked, "pack")) {
         free(image);
+        image = NULL;
         value_of(asked);
         answer(0, image, image_size);
     } else {
