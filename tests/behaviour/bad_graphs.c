@@ -7,7 +7,7 @@
 #define ASSERT_ALL_REFUSE(root, damage, ...)                                                       \
     do {                                                                                           \
         ASSERT_OK(um_check(root));                                                                 \
-        __auto_type mirror = ASSERT_MADE(um_mirror(root));                                         \
+        __typeof__(root) mirror = ASSERT_MADE(um_mirror(root));                                    \
         damage;                                                                                    \
         const size_t live = um_report_leaks(NULL);                                                 \
         ASSERT_FAILS(um_check(root), __VA_ARGS__);                                                 \

@@ -70,6 +70,6 @@ TidyTest(huge, a_foreign_list_is_mirrored_pushed_and_pulled) {
     assert_path_is_a_line();
     last->next = NULL;
     ASSERT_OK(um_pull(mirror));
-    cr_assert(list->next->value == 2 && last->value == -1);
+    cr_assert(list->next == &list[4] && last->value == -1);
     ASSERT_OK(um_delete(mirror));
 }

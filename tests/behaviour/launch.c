@@ -22,32 +22,32 @@ TidyTest(launch, runs_once_for_each_index) {
 }
 
 TidyTest(launch, takes_n_with_a_block_or_shared_memory) {
-    assert_runs_once_each((um_shape){.n = 1000, .block = {96}}, 1000);
+    assert_runs_once_each((um_shape){.n = 1000, .block = {.x = 96}}, 1000);
     assert_runs_once_each((um_shape){.n = 1000, .block = {4, 4, 2}}, 1000);
     assert_runs_once_each((um_shape){.n = 1000, .shared_bytes = 4096}, 1000);
 }
 
 TidyTest(launch, runs_once_for_each_thread_of_a_grid) {
-    assert_runs_once_each((um_shape){.grid = {7}, .block = {32}}, 224);
+    assert_runs_once_each((um_shape){.grid = {.x = 7}, .block = {.x = 32}}, 224);
     assert_runs_once_each((um_shape){.grid = {3, 2, 5}, .block = {4, 3, 2}}, 720);
     assert_runs_once_each((um_shape){.grid = {.z = 3}, .block = {.y = 5}}, 15);
 }
 
 TidyTest(launch, runs_n_indices_on_a_grid_of_any_size) {
-    assert_runs_once_each((um_shape){.n = 1000, .grid = {2}, .block = {32}}, 1000);
-    assert_runs_once_each((um_shape){.n = 10, .grid = {2}, .block = {32}}, 10);
+    assert_runs_once_each((um_shape){.n = 1000, .grid = {.x = 2}, .block = {.x = 32}}, 1000);
+    assert_runs_once_each((um_shape){.n = 10, .grid = {.x = 2}, .block = {.x = 32}}, 10);
 }
 
 TidyTest(launch, refuses_shapes_that_no_gpu_takes) {
-    const um_shape shapes[] = {{.n = 1, .block = {1025}},
-                               {.n = 1, .block = {64, 64}},
+    const um_shape shapes[] = {{.n = 1, .block = {.x = 1025}},
+                               {.n = 1, .block = {.x = 64, .y = 64}},
                                {.n = 1, .block = {1, 1, 65}},
-                               {.grid = {1, 65536}, .block = {1}},
-                               {.grid = {1U << 31}, .block = {1}},
-                               {.grid = {1}},
-                               {.n = 1, .block = {0, 1025}},
-                               {.grid = {0, 0, 65536}, .block = {1}},
-                               {.grid = {INT32_MAX, 65535, 65535}, .block = {1024}}};
+                               {.grid = {.x = 1, .y = 65536}, .block = {.x = 1}},
+                               {.grid = {.x = 1U << 31}, .block = {.x = 1}},
+                               {.grid = {.x = 1}},
+                               {.n = 1, .block = {.x = 0, .y = 1025}},
+                               {.grid = {0, 0, 65536}, .block = {.x = 1}},
+                               {.grid = {INT32_MAX, 65535, 65535}, .block = {.x = 1024}}};
     for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++)
         ASSERT_FAILS(um_launch_with(do_nothing, shapes[k]), UM_ERROR_ARGUMENT, "not launched");
     ASSERT_FAILS(um_launch(do_nothing, -1), UM_ERROR_ARGUMENT, "do_nothing", "-1");

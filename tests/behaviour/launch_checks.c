@@ -80,8 +80,9 @@ static void assert_bad_lengths_are_refused(void) {
     ASSERT_FAILS(um_launch(fill_matrix, 1, cells, 1L << 32, 1L << 32), UM_ERROR_LENGTH, ": cells");
     ASSERT_FAILS(um_launch(copy_ints, 15, cells, hidden), UM_ERROR_LENGTH, ": from", "15", "14");
     ASSERT_FAILS(um_launch(copy_ints, 14, cells, mirror), UM_ERROR_LENGTH, ": from", "14", "13");
-    ASSERT_FAILS(um_launch_with(copy_ints, ((um_shape){.grid = {2}, .block = {7}}), mirror, cells),
-                 UM_ERROR_LENGTH, ": to", "14");
+    ASSERT_FAILS(
+        um_launch_with(copy_ints, ((um_shape){.grid = {.x = 2}, .block = {.x = 7}}), mirror, cells),
+        UM_ERROR_LENGTH, ": to", "14");
     RUN(fill_matrix, 1, garbage(), 0, 5);
     RUN(fill_matrix, 1, cells, 3, 5);
     cr_assert_eq(cells[14], 1);

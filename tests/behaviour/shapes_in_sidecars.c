@@ -34,7 +34,7 @@ ShapeTest(sidecars, paths_into_unions_and_over_an_inner_types_words, lib_node) {
     *sequence = (lib_node){.type = LIB_SEQUENCE, .data.sequence = {items, items + 2}};
     for (int k = 0; k < 2; k++) {
         items[k] = (lib_node){.type = LIB_SCALAR, .tag_length = 5, .line = k};
-        items[k].tag.chars = memcpy(TAKE(char, 5), "a\0b\0c", 5);
+        items[k].tag.chars = memcpy(TAKE(char, 5), (char[]){'a', 0, 'b', 0, 'c'}, 5);
         items[k].anchor.chars = text_of("anchor");
         items[k].data.scalar.value = text_of("value");
         items[k].data.scalar.length = 5;

@@ -13,8 +13,8 @@ enum { WIDTH = 9000 };
 #define ASSERT_ALL_COPIED(T, array)                                                                \
     do {                                                                                           \
         ASSERT_OK(um_check(array));                                                                \
-        __auto_type clone = ASSERT_MADE(um_clone(array));                                          \
-        __auto_type mirror = ASSERT_MADE(um_mirror(array));                                        \
+        __typeof__(array) clone = ASSERT_MADE(um_clone(array));                                    \
+        __typeof__(array) mirror = ASSERT_MADE(um_mirror(array));                                  \
         ASSERT_OK(um_check(clone));                                                                \
         for (int k = 0; k < WIDTH; k++)                                                            \
             cr_assert_eq(ON_HOST(T, &clone[k], 1), ON_HOST(T, &(array)[k], 1));                    \
