@@ -8,7 +8,7 @@
 #include "graph/admit.h"
 #include "graph/plan.h"
 #include "graph/request.h"
-#include "objects/births.h"
+#include "memory/births.h"
 
 enum { WINDOWS_PER_TASK = 4, TASKS_PER_THREAD = 4 };
 

@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "graph/request.h"
 #include "hints/footprint.h"
-#include "objects/births.h"
+#include "memory/births.h"
 
 /* A um_pages is the address of an empty block with this attachment, so um_delete takes it. */
 typedef struct snapshot {

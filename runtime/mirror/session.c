@@ -4,8 +4,8 @@
 #include "graph/admit.h"
 #include "graph/replay.h"
 #include "graph/request.h"
+#include "memory/births.h"
 #include "mirror/mirror.h"
-#include "objects/births.h"
 
 enum { DEVICE_ALIGN = 256 };
 

@@ -2,12 +2,10 @@
 
 #include "base/error.h"
 #include "graph/link.h"
-#include "objects/births.h"
+#include "memory/births.h"
 #include "objects/destroy.h"
 
 enum { MAX_DEPTH = 64 };
-
-_Thread_local birth_list *current_births;
 
 /* The objects being built at one depth of UM_ALLOC. */
 typedef struct level {

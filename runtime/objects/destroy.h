@@ -3,7 +3,7 @@
 #define UM_OBJECTS_DESTROY_H
 
 #include "graph/place.h"
-#include "objects/births.h"
+#include "memory/births.h"
 
 /* How many destructions on this thread are running their hooks. A marked block that a hook's own
  * call meets is one that a destruction around it has claimed, and will free. */

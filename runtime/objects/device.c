@@ -2,7 +2,7 @@
 
 #include "backend/backend.h"
 #include "base/error.h"
-#include "objects/births.h"
+#include "memory/births.h"
 
 enum { PATTERN_SIZE = 1 << 20 };
 

@@ -3,7 +3,7 @@
 
 #include "base/settings.h"
 #include "graph/request.h"
-#include "objects/births.h"
+#include "memory/births.h"
 #include "objects/device.h"
 
 /* Designators run before a trailing array is measured, so its first elements get room in advance.

@@ -1,6 +1,6 @@
 /* What a construction has made so far, so that a failure can undo that and nothing else. */
-#ifndef UM_OBJECTS_BIRTHS_H
-#define UM_OBJECTS_BIRTHS_H
+#ifndef UM_MEMORY_BIRTHS_H
+#define UM_MEMORY_BIRTHS_H
 
 #include "base/error.h"
 #include "base/vector.h"

@@ -1,0 +1,3 @@
+#include "memory/births.h"
+
+_Thread_local birth_list *current_births;
