@@ -10,13 +10,16 @@ enum {
     MASKS_PER_WINDOW = WINDOW_SIZE / WORD / WORD_BITS
 };
 
+/* The shadow's address ends in the same bits as the mirror's. So relocation leaves alone a small
+ * number that a union has put over the low bytes of a pointer. */
 static um_status make_room(shadow *copy) {
     const size_t windows = plan_window_count(copy->plan);
-    const size_t align = copy->plan->align;
+    const size_t align = copy->plan->align > WINDOW_SIZE ? copy->plan->align : WINDOW_SIZE;
     TRY(VECTOR_RESERVE(copy->storage, copy->plan->size + align));
     TRY(VECTOR_RESERVE(copy->relocated, windows * MASKS_PER_WINDOW));
     TRY(VECTOR_ZEROS(copy->is_fetched, windows));
-    copy->bytes = copy->storage.at + (-(uintptr_t)copy->storage.at & (align - 1));
+    const uintptr_t home = (uintptr_t)copy->call->route.map->at->memory;
+    copy->bytes = copy->storage.at + ((home - (uintptr_t)copy->storage.at) & (align - 1));
     return UM_OK;
 }
 

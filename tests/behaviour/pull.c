@@ -138,6 +138,19 @@ TidyTest(pull, follows_a_union_that_changed_its_arm) {
     ASSERT_OK(um_delete(mirror));
 }
 
+TidyTest(pull, reads_a_length_that_was_written_over_part_of_a_pointer) {
+    for (int length = 1; length < 200; length += 9) {
+        Brief *brief = TAKE(Brief, 1);
+        *brief = (Brief){.text = memset(TAKE(char, length + 1), 'x', length), .v = ints(4)};
+        brief->text[length] = '\0';
+        Brief *mirror = ASSERT_MADE(um_mirror(brief));
+        RUN(make_list, 1, mirror, 2);
+        ASSERT_OK(um_pull(mirror));
+        cr_assert(brief->is_list && brief->n == 2);
+        ASSERT_OK(um_delete(mirror));
+    }
+}
+
 TidyTest(pull, takes_edited_and_shortened_strings_but_no_longer_ones) {
     Label *label = TAKE(Label, 1);
     label->text = text_of("string");
