@@ -38,7 +38,7 @@ want() {
 }
 
 is_present() {
-    if { (($# > 1)) && "${@:2}"; } || has_package "$1"; then return 0; fi
+    if { (($# > 1)) && "${@:2}" >/dev/null 2>&1; } || has_package "$1"; then return 0; fi
     missing_packages+=("$1")
     return 1
 }

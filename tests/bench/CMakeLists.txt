@@ -26,6 +26,7 @@ if(UM_CUDA)
     target_link_libraries(bench_harness PUBLIC CUDA::cudart_static)
     target_sources(um-bench PRIVATE cases/gpu.c)
     list(APPEND kernels device/direct.cu)
+    set(UM_NO_NVCC OFF) # The baselines call into that file.
 endif()
 um_generate(um-bench HEADERS graphs/graphs.h KERNELS ${kernels})
 
