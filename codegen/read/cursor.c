@@ -96,6 +96,7 @@ typedef struct builtin {
     const char *name;
     uint64_t id;
 } builtin;
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): prefix is joined to a string. */
 #define BUILTIN(T, id, prefix) {prefix #T, (id)},
 
 static uint64_t find_builtin(const builtin *list, const char *name) {

@@ -40,7 +40,10 @@ static void release_clone(attachment *head, um_site site) {
 
 um_status clone_allocate(const clone_request *request, size_t size, size_t align, block *made) {
     copy_record *record = malloc(sizeof *record);
-    if (!record) return fail_no_memory();
+    if (!record) {
+        fail_no_memory();
+        return UM_ERROR_MEMORY; /* spelled out for the static analyzer */
+    }
     *record = (copy_record){.head = {release_clone, request->count},
                             .context = {request->given.address, request->given.id, false}};
     const bool spans_pages = size > CLONE_PAGE_SIZE && align < CLONE_PAGE_SIZE;

@@ -49,7 +49,7 @@ um_status rooms_restrict(const rooms *table, size_t offset, const block *part) {
         span *last = joined.count ? &joined.at[joined.count - 1] : NULL;
         if (last && range.offset <= end_of(*last))
             last->size = end_of(range) - last->offset;
-        else
+        else /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is room for all. */
             joined.at[joined.count++] = range;
     }
     block_restrict(part, joined.at, joined.count);

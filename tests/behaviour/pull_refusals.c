@@ -96,7 +96,8 @@ TidyTest(pull, writes_into_no_deleted_block) {
 
 TidyTest(pull, refuses_a_view_that_has_left_the_range_that_it_names) {
     Neighbours *neighbours = TAKE(Neighbours, 1);
-    *neighbours = (Neighbours){row_of(3), row_of(3), NULL, NULL};
+    /* Rows of one size can lie as far apart in the mirror as in ASan's heap, which hides this. */
+    *neighbours = (Neighbours){row_of(3), row_of(300), NULL, NULL};
     Neighbours *mirror = ASSERT_MADE(um_mirror(neighbours));
     RUN(cross_neighbours, 1, mirror);
     ASSERT_PULL_FAILS(mirror, UM_ERROR_DANGLING, "Neighbours.end");

@@ -23,11 +23,19 @@ const char *stderr_of(void (*code)(void)) {
     return read_and_close(file);
 }
 
+static bool is_child;
+
+/* After a fork, LeakSanitizer complains on stderr of the threads that stayed with the parent. */
+int __lsan_is_turned_off(void) {
+    return is_child;
+}
+
 const char *stderr_of_child(void (*code)(void)) {
     FILE *file = ASSERT_MADE(tmpfile());
     const pid_t child = fork();
     cr_assert_geq(child, 0);
     if (child == 0) {
+        is_child = true;
         dup2(fileno(file), STDERR_FILENO);
         code();
         exit(0);
