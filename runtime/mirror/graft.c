@@ -15,8 +15,9 @@ static bool is_used(const graph *in, const extent *part) {
 /* Lists the extents that are still used, and one without memory for the added bytes. */
 static um_status draw_map(const mirror *of, plan *fresh, size_t added, image_map *map) {
     graph *in = &fresh->graph;
-    for (size_t i = 0; i < of->map.count; i++)
-        if (i == 0 || is_used(in, &of->map.at[i])) VECTOR_PUSH(*map, of->map.at[i]);
+    VECTOR_PUSH(*map, of->map.at[0]);
+    for (size_t i = 1; i < of->map.count; i++)
+        if (is_used(in, &of->map.at[i])) VECTOR_PUSH(*map, of->map.at[i]);
     if (added == 0) return UM_OK;
 
     size_t at = 1;

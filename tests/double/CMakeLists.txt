@@ -80,7 +80,7 @@ function(add_behaviour_on platform)
 endfunction()
 
 add_behaviour_on(discrete)
-add_behaviour_on(no_concurrent)
+add_behaviour_on(no_concurrent LABELS once)
 add_behaviour_on(pageable LABELS once)
 add_behaviour_on(old_driver LABELS once)
 add_behaviour_on(two_apart CUDA_DOUBLE_DEVICE=1 LABELS once)
