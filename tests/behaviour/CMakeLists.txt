@@ -33,4 +33,6 @@ target_link_libraries(test_behaviour PRIVATE
     behaviour_objects um_test_support behaviour_fixtures um::um)
 
 um_add_ctest(behaviour COMMAND test_behaviour --timeout 120 --filter "!(huge)/*")
-um_add_ctest(behaviour_huge COMMAND test_behaviour --jobs 1 --filter "huge/*" LABELS once)
+um_add_ctest(behaviour_huge COMMAND test_behaviour --jobs 1 --filter "huge/*" LABELS once
+    TIMEOUT 900)
+set_tests_properties(behaviour_huge PROPERTIES COST 100) # The longest starts first.
