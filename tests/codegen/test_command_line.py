@@ -3,6 +3,7 @@
 import os
 import subprocess
 import unittest
+from unittest import mock
 
 from scratch import INCLUDE, UM, UMGEN, Scratch
 
@@ -56,6 +57,8 @@ class CommandLine(Scratch):
         self.assertIn("cannot read pipe.c", errors)
         self.assertIn("cannot read absent.c", self.refuse("cell.h", "-k", "absent.c"))
 
+    # libclang leaks two strings of its own when it refuses a flag.
+    @mock.patch.dict("os.environ", ASAN_OPTIONS="detect_leaks=0")
     def test_flags_that_libclang_refuses(self) -> None:
         self.assertIn("check the compiler flags", self.refuse("cell.h", "-std=c3000"))
         self.assertIn("'absent.h' file not found", self.refuse("cell.h", "-include", "absent.h"))
