@@ -20,8 +20,9 @@ void assert_same_image(image a, image b, int line);
 /* The root as it arrives. It must pass um_check, and pack as the root and the root's clone do. */
 #define TRIP(T, root)                                                                              \
     __extension__({                                                                                \
-        const image sent = PACKED(root, );                                                         \
-        __typeof__(T) *cloned = ASSERT_MADE(um_clone(root));                                       \
+        const __typeof__(T) *const source = (root);                                                \
+        const image sent = PACKED(source, );                                                       \
+        __typeof__(T) *cloned = ASSERT_MADE(um_clone(source));                                     \
         ASSERT_SAME_IMAGE(PACKED(cloned, ), sent);                                                 \
         ASSERT_OK(um_delete(cloned));                                                              \
         __typeof__(T) *arrived = UNPACKED(T, sent);                                                \
