@@ -79,7 +79,7 @@ function(add_behaviour_on platform)
         ENVIRONMENT CUDA_DOUBLE=${platform} ${ARGN})
 endfunction()
 
-add_behaviour_on(discrete)
+add_behaviour_on(discrete LABELS once)
 add_behaviour_on(no_concurrent LABELS once)
 add_behaviour_on(pageable LABELS once)
 add_behaviour_on(two_peers LABELS once)

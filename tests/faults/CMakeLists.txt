@@ -15,5 +15,5 @@ add_executable(test_faults sweep.c data.c objects.c copies.c launches.c)
 target_link_libraries(test_faults PRIVATE child_objects um_with_faults PkgConfig::Criterion)
 um_generate_for_double(test_faults HEADERS world.h KERNELS world.c)
 
-um_add_ctest(faults COMMAND test_faults --filter "!(large)/*")
+um_add_ctest(faults COMMAND test_faults --filter "!(large)/*" LABELS once)
 um_add_ctest(faults_large COMMAND test_faults --filter "large/*" LABELS once plain)
