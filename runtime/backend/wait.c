@@ -1,23 +1,17 @@
 #include "backend/wait.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "backend/blame.h"
 #include "backend/failure.h"
 #include "backend/journal.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
 
 enum { NS_PER_MS = 1000 * 1000, NOTICE_SECONDS = 10, STREAM_QUERIES = 256 };
 
 static struct { _Atomic uint64_t begun, succeeded; } device_waits[MAX_DEVICES];
-
-static int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
-}
 
 static um_status fail_timeout(int64_t timeout_ms, bool is_from_variable) {
     text cause = {0};

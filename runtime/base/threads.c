@@ -4,8 +4,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
 
@@ -54,12 +54,6 @@ static void lock_pool(void) {
         sched_yield();
     }
     pthread_mutex_lock(&pool.lock);
-}
-
-static int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 * 1000 * 1000 + now.tv_nsec;
 }
 
 static void take_tasks(team_job *job) {

@@ -1,7 +1,6 @@
 #include "memory/quarantine.h"
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "base/error.h"
 
 enum {
@@ -56,12 +55,6 @@ static bool set_fence(int device, backend_event **fence) {
                         backend_event_record_all(*fence) == UM_OK;
     call_discard(&quiet);
     return is_set;
-}
-
-static int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 static bool passes(backend_event *fence, bool is_patient) {
