@@ -8,7 +8,7 @@
 #include "graph/admit.h"
 #include "graph/plan.h"
 #include "graph/request.h"
-#include "memory/births.h"
+#include "objects/undo.h"
 
 enum { WINDOWS_PER_TASK = 4, TASKS_PER_THREAD = 4 };
 
@@ -69,7 +69,7 @@ void clone_abandon(const block *made) {
 
 um_status clone_complete(const block *made, size_t root_offset, rooms *table, char **cloned) {
     if (memory_has_tool()) TRY(rooms_restrict(table, 0, made));
-    TRY(births_note(made->start));
+    TRY(undo_note_block(made->start));
     copy_record *record = (copy_record *)block_attachment(made);
     record->rooms = *table;
     *table = (rooms){0};

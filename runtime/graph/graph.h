@@ -13,7 +13,8 @@ enum {
     EDGE_INLINE = 1 << 2,  /* its elements were scanned at once, in the scope of its own struct */
     EDGE_SCANNED = 1 << 3, /* all its elements were scanned in its turn */
     EDGE_IN_UM = 1 << 4,
-    EDGE_STARTS_BLOCK = 1 << 5
+    EDGE_STARTS_BLOCK = 1 << 5,
+    EDGE_FROM_SPARE = 1 << 6 /* found in a spare element, or through one: its length may be stale */
 };
 
 /* A mirror keeps its edges, so they are packed into 40 bytes. Edge 0 leads to the root.

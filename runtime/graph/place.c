@@ -61,8 +61,7 @@ um_status place_ask(visited *known, const char *address, place *found) {
 static size_t count_of(const block *of) {
     const block_role role = block_role_of(of);
     if (role != ROLE_ARRAY) return role == ROLE_EXTENDED ? 1 : block_attachment(of)->count;
-    const size_t size = block_type(of)->size;
-    return size ? of->size / size : 0;
+    return block_count(of);
 }
 
 size_t place_count(const place *where, const char *address, const um_type *type) {

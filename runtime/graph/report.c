@@ -38,6 +38,7 @@ static um_status end_line(walker *walk) {
 um_status walk_report_flaw(scanner *scan, const um_type *type, const char *at) {
     walker *walk = (walker *)scan;
     TRY(scan->flaw.failure);
+    if (walk_is_in_spare(walk)) return UM_OK;
     text cause = {0};
     const bool is_listed = begin_line(walk, at, scan_explain(scan, type, &cause));
     if (is_listed) {

@@ -128,8 +128,11 @@ static um_status scan_array(scanner *scan, const um_type *type, const char *item
     const int64_t extent = (int64_t)type->extent;
     int64_t live = extent;
     if (type->length && !(evaluate(scan, type->length, type->element->size, &live) &&
-                          (live <= extent || note_flaw(scan, FLAW_OVER_CAPACITY, live, extent))))
-        return scan->client->flaw(scan, type, items);
+                          (live <= extent || note_flaw(scan, FLAW_OVER_CAPACITY, live, extent)))) {
+        TRY(scan->client->flaw(scan, type, items));
+        if (!scan->client->covers_spare) return UM_OK;
+        live = 0;
+    }
     TRY(scan_items(scan, type, items, 0, (size_t)live));
     if (live == extent || !scan->client->covers_spare || type->flags & UM_IS_EACH) return UM_OK;
     const bool was_in_spare = scan->is_in_spare;

@@ -119,7 +119,8 @@ static um_status take_special(walker *walk, const um_type *type, const char *slo
 
     const bool is_unmeasured = (rules->seeks_owned && !(type->element->flags & UM_HAS_FOLLOWED)) ||
                                scan_skips(&walk->scan, type);
-    if (!is_unmeasured && !link_measure(&walk->scan, type, slot, &link))
+    const bool is_spare = walk_is_in_spare(walk);
+    if (!is_unmeasured && !link_measure(&walk->scan, type, slot, &link) && !is_spare)
         return walk_report_flaw(&walk->scan, type, slot);
 
     const bool is_empty = !is_unmeasured && link.size.room == 0 && has_range &&
@@ -128,7 +129,8 @@ static um_status take_special(walker *walk, const um_type *type, const char *slo
         return add_edge(walk, type, slot, &link, empty_flags(link.target));
 
     const bool is_closed = !has_range || is_unmeasured || !type->element || rules->is_shallow;
-    TRY(add_edge(walk, type, slot, &link, is_closed ? EDGE_CLOSED : 0));
+    TRY(add_edge(walk, type, slot, &link,
+                 (is_closed ? EDGE_CLOSED : 0) | (is_spare ? EDGE_FROM_SPARE : 0)));
     const bool is_inline =
         !is_closed && (type->kind == UM_KIND_TAIL || type_uses_scope(type->element));
     if (!walk->is_eager && !is_inline && (is_closed || !type_has_sentinel(type))) return UM_OK;

@@ -81,6 +81,11 @@ static inline edge *walk_edge(const walker *walk, size_t index) {
     return &walk->graph->edges.at[index];
 }
 
+/* Whether the scan is where nothing is live, so that a wrong length is no flaw. */
+static inline bool walk_is_in_spare(const walker *walk) {
+    return walk->scan.is_in_spare || walk_edge(walk, walk->holder)->flags & EDGE_FROM_SPARE;
+}
+
 /* Closes the edge and reports it. The text follows its path. Returns what admit should. */
 __attribute__((format(printf, 4, 5), cold)) um_status
 walk_refuse(walker *walk, size_t index, um_status status, const char *format, ...);

@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "graph/request.h"
 #include "hints/footprint.h"
-#include "memory/births.h"
+#include "objects/undo.h"
 
 /* A um_pages is the address of an empty block with this attachment, so um_delete takes it. */
 typedef struct snapshot {
@@ -99,7 +99,7 @@ static void release_snapshot(attachment *self, um_site site) {
 static um_status give_address(const block_request *request, um_pages **pages) {
     block made;
     TRY(block_allocate(request, &made));
-    const um_status status = births_note(made.start);
+    const um_status status = undo_note_block(made.start);
     if (status == UM_OK)
         *pages = (um_pages *)made.start;
     else

@@ -25,13 +25,13 @@ typedef struct placement {
 } placement;
 
 static inline size_t padded_size(size_t size, size_t align) {
-    return round_up(size + (size == 0), align > MIN_ALIGN ? align : MIN_ALIGN);
+    return round_up(size, align > MIN_ALIGN ? align : MIN_ALIGN);
 }
 
 static inline placement place(const block_request *request) {
     const size_t align = request->align;
-    const size_t redzone = has_tool ? tools_redzone(request->type) : 0;
-    const size_t size = padded_size(request->size + redzone, align);
+    const size_t gap = has_tool ? tools_redzone(request->type) : request->spare + !request->is_lone;
+    const size_t size = padded_size(request->size + gap, align);
     const bool is_small = size <= MAX_SLOT_SIZE && align <= MAX_SLOT_ALIGN;
     return (placement){
         .pool = {request->device, request->space, request->type->flags & UM_HAS_LINKS},
@@ -174,24 +174,25 @@ um_status block_allocate(const block_request *request, block *made) {
 
 __attribute__((noinline)) static char *take_unfavoured(const block_origin *known,
                                                        const um_type *type, size_t size,
-                                                       um_space space, int device) {
-    const block_request request = {.type = type, .space = space, .device = device, .size = size};
+                                                       um_space space, int device, bool is_lone) {
+    const block_request request = {
+        .type = type, .space = space, .device = device, .size = size, .is_lone = is_lone};
     block made;
     return take_free_slot(&request, known, &made) ? made.start : NULL;
 }
 
 /* Its only call is its last step, so it saves few registers. */
 char *block_allocate_quickly(um_site site, const um_type *type, size_t size, um_space space,
-                             int device) {
-    if (size - 1 >= MAX_SLOT_SIZE || type->align > MIN_ALIGN || has_tool) return NULL;
+                             int device, bool is_lone) {
+    if (size - 1 >= MAX_SLOT_SIZE - 1 || type->align > MIN_ALIGN || has_tool) return NULL;
     const block_origin *known = origin_of_new(type, site);
     if (!known) return NULL;
     heap *own = (heap *)favoured_lock;
     if (!own || !lock_enter_favoured(&own->lock))
-        return take_unfavoured(known, type, size, space, device);
+        return take_unfavoured(known, type, size, space, device, is_lone);
     const block_request request = {.type = type, .space = space, .device = device, .size = size};
     block made;
-    const bool is_taken = take_slot_of(own, size_class_of(size), &request, known, &made);
+    const bool is_taken = take_slot_of(own, size_class_of(size + !is_lone), &request, known, &made);
     lock_leave_favoured(&own->lock);
     return is_taken ? made.start : NULL;
 }
@@ -207,6 +208,14 @@ ALWAYS_INLINE bool retire(slot_run *in, block_record *record, const block_origin
     return quarantine_add(in, (size_t)(record - in->records));
 }
 
+static void lock_and_retire(const block *doomed, const block_origin *known) {
+    lane *owner = doomed->run->lane;
+    heap_lock(owner->heap);
+    const bool is_turn_due = retire(doomed->run, doomed->record, known);
+    heap_unlock(owner->heap);
+    if (is_turn_due) quarantine_turn(owner);
+}
+
 __attribute__((noinline)) static void delete_any(const block *doomed, um_site site) {
     own_origin *own = own_origin_of(doomed);
     const block_origin *made = own ? own->shared : record_origin(doomed->record);
@@ -217,13 +226,21 @@ __attribute__((noinline)) static void delete_any(const block *doomed, um_site si
         record_delete(doomed->record, known);
     } else {
         if (has_tool) tools_remove_block(doomed);
-        lane *owner = doomed->run->lane;
-        heap_lock(owner->heap);
-        const bool is_turn_due = retire(doomed->run, doomed->record, known);
-        heap_unlock(owner->heap);
-        if (is_turn_due) quarantine_turn(owner);
+        if (block_is_held(doomed))
+            record_delete(doomed->record, known);
+        else
+            lock_and_retire(doomed, known);
     }
     free(own);
+}
+
+void block_let_go(const void *start) {
+    block held;
+    const block_state state = block_find(start, &held);
+    if (state == BLOCK_FOREIGN || state == BLOCK_VACANT) return;
+    if (record_set_flag(held.record, RECORD_HELD, false) && state == BLOCK_DELETED &&
+        !run_is_lost(held.run))
+        lock_and_retire(&held, record_origin(held.record));
 }
 
 void block_delete(const block *doomed, um_site site) {
@@ -233,7 +250,7 @@ void block_delete(const block *doomed, um_site site) {
     biased_lock *lock = &owner->heap->lock;
     /* An own_origin is never a key, so blocks with an attachment are not found. */
     const block_origin *known = origin_of_deleted(record_origin(record), site);
-    if (!known || has_tool || run_is_lost(in) || lock != favoured_lock ||
+    if (!known || has_tool || run_is_lost(in) || block_is_held(doomed) || lock != favoured_lock ||
         !lock_enter_favoured(lock)) {
         delete_any(doomed, site);
         return;
@@ -246,9 +263,9 @@ void block_delete(const block *doomed, um_site site) {
 bool block_can_resize(const block *asked, size_t size) {
     /* Under a tool every block moves, so that it keeps its redzone and stale pointers show. */
     const size_t room = asked->run->stride;
-    if (has_tool || size > room) return false;
+    if (has_tool || size >= room || block_is_held(asked)) return false;
     /* A slot is less than twice its first size, once that is rounded up to the alignment. */
-    return 2 * padded_size(size, block_type(asked)->align) >= room;
+    return 2 * padded_size(size + 1, block_type(asked)->align) >= room;
 }
 
 bool block_resize(block *resized, size_t size) {

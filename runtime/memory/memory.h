@@ -6,7 +6,7 @@
 #include <um/um.h>
 
 typedef enum block_role {
-    ROLE_ARRAY,    /* size / type->size objects */
+    ROLE_ARRAY,    /* block_count objects */
     ROLE_EXTENDED, /* one object, with room for its trailing array */
     ROLE_CLONE,    /* this and the rest have an attachment */
     ROLE_MIRROR,
@@ -28,6 +28,8 @@ typedef struct block_request {
     size_t size, align; /* size may be 0 */
     block_role role;
     attachment *attached;
+    size_t spare; /* room to grow into */
+    bool is_lone; /* one struct and no array, so another block may start at its end */
 } block_request;
 
 /* A handle, good until the block is deleted. */
@@ -48,15 +50,21 @@ typedef enum block_state {
     BLOCK_VACANT   /* um's memory, but no block's; the handle is not filled in */
 } block_state;
 
+/* What an element adds to the size of a ROLE_ARRAY. An empty struct takes a byte, to be counted. */
+static inline size_t element_size(const um_type *type) {
+    return type->size ? type->size : 1;
+}
+
 /* The memory is dirty, and the device has finished with its last use. Blocks whose type has no
- * UM_HAS_LINKS share no page with those that have. Two blocks never start at one address. A failure
- * for lack of memory gives the request, the live bytes and the largest types. */
+ * UM_HAS_LINKS share no page with those that have. Two blocks never start at one address, and the
+ * end of one that is not lone lies in its own slot. A failure for lack of memory gives the request,
+ * the live bytes and the largest types. */
 um_status block_allocate(const block_request *request, block *made);
 
 /* The same for a small ROLE_ARRAY, where a slot is at hand. Otherwise it gives NULL and records no
  * failure, so it needs no current call. */
 char *block_allocate_quickly(um_site site, const um_type *type, size_t size, um_space space,
-                             int device);
+                             int device, bool is_lone);
 
 /* Deletes a live or lost block, without its attachment. It neither fails nor touches the memory. */
 void block_delete(const block *doomed, um_site site);
@@ -66,6 +74,12 @@ bool block_can_resize(const block *asked, size_t size);
 
 /* Changes the size if it can. A change back to the size that it had before always can. */
 bool block_resize(block *resized, size_t size);
+
+/* While a block is held it is not resized in place, and its slot is not used again, so block_find
+ * goes on telling whether it was deleted. The holder lets go by its start. */
+static inline void block_hold(const block *held);
+static inline bool block_is_held(const block *asked);
+void block_let_go(const void *start);
 
 /* The block whose slot holds address, which may lie in the slack past its size. Takes no lock. */
 static inline block_state block_find(const void *address, block *found);
@@ -79,6 +93,7 @@ static inline void block_prefetch(const void *address);
 /* Sites outlast the library that they name. So does the type of a deleted block, which has
  * only its name, id, size and alignment left. */
 static inline const um_type *block_type(const block *of);
+static inline size_t block_count(const block *array);
 static inline block_role block_role_of(const block *of);
 static inline attachment *block_attachment(const block *of); /* of a live or lost block; or NULL */
 static inline um_site block_made_at(const block *of);

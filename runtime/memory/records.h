@@ -26,6 +26,7 @@ enum {
     RECORD_MARK = 4,
     RECORD_ROLE_SHIFT = 3,
     RECORD_ROLE_MASK = 7,
+    RECORD_HELD = 64,
     RECORD_SIZE_SHIFT = 8
 };
 
@@ -136,6 +137,10 @@ static inline block_role block_role_of(const block *of) {
     return (block_role)((record_word(of->record) >> RECORD_ROLE_SHIFT) & RECORD_ROLE_MASK);
 }
 
+static inline size_t block_count(const block *array) {
+    return array->size / element_size(block_type(array));
+}
+
 static inline attachment *block_attachment(const block *of) {
     return record_origin(of->record)->attached;
 }
@@ -148,12 +153,23 @@ static inline um_site block_deleted_at(const block *of) {
     return record_origin(of->record)->deleted_at;
 }
 
+/* Returns what the flag was. */
+static inline bool record_set_flag(block_record *record, uint64_t flag, bool value) {
+    const uint64_t word = record_word(record);
+    atomic_store_explicit(&record->word, value ? word | flag : word & ~flag, memory_order_release);
+    return word & flag;
+}
+
 static inline bool block_mark(const block *marked, bool value) {
-    const uint64_t word = record_word(marked->record);
-    atomic_store_explicit(&marked->record->word,
-                          value ? word | RECORD_MARK : word & ~(uint64_t)RECORD_MARK,
-                          memory_order_release);
-    return word & RECORD_MARK;
+    return record_set_flag(marked->record, RECORD_MARK, value);
+}
+
+static inline void block_hold(const block *held) {
+    record_set_flag(held->record, RECORD_HELD, true);
+}
+
+static inline bool block_is_held(const block *asked) {
+    return record_word(asked->record) & RECORD_HELD;
 }
 
 #endif

@@ -4,8 +4,8 @@
 #include "graph/admit.h"
 #include "graph/replay.h"
 #include "graph/request.h"
-#include "memory/births.h"
 #include "mirror/mirror.h"
+#include "objects/undo.h"
 
 enum { DEVICE_ALIGN = 256 };
 
@@ -206,7 +206,7 @@ um_status mirror_create(const um_type *type, const void *root, const um_options 
                       .host_root = root,
                       .device = device};
     um_status status = run_session(fresh, options, request_context(options, root), fill, NULL);
-    if (status == UM_OK) status = births_note(fresh->map.at->memory);
+    if (status == UM_OK) status = undo_note_block(fresh->map.at->memory);
     if (status == UM_OK)
         *made = fresh->record.root;
     else

@@ -2,10 +2,12 @@
 
 #include "base/error.h"
 #include "graph/link.h"
-#include "memory/births.h"
 #include "objects/destroy.h"
+#include "objects/undo.h"
 
 enum { MAX_DEPTH = 64 };
+
+_Thread_local undo_list *current_undo;
 
 /* The objects being built at one depth of UM_ALLOC. */
 typedef struct level {
@@ -23,7 +25,7 @@ typedef struct builder {
     scanner scan;
     destination to;
     const level *level;
-    birth_list births;
+    undo_list undo;
     struct {
         const um_type *type;
         const char *items, *end;
@@ -31,21 +33,20 @@ typedef struct builder {
 } builder;
 
 um_status objects_allocate_extended(destination to, const um_type *type, size_t size, block *made) {
-    return block_allocate(&(block_request){current_call->site, type, to.space, to.device, size,
-                                           type->align, ROLE_EXTENDED, NULL},
-                          made);
+    block_request request = objects_request(to, type, size);
+    request.role = ROLE_EXTENDED;
+    return block_allocate(&request, made);
 }
 
 um_status objects_allocate(destination to, const um_type *type, size_t count, block *made) {
-    size_t size = 0;
-    TRY(objects_size(type, count, &size));
-    return block_allocate(&(block_request){current_call->site, type, to.space, to.device, size,
-                                           type->align, ROLE_ARRAY, NULL},
-                          made);
+    block_request request = objects_request(to, type, 0);
+    TRY(objects_size(type, count, &request.size));
+    return block_allocate(&request, made);
 }
 
 um_status objects_size(const um_type *type, size_t count, size_t *size) {
-    if (!__builtin_mul_overflow(count, type->size, size) && *size <= PTRDIFF_MAX) return UM_OK;
+    if (!__builtin_mul_overflow(count, element_size(type), size) && *size <= PTRDIFF_MAX)
+        return UM_OK;
     return fail(UM_ERROR_LENGTH, "a count of %td %s is negative, or its size overflows",
                 (ptrdiff_t)count, type->name);
 }
@@ -70,7 +71,7 @@ static void add_path(const level *in, const um_type *leaf, const char *at, text 
     else
         text_add(out, "%s", in->type->name);
     const size_t offset = (size_t)(at - in->objects);
-    const size_t index = in->count > 1 ? offset / in->type->size : 0;
+    const size_t index = in->count > 1 ? offset / element_size(in->type) : 0;
     if (in->count > 1 || in->skipped > 0 || (in->outer && in->pointer->kind != UM_KIND_ONE))
         text_add(out, "[%zu]", in->skipped + index);
     type_add_path(in->type, offset - index * in->type->size, leaf, out);
@@ -116,11 +117,23 @@ static um_status measure_object(builder *build, const char *object, size_t *size
     return UM_OK;
 }
 
-/* The tail that a type always ends in, and its offset; NULL if a UM_IF decides. */
-static const um_type *fixed_tail(const um_type *type, size_t *offset) {
+um_status construct_measure(const um_type *type, char *object, tail_extent *found) {
+    builder build = {.level = &(level){.type = type, .objects = object, .count = 1}};
+    scan_begin(&build.scan, NULL, thread_context);
+    *found = (tail_extent){0};
+    const um_status status = measure_object(&build, object, &found->size);
+    scan_end(&build.scan);
+    if (!build.tail.type) return status;
+    found->item = build.tail.type->element;
+    found->offset = (size_t)(build.tail.items - object);
+    found->count = (size_t)(build.tail.end - build.tail.items) / element_size(found->item);
+    return status;
+}
+
+const um_type *type_fixed_tail(const um_type *type, size_t *offset) {
     if (type->kind != UM_KIND_STRUCT) return type->kind == UM_KIND_TAIL ? type : NULL;
     for (const um_field *field = type->fields; field < type->fields + type->active_count; field++) {
-        const um_type *tail = fixed_tail(field->type, offset);
+        const um_type *tail = type_fixed_tail(field->type, offset);
         if (!tail) continue;
         *offset += field->offset;
         return tail;
@@ -130,16 +143,15 @@ static const um_type *fixed_tail(const um_type *type, size_t *offset) {
 
 /* Gives defaults to a tail's elements, from the first that is not wholly within `done` bytes. */
 static void set_tail_defaults(const um_type *item, char *items, size_t done, size_t size) {
-    const size_t first = done / item->size, end = size / item->size;
+    const size_t first = done / element_size(item), end = size / element_size(item);
     if (first < end && type_has_defaults(item))
         construct_set_defaults(item, items + first * item->size, end - first);
 }
 
-void construct_begin_advance(const um_type *type, const block *made) {
-    memset(made->start + type->size, 0, made->size - type->size);
+void construct_advance_defaults(const um_type *type, char *object, size_t size) {
     size_t offset = 0;
-    const um_type *tail = fixed_tail(type, &offset);
-    if (tail) set_tail_defaults(tail->element, made->start + offset, 0, made->size - offset);
+    const um_type *tail = type_fixed_tail(type, &offset);
+    if (tail) set_tail_defaults(tail->element, object + offset, 0, size - offset);
 }
 
 /* Moves the one object of a block to one of the size that it needs. */
@@ -153,7 +165,7 @@ static um_status extend(builder *build, level *at, block *home, size_t size) {
         /* The designators may have set elements that had their defaults in advance. */
         size_t offset = 0;
         const bool had_advance =
-            block_role_of(home) == ROLE_EXTENDED && fixed_tail(at->type, &offset);
+            block_role_of(home) == ROLE_EXTENDED && type_fixed_tail(at->type, &offset);
         const size_t head = (size_t)(build->tail.items - home->start);
         set_tail_defaults(build->tail.type->element, moved.start + head,
                           had_advance ? home->size - head : 0,
@@ -189,8 +201,9 @@ static um_status build_level(builder *build, level *at, block *home, size_t each
     if (at->outer) {
         const um_scope scope = build->scan.scope;
         /* The entry was reserved, so that no block is ever left out of the list. */
-        build->births.at[build->births.count++] =
-            (birth){.at = at->objects, .slot = (char *)at->slot, .kind = BIRTH_ALLOC};
+        build->undo.at[build->undo.count++] =
+            (undo_step){.at = at->objects, .slot = (char *)at->slot, .kind = UNDO_ALLOC};
+        block_hold(home);
         memcpy((char *)at->slot, &at->objects, sizeof at->objects);
         if (status == UM_OK)
             status = scan_items(&build->scan, at->pointer, at->objects, 0, each_count);
@@ -216,7 +229,7 @@ static um_status allocate_target(builder *build, const um_type *type, const char
     if (build->level->depth == MAX_DEPTH)
         return fail(UM_ERROR_LENGTH, "UM_ALLOC nests more than %d deep at %s; let some length be 0",
                     MAX_DEPTH, item->name);
-    TRY(VECTOR_RESERVE(build->births, build->births.count + 1));
+    TRY(VECTOR_RESERVE(build->undo, build->undo.count + 1));
     block made;
     TRY(objects_allocate(build->to, item, count, &made));
     construct_begin(item, made.start, count);
@@ -242,23 +255,23 @@ static um_status finish_struct(scanner *scan, const um_type *type, const char *o
         return fail_with(UM_ERROR_INIT, &cause);
     }
     if (!type->fini) return UM_OK;
-    const um_status status = VECTOR_RESERVE(build->births, build->births.count + 1);
+    const um_status status = VECTOR_RESERVE(build->undo, build->undo.count + 1);
     if (status != UM_OK) {
         type->fini((char *)object);
         return status;
     }
-    build->births.at[build->births.count++] =
-        (birth){.at = (char *)object, .type = type, .kind = BIRTH_FINISHED};
+    build->undo.at[build->undo.count++] =
+        (undo_step){.at = (char *)object, .type = type, .kind = UNDO_FINI};
     return UM_OK;
 }
 
 /* A construction inside a hook tells the one around it of its blocks. */
-static um_status hand_on(const birth_list *births, const block *home) {
-    if (!current_births) return UM_OK;
-    TRY(VECTOR_RESERVE(*current_births, current_births->count + births->count + 1));
-    for (size_t i = 0; i < births->count; i++)
-        if (births->at[i].kind != BIRTH_FINISHED) births_note(births->at[i].at);
-    return home ? births_note(home->start) : UM_OK;
+static um_status hand_on(const undo_list *undo, const block *home) {
+    if (!current_undo) return UM_OK;
+    TRY(VECTOR_RESERVE(*current_undo, current_undo->count + undo->count + 1));
+    for (size_t i = 0; i < undo->count; i++)
+        if (undo->at[i].kind != UNDO_FINI) undo_note_block(undo->at[i].at);
+    return home ? undo_note_block(home->start) : UM_OK;
 }
 
 static um_status construct(destination to, level *top, block *home) {
@@ -268,19 +281,21 @@ static um_status construct(destination to, level *top, block *home) {
                                        .leave = finish_struct,
                                        .covers_spare = true};
     builder build;
-    birth few[16];
+    undo_step few[16];
     scan_begin(&build.scan, &client, thread_context);
-    VECTOR_ON(build.births, few);
+    VECTOR_ON(build.undo, few);
     build.to = to;
     build.level = NULL;
 
-    birth_list *outer = current_births;
-    current_births = &build.births;
+    undo_list *outer = current_undo;
+    current_undo = &build.undo;
     um_status status = build_level(&build, top, home, 0);
-    current_births = outer;
-    if (status == UM_OK) status = hand_on(&build.births, home);
-    if (status != UM_OK) destroy_unfinished(top->type, top->objects, top->count, &build.births);
-    VECTOR_RELEASE(build.births);
+    current_undo = outer;
+    if (status == UM_OK) status = hand_on(&build.undo, home);
+    if (status != UM_OK) destroy_unfinished(top->type, top->objects, top->count, &build.undo);
+    for (size_t i = 0; i < build.undo.count; i++)
+        if (build.undo.at[i].kind == UNDO_ALLOC) block_let_go(build.undo.at[i].at);
+    VECTOR_RELEASE(build.undo);
     scan_end(&build.scan);
     return status;
 }
@@ -299,7 +314,7 @@ um_status construct_block(destination to, const um_type *type, block *made, size
     const um_status status =
         construct_has_more(type)
             ? construct(to, &(level){.type = type, .objects = made->start, .count = count}, made)
-            : births_note(made->start);
+            : undo_note_block(made->start);
     if (status != UM_OK) block_delete(made, current_call->site);
     return status;
 }

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "memory/memory.h"
 
 /* Where new blocks go. */
@@ -21,6 +22,21 @@ um_status objects_allocate(destination to, const um_type *type, size_t count, bl
 /* The same for one object of more than its type's size. */
 um_status objects_allocate_extended(destination to, const um_type *type, size_t size, block *made);
 
+/* For a block of the current call. */
+static inline block_request objects_request(destination to, const um_type *type, size_t size) {
+    return (block_request){.site = current_call->site,
+                           .type = type,
+                           .space = to.space,
+                           .device = to.device,
+                           .size = size,
+                           .align = type->align};
+}
+
+/* A struct from um_new needs no gap after it, since it is no array. */
+static inline bool type_is_lone(const um_type *type) {
+    return type->kind == UM_KIND_STRUCT;
+}
+
 void construct_set_defaults(const um_type *type, char *objects, size_t count);
 
 static inline bool type_has_defaults(const um_type *type) {
@@ -34,10 +50,26 @@ static inline void construct_begin(const um_type *type, char *objects, size_t co
     if (type_has_defaults(type)) construct_set_defaults(type, objects, count);
 }
 
-/* After construct_begin, the same for the tail of one object whose length is not known yet. */
-void construct_begin_advance(const um_type *type, const block *made);
+/* Designators run before a trailing array is measured, so its first elements get room in advance.
+ */
+enum { TAIL_ADVANCE = 4096 };
+
+/* Defaults for as much of a zeroed object's tail as lies within `size` bytes of its start. */
+void construct_advance_defaults(const um_type *type, char *object, size_t size);
 
 bool type_has_tail(const um_type *type);
+
+/* The tail that a type always ends in, whose offset it adds; NULL if a UM_IF decides. */
+const um_type *type_fixed_tail(const um_type *type, size_t *offset);
+
+/* What one object's words ask for. */
+typedef struct tail_extent {
+    size_t size;         /* of the object with its tail */
+    const um_type *item; /* NULL if no tail is live */
+    size_t offset, count;
+} tail_extent;
+
+um_status construct_measure(const um_type *type, char *object, tail_extent *found);
 
 static inline bool construct_has_more(const um_type *type) {
     return type->flags & (UM_HAS_ALLOC | UM_HAS_INIT) ||

@@ -10,16 +10,23 @@ static inline bool options_are_absent(const um_options *options) {
            options->max_spare == UM_NO_COUNT_;
 }
 
-static um_status delete_graph(const char *handle, const place *where, const um_options *options) {
-    const um_type *type = block_type(&where->block);
+/* A block of plain numbers that the caller points to as a struct was allocated as bytes, as through
+ * a library's hook for malloc. */
+static inline bool is_seen_as(const um_type *pointee, const um_type *made_as) {
+    return pointee && made_as->kind == UM_KIND_DATA && pointee->flags & UM_HAS_FOLLOWED;
+}
+
+static um_status delete_graph(const um_type *type, const char *handle, size_t count,
+                              const um_options *options) {
     const context given = request_context(options, handle);
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
-    const um_status status = destroy_block(type, handle, place_count(where, handle, NULL), given);
+    const um_status status = destroy_block(type, handle, count, given);
     backend_end_host_access();
     return status;
 }
 
-static inline um_status delete_handle(const char *handle, const um_options *options) {
+static inline um_status delete_handle(const um_type *pointee, const char *handle,
+                                      const um_options *options) {
     int device = 0;
     TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
     place where;
@@ -30,21 +37,26 @@ static inline um_status delete_handle(const char *handle, const um_options *opti
             destroy_block_alone(&where.block);
         return status;
     }
-    if (options->count != UM_NO_COUNT_) TRY(request_require_whole(options, &where, handle));
-
     const block_role role = block_role_of(&where.block);
+    if (role == ROLE_ARRAY && is_seen_as(pointee, block_type(&where.block))) {
+        const size_t count =
+            options->count != UM_NO_COUNT_ ? options->count : where.room >= pointee->head;
+        return delete_graph(pointee, handle, count, options);
+    }
+    if (options->count != UM_NO_COUNT_) TRY(request_require_whole(options, &where, handle));
     if (role <= ROLE_CLONE && type_needs_destroying(block_type(&where.block)))
-        return delete_graph(handle, &where, options);
+        return delete_graph(block_type(&where.block), handle, place_count(&where, handle, NULL),
+                            options);
     if (hook_depth == 0 || !block_mark(&where.block, true)) destroy_block_alone(&where.block);
     return UM_OK;
 }
 
-__attribute__((noinline)) static um_status delete_slowly(um_site site, const void *object,
-                                                         const um_options *options) {
+__attribute__((noinline)) static um_status
+delete_slowly(um_site site, const um_type *pointee, const void *object, const um_options *options) {
     if (!object || backend_is_gone()) return UM_OK;
     api_call call;
     call_begin(&call, "um_delete", site);
-    if (delete_handle(object, options) != UM_OK && backend_is_gone()) fail_retract();
+    if (delete_handle(pointee, object, options) != UM_OK && backend_is_gone()) fail_retract();
     return call_end(&call);
 }
 
@@ -61,11 +73,13 @@ static bool is_leaf(const um_type *type, const block *object) {
 }
 
 /* Deletes a block that owns nothing, if that needs no wait and no way to fail. */
-static inline bool delete_quickly(um_site site, const char *object, const um_options *options) {
+static inline bool delete_quickly(um_site site, const um_type *pointee, const char *object,
+                                  const um_options *options) {
     block doomed;
     if (!options_are_absent(options) || hook_depth > 0 || !block_find_array(object, &doomed))
         return false;
     const um_type *type = record_origin(doomed.record)->type;
+    if (is_seen_as(pointee, type)) return false;
     const bool is_read = type_needs_destroying(type);
     /* Entering may bring a reset to light. */
     if (backend_enter_quickly(is_read ? WAIT_FOR_LAUNCHES : WAIT_FOR_NOTHING) < 0 ||
@@ -76,8 +90,15 @@ static inline bool delete_quickly(um_site site, const char *object, const um_opt
     return true;
 }
 
+um_status um_impl_delete_as(um_site site, const um_type *pointee, const void *object,
+                            const um_options *options) {
+    return delete_quickly(site, pointee, object, options)
+               ? UM_OK
+               : delete_slowly(site, pointee, object, options);
+}
+
 um_status um_impl_delete(um_site site, const void *object, const um_options *options) {
-    return delete_quickly(site, object, options) ? UM_OK : delete_slowly(site, object, options);
+    return um_impl_delete_as(site, NULL, object, options);
 }
 
 size_t um_impl_count(um_site site, const void *array) {

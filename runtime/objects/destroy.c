@@ -31,7 +31,7 @@ static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
 static um_status finalize_tail(scanner *scan, const um_type *type, const char *items) {
     if (type->kind != UM_KIND_TAIL) return UM_OK;
     const finalizer *run = (const finalizer *)scan;
-    size_t count = (size_t)(run->end - items) / type->element->size;
+    size_t count = (size_t)(run->end - items) / element_size(type->element);
     lengths size;
     if (!run->is_extended) {
         const size_t room =
@@ -69,26 +69,26 @@ typedef struct owner {
     walker walk;
     graph found;
     VECTOR(const char *) claimed;
-    size_t spared;          /* how many of those, from the first, stay alive */
-    const birth_list *only; /* sorted; if set, nothing else is claimed or followed */
+    size_t spared;         /* how many of those, from the first, stay alive */
+    const undo_list *only; /* sorted; if set, nothing else is claimed or followed */
     bool claims_root, avoids_marked, runs_hooks, needs_hooks;
     edge few_edges[16];
     const char *few_claimed[16];
 } owner;
 
-static int compare_births(const void *a, const void *b) {
-    const birth *x = a;
-    const birth *y = b;
-    const bool x_is_block = x->kind != BIRTH_FINISHED;
-    const bool y_is_block = y->kind != BIRTH_FINISHED;
+static int compare_steps(const void *a, const void *b) {
+    const undo_step *x = a;
+    const undo_step *y = b;
+    const bool x_is_block = x->kind != UNDO_FINI;
+    const bool y_is_block = y->kind != UNDO_FINI;
     if (x_is_block != y_is_block) return x_is_block - y_is_block;
     return ((uintptr_t)x->at > (uintptr_t)y->at) - ((uintptr_t)x->at < (uintptr_t)y->at);
 }
 
-static const birth *find_birth(const birth_list *births, const place *where) {
+static const undo_step *find_step(const undo_list *undo, const place *where) {
     if (where->kind != PLACE_UM) return NULL;
-    const birth key = {.at = where->block.start, .kind = BIRTH_ALLOC};
-    return bsearch(&key, births->at, births->count, sizeof key, compare_births);
+    const undo_step key = {.at = where->block.start, .kind = UNDO_ALLOC};
+    return bsearch(&key, undo->at, undo->count, sizeof key, compare_steps);
 }
 
 static um_status take_over(owner *own, size_t index, const block *claimed) {
@@ -96,7 +96,7 @@ static um_status take_over(owner *own, size_t index, const block *claimed) {
     if (role > ROLE_EXTENDED) return UM_OK;
     const um_type *type = block_type(claimed);
     if (!(type->flags & (UM_HAS_FINI | UM_HAS_ALLOC))) return UM_OK;
-    const size_t count = role == ROLE_ARRAY ? claimed->size / type->size : 1;
+    const size_t count = role == ROLE_ARRAY ? block_count(claimed) : 1;
     own->needs_hooks |= (type->flags & UM_HAS_FINI) != 0;
     if (own->runs_hooks)
         finalize(type, claimed->start, count, role == ROLE_EXTENDED ? claimed->size : type->size,
@@ -127,7 +127,7 @@ static um_status admit_tail(walker *walk, size_t index, const place *where) {
     if (!was_constructed || !(item->flags & UM_HAS_ALLOC) || tail->type->flags & UM_IS_EACH)
         return UM_OK;
     return walk_spare(walk, tail->parent, item, tail->target + tail->live,
-                      ((size_t)tail->room - (size_t)tail->live) / item->size);
+                      ((size_t)tail->room - (size_t)tail->live) / element_size(item));
 }
 
 static um_status admit_owned(walker *walk, size_t index, size_t *room) {
@@ -138,19 +138,23 @@ static um_status admit_owned(walker *walk, size_t index, size_t *room) {
     place where;
     if (!place_in_um(found->target, &where) && is_read && index > 0)
         TRY(place_ask(&walk->scan.known, found->target, &where));
+    if (found->flags & EDGE_FROM_SPARE && found->room > where.room) {
+        found->live = found->room = 0;
+        if (found->type->kind == UM_KIND_TAIL) found->flags |= EDGE_CLOSED;
+    }
     if (found->type->kind == UM_KIND_TAIL) {
         *room = where.room;
         return admit_tail(walk, index, &where);
     }
     if (index == 0 && !own->claims_root) return UM_OK;
 
-    const birth *born = own->only ? find_birth(own->only, &where) : NULL;
-    const bool is_ours = !own->only || born;
+    const undo_step *step = own->only ? find_step(own->only, &where) : NULL;
+    const bool is_ours = !own->only || step;
     if (is_ours && place_is_readable(&where))
         TRY(walk_accept(walk, index, &where, room));
     else
         found->flags |= EDGE_CLOSED;
-    const bool is_claimed = own->only ? born && born->kind == BIRTH_BY_HOOK : true;
+    const bool is_claimed = own->only ? step && step->kind == UNDO_HOOK_BLOCK : true;
     return is_claimed && place_is_handle(&where, found->target) ? claim(own, index, &where.block)
                                                                 : UM_OK;
 }
@@ -245,33 +249,44 @@ um_status destroy_in_place(const um_type *type, char *objects, size_t first, siz
 
 /* A hook may have hung blocks of its own on the objects, for um_delete to free. */
 static void destroy_made_by_hooks(const um_type *type, const char *objects, size_t count,
-                                  birth_list *births) {
-    qsort(births->at, births->count, sizeof *births->at, compare_births);
+                                  undo_list *undo) {
+    qsort(undo->at, undo->count, sizeof *undo->at, compare_steps);
     owner own;
     owner_begin(&own, thread_context);
-    own.only = births;
+    own.only = undo;
     own.runs_hooks = true;
     own.walk.flaws = FLAWS_IGNORE;
     walk_from(&own.walk, type, objects, count);
     owner_end(&own, true);
 }
 
-void destroy_unfinished(const um_type *type, const char *objects, size_t count,
-                        birth_list *births) {
-    bool has_hook_blocks = false;
-    for (size_t i = births->count; i-- > 0;) {
-        const birth *last = &births->at[i];
+/* A hook may delete a block that UM_ALLOC made, which is held. If that comes first, it runs the
+ * block's UM_FINIs. If they have begun here, the mark makes the delete leave the block to us. */
+static void finalize_finished(const char *objects, const undo_list *undo) {
+    block root = {0};
+    block_find(objects, &root);
+    hook_depth++;
+    for (size_t i = undo->count; i-- > 0;) {
+        const undo_step *last = &undo->at[i];
+        if (last->kind != UNDO_FINI) continue;
         block around;
-        /* Its owner's UM_FINI may have deleted it. */
-        if (last->kind == BIRTH_FINISHED && block_find(last->at, &around) != BLOCK_DELETED)
-            last->type->fini(last->at);
-        has_hook_blocks |= last->kind == BIRTH_BY_HOOK;
+        const block_state state = block_find(last->at, &around);
+        if (state == BLOCK_DELETED) continue;
+        if (state == BLOCK_LIVE && around.start != root.start) block_mark(&around, true);
+        last->type->fini(last->at);
     }
-    if (has_hook_blocks) destroy_made_by_hooks(type, objects, count, births);
+    hook_depth--;
+}
+
+void destroy_unfinished(const um_type *type, const char *objects, size_t count, undo_list *undo) {
+    finalize_finished(objects, undo);
+    bool has_hook_blocks = false;
+    for (size_t i = 0; i < undo->count; i++) has_hook_blocks |= undo->at[i].kind == UNDO_HOOK_BLOCK;
+    if (has_hook_blocks) destroy_made_by_hooks(type, objects, count, undo);
 
     const size_t size = count * type->size;
-    for (const birth *each = births->at; each < births->at + births->count; each++) {
-        if (each->kind != BIRTH_ALLOC) continue;
+    for (const undo_step *each = undo->at; each < undo->at + undo->count; each++) {
+        if (each->kind != UNDO_ALLOC) continue;
         if ((uintptr_t)each->slot - (uintptr_t)objects < size)
             memset(each->slot, 0, sizeof(void *));
         block made;

@@ -3,7 +3,7 @@
 #define UM_OBJECTS_DESTROY_H
 
 #include "graph/place.h"
-#include "memory/births.h"
+#include "objects/undo.h"
 
 /* How many destructions on this thread are running their hooks. A marked block that a hook's own
  * call meets is one that a destruction around it has claimed, and will free. */
@@ -27,6 +27,6 @@ um_status destroy_block(const um_type *type, const char *handle, size_t count, c
 um_status destroy_in_place(const um_type *type, char *objects, size_t first, size_t end);
 
 /* Undoes a construction that failed. Reorders the list. */
-void destroy_unfinished(const um_type *type, const char *objects, size_t count, birth_list *births);
+void destroy_unfinished(const um_type *type, const char *objects, size_t count, undo_list *undo);
 
 #endif

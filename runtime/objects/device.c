@@ -2,7 +2,7 @@
 
 #include "backend/backend.h"
 #include "base/error.h"
-#include "memory/births.h"
+#include "objects/undo.h"
 
 enum { PATTERN_SIZE = 1 << 20 };
 
@@ -41,7 +41,7 @@ um_status device_take_over(const um_type *type, block *moved) {
                            : objects_allocate(to, type, 1, moved);
     if (status == UM_OK) {
         status = repeat(&pinned, moved->start, pinned.size);
-        if (status == UM_OK) status = births_note(moved->start);
+        if (status == UM_OK) status = undo_note_block(moved->start);
         if (status != UM_OK) block_delete(moved, current_call->site);
     }
     block_delete(&pinned, current_call->site);

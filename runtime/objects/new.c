@@ -3,12 +3,9 @@
 
 #include "base/settings.h"
 #include "graph/request.h"
-#include "memory/births.h"
 #include "objects/device.h"
-
-/* Designators run before a trailing array is measured, so its first elements get room in advance.
- */
-enum { TAIL_ADVANCE = 4096 };
+#include "objects/draft.h"
+#include "objects/undo.h"
 
 static um_status refuse_space(um_space space, const um_type *type) {
     if (space == UM_SPACE_MANAGED)
@@ -32,59 +29,86 @@ static inline um_status choose_destination(um_space space, const um_type *type, 
     return refuse_space(to->space, type);
 }
 
-static um_status allocate_one(destination to, const um_type *type, block *made) {
-    if (to.space == UM_SPACE_DEVICE) to.space = UM_SPACE_PINNED;
-    const bool has_tail = type->flags & UM_HAS_LINKS && type_has_tail(type);
-    TRY(has_tail ? objects_allocate_extended(to, type, type->size + TAIL_ADVANCE, made)
-                 : objects_allocate(to, type, 1, made));
-    construct_begin(type, made->start, 1);
-    if (has_tail) construct_begin_advance(type, made);
+static inline bool has_tail(const um_type *type) {
+    return type->flags & UM_HAS_LINKS && type_has_tail(type);
+}
+
+/* Objects for the device space are built in pinned memory. */
+static destination on_host(destination to) {
+    return (destination){to.space == UM_SPACE_DEVICE ? UM_SPACE_PINNED : to.space, to.device};
+}
+
+static um_status allocate_one(destination to, const um_type *type, char **object) {
+    block_request request = objects_request(on_host(to), type, element_size(type));
+    request.is_lone = type_is_lone(type);
+    if (has_tail(type)) {
+        request.role = ROLE_EXTENDED;
+        request.size = type->size + TAIL_ADVANCE;
+    }
+    block made;
+    TRY(block_allocate(&request, &made));
+    memset(made.start, 0, made.size);
+    if (type_has_defaults(type)) construct_set_defaults(type, made.start, 1);
+    if (has_tail(type)) construct_advance_defaults(type, made.start, made.size);
+    *object = made.start;
     return UM_OK;
 }
 
 /* The host access stays open over the caller's assignments, until um_impl_new_finish. */
-static um_status begin_one(um_space space, const um_type *type, char **object) {
+static um_status begin_one(um_space space, const um_type *type, bool is_draft, char **object) {
     if (!type) return fail_no_memory();
     destination to = {0};
     TRY(choose_destination(space, type, &to));
     TRY(backend_begin_host_access(WAIT_FOR_NOTHING));
-    block made;
-    const um_status status = allocate_one(to, type, &made);
-    if (status != UM_OK) {
-        backend_end_host_access();
-        return status;
-    }
-    *object = made.start;
-    return UM_OK;
+    const um_status status = is_draft ? draft_begin(type, object) : allocate_one(to, type, object);
+    if (status != UM_OK) backend_end_host_access();
+    return status;
 }
 
 /* Objects with zero and defaults, if that needs no wait, no new memory and no way to fail; or else
  * NULL. Most are made here, and setting up a call would cost as much again. */
 __attribute__((always_inline)) static inline char *
-begin_quickly(um_site site, um_space space, const um_type *type, size_t count) {
+begin_quickly(um_site site, um_space space, const um_type *type, size_t count, bool is_lone) {
     if ((unsigned)space >= UM_SPACE_DEVICE) return NULL;
     const int device = backend_enter_quickly(WAIT_FOR_NOTHING);
     if (device < 0) return NULL;
     if (space == UM_SPACE_DEFAULT) space = settings_get()->space;
-    char *objects = block_allocate_quickly(site, type, count * type->size, space, device);
+    char *objects = block_allocate_quickly(site, type, count * type->size, space, device, is_lone);
     if (objects) construct_begin(type, objects, count);
     return objects;
 }
 
 __attribute__((noinline)) static void *begin_slowly(um_site site, um_space space,
-                                                    const um_type *type) {
+                                                    const um_type *type, bool is_draft) {
     api_call call;
     call_begin(&call, "um_new", site);
     char *object = NULL;
-    begin_one(space, type, &object);
+    begin_one(space, type, is_draft, &object);
     call_end(&call);
     return object;
 }
 
 void *um_impl_new_begin(um_site site, um_space space, const um_type *type) {
-    const bool has_fixed_size = type && !(type->flags & UM_HAS_LINKS && type_has_tail(type));
-    char *object = has_fixed_size ? begin_quickly(site, space, type, 1) : NULL;
-    return object ? object : begin_slowly(site, space, type);
+    const bool has_fixed_size = type && !has_tail(type);
+    char *object = has_fixed_size ? begin_quickly(site, space, type, 1, type_is_lone(type)) : NULL;
+    return object ? object : begin_slowly(site, space, type, false);
+}
+
+void *um_impl_new_begin_indexed(um_site site, um_space space, const um_type *type,
+                                const char *designators) {
+    if (type && has_tail(type) && draft_is_needed(type, designators))
+        return begin_slowly(site, space, type, true);
+    return um_impl_new_begin(site, space, type);
+}
+
+/* What the designators were stored in is a block, or else a draft. */
+static um_status find_home(um_space space, const um_type *type, char *object, block *home) {
+    if (block_find(object, home) != BLOCK_FOREIGN) return UM_OK;
+    destination to = {0};
+    const um_status status = choose_destination(space, type, &to);
+    if (status == UM_OK) return draft_finish(on_host(to), type, object, home);
+    draft_discard(object);
+    return status;
 }
 
 __attribute__((noinline)) static void *finish_one(um_site site, um_space space, const um_type *type,
@@ -92,8 +116,9 @@ __attribute__((noinline)) static void *finish_one(um_site site, um_space space, 
     api_call call;
     call_begin(&call, "um_new", site);
     block made = {0};
-    block_find(object, &made);
-    um_status status = construct_block((destination){made.space, made.device}, type, &made, 1);
+    um_status status = find_home(space, type, object, &made);
+    if (status == UM_OK)
+        status = construct_block((destination){made.space, made.device}, type, &made, 1);
     if (status == UM_OK && space == UM_SPACE_DEVICE) status = device_take_over(type, &made);
     backend_end_host_access();
     call_end(&call);
@@ -101,7 +126,7 @@ __attribute__((noinline)) static void *finish_one(um_site site, um_space space, 
 }
 
 void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void *object) {
-    if (construct_has_more(type) || space == UM_SPACE_DEVICE || current_births)
+    if (construct_has_more(type) || space == UM_SPACE_DEVICE || current_undo)
         return finish_one(site, space, type, object);
     backend_end_host_access();
     return object;
@@ -114,7 +139,7 @@ static um_status fill_array(destination to, const um_type *type, size_t count, b
         return construct_block(to, type, made, count);
     }
     um_status status = device_construct(to.device, type, made->start, count);
-    if (status == UM_OK) status = births_note(made->start);
+    if (status == UM_OK) status = undo_note_block(made->start);
     if (status != UM_OK) block_delete(made, current_call->site);
     return status;
 }
@@ -133,9 +158,9 @@ um_status new_array(um_space space, const um_type *type, size_t count, char **ma
 
 void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_t count) {
     size_t size = 0;
-    const bool is_simple = type && !construct_has_more(type) && !current_births &&
+    const bool is_simple = type && !construct_has_more(type) && !current_undo &&
                            !__builtin_mul_overflow(count, type->size, &size);
-    char *array = is_simple ? begin_quickly(site, space, type, count) : NULL;
+    char *array = is_simple ? begin_quickly(site, space, type, count, false) : NULL;
     if (array) return array;
     api_call call;
     call_begin(&call, "um_new_array", site);

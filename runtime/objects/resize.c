@@ -25,8 +25,8 @@ static um_status grow(resizing *job) {
     if (job->moves)
         TRY(keep_elements(job));
     else
-        block_resize(&job->resized, job->count * type->size);
-    char *added = job->resized.start + job->old.size;
+        block_resize(&job->resized, job->count * element_size(type));
+    char *added = job->resized.start + job->old_count * type->size;
     const size_t count = job->count - job->old_count;
     um_status status = UM_OK;
     if (job->old.space == UM_SPACE_DEVICE) {
@@ -43,8 +43,24 @@ static um_status grow(resizing *job) {
 static um_status shrink(resizing *job) {
     TRY(destroy_in_place(job->type, job->old.start, job->count, job->old_count));
     if (job->moves) return keep_elements(job);
-    block_resize(&job->resized, job->count * job->type->size);
+    block_resize(&job->resized, job->count * element_size(job->type));
     return UM_OK;
+}
+
+/* An array that grows by little gets room for half as much again, so that each element is moved a
+ * constant number of times on average. */
+static um_status find_new_home(resizing *job, size_t size) {
+    block_request request =
+        objects_request((destination){job->old.space, job->old.device}, job->type, size);
+    const size_t ample = job->old.size + job->old.size / 2;
+    if (job->old.size < size && size < ample) {
+        request.spare = ample - size;
+        const um_status status = block_allocate(&request, &job->resized);
+        if (status != UM_ERROR_MEMORY) return status;
+        fail_retract();
+        request.spare = 0;
+    }
+    return block_allocate(&request, &job->resized);
 }
 
 static um_status change(resizing *job) {
@@ -52,10 +68,8 @@ static um_status change(resizing *job) {
     TRY(objects_size(job->type, job->count, &size));
     job->resized = job->old;
     job->moves = !block_can_resize(&job->old, size);
-    if (job->moves)
-        TRY(objects_allocate((destination){job->old.space, job->old.device}, job->type, job->count,
-                             &job->resized));
-    um_status status = job->moves ? births_note(job->resized.start) : UM_OK;
+    if (job->moves) TRY(find_new_home(job, size));
+    um_status status = job->moves ? undo_note_block(job->resized.start) : UM_OK;
     if (status == UM_OK) status = job->count > job->old_count ? grow(job) : shrink(job);
     if (job->moves) block_delete(status == UM_OK ? &job->old : &job->resized, current_call->site);
     return status;

@@ -11,7 +11,7 @@ target_compile_definitions(behaviour_settings INTERFACE WIDE_INDEX=1)
 add_library(behaviour_fixtures STATIC)
 target_link_libraries(behaviour_fixtures PRIVATE behaviour_settings)
 um_generate(behaviour_fixtures
-    HEADERS ${headers} fixtures/faulty.h
+    HEADERS ${headers} fixtures/faulty.h fixtures/odd_objects.h
     KERNELS ${kernels} fixtures/own_kernel.cu)
 get_target_property(generated behaviour_fixtures UM_GENERATED_DIR)
 target_include_directories(behaviour_settings INTERFACE "${generated}")
@@ -19,7 +19,7 @@ target_include_directories(behaviour_settings INTERFACE "${generated}")
 add_library(behaviour_objects OBJECT
     harness/capture.c harness/graphs.c harness/heap.c harness/journey.c
     alloc.c bad_graphs.c check.c clone.c context.c delete.c errors.c functions.c hints.c hooks.c
-    huge.c large.c launch.c launch_checks.c leaks.c new.c part.c pull.c pull_refusals.c push.c
+    huge.c large.c launch.c launch_checks.c leaks.c new.c odd_objects.c part.c pull.c pull_refusals.c push.c
     release_build.c resize.c roots.c settings.c shapes_in_sidecars.c shapes_of_lengths.c
     shapes_of_links.c waiting.c wide.c)
 target_link_libraries(behaviour_objects PUBLIC behaviour_settings um_test_support)

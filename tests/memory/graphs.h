@@ -38,4 +38,9 @@ typedef struct Line {
 } Line;
 UM_TYPE(Line);
 
+__extension__ typedef struct Token {
+} Token;
+void token_fini(Token *token);
+UM_TYPE(Token, UM_FINI(token_fini));
+
 #endif

@@ -19,3 +19,7 @@ int main(void) {
     until_destructor = um_new(Table);
     return !um_new(Table, .n = 2);
 }
+
+void token_fini(Token *token) {
+    (void)token;
+}

@@ -1,4 +1,6 @@
 /* The short paths of um_new and um_delete, which a site takes only once it is warm. */
+#include <dlfcn.h>
+
 #include <assert.h>
 #include <string.h>
 
@@ -54,4 +56,37 @@ TidyTest(warm_objects, keep_an_alignment_beyond_that_of_slots) {
         assert(line && (uintptr_t)line % 128 == 0);
         um_delete(line);
     }
+}
+
+TidyTest(objects, an_array_that_changes_by_one_moves_each_element_a_few_times) {
+    if (dlsym(RTLD_DEFAULT, "__asan_init")) cr_skip_test("under a tool every block moves");
+    enum { COUNT = 200000 };
+    size_t moved = 0;
+    double *numbers = NULL;
+    for (size_t step = 1; step < 2 * COUNT; step++) {
+        const size_t count = step <= COUNT ? step : 2 * COUNT - step;
+        const double *old = numbers;
+        numbers = ASSERT_MADE(um_resize(numbers, count));
+        if (numbers != old) moved += count;
+    }
+    cr_assert_lt(moved, 5 * COUNT);
+    ASSERT_OK(um_delete(numbers));
+}
+
+static int tokens_ended;
+
+void token_fini(Token *token) {
+    (void)token;
+    tokens_ended++;
+}
+
+TidyTest(objects, empty_structs_are_counted_and_each_gets_its_fini) {
+    ASSERT_OK(um_delete(ASSERT_MADE(um_new(Token))));
+    cr_assert_eq(tokens_ended, 1);
+    Token *tokens = ASSERT_MADE(um_resize(um_new_array(Token, 3), 40));
+    cr_assert_eq(um_count(tokens), 40);
+    tokens = ASSERT_MADE(um_resize(tokens, 38));
+    cr_assert_eq(tokens_ended, 3);
+    ASSERT_OK(um_delete(tokens));
+    cr_assert_eq(tokens_ended, 41);
 }

@@ -16,7 +16,7 @@ Test(records, each_size_gets_the_least_class_that_holds_it) {
 }
 
 static void check_found_throughout(block made) {
-    const size_t offsets[] = {0, made.size / 2, made.size ? made.size - 1 : 0};
+    const size_t offsets[] = {0, made.size / 2, made.size};
     for (size_t i = 0; i < 3; i++) {
         block found = {0};
         block_prefetch(made.start + offsets[i]);
@@ -49,7 +49,7 @@ Test(records, blocks_of_every_size_and_alignment_are_apart_and_found) {
 Test(records, every_slot_of_every_class_is_found) {
     for (unsigned class = 0; class < LARGE_CLASS; class ++)
         for (size_t i = 0; i < 1100; i++)
-            check_found_throughout(allocate(size_class_stride(class)));
+            check_found_throughout(allocate(size_class_stride(class) - 1));
 }
 
 Test(records, other_addresses_are_foreign_or_vacant) {
@@ -141,12 +141,12 @@ Test(records, links_and_bulk_share_no_allocation) {
 
 Test(records, a_block_is_resized_in_place_only_within_its_slot) {
     if (memory_has_tool()) cr_skip_test("under a tool every block moves");
-    block made = allocate(1000), tiny = allocate(16), found;
-    cr_assert(block_resize(&made, 1024));
-    cr_assert_not(block_resize(&made, 1025));
+    block made = allocate(1000), tiny = allocate(15), found;
+    cr_assert(block_resize(&made, 1023));
+    cr_assert_not(block_resize(&made, 1024));
     cr_assert_not(block_resize(&made, 100));
     cr_assert_eq(block_find(made.start, &found), BLOCK_LIVE);
-    cr_assert_eq(found.size, 1024);
+    cr_assert_eq(found.size, 1023);
     cr_assert(block_resize(&tiny, 0));
     for (size_t size = 0; size < 100 * KIB; size += 1 + size / 50) {
         const block one = allocate(size);

@@ -68,7 +68,8 @@ static _Atomic bool is_over;
 static void *churn_until_over(void *unused) {
     while (!is_over) {
         const block_request request = request_for(64);
-        char *start = block_allocate_quickly(request.site, request.type, 64, request.space, 0);
+        char *start =
+            block_allocate_quickly(request.site, request.type, 64, request.space, 0, true);
         block made;
         if (!start || !block_find_array(start, &made)) made = allocate(64);
         assert(made.size == 64 && !block_mark(&made, true));

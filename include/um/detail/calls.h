@@ -64,7 +64,13 @@
         const um_space where = (space);                                                            \
         UM_AUTO_ object = (UM_WRITABLE_(UM_NULL_OF_(UM_FIRST_(__VA_ARGS__))))0;                    \
         const um_type *const UM_JOIN_(object, _type) = UM_ROOT_TYPE_(object);                      \
-        object = (__typeof__(object))um_impl_new_begin(UM_HERE_, where, UM_JOIN_(object, _type));  \
+        const char *const UM_JOIN_(object, _text) = UM_INDEXED_(__VA_ARGS__);                      \
+        object = (__typeof__(object))(UM_JOIN_(object, _text)                                      \
+                                          ? um_impl_new_begin_indexed(UM_HERE_, where,             \
+                                                                      UM_JOIN_(object, _type),     \
+                                                                      UM_JOIN_(object, _text))     \
+                                          : um_impl_new_begin(UM_HERE_, where,                     \
+                                                              UM_JOIN_(object, _type)));           \
         if (object) {                                                                              \
             UM_ASSIGN_(*object, __VA_ARGS__)                                                       \
             object = (__typeof__(object))um_impl_new_finish(UM_HERE_, where,                       \
@@ -96,8 +102,15 @@
         status;                                                                                    \
     })
 
+#define UM_DELETE_(...) UM_DELETE_AS_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
+#define UM_DELETE_AS_(object, options, ...)                                                        \
+    __extension__({                                                                                \
+        UM_AUTO_ object = UM_AS_POINTER_(UM_FIRST_(__VA_ARGS__));                                  \
+        UM_OPTIONS_(options, const void *, __VA_ARGS__);                                           \
+        um_impl_delete_as(UM_HERE_, UM_STRUCT_OR_NULL_(object), object, &options);                 \
+    })
+
 /* For calls that take an address of any type. */
-#define UM_DELETE_(...) UM_ON_ADDRESS_(UM_FRESH_, UM_FRESH_, um_impl_delete, __VA_ARGS__)
 #define UM_ON_MIRROR_(function, ...) UM_ON_ADDRESS_(UM_FRESH_, UM_FRESH_, function, __VA_ARGS__)
 #define UM_ON_ADDRESS_(address, options, function, ...)                                            \
     __extension__({                                                                                \

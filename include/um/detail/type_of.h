@@ -2,6 +2,7 @@
  *
  *   UM_ROOT_TYPE_(p)          its um_type; NULL for um_pages; an error for void and the undescribed
  *   UM_ROOT_TYPE_OR_NULL_(p)  the same, but NULL for void
+ *   UM_STRUCT_OR_NULL_(p)     that of a described struct; NULL for all else
  *   UM_WRITABLE_(p)           the type of p without the target's qualifiers
  *   UM_CONTEXT_TYPE_(p)       const C * if the graph's annotations name one context C; or const
  * void * UM_CONTEXT_ID_(p)         its um_type.id; 0 for void; UM_UNKNOWN_ID_ if no annotation

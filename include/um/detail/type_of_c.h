@@ -119,13 +119,17 @@
     um_is_direct && (um_is_void || um_is_pages) ? (const um_type *)0 : um_found; \
 })
 
+#define UM_STRUCT_OR_NULL_(p) UM_LOOK_UP_(UM_KEY_OF_(p), UM_PICK_TYPE_, (const um_type *)0)
+
+/* NULL may be a bare 0, which has no target. */
+#define UM_AS_POINTER_(p) _Generic((p), int: (void *)0, default: (p))
+
 #define UM_WRITABLE_(p) UM_TARGET_(__typeof__(p)) *
 
 #define UM_CONTEXT_TYPE_(p) \
     __typeof__(UM_LOOK_UP_(UM_KEY_OF_(p), UM_PICK_CONTEXT_, (const void *)0))
 
-/* NULL may be a bare 0, which has no target. */
-#define UM_CONTEXT_ID_(p) UM_ID_OF_(UM_KEY_OF_(_Generic((p), int: (void *)0, default: (p))))
+#define UM_CONTEXT_ID_(p) UM_ID_OF_(UM_KEY_OF_(UM_AS_POINTER_(p)))
 #define UM_ID_OF_(key) __extension__ UM_LOOK_UP_(key, UM_PICK_ID_, \
     _Generic(key, UM_NUMBERS_(UM_NUMBER_KEY_, ~) UM_KEY_(void): 0, default: UM_UNKNOWN_ID_))
 #define UM_NUMBER_KEY_(T, id, x) UM_PICK_ID_ONLY_ID_(T, id)

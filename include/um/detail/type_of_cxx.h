@@ -23,6 +23,7 @@ struct um_impl_plain {
 };
 
 template <class T, class = void> struct um_impl_described : um_impl_plain {
+    using um_undescribed = void;
     static const um_type *um_descriptor() {
         static_assert(!std::is_same<T, T>::value, UM_UNDESCRIBED_);
         return nullptr;
@@ -98,6 +99,25 @@ template <class T, bool allows_void> const um_type *um_impl_root_type() {
         return um_impl_described<T>::um_descriptor();
 }
 
+template <class T, class = void> constexpr bool um_impl_is_described = true;
+template <class T>
+constexpr bool um_impl_is_described<T, typename um_impl_described<T>::um_undescribed> = false;
+
+template <class T> const um_type *um_impl_struct_type() {
+    if constexpr ((std::is_class<T>::value || std::is_union<T>::value) && um_impl_is_described<T>)
+        return um_impl_described<T>::um_descriptor();
+    else
+        return nullptr;
+}
+
+/* Whatever else converts to an address, such as NULL, has no target. */
+template <class T> T *um_impl_as_pointer(T *pointer) {
+    return pointer;
+}
+inline const void *um_impl_as_pointer(const void *pointer) {
+    return pointer;
+}
+
 /* NULL is an integer or a nullptr_t. */
 template <class P> constexpr uint64_t um_impl_context_id() {
     using T = um_impl_target<P>;
@@ -107,6 +127,8 @@ template <class P> constexpr uint64_t um_impl_context_id() {
 }
 
 #define UM_TYPE_OF_(p, allows_void) (um_impl_root_type<um_impl_target<decltype(p)>, allows_void>())
+#define UM_STRUCT_OR_NULL_(p) (um_impl_struct_type<um_impl_target<decltype(p)>>())
+#define UM_AS_POINTER_(p) um_impl_as_pointer(p)
 #define UM_WRITABLE_(p) um_impl_target<decltype(p)> *
 #define UM_CONTEXT_TYPE_(p)                                                                        \
     const typename um_impl_described<um_impl_target<decltype(p)>>::um_context *

@@ -119,3 +119,24 @@ TidyTest(cjson, delete_frees_what_the_library_would) {
     ASSERT_LIVE(1);
     DELETE(shared);
 }
+
+static void *take_bytes(size_t size) {
+    return um_new_array(char, size);
+}
+
+static void give_bytes(void *block) {
+    um_delete(block);
+}
+
+TidyTest(cjson, a_graph_from_the_hooks_goes_to_a_kernel_and_is_freed_either_way) {
+    cJSON_InitHooks(&(cJSON_Hooks){take_bytes, give_bytes});
+    cJSON *root = load_languages();
+    Language *language =
+        ASSERT_MADE(um_new(Language, .code[0] = 'd', .code[1] = 'e', .code[2] = 'u'));
+    RUN(json_look_up, 1, root, language);
+    cr_assert_str_eq(language->name, "German");
+    ASSERT_OK(um_delete(language));
+    ASSERT_OK(um_delete(root));
+    ASSERT_LIVE(0);
+    cJSON_Delete(load_languages());
+}

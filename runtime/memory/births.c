@@ -1,3 +1,0 @@
-#include "memory/births.h"
-
-_Thread_local birth_list *current_births;

@@ -1,0 +1,150 @@
+/* Objects at the edges: ends of arrays, dead slots, blocks of bytes, hooks that
+ * delete, and far designators. */
+#include "harness/graphs.h"
+#include "odd_objects.um.h"
+
+TidyTest(ends, no_array_starts_where_another_ends) {
+    for (size_t size = 16; size <= 1 << 20; size *= 2) {
+        char *arrays[4];
+        for (int i = 0; i < 2; i++) arrays[i] = ASSERT_MADE(um_new_array(char, size));
+        for (int i = 2; i < 4; i++)
+            arrays[i] = ASSERT_MADE(um_resize(um_new_array(char, size - 1), size));
+        for (int i = 0; i < 4; i++)
+            ASSERT_FAILS(um_delete(arrays[i] + size), UM_ERROR_ARGUMENT, "interior");
+        for (int i = 0; i < 4; i++) ASSERT_OK(um_delete(arrays[i]));
+    }
+}
+
+TidyTest(ends, an_empty_last_row_does_not_own_the_next_array) {
+    int *all = ASSERT_MADE(um_new_array(int, 8)), *next = ASSERT_MADE(um_new_array(int, 8));
+    Row *rows = ASSERT_MADE(um_new_array(Row, 2));
+    rows[0] = (Row){8, all};
+    rows[1] = (Row){0, all + 8};
+    ASSERT_OK(um_delete(rows));
+    ASSERT_OK(um_delete(next));
+}
+
+TidyTest(dead_slots, a_wrong_length_there_neither_fails_a_delete_nor_leaks) {
+    const int wrong[] = {-1, 1000};
+    for (int i = 0; i < 2; i++) {
+        Harbour *harbour = ASSERT_MADE(um_new(Harbour, .used = 1, .berths[1].n_strips = 3));
+        Berth *dead = &harbour->berths[1];
+        dead->n = dead->n_strips = wrong[i];
+        dead->moored[0] = garbage();
+        ASSERT_OK(um_check(harbour));
+        ASSERT_OK(um_delete(harbour));
+        ASSERT_LIVE(0);
+    }
+}
+
+static void *bytes(size_t size) {
+    return ASSERT_MADE(um_new_array(char, size));
+}
+
+TidyTest(blocks_of_bytes, are_deleted_as_what_the_pointer_says) {
+    Node *list = NULL;
+    for (int i = 0; i < 5; i++) {
+        Node *node = bytes(sizeof *node);
+        node->next = list;
+        list = node;
+    }
+    ASSERT_OK(um_delete((const Node *)list));
+    ASSERT_LIVE(0);
+
+    Row *rows = bytes(2 * sizeof *rows);
+    for (int i = 0; i < 2; i++) rows[i] = (Row){1, bytes(sizeof(int))};
+    ASSERT_FAILS(um_delete(rows, .count = 3), UM_ERROR_LENGTH, "Row");
+    ASSERT_OK(um_delete(rows, .count = 2));
+    ASSERT_OK(um_delete((Row *)bytes(0)));
+}
+
+TidyTest(blocks_of_bytes, go_alone_through_a_pointer_that_says_nothing) {
+    Node *node = bytes(sizeof *node), *next = node->next = bytes(sizeof *node);
+    ASSERT_OK(um_delete((void *)node));
+    ASSERT_OK(um_delete((struct never_described *)next));
+    ASSERT_OK(um_delete(0));
+}
+
+enum { BEES = 100 };
+static int bees_ended;
+static void (*on_hive_init)(Hive *), (*on_hive_fini)(Hive *);
+
+void bee_fini(Bee *bee) {
+    (void)bee;
+    bees_ended++;
+}
+
+int hive_init(Hive *hive) {
+    if (on_hive_init) on_hive_init(hive);
+    return 0;
+}
+
+void hive_fini(Hive *hive) {
+    if (on_hive_fini) on_hive_fini(hive);
+}
+
+int apiary_init(Apiary *apiary) {
+    (void)apiary;
+    return 1;
+}
+
+static void assert_bees_end_once(void) {
+    ASSERT_REFUSED(um_new(Apiary, .first.n = BEES, .second.n = BEES), UM_ERROR_INIT);
+    cr_assert_eq(bees_ended, 2 * BEES);
+}
+
+static Bee *strangers[2];
+
+static void delete_bees_and_reuse_their_memory(Hive *hive) {
+    ASSERT_OK(um_delete(hive->bees));
+    hive->bees = NULL;
+    um_trim();
+    strangers[strangers[0] != NULL] = ASSERT_MADE(um_new_array(Bee, BEES));
+}
+
+TidyTest(failed_construction, forgets_a_block_that_a_fini_has_deleted) {
+    on_hive_fini = delete_bees_and_reuse_their_memory;
+    assert_bees_end_once();
+    for (int i = 0; i < 2; i++) ASSERT_OK(um_delete(strangers[i]));
+}
+
+static void drop_a_bee(Hive *hive) {
+    hive->bees = ASSERT_MADE(um_resize(hive->bees, --hive->n));
+}
+
+TidyTest(failed_construction, runs_no_fini_on_what_an_init_has_dropped) {
+    on_hive_init = drop_a_bee;
+    assert_bees_end_once();
+}
+
+static void delete_bees_of_the_second(Hive *hive) {
+    static Hive *second;
+    if (second) ASSERT_OK(um_delete(second->bees));
+    second = hive;
+}
+
+TidyTest(failed_construction, runs_no_second_fini_when_a_hook_deletes_what_is_finalized) {
+    on_hive_fini = delete_bees_of_the_second;
+    assert_bees_end_once();
+}
+
+TidyTest(far_designators, are_kept_wherever_the_length_is_given) {
+    const int far = 3000000;
+    Packet *after = ASSERT_MADE(um_new(Packet, .v[far] = 7, .v[1] = 2, .n = far + 1));
+    Packet *before = ASSERT_MADE(um_new_in(UM_SPACE_PINNED, Packet, .n = 2000, .v[1999] = 8));
+    cr_assert(after->v[far] == 7 && after->v[1] == 2 && after->v[far - 1] == 0);
+    cr_assert_eq(before->v[1999], 8);
+    ASSERT_OK(um_check(after));
+    ASSERT_OK(um_delete(after));
+    ASSERT_OK(um_delete(before));
+    ASSERT_REFUSED(um_new(Packet, .v[far] = 7, .n = -1), UM_ERROR_LENGTH, "Packet.v");
+}
+
+TidyTest(far_designators, leave_the_defaults_of_other_elements_or_are_refused) {
+    const int near = 5, far = 9000;
+    Train *train = ASSERT_MADE(um_new(Train, .n = far, .cars[near].n = 0));
+    for (int i = 0; i < far; i++) cr_assert_eq(train->cars[i].n, i == near ? 0 : 3);
+    ASSERT_OK(um_delete(train));
+    ASSERT_REFUSED(um_new(Train, .n = far, .cars[far - 1].n = 0), UM_ERROR_UNSUPPORTED, "Train",
+                   "after um_new");
+}
