@@ -1,6 +1,6 @@
 target_sources(um_objects PRIVATE
-    blame.c devices.c events.c explain.c failure.c gate.c journal.c launch.c memory.c wait.c
-    host/host.c host/memory.c host/queue.c)
+    blame.c devices.c events.c explain.c failure.c host_access.c journal.c launch.c memory.c
+    platform.c wait.c host/host.c host/memory.c host/queue.c)
 
 if(NOT UM_CUDA)
     target_sources(um_objects PRIVATE cuda/absent.c cuda/tools.c cuda/trace.c)

@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <um/um.h>
 
+#include "base/crash_text.h"
+
 enum { MAX_DEVICES = 32 };
 
 typedef struct CUstream_st backend_stream; /* NULL is the legacy default stream */
@@ -81,9 +83,9 @@ bool backend_has_pending_work(void);
 /* ---- Waits. Each obeys UM_TIMEOUT_MS, names a faulted or running kernel, and is refused rather
  * than break a stream capture. ---- */
 
-/* For the current device, and um's launches on others. timeout_ms may be UM_NO_NUMBER_. */
-um_status backend_wait_device(int64_t timeout_ms);
-/* The same for any device, and quicker, since it leaves what kernels have printed unflushed. */
+/* For the device, and um's launches on others. timeout_ms may be UM_NO_NUMBER_. */
+um_status backend_wait_device(int device, int64_t timeout_ms);
+/* The same, but quicker, since it leaves what kernels have printed unflushed. */
 um_status backend_follow_device(int device);
 um_status backend_wait_stream(int device, backend_stream *stream, int64_t timeout_ms);
 
@@ -152,20 +154,10 @@ void backend_tool_remove_region(char *start);
 void backend_trace_begin(const char *name);
 void backend_trace_end(void);
 
-/* ---- UM_EXPLAIN. All of this is safe in a signal handler. ---- */
+/* ---- UM_EXPLAIN ---- */
 
-/* Starts zeroed, and drops what does not fit. */
-typedef struct crash_text {
-    char chars[512];
-    size_t length;
-} crash_text;
-
-void crash_text_add(crash_text *out, const char *words);
-void crash_text_add_number(crash_text *out, uint64_t number);
-void crash_text_add_site(crash_text *out, um_site site); /* "main.c:14" */
-
-/* If address lies in device memory of um's, adds a phrase such as "the mirror of World made at
- * main.c:14" and returns true. It runs in a signal handler, so it takes no lock. */
+/* If it knows why the host may not touch address, completes "the host touched ..." and returns
+ * true. It runs in a signal handler, so it takes no lock. */
 typedef bool backend_describer(const void *address, crash_text *out);
 void backend_set_describer(backend_describer *describer);
 

@@ -6,7 +6,7 @@
 
 enum { ANY_DEVICE = -1, MOST_NAMES = 5 };
 
-/* How far a lane has come, from the weakest evidence against it to the strongest. */
+/* How far a log has come, from the weakest evidence against it to the strongest. */
 typedef enum standing {
     IDLE,
     NOT_STARTED,  /* its next launch waits for other work */
@@ -20,45 +20,45 @@ typedef struct suspect {
     uint64_t first, last;
 } suspect;
 
-static const launch_note *note_of(const lane *lane, uint64_t ticket) {
-    return &lane->notes[ticket % LANE_NOTES];
+static const launch_note *note_of(const stream_log *log, uint64_t ticket) {
+    return &log->notes[ticket % LOG_NOTES];
 }
 
-static suspect examine(const lane *lane, int device) {
-    const bool is_in_question = (device == ANY_DEVICE || device == lane->device) &&
-                                lane->epoch == backend_epoch(lane->device);
+static suspect examine(const stream_log *log, int device) {
+    const bool is_in_question =
+        (device == ANY_DEVICE || device == log->device) && log->epoch == backend_epoch(log->device);
     if (!is_in_question) return (suspect){.standing = IDLE};
-    const uint64_t finished = __atomic_load_n(&lane->progress->finished, __ATOMIC_ACQUIRE);
-    const uint64_t started = __atomic_load_n(&lane->progress->started, __ATOMIC_ACQUIRE);
-    const uint64_t over = finished > lane->done ? finished : lane->done;
+    const uint64_t finished = __atomic_load_n(&log->progress->finished, __ATOMIC_ACQUIRE);
+    const uint64_t started = __atomic_load_n(&log->progress->started, __ATOMIC_ACQUIRE);
+    const uint64_t over = finished > log->done ? finished : log->done;
     const uint64_t ticket = started > over ? started : over + 1;
-    if (ticket > lane->issued) return (suspect){.standing = IDLE};
-    const launch_note *note = note_of(lane, ticket);
+    if (ticket > log->issued) return (suspect){.standing = IDLE};
+    const launch_note *note = note_of(log, ticket);
     if (started != ticket && note->marks_start) return (suspect){NOT_STARTED, ticket, ticket};
     if (started == ticket && note->marks_end) return (suspect){RUNNING, ticket, ticket};
     uint64_t last = ticket;
-    while (last < lane->issued && !note_of(lane, last + 1)->marks_start) last++;
+    while (last < log->issued && !note_of(log, last + 1)->marks_start) last++;
     return (suspect){LAST_STARTED, ticket, last};
 }
 
 static void add_launch(crash_text *out, const launch_note *note) {
     crash_text_add(out, "kernel ");
-    crash_text_add(out, note->origin->kernel);
+    crash_text_add(out, note->site->kernel);
     crash_text_add(out, " (launch ");
     crash_text_add_number(out, note->count);
     crash_text_add(out, " at ");
-    crash_text_add_site(out, note->origin->site);
+    crash_text_add_site(out, note->site->place);
     crash_text_add(out, ")");
 }
 
-static void add_suspect(text *out, const lane *lane, suspect found) {
+static void add_suspect(text *out, const stream_log *log, suspect found) {
     for (uint64_t ticket = found.first; ticket <= found.last; ticket++) {
         if (ticket == found.first + MOST_NAMES) {
             text_add(out, " or one of the next %" PRIu64, found.last - ticket + 1);
             return;
         }
         crash_text name = {0};
-        add_launch(&name, note_of(lane, ticket));
+        add_launch(&name, note_of(log, ticket));
         text_add(out, "%s%s", ticket > found.first ? " or " : "", name.chars);
     }
 }
@@ -74,7 +74,7 @@ typedef struct verdict {
 static verdict judge(int device, const char *conjunction) {
     verdict worst = {.standing = IDLE};
     journal_lock();
-    for (const lane *each = journal_lanes(); each; each = each->next) {
+    for (const stream_log *each = journal_logs(); each; each = each->next) {
         const suspect found = examine(each, device);
         if (found.standing == IDLE || found.standing < worst.standing) continue;
         if (found.standing > worst.standing) {
@@ -124,7 +124,7 @@ void blame_fault(text *out, int device) {
 
 /* CPU twins run one launch at a time, and its note is complete before it starts. */
 void blame_crash(crash_text *out) {
-    const lane *only = journal_lanes();
+    const stream_log *only = journal_logs();
     const uint64_t started = __atomic_load_n(&only->progress->started, __ATOMIC_ACQUIRE);
     add_launch(out, note_of(only, started));
 }

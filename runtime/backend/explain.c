@@ -5,31 +5,10 @@
 #include <unistd.h>
 
 #include "backend/blame.h"
-#include "backend/platform.h"
-#include "base/error.h"
+#include "backend/host/host.h"
 
 static _Atomic(backend_describer *) describe;
 static struct sigaction earlier;
-
-void crash_text_add(crash_text *out, const char *words) {
-    while (*words && out->length + 1 < sizeof out->chars) out->chars[out->length++] = *words++;
-}
-
-void crash_text_add_number(crash_text *out, uint64_t number) {
-    char digits[sizeof "18446744073709551615"] = "";
-    char *first = digits + sizeof digits - 1;
-    do {
-        *--first = (char)('0' + number % 10);
-        number /= 10;
-    } while (number > 0);
-    crash_text_add(out, first);
-}
-
-void crash_text_add_site(crash_text *out, um_site site) {
-    crash_text_add(out, site_file(site));
-    crash_text_add(out, ":");
-    crash_text_add_number(out, (uint64_t)site.line);
-}
 
 void backend_set_describer(backend_describer *describer) {
     atomic_store(&describe, describer);
@@ -61,8 +40,7 @@ static void explain_on_host(const void *address) {
     crash_text message = {0};
     crash_text_add(&message, "um: the host touched ");
     if (!describer || !describer(address, &message)) return;
-    crash_text_add(&message, ", which is device memory; only kernels can use it, so work on the "
-                             "host's own data, and move that with um_push and um_pull\n");
+    crash_text_add(&message, "\n");
     print(&message);
 }
 

@@ -2,21 +2,21 @@
 
 #include <stdlib.h>
 
-enum { ORIGIN_BUCKETS = 256, SHEET_SLOTS = 64 };
+enum { SITE_BUCKETS = 256, SHEET_SLOTS = 64 };
 
-/* Pinning is slow, so the lanes of a device share a page. */
+/* Pinning is slow, so the logs of a device share a page. */
 typedef struct sheet {
     progress *next_slot;
     size_t slots_left;
     unsigned epoch;
 } sheet;
 
-_Alignas(64) atomic_uint journal_pending_lanes[WAIT_FOR_LAUNCHES + 1];
+_Alignas(64) atomic_uint journal_pending_logs[WAIT_FOR_LAUNCHES + 1];
 
 static _Alignas(64) pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic(lane *) lanes;
+static _Atomic(stream_log *) logs;
 static _Atomic uint64_t last_serial;
-static origin *origins[ORIGIN_BUCKETS];
+static launch_site *sites[SITE_BUCKETS];
 static sheet sheets[MAX_DEVICES];
 
 void journal_lock(void) {
@@ -27,12 +27,12 @@ void journal_unlock(void) {
     pthread_mutex_unlock(&lock);
 }
 
-lane *journal_lanes(void) {
-    return atomic_load(&lanes);
+stream_log *journal_logs(void) {
+    return atomic_load(&logs);
 }
 
 static void forget_other_threads(void) {
-    for (lane *each = journal_lanes(); each; each = each->next)
+    for (stream_log *each = journal_logs(); each; each = each->next)
         pthread_mutex_init(&each->order, NULL);
     journal_unlock();
 }
@@ -44,63 +44,63 @@ __attribute__((constructor(101))) static void prepare_journal(void) {
 /* ---- With the lock held ---- */
 
 static void count_pending(host_wait wait, bool was_pending, bool is_pending) {
-    if (is_pending && !was_pending) atomic_fetch_add(&journal_pending_lanes[wait], 1);
-    if (was_pending && !is_pending) atomic_fetch_sub(&journal_pending_lanes[wait], 1);
+    if (is_pending && !was_pending) atomic_fetch_add(&journal_pending_logs[wait], 1);
+    if (was_pending && !is_pending) atomic_fetch_sub(&journal_pending_logs[wait], 1);
 }
 
-static void set_tickets(lane *lane, uint64_t issued, uint64_t writer, uint64_t done) {
-    count_pending(WAIT_FOR_LAUNCHES, lane->issued > lane->done, issued > done);
-    count_pending(WAIT_FOR_HOST_WRITERS, lane->writer > lane->done, writer > done);
-    lane->issued = issued;
-    lane->writer = writer;
-    lane->done = done;
+static void set_tickets(stream_log *log, uint64_t issued, uint64_t writer, uint64_t done) {
+    count_pending(WAIT_FOR_LAUNCHES, log->issued > log->done, issued > done);
+    count_pending(WAIT_FOR_HOST_WRITERS, log->writer > log->done, writer > done);
+    log->issued = issued;
+    log->writer = writer;
+    log->done = done;
 }
 
 /* A kernel can finish before its launch has returned, and so before its ticket counts as issued. */
-static void note_done(lane *lane, uint64_t ticket) {
-    if (ticket > lane->issued) ticket = lane->issued;
-    if (ticket > lane->done) set_tickets(lane, lane->issued, lane->writer, ticket);
+static void note_done(stream_log *log, uint64_t ticket) {
+    if (ticket > log->issued) ticket = log->issued;
+    if (ticket > log->done) set_tickets(log, log->issued, log->writer, ticket);
 }
 
-static bool is_lost(const lane *lane) {
-    return lane->epoch != backend_epoch(lane->device);
+static bool is_lost(const stream_log *log) {
+    return log->epoch != backend_epoch(log->device);
 }
 
-static bool has_reached(lane *lane, uint64_t ticket) {
-    if (lane->done >= ticket) return true;
-    if (is_lost(lane) || platform->is_gone()) {
-        note_done(lane, lane->issued);
+static bool has_reached(stream_log *log, uint64_t ticket) {
+    if (log->done >= ticket) return true;
+    if (is_lost(log) || backend_is_gone()) {
+        note_done(log, log->issued);
         return true;
     }
-    const uint64_t started = __atomic_load_n(&lane->progress->started, __ATOMIC_ACQUIRE);
-    const uint64_t finished = __atomic_load_n(&lane->progress->finished, __ATOMIC_ACQUIRE);
-    note_done(lane, started > finished ? started - 1 : finished);
-    return lane->done >= ticket;
+    const uint64_t started = __atomic_load_n(&log->progress->started, __ATOMIC_ACQUIRE);
+    const uint64_t finished = __atomic_load_n(&log->progress->finished, __ATOMIC_ACQUIRE);
+    note_done(log, started > finished ? started - 1 : finished);
+    return log->done >= ticket;
 }
 
-/* Gives a new lane, or one that a reset has emptied, what it needs of the device. */
-static platform_error equip(lane *lane) {
-    sheet *sheet = &sheets[lane->device];
-    const unsigned epoch = backend_epoch(lane->device);
+/* Gives a new log, or one that a reset has emptied, what it needs of the device. */
+static platform_error equip(stream_log *log) {
+    sheet *sheet = &sheets[log->device];
+    const unsigned epoch = backend_epoch(log->device);
     if (sheet->slots_left == 0 || sheet->epoch != epoch) {
         char *page = NULL;
-        const platform_error error = platform->allocate(lane->device, UM_SPACE_PINNED,
-                                                        SHEET_SLOTS * sizeof(progress), &page);
+        const platform_error error =
+            platform->allocate(log->device, UM_SPACE_PINNED, SHEET_SLOTS * sizeof(progress), &page);
         if (error) return error;
         *sheet = (struct sheet){(progress *)page, SHEET_SLOTS, epoch};
     }
-    const platform_error error = platform->create_event(lane->device, &lane->event);
+    const platform_error error = platform->create_event(log->device, &log->event);
     if (error) return error;
     sheet->slots_left--;
-    lane->progress = sheet->next_slot++;
-    *lane->progress = (progress){0};
-    lane->recorded = lane->issued;
-    lane->epoch = epoch;
+    log->progress = sheet->next_slot++;
+    *log->progress = (progress){0};
+    log->recorded = log->issued;
+    log->epoch = epoch;
     return PLATFORM_OK;
 }
 
-static platform_error add_lane(int device, lane **added) {
-    lane *made = calloc(1, sizeof *made);
+static platform_error add_log(int device, stream_log **added) {
+    stream_log *made = calloc(1, sizeof *made);
     if (!made) return PLATFORM_NO_MEMORY;
     made->device = device;
     const platform_error error = equip(made);
@@ -109,61 +109,62 @@ static platform_error add_lane(int device, lane **added) {
         return error;
     }
     pthread_mutex_init(&made->order, NULL);
-    made->next = journal_lanes();
-    atomic_store(&lanes, made);
+    made->next = journal_logs();
+    atomic_store(&logs, made);
     *added = made;
     return PLATFORM_OK;
 }
 
-static bool is_idle(lane *lane) {
-    if (lane->users > 0) return false;
-    if (!has_reached(lane, lane->issued) && lane->recorded == lane->issued &&
-        platform->query_event(lane->device, &lane->event) == PLATFORM_OK)
-        note_done(lane, lane->issued);
-    return lane->done == lane->issued;
+static bool is_idle(stream_log *log) {
+    if (log->users > 0) return false;
+    if (!has_reached(log, log->issued) && log->recorded == log->issued &&
+        platform->query_event(log->device, &log->event) == PLATFORM_OK)
+        note_done(log, log->issued);
+    return log->done == log->issued;
 }
 
-static lane *find_lane(int device, uint64_t stream_id) {
-    for (lane *each = journal_lanes(); each; each = each->next)
+static stream_log *find_log(int device, uint64_t stream_id) {
+    for (stream_log *each = journal_logs(); each; each = each->next)
         if (each->device == device && each->stream_id == stream_id) return each;
-    for (lane *each = journal_lanes(); each; each = each->next)
+    for (stream_log *each = journal_logs(); each; each = each->next)
         if (each->device == device && is_idle(each)) return each;
     return NULL;
 }
 
-static origin *find_origin(const char *kernel, um_site site) {
-    origin **bucket = &origins[(unsigned)site.line % ORIGIN_BUCKETS];
-    for (origin *each = *bucket; each; each = each->next)
-        if (each->kernel == kernel && each->site.file == site.file && each->site.line == site.line)
+static launch_site *find_site(const char *kernel, um_site site) {
+    launch_site **bucket = &sites[(unsigned)site.line % SITE_BUCKETS];
+    for (launch_site *each = *bucket; each; each = each->next)
+        if (each->kernel == kernel && each->place.file == site.file &&
+            each->place.line == site.line)
             return each;
-    origin *made = malloc(sizeof *made);
+    launch_site *made = malloc(sizeof *made);
     if (!made) return NULL;
-    *made = (origin){.kernel = kernel, .site = site, .next = *bucket};
+    *made = (launch_site){.kernel = kernel, .place = site, .next = *bucket};
     *bucket = made;
     return made;
 }
 
 /* The driver would block on a full stream, where no timeout reaches. */
-static platform_error write_note(lane *lane, const launch_request *request) {
-    const unsigned entries = 1 + !request->kernel->run + !request->is_release + !!lane->stream_id;
+static platform_error write_note(stream_log *log, const launch_request *request) {
+    const unsigned entries = 1 + !request->kernel->run + !request->is_release + !!log->stream_id;
     const uint64_t depth = platform->queue_depth / entries;
-    const uint64_t room = depth < LANE_NOTES ? depth : LANE_NOTES - 1;
-    const uint64_t ticket = lane->issued + 1;
-    if (ticket > room && !has_reached(lane, ticket - room)) return PLATFORM_BUSY;
-    origin *from = find_origin(request->kernel->name, request->site);
+    const uint64_t room = depth < LOG_NOTES ? depth : LOG_NOTES - 1;
+    const uint64_t ticket = log->issued + 1;
+    if (ticket > room && !has_reached(log, ticket - room)) return PLATFORM_BUSY;
+    launch_site *from = find_site(request->kernel->name, request->site);
     if (!from) return PLATFORM_NO_MEMORY;
-    lane->notes[ticket % LANE_NOTES] = (launch_note){.origin = from, .count = ++from->launches};
+    log->notes[ticket % LOG_NOTES] = (launch_note){.site = from, .count = ++from->launches};
     return PLATFORM_OK;
 }
 
 /* ---- Taking the lock ---- */
 
-platform_error lane_join(int device, uint64_t stream_id, lane **joined) {
+platform_error log_join(int device, uint64_t stream_id, stream_log **joined) {
     platform_error error = PLATFORM_OK;
     journal_lock();
-    lane *found = find_lane(device, stream_id);
+    stream_log *found = find_log(device, stream_id);
     if (!found) {
-        error = add_lane(device, &found);
+        error = add_log(device, &found);
     } else if (is_lost(found)) {
         note_done(found, found->issued);
         error = equip(found);
@@ -177,106 +178,106 @@ platform_error lane_join(int device, uint64_t stream_id, lane **joined) {
     return error;
 }
 
-void lane_leave(lane *lane) {
+void log_leave(stream_log *log) {
     journal_lock();
-    lane->users--;
+    log->users--;
     journal_unlock();
 }
 
-static platform_error launch_in_order(lane *lane, const launch_request *request) {
+static platform_error launch_in_order(stream_log *log, const launch_request *request) {
     journal_lock();
-    platform_error error = write_note(lane, request);
-    const uint64_t ticket = lane->issued + 1;
-    const bool is_legacy = lane->stream_id == 0;
+    platform_error error = write_note(log, request);
+    const uint64_t ticket = log->issued + 1;
+    const bool is_legacy = log->stream_id == 0;
     journal_unlock();
     if (error) return error;
 
     platform_launch launch = {.kernel = request->kernel,
                               .grid = request->grid,
                               .arguments = request->arguments,
-                              .progress = lane->progress,
+                              .progress = log->progress,
                               .marks_end = !request->is_release};
-    launch.grid.started = &lane->progress->started;
+    launch.grid.started = &log->progress->started;
     launch.grid.ticket = ticket;
-    error = platform->launch(lane->device, &launch);
+    error = platform->launch(log->device, &launch);
 
     /* Any stream but the legacy one may be destroyed before somebody waits. */
     const bool is_recorded =
         !error && !is_legacy &&
-        platform->record(lane->device, &lane->event, request->grid.stream) == PLATFORM_OK;
+        platform->record(log->device, &log->event, request->grid.stream) == PLATFORM_OK;
 
     journal_lock();
-    launch_note *note = &lane->notes[ticket % LANE_NOTES];
+    launch_note *note = &log->notes[ticket % LOG_NOTES];
     if (error) {
-        note->origin->launches--;
+        note->site->launches--;
     } else {
         note->marks_start = launch.marks_start;
         note->marks_end = launch.marks_end;
-        set_tickets(lane, ticket, request->touches_host ? ticket : lane->writer, lane->done);
-        lane->serial = atomic_fetch_add(&last_serial, 1) + 1;
-        if (is_recorded) lane->recorded = ticket;
+        set_tickets(log, ticket, request->touches_host ? ticket : log->writer, log->done);
+        log->serial = atomic_fetch_add(&last_serial, 1) + 1;
+        if (is_recorded) log->recorded = ticket;
     }
     journal_unlock();
     return error;
 }
 
-platform_error lane_launch(lane *lane, const launch_request *request) {
-    pthread_mutex_lock(&lane->order);
-    platform_error error = launch_in_order(lane, request);
-    pthread_mutex_unlock(&lane->order);
+platform_error log_launch(stream_log *log, const launch_request *request) {
+    pthread_mutex_lock(&log->order);
+    platform_error error = launch_in_order(log, request);
+    pthread_mutex_unlock(&log->order);
     if (error != PLATFORM_BUSY) return error;
     /* Only the device can tell of a fault, or of the end of launches that leave no marks. */
     journal_lock();
-    const uint64_t oldest = lane->done + (lane->done < lane->issued);
+    const uint64_t oldest = log->done + (log->done < log->issued);
     journal_unlock();
-    error = lane_poll(lane, oldest);
+    error = log_poll(log, oldest);
     return error ? error : PLATFORM_BUSY;
 }
 
-uint64_t lane_target(lane *lane, host_wait wait) {
+uint64_t log_target(stream_log *log, host_wait wait) {
     journal_lock();
-    const uint64_t ticket = wait == WAIT_FOR_LAUNCHES ? lane->issued : lane->writer;
+    const uint64_t ticket = wait == WAIT_FOR_LAUNCHES ? log->issued : log->writer;
     journal_unlock();
     return ticket;
 }
 
-/* Puts the lane's event behind its last launch. Only the legacy stream is sure to be there still,
+/* Puts the log's event behind its last launch. Only the legacy stream is sure to be there still,
  * so another whose own record failed is followed through all of the device's work. */
-static platform_error record_late(lane *lane) {
+static platform_error record_late(stream_log *log) {
     journal_lock();
-    const uint64_t issued = lane->issued;
-    const bool is_legacy = lane->stream_id == 0;
+    const uint64_t issued = log->issued;
+    const bool is_legacy = log->stream_id == 0;
     journal_unlock();
     stream_facts facts;
-    platform_error error = platform->inspect(lane->device, NULL, &facts);
+    platform_error error = platform->inspect(log->device, NULL, &facts);
     if (error) return error;
-    error = is_legacy ? platform->record(lane->device, &lane->event, NULL)
-                      : platform->record_all(lane->device, &lane->event);
-    if (error == PLATFORM_UNABLE) error = platform->finish_device(lane->device);
+    error = is_legacy ? platform->record(log->device, &log->event, NULL)
+                      : platform->record_all(log->device, &log->event);
+    if (error == PLATFORM_UNABLE) error = platform->finish_device(log->device);
     if (error) return error;
     journal_lock();
-    lane->recorded = issued;
+    log->recorded = issued;
     journal_unlock();
     return PLATFORM_OK;
 }
 
-platform_error lane_poll(lane *lane, uint64_t ticket) {
+platform_error log_poll(stream_log *log, uint64_t ticket) {
     journal_lock();
-    const bool is_done = has_reached(lane, ticket);
-    const uint64_t recorded = lane->recorded;
+    const bool is_done = has_reached(log, ticket);
+    const uint64_t recorded = log->recorded;
     journal_unlock();
     if (is_done) return PLATFORM_OK;
 
     if (recorded < ticket) {
-        if (pthread_mutex_trylock(&lane->order) != 0) return PLATFORM_BUSY;
-        const platform_error error = record_late(lane);
-        pthread_mutex_unlock(&lane->order);
+        if (pthread_mutex_trylock(&log->order) != 0) return PLATFORM_BUSY;
+        const platform_error error = record_late(log);
+        pthread_mutex_unlock(&log->order);
         if (error) return error;
     }
-    const platform_error error = platform->query_event(lane->device, &lane->event);
+    const platform_error error = platform->query_event(log->device, &log->event);
     if (error) return error;
     journal_lock();
-    note_done(lane, recorded < ticket ? ticket : recorded);
+    note_done(log, recorded < ticket ? ticket : recorded);
     journal_unlock();
     return PLATFORM_OK;
 }
@@ -289,7 +290,7 @@ bool journal_settle(int device, const stream_facts *stream, uint64_t moment) {
     if (!journal_may_be_pending(WAIT_FOR_LAUNCHES)) return false;
     bool is_news = false;
     journal_lock();
-    for (lane *each = journal_lanes(); each; each = each->next) {
+    for (stream_log *each = journal_logs(); each; each = each->next) {
         if (each->device != device || each->serial > moment) continue;
         if (stream && stream->id != each->stream_id) continue;
         is_news |= each->done < each->issued;
@@ -301,7 +302,7 @@ bool journal_settle(int device, const stream_facts *stream, uint64_t moment) {
 
 bool journal_is_busy(void) {
     if (!journal_may_be_pending(WAIT_FOR_LAUNCHES)) return false;
-    for (lane *each = journal_lanes(); each; each = each->next)
-        if (lane_poll(each, lane_target(each, WAIT_FOR_LAUNCHES)) != PLATFORM_OK) return true;
+    for (stream_log *each = journal_logs(); each; each = each->next)
+        if (log_poll(each, log_target(each, WAIT_FOR_LAUNCHES)) != PLATFORM_OK) return true;
     return false;
 }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "backend/failure.h"
-#include "backend/gate.h"
+#include "backend/host_access.h"
 #include "backend/journal.h"
 #include "backend/wait.h"
 #include "base/error.h"
@@ -67,18 +67,19 @@ static um_status check_start(int device, const launch_request *request, platform
                           error == PLATFORM_CAPTURING ? "launch in this stream" : attempt);
 }
 
-static um_status launch_when_there_is_room(int device, lane *lane, const launch_request *request) {
+static um_status launch_when_there_is_room(int device, stream_log *log,
+                                           const launch_request *request) {
     waiter waiter = NEW_WAITER;
     platform_error error;
-    POLL(&waiter, error, lane_launch(lane, request));
+    POLL(&waiter, error, log_launch(log, request));
     return check_start(device, request, error);
 }
 
 static um_status launch_now(int device, uint64_t stream_id, const launch_request *request) {
-    lane *lane = NULL;
-    TRY(check_on_device(device, lane_join(device, stream_id, &lane), "keep a record of launches"));
-    const um_status status = launch_when_there_is_room(device, lane, request);
-    lane_leave(lane);
+    stream_log *log = NULL;
+    TRY(check_on_device(device, log_join(device, stream_id, &log), "keep a record of launches"));
+    const um_status status = launch_when_there_is_room(device, log, request);
+    log_leave(log);
     return status;
 }
 
@@ -97,10 +98,10 @@ um_status backend_launch(int device, const launch_request *request) {
     TRY(refuse_after_fault());
     stream_facts stream;
     TRY(check_start(device, request, platform->inspect(device, request->grid.stream, &stream)));
-    TRY(gate_begin_launch());
+    TRY(host_access_admit_launch());
     um_status status = prepare(device, request->kernel->module);
     if (status == UM_OK)
         status = stream.is_captured ? launch_into_capture(device, request)
                                     : launch_now(device, stream.id, request);
-    return gate_end_launch(status);
+    return host_access_end_launch(status);
 }

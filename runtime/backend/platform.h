@@ -60,7 +60,6 @@ typedef struct platform_calls {
     /* Sets *is_exclusive if the host must keep off managed memory while any kernel runs. */
     platform_error (*open)(bool *is_exclusive);
     platform_error (*enter)(int *device); /* raises backend_epochs */
-    bool (*is_gone)(void);
     error_meaning (*explain)(platform_error error);
 
     platform_error (*allocate)(int device, um_space space, size_t size, char **memory);
@@ -82,6 +81,7 @@ typedef struct platform_calls {
     void (*pause)(int64_t waited_ns);
 
     /* Each is NULL where the platform has no use for it. */
+    bool (*is_gone)(void);
     bool (*is_entered)(int device);
     platform_error (*can_reach)(int device, int owner, um_space space, bool *can);
     platform_error (*identify)(const void *address, foreign_memory *found);
@@ -99,11 +99,11 @@ typedef struct platform_calls {
     platform_error (*finish_device)(int device);
 } platform_calls;
 
-extern const platform_calls host_platform;
-extern const platform_calls *const cuda_platform; /* NULL in a build without CUDA */
-
-/* The one in use. It is the host's until the first backend_enter has chosen. */
-extern const platform_calls *platform;
+/* The one in use. It has only a name until the first backend_enter has chosen. */
+extern const platform_calls *_Atomic platform;
 extern bool platform_is_exclusive;
+
+/* What backend_in_kernel gives. */
+extern _Thread_local bool is_in_twin;
 
 #endif

@@ -57,10 +57,10 @@ um_status check_wait(int device, platform_error error) {
 
 um_status wait_for_launches(waiter *waiter, host_wait wait) {
     if (!journal_may_be_pending(wait)) return UM_OK;
-    for (lane *each = journal_lanes(); each; each = each->next) {
-        const uint64_t ticket = lane_target(each, wait);
+    for (stream_log *each = journal_logs(); each; each = each->next) {
+        const uint64_t ticket = log_target(each, wait);
         platform_error error;
-        POLL(waiter, error, lane_poll(each, ticket));
+        POLL(waiter, error, log_poll(each, ticket));
         TRY(check_wait(each->device, error));
     }
     return UM_OK;
@@ -157,9 +157,7 @@ static um_status wait_for_all(waiter *waiter, int device) {
     return wait_for_launches(waiter, WAIT_FOR_LAUNCHES);
 }
 
-um_status backend_wait_device(int64_t timeout_ms) {
-    int device = 0;
-    TRY(backend_enter(&device));
+um_status backend_wait_device(int device, int64_t timeout_ms) {
     return wait_for_all(&(waiter){.timeout_ms = timeout_ms, .flushes = true}, device);
 }
 

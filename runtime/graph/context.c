@@ -1,6 +1,6 @@
 #include "graph/context.h"
 
-#include "memory/memory.h"
+#include "graph/roles.h"
 
 _Thread_local context thread_context;
 

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "graph/context.h"
+#include "graph/roles.h"
 #include "graph/rooms.h"
 #include "graph/visited.h"
-#include "memory/memory.h"
 
 /* The head of a clone's or mirror's attachment. */
 typedef struct copy_record {

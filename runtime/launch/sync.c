@@ -14,7 +14,7 @@ static um_status wait_for(const um_options *options) {
                     options->timeout_ms);
     if (given & TAKES_STREAM)
         return backend_wait_stream(device, options->stream, options->timeout_ms);
-    return backend_wait_device(options->timeout_ms);
+    return backend_wait_device(device, options->timeout_ms);
 }
 
 um_status um_impl_sync(um_site site, const um_options *options) {

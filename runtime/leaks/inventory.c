@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "graph/place.h"
-#include "memory/census.h"
+#include "memory/live.h"
 
 static void count_block(void *count, const block *live) {
     *(size_t *)count += block_role_of(live) != ROLE_ANNEX;
@@ -12,7 +12,7 @@ static void count_block(void *count, const block *live) {
 
 size_t inventory_count(void) {
     size_t count = 0;
-    census_take(count_block, &count);
+    live_blocks_visit(count_block, &count);
     return count;
 }
 
@@ -63,7 +63,7 @@ static void fold_annexes(inventory *all) {
 
 um_status inventory_take(inventory *taken) {
     taker self = {.all = taken};
-    census_take(take_block, &self);
+    live_blocks_visit(take_block, &self);
     if (self.status != UM_OK) taken->count = 0;
     if (taken->count == 0) return self.status;
     qsort(taken->at, taken->count, sizeof *taken->at, by_start);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "memory/census.h"
+#include "memory/live.h"
 #include "memory/origins.h"
 #include "memory/page_table.h"
 #include "memory/quarantine.h"
@@ -124,7 +124,7 @@ static um_status fail_out_of_memory(const block_request *request, const char *ca
     text_add(&message, "out of memory for ");
     text_add_size(&message, request->size);
     text_add(&message, " of %s in the %s space; ", request->type->name, spaces[request->space]);
-    census_describe(&message);
+    live_blocks_describe(&message);
     if (cause) text_add(&message, "; %s", cause);
     return fail_with(UM_ERROR_MEMORY, &message);
 }

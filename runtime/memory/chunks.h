@@ -2,29 +2,14 @@
 #ifndef UM_MEMORY_CHUNKS_H
 #define UM_MEMORY_CHUNKS_H
 
-#include "memory/memory.h"
+#include "memory/records.h"
 
 /* From this size on, a block has a chunk to itself. */
 enum { HUGE_SIZE = 8 << 20 };
 
-/* Blocks of different pools share no chunk. */
-typedef struct pool_id {
-    int device;
-    um_space space;
-    bool has_links;
-} pool_id;
-
-typedef struct chunk {
-    char *memory; /* as the back end gave it */
-    size_t memory_size;
-    /* Whole pages, after the first byte: a stray cudaFree of a block must not free the chunk. */
-    char *start;
-    size_t size;
-    pool_id pool;
-    struct arena *arena; /* NULL in a chunk for one run at a time */
-    size_t used;
-    struct chunk *next;
-} chunk;
+static inline size_t round_up(size_t size, size_t power_of_two) {
+    return (size + power_of_two - 1) & ~(power_of_two - 1);
+}
 
 typedef struct pages {
     char *start;

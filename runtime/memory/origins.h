@@ -2,7 +2,7 @@
 #ifndef UM_MEMORY_ORIGINS_H
 #define UM_MEMORY_ORIGINS_H
 
-#include "memory/memory.h"
+#include "memory/records.h"
 
 /* The addresses are compared and never read. A later library may be loaded at the same place, so
  * the type's own numbers are part of the key. */

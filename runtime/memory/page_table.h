@@ -1,11 +1,24 @@
-/* Writing the table from pages to runs, which records.h reads. Ranges are whole pages. */
+/* The table from pages to runs. It is read with no lock. Ranges are whole pages. */
 #ifndef UM_MEMORY_PAGE_TABLE_H
 #define UM_MEMORY_PAGE_TABLE_H
 
-#include "memory/memory.h"
+#include <stdatomic.h>
+#include <um/um.h>
 
-static inline size_t round_up(size_t size, size_t power_of_two) {
-    return (size + power_of_two - 1) & ~(power_of_two - 1);
+typedef struct slot_run slot_run;
+
+enum { PAGE_BITS = 12, LEAF_BITS = 18, ADDRESS_BITS = 48 };
+enum { LEAF_PAGES = 1 << LEAF_BITS, LEAF_COUNT = 1 << (ADDRESS_BITS - LEAF_BITS - PAGE_BITS) };
+
+typedef slot_run *_Atomic page_entry;
+extern page_entry *_Atomic page_leaves[LEAF_COUNT];
+
+/* NULL for memory that is not um's. Pages of a chunk that no run has give one without slots. */
+static inline slot_run *run_at(const void *address) {
+    const uintptr_t page = (uintptr_t)address >> PAGE_BITS;
+    if (page / LEAF_PAGES >= LEAF_COUNT) return NULL;
+    page_entry *leaf = atomic_load_explicit(&page_leaves[page / LEAF_PAGES], memory_order_acquire);
+    return leaf ? atomic_load_explicit(&leaf[page % LEAF_PAGES], memory_order_acquire) : NULL;
 }
 
 /* Makes room for the range's entries, so that the calls below cannot fail. */

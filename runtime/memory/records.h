@@ -1,11 +1,50 @@
-/* What is known of each block, and the look-ups that walks make for every node. All of it lies on
- * the host heap, never in pages that a GPU can see. Included through memory.h. */
+/* What is known of each block, its run and its chunk, and how an address leads there. All of it
+ * lies on the host heap, never in pages that a GPU can see. */
 #ifndef UM_MEMORY_RECORDS_H
 #define UM_MEMORY_RECORDS_H
 
 #include <stdatomic.h>
 
 #include "backend/backend.h"
+#include "memory/page_table.h"
+
+/* What a block is for: a number below 8. All but the first are for this folder's users to define.
+ */
+typedef unsigned block_role;
+enum { ROLE_ARRAY /* block_count objects */ };
+
+/* The head of what a block's maker keeps about it, on the host heap. The maker owns it. */
+typedef struct attachment {
+    void (*release)(struct attachment *self, um_site site); /* for whoever deletes the block */
+    size_t count; /* of the objects at the block's start */
+} attachment;
+
+/* A handle, good until the block is deleted. */
+typedef struct block {
+    char *start;
+    size_t size; /* as asked for */
+    struct block_record *record;
+    struct slot_run *run;
+    um_space space;
+    int device;
+} block;
+
+typedef enum block_state {
+    BLOCK_FOREIGN, /* not um's memory */
+    BLOCK_LIVE,
+    BLOCK_DELETED, /* and not yet used again */
+    BLOCK_LOST,    /* live when its device was reset */
+    BLOCK_VACANT   /* um's memory, but no block's; the handle is not filled in */
+} block_state;
+
+/* What an element adds to the size of a ROLE_ARRAY. An empty struct takes a byte, to be counted. */
+static inline size_t element_size(const um_type *type) {
+    return type->size ? type->size : 1;
+}
+
+typedef struct span {
+    size_t offset, size;
+} span;
 
 /* Shared by all blocks of one type from one site, unless they have an attachment. */
 typedef struct block_origin {
@@ -30,12 +69,32 @@ enum {
     RECORD_SIZE_SHIFT = 8
 };
 
+/* Blocks of different pools share no chunk. */
+typedef struct pool_id {
+    int device;
+    um_space space;
+    bool has_links;
+} pool_id;
+
+/* One allocation from the back end. */
+typedef struct chunk {
+    char *memory; /* as the back end gave it */
+    size_t memory_size;
+    /* Whole pages, after the first byte: a stray cudaFree of a block must not free the chunk. */
+    char *start;
+    size_t size;
+    pool_id pool;
+    struct arena *arena; /* NULL in a chunk for one run at a time */
+    size_t used;
+    struct chunk *next;
+} chunk;
+
 /* A slot that holds no block is free, or on its way there through the other two sets. */
 typedef enum slot_set { SLOTS_FREE, SLOTS_DELETED, SLOTS_FENCED, SLOT_SETS } slot_set;
 
 /* Whole pages of one chunk, cut into equal slots; a large block has a run to itself. Runs are
  * recycled and never freed, so that a look-up needs no lock, however stale its address. */
-typedef struct slot_run {
+struct slot_run {
     char *start;
     uint64_t reciprocal; /* of stride, times 2^RECIPROCAL_SHIFT; 0 if there is one slot */
     size_t stride;
@@ -56,21 +115,9 @@ typedef struct slot_run {
     struct slot_run *next[SLOT_SETS];        /* among the lane's runs with slots in that set */
     struct slot_run **link_to_free;          /* what points here among those with free slots */
     struct slot_run *sibling, **link_to_run; /* among all runs of the lane */
-} slot_run;
+};
 
-enum { RECIPROCAL_SHIFT = 40, PAGE_BITS = 12, LEAF_BITS = 18, ADDRESS_BITS = 48 };
-enum { LEAF_PAGES = 1 << LEAF_BITS, LEAF_COUNT = 1 << (ADDRESS_BITS - LEAF_BITS - PAGE_BITS) };
-
-typedef slot_run *_Atomic page_entry;
-extern page_entry *_Atomic page_leaves[LEAF_COUNT];
-
-/* NULL for memory that is not um's. Pages of a chunk that no run has give one without slots. */
-static inline slot_run *run_at(const void *address) {
-    const uintptr_t page = (uintptr_t)address >> PAGE_BITS;
-    if (page / LEAF_PAGES >= LEAF_COUNT) return NULL;
-    page_entry *leaf = atomic_load_explicit(&page_leaves[page / LEAF_PAGES], memory_order_acquire);
-    return leaf ? atomic_load_explicit(&leaf[page % LEAF_PAGES], memory_order_acquire) : NULL;
-}
+enum { RECIPROCAL_SHIFT = 40 };
 
 static inline size_t run_slot_at(const slot_run *in, const void *address) {
     return (((uintptr_t)address - (uintptr_t)in->start) * in->reciprocal) >> RECIPROCAL_SHIFT;
@@ -107,6 +154,7 @@ static inline block_state run_block(slot_run *in, size_t slot, block *found) {
 /* Whether an address that um lost to a reset has been given to someone else since. */
 __attribute__((cold)) bool address_is_reused(const void *address);
 
+/* The block whose slot holds address, which may lie in the slack past its size. Takes no lock. */
 static inline block_state block_find(const void *address, block *found) {
     slot_run *in = run_at(address);
     if (!in) return BLOCK_FOREIGN;
@@ -116,31 +164,36 @@ static inline block_state block_find(const void *address, block *found) {
     return state == BLOCK_LIVE ? BLOCK_LOST : state;
 }
 
+static inline block_role block_role_of(const block *of) {
+    return (block_role)((record_word(of->record) >> RECORD_ROLE_SHIFT) & RECORD_ROLE_MASK);
+}
+
+/* Whether a ROLE_ARRAY that is live or lost starts there. */
 static inline bool block_find_array(const void *address, block *found) {
     slot_run *in = run_at(address);
     return in && run_block(in, run_slot_at(in, address), found) == BLOCK_LIVE &&
            found->start == address && block_role_of(found) == ROLE_ARRAY;
 }
 
+/* Starts to fetch what block_find will read. */
 static inline void block_prefetch(const void *address) {
     const slot_run *in = run_at(address);
     if (in) __builtin_prefetch(&in->records[run_slot_at(in, address)]);
 }
 
+/* Sites outlast the library that they name. So does the type of a deleted block, which has only
+ * its name, id, size and alignment left. */
 static inline const um_type *block_type(const block *of) {
     const block_origin *known = record_origin(of->record);
     return (record_word(of->record) & RECORD_STATE_MASK) == BLOCK_LIVE ? known->type
                                                                        : known->remains;
 }
 
-static inline block_role block_role_of(const block *of) {
-    return (block_role)((record_word(of->record) >> RECORD_ROLE_SHIFT) & RECORD_ROLE_MASK);
-}
-
 static inline size_t block_count(const block *array) {
     return array->size / element_size(block_type(array));
 }
 
+/* Of a live or lost block; or NULL. */
 static inline attachment *block_attachment(const block *of) {
     return record_origin(of->record)->attached;
 }
@@ -160,10 +213,13 @@ static inline bool record_set_flag(block_record *record, uint64_t flag, bool val
     return word & flag;
 }
 
+/* One bit that a caller may borrow for a while. Returns what it was; new blocks have it clear. */
 static inline bool block_mark(const block *marked, bool value) {
     return record_set_flag(marked->record, RECORD_MARK, value);
 }
 
+/* Until block_let_go, the block is not resized in place and its slot is not used again, so
+ * block_find goes on telling whether it was deleted. */
 static inline void block_hold(const block *held) {
     record_set_flag(held->record, RECORD_HELD, true);
 }

@@ -3,7 +3,7 @@
 #ifndef UM_MEMORY_SIZE_CLASSES_H
 #define UM_MEMORY_SIZE_CLASSES_H
 
-#include "memory/memory.h"
+#include "memory/records.h"
 
 enum {
     MIN_ALIGN = 16,

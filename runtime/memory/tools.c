@@ -14,6 +14,7 @@
 #define VALGRIND_FREELIKE_BLOCK(start, redzone) (void)0
 #endif
 
+#include "memory/memory.h"
 #include "memory/origins.h"
 
 /* Weak, so that an ordinary build of um finds them in a program that was built with a sanitizer. */

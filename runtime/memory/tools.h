@@ -2,7 +2,7 @@
 #ifndef UM_MEMORY_TOOLS_H
 #define UM_MEMORY_TOOLS_H
 
-#include "memory/chunks.h"
+#include "memory/records.h"
 
 /* Settled by tools_look, before the first block is made. */
 extern _Atomic bool has_tool;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "memory/memory.h"
 #include "memory/quarantine.h"
 #include "memory/resets.h"
 
@@ -47,7 +48,7 @@ size_t um_trim(void) {
     call_begin(&call, "um_trim", (um_site){0});
     int device;
     const bool is_idle =
-        backend_enter(&device) == UM_OK && backend_wait_device(UM_NO_NUMBER_) == UM_OK;
+        backend_enter(&device) == UM_OK && backend_wait_device(device, UM_NO_NUMBER_) == UM_OK;
     const size_t freed = is_idle ? memory_trim() : 0;
     call_end(&call);
     return freed;

@@ -51,7 +51,7 @@ um_status device_take_over(const um_type *type, block *moved) {
 um_status device_copy(int device, char *to, const char *from, size_t size) {
     if (size == 0) return UM_OK;
     TRY(backend_refuse_capture(device, NULL));
-    TRY(backend_wait_device(UM_NO_NUMBER_));
+    TRY(backend_wait_device(device, UM_NO_NUMBER_));
     TRY(backend_copy(device, NULL, COPY_ON_DEVICE, to, from, size));
     return backend_wait_stream(device, NULL, UM_NO_NUMBER_);
 }

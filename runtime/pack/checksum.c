@@ -1,11 +1,9 @@
 #include "pack/checksum.h"
 
-/* Compiled in, so that um needs no further library at run time. */
-#define XXH_INLINE_ALL
 #include <stdlib.h>
-#include <xxhash.h>
 
 #include "base/error.h"
+#include "pack/checksum_avx2.h"
 
 _Static_assert(XXH_VERSION_NUMBER >= 800, "XXH3 gave other values before xxHash 0.8");
 
@@ -23,7 +21,7 @@ um_status checksum_create(checksum **made) {
 void checksum_add(checksum *sum, const char *bytes, size_t size) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2")) {
-        checksum_add_avx2(sum, bytes, size);
+        checksum_add_avx2(&sum->state, bytes, size);
         return;
     }
 #endif

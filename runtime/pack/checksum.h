@@ -11,7 +11,4 @@ um_status checksum_create(checksum **made);
 void checksum_add(checksum *sum, const char *bytes, size_t size);
 uint64_t checksum_value(const checksum *sum);
 
-/* checksum_add for a processor that has AVX2. */
-void checksum_add_avx2(checksum *sum, const char *bytes, size_t size);
-
 #endif

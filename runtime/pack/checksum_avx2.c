@@ -1,9 +1,6 @@
 /* Compiled with -mavx2, which makes xxHash twice as fast. Its state is the same. */
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "pack/checksum_avx2.h"
 
-#include "pack/checksum.h"
-
-void checksum_add_avx2(checksum *sum, const char *bytes, size_t size) {
-    XXH3_64bits_update((XXH3_state_t *)sum, bytes, size);
+void checksum_add_avx2(XXH3_state_t *state, const char *bytes, size_t size) {
+    XXH3_64bits_update(state, bytes, size);
 }

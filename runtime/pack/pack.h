@@ -2,7 +2,7 @@
 #ifndef UM_PACK_PACK_H
 #define UM_PACK_PACK_H
 
-#include "pack/services.h"
+#include "pack/buffers.h"
 
 um_status pack_to(const um_type *type, const void *root, const um_options *options,
                   image_sink *sink);

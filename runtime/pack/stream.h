@@ -4,9 +4,9 @@
 
 #include <string.h>
 
+#include "pack/buffers.h"
 #include "pack/checksum.h"
 #include "pack/format.h"
-#include "pack/services.h"
 
 typedef struct outlet {
     image_sink *sink;

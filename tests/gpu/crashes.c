@@ -67,6 +67,14 @@ Test(explain, names_the_mirror_and_calls_the_earlier_handler) {
     ASSERT_HOLDS(all_of_stderr(), "the host touched the mirror of int", place, "um_pull");
 }
 
+Test(explain, names_a_device_block_and_where_it_was_deleted) {
+    explain_after((struct sigaction){.sa_handler = escape});
+    int *values = ASSERT_MADE(um_new_array_in(UM_SPACE_DEVICE, int, 4));
+    ASSERT_OK(um_delete(values));
+    cr_assert(crashes(values));
+    ASSERT_HOLDS(all_of_stderr(), "the device block of int made at", "and deleted at crashes.c:");
+}
+
 Test(explain, says_nothing_of_other_crashes) {
     explain_after((struct sigaction){.sa_handler = escape});
     int *closed = mmap(NULL, sizeof(int), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -7,6 +7,8 @@
 #include "memory/blocks.h"
 #include "memory/size_classes.h"
 
+enum { SOME_ROLE = 7 };
+
 Test(records, each_size_gets_the_least_class_that_holds_it) {
     for (size_t size = 1; size <= MAX_SLOT_SIZE; size++) {
         const unsigned class = size_class_of(size);
@@ -71,7 +73,7 @@ Test(records, a_deleted_block_keeps_copies_of_its_type_and_sites) {
     block_request request = request_for(48);
     request.type = &type;
     request.site.file = file;
-    request.role = ROLE_EXTENDED;
+    request.role = SOME_ROLE;
     const block made = allocate_as(request);
     cr_assert_eq(block_type(&made), &type);
     discard(made);
@@ -82,7 +84,7 @@ Test(records, a_deleted_block_keeps_copies_of_its_type_and_sites) {
     block found;
     cr_assert_eq(block_find(made.start + 5, &found), BLOCK_DELETED);
     cr_assert_eq(found.size, 48);
-    cr_assert_eq(block_role_of(&found), ROLE_EXTENDED);
+    cr_assert_eq(block_role_of(&found), SOME_ROLE);
     cr_assert_str_eq(block_type(&found)->name, "Node");
     cr_assert_eq(block_type(&found)->id, node_type.id);
     cr_assert_str_eq(block_made_at(&found).file, "maker.c");
@@ -118,7 +120,7 @@ Test(records, many_sites_stay_apart) {
 Test(records, attachments_and_marks_belong_to_one_block) {
     attachment attached = {0};
     block_request request = request_for(64);
-    request.role = ROLE_CLONE;
+    request.role = SOME_ROLE;
     request.attached = &attached;
     const block clone = allocate_as(request), plain = allocate(64);
     cr_assert_eq(block_attachment(&clone), &attached);
@@ -127,7 +129,7 @@ Test(records, attachments_and_marks_belong_to_one_block) {
     cr_assert_not(block_mark(&plain, false));
     cr_assert(block_mark(&clone, false));
     cr_assert_not(block_mark(&clone, true));
-    cr_assert_eq(block_role_of(&clone), ROLE_CLONE);
+    cr_assert_eq(block_role_of(&clone), SOME_ROLE);
     discard(clone);
     cr_assert_null(block_attachment(&clone));
 }
@@ -181,23 +183,4 @@ Test(records, the_gpu_tool_knows_exactly_what_may_be_used) {
     cr_assert_eq(card.tool_regions, 0);
     um_trim();
     cr_assert_eq(card.tool_heaps, 0);
-}
-
-Test(records, a_crashing_address_is_explained) {
-    block_request request = request_for(64);
-    request.type = &node_type;
-    request.role = ROLE_MIRROR;
-    const block mirror = allocate_as(request);
-    request.space = UM_SPACE_PINNED;
-    cr_assert_str_eq(card_explain(mirror.start + 9), "the mirror of Node made at maker.c:10");
-    cr_assert_str_eq(card_explain(allocate(8).start),
-                     "the device block of char made at maker.c:10");
-    cr_assert_str_empty(card_explain(allocate_as(request).start));
-    cr_assert_str_empty(card_explain(mirror.start + KIB));
-    cr_assert_str_empty(card_explain(&request));
-    discard(mirror);
-    cr_assert_str_eq(card_explain(mirror.start),
-                     "the mirror of Node made at maker.c:10 and deleted at deleter.c:20");
-    card_reset();
-    cr_assert_str_empty(card_explain(mirror.start));
 }

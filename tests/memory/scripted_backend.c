@@ -156,8 +156,8 @@ bool backend_event_needs_wait(const backend_event *event) {
     return card.is_old;
 }
 
-um_status backend_wait_device(int64_t timeout_ms) {
-    (void)timeout_ms;
+um_status backend_wait_device(int device, int64_t timeout_ms) {
+    (void)device, (void)timeout_ms;
     if (card.is_broken) return fail(UM_ERROR_DEVICE, "the device is broken");
     card.waits++;
     return UM_OK;
@@ -165,7 +165,7 @@ um_status backend_wait_device(int64_t timeout_ms) {
 
 um_status backend_event_wait(backend_event *event) {
     (void)event;
-    return backend_wait_device(0);
+    return backend_wait_device(0, 0);
 }
 
 bool backend_has_pending_work(void) {
@@ -207,28 +207,4 @@ void backend_tool_remove_region(char *start) {
     assert(at < regions + card.tool_regions);
     card.tool_bytes -= at->size;
     *at = regions[--card.tool_regions];
-}
-
-/* ---- UM_EXPLAIN ---- */
-
-static backend_describer *describe;
-
-void backend_set_describer(backend_describer *describer) {
-    describe = describer;
-}
-
-void crash_text_add(crash_text *out, const char *words) {
-    out->length +=
-        (size_t)snprintf(out->chars + out->length, sizeof out->chars - out->length, "%s", words);
-}
-
-void crash_text_add_site(crash_text *out, um_site site) {
-    out->length += (size_t)snprintf(out->chars + out->length, sizeof out->chars - out->length,
-                                    "%s:%d", site.file, site.line);
-}
-
-const char *card_explain(const void *address) {
-    static crash_text said;
-    said = (crash_text){0};
-    return describe(address, &said) ? said.chars : "";
 }

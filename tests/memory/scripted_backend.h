@@ -29,7 +29,4 @@ void card_reset(void);
 /* What the allocation that holds the address starts with; NULL if there is none. */
 const char *card_allocation_of(const void *address);
 
-/* What UM_EXPLAIN would say of the address, or "". The text lasts until the next call. */
-const char *card_explain(const void *address);
-
 #endif

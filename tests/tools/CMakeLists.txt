@@ -16,3 +16,7 @@ elseif(NOT UM_SANITIZE)
     target_link_options(misuse_asan PRIVATE -fsanitize=address)
     um_add_ctest(tools_asan COMMAND "${check}" asan $<TARGET_FILE:misuse_asan> LABELS plain)
 endif()
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+um_add_ctest(no_cycles COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/cycles.py"
+    "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_BINARY_DIR}/runtime" LABELS once)

@@ -1,4 +1,4 @@
 /* Stands for this folder in a build without CUDA. */
-#include "backend/platform.h"
+#include "backend/cuda/cuda.h"
 
 const platform_calls *const cuda_platform = NULL;

@@ -1,4 +1,6 @@
 /* The cuda platform: its work in streams, and the table of all its calls. */
+#include "backend/cuda/cuda.h"
+
 #include <sched.h>
 #include <time.h>
 

@@ -1,5 +1,5 @@
 /* Tells compute-sanitizer, through NVTX, which bytes of um's pools are in use. */
-#include "backend/platform.h"
+#include "backend/cuda/cuda.h"
 
 #if UM_CUDA && __has_include(<nvtx3/nvToolsExtMem.h>)
 #include <nvtx3/nvToolsExtMem.h>

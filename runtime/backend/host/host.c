@@ -1,4 +1,5 @@
-/* The host platform: one device with one stream, whose kernels are their CPU twins. */
+#include "backend/host/host.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -21,10 +22,6 @@ static platform_error host_open(bool *is_exclusive) {
 static platform_error host_enter(int *device) {
     *device = 0;
     return queue_is_orphaned() ? PLATFORM_FORKED : PLATFORM_OK;
-}
-
-static bool host_is_gone(void) {
-    return false;
 }
 
 static error_meaning host_explain(platform_error error) {
@@ -164,7 +161,6 @@ const platform_calls host_platform = {
     .queue_depth = QUEUE_DEPTH,
     .open = host_open,
     .enter = host_enter,
-    .is_gone = host_is_gone,
     .explain = host_explain,
     .allocate = host_allocate,
     .free = host_free,

@@ -1,10 +1,10 @@
-#include "memory/census.h"
+#include "memory/live.h"
 
 #include <stdlib.h>
 
 #include "memory/heaps.h"
 
-void census_take(census_fn *visit, void *user) {
+void live_blocks_visit(block_visitor *visit, void *user) {
     heaps_lock_all();
     for (const lane *at = lane_after(NULL); at; at = lane_after(at)) {
         if (at->epoch != backend_epoch(at->device)) continue;
@@ -49,15 +49,20 @@ static int largest_first(const void *left, const void *right) {
     return (a->bytes < b->bytes) - (a->bytes > b->bytes);
 }
 
-void census_describe(text *out) {
-    tally all = {0};
-    census_take(count_block, &all);
-    qsort(all.types, TABLE_SIZE, sizeof *all.types, largest_first);
-    text_add_size(out, all.bytes);
-    text_add(out, " are live in %zu block%s", all.blocks, all.blocks == 1 ? "" : "s");
-    for (size_t i = 0; i < TYPES_NAMED && all.types[i].bytes > 0; i++) {
-        text_add(out, "%s%s (", i == 0 ? ", most in " : ", ", all.types[i].type->name);
-        text_add_size(out, all.types[i].bytes);
+void live_blocks_describe(text *out) {
+    tally *all = calloc(1, sizeof *all);
+    if (!all) {
+        text_add(out, "the host's heap is full too");
+        return;
+    }
+    live_blocks_visit(count_block, all);
+    qsort(all->types, TABLE_SIZE, sizeof *all->types, largest_first);
+    text_add_size(out, all->bytes);
+    text_add(out, " are live in %zu block%s", all->blocks, all->blocks == 1 ? "" : "s");
+    for (size_t i = 0; i < TYPES_NAMED && all->types[i].bytes > 0; i++) {
+        text_add(out, "%s%s (", i == 0 ? ", most in " : ", ", all->types[i].type->name);
+        text_add_size(out, all->types[i].bytes);
         text_add(out, ")");
     }
+    free(all);
 }

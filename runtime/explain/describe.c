@@ -1,5 +1,5 @@
 /* Tells UM_EXPLAIN's signal handler what a crashing address belongs to. */
-#include "memory/memory.h"
+#include "graph/roles.h"
 
 static bool describe(const void *address, crash_text *out) {
     slot_run *in = run_at(address);
@@ -19,6 +19,8 @@ static bool describe(const void *address, crash_text *out) {
         crash_text_add(out, " and deleted at ");
         crash_text_add_site(out, known->deleted_at);
     }
+    crash_text_add(out, ", which is device memory; only kernels can use it, so work on the host's "
+                        "own data, and move that with um_push and um_pull");
     return true;
 }
 

@@ -1,22 +1,22 @@
-#include "backend/gate.h"
+#include "backend/host_access.h"
 
 #include "backend/failure.h"
 #include "backend/journal.h"
 #include "backend/wait.h"
 #include "base/error.h"
 
-static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned depth;
 
-/* The thread that has the gate may itself be waiting for a kernel that never ends. */
+/* The thread whose turn it is may itself be waiting for a kernel that never ends. */
 static um_status take(waiter *waiter) {
-    while (depth == 0 && pthread_mutex_trylock(&gate) != 0) TRY(waiter_pause(waiter));
+    while (depth == 0 && pthread_mutex_trylock(&turn) != 0) TRY(waiter_pause(waiter));
     depth++;
     return UM_OK;
 }
 
 static void release(void) {
-    if (--depth == 0) pthread_mutex_unlock(&gate);
+    if (--depth == 0) pthread_mutex_unlock(&turn);
 }
 
 static um_status wait_for_every_kernel(waiter *waiter) {
@@ -37,7 +37,7 @@ static um_status wait_for_turn(host_wait wait) {
 }
 
 um_status backend_begin_host_access(host_wait wait) {
-    return gate_is_clear(wait) ? UM_OK : wait_for_turn(wait);
+    return host_access_is_free(wait) ? UM_OK : wait_for_turn(wait);
 }
 
 void backend_end_host_access(void) {
@@ -49,11 +49,11 @@ bool backend_has_pending_work(void) {
     return platform->has_work ? platform->has_work() : journal_is_busy();
 }
 
-um_status gate_begin_launch(void) {
+um_status host_access_admit_launch(void) {
     return platform_is_exclusive ? take(&NEW_WAITER) : UM_OK;
 }
 
-um_status gate_end_launch(um_status launched) {
+um_status host_access_end_launch(um_status launched) {
     if (!platform_is_exclusive) return launched;
     /* A hook has launched, and the call that ran it goes on to touch managed memory. */
     const bool must_wait = launched == UM_OK && depth > 1;
