@@ -1,7 +1,7 @@
 /* um_check. */
 #include "base/error.h"
-#include "graph/admit.h"
-#include "graph/request.h"
+#include "walk/admit.h"
+#include "walk/request.h"
 
 static um_status check(const um_type *type, const void *root, const um_options *options) {
     static const walk_rules rules = {.admit = admit_usable,

@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/threads.h"
-#include "graph/admit.h"
-#include "graph/plan.h"
-#include "graph/request.h"
+#include "image/plan.h"
 #include "objects/undo.h"
+#include "walk/admit.h"
+#include "walk/request.h"
 
 enum { WINDOWS_PER_TASK = 4, TASKS_PER_THREAD = 4 };
 

@@ -2,8 +2,8 @@
 #ifndef UM_CLONE_CLONE_H
 #define UM_CLONE_CLONE_H
 
-#include "graph/context.h"
-#include "graph/rooms.h"
+#include "walk/context.h"
+#include "walk/rooms.h"
 
 /* What no walk reads starts on a page of its own, if it fills one. */
 enum { CLONE_PAGE_SIZE = 4096 };

@@ -1,5 +1,5 @@
 /* Tells UM_EXPLAIN's signal handler what a crashing address belongs to. */
-#include "graph/roles.h"
+#include "walk/roles.h"
 
 static bool describe(const void *address, crash_text *out) {
     slot_run *in = run_at(address);

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "graph/admit.h"
-#include "graph/request.h"
 #include "memory/chunks.h"
+#include "walk/admit.h"
+#include "walk/request.h"
 
 enum {
     /* Gaps between runs are bridged, smallest first, only to get down to this many. */

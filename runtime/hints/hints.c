@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "graph/request.h"
 #include "hints/footprint.h"
 #include "objects/undo.h"
+#include "walk/request.h"
 
 /* A um_pages is the address of an empty block with this attachment, so um_delete takes it. */
 typedef struct snapshot {

@@ -1,8 +1,8 @@
 /* um_launch and um_launch_with: shapes the grid, checks the arguments, and starts the kernel. */
 #include "base/error.h"
 #include "base/settings.h"
-#include "graph/admit.h"
-#include "graph/request.h"
+#include "walk/admit.h"
+#include "walk/request.h"
 
 enum { USUAL_BLOCK = 256, MAX_BLOCK = 1024, MAX_BLOCK_Z = 64, MAX_GRID_YZ = 65535 };
 static const size_t max_grid_x = 0x7FFFFFFF;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "graph/request.h"
+#include "walk/request.h"
 
 static um_status wait_for(const um_options *options) {
     int device = 0;

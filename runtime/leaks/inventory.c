@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "graph/place.h"
 #include "memory/live.h"
+#include "walk/place.h"
 
 static void count_block(void *count, const block *live) {
     *(size_t *)count += block_role_of(live) != ROLE_ANNEX;

@@ -3,7 +3,7 @@
 #define UM_LEAKS_INVENTORY_H
 
 #include "base/vector.h"
-#include "graph/roles.h"
+#include "walk/roles.h"
 
 typedef struct leak {
     const char *start;

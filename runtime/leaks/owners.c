@@ -1,8 +1,8 @@
 /* Finds which live block owns which, with the walker. */
 #include "base/error.h"
-#include "graph/walk.h"
 #include "leaks/inventory.h"
 #include "memory/origins.h"
+#include "walk/walk.h"
 
 typedef struct owner_walker {
     walker walk;

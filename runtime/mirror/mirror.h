@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
-#include "graph/place.h"
 #include "mirror/transfer.h"
+#include "walk/place.h"
 
 typedef struct mirror {
     copy_record record;

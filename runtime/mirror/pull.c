@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/threads.h"
-#include "graph/replay.h"
+#include "mirror/replay.h"
 #include "mirror/shadow.h"
 
 /* An image this small is fetched whole, so that not even a failing copy leaves it half written. */

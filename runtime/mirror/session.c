@@ -1,11 +1,11 @@
 /* The life of a mirror's record and blocks, and the frame around every call on it. */
 #include <stdlib.h>
 
-#include "graph/admit.h"
-#include "graph/replay.h"
-#include "graph/request.h"
 #include "mirror/mirror.h"
+#include "mirror/replay.h"
 #include "objects/undo.h"
+#include "walk/admit.h"
+#include "walk/request.h"
 
 enum { DEVICE_ALIGN = 256 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "graph/scan.h"
+#include "walk/scan.h"
 
 enum {
     WORD = sizeof(uintptr_t),

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "backend/backend.h"
-#include "graph/plan.h"
+#include "image/plan.h"
 
 typedef VECTOR(span) span_list;
 

@@ -1,8 +1,8 @@
 /* Walks a device graph that a kernel has reshaped, holds it against the room that the host has, and
  * turns it into the host's graph. */
-#include "graph/link.h"
-#include "graph/walk.h"
 #include "mirror/shadow.h"
+#include "walk/link.h"
+#include "walk/walk.h"
 
 typedef struct saved_word {
     char *at;

@@ -1,9 +1,9 @@
 #include "objects/construct.h"
 
 #include "base/error.h"
-#include "graph/link.h"
 #include "objects/destroy.h"
 #include "objects/undo.h"
+#include "walk/link.h"
 
 enum { MAX_DEPTH = 64 };
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "graph/roles.h"
+#include "walk/roles.h"
 
 /* Where new blocks go. */
 typedef struct destination {

@@ -1,6 +1,6 @@
 /* um_delete and um_count. */
-#include "graph/request.h"
 #include "objects/destroy.h"
+#include "walk/request.h"
 
 /* As options_given(options) == 0, in a third of the instructions. */
 static inline bool options_are_absent(const um_options *options) {

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "graph/link.h"
-#include "graph/request.h"
+#include "walk/link.h"
+#include "walk/request.h"
 
 _Thread_local unsigned hook_depth;
 

@@ -2,8 +2,8 @@
 #ifndef UM_OBJECTS_DESTROY_H
 #define UM_OBJECTS_DESTROY_H
 
-#include "graph/place.h"
 #include "objects/undo.h"
+#include "walk/place.h"
 
 /* How many destructions on this thread are running their hooks. A marked block that a hook's own
  * call meets is one that a destruction around it has claimed, and will free. */

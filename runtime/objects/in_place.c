@@ -1,8 +1,8 @@
 /* um_construct and um_destruct. */
 #include "base/settings.h"
-#include "graph/request.h"
 #include "objects/construct.h"
 #include "objects/destroy.h"
+#include "walk/request.h"
 
 static um_status refuse_in_kernel(const um_type *type) {
     if (!(type->flags & (UM_HAS_ALLOC | UM_HAS_INIT | UM_HAS_FINI))) return UM_OK;

@@ -2,10 +2,10 @@
 #include "objects/new.h"
 
 #include "base/settings.h"
-#include "graph/request.h"
 #include "objects/device.h"
 #include "objects/draft.h"
 #include "objects/undo.h"
+#include "walk/request.h"
 
 static um_status refuse_space(um_space space, const um_type *type) {
     if (space == UM_SPACE_MANAGED)

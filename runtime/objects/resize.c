@@ -1,8 +1,8 @@
 /* um_resize. Whatever can fail comes before whatever cannot be undone. */
-#include "graph/request.h"
 #include "objects/destroy.h"
 #include "objects/device.h"
 #include "objects/new.h"
+#include "walk/request.h"
 
 typedef struct resizing {
     const um_type *type;

@@ -2,8 +2,8 @@
 #ifndef UM_PACK_CLAIMS_H
 #define UM_PACK_CLAIMS_H
 
-#include "graph/walk.h"
 #include "pack/tags.h"
+#include "walk/walk.h"
 
 /* The caller sets `map` and `placed`, and begins and ends the walk. */
 typedef struct claims {

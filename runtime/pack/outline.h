@@ -4,8 +4,8 @@
 #define UM_PACK_OUTLINE_H
 
 #include "base/error.h"
-#include "graph/ranges.h"
-#include "graph/scan.h"
+#include "walk/ranges.h"
+#include "walk/scan.h"
 
 /* A segment of the graph, as the image has it. */
 typedef struct part {

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "graph/admit.h"
-#include "graph/request.h"
 #include "pack/arrange.h"
 #include "pack/claims.h"
 #include "pack/stencils.h"
 #include "pack/stream.h"
 #include "pack/table.h"
+#include "walk/admit.h"
+#include "walk/request.h"
 
 /* The checksum is taken of this much at a time, before it leaves the cache. */
 enum { BUFFER_SIZE = 128 << 10, PREFETCH_DISTANCE = 8 };

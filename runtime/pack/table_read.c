@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "graph/functions.h"
 #include "pack/format.h"
 #include "pack/table.h"
+#include "type/functions.h"
 
 enum { SHOWN_NAME = 200 };
 

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "graph/functions.h"
 #include "pack/format.h"
 #include "pack/table.h"
+#include "type/functions.h"
 
 typedef VECTOR(const char *) function_list;
 

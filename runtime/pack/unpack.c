@@ -2,12 +2,12 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "graph/plan.h"
-#include "graph/request.h"
+#include "image/plan.h"
 #include "pack/inspect.h"
 #include "pack/pack.h"
 #include "pack/stream.h"
 #include "pack/table.h"
+#include "walk/request.h"
 
 enum { BUFFER_SIZE = 128 << 10, SPARE_PER_BYTE = 4, BYTES_PER_RECORD = 64 };
 static const size_t usual_spare = (size_t)256 << 20;

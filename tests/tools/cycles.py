@@ -14,7 +14,7 @@ from pathlib import Path
 
 Needs = dict[Path, set[Path]]
 
-EXEMPT = {"graph", "mirror"}
+EXEMPT = {"walk", "image", "mirror"}
 
 
 def add_includes(needs: Needs, sources: Path) -> None:

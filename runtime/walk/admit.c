@@ -1,0 +1,194 @@
+#include "walk/admit.h"
+
+#include "backend/backend.h"
+#include "base/error.h"
+#include "type/functions.h"
+
+/* Host memory has no known end. A long range is at least held to ending in mapped memory. */
+enum { LONG_RANGE = 1 << 16 };
+
+static um_status refuse_closed(walker *walk, size_t index, const place *where) {
+    text what = {0};
+    place_describe(where, &what);
+    const um_status status = walk_refuse(
+        walk, index, UM_ERROR_ARGUMENT,
+        "points to device memory, which the host cannot read: %s; %s", text_chars(&what),
+        index ? "mark the field UM_DEVICE" : "give the host's graph");
+    text_release(&what);
+    return status;
+}
+
+static um_status check_far_end(walker *walk, size_t index) {
+    const edge *found = walk_edge(walk, index);
+    place end;
+    TRY(place_of(&walk->scan.known, found->target + found->room - 1, &end));
+    if (end.kind == PLACE_HOST) return UM_OK;
+    return walk_refuse(walk, index, UM_ERROR_LENGTH,
+                       "has the length %zu, which runs past the end of its memory; correct the "
+                       "length",
+                       (size_t)found->room / found->type->element->size);
+}
+
+um_status admit_readable(walker *walk, size_t index, size_t *room) {
+    const edge *found = walk_edge(walk, index);
+    if (!edge_has_range(found)) return UM_OK;
+    place where;
+    TRY(place_of(&walk->scan.known, found->target, &where));
+    if (where.kind == PLACE_HOST)
+        return found->room < LONG_RANGE ? UM_OK : check_far_end(walk, index);
+    if (place_is_closed_to_host(&where)) return refuse_closed(walk, index, &where);
+    if (!place_is_readable(&where)) return walk_refuse_dangling(walk, index, &where);
+    return walk_accept(walk, index, &where, room);
+}
+
+void gpu_walk_begin(gpu_walker *gpu, const walk_rules *rules, graph *found, context given,
+                    int device) {
+    walk_begin(&gpu->walk, rules, found, given);
+    gpu->device = device;
+    gpu->module = NULL;
+    gpu->known_function = NULL;
+    gpu->touches_host = gpu->has_depth = false;
+}
+
+void gpu_walk_merge(walker *into, const walker *from) {
+    ((gpu_walker *)into)->touches_host |= ((const gpu_walker *)from)->touches_host;
+}
+
+static um_status admit_function(gpu_walker *gpu, size_t index) {
+    const char *address = walk_edge(&gpu->walk, index)->target;
+    if (address == gpu->known_function || function_name(gpu->module, (uintptr_t)address)) {
+        gpu->known_function = address;
+        return UM_OK;
+    }
+    const char *elsewhere = function_name(NULL, (uintptr_t)address);
+    if (elsewhere)
+        return walk_refuse(&gpu->walk, index, UM_ERROR_HOST_POINTER,
+                           "holds the function %s of another um_generate, which this kernel cannot "
+                           "call; list its file among this one's KERNELS",
+                           elsewhere);
+    return walk_refuse(
+        &gpu->walk, index, UM_ERROR_HOST_POINTER,
+        "holds a host-only function, which the GPU cannot call; make it a non-static "
+        "UM_FUNCTION, or mark the field UM_HOST");
+}
+
+static const char *cure_for_host(const graph *in, size_t index) {
+    const edge *found = &in->edges.at[index];
+    if (index == 0)
+        return "allocate it with um_new or um_new_array, or use its um_mirror or um_clone";
+    if (in->is_arguments && found->parent == 0) {
+        const um_type *parameters = in->root_link.element;
+        for (size_t i = 0; i < parameters->active_count; i++)
+            if (parameters->fields[i].offset == found->slot &&
+                parameters->fields[i].type->kind != UM_KIND_STRUCT)
+                return "pass its um_mirror, or allocate it with um_new_array";
+        return "pass um_by_value of a um_mirror, allocate it with um_new_array, or mark the field "
+               "UM_HOST";
+    }
+    if (found->type->kind == UM_KIND_STR)
+        return "copy it with um_strdup, or mark the field UM_HOST";
+    if (found->type->kind == UM_KIND_ONE)
+        return "allocate it with um_new, or mark the field UM_HOST";
+    return "allocate it with um_new_array, or mark the field UM_HOST";
+}
+
+static um_status refuse_unusable(const gpu_walker *gpu, walker *walk, size_t index,
+                                 const place *where) {
+    if (where->kind == PLACE_HOST)
+        return walk_refuse(walk, index, UM_ERROR_HOST_POINTER,
+                           "points to host memory, which the GPU cannot read; %s",
+                           cure_for_host(walk->graph, index));
+    if (where->kind == PLACE_UNMAPPED)
+        return walk_refuse(walk, index, UM_ERROR_HOST_POINTER,
+                           "points to an address where nothing is mapped; it is uninitialised, or "
+                           "its memory was freed");
+    if (where->kind == PLACE_DEAD) return walk_refuse_dangling(walk, index, where);
+    return walk_refuse(walk, index, UM_ERROR_DEVICE,
+                       "points to memory of device %d, which device %d cannot reach; make it while "
+                       "device %d is current, or enable peer access",
+                       where->block.device, gpu->device, gpu->device);
+}
+
+static inline um_status find_place(const gpu_walker *gpu, const char *address, place *where,
+                                   bool *is_usable) {
+    TRY(place_of(NULL, address, where));
+    *is_usable = where->kind == PLACE_UM || where->kind == PLACE_CUDA;
+    if (!*is_usable || where->block.device == gpu->device) return UM_OK;
+    return backend_can_reach(gpu->device, where->block.device, where->block.space, is_usable);
+}
+
+/* A view may lie just past its memory, where the next block, or none, begins. */
+static um_status admit_view(gpu_walker *gpu, size_t index) {
+    walker *walk = &gpu->walk;
+    const char *target = walk_edge(walk, index)->target;
+    place where;
+    bool is_usable;
+    TRY(find_place(gpu, target, &where, &is_usable));
+    if (!is_usable) {
+        place before;
+        TRY(find_place(gpu, target - 1, &before, &is_usable));
+        if (!is_usable || before.room != 1) return refuse_unusable(gpu, walk, index, &where);
+        where = before;
+    }
+    gpu->touches_host |= !place_is_closed_to_host(&where);
+    return UM_OK;
+}
+
+/* A parameter without a word stands for its whole block, or else for one object. */
+static void measure_root(edge *parameter, const place *where) {
+    const um_type *item = parameter->type->element;
+    if (item)
+        parameter->live = parameter->room =
+            type_span(item, place_count(where, parameter->target, item));
+}
+
+static void note_depth(gpu_walker *gpu, edge *found, const place *where) {
+    const um_type *item = edge_has_range(found) ? found->type->element : NULL;
+    const bool has_links = item && item->flags & UM_HAS_LINKS;
+    if (!place_is_closed_to_host(where)) {
+        gpu->touches_host = true;
+        gpu->has_depth |= has_links || type_has_sentinel(found->type);
+        return;
+    }
+    found->flags |= EDGE_CLOSED;
+    gpu->touches_host |= where->copy ? where->copy->reaches_host : has_links;
+}
+
+/* A whole mirror, which is what most launches pass, needs no table of its ranges. */
+static um_status find_room_in_mirror(const edge *found, place *where) {
+    const copy_record *copy = where->copy;
+    const size_t root_size = type_span(block_type(&where->block), copy->head.count);
+    if (!edge_has_range(found) || (found->target == copy->root && found->room <= root_size))
+        return UM_OK;
+    return copy->find_room(copy, found->target, &where->room);
+}
+
+um_status admit_usable(walker *walk, size_t index, size_t *room) {
+    gpu_walker *gpu = (gpu_walker *)walk;
+    edge *found = walk_edge(walk, index);
+    const um_kind kind = found->type->kind;
+    if (kind == UM_KIND_FUNCTION) return admit_function(gpu, index);
+    if (kind == UM_KIND_VIEW) return admit_view(gpu, index);
+    if (kind == UM_KIND_TAIL && found->parent == 0 && walk->graph->is_arguments) {
+        *room = walk_edge(walk, 0)->room - (size_t)(found->target - walk_edge(walk, 0)->target);
+        return UM_OK;
+    }
+
+    place where;
+    bool is_usable;
+    TRY(find_place(gpu, found->target, &where, &is_usable));
+    if (!is_usable) return refuse_unusable(gpu, walk, index, &where);
+    if (kind == UM_KIND_ROOT && index > 0) measure_root(found, &where);
+    note_depth(gpu, found, &where);
+    if (where.copy && place_is_closed_to_host(&where)) TRY(find_room_in_mirror(found, &where));
+
+    const um_type *item = found->type->element;
+    if (edge_has_range(found) && found->room > 0 && kind != UM_KIND_TAIL &&
+        (uintptr_t)found->target & (item->align - 1))
+        return walk_refuse(
+            walk, index, UM_ERROR_HOST_POINTER,
+            "is not aligned to the %zu bytes that %s needs on a GPU; give it a block "
+            "of its own",
+            item->align, item->name);
+    return walk_accept(walk, index, &where, room);
+}

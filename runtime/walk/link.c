@@ -1,0 +1,43 @@
+#include "walk/link.h"
+
+static bool measure_view(scanner *scan, const um_type *type, link_value *link) {
+    scan->scope.fault = UM_FAULT_NONE;
+    const uintptr_t base = (uintptr_t)type->base(&scan->scope);
+    const uintptr_t target = (uintptr_t)link->target;
+    if (scan->scope.fault) {
+        scan->flaw.kind = FLAW_FAULT;
+        return false;
+    }
+    if (!base) return true;
+    /* A base further off than any range is long is as wrong as one just that far. */
+    const size_t distance = base < target ? target - base : base - target;
+    *(base < target ? &link->size.live : &link->size.room) =
+        distance < MAX_RANGE_SIZE ? distance : MAX_RANGE_SIZE;
+    return true;
+}
+
+static bool measure_tail(scanner *scan, const um_type *type, const char *slot, link_value *link) {
+    if (!scan_lengths(scan, type, &link->size)) return false;
+    const size_t head = (size_t)(slot - link->target);
+    link->size.live += head;
+    link->size.room += head;
+    if (link->size.room <= MAX_RANGE_SIZE) return true;
+    scan->flaw.kind = FLAW_TOO_LARGE;
+    scan->flaw.value = (int64_t)((link->size.room - head) / type->element->size);
+    return false;
+}
+
+bool link_measure_slowly(scanner *scan, const um_type *type, const char *slot, link_value *link) {
+    if (type->kind >= UM_KIND_ONE && type->kind < UM_KIND_ROOT)
+        return scan_lengths(scan, type, &link->size);
+    link->size = (lengths){.live = type->kind == UM_KIND_HOST ? type->size : 0};
+    if (type->kind == UM_KIND_TAIL) return measure_tail(scan, type, slot, link);
+    return !type->base || measure_view(scan, type, link);
+}
+
+um_status link_scan_inline(scanner *scan, const um_type *type, const char *slot,
+                           const link_value *link) {
+    const char *items = type->kind == UM_KIND_TAIL ? slot : link->target;
+    const size_t size = link->size.live - (size_t)(items - link->target);
+    return scan_items(scan, type, items, 0, link_count(type->element, size));
+}

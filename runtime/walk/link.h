@@ -1,0 +1,41 @@
+/* Reads one link of a scan as an edge, for the walk and for its replay. */
+#ifndef UM_WALK_LINK_H
+#define UM_WALK_LINK_H
+
+#include "walk/graph.h"
+#include "walk/scan.h"
+
+typedef struct link_value {
+    const char *target;
+    lengths size;
+} link_value;
+
+/* Where the link at `slot` leads. NULL makes no edge. */
+static inline const char *link_target(const scanner *scan, const um_type *type, const char *slot) {
+    if (type->kind == UM_KIND_TAIL) return scan->scope.self;
+    return type->kind == UM_KIND_HOST ? slot : scan_pointer(slot);
+}
+
+bool link_measure_slowly(scanner *scan, const um_type *type, const char *slot, link_value *link);
+
+/* Fills in the size as an edge holds it, or sets the scanner's flaw and returns false. */
+static inline bool link_measure(scanner *scan, const um_type *type, const char *slot,
+                                link_value *link) {
+    if (type->kind == UM_KIND_LEN) return scan_lengths(scan, type, &link->size);
+    if (type->kind != UM_KIND_ONE || type->capacity)
+        return link_measure_slowly(scan, type, slot, link);
+    link->size.live = link->size.room = type_span(type->element, 1);
+    return true;
+}
+
+/* How many elements a range of that many bytes holds. */
+static inline size_t link_count(const um_type *item, size_t live) {
+    if (live <= item->size) return live > 0;
+    return live / item->size;
+}
+
+/* Scans the elements of a tail, or of a target whose expressions see the current struct. */
+um_status link_scan_inline(scanner *scan, const um_type *type, const char *slot,
+                           const link_value *link);
+
+#endif

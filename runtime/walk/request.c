@@ -1,0 +1,69 @@
+#include "walk/request.h"
+
+#include "base/error.h"
+
+um_status options_refuse(unsigned unwanted) {
+    static const char *const names[] = {"count", "context",    "stream",
+                                        "part",  "timeout_ms", "max_spare"};
+    return fail(UM_ERROR_ARGUMENT, "this call takes no .%s; leave it out",
+                names[__builtin_ctz(unwanted)]);
+}
+
+size_t request_count(const um_options *options, const um_type *type, const void *root) {
+    if (options->count != UM_NO_COUNT_) return options->count;
+    place where;
+    place_in_um(root, &where);
+    return place_count(&where, root, type);
+}
+
+context request_context(const um_options *options, const void *root) {
+    place where;
+    place_in_um(root, &where);
+    const bool remembers = where.copy && where.copy->context.address;
+    return context_of(options, remembers ? where.copy->context : thread_context);
+}
+
+um_status request_require_root(const um_type *type, const void *root) {
+    if (!type) return fail_no_memory();
+    return root ? UM_OK : fail(UM_ERROR_ARGUMENT, "the root is NULL; give a %s", type->name);
+}
+
+um_status request_refuse_handle(const void *address, const place *found) {
+    if (found->state == BLOCK_FOREIGN)
+        return fail(UM_ERROR_ARGUMENT,
+                    "%p was not allocated by um; give what um_new, um_clone or um_mirror returned",
+                    address);
+    text cause = {0};
+    text_add(&cause, "the pointer leads %s ", found->kind == PLACE_DEAD ? "to" : "inside");
+    place_describe(found, &cause);
+    if (found->kind == PLACE_DEAD) return fail_with(UM_ERROR_DANGLING, &cause);
+    text_add(&cause, found->copy ? "; give its root, as its parts are not blocks of their own"
+                                 : "; give its start, not an interior pointer");
+    return fail_with(UM_ERROR_ARGUMENT, &cause);
+}
+
+um_status request_find_handle(const void *address, place *found) {
+    place_in_um(address, found);
+    return place_is_handle(found, address) ? UM_OK : request_refuse_handle(address, found);
+}
+
+um_status request_require_whole(const um_options *options, const place *where, const void *handle) {
+    const size_t count = place_count(where, handle, NULL);
+    if (options->count == UM_NO_COUNT_ || options->count == count) return UM_OK;
+    return fail(UM_ERROR_ARGUMENT, ".count is %zu, but this call acts on all %zu; leave it out",
+                options->count, count);
+}
+
+um_status request_open(const void *address, const char *what, place *found) {
+    if (!address) return fail(UM_ERROR_ARGUMENT, "the pointer is NULL; give a %s", what);
+    if (!place_in_um(address, found)) TRY(place_identify(address, found));
+    if (place_is_readable(found))
+        return backend_begin_host_access(found->kind == PLACE_HOST ? WAIT_FOR_NOTHING
+                                                                   : WAIT_FOR_LAUNCHES);
+    text cause = {0};
+    text_add(&cause, "the %s lies in ", what);
+    place_describe(found, &cause);
+    if (found->kind == PLACE_DEAD) return fail_with(UM_ERROR_DANGLING, &cause);
+    text_add(&cause, ", which is closed to the host");
+    return fail_with(UM_ERROR_ARGUMENT, &cause);
+}

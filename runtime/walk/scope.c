@@ -1,0 +1,169 @@
+/* What an annotation's expression asks of the runtime, and the words for its failures. */
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "walk/scan.h"
+
+/* Host memory has no known end, so a read this far on is asked about anew. */
+enum { HOST_READ_SPAN = 1 << 20 };
+
+static const frame *find_frame(const scanner *scan, uint32_t chain, uint64_t id) {
+    for (; chain; chain = scan->frames.at[chain - 1].outer)
+        if (scan->frames.at[chain - 1].id == id) return &scan->frames.at[chain - 1];
+    return NULL;
+}
+
+static um_status prepend(scanner *scan, uint32_t *chain, frame added) {
+    added.outer = *chain;
+    VECTOR_PUSH(scan->frames, added);
+    *chain = (uint32_t)scan->frames.count;
+    return UM_OK;
+}
+
+um_status scan_push_frame(scanner *scan, uint32_t *chain, uint64_t id, const void *address) {
+    const frame *same = find_frame(scan, *chain, id);
+    if (same && same->address == address) return UM_OK;
+    if (same) {
+        /* Chains share their outer frames, so those before the old one are copied. */
+        uint32_t next = *chain;
+        *chain = same->outer;
+        for (; scan->frames.at[next - 1].id != id; next = scan->frames.at[next - 1].outer)
+            TRY(prepend(scan, chain, scan->frames.at[next - 1]));
+    }
+    return prepend(scan, chain, (frame){.id = id, .address = address});
+}
+
+static const void *lack(scanner *scan, um_fault fault, const char *name) {
+    scan->scope.fault = fault;
+    scan->flaw.name = name;
+    return NULL;
+}
+
+const void *um_impl_up(um_scope *scope, uint64_t id, const char *name) {
+    scanner *scan = (scanner *)scope;
+    const frame *found = find_frame(scan, scan->visible, id);
+    return found ? found->address : lack(scan, UM_FAULT_NO_UP, name);
+}
+
+const void *um_impl_context(um_scope *scope, uint64_t id, const char *name) {
+    scanner *scan = (scanner *)scope;
+    const frame *remembered = scan->context.is_given ? NULL : find_frame(scan, scan->visible, 0);
+    const context *chosen = remembered ? remembered->address : &scan->context;
+    if (!chosen->address) return lack(scan, UM_FAULT_NO_CONTEXT, name);
+    const um_fault fault = context_fault(chosen, id);
+    return fault ? lack(scan, fault, name) : chosen->address;
+}
+
+/* Finds what can be read through base, around address. */
+static bool find_readable(scanner *scan, const char *base, const char *address, size_t size) {
+    place *where = &scan->flaw.read;
+    *where = (place){.kind = PLACE_UNMAPPED};
+    if (scan->confine) return scan->confine(scan, base, size);
+    if ((uintptr_t)base - (uintptr_t)scan->image < scan->image_size) {
+        where->kind = PLACE_HOST;
+        scan->read_start = scan->image;
+        scan->read_end = scan->image + scan->image_size;
+        return true;
+    }
+    if (place_in_um(base, where)) {
+        if (!place_is_readable(where)) return false;
+        scan->read_start = where->block.start;
+        scan->read_end = base + where->room;
+        return true;
+    }
+    if (!scan->trusts_host) scan->flaw.failure = place_ask(&scan->known, address, where);
+    if (scan->flaw.failure != UM_OK || !place_is_readable(where)) return false;
+    scan->read_start = address;
+    scan->read_end = address + (where->room < HOST_READ_SPAN ? where->room : HOST_READ_SPAN);
+    return true;
+}
+
+static bool is_inside_last(const scanner *scan, const char *address, size_t size) {
+    const uintptr_t offset = (uintptr_t)address - (uintptr_t)scan->read_start;
+    const size_t readable = (size_t)(scan->read_end - scan->read_start);
+    return offset <= readable && size <= readable - offset;
+}
+
+bool um_impl_may_read(um_scope *scope, const void *base, const void *address, size_t size) {
+    scanner *scan = (scanner *)scope;
+    if (base == scan->read_base && is_inside_last(scan, address, size)) return true;
+    scan->read_base = NULL;
+    if (!find_readable(scan, base, address, size) || !is_inside_last(scan, address, size)) {
+        scope->fault = UM_FAULT_READ;
+        return false;
+    }
+    scan->read_base = base;
+    return true;
+}
+
+static um_status explain_read(const scanner *scan, text *out) {
+    const scan_flaw *flaw = &scan->flaw;
+    if (scan->confine) {
+        text_add(out, "it reads out of bounds");
+        return UM_ERROR_LENGTH;
+    }
+    const bool is_overrun = place_is_readable(&flaw->read);
+    text_add(out, is_overrun ? "it reads outside " : "it reads from ");
+    place_describe(&flaw->read, out);
+    if (is_overrun) return UM_ERROR_LENGTH;
+    if (!place_is_closed_to_host(&flaw->read)) return UM_ERROR_DANGLING;
+    text_add(out, ", which is closed to the host");
+    return UM_ERROR_ARGUMENT;
+}
+
+static um_status explain_fault(const scanner *scan, text *out) {
+    const char *name = scan->flaw.name;
+    switch (scan->scope.fault) {
+    case UM_FAULT_NO_TARGET:
+        text_add(out, "it reads through a NULL pointer");
+        return UM_ERROR_LENGTH;
+    case UM_FAULT_DEAD_CONTEXT:
+        text_add(out, "its context, a %s, has been deleted; give another with .context", name);
+        return UM_ERROR_DANGLING;
+    case UM_FAULT_READ:
+        return explain_read(scan, out);
+    case UM_FAULT_NO_UP:
+        text_add(out, "the walk came through no %s; start from the %s that holds it", name, name);
+        return UM_ERROR_ARGUMENT;
+    case UM_FAULT_NO_CONTEXT:
+        text_add(out, "it needs a context of type %s; give .context, or call um_set_context", name);
+        return UM_ERROR_ARGUMENT;
+    case UM_FAULT_WRONG_CONTEXT:
+        text_add(out, "it needs a context of type %s, and the one given has another type", name);
+        return UM_ERROR_ARGUMENT;
+    case UM_FAULT_DIVISION:
+        text_add(out, "it divides by zero");
+        return UM_ERROR_LENGTH;
+    case UM_FAULT_INDEX:
+        text_add(out, "it indexes outside an array");
+        return UM_ERROR_LENGTH;
+    default:
+        text_add(out, "its arithmetic overflows 64 bits");
+        return UM_ERROR_LENGTH;
+    }
+}
+
+um_status scan_explain(const scanner *scan, const um_type *type, text *out) {
+    const scan_flaw *flaw = &scan->flaw;
+    const char *words = type->words ? type->words : "its annotation";
+    switch (flaw->kind) {
+    case FLAW_FAULT:
+        text_add(out, "has %s, which cannot be evaluated: ", words);
+        return explain_fault(scan, out);
+    case FLAW_NEGATIVE:
+        text_add(out, "has the negative length %" PRId64, flaw->value);
+        break;
+    case FLAW_TOO_LARGE:
+        text_add(out, "has the length %" PRId64 ", which overflows the limit of 1 TiB",
+                 flaw->value);
+        break;
+    case FLAW_OVER_CAPACITY:
+        text_add(out, "has the length %" PRId64 ", but a capacity of %" PRId64, flaw->value,
+                 flaw->limit);
+        break;
+    default:
+        text_add(out, "does not end within its room of %" PRId64 " elements", flaw->limit);
+    }
+    text_add(out, "; correct what %s reads", words);
+    return UM_ERROR_LENGTH;
+}
