@@ -1,31 +1,21 @@
-find_path(UM_JEMALLOC_INCLUDE_DIR jemalloc/jemalloc.h)
-find_library(UM_JEMALLOC_LIBRARY NAMES libjemalloc.so)
-if(NOT UM_JEMALLOC_INCLUDE_DIR OR NOT UM_JEMALLOC_LIBRARY)
-    message(FATAL_ERROR "um needs jemalloc 5.3 or later, as a shared library with its header "
-        "(libjemalloc-dev on Debian and Ubuntu). CMAKE_PREFIX_PATH names further places to look.")
-endif()
-
 # What code needs in order to include the runtime's own headers.
 add_library(um_internals INTERFACE)
 target_include_directories(um_internals INTERFACE
     "${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}")
-target_include_directories(um_internals SYSTEM INTERFACE "${UM_JEMALLOC_INCLUDE_DIR}")
 target_compile_definitions(um_internals INTERFACE
     _GNU_SOURCE UM_CUDA=$<BOOL:${UM_CUDA}> UM_MANAGED=$<BOOL:${UM_MANAGED}>)
 
 function(um_add_objects name)
     add_library(${name} OBJECT)
     target_link_libraries(${name} PUBLIC um_internals Threads::Threads)
-    # jemalloc rules out dlopen already, so the cheapest thread-local access costs nothing.
-    target_compile_options(${name} PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
+    target_compile_options(${name} PRIVATE -fno-plt -fno-semantic-interposition)
     set_target_properties(${name} PROPERTIES
         POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 endfunction()
 
 um_add_objects(um_objects)
-target_link_libraries(um_objects PUBLIC "${UM_JEMALLOC_LIBRARY}" ${CMAKE_DL_LIBS})
+target_link_libraries(um_objects PUBLIC ${CMAKE_DL_LIBS})
 
-# jemalloc stays private: a program that linked it would have its malloc replaced.
 add_library(um SHARED)
 add_library(um::um ALIAS um)
 target_link_libraries(um PRIVATE um_objects)
@@ -65,3 +55,11 @@ add_subdirectory(pack)
 add_subdirectory(mpi)
 add_subdirectory(doctor)
 add_subdirectory(package)
+
+# Only executables get jemalloc, since a library that has it cannot be loaded with dlopen.
+if(TARGET um_jemalloc)
+    foreach(item -Wl,--push-state,--no-as-needed $<TARGET_NAME:um_jemalloc> -Wl,--pop-state)
+        target_link_libraries(um INTERFACE
+            "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${item}>")
+    endforeach()
+endif()

@@ -126,7 +126,8 @@ typedef struct launch_request {
 
 um_status backend_launch(int device, const launch_request *request);
 
-/* The module is being unloaded, and another may come to have its address. */
+/* The module is being unloaded, and another may come to have its address. Waits for um's launches,
+ * which may be running its code. */
 void backend_forget_module(const um_module *module);
 
 /* ---- Hints ---- */

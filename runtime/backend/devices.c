@@ -59,15 +59,16 @@ const char *um_backend(void) {
 um_status backend_enter(int *device) {
     if (!has_platform()) return fail_without_platform();
     *device = 0;
-    if (is_in_twin) return UM_OK;
+    if (is_in_twin()) return UM_OK;
     const platform_error error = platform->enter(device);
     return check_on_device(*device, error, "use the device");
 }
 
 int backend_enter_quickly(host_wait wait) {
     int device;
-    const bool is_entered = atomic_load_explicit(&is_ready, memory_order_acquire) && !is_in_twin &&
-                            host_access_is_free(wait) && platform->enter(&device) == PLATFORM_OK;
+    const bool is_entered = atomic_load_explicit(&is_ready, memory_order_acquire) &&
+                            !is_in_twin() && host_access_is_free(wait) &&
+                            platform->enter(&device) == PLATFORM_OK;
     return is_entered ? device : -1;
 }
 

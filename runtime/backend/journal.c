@@ -1,6 +1,7 @@
 #include "backend/journal.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { SITE_BUCKETS = 256, SHEET_SLOTS = 64 };
 
@@ -134,12 +135,14 @@ static stream_log *find_log(int device, uint64_t stream_id) {
 static launch_site *find_site(const char *kernel, um_site site) {
     launch_site **bucket = &sites[(unsigned)site.line % SITE_BUCKETS];
     for (launch_site *each = *bucket; each; each = each->next)
-        if (each->kernel == kernel && each->place.file == site.file &&
+        if (each->kernel_key == kernel && each->file_key == site.file &&
             each->place.line == site.line)
             return each;
-    launch_site *made = malloc(sizeof *made);
+    launch_site *made = malloc(sizeof *made + strlen(kernel) + strlen(site.file) + 2);
     if (!made) return NULL;
-    *made = (launch_site){.kernel = kernel, .place = site, .next = *bucket};
+    char *name = (char *)(made + 1), *file = stpcpy(name, kernel) + 1;
+    stpcpy(file, site.file);
+    *made = (launch_site){name, {file, site.line}, kernel, site.file, .next = *bucket};
     *bucket = made;
     return made;
 }
@@ -280,6 +283,13 @@ platform_error log_poll(stream_log *log, uint64_t ticket) {
     note_done(log, recorded < ticket ? ticket : recorded);
     journal_unlock();
     return PLATFORM_OK;
+}
+
+void journal_forget_sites(void) {
+    journal_lock();
+    for (size_t bucket = 0; bucket < SITE_BUCKETS; bucket++)
+        for (launch_site *each = sites[bucket]; each; each = each->next) each->kernel_key = NULL;
+    journal_unlock();
 }
 
 uint64_t journal_now(void) {

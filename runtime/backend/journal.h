@@ -10,8 +10,9 @@ enum { LOG_NOTES = 2048 };
 
 /* One kernel at one site. */
 typedef struct launch_site {
-    const char *kernel;
+    const char *kernel; /* this and the place's file are copies, which outlast a dlclose */
     um_site place;
+    const char *kernel_key, *file_key; /* what they are copies of */
     uint64_t launches;
     struct launch_site *next;
 } launch_site;
@@ -66,6 +67,9 @@ uint64_t log_target(stream_log *log, host_wait wait);
 
 /* PLATFORM_OK once that ticket has finished. It never waits. */
 platform_error log_poll(stream_log *log, uint64_t ticket);
+
+/* Later launches are counted anew, since their names may lie where others did. */
+void journal_forget_sites(void);
 
 /* Names the present moment, for journal_settle. */
 uint64_t journal_now(void);

@@ -26,6 +26,13 @@ static bool is_prepared(int device, const um_module *module) {
 }
 
 void backend_forget_module(const um_module *module) {
+    api_call call;
+    call_begin(&call, "dlclose", (um_site){0});
+    if (refuse_after_fault() != UM_OK ||
+        wait_for_launches(&NEW_WAITER, WAIT_FOR_LAUNCHES) != UM_ERROR_TIMEOUT)
+        fail_retract();
+    call_end(&call);
+    journal_forget_sites();
     for (prepared_module *each = atomic_load(&prepared); each; each = each->next)
         if (atomic_load(&each->module) == module) atomic_store(&each->module, NULL);
 }

@@ -103,7 +103,11 @@ typedef struct platform_calls {
 extern const platform_calls *_Atomic platform;
 extern bool platform_is_exclusive;
 
-/* What backend_in_kernel gives. */
-extern _Thread_local bool is_in_twin;
+/* Of all threads. Mostly there are none, which spares a look at thread-local storage. */
+extern atomic_uint running_twins;
+
+static inline bool is_in_twin(void) {
+    return atomic_load_explicit(&running_twins, memory_order_relaxed) > 0 && backend_in_kernel();
+}
 
 #endif

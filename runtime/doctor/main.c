@@ -4,6 +4,7 @@
 
 #include "backend/survey.h"
 #include "doctor.h"
+#include "memory/arena.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -24,10 +25,17 @@ static void print_version(void) {
     printf("um %d.%d.%d\n", UM_VERSION_MAJOR, UM_VERSION_MINOR, UM_VERSION_PATCH);
 }
 
+static const char *page_allocator(void) {
+    if (!um_impl_jemalloc_arenas) return "um's own, since jemalloc is not linked";
+    if (um_impl_jemalloc_arenas()) return "jemalloc; plug-ins get um's own";
+    return "um's own, since jemalloc is older than 5.3, or MALLOC_CONF has it fill memory";
+}
+
 static bool examine(bool is_timed) {
     um_on_error(keep_quiet, NULL);
     print_version();
     printf("back end: %s\n", um_backend());
+    printf("page allocator: %s\n", page_allocator());
     survey_print(stdout);
     if (um_sync() != UM_OK) {
         printf("FAILED: %s\n", um_last_error());

@@ -1,7 +1,6 @@
 /* Finds which live block owns which, with the walker. */
 #include "base/error.h"
 #include "leaks/inventory.h"
-#include "memory/origins.h"
 #include "walk/walk.h"
 
 typedef struct owner_walker {
@@ -36,7 +35,6 @@ static um_status walk_block(owner_walker *self, leak *from, bool takes_pointers)
     place where;
     place_in_um(from->start, &where);
     if (where.state != BLOCK_LIVE || place_is_closed_to_host(&where)) return UM_OK;
-    if (!origin_type_is_loaded(record_origin(where.block.record))) return UM_OK;
     const um_type *type = block_type(&where.block);
     if (!(type->flags & UM_HAS_FOLLOWED)) return UM_OK;
     if (type->kind == UM_KIND_STRUCT ? takes_pointers : !takes_pointers || from->owner)

@@ -1,5 +1,5 @@
-/* A jemalloc arena over one fixed range. jemalloc never gives back part of what an arena has
- * retained, so each chunk has an arena of its own, which ends with it. */
+/* An arena hands out the pages of one fixed range, which it neither reads nor writes. There are two
+ * kinds: jemalloc's, and um's own for a process that has no jemalloc. */
 #ifndef UM_MEMORY_ARENA_H
 #define UM_MEMORY_ARENA_H
 
@@ -7,18 +7,22 @@
 
 typedef struct arena arena;
 
-/* The least size of an arena: jemalloc asks for no less at a time. */
-enum { ARENA_MIN_SIZE = 2 << 20 };
+enum { ARENA_PAGE = 4096, ARENA_MIN_SIZE = 2 << 20 /* jemalloc asks for no less at a time */ };
 
-/* start is aligned to the system's pages, and size is a power of two. jemalloc neither reads,
- * writes nor purges the range. */
-um_status arena_create(char *start, size_t size, arena **made);
+/* One thread at a time calls these. */
+typedef struct arena_calls {
+    /* start is aligned to the system's pages, and size is a power of two. NULL without memory. */
+    arena *(*create)(char *start, size_t size);
+    /* With whatever has not been given back. */
+    void (*destroy)(arena *doomed);
+    /* Whole pages; NULL if there is no room. */
+    char *(*take)(arena *from, size_t size, size_t align);
+    void (*give)(arena *to, char *taken, size_t size);
+} arena_calls;
 
-/* With whatever has not been given back. */
-void arena_destroy(arena *doomed);
+extern const arena_calls bitmap_arenas;
 
-/* Whole pages; NULL if there is no room. */
-char *arena_take(arena *from, size_t size, size_t align);
-void arena_give(char *taken);
+/* There only in a process with libum_jemalloc. It gives NULL if that jemalloc cannot serve. */
+__attribute__((weak)) UM_API const arena_calls *um_impl_jemalloc_arenas(void);
 
 #endif

@@ -276,3 +276,17 @@ bool block_resize(block *resized, size_t size) {
     resized->size = size;
     return true;
 }
+
+static void follow_shared_origin(void *unused, const block *live) {
+    (void)unused;
+    own_origin *own = own_origin_of(live);
+    if (!own || !own->shared->is_type_lost) return;
+    own->origin.type = own->shared->type;
+    own->origin.is_type_lost = true;
+    own->origin.lost_flags = own->shared->lost_flags;
+}
+
+void memory_forget_library(const void *address) {
+    origins_forget_library(address);
+    live_blocks_visit(follow_shared_origin, NULL);
+}

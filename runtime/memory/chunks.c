@@ -22,7 +22,14 @@ static chunk *chunks[MAX_DEVICES]; /* newest first */
 /* What the page table gives for pages of a chunk that no run has. */
 static slot_run vacancies[MAX_DEVICES];
 
-__attribute__((constructor(101))) static void prepare_vacancies(void) {
+static const arena_calls *arenas;
+
+void um_impl_link_jemalloc(void) {}
+
+__attribute__((constructor(101))) static void prepare_chunks(void) {
+    arenas = um_impl_jemalloc_arenas ? um_impl_jemalloc_arenas() : NULL;
+    if (!arenas) arenas = &bitmap_arenas;
+
     static block_record no_record;
     for (int device = 0; device < MAX_DEVICES; device++) {
         vacancies[device].device = device;
@@ -66,7 +73,7 @@ static chunk *delist(chunk **link) {
     *link = removed->next;
     tools_remove_chunk(removed);
     page_table_replace(removed->start, removed->size, &vacancies[removed->pool.device], NULL);
-    if (removed->arena) arena_destroy(removed->arena);
+    if (removed->arena) arenas->destroy(removed->arena);
     removed->arena = NULL;
     return removed;
 }
@@ -123,10 +130,10 @@ static um_status fill_chunk(chunk *self, bool is_shared) {
     self->start = align_up(self->memory + 1, page);
     status = page_table_reserve(self->start, self->size);
     if (status == UM_OK && is_shared) {
-        /* ThreadSanitizer sees only part of how jemalloc orders its threads. */
         chunks_lock();
-        status = arena_create(self->start, self->size, &self->arena);
+        self->arena = arenas->create(self->start, self->size);
         chunks_unlock();
+        if (!self->arena) status = fail_no_memory();
     }
     if (status != UM_OK) {
         self->size = 0; /* so that it is never used, if it cannot be freed yet */
@@ -142,7 +149,7 @@ static bool take_from(chunk *from, size_t size, size_t align, pages *taken) {
     char *start = NULL;
     if (from->arena) {
         if (size < HUGE_SIZE && size <= from->size - from->used)
-            start = arena_take(from->arena, size, align);
+            start = arenas->take(from->arena, size, align);
     } else if (from->used == 0 && from->size <= size + align + size / 4 + DRIVER_GRANULE) {
         start = align_up(from->start, align);
         if ((size_t)(start - from->start) + size > from->size) start = NULL;
@@ -209,7 +216,7 @@ um_status chunks_take(pool_id pool, size_t size, size_t align, pages *taken) {
 void chunks_give(pages taken) {
     chunks_lock();
     page_table_set(taken.start, taken.size, &vacancies[taken.chunk->pool.device]);
-    if (taken.chunk->arena) arena_give(taken.start);
+    if (taken.chunk->arena) arenas->give(taken.chunk->arena, taken.start, taken.size);
     taken.chunk->used -= taken.size;
     chunks_unlock();
 }

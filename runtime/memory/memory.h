@@ -40,6 +40,9 @@ bool block_resize(block *resized, size_t size);
 /* Ends a block_hold, by the block's start. */
 void block_let_go(const void *start);
 
+/* The library at that address is being unloaded. Blocks of its types keep only their remains. */
+void memory_forget_library(const void *address);
+
 /* ---- Memory tools: ASan, valgrind and compute-sanitizer ---- */
 
 bool memory_has_tool(void);

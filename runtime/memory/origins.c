@@ -9,8 +9,7 @@
 typedef struct interned_new {
     interned head;
     um_type remains;
-    const um_type *anchor; /* the part of the type that lies in a library; or NULL */
-    uint64_t anchor_identity;
+    const char *library; /* where the one that describes the type starts; or NULL */
     char strings[];
 } interned_new;
 
@@ -24,9 +23,9 @@ static const block_origin *publish(interned *made) {
     return &made->origin;
 }
 
-static bool is_in_library(const um_type *type) {
+static const char *library_at(const void *address) {
     Dl_info library;
-    return dladdr(type, &library) != 0;
+    return dladdr(address, &library) ? library.dli_fbase : NULL;
 }
 
 const block_origin *origin_intern_new(const um_type *type, um_site site) {
@@ -43,9 +42,9 @@ const block_origin *origin_intern_new(const um_type *type, um_site site) {
                               .fingerprint = type->fingerprint};
 
     /* Descriptions of pointers are made on the heap, and lead to one that was generated. */
-    made->anchor = type;
-    while (made->anchor && !is_in_library(made->anchor)) made->anchor = made->anchor->element;
-    made->anchor_identity = made->anchor ? type_identity(made->anchor) : 0;
+    made->library = NULL;
+    for (const um_type *part = type; part && !made->library; part = part->element)
+        made->library = library_at(part);
 
     made->head = (interned){.key = {type, site, type_identity(type)},
                             .origin = {.type = type,
@@ -56,7 +55,7 @@ const block_origin *origin_intern_new(const um_type *type, um_site site) {
     if (type->kind == UM_KIND_DATA) {
         made->remains.flags = type->flags;
         made->head.origin.type = &made->remains;
-        made->anchor = NULL;
+        made->library = NULL;
     }
     return publish(&made->head);
 }
@@ -72,9 +71,19 @@ const block_origin *origin_intern_deleted(const block_origin *made, um_site site
     return publish(deleted);
 }
 
-bool origin_type_is_loaded(const block_origin *made) {
-    const interned_new *known =
-        (const interned_new *)((const char *)made->remains - offsetof(interned_new, remains));
-    return !known->anchor ||
-           (is_in_library(known->anchor) && type_identity(known->anchor) == known->anchor_identity);
+void origins_forget_library(const void *address) {
+    const char *library = library_at(address);
+    for (size_t bucket = 0; library && bucket < 1 << ORIGIN_BUCKET_BITS; bucket++)
+        for (interned *at = origin_buckets[bucket]; at; at = at->next) {
+            block_origin *known = &at->origin;
+            const char *made = (const char *)known->remains - offsetof(interned_new, remains);
+            if (((const interned_new *)made)->library == library && !known->is_type_lost) {
+                known->is_type_lost = true;
+                known->lost_flags = known->type->flags;
+                known->type = known->remains;
+            }
+            /* The next library may have other types and files at the same addresses. */
+            if (known->is_type_lost || library_at(at->key.site.file) == library)
+                at->is_stale = true;
+        }
 }

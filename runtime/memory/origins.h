@@ -15,6 +15,7 @@ typedef struct origin_key {
 typedef struct interned {
     block_origin origin;
     origin_key key;
+    atomic_bool is_stale; /* its key named something in a library that is gone */
     struct interned *next;
 } interned;
 
@@ -31,7 +32,8 @@ static inline const block_origin *origin_look_up(origin_key key) {
     const interned *at = atomic_load_explicit(origin_bucket(key), memory_order_acquire);
     for (; at; at = at->next)
         if (at->key.subject == key.subject && at->key.site.line == key.site.line &&
-            at->key.site.file == key.site.file && at->key.identity == key.identity)
+            at->key.site.file == key.site.file && at->key.identity == key.identity &&
+            !atomic_load_explicit(&at->is_stale, memory_order_relaxed))
             return &at->origin;
     return NULL;
 }
@@ -55,8 +57,8 @@ const block_origin *origin_intern_new(const um_type *type, um_site site);
 /* `made` itself, whose deleted_at names no place, if memory has run out. */
 const block_origin *origin_intern_deleted(const block_origin *made, um_site site);
 
-/* False once the library that described the type has been unloaded. */
-bool origin_type_is_loaded(const block_origin *made);
+/* The library at that address is being unloaded. */
+void origins_forget_library(const void *address);
 
 /* The origin of one block with an attachment, on the host heap until the block is deleted. */
 typedef struct own_origin {

@@ -52,6 +52,8 @@ typedef struct block_origin {
     const um_type *remains; /* a copy that points into no library */
     um_site made_at, deleted_at;
     attachment *attached;
+    bool is_type_lost;   /* with its library; `type` is then `remains` */
+    unsigned lost_flags; /* what the type's were */
 } block_origin;
 
 /* The word holds the size above RECORD_SIZE_SHIFT, and is 0 until its slot is first used. */
@@ -189,6 +191,16 @@ static inline const um_type *block_type(const block *of) {
                                                                        : known->remains;
 }
 
+/* Whether the library that described the block's type has been unloaded. */
+static inline bool block_type_is_lost(const block *of) {
+    return record_origin(of->record)->is_type_lost;
+}
+
+/* The flags that a lost type had; otherwise 0. */
+static inline unsigned block_lost_flags(const block *of) {
+    return record_origin(of->record)->lost_flags;
+}
+
 static inline size_t block_count(const block *array) {
     return array->size / element_size(block_type(array));
 }
@@ -216,6 +228,10 @@ static inline bool record_set_flag(block_record *record, uint64_t flag, bool val
 /* One bit that a caller may borrow for a while. Returns what it was; new blocks have it clear. */
 static inline bool block_mark(const block *marked, bool value) {
     return record_set_flag(marked->record, RECORD_MARK, value);
+}
+
+static inline bool block_is_marked(const block *asked) {
+    return record_word(asked->record) & RECORD_MARK;
 }
 
 /* Until block_let_go, the block is not resized in place and its slot is not used again, so

@@ -180,6 +180,10 @@ static um_status find_and_run(const void *handle, const um_options *options, ses
         text_add(&cause, "; give what um_mirror returned");
         return fail_with(UM_ERROR_ARGUMENT, &cause);
     }
+    if (block_type_is_lost(&where.block))
+        return fail(UM_ERROR_UNSUPPORTED,
+                    "the library that described %s has been unloaded; make a new mirror",
+                    block_type(&where.block)->name);
     TRY(request_require_whole(options, &where, handle));
     return run_session((mirror *)block_attachment(&where.block), options,
                        request_context(options, handle), work, job);

@@ -25,6 +25,20 @@ static um_status delete_graph(const um_type *type, const char *handle, size_t co
     return status;
 }
 
+/* The caller's description can stand in for one that is gone, but not for its hooks. */
+static um_status delete_orphan(const um_type *pointee, const place *where, const char *handle,
+                               const um_options *options) {
+    const um_type *made_as = block_type(&where->block);
+    const bool has_hooks = block_lost_flags(&where->block) & (UM_HAS_FINI | UM_REACHES_FINI);
+    if (!has_hooks && pointee && pointee->id == made_as->id &&
+        pointee->fingerprint == made_as->fingerprint)
+        return delete_graph(pointee, handle, place_count(where, handle, NULL), options);
+    return fail(UM_ERROR_UNSUPPORTED,
+                "the library that described %s has been unloaded; delete it %s", made_as->name,
+                has_hooks ? "before the dlclose, while its UM_FINI is there"
+                          : "before the dlclose, or through a pointer of the same type");
+}
+
 static inline um_status delete_handle(const um_type *pointee, const char *handle,
                                       const um_options *options) {
     int device = 0;
@@ -38,6 +52,8 @@ static inline um_status delete_handle(const um_type *pointee, const char *handle
         return status;
     }
     const block_role role = block_role_of(&where.block);
+    if (role <= ROLE_CLONE && block_lost_flags(&where.block) & (UM_HAS_FOLLOWED | UM_HAS_FINI))
+        return delete_orphan(pointee, &where, handle, options);
     if (role == ROLE_ARRAY && is_seen_as(pointee, block_type(&where.block))) {
         const size_t count =
             options->count != UM_NO_COUNT_ ? options->count : where.room >= pointee->head;
@@ -76,10 +92,11 @@ static bool is_leaf(const um_type *type, const block *object) {
 static inline bool delete_quickly(um_site site, const um_type *pointee, const char *object,
                                   const um_options *options) {
     block doomed;
-    if (!options_are_absent(options) || hook_depth > 0 || !block_find_array(object, &doomed))
+    if (!options_are_absent(options) || !block_find_array(object, &doomed) ||
+        block_is_marked(&doomed))
         return false;
     const um_type *type = record_origin(doomed.record)->type;
-    if (is_seen_as(pointee, type)) return false;
+    if (is_seen_as(pointee, type) || block_lost_flags(&doomed)) return false;
     const bool is_read = type_needs_destroying(type);
     /* Entering may bring a reset to light. */
     if (backend_enter_quickly(is_read ? WAIT_FOR_LAUNCHES : WAIT_FOR_NOTHING) < 0 ||

@@ -2,7 +2,7 @@
 #ifndef UM_PACK_SERVICES_H
 #define UM_PACK_SERVICES_H
 
-#include "pack/buffers.h"
+#include "buffers.h"
 
 /* All but `call` act for the current call, and record their failures in it. */
 typedef struct um_services {

@@ -5,8 +5,6 @@ set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/um")
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 
-# jemalloc and MPI are found at run time where they were at build time.
-set_target_properties(um PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(um-doctor PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 
 install(TARGETS um umgen EXPORT um-targets)
@@ -34,9 +32,18 @@ function(um_install_pc name component)
         DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig" COMPONENT ${component})
 endfunction()
 
+# pkg-config cannot tell executables from libraries. So its -lum_jemalloc is a linker script, which
+# adds the library only for the reference that <um/detail/tables.h> makes in an executable.
+if(TARGET um_jemalloc)
+    install(TARGETS um_jemalloc EXPORT um-targets LIBRARY NAMELINK_SKIP)
+    file(GENERATE OUTPUT script/libum_jemalloc.so CONTENT "INPUT(AS_NEEDED(libum_jemalloc.so.0))\n")
+    install(FILES "${CMAKE_CURRENT_BINARY_DIR}/script/libum_jemalloc.so" TYPE LIB)
+    set(pc_jemalloc "-lum_jemalloc ")
+endif()
 um_install_pc(um core)
 
 if(TARGET um_mpi)
+    # MPI is found at run time where it was at build time.
     set_target_properties(um_mpi PROPERTIES
         EXPORT_NAME mpi INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
     target_link_options(um_mpi PRIVATE LINKER:--exclude-libs,ALL)

@@ -20,7 +20,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${CMAKE_LIBRARY_OUTPUT_DIRECTOR
 # dpkg-shlibdeps adds the shared libraries to these. It cannot see that umgen reads Clang's own
 # headers, such as stddef.h.
 set(CPACK_DEBIAN_CORE_PACKAGE_NAME um)
-set(CPACK_DEBIAN_CORE_PACKAGE_DEPENDS "libc6-dev, libjemalloc2 (>= 5.3.0)")
+set(CPACK_DEBIAN_CORE_PACKAGE_DEPENDS "libc6-dev")
 if(UM_LIBCLANG_INCLUDE_DIR MATCHES "^/usr/lib/llvm-([0-9]+)/")
     string(APPEND CPACK_DEBIAN_CORE_PACKAGE_DEPENDS ", libclang-common-${CMAKE_MATCH_1}-dev")
 endif()

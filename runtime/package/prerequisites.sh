@@ -49,7 +49,7 @@ need_build_tools() {
     need cmake "CMake 3.22 or later" has_command cmake
     need ninja-build Ninja has_command ninja
     need libclang-dev "libclang 14 or later, with its headers" has_libclang
-    need libjemalloc-dev "jemalloc 5.3 or later, with its header" has_header jemalloc/jemalloc.h
+    want libjemalloc-dev "jemalloc 5.3 or later, with its header" has_header jemalloc/jemalloc.h
     need libxxhash-dev "xxHash's header" has_header xxhash.h
     if has_command nvcc || [[ -x /usr/local/cuda/bin/nvcc ]]; then
         need g++ "a C++ compiler, for nvcc" has_command g++

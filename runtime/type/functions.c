@@ -1,12 +1,18 @@
 #include "type/functions.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "backend/backend.h"
+#include "memory/memory.h"
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static um_module *modules;
+static atomic_bool is_exiting;
+
+static void note_exit(void) {
+    is_exiting = true;
+}
 
 static void forget_readers(void) {
     pthread_rwlock_init(&lock, NULL);
@@ -21,6 +27,8 @@ void um_impl_add_module(um_module *module) {
     module->next = modules;
     modules = module;
     pthread_rwlock_unlock(&lock);
+    /* It runs before the libraries' destructors, and so tells an exit from a dlclose. */
+    atexit(note_exit);
 }
 
 void um_impl_remove_module(um_module *module) {
@@ -29,7 +37,9 @@ void um_impl_remove_module(um_module *module) {
     while (*link != module) link = &(*link)->next;
     *link = module->next;
     pthread_rwlock_unlock(&lock);
+    if (is_exiting) return;
     backend_forget_module(module);
+    memory_forget_library(module);
 }
 
 static const char *name_in(const um_module *module, uintptr_t address) {

@@ -4,7 +4,7 @@ endif()
 
 um_add_runtime_on_double(um_with_faults ledger.c resources.c)
 foreach(function malloc calloc realloc aligned_alloc posix_memalign strdup free mmap munmap
-        mallocx dallocx mallctl pthread_create)
+        pthread_create)
     target_link_options(um_with_faults PRIVATE LINKER:--wrap=${function})
 endforeach()
 

@@ -1,7 +1,6 @@
 #include "resources.h"
 
 #include <errno.h>
-#include <jemalloc/jemalloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -82,28 +81,6 @@ void __wrap_free(void *memory) {
 
 void resource_free(void *memory) {
     __wrap_free(memory);
-}
-
-WRAPS(mallocx);
-void *__wrap_mallocx(size_t size, int flags) {
-    void *memory = is_refused(RESOURCE_MEMORY, "mallocx") ? NULL : __real_mallocx(size, flags);
-    live += memory != NULL;
-    return memory;
-}
-
-WRAPS(dallocx);
-void __wrap_dallocx(void *memory, int flags) {
-    live--;
-    __real_dallocx(memory, flags);
-}
-
-WRAPS(mallctl);
-int __wrap_mallctl(const char *name, void *old, size_t *old_size, void *value, size_t size) {
-    const bool creates = strstr(name, "create") != NULL;
-    if (creates && is_refused(RESOURCE_MEMORY, name)) return EAGAIN;
-    const int error = __real_mallctl(name, old, old_size, value, size);
-    if (error == 0) live += creates - (strstr(name, "destroy") != NULL);
-    return error;
 }
 
 WRAPS(mmap);

@@ -6,7 +6,7 @@
 #include <um/um.h>
 
 typedef enum resource {
-    RESOURCE_MEMORY, /* the malloc family, mmap, and jemalloc's arenas and pages */
+    RESOURCE_MEMORY, /* the malloc family, and mmap */
     RESOURCE_THREAD,
     RESOURCE_COUNT
 } resource;
@@ -19,7 +19,7 @@ UM_API const char *resource_stop_failing(void);
 
 UM_API size_t resource_requests(resource kind);
 
-/* The mappings, and jemalloc's arenas and pages, that um holds. Heap blocks are in the ledger. */
+/* The mappings that um holds. Heap blocks are in the ledger. */
 UM_API long resource_mappings(void);
 
 /* free, for what um hands to its caller. */

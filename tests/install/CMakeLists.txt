@@ -17,6 +17,13 @@ endif()
 um_add_test(own_malloc SOURCES own_malloc.c LIBRARIES um::um ${CMAKE_DL_LIBS})
 um_add_ctest(exports COMMAND "${here}/exports" "${PROJECT_BINARY_DIR}" $<TARGET_FILE:um>)
 
+add_subdirectory(plugin)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+foreach(script reload with_torch)
+    um_add_ctest(plugin_${script}
+        COMMAND Python3::Interpreter -B "${here}/plugin/${script}.py" $<TARGET_FILE:scale>)
+endforeach()
+
 set(scripts moved-prefix makefile deb fetch-content without-tests)
 if(TARGET um_mpi)
     list(APPEND scripts mpi-component)

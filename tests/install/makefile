@@ -8,6 +8,9 @@ use_pkg_config
 cp -r "$root"/docs/examples/{makefile,particles} .
 make -C makefile
 check_particles makefile/particles "$prefix"
+if [[ $(pkg-config --libs um) == *jemalloc* ]]; then
+    ldd makefile/particles | grep -F "libum_jemalloc.so.0 => $prefix" || fail "it has no jemalloc"
+fi
 
 make -C makefile
 [[ -z $(find makefile -type f -newer result.txt) ]] || fail "make rebuilt when nothing had changed"

@@ -1,4 +1,4 @@
-/* Linking um leaves the program with the C library's malloc, and um with jemalloc's mallocx. */
+/* Linking um replaces nothing that the program or its other libraries use. */
 #include <criterion/criterion.h>
 #include <dlfcn.h>
 #include <malloc.h>
@@ -24,9 +24,10 @@ Test(linking, malloc_stays_with_the_c_library) {
         assert_bound_to(symbols[i], "/libc.so");
 }
 
-Test(linking, um_gets_jemalloc) {
-    assert_bound_to("mallocx", "/libjemalloc.so");
-    assert_bound_to("mallctl", "/libjemalloc.so");
+Test(linking, nothing_of_jemalloc_shows) {
+    const char *const symbols[] = {"mallocx", "mallctl", "malloc_conf", "_Znwm", "_ZdlPv"};
+    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++)
+        cr_assert_null(dlsym(RTLD_DEFAULT, symbols[i]), "%s is defined", symbols[i]);
 }
 
 Test(linking, the_two_heaps_stay_apart) {

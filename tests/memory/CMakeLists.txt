@@ -3,10 +3,16 @@ get_target_property(allocator_sources um_objects SOURCES)
 list(FILTER allocator_sources INCLUDE REGEX "/runtime/(base|memory)/[a-z_]+\\.c$")
 add_library(allocator_alone OBJECT scripted_backend.c ${allocator_sources})
 target_link_libraries(allocator_alone PUBLIC
-    um_internals Threads::Threads "${UM_JEMALLOC_LIBRARY}" ${CMAKE_DL_LIBS})
+    um_internals Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(allocator_alone INTERFACE "LINKER:--wrap=malloc,--wrap=calloc")
 
-um_add_test(allocator SOURCES records_test.c reuse_test.c trouble_test.c LIBRARIES allocator_alone)
+um_add_test(allocator SOURCES arena_test.c records_test.c reuse_test.c trouble_test.c
+    LIBRARIES allocator_alone)
+if(TARGET um_jemalloc)
+    # MALLOC_CONF chooses the kind of arena: a jemalloc that would fill memory is not used.
+    target_link_libraries(test_allocator PRIVATE -Wl,--no-as-needed um_jemalloc)
+    um_add_ctest(allocator_without_jemalloc COMMAND test_allocator ENVIRONMENT MALLOC_CONF=junk:true)
+endif()
 add_executable(test_allocator_threads threads_test.c)
 target_link_libraries(test_allocator_threads PRIVATE allocator_alone)
 um_add_ctest(allocator_threads COMMAND test_allocator_threads LABELS threads)
@@ -26,8 +32,5 @@ um_generate(leak_at_exit HEADERS graphs.h)
 um_add_ctest(leaks_at_exit COMMAND leak_at_exit ENVIRONMENT UM_LEAKS=1)
 set_tests_properties(leaks_at_exit PROPERTIES PASS_REGULAR_EXPRESSION
     "^um: 2 live blocks, 64 bytes\n  1 block of Table from leak_at_exit.c:[^\n]*\n    1 block of Row ")
-
-um_add_ctest(jemalloc_may_not_fill COMMAND leak_at_exit ENVIRONMENT MALLOC_CONF=junk:true)
-set_tests_properties(jemalloc_may_not_fill PROPERTIES PASS_REGULAR_EXPRESSION "out of MALLOC_CONF")
 
 um_add_ctest(prefetch_example COMMAND prefetch)

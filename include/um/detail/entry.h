@@ -26,6 +26,9 @@ typedef struct um_options {
     size_t max_spare;
 } um_options;
 
+/* Does nothing. libum_jemalloc has it too, so a reference makes the linker keep that library. */
+UM_API void um_impl_link_jemalloc(void);
+
 /* um_new is begin, the caller's assignments, then finish, which may move the object. */
 UM_API void *um_impl_new_begin(um_site site, um_space space, const um_type *type);
 /* In place of begin, with the text of designators that hold an index. */

@@ -11,6 +11,11 @@
 /* It includes every generated header, and can do without their slots. */
 #define UM_TABLES_FILE_
 
+/* Only in an executable: a library that has jemalloc cannot be loaded with dlopen. */
+#if defined(__PIE__) || !defined(__PIC__)
+__attribute__((used)) static void (*const um_impl_wants_jemalloc)(void) = um_impl_link_jemalloc;
+#endif
+
 typedef int um_impl_init_fn(void *object);
 typedef void um_impl_fini_fn(void *object);
 

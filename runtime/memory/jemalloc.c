@@ -1,10 +1,13 @@
-#include "memory/arena.h"
-
+/* libum_jemalloc: arenas from a jemalloc that is linked in and hidden, so that it replaces nobody's
+ * malloc or operator new. Its thread-local storage cannot be loaded with dlopen, so only
+ * executables link this library, and libum looks for it.
+ *
+ * jemalloc never gives back part of what an arena has retained, so each range has its own. */
 #include <jemalloc/jemalloc.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
+#include "memory/arena.h"
 
 struct arena {
     extent_hooks_t hooks; /* first, since that is the address that the hooks are given */
@@ -61,23 +64,34 @@ static bool jemalloc_fills_memory(void) {
     return zero || strcmp(junk, "false") != 0;
 }
 
-um_status arena_create(char *start, size_t size, arena **made) {
-    if (jemalloc_fills_memory())
-        return fail(UM_ERROR_UNSUPPORTED, "jemalloc is set to fill memory, which the host may not "
-                                          "touch; take junk and zero out of MALLOC_CONF");
+static void destroy(arena *doomed) {
+    control(doomed, "destroy", NULL);
+    free(doomed);
+}
+
+static char *take(arena *from, size_t size, size_t align) {
+    return mallocx(size, MALLOCX_ARENA(from->index) | MALLOCX_TCACHE_NONE |
+                             MALLOCX_ALIGN(align > ARENA_PAGE ? align : ARENA_PAGE));
+}
+
+static void give(arena *to, char *taken, size_t size) {
+    (void)to, (void)size;
+    dallocx(taken, MALLOCX_TCACHE_NONE);
+}
+
+static arena *create(char *start, size_t size) {
     arena *self = malloc(sizeof *self);
-    if (!self) return fail_no_memory();
+    if (!self) return NULL;
     /* The hooks that are left out, to free, decommit and purge, count as refused. */
     *self = (arena){.hooks = {.alloc = hand_over, .split = allow_split, .merge = allow_merge},
                     .unused = start,
                     .end = start + size};
     arena_config config = {.extent_hooks = &self->hooks, .metadata_use_hooks = false};
     size_t index_size = sizeof self->index;
-    const int error = mallctl("experimental.arenas_create_ext", &self->index, &index_size, &config,
-                              sizeof config);
-    if (error) {
+    if (mallctl("experimental.arenas_create_ext", &self->index, &index_size, &config,
+                sizeof config) != 0) {
         free(self);
-        return fail(UM_ERROR_MEMORY, "jemalloc (5.3 or later) made no arena: %s", strerror(error));
+        return NULL;
     }
 
     /* Without decay, all free pages lie in one set, where neighbours are merged at once. */
@@ -86,23 +100,17 @@ um_status arena_create(char *start, size_t size, arena **made) {
     control(self, "muzzy_decay_ms", &at_once);
 
     /* jemalloc does not merge what it got in separate calls, so it is made to ask for all now. */
-    char *nearly_all = arena_take(self, size - size / 8, 1);
-    if (nearly_all) arena_give(nearly_all);
-    *made = self;
-    return UM_OK;
+    char *nearly_all = take(self, size - size / 8, 1);
+    if (nearly_all) dallocx(nearly_all, MALLOCX_TCACHE_NONE);
+    return self;
 }
 
-void arena_destroy(arena *doomed) {
-    control(doomed, "destroy", NULL);
-    free(doomed);
+/* Before 5.3 an arena kept its own records in the range. */
+const arena_calls *um_impl_jemalloc_arenas(void) {
+    static const arena_calls calls = {create, destroy, take, give};
+    size_t path[4], length = sizeof path / sizeof *path;
+    const bool is_recent = mallctlnametomib("experimental.arenas_create_ext", path, &length) == 0;
+    return is_recent && !jemalloc_fills_memory() ? &calls : NULL;
 }
 
-char *arena_take(arena *from, size_t size, size_t align) {
-    const size_t page = 4096;
-    return mallocx(size, MALLOCX_ARENA(from->index) | MALLOCX_TCACHE_NONE |
-                             MALLOCX_ALIGN(align > page ? align : page));
-}
-
-void arena_give(char *taken) {
-    dallocx(taken, MALLOCX_TCACHE_NONE);
-}
+void um_impl_link_jemalloc(void) {}
