@@ -20,6 +20,10 @@ need_test_tools() {
     want valgrind Valgrind has_command valgrind
     want libopenmpi-dev "MPI's headers" has_command mpicc
     want openmpi-bin mpirun has_command mpirun
+    if is_debian; then
+        want libmpich-dev "MPICH's headers"
+        want mpich MPICH
+    fi
     want zlib1g-dev zlib has_header zlib.h
     want libsvm-dev LIBSVM has_header libsvm/svm.h
     want libsuitesparse-dev CXSparse has_header suitesparse/cs.h

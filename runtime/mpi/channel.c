@@ -1,6 +1,7 @@
 #include "mpi/channel.h"
 
 #include <string.h>
+#include <threads.h>
 
 char dropped_bytes[CHUNK_SIZE];
 
@@ -12,7 +13,34 @@ um_status channel_check(int code, const char *function) {
     return FAIL(UM_ERROR_DEVICE, "%s failed: %s", function, cause);
 }
 
+/* As much as any MPI writes. */
+static char running_mpi[8192];
+
+static void ask_version(void) {
+    int length = 0;
+    MPI_Get_library_version(running_mpi, &length);
+    running_mpi[strcspn(running_mpi, ",\n")] = '\0';
+}
+
+/* Handles are pointers in Open MPI, and numbers in MPICH and all that derive from it. This
+ * library's calls reach the program's MPI, which comes first. */
+static um_status require_same_mpi(void) {
+#ifdef OPEN_MPI
+    const bool is_for_open_mpi = true;
+#else
+    const bool is_for_open_mpi = false;
+#endif
+    static once_flag once = ONCE_FLAG_INIT;
+    call_once(&once, ask_version);
+    if ((strstr(running_mpi, "Open MPI") != NULL) == is_for_open_mpi) return UM_OK;
+    return FAIL(UM_ERROR_UNSUPPORTED,
+                "um::mpi was built with %s, but this program runs with another MPI (%s); build um "
+                "with -DMPI_C_COMPILER set to the program's mpicc",
+                is_for_open_mpi ? "Open MPI" : "MPICH or one of its kind", running_mpi);
+}
+
 um_status channel_open(MPI_Comm comm, int *rank_count, bool *is_inter) {
+    TRY(require_same_mpi());
     int has_begun = 0;
     int has_ended = 0;
     MPI_Initialized(&has_begun);

@@ -15,6 +15,15 @@ um_add_ctest(mpi COMMAND "${on_ranks}" 3 $<TARGET_FILE:test_mpi> ENVIRONMENT ${e
 um_add_ctest(mpi_large COMMAND "${on_ranks}" 2 $<TARGET_FILE:test_mpi> large
     LABELS once plain ENVIRONMENT ${environment})
 
+if(NOT UM_SANITIZE)
+    get_target_property(generated test_mpi UM_GENERATED_DIR)
+    um_add_ctest(mpi_mpich COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/with-mpich" "${PROJECT_BINARY_DIR}"
+        "${generated}" LABELS once ENVIRONMENT ${environment})
+endif()
+# The script builds this for itself; here it is only compiled, for the linters.
+add_library(other_mpi OBJECT other_mpi.c)
+target_link_libraries(other_mpi PRIVATE um::mpi)
+
 if(TARGET particles-mpi)
     um_add_ctest(mpi_particles COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/particles"
         $<TARGET_FILE:particles> $<TARGET_FILE:particles-mpi> ENVIRONMENT ${environment})
