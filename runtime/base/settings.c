@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,12 +57,13 @@ static um_space read_space(void) {
 }
 
 static size_t read_threads(void) {
-    cpu_set_t allowed;
-    const long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                          ? CPU_COUNT(&allowed)
-                          : sysconf(_SC_NPROCESSORS_ONLN);
+    cpus_find(&current.cpus);
+    const int found = CPU_COUNT(&current.cpus);
+    size_t cpus = (size_t)(found > 0 ? found : sysconf(_SC_NPROCESSORS_ONLN));
+    const size_t quota = cpus_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+    if (quota < cpus) cpus = quota;
     const int64_t cap = read_number("UM_THREADS", 1, "use a whole number from 1 up");
-    return (size_t)(cap != UM_NO_NUMBER_ && cap < cpus ? cap : cpus);
+    return cap != UM_NO_NUMBER_ && (size_t)cap < cpus ? (size_t)cap : cpus;
 }
 
 static void read_all(void) {

@@ -4,6 +4,8 @@
 
 #include <um/um.h>
 
+#include "base/cpus.h"
+
 typedef enum backend_choice { BACKEND_ANY, BACKEND_CUDA, BACKEND_HOST } backend_choice;
 typedef enum check_level { CHECK_BY_CALLER, CHECK_OFF, CHECK_ARGS, CHECK_DEEP } check_level;
 
@@ -12,7 +14,8 @@ typedef struct settings {
     um_space space;         /* UM_SPACE; never UM_SPACE_DEFAULT */
     check_level check;      /* UM_CHECK */
     int64_t timeout_ms;     /* UM_TIMEOUT_MS, or UM_NO_NUMBER_ */
-    size_t threads;         /* the CPUs of the affinity mask, capped by UM_THREADS */
+    cpu_set_t cpus;         /* for um's threads */
+    size_t threads;         /* as many, capped by the CPU quota and by UM_THREADS */
     bool explain;           /* UM_EXPLAIN */
     bool leaks;             /* UM_LEAKS */
     bool oversubscribe;     /* UM_OVERSUBSCRIBE */

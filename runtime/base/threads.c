@@ -1,5 +1,6 @@
 #include "base/threads.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -127,8 +128,14 @@ int threads_start(void *(*run)(void *)) {
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    /* Otherwise it would have this thread's CPUs, which may be just one. */
+    pthread_attr_t placed;
+    pthread_attr_init(&placed);
+    pthread_attr_setaffinity_np(&placed, sizeof(cpu_set_t), &settings_get()->cpus);
     pthread_t thread;
-    const int error = pthread_create(&thread, NULL, run, NULL);
+    int error = pthread_create(&thread, &placed, run, NULL);
+    if (error == EINVAL || error == EPERM) error = pthread_create(&thread, NULL, run, NULL);
+    pthread_attr_destroy(&placed);
     if (error == 0) pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;

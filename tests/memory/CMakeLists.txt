@@ -6,8 +6,8 @@ target_link_libraries(allocator_alone PUBLIC
     um_internals Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(allocator_alone INTERFACE "LINKER:--wrap=malloc,--wrap=calloc")
 
-um_add_test(allocator SOURCES arena_test.c records_test.c reuse_test.c trouble_test.c
-    LIBRARIES allocator_alone)
+um_add_test(allocator SOURCES arena_test.c cpus_test.c records_test.c reuse_test.c
+    trouble_test.c LIBRARIES allocator_alone)
 if(TARGET um_jemalloc)
     # MALLOC_CONF chooses the kind of arena: a jemalloc that would fill memory is not used.
     target_link_libraries(test_allocator PRIVATE -Wl,--no-as-needed um_jemalloc)
@@ -32,5 +32,13 @@ um_generate(leak_at_exit HEADERS graphs.h)
 um_add_ctest(leaks_at_exit COMMAND leak_at_exit ENVIRONMENT UM_LEAKS=1)
 set_tests_properties(leaks_at_exit PROPERTIES PASS_REGULAR_EXPRESSION
     "^um: 2 live blocks, 64 bytes\n  1 block of Table from leak_at_exit.c:[^\n]*\n    1 block of Row ")
+
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    add_executable(bound_by_openmp bound.c)
+    um_generate(bound_by_openmp HEADERS bound.h)
+    target_link_libraries(bound_by_openmp PRIVATE gomp)
+    um_add_ctest(bound_by_openmp COMMAND bound_by_openmp
+        ENVIRONMENT UM_BACKEND=host OMP_PROC_BIND=true OMP_PLACES=threads)
+endif()
 
 um_add_ctest(prefetch_example COMMAND prefetch)
