@@ -12,6 +12,9 @@ enum { MAX_DEVICES = 32 };
 
 typedef struct CUstream_st backend_stream; /* NULL is the legacy default stream */
 
+/* An idle device passes an event well within this. */
+enum { MOMENT_NS = 200 * 1000 };
+
 /* ---- Devices ---- */
 
 /* Starts each public call: picks the back end on first use, and gives the thread's current device.
@@ -80,6 +83,15 @@ int backend_enter_quickly(host_wait wait);
 /* Whether a launch of um's, or on the host back end a copy, may be unfinished. It never waits. */
 bool backend_has_pending_work(void);
 
+/* Whether all of the device's work is done, or gets done within a moment. False if in doubt. */
+bool backend_is_idle(int device);
+
+/* Whether the host must keep off managed memory while any kernel runs. */
+bool backend_is_exclusive(void);
+
+/* Fails on a device that has faulted. It is all that new memory needs which is not managed. */
+um_status backend_refuse_fault(void);
+
 /* ---- Waits. Each obeys UM_TIMEOUT_MS, names a faulted or running kernel, and is refused rather
  * than break a stream capture. ---- */
 
@@ -89,15 +101,15 @@ um_status backend_wait_device(int device, int64_t timeout_ms);
 um_status backend_follow_device(int device);
 um_status backend_wait_stream(int device, backend_stream *stream, int64_t timeout_ms);
 
-/* A point in one stream, or in all of a device's work. */
+/* A point in one stream, or in all work. */
 typedef struct backend_event backend_event;
 
 um_status backend_event_create(int device, backend_event **event);
 void backend_event_destroy(backend_event *event); /* also one from before a reset */
 um_status backend_event_record(backend_event *event, backend_stream *stream);
-/* After all work queued on the device so far, by anyone and in any stream. It does not wait; where
- * the driver cannot mark such a point, the event may stay pending until a wait for it or the
- * device. */
+/* After all work queued so far, by anyone and in any stream, and on every device, since each can
+ * use another's memory. It does not wait; where the driver cannot mark such a point, the event may
+ * stay pending until a wait for it or the device. */
 um_status backend_event_record_all(backend_event *event);
 bool backend_event_is_done(backend_event *event);          /* true if never recorded */
 bool backend_event_needs_wait(const backend_event *event); /* it cannot get done by itself */

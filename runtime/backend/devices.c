@@ -12,6 +12,16 @@
 static atomic_bool is_ready;
 static platform_error cuda_refusal;
 
+static void warn_of_refusal(void) {
+    const char *cure = cuda_platform->cure(cuda_refusal);
+    if (!cure) return;
+    const error_meaning meaning = cuda_platform->explain(cuda_refusal);
+    fprintf(stderr,
+            "um: CUDA failed to start, so kernels run on the CPU: %s (%s); %s. UM_BACKEND=host "
+            "silences this\n",
+            meaning.words, meaning.name, cure);
+}
+
 static void choose(void) {
     const settings *wishes = settings_get();
     if (wishes->complaint) return;
@@ -22,6 +32,8 @@ static void choose(void) {
             platform = cuda_platform;
         else if (wishes->backend == BACKEND_CUDA)
             return;
+        else if (cuda_platform)
+            warn_of_refusal();
     }
     if (platform != cuda_platform) {
         host_platform.open(&platform_is_exclusive);
@@ -45,10 +57,11 @@ static um_status fail_without_platform(void) {
         return fail(UM_ERROR_DEVICE, "UM_BACKEND=cuda, but this um was built without CUDA; unset "
                                      "the variable, or build um with -DUM_CUDA=ON");
     const error_meaning meaning = cuda_platform->explain(cuda_refusal);
+    const char *cure = cuda_platform->cure(cuda_refusal);
     return fail(UM_ERROR_DEVICE,
-                "UM_BACKEND=cuda, but no GPU answers: %s (%s); check the driver with nvidia-smi, "
-                "or unset the variable to run on the CPU",
-                meaning.words, meaning.name);
+                "UM_BACKEND=cuda, but no GPU answers: %s (%s); %s, or unset the variable to run on "
+                "the CPU",
+                meaning.words, meaning.name, cure ? cure : "check the driver with nvidia-smi");
 }
 
 const char *um_backend(void) {

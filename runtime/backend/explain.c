@@ -8,7 +8,7 @@
 #include "backend/host/host.h"
 
 static _Atomic(backend_describer *) describe;
-static struct sigaction earlier;
+static struct sigaction earlier_segv, earlier_bus;
 
 void backend_set_describer(backend_describer *describer) {
     atomic_store(&describe, describer);
@@ -45,6 +45,7 @@ static void explain_on_host(const void *address) {
 }
 
 static void pass_on(int number, siginfo_t *info, void *context) {
+    const struct sigaction earlier = number == SIGBUS ? earlier_bus : earlier_segv;
     const bool is_function = earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN;
     if (!is_function || (earlier.sa_flags & SA_RESETHAND)) {
         /* A faulting instruction runs again, and then meets the earlier action. */
@@ -71,5 +72,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
 void explain_crashes(void) {
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigemptyset(&action.sa_mask);
-    sigaction(SIGSEGV, &action, &earlier);
+    sigaction(SIGSEGV, &action, &earlier_segv);
+    /* A Jetson answers a touch of closed managed memory with this one. */
+    if (platform_is_exclusive) sigaction(SIGBUS, &action, &earlier_bus);
 }

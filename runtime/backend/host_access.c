@@ -20,8 +20,14 @@ static void release(void) {
 }
 
 static um_status wait_for_every_kernel(waiter *waiter) {
-    for (int device = 0; device < MAX_DEVICES; device++)
-        if (platform->is_entered(device)) TRY(wait_for_device(waiter, device));
+    for (int device = 0; device < MAX_DEVICES; device++) {
+        const platform_error error = platform->join(device);
+        if (error == PLATFORM_UNABLE) continue;
+        TRY(check_wait(device, error));
+        /* A query that finds all work done gives managed memory back, as a wait does. */
+        if (journal_may_be_pending(WAIT_FOR_LAUNCHES) || !backend_is_idle(device))
+            TRY(wait_for_device(waiter, device));
+    }
     return UM_OK;
 }
 
@@ -42,6 +48,14 @@ um_status backend_begin_host_access(host_wait wait) {
 
 void backend_end_host_access(void) {
     if (platform_is_exclusive && !backend_in_kernel()) release();
+}
+
+bool backend_is_exclusive(void) {
+    return platform_is_exclusive;
+}
+
+um_status backend_refuse_fault(void) {
+    return refuse_after_fault();
 }
 
 bool backend_has_pending_work(void) {

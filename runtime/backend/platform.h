@@ -82,7 +82,10 @@ typedef struct platform_calls {
 
     /* Each is NULL where the platform has no use for it. */
     bool (*is_gone)(void);
-    bool (*is_entered)(int device);
+    /* What mends a failure to open; NULL if the machine simply has no such device. */
+    const char *(*cure)(platform_error refusal);
+    /* Enters a device if anybody in the process uses it, and is PLATFORM_UNABLE otherwise. */
+    platform_error (*join)(int device);
     platform_error (*can_reach)(int device, int owner, um_space space, bool *can);
     platform_error (*identify)(const void *address, foreign_memory *found);
     /* Queues the module's preparation in a stream of the platform's own. */

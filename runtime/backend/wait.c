@@ -142,6 +142,19 @@ um_status wait_for_device(waiter *waiter, int device) {
     return UM_OK;
 }
 
+bool backend_is_idle(int device) {
+    platform_event *event = &(platform_event){0};
+    if (backend_in_kernel() || borrow_event(device, &event) != PLATFORM_OK) return false;
+    const int64_t deadline = now_ns() + MOMENT_NS;
+    platform_error error = platform->record_all(device, event);
+    if (!error)
+        while ((error = platform->query_event(device, event)) == PLATFORM_BUSY &&
+               now_ns() < deadline) {
+        }
+    return_event(device, event);
+    return error == PLATFORM_OK;
+}
+
 uint64_t wait_moment(int device) {
     return atomic_load(&device_waits[device].begun);
 }

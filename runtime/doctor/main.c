@@ -34,9 +34,15 @@ static const char *page_allocator(void) {
 static bool examine(bool is_timed) {
     um_on_error(keep_quiet, NULL);
     print_version();
+    fflush(stdout);
     printf("back end: %s\n", um_backend());
     printf("page allocator: %s\n", page_allocator());
-    survey_print(stdout);
+    const bool has_driver = survey_print(stdout);
+    const char *wish = getenv("UM_BACKEND");
+    if (has_driver && !(wish && *wish) && strcmp(um_backend(), "host") == 0) {
+        printf("FAILED: there is a driver, but CUDA did not start; um has said why, above\n");
+        return false;
+    }
     if (um_sync() != UM_OK) {
         printf("FAILED: %s\n", um_last_error());
         return false;

@@ -19,6 +19,9 @@ UM_TYPE(sample);
 /* Adds the step to value i, counted row by row. */
 UM_KERNEL void sample_advance(size_t i, sample *table);
 
+/* Waits for *go, but only for a while, and then writes ones. */
+UM_KERNEL void sample_linger(size_t i, const int *go, unsigned *to UM_LEN(UM_N));
+
 UM_KERNEL void sample_copy(size_t i, unsigned *to UM_LEN(UM_N), const unsigned *from UM_LEN(UM_N));
 
 #endif

@@ -37,7 +37,7 @@ static um_status check_hint(hint given) {
 static um_status send_hint(hint given, int device, const footprint *pages,
                            const um_options *options) {
     if (pages->count == 0) return UM_OK;
-    if (given.is_advice) return backend_advise(device, pages->at, pages->count, given.advice);
+    if (given.is_advice) return memory_advise(device, pages->at, pages->count, given.advice);
     return backend_prefetch(device, options_stream(options), pages->at, pages->count,
                             given.destination);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "memory/advice.h"
 #include "memory/live.h"
 #include "memory/origins.h"
 #include "memory/page_table.h"
@@ -225,6 +226,7 @@ __attribute__((noinline)) static void delete_any(const block *doomed, um_site si
         resets_catch_up();
         record_delete(doomed->record, known);
     } else {
+        if (run_is_advised(doomed->run)) advice_clear_block(doomed);
         if (has_tool) tools_remove_block(doomed);
         if (block_is_held(doomed))
             record_delete(doomed->record, known);
@@ -250,8 +252,8 @@ void block_delete(const block *doomed, um_site site) {
     biased_lock *lock = &owner->heap->lock;
     /* An own_origin is never a key, so blocks with an attachment are not found. */
     const block_origin *known = origin_of_deleted(record_origin(record), site);
-    if (!known || has_tool || run_is_lost(in) || block_is_held(doomed) || lock != favoured_lock ||
-        !lock_enter_favoured(lock)) {
+    if (!known || has_tool || run_is_lost(in) || run_is_advised(in) || block_is_held(doomed) ||
+        lock != favoured_lock || !lock_enter_favoured(lock)) {
         delete_any(doomed, site);
         return;
     }

@@ -228,6 +228,15 @@ void chunks_forget(int device, unsigned epoch) {
     chunks_unlock();
 }
 
+void chunks_note_advice(const char *address) {
+    const slot_run *in = run_at(address);
+    if (!in) return;
+    chunks_lock();
+    for (chunk *at = chunks[in->device]; at; at = at->next)
+        if ((uintptr_t)address - (uintptr_t)at->start < at->size) at->is_advised = true;
+    chunks_unlock();
+}
+
 size_t chunks_trim(void) {
     size_t freed = 0;
     for (int device = 0; device < MAX_DEVICES; device++) freed += free_idle(device, true);

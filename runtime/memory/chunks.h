@@ -27,6 +27,9 @@ unsigned chunks_epoch(int device);
 /* Drops the chunks that a reset has taken, and starts the new epoch. */
 void chunks_forget(int device, unsigned epoch);
 
+/* Sets is_advised in the chunk at that address, if there is one. */
+void chunks_note_advice(const char *address);
+
 /* Frees the chunks that hold no run, and returns their bytes. No lock is held. */
 size_t chunks_trim(void);
 

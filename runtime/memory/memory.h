@@ -40,6 +40,9 @@ bool block_resize(block *resized, size_t size);
 /* Ends a block_hold, by the block's start. */
 void block_let_go(const void *start);
 
+/* backend_advise, for advice that ends with the blocks on those pages. */
+um_status memory_advise(int device, const page_run *runs, size_t count, um_advice advice);
+
 /* The library at that address is being unloaded. Blocks of its types keep only their remains. */
 void memory_forget_library(const void *address);
 

@@ -3,11 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-enum {
-    RETRY_COUNT = 256,
-    /* An idle device passes a fence well within this, and a new chunk takes longer. */
-    PATIENCE_NS = 200 * 1000
-};
+enum { RETRY_COUNT = 256 };
 
 /* How much may pile up behind a pending fence before an allocation waits: behind one that a kernel
  * holds up, and behind one that passes only with a wait. */
@@ -58,7 +54,7 @@ static bool set_fence(int device, backend_event **fence) {
 }
 
 static bool passes(backend_event *fence, bool is_patient) {
-    const int64_t deadline = is_patient ? now_ns() + PATIENCE_NS : 0;
+    const int64_t deadline = is_patient ? now_ns() + MOMENT_NS : 0;
     while (!backend_event_is_done(fence))
         if (!is_patient || now_ns() > deadline) return false;
     return true;

@@ -88,6 +88,7 @@ typedef struct chunk {
     pool_id pool;
     struct arena *arena; /* NULL in a chunk for one run at a time */
     size_t used;
+    atomic_bool is_advised; /* some of its pages have been, at some time */
     struct chunk *next;
 } chunk;
 
@@ -105,6 +106,7 @@ struct slot_run {
     _Atomic unsigned epoch;
     um_space space;
     int device;
+    atomic_bool is_advised;
     struct chunk *chunk;
     struct lane *lane;
 

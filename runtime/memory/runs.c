@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "memory/advice.h"
 #include "memory/page_table.h"
 #include "memory/tools.h"
 
@@ -84,6 +85,7 @@ um_status run_create(pool_id pool, unsigned size_class, size_t size, size_t alig
     self->has_links = pool.has_links;
     atomic_store(&self->epoch, chunks_epoch(pool.device));
     free_all_slots(self);
+    advice_clear_run(self, taken.size);
     page_table_set(self->start, taken.size, self);
     *made = self;
     return UM_OK;

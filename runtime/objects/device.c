@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "objects/undo.h"
 
-enum { PATTERN_SIZE = 1 << 20 };
+enum { PATTERN_SIZE = 1 << 20, LEAST_TO_CLEAR = 8 << 20 };
 
 static um_status repeat(const block *pattern, char *to, size_t size) {
     TRY(backend_refuse_capture(pattern->device, NULL));
@@ -31,6 +31,12 @@ um_status device_construct(int device, const um_type *type, char *objects, size_
     if (status == UM_OK) status = repeat(&pattern, objects, count * type->size);
     block_delete(&pattern, current_call->site);
     return status;
+}
+
+bool device_should_clear(const um_type *type, const block *array) {
+    return array->space == UM_SPACE_MANAGED && array->size >= LEAST_TO_CLEAR &&
+           !(type->flags & (UM_HAS_LINKS | UM_HAS_INIT)) && !type_has_defaults(type) &&
+           backend_is_idle(array->device);
 }
 
 um_status device_take_over(const um_type *type, block *moved) {

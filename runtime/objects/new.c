@@ -33,6 +33,21 @@ static inline bool has_tail(const um_type *type) {
     return type->flags & UM_HAS_LINKS && type_has_tail(type);
 }
 
+/* New memory can be closed to the host only if it is managed. But a hook may touch any. */
+static bool needs_host_access(um_space space, const um_type *type) {
+    if (space == UM_SPACE_DEFAULT) space = settings_get()->space;
+    return space == UM_SPACE_MANAGED || type->flags & (UM_HAS_INIT | UM_HAS_FINI);
+}
+
+static um_status begin_access(um_space space, const um_type *type) {
+    return needs_host_access(space, type) ? backend_begin_host_access(WAIT_FOR_NOTHING)
+                                          : backend_refuse_fault();
+}
+
+static void end_access(um_space space, const um_type *type) {
+    if (backend_is_exclusive() && needs_host_access(space, type)) backend_end_host_access();
+}
+
 /* Objects for the device space are built in pinned memory. */
 static destination on_host(destination to) {
     return (destination){to.space == UM_SPACE_DEVICE ? UM_SPACE_PINNED : to.space, to.device};
@@ -59,9 +74,9 @@ static um_status begin_one(um_space space, const um_type *type, bool is_draft, c
     if (!type) return fail_no_memory();
     destination to = {0};
     TRY(choose_destination(space, type, &to));
-    TRY(backend_begin_host_access(WAIT_FOR_NOTHING));
+    TRY(begin_access(space, type));
     const um_status status = is_draft ? draft_begin(type, object) : allocate_one(to, type, object);
-    if (status != UM_OK) backend_end_host_access();
+    if (status != UM_OK) end_access(space, type);
     return status;
 }
 
@@ -120,7 +135,7 @@ __attribute__((noinline)) static void *finish_one(um_site site, um_space space, 
     if (status == UM_OK)
         status = construct_block((destination){made.space, made.device}, type, &made, 1);
     if (status == UM_OK && space == UM_SPACE_DEVICE) status = device_take_over(type, &made);
-    backend_end_host_access();
+    end_access(space, type);
     call_end(&call);
     return status == UM_OK ? made.start : NULL;
 }
@@ -128,13 +143,13 @@ __attribute__((noinline)) static void *finish_one(um_site site, um_space space, 
 void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void *object) {
     if (construct_has_more(type) || space == UM_SPACE_DEVICE || current_undo)
         return finish_one(site, space, type, object);
-    backend_end_host_access();
+    end_access(space, type);
     return object;
 }
 
 static um_status fill_array(destination to, const um_type *type, size_t count, block *made) {
     TRY(objects_allocate(to, type, count, made));
-    if (to.space != UM_SPACE_DEVICE) {
+    if (to.space != UM_SPACE_DEVICE && !device_should_clear(type, made)) {
         construct_begin(type, made->start, count);
         return construct_block(to, type, made, count);
     }
@@ -148,10 +163,10 @@ um_status new_array(um_space space, const um_type *type, size_t count, char **ma
     if (!type) return fail_no_memory();
     destination to = {0};
     TRY(choose_destination(space, type, &to));
-    TRY(backend_begin_host_access(WAIT_FOR_NOTHING));
+    TRY(begin_access(space, type));
     block array;
     const um_status status = fill_array(to, type, count, &array);
-    backend_end_host_access();
+    end_access(space, type);
     if (status == UM_OK) *made = array.start;
     return status;
 }

@@ -79,6 +79,7 @@ typedef struct cuda_double_hint {
     enum cudaMemoryAdvise advice; /* 0 for a prefetch */
     int location;                 /* a device, or cudaCpuDeviceId */
     cudaStream_t stream;
+    unsigned long long allocation; /* with which the hint ends; never that of another */
 } cuda_double_hint;
 
 /* Every range that was accepted, oldest first. The list lasts until the next hint. */

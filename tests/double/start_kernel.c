@@ -35,6 +35,8 @@ static dim3 dim3_of(um_dim size) {
 
 int cuda_double_start_kernel(const um_kernel *kernel, const um_grid *grid, const void *arguments) {
     if (!kernel->run && !global_twin) return cudaErrorInvalidDeviceFunction;
+    /* What NULL means to real launch code depends on how that was compiled. */
+    if (!grid->stream) return cudaErrorInvalidResourceHandle;
     const size_t size = kernel->arguments->size;
     const twin_launch head = {kernel, kernel->run ? NULL : global_twin, *grid};
     char bytes[sizeof head + size]; /* not on the heap, where tests count um's own requests */

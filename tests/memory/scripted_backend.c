@@ -115,6 +115,15 @@ um_status backend_identify(const void *address, foreign_memory *found) {
     return UM_OK;
 }
 
+bool backend_in_kernel(void) {
+    return false;
+}
+
+um_status backend_advise(int device, const page_run *runs, size_t count, um_advice advice) {
+    (void)device, (void)runs, (void)count, (void)advice;
+    return fail(UM_ERROR_UNSUPPORTED, "this card takes no advice");
+}
+
 /* ---- Fences ---- */
 
 struct backend_event {

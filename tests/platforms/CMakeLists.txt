@@ -4,11 +4,16 @@ endif()
 
 um_add_test(platforms
     SOURCES rig.c blame.c capture.c deletes.c drivers.c foreign.c hints.c modules.c
-        no_concurrent.c out_of_memory.c process.c reset.c two_gpus.c
+        no_concurrent.c out_of_memory.c placement.c process.c reset.c small_stack.c two_gpus.c
     LIBRARIES child_objects um_test_support um_with_faults)
 um_generate_for_double(test_platforms HEADERS table.h KERNELS table.c)
 # Optimising the tests would take longer than it saves.
 target_compile_options(test_platforms PRIVATE -O0)
+
+add_executable(green_context green.c)
+um_generate(green_context HEADERS green.h KERNELS green_kernel.c)
+target_link_libraries(green_context PRIVATE CUDA::cudart_static)
+um_add_ctest(green_context COMMAND green_context LABELS once)
 
 find_file(UM_NVTX_MEMORY_HEADER nvtx3/nvToolsExtMem.h PATHS ${CUDAToolkit_INCLUDE_DIRS}
     NO_DEFAULT_PATH)

@@ -37,6 +37,32 @@ TidyTest(deletes, nor_is_device_memory) {
     delete_under_kernel(UM_SPACE_DEVICE, new_stream(cudaStreamNonBlocking), true);
 }
 
+/* um is never called on the second GPU. */
+static void delete_under_other_gpu(um_space space) {
+    enum { LARGE = 4 << 20 };
+    int *doomed = ASSERT_MADE(um_new_array_in(space, int, LARGE));
+    gate *held = new_gate();
+    ASSERT_CUDA(cudaSetDevice(1));
+    if (space == UM_SPACE_DEVICE) ASSERT_CUDA(cudaDeviceEnablePeerAccess(0, 0));
+    LAUNCH_OWN(.gate = held, .values = doomed, .count = LENGTH, .value = 7);
+    gate_await(held, NULL);
+    ASSERT_CUDA(cudaSetDevice(0));
+    ASSERT_OK(um_delete(doomed));
+    int *fresh = ASSERT_MADE(um_new_array_in(space, int, LARGE));
+    cr_assert_neq(fresh, doomed);
+    gate_open(held);
+    ASSERT_OK(um_delete(fresh));
+    cr_assert_geq(um_trim(), 2 * sizeof(int) * LARGE);
+    cr_assert_eq(cuda_double_total().pending_kernels, 0);
+}
+
+TidyTest(deletes, memory_is_not_reused_under_another_gpus_kernel) {
+    use_platform("two_peers");
+    delete_under_other_gpu(UM_SPACE_DEFAULT);
+    delete_under_other_gpu(UM_SPACE_PINNED);
+    delete_under_other_gpu(UM_SPACE_DEVICE);
+}
+
 TidyTest(deletes, a_trim_frees_nothing_that_a_kernel_will_write) {
     enum { LARGE = 8 << 20 };
     int *doomed = ASSERT_MADE(um_new_array(int, LARGE));

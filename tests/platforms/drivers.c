@@ -1,4 +1,7 @@
 /* Machines with no GPU, an old driver, or a GPU that lacks something. */
+#include <string.h>
+
+#include "faults/child.h"
 #include "rig.h"
 
 static void run_a_program(const char *backend) {
@@ -21,6 +24,31 @@ TidyTest(drivers, without_one_programs_run_on_the_host) {
 TidyTest(drivers, without_a_gpu_programs_run_on_the_host) {
     use_platform("no_device");
     run_a_program("host");
+}
+
+static void use_the_host_twice(void) {
+    REQUIRE(um_delete(um_new(Table)) == UM_OK && strcmp(um_backend(), "host") == 0);
+}
+
+static void assert_warned(const char *platform, const char *cause, const char *cure) {
+    use_platform(platform);
+    const child_result result = run_child(use_the_host_twice);
+    cr_assert(result.has_passed, "%s", result.output);
+    if (!cause) cr_assert_str_empty(result.output);
+    if (!cause) return;
+    ASSERT_HOLDS(result.output, "kernels run on the CPU", cause, cure);
+    cr_assert_str_eq(strchr(result.output, '\n'), "\n");
+}
+
+Test(drivers, only_the_lack_of_a_driver_or_a_gpu_is_passed_over_in_silence) {
+    assert_warned("no_driver", NULL, NULL);
+    assert_warned("stub_driver", NULL, NULL);
+    assert_warned("no_device", NULL, NULL);
+    assert_warned("too_old_driver", "cudaErrorInsufficientDriver", "update the driver");
+    assert_warned("mps_down", "cudaErrorMpsConnectionFailed", "MPS daemon");
+    assert_warned("under_asan", "out of memory", "protect_shadow_gap=0");
+    cuda_double_fail((cuda_double_failure){"cudaGetDeviceCount", .error = cudaErrorUnknown});
+    assert_warned("discrete", "cudaErrorUnknown", "nvidia-smi");
 }
 
 TidyTest(drivers, insisting_on_cuda_gives_the_cause) {

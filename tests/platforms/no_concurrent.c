@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "faults/child.h"
 #include "rig.h"
 
 static void start(void) {
@@ -73,6 +74,36 @@ TidyTest(no_concurrent, a_sync_opens_managed_memory) {
     ASSERT_OK(um_sync(.stream = stream));
     assert_values(table, 2);
     ASSERT_OK(um_delete(table));
+}
+
+TidyTest(no_concurrent, an_idle_device_is_not_synchronised) {
+    ASSERT_OK(um_delete(new_table(4, 3)));
+    cr_assert_eq(cuda_double_calls("cudaDeviceSynchronize"), 0);
+}
+
+TidyTest(no_concurrent, new_pinned_objects_wait_for_no_kernel) {
+    set_variable("UM_TIMEOUT_MS", "300");
+    gate *held = new_gate();
+    LAUNCH_OWN(.gate = held);
+    gate_await(held, NULL);
+    Row *row = ASSERT_MADE(um_new_in(UM_SPACE_PINNED, Row, .n = 3));
+    int *values = ASSERT_MADE(um_new_array_in(UM_SPACE_PINNED, int, 3));
+    ASSERT_OK(um_delete(values));
+    gate_open(held);
+    ASSERT_OK(um_delete(row));
+}
+
+static void read_under_a_kernel(void) {
+    volatile int *cell = um_new(int);
+    REQUIRE(cell && um_launch(fill, 1, (int *)cell, 1) == UM_OK);
+    REQUIRE(*cell == 0);
+}
+
+Test(no_concurrent, the_programs_own_read_under_a_kernel_is_explained) {
+    set_variable("UM_EXPLAIN", "1");
+    const child_result result = run_child(read_under_a_kernel);
+    cr_assert_not(result.has_passed);
+    ASSERT_HOLDS(result.output, "the managed block of int made at no_concurrent.c", "um_sync()");
 }
 
 TidyTest(no_concurrent, launches_under_args_do_not_wait) {

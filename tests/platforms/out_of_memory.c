@@ -93,3 +93,11 @@ TidyTest(out_of_memory, a_trim_gives_back_idle_chunks_and_counts_them) {
     um_trim();
     cr_assert_lt(bytes_held(), MIB);
 }
+
+TidyTest(out_of_memory, an_integrated_gpu_may_have_what_the_page_cache_holds) {
+    need_managed();
+    use_platform("integrated");
+    char *first = ASSERT_MADE(um_new_array(char, 40 * MIB));
+    ASSERT_REFUSED(um_new_array(char, 40 * MIB), UM_ERROR_MEMORY, "UM_OVERSUBSCRIBE=1");
+    ASSERT_OK(um_delete(first));
+}

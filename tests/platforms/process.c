@@ -132,7 +132,9 @@ static void run_on_the_host(void) {
 
 Test(fork, where_only_the_program_has_used_cuda_the_child_runs_on_the_host) {
     ASSERT_CUDA(cudaFree(NULL));
-    assert_silent(run_on_the_host);
+    const child_result result = run_child(run_on_the_host);
+    cr_assert(result.has_passed, "%s", result.output);
+    ASSERT_HOLDS(result.output, "kernels run on the CPU", "fork before the first CUDA call");
 }
 
 static atomic_bool is_over;

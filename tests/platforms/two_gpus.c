@@ -110,19 +110,6 @@ TidyTest(two_gpus, work_on_the_second_makes_no_context_on_the_first) {
     cr_assert_not(cuda_double_has_context(0));
 }
 
-TidyTest(two_gpus, memory_is_not_reused_under_the_others_kernel) {
-    use_platform("two_apart");
-    int *doomed = ASSERT_MADE(um_new_array(int, 8 << 20));
-    ASSERT_CUDA(cudaSetDevice(1));
-    ASSERT_OK(um_delete(ASSERT_MADE(um_new(int))));
-    LAUNCH_OWN(.values = doomed, .count = 100, .value = 7);
-    ASSERT_OK(um_delete(doomed));
-    ASSERT_CUDA(cudaSetDevice(0));
-    um_trim();
-    ASSERT_CUDA(cudaSetDevice(1));
-    ASSERT_CUDA(cudaDeviceSynchronize());
-}
-
 TidyTest(two_gpus, a_stream_of_the_other_is_refused) {
     use_platform("two_apart");
     cudaStream_t stream = new_stream(cudaStreamDefault);

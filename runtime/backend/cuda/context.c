@@ -36,10 +36,12 @@ static cudaError_t learn_device(int device) {
 #if UM_MANAGED
     int has_managed = 0;
     int is_concurrent = 0;
+    int is_integrated = 0;
     cudaError_t error = cudaDeviceGetAttribute(&has_managed, cudaDevAttrManagedMemory, device);
     if (!error)
         error = cudaDeviceGetAttribute(&is_concurrent, cudaDevAttrConcurrentManagedAccess, device);
-    cuda_devices[device] = (device_facts){has_managed, is_concurrent};
+    if (!error) error = cudaDeviceGetAttribute(&is_integrated, cudaDevAttrIntegrated, device);
+    cuda_devices[device] = (device_facts){has_managed, is_concurrent, is_integrated};
     return error;
 #else
     (void)device;
@@ -54,8 +56,7 @@ static void restore_last_error(cudaError_t found) {
 platform_error cuda_open(bool *is_exclusive) {
     const cudaError_t last_error = cudaPeekAtLastError();
     int count = 0;
-    cudaError_t error = cudaGetDeviceCount(&count);
-    if (!error) error = driver_load();
+    cudaError_t error = driver_load(&count);
     cuda_device_count = count < MAX_DEVICES ? count : MAX_DEVICES;
     for (int device = 0; !error && device < cuda_device_count; device++) {
         error = learn_device(device);
@@ -67,8 +68,41 @@ platform_error cuda_open(bool *is_exclusive) {
     return (platform_error)error;
 }
 
-bool cuda_is_entered(int device) {
+static bool has_home(int device) {
     return atomic_load(&homes[device].context) != NULL;
+}
+
+/* Under the lock. A NULL context stands for the primary one. */
+static CUresult set_home(int device, CUcontext context) {
+    unsigned long long id = 0;
+    CUresult result = context ? CUDA_SUCCESS : driver.retain_primary(&context, device);
+    if (!result) result = driver.get_context_id(context, &id);
+    if (result) return result;
+    atomic_store(&homes[device].id, id);
+    atomic_store(&homes[device].context, context);
+    atomic_fetch_add(&home_count, 1);
+    return CUDA_SUCCESS;
+}
+
+/* The program may be running kernels on a device that um has never been called on. */
+platform_error cuda_join(int device) {
+    if (device >= cuda_device_count) return PLATFORM_UNABLE;
+    if (has_home(device)) return PLATFORM_OK;
+    unsigned flags = 0;
+    int is_active = 0;
+    CUresult result = driver.get_primary_state(device, &flags, &is_active);
+    if (!result && !is_active) return PLATFORM_UNABLE;
+    pthread_mutex_lock(&homes_lock);
+    if (!result && !has_home(device)) result = set_home(device, NULL);
+    pthread_mutex_unlock(&homes_lock);
+    return cuda_outcome((int)result);
+}
+
+/* Such a context has only part of its device's processors, and sees only part of its work. */
+static bool is_in_green_context(void) {
+    struct CUgreenCtx_st *green = NULL;
+    return driver.get_green_context && driver.get_green_context(NULL, &green) == CUDA_SUCCESS &&
+           green;
 }
 
 bool cuda_is_current(int device) {
@@ -127,12 +161,9 @@ static platform_error enter_anew(int *entered) {
     CUcontext context = NULL;
     pthread_mutex_lock(&homes_lock);
     note_resets();
-    const int code = find_context(&device, &context);
-    if (!code && !cuda_is_entered(device)) {
-        atomic_store(&homes[device].id, current.id);
-        atomic_store(&homes[device].context, context);
-        atomic_fetch_add(&home_count, 1);
-    }
+    int code = find_context(&device, &context);
+    if (!code && !has_home(device))
+        code = (int)set_home(device, is_in_green_context() ? NULL : context);
     pthread_mutex_unlock(&homes_lock);
     restore_last_error(last_error);
     current.is_set = !code;
@@ -155,7 +186,7 @@ platform_error cuda_enter(int *device) {
 int cuda_device_at_hand(void) {
     if (current.is_set) return current.device;
     int device = 0;
-    while (device + 1 < cuda_device_count && !cuda_is_entered(device)) device++;
+    while (device + 1 < cuda_device_count && !has_home(device)) device++;
     return device;
 }
 

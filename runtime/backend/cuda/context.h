@@ -5,7 +5,7 @@
 #include "backend/cuda/driver.h"
 
 typedef struct device_facts {
-    bool has_managed, has_concurrent_access;
+    bool has_managed, has_concurrent_access, is_integrated;
 } device_facts;
 
 /* Set by cuda_open. */
@@ -15,7 +15,7 @@ extern device_facts cuda_devices[MAX_DEVICES];
 platform_error cuda_open(bool *is_exclusive);
 platform_error cuda_enter(int *device);
 bool cuda_is_gone(void);
-bool cuda_is_entered(int device);
+platform_error cuda_join(int device);
 bool cuda_is_current(int device);
 
 /* The thread's device; on a worker, which has none, one that has a context already. */

@@ -55,7 +55,10 @@ static int start(platform_launch *launch) {
     const um_kernel *kernel = launch->kernel;
     launch->marks_start = launch->progress &&
                           (kernel->run || write_ticket(&launch->grid, &launch->progress->started));
-    const int code = kernel->start(kernel, &launch->grid, launch->arguments);
+    /* To code that was compiled with `--default-stream per-thread`, NULL is another stream. */
+    um_grid grid = launch->grid;
+    if (!grid.stream) grid.stream = cudaStreamLegacy; /* NOLINT(performance-no-int-to-ptr) */
+    const int code = kernel->start(kernel, &grid, launch->arguments);
     if (!code && launch->marks_end)
         launch->marks_end = write_ticket(&launch->grid, &launch->progress->finished);
     return code;
@@ -141,7 +144,8 @@ static const platform_calls calls = {
     .query_event = cuda_query_event,
     .query_stream = cuda_query_stream,
     .pause = cuda_pause,
-    .is_entered = cuda_is_entered,
+    .cure = cuda_cure,
+    .join = cuda_join,
     .can_reach = cuda_can_reach,
     .identify = cuda_identify,
     .prepare = cuda_prepare,

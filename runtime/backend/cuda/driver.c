@@ -3,6 +3,7 @@
 #include <string.h>
 
 driver_calls driver;
+static bool has_no_driver;
 
 /* `version` is the release whose form of the function is wanted. */
 static void *find(const char *name, int version) {
@@ -17,7 +18,7 @@ static void *find(const char *name, int version) {
     return address;
 }
 
-cudaError_t driver_load(void) {
+cudaError_t driver_load(int *device_count) {
     static const struct {
         const char *name;
         int version;
@@ -27,15 +28,20 @@ cudaError_t driver_load(void) {
         {"cuCtxGetCurrent", 12000, true, &driver.get_context},
         {"cuCtxSetCurrent", 12000, true, &driver.set_context},
         {"cuCtxGetId", 12000, true, &driver.get_context_id},
+        {"cuDevicePrimaryCtxGetState", 12000, true, &driver.get_primary_state},
+        {"cuDevicePrimaryCtxRetain", 12000, true, &driver.retain_primary},
         {"cuEventQuery", 12000, true, &driver.query_event},
         {"cuStreamQuery", 12000, true, &driver.query_stream},
         {"cuStreamIsCapturing", 12000, true, &driver.is_capturing},
         {"cuPointerGetAttributes", 12000, true, &driver.get_pointer_attributes},
         {"cuStreamWriteValue64", 12000, false, &driver.write_value},
+        {"cuStreamGetGreenCtx", 12040, false, &driver.get_green_context},
         {"cuCtxRecordEvent", 12050, false, &driver.record_context},
     };
     int driver_version = 0;
-    const cudaError_t error = cudaDriverGetVersion(&driver_version);
+    cudaError_t error = cudaDriverGetVersion(&driver_version);
+    has_no_driver = !error && driver_version == 0;
+    if (!error) error = cudaGetDeviceCount(device_count);
     if (error) return error;
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
         void *address =
@@ -85,4 +91,20 @@ static um_status status_of(platform_error error) {
 error_meaning cuda_explain(platform_error error) {
     const cudaError_t code = (cudaError_t)error;
     return (error_meaning){status_of(error), cudaGetErrorName(code), cudaGetErrorString(code)};
+}
+
+const char *cuda_cure(platform_error refusal) {
+    if (has_no_driver || refusal == cudaErrorStubLibrary || refusal == cudaErrorNoDevice)
+        return NULL;
+    if (refusal == cudaErrorInsufficientDriver)
+        return "update the driver, or build um with an older toolkit; um-doctor gives both "
+               "versions";
+    if (refusal == cudaErrorMemoryAllocation)
+        return "under AddressSanitizer set ASAN_OPTIONS=protect_shadow_gap=0, and otherwise lift "
+               "`ulimit -v`";
+    if (refusal == cudaErrorInitializationError)
+        return "fork before the first CUDA call, or else check the driver with nvidia-smi";
+    if (refusal >= cudaErrorMpsConnectionFailed && refusal <= cudaErrorMpsMaxConnectionsReached)
+        return "restart the MPS daemon, or unset CUDA_MPS_PIPE_DIRECTORY";
+    return "check the driver with nvidia-smi";
 }

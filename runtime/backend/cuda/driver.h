@@ -12,6 +12,8 @@ typedef struct driver_calls {
     CUresult (*get_context)(CUcontext *context);
     CUresult (*set_context)(CUcontext context);
     CUresult (*get_context_id)(CUcontext context, unsigned long long *id);
+    CUresult (*get_primary_state)(CUdevice device, unsigned *flags, int *is_active);
+    CUresult (*retain_primary)(CUcontext *context, CUdevice device);
     CUresult (*query_event)(CUevent event);
     CUresult (*query_stream)(CUstream stream);
     CUresult (*is_capturing)(CUstream stream, CUstreamCaptureStatus *status);
@@ -19,16 +21,19 @@ typedef struct driver_calls {
                                        void **values, CUdeviceptr address);
     /* NULL in a driver that lacks them. */
     CUresult (*record_context)(CUcontext context, CUevent event);
+    CUresult (*get_green_context)(CUstream stream, struct CUgreenCtx_st **green);
     CUresult (*write_value)(CUstream stream, CUdeviceptr address, cuuint64_t value, unsigned flags);
 } driver_calls;
 
 extern driver_calls driver;
 
-cudaError_t driver_load(void);
+/* Starts CUDA. */
+cudaError_t driver_load(int *device_count);
 
 /* Takes a cudaError_t or a CUresult, which number their errors alike. */
 platform_error cuda_outcome(int code);
 
 error_meaning cuda_explain(platform_error error);
+const char *cuda_cure(platform_error refusal);
 
 #endif

@@ -37,6 +37,8 @@ static int check_room(int device, size_t size) {
     if (error) return (int)error;
     ledger *ledger = lock_ledger(device);
     const size_t on_device = ledger->held[UM_SPACE_DEVICE];
+    /* Where the GPU has the host's memory, the driver counts the page cache as used. */
+    if (cuda_devices[device].is_integrated) free_bytes = total_bytes - on_device;
     if (ledger->budget < free_bytes + on_device) ledger->budget = free_bytes + on_device;
     const bool fits =
         size <= free_bytes && on_device + ledger->held[UM_SPACE_MANAGED] + size <= ledger->budget;

@@ -37,22 +37,70 @@ static void print_device(FILE *out, int number, int count) {
     print_peers(out, number, count);
 }
 
-void survey_print(FILE *out) {
+bool survey_print(FILE *out) {
     int driver = 0;
     (void)cudaDriverGetVersion(&driver);
     fprintf(out, "CUDA: built with %d.%d, ", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     if (driver == 0) {
         fprintf(out, "no driver\ndevices: none\n");
-        return;
+        return false;
     }
     fprintf(out, "driver for %d.%d\n", driver / 1000, driver % 1000 / 10);
     int count = 0;
     const cudaError_t error = cudaGetDeviceCount(&count);
     if (error) fprintf(out, "devices: none (%s)\n", cudaGetErrorString(error));
     for (int device = 0; !error && device < count; device++) print_device(out, device, count);
+    return error != cudaErrorNoDevice && error != cudaErrorStubLibrary;
 }
 #else
-void survey_print(FILE *out) {
+bool survey_print(FILE *out) {
     fprintf(out, "CUDA: not in this build\ndevices: none\n");
+    return false;
+}
+#endif
+
+#if UM_CUDA && UM_MANAGED
+static int current_device(void) {
+    int device = 0;
+    (void)cudaGetDevice(&device);
+    return device;
+}
+
+bool survey_takes_hints(void) {
+    int is_so = 0;
+    (void)cudaDeviceGetAttribute(&is_so, cudaDevAttrConcurrentManagedAccess, current_device());
+    return is_so;
+}
+
+static bool range_has(const void *start, size_t size, enum cudaMemRangeAttribute what, int wanted) {
+    int found = 0;
+    return cudaMemRangeGetAttribute(&found, sizeof found, what, start, size) == cudaSuccess &&
+           found == wanted;
+}
+
+bool survey_finds_advice(const void *start, size_t size, um_advice advice) {
+    int place = advice == UM_PREFER_HOST ? cudaCpuDeviceId : cudaInvalidDeviceId;
+    if (advice == UM_PREFER_DEVICE) place = current_device();
+    return range_has(start, size, cudaMemRangeAttributeReadMostly, advice == UM_READ_MOSTLY) &&
+           range_has(start, size, cudaMemRangeAttributePreferredLocation, place);
+}
+
+bool survey_finds_prefetch(const void *start, size_t size, um_destination destination) {
+    return range_has(start, size, cudaMemRangeAttributeLastPrefetchLocation,
+                     destination == UM_TO_HOST ? cudaCpuDeviceId : current_device());
+}
+#else
+bool survey_takes_hints(void) {
+    return false;
+}
+
+bool survey_finds_advice(const void *start, size_t size, um_advice advice) {
+    (void)start, (void)size, (void)advice;
+    return false;
+}
+
+bool survey_finds_prefetch(const void *start, size_t size, um_destination destination) {
+    (void)start, (void)size, (void)destination;
+    return false;
 }
 #endif

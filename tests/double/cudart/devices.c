@@ -70,6 +70,8 @@ static int attribute_of(enum cudaDeviceAttr attribute) {
         return !machine->lacks_concurrent_access;
     case cudaDevAttrPageableMemoryAccess:
         return machine->reads_pageable;
+    case cudaDevAttrIntegrated:
+        return machine->is_integrated;
     case cudaDevAttrUnifiedAddressing:
     case cudaDevAttrCanMapHostMemory:
         return 1;
@@ -77,7 +79,6 @@ static int attribute_of(enum cudaDeviceAttr attribute) {
     case cudaDevAttrDirectManagedMemAccessFromHost:
     case cudaDevAttrHostRegisterSupported:
     case cudaDevAttrMemoryPoolsSupported:
-    case cudaDevAttrIntegrated:
     case cudaDevAttrKernelExecTimeout:
     case cudaDevAttrComputeCapabilityMinor:
         return 0;
@@ -126,7 +127,8 @@ static cudaError_t set_peer_access(int peer, bool is_on) {
 
 static cudaError_t report_memory(size_t *available, size_t *total) {
     CHECK(PUT(total, bound_context->memory));
-    return PUT(available, bound_context->memory - bound_context->memory_used);
+    const size_t unused = bound_context->memory - bound_context->memory_used;
+    return PUT(available, this_platform()->is_integrated ? unused / 64 : unused);
 }
 
 cudaError_t cudaDriverGetVersion(int *driverVersion) {

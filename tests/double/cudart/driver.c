@@ -45,7 +45,7 @@ static cudaError_t query_stream(CUstream handle) {
 
 static cudaError_t write_word(CUstream handle, CUdeviceptr address, uint64_t value,
                               unsigned flags) {
-    if (this_platform()->lacks_stream_writes) return cudaErrorNotSupported;
+    if (this_platform()->is_old) return cudaErrorNotSupported;
     if (flags > CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER) return cudaErrorInvalidValue;
     return queue_word(stream_of(handle), (uint64_t *)(uintptr_t)address, value);
 }
@@ -89,6 +89,17 @@ CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent) {
     return DRIVER_CALL(record_context(hCtx, hEvent));
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice dev, unsigned *flags, int *active) {
+    *flags = 0;
+    return DRIVER_CALL(is_device(dev) ? PUT(active, contexts[dev].id != 0)
+                                      : cudaErrorInvalidDevice);
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
+    return DRIVER_CALL(is_device(dev) ? (context_start(&contexts[dev]), PUT(pctx, &contexts[dev]))
+                                      : cudaErrorInvalidDevice);
+}
+
 CUresult cuEventQuery(CUevent hEvent) {
     return DRIVER_CALL(query_event(hEvent));
 }
@@ -125,6 +136,8 @@ static struct entry {
     ENTRY(cuCtxSetCurrent, 4000),
     ENTRY(cuCtxGetId, 12000),
     ENTRY(cuCtxRecordEvent, 12050),
+    ENTRY(cuDevicePrimaryCtxGetState, 7000),
+    ENTRY(cuDevicePrimaryCtxRetain, 7000),
     ENTRY(cuEventQuery, 2000),
     ENTRY(cuStreamQuery, 2000),
     ENTRY(cuStreamIsCapturing, 10000),
@@ -144,7 +157,7 @@ static cudaError_t look_up(const char *symbol, void **address, unsigned version,
     if (!address || version > installed) return cudaErrorInvalidValue;
     const struct entry *entry = entry_named(symbol);
     enum cudaDriverEntryPointQueryResult outcome = cudaDriverEntryPointSuccess;
-    if (!entry || entry->is_hidden || entry->since > installed)
+    if (!entry || entry->is_hidden || entry->since > (this_platform()->is_old ? 12000 : installed))
         outcome = cudaDriverEntryPointSymbolNotFound;
     else if (entry->since > version)
         outcome = cudaDriverEntryPointVersionNotSufficent;

@@ -26,6 +26,7 @@
       "operation failed due to a previous error during capture")                                   \
     X(cudaErrorStreamCaptureImplicit,                                                              \
       "operation would make the legacy stream depend on a capturing blocking stream")              \
+    X(cudaErrorMpsConnectionFailed, "MPS client failed to connect to the MPS control daemon")      \
     X(cudaErrorUnknown, "unknown error")
 
 #define ENTRY(error, text) {error, #error, text},

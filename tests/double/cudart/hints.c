@@ -1,4 +1,6 @@
 /* Prefetch and advice: checked and recorded. */
+#include <unistd.h>
+
 #include "state.h"
 
 static cuda_double_hint *hints;
@@ -6,7 +8,7 @@ static size_t hint_count;
 
 /* Only within one allocation is a hint promised to work. */
 static cudaError_t check_range(const void *start, size_t size) {
-    if (!start || size == 0) return cudaErrorInvalidValue;
+    if (!start || size == 0 || this_platform()->rejects_hints) return cudaErrorInvalidValue;
     const allocation *block = allocation_at(start);
     if (!block) return this_platform()->reads_pageable ? cudaSuccess : cudaErrorInvalidValue;
     return block->type == cudaMemoryTypeManaged && allocation_holds(block, start, size)
@@ -24,6 +26,8 @@ static cudaError_t check_location(int location) {
 static void record(cuda_double_hint hint) {
     if ((hint_count & (hint_count - 1)) == 0)
         hints = must_resize(hints, (2 * hint_count + 1) * sizeof *hints);
+    const allocation *block = allocation_at(hint.start);
+    hint.allocation = block ? block->id : 0;
     hints[hint_count++] = hint;
 }
 
@@ -49,8 +53,49 @@ static cudaError_t advise(const void *start, size_t size, enum cudaMemoryAdvise 
         return cudaErrorInvalidValue;
     if (advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy)
         CHECK(check_location(location));
-    record((cuda_double_hint){start, size, advice, location, NULL});
+    record((cuda_double_hint){start, size, advice, .location = location});
     return cudaSuccess;
+}
+
+/* A hint stays with its pages until another undoes it, whatever lies there meanwhile. */
+static int attribute_of_page(uintptr_t page, uintptr_t size, const allocation *block,
+                             enum cudaMemRangeAttribute attribute) {
+    int read_mostly = 0, preferred = cudaInvalidDeviceId, prefetched = cudaInvalidDeviceId;
+    for (const cuda_double_hint *at = hints; at < hints + hint_count; at++) {
+        const uintptr_t start = (uintptr_t)at->start;
+        if (at->allocation != block->id || start >= page + size || start + at->size <= page)
+            continue;
+        if (at->advice == 0) prefetched = at->location;
+        if (at->advice == cudaMemAdviseSetReadMostly) read_mostly = 1;
+        if (at->advice == cudaMemAdviseUnsetReadMostly) read_mostly = 0;
+        if (at->advice == cudaMemAdviseSetPreferredLocation) preferred = at->location;
+        if (at->advice == cudaMemAdviseUnsetPreferredLocation) preferred = cudaInvalidDeviceId;
+    }
+    if (attribute == cudaMemRangeAttributeReadMostly) return read_mostly;
+    if (attribute == cudaMemRangeAttributePreferredLocation) return preferred;
+    if (attribute == cudaMemRangeAttributeLastPrefetchLocation) return prefetched;
+    misuse("range attribute %d is not modelled", (int)attribute);
+}
+
+static cudaError_t read_back(int *value, size_t value_size, enum cudaMemRangeAttribute attribute,
+                             const void *start, size_t size) {
+    const allocation *block = allocation_at(start);
+    if (value_size != sizeof *value || size == 0 || !block ||
+        block->type != cudaMemoryTypeManaged || !allocation_holds(block, start, size))
+        return cudaErrorInvalidValue;
+    const uintptr_t step = (uintptr_t)getpagesize(), first = (uintptr_t)start / step * step;
+    *value = attribute_of_page(first, step, block, attribute);
+    for (uintptr_t page = first + step; page < (uintptr_t)start + size; page += step)
+        if (attribute_of_page(page, step, block, attribute) != *value)
+            return PUT(value,
+                       attribute == cudaMemRangeAttributeReadMostly ? 0 : cudaInvalidDeviceId);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemRangeGetAttribute(void *data, size_t dataSize,
+                                     enum cudaMemRangeAttribute attribute, const void *devPtr,
+                                     size_t count) {
+    return CALL(NEEDS_CONTEXT, read_back(data, dataSize, attribute, devPtr, count));
 }
 
 const cuda_double_hint *cuda_double_hints(size_t *count) {
@@ -99,7 +144,7 @@ static int location_in(batch all, size_t index) {
 static cudaError_t prefetch_batch(batch all, cudaStream_t handle) {
     totals.hint_calls++;
     const stream *in = stream_of(handle);
-    if (this_platform()->driver_version < 13000) return cudaErrorCallRequiresNewerDriver;
+    if (this_platform()->is_old) return cudaErrorCallRequiresNewerDriver;
     if (stream_is_legacy(in) || all.location_count == 0 || all.firsts[0] != 0 ||
         all.firsts[all.location_count - 1] >= all.count)
         return cudaErrorInvalidValue;

@@ -31,7 +31,7 @@ static size_t span_of(size_t size) {
 static int dirty_tile(void) {
     static int file = -1;
     if (file >= 0) return file;
-    char dirt[TILE / 64];
+    char dirt[TILE / 1024];
     memset(dirt, DIRT, sizeof dirt);
     file = memfd_create("cuda_double", MFD_CLOEXEC);
     for (size_t done = 0; done < TILE; done += sizeof dirt)

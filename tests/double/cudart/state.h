@@ -17,7 +17,9 @@ typedef struct platform {
     const char *name;
     int device_count, driver_version;
     cudaError_t complaint; /* what every call gives */
-    bool lacks_managed, lacks_concurrent_access, lacks_stream_writes;
+    bool lacks_managed, lacks_concurrent_access;
+    bool is_old; /* it lacks all that the first driver for CUDA 12 lacked */
+    bool is_integrated, rejects_hints;
     bool reads_pageable, has_peers;
 } platform;
 

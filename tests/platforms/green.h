@@ -1,0 +1,8 @@
+#ifndef UM_PLATFORMS_GREEN_H
+#define UM_PLATFORMS_GREEN_H
+
+#include <um/um.h>
+
+UM_KERNEL void count_up(size_t i, int *values UM_LEN(UM_N));
+
+#endif
