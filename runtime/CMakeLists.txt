@@ -54,7 +54,9 @@ add_subdirectory(leaks)
 add_subdirectory(pack)
 add_subdirectory(mpi)
 add_subdirectory(doctor)
-add_subdirectory(package)
+if(TARGET umgen)
+    add_subdirectory(package)
+endif()
 
 # Only executables get jemalloc, since a library that has it cannot be loaded with dlopen.
 if(TARGET um_jemalloc)

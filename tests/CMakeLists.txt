@@ -41,6 +41,11 @@ function(um_add_test name)
         TIMEOUT "${arg_TIMEOUT}")
 endfunction()
 
+add_subdirectory(aarch64)
+if(CMAKE_CROSSCOMPILING)
+    return()
+endif()
+
 # A folder may use the targets of those above it.
 add_subdirectory(support)
 add_subdirectory(behaviour)

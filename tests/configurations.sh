@@ -35,6 +35,34 @@ need_test_tools() {
     want libigraph-dev igraph has_header igraph/igraph.h
 }
 
+need_aarch64_tools() {
+    need clang Clang has_command clang
+    need qemu-user "qemu for aarch64" has_command qemu-aarch64
+    need binutils-aarch64-linux-gnu "a linker for aarch64"
+    need libc6-dev-arm64-cross "the C library for aarch64"
+    need "libgcc-$(gcc -dumpversion)-dev-arm64-cross" "GCC's support library for aarch64"
+}
+
+# unpack_for_aarch64 FOLDER: Debian's builds of what the tests link. The system is left as it is.
+unpack_for_aarch64() {
+    [[ ! -d $1 ]] || return 0
+    local package work=$1.part
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+        -o "Dir::State::Lists=$work/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$work")
+    mkdir -p "$work/lists/partial"
+    "${apt[@]}" update || true
+    "${apt[@]}" install --download-only --yes --no-install-recommends \
+        libcriterion-dev libjemalloc-dev libxxhash-dev >/dev/null || return
+    for package in "$work"/archives/*.deb; do
+        # The C library is the cross compiler's.
+        [[ ${package##*/} =~ ^(libc6|libc-|linux-libc) ]] || dpkg-deb --extract "$package" "$work/root"
+    done
+    clang --target=aarch64-linux-gnu -shared -fPIC tests/aarch64/no_git.c \
+        -o "$(realpath "$work/root/usr/lib/aarch64-linux-gnu/libgit2.so")" || return
+    mv "$work/root" "$1"
+    rm -r "$work"
+}
+
 # configure NAME [options for CMake]: the folder's cache keeps the options for later runs.
 configure() {
     local name=$1 options=() compiler=${CC:-cc}
@@ -49,6 +77,12 @@ configure() {
     thread)
         options=(-DUM_SANITIZE=thread -DUM_CUDA=OFF -DUM_MANAGED=OFF -DUM_MPI=OFF "${options[@]}")
         ;;
+    aarch64)
+        unpack_for_aarch64 "$PWD/build-tests/aarch64-root" || return
+        options=(--toolchain "$PWD/tests/aarch64/toolchain.cmake" -DUM_CUDA=OFF -DUM_MPI=OFF
+            -DUM_EXAMPLES=OFF "-DUM_AARCH64_ROOT=$PWD/build-tests/aarch64-root"
+            "-DUM_UMGEN=$PWD/build-tests/plain/bin/umgen" "${options[@]}")
+        ;;
     esac
     CC=$compiler cmake -S . -B "build-tests/$name" -G Ninja --log-level=WARNING --no-warn-unused-cli \
         "-DUM_TEST_DATA=$PWD/build-tests/data" "${options[@]}" "${@:2}"
@@ -56,6 +90,8 @@ configure() {
 
 build() {
     local targets=(all)
+    # umgen has to run on this machine.
+    [[ $1 != aarch64 ]] || { configure plain && cmake --build build-tests/plain --target umgen; } || return
     [[ $1 != thread ]] || targets=(tests/threads/all test_allocator_threads)
     cmake --build "build-tests/$1" --target "${targets[@]}" -- -k 0
 }
@@ -69,6 +105,7 @@ run_tests() {
         # The sanitizers do not see into a GPU, so kernels run on the CPU.
         environment=(CUDA_VISIBLE_DEVICES=-1)
         ;;
+    aarch64) selection=(--label-exclude '^(plain|once)$') ;;
     thread) selection=(--label-regex '^threads$') ;;
     esac
     env "${environment[@]}" ctest --test-dir "build-tests/$1" --output-on-failure --no-tests=error \

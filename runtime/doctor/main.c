@@ -28,7 +28,7 @@ static void print_version(void) {
 static const char *page_allocator(void) {
     if (!um_impl_jemalloc_arenas) return "um's own, since jemalloc is not linked";
     if (um_impl_jemalloc_arenas()) return "jemalloc; plug-ins get um's own";
-    return "um's own, since jemalloc is older than 5.3, or MALLOC_CONF has it fill memory";
+    return "um's own, since jemalloc is older than 5.3, has large pages, or is set to fill memory";
 }
 
 static bool examine(bool is_timed) {

@@ -105,12 +105,14 @@ static arena *create(char *start, size_t size) {
     return self;
 }
 
-/* Before 5.3 an arena kept its own records in the range. */
+/* Before 5.3 an arena kept its own records in the range. And jemalloc adds one of its pages to each
+ * range that it hands out, which is a quarter of a run where they are of 64 KiB, as on aarch64. */
 const arena_calls *um_impl_jemalloc_arenas(void) {
     static const arena_calls calls = {create, destroy, take, give};
-    size_t path[4], length = sizeof path / sizeof *path;
+    size_t path[4], length = sizeof path / sizeof *path, page = 0, size = sizeof page;
     const bool is_recent = mallctlnametomib("experimental.arenas_create_ext", path, &length) == 0;
-    return is_recent && !jemalloc_fills_memory() ? &calls : NULL;
+    mallctl("arenas.page", &page, &size, NULL, 0);
+    return is_recent && page == ARENA_PAGE && !jemalloc_fills_memory() ? &calls : NULL;
 }
 
 void um_impl_link_jemalloc(void) {}

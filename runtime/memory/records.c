@@ -1,14 +1,19 @@
 #include "memory/records.h"
 
-#include <sys/uio.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/error.h"
 
+/* Through a pipe, since sandboxes and emulators refuse process_vm_readv. */
 static bool host_can_read(const void *address) {
-    char byte;
-    const struct iovec to = {&byte, 1}, from = {(void *)address, 1};
-    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return false;
+    const bool can = syscall(SYS_write, ends[1], address, 1) == 1;
+    close(ends[0]);
+    close(ends[1]);
+    return can;
 }
 
 bool address_is_reused(const void *address) {

@@ -121,6 +121,7 @@ static um_status bump_in_child(void) {
 }
 
 TidyTest(fork, a_child_works_on_the_host_and_is_refused_the_gpu) {
+    if (getenv("QEMU_LD_PREFIX")) cr_skip_test("qemu 7.2 aborts if a forked child starts a thread");
     ASSERT_OK(um_launch(idle, 1));
     ASSERT_OK(um_sync());
     cr_assert_eq(bump_in_child(), strcmp(um_backend(), "host") == 0 ? UM_OK : UM_ERROR_UNSUPPORTED);

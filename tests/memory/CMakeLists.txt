@@ -11,7 +11,8 @@ um_add_test(allocator SOURCES arena_test.c cpus_test.c records_test.c reuse_test
 if(TARGET um_jemalloc)
     # MALLOC_CONF chooses the kind of arena: a jemalloc that would fill memory is not used.
     target_link_libraries(test_allocator PRIVATE -Wl,--no-as-needed um_jemalloc)
-    um_add_ctest(allocator_without_jemalloc COMMAND test_allocator ENVIRONMENT MALLOC_CONF=junk:true)
+    um_add_ctest(allocator_without_jemalloc COMMAND test_allocator LABELS plain
+        ENVIRONMENT MALLOC_CONF=junk:true)
 endif()
 add_executable(test_allocator_threads threads_test.c)
 target_link_libraries(test_allocator_threads PRIVATE allocator_alone)
@@ -41,4 +42,6 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
         ENVIRONMENT UM_BACKEND=host OMP_PROC_BIND=true OMP_PLACES=threads)
 endif()
 
-um_add_ctest(prefetch_example COMMAND prefetch)
+if(TARGET prefetch)
+    um_add_ctest(prefetch_example COMMAND prefetch)
+endif()

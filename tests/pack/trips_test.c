@@ -196,7 +196,8 @@ TidyTest(trips, store_nothing_for_spare_room_and_limit_it) {
 
 TidyTest(trips, need_the_context_on_both_sides_and_the_clone_remembers_it) {
     const Sizes three = {3}, four = {4};
-    const Sized sized = {(float[]){1, 2, 3}};
+    static float values[] = {1, 2, 3}; /* on the stack, it might touch `sized` */
+    const Sized sized = {values};
     ASSERT_REFUSED(um_pack(&sized, &packed_size), UM_ERROR_ARGUMENT, "context");
     const image sent = PACKED(&sized, .context = &three);
     ASSERT_REFUSED(um_unpack(Sized, sent.bytes, sent.size), UM_ERROR_ARGUMENT, "context");
