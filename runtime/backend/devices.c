@@ -16,10 +16,9 @@ static void warn_of_refusal(void) {
     const char *cure = cuda_platform->cure(cuda_refusal);
     if (!cure) return;
     const error_meaning meaning = cuda_platform->explain(cuda_refusal);
-    fprintf(stderr,
-            "um: CUDA failed to start, so kernels run on the CPU: %s (%s); %s. UM_BACKEND=host "
-            "silences this\n",
-            meaning.words, meaning.name, cure);
+    text_say("um: CUDA failed to start, so kernels run on the CPU: %s (%s); %s. UM_BACKEND=host "
+             "silences this",
+             meaning.words, meaning.name, cure);
 }
 
 static void choose(void) {

@@ -56,7 +56,8 @@ um_status backend_copy(int device, backend_stream *stream, copy_direction direct
 um_status backend_zero(int device, backend_stream *stream, char *to, size_t size) {
     TRY(refuse_after_fault());
     if (size == 0) return UM_OK;
-    return check_on_device(device, platform->zero(device, stream, to, size), "clear memory");
+    return check_on_device(device, platform->copy(device, stream, COPY_ON_DEVICE, to, NULL, size),
+                           "clear memory");
 }
 
 um_status backend_prefetch(int device, backend_stream *stream, const page_run *runs, size_t count,

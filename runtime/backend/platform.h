@@ -64,9 +64,9 @@ typedef struct platform_calls {
 
     platform_error (*allocate)(int device, um_space space, size_t size, char **memory);
     bool (*free)(int device, um_space space, char *memory, size_t size);
+    /* A NULL `from` gives zeros. */
     platform_error (*copy)(int device, backend_stream *stream, copy_direction direction, char *to,
                            const char *from, size_t size);
-    platform_error (*zero)(int device, backend_stream *stream, char *to, size_t size);
 
     /* PLATFORM_CAPTURING if work in the stream would join a capture of another. */
     platform_error (*inspect)(int device, backend_stream *stream, stream_facts *facts);

@@ -30,8 +30,7 @@ static void give_notice(void) {
     text_add(&notice, "%s has waited for %d seconds: ", call ? call->name : "a call",
              NOTICE_SECONDS);
     blame_delay(&notice);
-    fprintf(stderr, "um: %s; the wait goes on, and UM_TIMEOUT_MS would limit it\n",
-            text_chars(&notice));
+    text_say("um: %s; the wait goes on, and UM_TIMEOUT_MS would limit it", text_chars(&notice));
     text_release(&notice);
 }
 

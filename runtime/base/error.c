@@ -106,7 +106,7 @@ void call_report(api_call *call) {
 
     /* A failure inside the handler is printed, since handing it back might never end. */
     if (!chosen || is_handling) {
-        (void)fprintf(stderr, "%s\n", um_last_error());
+        text_say("%s", um_last_error());
     } else {
         /* The handler's own calls may replace the last error, so it gets a copy. */
         char *copy = strdup(um_last_error());

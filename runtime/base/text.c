@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { FIRST_CAPACITY = 256 };
 
@@ -48,6 +49,23 @@ void text_add_size(text *out, size_t bytes) {
         unit++;
     }
     text_add(out, "%.1f %s", amount, units[unit]);
+}
+
+void text_say(const char *format, ...) {
+    char few[256];
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    const size_t size = (size_t)vsnprintf(few, sizeof few, format, arguments) + 1;
+    char *all = size > sizeof few ? malloc(size) : NULL;
+    if (all) (void)vsnprintf(all, size, format, again);
+    va_end(again);
+    va_end(arguments);
+    char *line = all ? all : few;
+    const size_t length = strlen(line);
+    line[length] = '\n';
+    (void)fwrite(line, 1, length + 1, stderr);
+    free(all);
 }
 
 const char *text_chars(const text *from) {

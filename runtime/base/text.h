@@ -20,6 +20,9 @@ __attribute__((format(printf, 2, 0))) void text_add_list(text *out, const char *
 /* "12 bytes", "3.5 MiB". */
 void text_add_size(text *out, size_t bytes);
 
+/* Prints a line on stderr, in one piece. fprintf would take 8 KiB of stack for that. */
+__attribute__((format(printf, 1, 2))) void text_say(const char *format, ...);
+
 /* Never NULL. */
 const char *text_chars(const text *from);
 void text_release(text *from);

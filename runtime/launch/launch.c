@@ -1,6 +1,7 @@
 /* um_launch and um_launch_with: shapes the grid, checks the arguments, and starts the kernel. */
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/stack.h"
 #include "walk/admit.h"
 #include "walk/request.h"
 
@@ -112,6 +113,16 @@ static um_status launch(launch_request *request, const um_shape *shape) {
     return status;
 }
 
+typedef struct launch_job {
+    launch_request *request;
+    const um_shape *shape;
+} launch_job;
+
+static int run_launch(void *arguments) {
+    const launch_job *job = arguments;
+    return (int)launch(job->request, job->shape);
+}
+
 um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,
                          const um_shape *shape, const void *arguments) {
     api_call call;
@@ -119,6 +130,6 @@ um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,
     call.outcome = "not launched";
     launch_request request = {
         .kernel = kernel, .site = site, .arguments = arguments, .is_release = is_release};
-    launch(&request, shape);
+    with_ample_stack(run_launch, &(launch_job){&request, shape});
     return call_end(&call);
 }

@@ -10,10 +10,14 @@ um_generate_for_double(test_platforms HEADERS table.h KERNELS table.c)
 # Optimising the tests would take longer than it saves.
 target_compile_options(test_platforms PRIVATE -O0)
 
-add_executable(green_context green.c)
-um_generate(green_context HEADERS green.h KERNELS green_kernel.c)
-target_link_libraries(green_context PRIVATE CUDA::cudart_static)
-um_add_ctest(green_context COMMAND green_context LABELS once)
+# What only the real driver shows.
+add_library(counting STATIC)
+um_generate(counting HEADERS counting.h KERNELS counting.c)
+foreach(name green_context driver_stack)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE counting CUDA::cudart_static)
+    um_add_ctest(${name} COMMAND ${name} LABELS once)
+endforeach()
 
 find_file(UM_NVTX_MEMORY_HEADER nvtx3/nvToolsExtMem.h PATHS ${CUDAToolkit_INCLUDE_DIRS}
     NO_DEFAULT_PATH)

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/stack.h"
+
 int cuda_device_count;
 device_facts cuda_devices[MAX_DEVICES];
 
@@ -53,7 +55,7 @@ static void restore_last_error(cudaError_t found) {
     if (found == cudaSuccess) (void)cudaGetLastError();
 }
 
-platform_error cuda_open(bool *is_exclusive) {
+static platform_error open_cuda(void *is_exclusive) {
     const cudaError_t last_error = cudaPeekAtLastError();
     int count = 0;
     cudaError_t error = driver_load(&count);
@@ -61,11 +63,15 @@ platform_error cuda_open(bool *is_exclusive) {
     for (int device = 0; !error && device < cuda_device_count; device++) {
         error = learn_device(device);
         const device_facts *facts = &cuda_devices[device];
-        *is_exclusive |= facts->has_managed && !facts->has_concurrent_access;
+        *(bool *)is_exclusive |= facts->has_managed && !facts->has_concurrent_access;
     }
     restore_last_error(last_error);
     if (!error) pthread_atfork(NULL, NULL, note_fork);
     return (platform_error)error;
+}
+
+platform_error cuda_open(bool *is_exclusive) {
+    return with_ample_stack(open_cuda, is_exclusive);
 }
 
 static bool has_home(int device) {
@@ -101,8 +107,11 @@ platform_error cuda_join(int device) {
 /* Such a context has only part of its device's processors, and sees only part of its work. */
 static bool is_in_green_context(void) {
     struct CUgreenCtx_st *green = NULL;
-    return driver.get_green_context && driver.get_green_context(NULL, &green) == CUDA_SUCCESS &&
-           green;
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    /* To ask about the legacy stream would break the capture of a blocking one, which a green
+     * context does not have. */
+    return driver.get_green_context && driver.is_capturing(NULL, &status) == CUDA_SUCCESS &&
+           driver.get_green_context(NULL, &green) == CUDA_SUCCESS && green;
 }
 
 bool cuda_is_current(int device) {
@@ -153,7 +162,7 @@ static void watch_exit(void) {
     atexit(note_exit);
 }
 
-static platform_error enter_anew(int *entered) {
+static platform_error enter_anew(void *entered) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (cuda_is_gone()) return PLATFORM_GONE;
     const cudaError_t last_error = cudaPeekAtLastError();
@@ -167,7 +176,7 @@ static platform_error enter_anew(int *entered) {
     pthread_mutex_unlock(&homes_lock);
     restore_last_error(last_error);
     current.is_set = !code;
-    *entered = current.device = device;
+    *(int *)entered = current.device = device;
     if (code) return cuda_outcome(code);
     pthread_once(&once, watch_exit);
     return PLATFORM_OK;
@@ -180,7 +189,7 @@ platform_error cuda_enter(int *device) {
         current.is_set && driver.get_context_id(NULL, &id) == CUDA_SUCCESS && id == current.id &&
         (atomic_load_explicit(&home_count, memory_order_relaxed) == 1 || !was_any_reset());
     *device = current.device;
-    return is_unchanged ? PLATFORM_OK : enter_anew(device);
+    return is_unchanged ? PLATFORM_OK : with_ample_stack(enter_anew, device);
 }
 
 int cuda_device_at_hand(void) {

@@ -8,6 +8,7 @@
 #include "backend/cuda/hints.h"
 #include "backend/cuda/memory.h"
 #include "backend/cuda/streams.h"
+#include "base/stack.h"
 
 /* A stream blocks its caller at about 1,024 entries. */
 enum { QUEUE_DEPTH = 960 };
@@ -15,16 +16,29 @@ enum { QUEUE_DEPTH = 960 };
 /* A wait spins as the driver's own do, until a nap is a small part of it. */
 enum { SPINNING_NS = 30 * 1000, YIELDING_NS = 10 * 1000 * 1000, NAP_NS = 100 * 1000 };
 
-static platform_error cuda_copy(int device, backend_stream *stream, copy_direction direction,
-                                char *to, const char *from, size_t size) {
+typedef struct transfer {
+    int device;
+    backend_stream *stream;
+    copy_direction direction;
+    char *to;
+    const char *from; /* NULL for zeros */
+    size_t size;
+} transfer;
+
+static platform_error queue_transfer(void *arguments) {
     static const enum cudaMemcpyKind kinds[] = {[COPY_TO_DEVICE] = cudaMemcpyHostToDevice,
                                                 [COPY_TO_HOST] = cudaMemcpyDeviceToHost,
                                                 [COPY_ON_DEVICE] = cudaMemcpyDeviceToDevice};
-    RETURN_FROM_VISIT(device, cudaMemcpyAsync(to, from, size, kinds[direction], stream));
+    const transfer *job = arguments;
+    if (!job->from)
+        RETURN_FROM_VISIT(job->device, cudaMemsetAsync(job->to, 0, job->size, job->stream));
+    RETURN_FROM_VISIT(job->device, cudaMemcpyAsync(job->to, job->from, job->size,
+                                                   kinds[job->direction], job->stream));
 }
 
-static platform_error cuda_zero(int device, backend_stream *stream, char *to, size_t size) {
-    RETURN_FROM_VISIT(device, cudaMemsetAsync(to, 0, size, stream));
+static platform_error cuda_copy(int device, backend_stream *stream, copy_direction direction,
+                                char *to, const char *from, size_t size) {
+    return with_ample_stack(queue_transfer, &(transfer){device, stream, direction, to, from, size});
 }
 
 /* ---- Kernels. A plain launch does without visits: no capture bars its calls, and none of them
@@ -135,7 +149,6 @@ static const platform_calls calls = {
     .allocate = cuda_allocate,
     .free = cuda_free,
     .copy = cuda_copy,
-    .zero = cuda_zero,
     .inspect = cuda_inspect,
     .launch = cuda_launch,
     .create_event = cuda_create_event,

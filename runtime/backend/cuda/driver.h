@@ -7,6 +7,8 @@
 
 #include "backend/platform.h"
 
+struct CUgreenCtx_st; /* which the first headers of CUDA 12 lack */
+
 /* These never touch cudart's last error, so they also serve where "not yet" is a usual answer. */
 typedef struct driver_calls {
     CUresult (*get_context)(CUcontext *context);

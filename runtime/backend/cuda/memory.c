@@ -5,6 +5,7 @@
 #include "backend/cuda/context.h"
 #include "backend/cuda/streams.h"
 #include "base/settings.h"
+#include "base/stack.h"
 
 typedef struct ledger {
     unsigned epoch;
@@ -62,27 +63,39 @@ static int allocate_in(int device, um_space space, size_t size, void **start) {
     return (int)cudaHostAlloc(start, size, cudaHostAllocPortable | cudaHostAllocMapped);
 }
 
-static int allocate(int device, um_space space, size_t size, char **memory) {
-    void *start = NULL;
-    const int code = allocate_in(device, space, size, &start);
-    if (code) return code;
-    lock_ledger(device)->held[space] += size;
-    unlock_ledger();
-    *memory = start;
-    return cudaSuccess;
+typedef struct allocation {
+    int device;
+    um_space space;
+    size_t size;
+    void *start;
+} allocation;
+
+static platform_error allocate(void *arguments) {
+    allocation *asked = arguments;
+    RETURN_FROM_VISIT(asked->device,
+                      allocate_in(asked->device, asked->space, asked->size, &asked->start));
 }
 
 platform_error cuda_allocate(int device, um_space space, size_t size, char **memory) {
-    RETURN_FROM_VISIT(device, allocate(device, space, size, memory));
+    allocation asked = {device, space, size, NULL};
+    const platform_error error = with_ample_stack(allocate, &asked);
+    if (error) return error;
+    lock_ledger(device)->held[space] += size;
+    unlock_ledger();
+    *memory = asked.start;
+    return PLATFORM_OK;
+}
+
+static platform_error release(void *arguments) {
+    const allocation *doomed = arguments;
+    cudaError_t (*const how)(void *) = doomed->space == UM_SPACE_PINNED ? cudaFreeHost : cudaFree;
+    RETURN_FROM_VISIT(doomed->device, stream_is_any_capturing(doomed->device)
+                                          ? PLATFORM_CAPTURING
+                                          : (int)how(doomed->start));
 }
 
 bool cuda_free(int device, um_space space, char *memory, size_t size) {
-    visit visit;
-    if (visit_begin(&visit, device) != PLATFORM_OK) return false;
-    int code = PLATFORM_CAPTURING;
-    if (!stream_is_any_capturing(device))
-        code = (int)(space == UM_SPACE_PINNED ? cudaFreeHost(memory) : cudaFree(memory));
-    if (visit_end(&visit, code) != PLATFORM_OK) return false;
+    if (with_ample_stack(release, &(allocation){device, space, size, memory})) return false;
     lock_ledger(device)->held[space] -= size;
     unlock_ledger();
     return true;

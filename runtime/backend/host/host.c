@@ -63,10 +63,6 @@ static platform_error host_copy(int device, backend_stream *stream, copy_directi
     return queue_add(&queued->work);
 }
 
-static platform_error host_zero(int device, backend_stream *stream, char *to, size_t size) {
-    return host_copy(device, stream, COPY_ON_DEVICE, to, NULL, size);
-}
-
 /* ---- Kernels ---- */
 
 /* Its arguments follow it in the same block. */
@@ -165,7 +161,6 @@ const platform_calls host_platform = {
     .allocate = host_allocate,
     .free = host_free,
     .copy = host_copy,
-    .zero = host_zero,
     .inspect = host_inspect,
     .launch = host_launch,
     .record = host_record,

@@ -43,6 +43,12 @@ static cudaError_t query_stream(CUstream handle) {
     return stream_query(stream_of(handle));
 }
 
+/* The double has no green contexts. */
+static cudaError_t find_green_context(CUstream handle, CUgreenCtx *green) {
+    CHECK(capture_refuse_stream(stream_of(handle)));
+    return PUT(green, NULL);
+}
+
 static cudaError_t write_word(CUstream handle, CUdeviceptr address, uint64_t value,
                               unsigned flags) {
     if (this_platform()->is_old) return cudaErrorNotSupported;
@@ -113,6 +119,10 @@ CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureSta
         capture_status(stream_of(hStream), (enum cudaStreamCaptureStatus *)captureStatus));
 }
 
+CUresult cuStreamGetGreenCtx(CUstream hStream, CUgreenCtx *phCtx) {
+    return CONTEXT_CALL(find_green_context(hStream, phCtx));
+}
+
 CUresult cuStreamWriteValue64(CUstream stream, CUdeviceptr addr, cuuint64_t value, unsigned flags) {
     return CONTEXT_CALL(write_word(stream, addr, value, flags));
 }
@@ -139,6 +149,7 @@ static struct entry {
     ENTRY(cuDevicePrimaryCtxGetState, 7000),
     ENTRY(cuDevicePrimaryCtxRetain, 7000),
     ENTRY(cuEventQuery, 2000),
+    ENTRY(cuStreamGetGreenCtx, 12040),
     ENTRY(cuStreamQuery, 2000),
     ENTRY(cuStreamIsCapturing, 10000),
     ENTRY(cuStreamWriteValue64, 11070),

@@ -1,5 +1,5 @@
-#ifndef UM_PLATFORMS_GREEN_H
-#define UM_PLATFORMS_GREEN_H
+#ifndef UM_PLATFORMS_COUNTING_H
+#define UM_PLATFORMS_COUNTING_H
 
 #include <um/um.h>
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "green.um.h"
+#include "counting.um.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (printf("not so: %s\n", #condition), exit(1)))
 #define DRIVER(name) ((__typeof__(name) *)entry_point(#name))

@@ -1,0 +1,10 @@
+/* A spare stack for threads with a small one. The CUDA driver needs up to 30 KiB, and in a program
+ * that nvcc built, thread-local storage takes 26 KiB of every thread's stack. */
+#ifndef UM_BASE_STACK_H
+#define UM_BASE_STACK_H
+
+/* Makes the call on this thread, on a spare stack if little is left of its own and one can be had.
+ */
+int with_ample_stack(int (*call)(void *arguments), void *arguments);
+
+#endif

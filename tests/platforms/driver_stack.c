@@ -1,0 +1,33 @@
+/* All of a program, the start of CUDA too, on a thread with 32 KiB of stack. Two copies of cudart
+ * have their thread-local storage there. */
+#include <pthread.h>
+
+#include "counting.um.h"
+
+enum { STACK_SIZE = 32 << 10, COUNT = 1 << 20, SKIPPED = 77 };
+
+static int on_host[COUNT];
+
+static void *work(void *is_well) {
+    int *away = um_new_array_in(UM_SPACE_DEVICE, int, COUNT);
+    int *near = um_new_array_in(UM_SPACE_PINNED, int, COUNT);
+    *(bool *)is_well = away && near && (away = um_resize(away, 4 * COUNT)) &&
+                       !um_launch(count_up, COUNT, away) && !um_launch(count_up, COUNT, near) &&
+                       !um_sync() && near[COUNT - 1] == 1 &&
+                       um_launch(count_up, COUNT, on_host) == UM_ERROR_HOST_POINTER &&
+                       !um_delete(near) && !um_delete(away) && um_trim() > 0;
+    return NULL;
+}
+
+int main(void) {
+    pthread_attr_t small;
+    pthread_t thread;
+    bool is_well = false;
+    pthread_attr_init(&small);
+    if (pthread_attr_setstacksize(&small, STACK_SIZE) != 0) {
+        puts("Skipped: no stack is so small here");
+        return SKIPPED;
+    }
+    return pthread_create(&thread, &small, work, &is_well) || pthread_join(thread, NULL) ||
+           !is_well;
+}
