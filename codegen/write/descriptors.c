@@ -89,7 +89,8 @@ static void write_record(const writer *to, record *written) {
     declare_function(to, written->fini, "um_impl_fini_fn", "fini");
     open_type(out, written->node, written->is_root);
     fprintf(out, "    .fields = %s, .field_count = %zu, .active_count = %zu,\n",
-            fields ? fields : "NULL", written->fields.count, written->active_count);
+            fields ? fields : "(const um_field[1]){{0}}", written->fields.count,
+            written->active_count);
     write_member(out, "defaults", "", defaults);
     write_function_member(out, "init", written->init);
     write_function_member(out, "fini", written->fini);

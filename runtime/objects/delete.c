@@ -29,14 +29,9 @@ static um_status delete_graph(const um_type *type, const char *handle, size_t co
 static um_status delete_orphan(const um_type *pointee, const place *where, const char *handle,
                                const um_options *options) {
     const um_type *made_as = block_type(&where->block);
-    const bool has_hooks = block_lost_flags(&where->block) & (UM_HAS_FINI | UM_REACHES_FINI);
-    if (!has_hooks && pointee && pointee->id == made_as->id &&
-        pointee->fingerprint == made_as->fingerprint)
-        return delete_graph(pointee, handle, place_count(where, handle, NULL), options);
-    return fail(UM_ERROR_UNSUPPORTED,
-                "the library that described %s has been unloaded; delete it %s", made_as->name,
-                has_hooks ? "before the dlclose, while its UM_FINI is there"
-                          : "before the dlclose, or through a pointer of the same type");
+    if (!pointee || pointee->id != made_as->id || pointee->fingerprint != made_as->fingerprint)
+        return destroy_refuse_lost(made_as);
+    return delete_graph(pointee, handle, place_count(where, handle, NULL), options);
 }
 
 static inline um_status delete_handle(const um_type *pointee, const char *handle,
@@ -52,8 +47,10 @@ static inline um_status delete_handle(const um_type *pointee, const char *handle
         return status;
     }
     const block_role role = block_role_of(&where.block);
-    if (role <= ROLE_CLONE && block_lost_flags(&where.block) & (UM_HAS_FOLLOWED | UM_HAS_FINI))
-        return delete_orphan(pointee, &where, handle, options);
+    const unsigned lost_flags = role <= ROLE_CLONE ? block_lost_flags(&where.block) : 0;
+    if (lost_flags & UM_HAS_FINI && role != ROLE_CLONE)
+        return destroy_refuse_lost(block_type(&where.block));
+    if (lost_flags & UM_HAS_FOLLOWED) return delete_orphan(pointee, &where, handle, options);
     if (role == ROLE_ARRAY && is_seen_as(pointee, block_type(&where.block))) {
         const size_t count =
             options->count != UM_NO_COUNT_ ? options->count : where.room >= pointee->head;

@@ -95,6 +95,7 @@ static um_status take_over(owner *own, size_t index, const block *claimed) {
     const block_role role = block_role_of(claimed);
     if (role > ROLE_EXTENDED) return UM_OK;
     const um_type *type = block_type(claimed);
+    if (block_lost_flags(claimed) & UM_HAS_FINI) return destroy_refuse_lost(type);
     if (!(type->flags & (UM_HAS_FINI | UM_HAS_ALLOC))) return UM_OK;
     const size_t count = role == ROLE_ARRAY ? block_count(claimed) : 1;
     own->needs_hooks |= (type->flags & UM_HAS_FINI) != 0;

@@ -20,6 +20,13 @@ static inline void destroy_block_alone(const block *doomed) {
     if (attached) attached->release(attached, current_call->site);
 }
 
+static inline um_status destroy_refuse_lost(const um_type *remains) {
+    return fail(UM_ERROR_UNSUPPORTED,
+                "the library that described %s has been unloaded; delete it before the dlclose or, "
+                "if it has no UM_FINI, through a pointer of the same type",
+                remains->name);
+}
+
 /* Destroys the block with this handle, and all that it owns. A failure frees nothing. */
 um_status destroy_block(const um_type *type, const char *handle, size_t count, context given);
 

@@ -31,7 +31,7 @@ static void explain_after(struct sigaction earlier) {
     ASSERT_OK(um_sync());
 }
 
-static bool crashes(volatile int *address) {
+__attribute__((no_sanitize("address"))) static bool crashes(volatile int *address) {
     if (sigsetjmp(way_out, 1) != 0) return true;
     *address = 1;
     return false;

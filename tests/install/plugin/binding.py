@@ -7,7 +7,8 @@ def load(path: str) -> ctypes.CDLL:
     plugin = ctypes.CDLL(path)
     for name in "factors_new", "factors_mirror", "ones_new", "hooked_new":
         getattr(plugin, name).restype = c_void_p
-    for name in "factors_delete", "factors_mirror", "factors_push", "hooked_delete":
+    for name in ("factors_delete", "factors_mirror", "factors_push", "hooked_delete",
+                 "holder_delete"):
         getattr(plugin, name).argtypes = [c_void_p]
     plugin.factors_new.argtypes = [c_int]
     plugin.ones_new.argtypes = [c_size_t]

@@ -29,11 +29,12 @@ for power in 1, 2, 3:
         obstacles += [mmap.mmap(-1, mmap.PAGESIZE, prot=0) for _ in range(4000)]
     plugin = load(path)
 
-assert plugin.hooked_delete(hooked) != 0
-assert b"described Hooked has been unloaded" in plugin.um_last_error()
-assert plugin.hooked_delete(plugin.hooked_new()) == 0
+for delete in plugin.hooked_delete, plugin.holder_delete:
+    assert delete(hooked) != 0
+    assert b"described Hooked has been unloaded" in plugin.um_last_error()
+    assert delete(plugin.hooked_new()) == 0
 assert plugin.factors_push(mirror) != 0
 assert b"described Factors has been unloaded" in plugin.um_last_error()
 assert plugin.factors_delete(mirror) == 0
 assert plugin.factors_delete(factors) == 0
-assert plugin.um_report_leaks(None) == 2
+assert plugin.um_report_leaks(None) == 3  # the values, the Hooked and its Holder

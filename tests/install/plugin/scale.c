@@ -43,3 +43,7 @@ Hooked *hooked_new(void) {
 um_status hooked_delete(Hooked *doomed) {
     return um_delete(doomed);
 }
+
+um_status holder_delete(Hooked *held) {
+    return um_delete(um_new(Holder, .held = held));
+}

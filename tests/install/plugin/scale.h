@@ -16,6 +16,11 @@ typedef struct Hooked {
 void hooked_close(Hooked *self);
 UM_TYPE(Hooked, UM_FINI(hooked_close));
 
+typedef struct Holder {
+    Hooked *held UM_ONE;
+} Holder;
+UM_TYPE(Holder);
+
 UM_KERNEL void scale_each(size_t i, float *values UM_LEN(UM_N), const Factors *by);
 
 #endif
