@@ -83,8 +83,8 @@ int backend_enter_quickly(host_wait wait);
 /* Whether a launch of um's, or on the host back end a copy, may be unfinished. It never waits. */
 bool backend_has_pending_work(void);
 
-/* Whether all of the device's work is done, or gets done within a moment. False if in doubt. */
-bool backend_is_idle(int device);
+/* Whether work in the legacy stream would start at once. False if in doubt. */
+bool backend_is_ready(int device);
 
 /* Whether the host must keep off managed memory while any kernel runs. */
 bool backend_is_exclusive(void);

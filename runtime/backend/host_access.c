@@ -25,7 +25,7 @@ static um_status wait_for_every_kernel(waiter *waiter) {
         if (error == PLATFORM_UNABLE) continue;
         TRY(check_wait(device, error));
         /* A query that finds all work done gives managed memory back, as a wait does. */
-        if (journal_may_be_pending(WAIT_FOR_LAUNCHES) || !backend_is_idle(device))
+        if (journal_may_be_pending(WAIT_FOR_LAUNCHES) || !device_is_idle(device))
             TRY(wait_for_device(waiter, device));
     }
     return UM_OK;

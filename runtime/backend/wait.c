@@ -141,17 +141,28 @@ um_status wait_for_device(waiter *waiter, int device) {
     return UM_OK;
 }
 
-bool backend_is_idle(int device) {
+/* Marking all work would break a capture in a non-blocking stream, of which um may not know. */
+static bool passes_at_once(int device, bool marks_all) {
     platform_event *event = &(platform_event){0};
-    if (backend_in_kernel() || borrow_event(device, &event) != PLATFORM_OK) return false;
+    if (borrow_event(device, &event) != PLATFORM_OK) return false;
     const int64_t deadline = now_ns() + MOMENT_NS;
-    platform_error error = platform->record_all(device, event);
-    if (!error)
-        while ((error = platform->query_event(device, event)) == PLATFORM_BUSY &&
-               now_ns() < deadline) {
-        }
+    platform_error error =
+        marks_all ? platform->record_all(device, event) : platform->record(device, event, NULL);
+    if (!error) do
+            error = platform->query_event(device, event);
+        while (error == PLATFORM_BUSY && now_ns() < deadline);
     return_event(device, event);
     return error == PLATFORM_OK;
+}
+
+bool device_is_idle(int device) {
+    return passes_at_once(device, true);
+}
+
+bool backend_is_ready(int device) {
+    stream_facts facts;
+    return !backend_in_kernel() && platform->inspect(device, NULL, &facts) == PLATFORM_OK &&
+           !journal_is_busy() && passes_at_once(device, false);
 }
 
 uint64_t wait_moment(int device) {

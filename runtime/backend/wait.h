@@ -28,6 +28,9 @@ um_status wait_for_event(waiter *waiter, int device, platform_event *event);
 /* For all of the device's work, by whoever queued it. */
 um_status wait_for_device(waiter *waiter, int device);
 
+/* Whether all of that is done, or gets done within a moment. False if in doubt. */
+bool device_is_idle(int device);
+
 /* Rises with each wait_for_device that begins. */
 uint64_t wait_moment(int device);
 

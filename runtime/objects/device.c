@@ -36,7 +36,7 @@ um_status device_construct(int device, const um_type *type, char *objects, size_
 bool device_should_clear(const um_type *type, const block *array) {
     return array->space == UM_SPACE_MANAGED && array->size >= LEAST_TO_CLEAR &&
            !(type->flags & (UM_HAS_LINKS | UM_HAS_INIT)) && !type_has_defaults(type) &&
-           backend_is_idle(array->device);
+           backend_is_ready(array->device);
 }
 
 um_status device_take_over(const um_type *type, block *moved) {

@@ -78,9 +78,17 @@ TidyTest(placement, an_idle_device_clears_a_large_array) {
     assert_cleared(1000, 0);
     assert_cleared(LARGE, 1);
     gate *held = new_gate();
-    LAUNCH_OWN(.stream = new_stream(cudaStreamNonBlocking), .gate = held);
+    LAUNCH_OWN(.stream = new_stream(cudaStreamDefault), .gate = held);
     assert_cleared(LARGE, 0);
     gate_open(held);
+}
+
+TidyTest(placement, that_breaks_no_capture_of_which_um_cannot_know) {
+    cudaStream_t stream = begin_capture(cudaStreamNonBlocking, cudaStreamCaptureModeGlobal);
+    int *values = ASSERT_MADE(um_new_array(int, LARGE));
+    replay_capture(stream, 1);
+    cr_assert(values[LARGE - 1] == 0 && cuda_double_calls("cudaMemsetAsync") == 1);
+    ASSERT_OK(um_delete(values));
 }
 
 TidyTest(placement, the_host_clears_it_during_a_capture) {
