@@ -35,7 +35,7 @@ compile_against_cuda_12() {
             for source in runtime/backend/cuda/*.c; do
                 gcc -std=c11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -Iinclude -Iruntime \
                     -isystem"$wheels"/nvidia/{cuda_runtime,cuda_nvcc,nvtx}/include \
-                    -D_GNU_SOURCE -DUM_CUDA=1 -DUM_MANAGED="$managed" "$source"
+                    -D_GNU_SOURCE -DUM_STDBOOL=1 -DUM_CUDA=1 -DUM_MANAGED="$managed" "$source"
             done
         done
     done

@@ -18,25 +18,31 @@ cmake_path(GET newest PARENT_PATH clang_resources)
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY "${CMAKE_INSTALL_FULL_BINDIR}"
     OUTPUT_VARIABLE bin_to_include)
 
+add_library(umgen_headers INTERFACE)
+target_include_directories(umgen_headers INTERFACE
+    "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(umgen_headers SYSTEM INTERFACE
+    "${UM_LIBCLANG_INCLUDE_DIR}" "${UM_XXHASH_INCLUDE_DIR}")
+target_compile_definitions(umgen_headers INTERFACE _GNU_SOURCE)
+add_subdirectory(device)
+
 # All but main, so that the tests and the fuzzer can run it in their own process.
 add_library(umgen_objects OBJECT
-    base/arena.c base/files.c base/report.c base/strings.c base/table.c
-    read/cursor.c read/index.c read/parser.c read/source.c read/words.c
-    model/build.c model/components.c model/connect.c model/guess.c model/kernels.c model/probe.c
-    model/records.c model/rewrite.c model/rules.c model/settle.c model/syntax.c model/values.c
+    base/arena.c base/files.c base/process.c base/report.c base/strings.c base/table.c
+    read/compiler.c read/cursor.c read/index.c read/parser.c read/reach.c read/source.c
+    read/symbols.c read/units.c read/words.c
+    model/build.c model/components.c model/connect.c model/guess.c model/hidden.c model/kernels.c
+    model/probe.c model/records.c model/rewrite.c model/rules.c model/settle.c model/syntax.c
+    model/values.c
     write/c_file.c write/common.c write/cuda_file.c write/defaults.c write/descriptors.c
-    write/header.c
+    write/header.c write/source_files.c
     generate.c options.c suggest.c)
-target_include_directories(umgen_objects PUBLIC
-    "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
-target_include_directories(umgen_objects SYSTEM PUBLIC
-    "${UM_LIBCLANG_INCLUDE_DIR}" "${UM_XXHASH_INCLUDE_DIR}")
-target_compile_definitions(umgen_objects PUBLIC _GNU_SOURCE PRIVATE XXH_INLINE_ALL
+target_compile_definitions(umgen_objects PRIVATE XXH_INLINE_ALL
     "UMGEN_CLANG_RESOURCES=\"${clang_resources}\"" "UMGEN_BIN_TO_INCLUDE=\"${bin_to_include}\"")
 if(UM_SANITIZE MATCHES "address")
     target_compile_definitions(umgen_objects PRIVATE UMGEN_SANITIZED)
 endif()
-target_link_libraries(umgen_objects PUBLIC "${UM_LIBCLANG_LIBRARY}")
+target_link_libraries(umgen_objects PUBLIC umgen_headers umgen_device "${UM_LIBCLANG_LIBRARY}")
 
 add_executable(umgen main.c)
 add_executable(um::umgen ALIAS umgen)

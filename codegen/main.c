@@ -2,6 +2,7 @@
 #include "base/report.h"
 #include "base/strings.h"
 #include "generate.h"
+#include "read/compiler.h"
 #include "read/cursor.h"
 #include "suggest.h"
 
@@ -17,7 +18,8 @@ static void print(const char *text) {
 }
 
 static int run(string_list arguments) {
-    const options given = options_read(arguments);
+    options given = options_read(arguments);
+    if (given.headers.count > 0) compiler_ask(&given);
     if (report_flush(stderr) > 0) return EXIT_BAD_USAGE;
     if (given.headers.count > 0 && given.headers.at[0][0] != '/') report_relative_paths();
     switch (given.task) {

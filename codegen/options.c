@@ -15,8 +15,13 @@ const char options_help[] =
     "\n"
     "  -o, --output DIR    write there, and not to the current directory\n"
     "      --name NAME     name the .um.c and .um.cu files; default: after the first header\n"
-    "  -k, --kernels FILE  a file that defines kernels and UM_FUNCTIONs; repeat for more\n"
-    "      --cuda          also write NAME.um.cu, for nvcc\n"
+    "  -s, --source FILE   a C file that kernels are in, or call into; repeat for more\n"
+    "      --source-flag FLAG  a compiler flag for the last such file alone\n"
+    "  -k, --kernels FILE  a file of kernels and UM_FUNCTIONs for nvcc; repeat for more\n"
+    "      --cuda          compile the sources for the GPU, and write NAME.um.cu for nvcc\n"
+    "      --nvcc PROGRAM  what assembles the sources; default: nvcc\n"
+    "      --nvcc-flag FLAG  a flag for that, such as -arch=sm_90; repeat for more\n"
+    "      --cc PROGRAM    the C compiler, whose headers and macros count; default: cc\n"
     "  -I DIR, -D MACRO[=VALUE], -U MACRO, -isystem DIR, -include FILE, -std=STANDARD\n"
     "                      as for the compiler\n"
     "  -MF, --depfile FILE write a make rule that lists every file that was read\n"
@@ -35,11 +40,25 @@ typedef struct reader {
     const char *current;
 } reader;
 
+/* CMake's SHELL:a b, and the compiler's -Wp,a,b, each stand for a and b. */
+static void add_argument(string_list *to, const char *argument) {
+    const bool is_shell = starts_with(argument, "SHELL:");
+    if (!is_shell && !starts_with(argument, "-Wp,")) {
+        LIST_ADD(*to, argument);
+        return;
+    }
+    char *rest = format("%s", argument + strlen(is_shell ? "SHELL:" : "-Wp,"));
+    while (rest) {
+        const char *piece = strsep(&rest, is_shell ? " " : ",");
+        if (*piece) LIST_ADD(*to, piece);
+    }
+}
+
 static string_list with_files_read(string_list arguments) {
     string_list all = {0};
     for (size_t k = 0; k < arguments.count; k++) {
         if (arguments.at[k][0] != '@') {
-            LIST_ADD(all, arguments.at[k]);
+            add_argument(&all, arguments.at[k]);
             continue;
         }
         char *text = file_read(arguments.at[k] + 1);
@@ -49,7 +68,7 @@ static string_list with_files_read(string_list arguments) {
         }
         string_list lines = split_lines(text);
         for (size_t line = 0; line < lines.count; line++)
-            if (*lines.at[line]) LIST_ADD(all, lines.at[line]);
+            if (*lines.at[line]) add_argument(&all, lines.at[line]);
     }
     return all;
 }
@@ -70,12 +89,21 @@ static bool take_value(reader *in, const char *option, const char **value) {
 
 /* The flags that change what a header declares, or how it is laid out. */
 static bool take_compiler_flag(reader *in, string_list *flags) {
-    static const char *const with_value[] = {"-I",      "-D",         "-U",       "-isystem",
-                                             "-iquote", "-idirafter", "-include", "--sysroot"};
-    static const char *const whole[] = {
-        "-std=",         "-pthread",        "-fshort-enums", "-fpack-struct",
-        "-fsigned-char", "-funsigned-char", "-fshort-wchar", "-fms-extensions",
-        "-march=native", "-march=x86-64",   "-mavx"};
+    static const char *const with_value[] = {
+        "-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "--sysroot", "-imacros"};
+    static const char *const whole[] = {"-std=",
+                                        "-pthread",
+                                        "-fshort-enums",
+                                        "-fpack-struct",
+                                        "-fsigned-char",
+                                        "-funsigned-char",
+                                        "-fshort-wchar",
+                                        "-fms-extensions",
+                                        "-fno-signed-char",
+                                        "-fno-unsigned-char",
+                                        "-fno-short-enums",
+                                        "-fgnu89-inline",
+                                        "-ansi"};
     const char *value;
     for (size_t k = 0; k < sizeof with_value / sizeof *with_value; k++) {
         if (!take_value(in, with_value[k], &value)) continue;
@@ -94,6 +122,45 @@ static bool take_compiler_flag(reader *in, string_list *flags) {
     return false;
 }
 
+bool is_arithmetic_flag(const char *flag) {
+    static const char *const names[] = {
+        "fast-math",        "unsafe-math-optimizations", "finite-math-only", "signed-zeros",
+        "associative-math", "reciprocal-math",           "strict-aliasing",  "wrapv",
+        "strict-overflow"};
+    if (!starts_with(flag, "-f")) return false;
+    for (size_t k = 0; k < sizeof names / sizeof *names; k++)
+        if (equal(flag + strlen(starts_with(flag, "-fno-") ? "-fno-" : "-f"), names[k]))
+            return true;
+    return starts_with(flag, "-ffp-contract=");
+}
+
+static void note_code_flag(const char *flag, options *given) {
+    if (starts_with(flag, "--target=")) given->target_flag = flag;
+    if (!starts_with(flag, "-f") && !starts_with(flag, "-m") && !starts_with(flag, "-O")) return;
+    if (equal(flag, "-mllvm") || starts_with(flag, "-fplugin") || starts_with(flag, "-fdump"))
+        return;
+    LIST_ADD(given->code_flags, flag);
+    if (equal(flag, "-fopenmp") || starts_with(flag, "-fopenmp=")) given->has_openmp = true;
+    if (equal(flag, "-fno-openmp")) given->has_openmp = false;
+}
+
+static bool take_source_option(reader *in, options *given) {
+    const char *value;
+    if (take_value(in, "--source-flag", &value)) {
+        if (given->sources.count == 0)
+            report_error(NOWHERE, "--source-flag must follow the -s FILE that it is for");
+        else
+            add_argument(&given->sources.at[given->sources.count - 1].flags, value);
+    } else if (take_value(in, "-s", &value) || take_value(in, "--source", &value)) {
+        LIST_ADD(given->sources, (source_file){value, {0}});
+    } else if (take_value(in, "--nvcc-flag", &value)) {
+        LIST_ADD(given->nvcc_flags, value);
+    } else {
+        return take_value(in, "--nvcc", &given->nvcc) || take_value(in, "--cc", &given->compiler);
+    }
+    return true;
+}
+
 static bool take_own_option(reader *in, options *given) {
     const char *kernels;
     if (equal(in->current, "--help") || equal(in->current, "-h"))
@@ -107,7 +174,7 @@ static bool take_own_option(reader *in, options *given) {
     else if (take_value(in, "-k", &kernels) || take_value(in, "--kernels", &kernels))
         LIST_ADD(given->kernel_files, kernels);
     else
-        return take_value(in, "-o", &given->directory) ||
+        return take_source_option(in, given) || take_value(in, "-o", &given->directory) ||
                take_value(in, "--output", &given->directory) ||
                take_value(in, "--name", &given->name) || take_value(in, "-MF", &given->depfile) ||
                take_value(in, "--depfile", &given->depfile) ||
@@ -135,6 +202,19 @@ static string_list checked_files(string_list paths) {
     return distinct;
 }
 
+/* Keeps those of its own flags that Clang needs, and those that change what the code means. */
+static void settle_source(options *given, source_file *file, table *seen) {
+    reader in = {.arguments = file->flags};
+    file->flags = (string_list){0};
+    while (in.next < in.arguments.count) {
+        in.current = in.arguments.at[in.next++];
+        if (!take_compiler_flag(&in, &file->flags) && is_arithmetic_flag(in.current))
+            LIST_ADD(file->flags, in.current);
+    }
+    if (!table_add(seen, path_resolve(file->path), given))
+        report_error(NOWHERE, "%s is given twice among the SOURCES and KERNELS", file->path);
+}
+
 static void settle_generation(options *given, string_list operands) {
     if (operands.count == 0) {
         report_error(NOWHERE, "no header was given; see umgen --help");
@@ -142,7 +222,11 @@ static void settle_generation(options *given, string_list operands) {
     }
     given->headers = checked_files(operands);
     given->kernel_files = checked_files(given->kernel_files);
-    table *by_stem = table_new();
+    table *by_stem = table_new(), *seen = table_new();
+    for (size_t k = 0; k < given->kernel_files.count; k++)
+        table_add(seen, path_resolve(given->kernel_files.at[k]), given);
+    for (size_t k = 0; k < given->sources.count; k++)
+        settle_source(given, &given->sources.at[k], seen);
     for (size_t k = 0; k < given->headers.count; k++) {
         const char *header = given->headers.at[k], *stem = path_stem(header);
         if (!table_add(by_stem, stem, header))
@@ -166,13 +250,17 @@ static void settle_suggestion(options *given, string_list operands) {
 }
 
 options options_read(string_list arguments) {
-    options given = {.directory = "."};
+    options given = {.directory = ".", .nvcc = "nvcc"};
     string_list operands = {0};
     reader in = {.arguments = with_files_read(arguments)};
     bool is_compiler_part = false;
     while (in.next < in.arguments.count) {
         in.current = in.arguments.at[in.next++];
-        if (take_compiler_flag(&in, &given.flags) || is_compiler_part) continue;
+        if (take_compiler_flag(&in, &given.flags)) continue;
+        if (is_compiler_part || starts_with(in.current, "-m")) {
+            note_code_flag(in.current, &given);
+            continue;
+        }
         if (equal(in.current, "--"))
             is_compiler_part = true;
         else if (in.current[0] != '-')

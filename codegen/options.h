@@ -6,16 +6,34 @@
 
 typedef enum task { TASK_GENERATE, TASK_SUGGEST, TASK_HELP, TASK_VERSION } task;
 
+/* One of the SOURCES. */
+typedef struct source_file {
+    const char *path;
+    string_list flags; /* that it alone is compiled with */
+} source_file;
+
 typedef struct options {
     task task;
     string_list headers, kernel_files;
-    string_list types; /* to suggest words for */
-    string_list flags; /* for libclang, each joined to its value */
+    string_list types;      /* to suggest words for */
+    string_list flags;      /* for libclang, each joined to its value */
+    string_list code_flags; /* -f, -m and -O: they may imply macros, or change what C means */
+    LIST(source_file) sources;
     const char *directory, *name, *depfile, *depfile_target;
-    bool wants_cuda;
+    const char *compiler, *target_flag, *nvcc;
+    string_list nvcc_flags;
+    bool wants_cuda, has_openmp;
+
+    /* Set by compiler_ask. */
+    string_list implied; /* more flags for libclang */
+    const char *own_headers;
+    bool is_cross; /* the compiler builds for another kind of processor */
 } options;
 
 extern const char options_help[];
+
+/* Whether a compiler flag says how exact the code must be, as -ffast-math and -fwrapv do. */
+bool is_arithmetic_flag(const char *flag);
 
 /* Reports what is wrong with the arguments, which do not include the program's name. */
 options options_read(string_list arguments);

@@ -122,7 +122,9 @@ static const char *include_line(const char *header) {
 
 const char *suggest(const options *given) {
     const char *include = include_line(given->headers.at[0]);
-    parser *with = parser_new(&(options){.flags = given->flags, .directory = given->directory});
+    options *alone = COPY(given);
+    alone->headers = (string_list){0};
+    parser *with = parser_new(alone, WITH_STDBOOL);
     with->includes = format("#include <um/um.h>\n%s", include);
     CXTranslationUnit unit = parse_text(with, with->includes, WITH_WORDS);
     const source *from = unit && unit_is_sound(unit) ? source_index(with, unit) : NULL;

@@ -1,7 +1,7 @@
-# um_generate(<target> HEADERS <header>... [KERNELS <file>...] [NO_NVCC])
+# um_generate(<target> HEADERS <header>... [SOURCES <file>...] [KERNELS <file>...] [NO_NVCC])
 #
-# Runs umgen on the headers with the target's flags, adds the generated sources and the KERNELS files
-# to the target, has nvcc build the kernels where it is found, and links um::um.
+# Runs umgen on the headers with the target's flags, adds the generated files, the SOURCES and the
+# KERNELS to the target, builds the kernels for the GPU where nvcc is found, and links um::um.
 include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
@@ -69,8 +69,37 @@ function(_um_architecture_flags target result)
     set(${result} ${flags} PARENT_SCOPE)
 endfunction()
 
-# Writes the flags with which the target compiles C, one to a line.
-function(_um_write_flags target path)
+# Gives umgen's options for one of the SOURCES, and has the compiler include the header with which
+# that file hands over its statics.
+function(_um_describe_source target file statics result)
+    set(lines "-s\n${file}\n")
+    foreach(pair COMPILE_DEFINITIONS:-D INCLUDE_DIRECTORIES:-I COMPILE_OPTIONS: COMPILE_FLAGS:)
+        string(REGEX MATCH "(.*):(.*)" pair ${pair})
+        set(property ${CMAKE_MATCH_1})
+        set(lead "\n--source-flag=${CMAKE_MATCH_2}")
+        get_property(values SOURCE "${file}" TARGET_DIRECTORY ${target} PROPERTY ${property})
+        if(property STREQUAL "COMPILE_FLAGS")
+            separate_arguments(values UNIX_COMMAND "${values}")
+        endif()
+        list(FILTER values EXCLUDE REGEX "\\.um\\.[0-9]+\\.h")
+        string(APPEND lines "$<$<NOT:$<STREQUAL:$<JOIN:${values},>,>>:${lead}$<JOIN:${values},${lead}>>\n")
+    endforeach()
+    set_property(SOURCE "${file}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
+        "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,${target}>:-include${statics}>")
+    set(${result} "${lines}" PARENT_SCOPE)
+endfunction()
+
+# Writes the flags with which the target compiles C, one to a line. It runs at the directory's end,
+# when the program has set them all.
+function(_um_write_flags target stem files)
+    set(path "${stem}.flags")
+    set(own_lines "")
+    set(number 0)
+    foreach(file IN LISTS files)
+        math(EXPR number "${number} + 1")
+        _um_describe_source(${target} "${file}" "${stem}.um.${number}.h" lines)
+        string(APPEND own_lines "${lines}")
+    endforeach()
     separate_arguments(flags UNIX_COMMAND "${CMAKE_C_FLAGS}")
     list(JOIN flags "\n" lines)
     foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
@@ -86,7 +115,19 @@ function(_um_write_flags target path)
     endforeach()
     set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
     set(directories "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
-    file(GENERATE OUTPUT "${path}" CONTENT "--
+    set(standard "$<TARGET_PROPERTY:${target},C_STANDARD>")
+    set(extensions "$<TARGET_PROPERTY:${target},C_EXTENSIONS>")
+    set(dialect "$<IF:$<OR:$<STREQUAL:${extensions},>,$<BOOL:${extensions}>>,gnu,c>")
+    # um asks for C11 at least.
+    set(year "$<IF:$<IN_LIST:${standard},90$<SEMICOLON>99>,11,${standard}>")
+    set(year "$<IF:$<IN_LIST:c_std_23,$<TARGET_PROPERTY:${target},COMPILE_FEATURES>>,23,${year}>")
+    get_property(more TARGET ${target} PROPERTY COMPILE_FLAGS)
+    separate_arguments(more UNIX_COMMAND "${more}")
+    list(JOIN more "\n" more)
+    file(GENERATE OUTPUT "${path}" CONTENT "${own_lines}
+--
+$<$<BOOL:${year}>:-std=${dialect}${year}>
+${more}
 $<$<NOT:$<STREQUAL:${definitions},>>:-D$<JOIN:${definitions},\n-D>>
 $<$<NOT:$<STREQUAL:${directories},>>:-I$<JOIN:${directories},\n-I>>
 ${lines}
@@ -137,7 +178,7 @@ function(_um_check_arguments target)
     endif()
     if(arg_UNPARSED_ARGUMENTS OR NOT arg_HEADERS)
         message(FATAL_ERROR "um_generate: write um_generate(${target} HEADERS x.h... "
-            "[KERNELS k.c...] [NO_NVCC])")
+            "[SOURCES s.c...] [KERNELS k.c...] [NO_NVCC])")
     endif()
     if(NOT CMAKE_C_COMPILER_LOADED)
         message(FATAL_ERROR "um_generate: the generated code is C; add C to the project's LANGUAGES")
@@ -161,9 +202,10 @@ function(_um_locate list)
 endfunction()
 
 function(um_generate target)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "NO_NVCC" "" "HEADERS;KERNELS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "NO_NVCC" "" "HEADERS;SOURCES;KERNELS")
     _um_check_arguments(${target})
     _um_locate(arg_HEADERS)
+    _um_locate(arg_SOURCES)
     _um_locate(arg_KERNELS)
 
     # Each call on a target makes a module of its own, whose headers may include the earlier ones'.
@@ -182,8 +224,14 @@ function(um_generate target)
     set_property(TARGET ${target} APPEND PROPERTY _UM_STAMPS "${stem}.stamp")
 
     set(arguments -o "${directory}" --name ${name} -MF "${stem}.d" -MT "${stem}.stamp")
+    list(APPEND arguments --cc "${CMAKE_C_COMPILER}")
     set(written "${stem}.um.c")
-    set(sources "${stem}.um.c")
+    set(sources "${stem}.um.c" ${arg_SOURCES})
+    set(number 0)
+    foreach(file IN LISTS arg_SOURCES)
+        math(EXPR number "${number} + 1")
+        list(APPEND written "${stem}.um.${number}.h")
+    endforeach()
     foreach(header IN LISTS arg_HEADERS)
         cmake_path(GET header STEM LAST_ONLY base)
         list(APPEND written "${directory}/${base}.um.h")
@@ -204,18 +252,27 @@ function(um_generate target)
         target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${UM_CUDA_INCLUDE_DIRS}>")
     endif()
     if(has_cuda AND UM_NVCC AND NOT arg_NO_NVCC AND NOT UM_NO_NVCC)
-        list(APPEND arguments --cuda)
+        # The SOURCES need compute 7.0.
+        _um_architecture_flags(${target} flags)
+        list(TRANSFORM flags REPLACE "_6[0-9]" "_70")
+        list(REMOVE_DUPLICATES flags)
+        if(CMAKE_CUDA_HOST_COMPILER)
+            list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+        endif()
+        list(TRANSFORM flags PREPEND --nvcc-flag=)
+        list(APPEND arguments --cuda --nvcc "${UM_NVCC}" ${flags})
         list(APPEND written "${stem}.um.cu")
         list(APPEND built "${stem}.um.cu.o")
         _um_add_nvcc(${target} "${stem}")
     endif()
 
     # umgen leaves an unchanged file alone, so a stamp says when it last ran.
-    _um_write_flags(${target} "${stem}.flags")
+    cmake_language(EVAL CODE
+        "cmake_language(DEFER CALL _um_write_flags ${target} [==[${stem}]==] [==[${arg_SOURCES}]==])")
     add_custom_command(OUTPUT "${stem}.stamp" BYPRODUCTS ${written}
         COMMAND um::umgen ${arguments} ${arg_HEADERS} "@${stem}.flags"
         COMMAND "${CMAKE_COMMAND}" -E touch "${stem}.stamp"
-        DEPENDS um::umgen "${stem}.flags" ${arg_HEADERS} ${arg_KERNELS} ${earlier}
+        DEPENDS um::umgen "${stem}.flags" ${arg_HEADERS} ${arg_SOURCES} ${arg_KERNELS} ${earlier}
         DEPFILE "${stem}.d"
         COMMENT "Describing the types and kernels of ${name} with umgen"
         VERBATIM)

@@ -31,6 +31,8 @@ need_test_tools() {
     want libmujoco-dev MuJoCo has_header mujoco/mujoco.h
     want libbwa-dev BWA has_header bwa/bwt.h
     want libgsl-dev GSL has_header gsl/gsl_matrix.h
+    want libstb-dev "stb's headers" has_header stb/stb_perlin.h
+    want libjsmn-dev jsmn has_header jsmn.h
     want libyaml-dev LibYAML has_header yaml.h
     want libigraph-dev igraph has_header igraph/igraph.h
 }

@@ -38,6 +38,17 @@ __attribute__((returns_nonnull)) void *arena_require(void *memory);
     })
 __attribute__((returns_nonnull)) void *arena_grow(void *items, size_t count, size_t item_size);
 
+#define LIST_ADD_ALL(list, ...)                                                                    \
+    __extension__({                                                                                \
+        const __auto_type more = __VA_ARGS__;                                                      \
+        for (size_t nth = 0; nth < more.count; nth++) LIST_ADD(list, more.at[nth]);                \
+    })
+
 typedef LIST(const char *) string_list;
+
+/* A list that lasts as long as the enclosing block, and is not added to. */
+#define STRINGS(...)                                                                               \
+    ((string_list){(const char *[]){__VA_ARGS__},                                                  \
+                   sizeof((const char *[]){__VA_ARGS__}) / sizeof(const char *)})
 
 #endif

@@ -9,16 +9,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *file_read(const char *path) {
+file file_load(const char *path) {
     struct stat facts;
-    if (stat(path, &facts) != 0) return NULL;
+    if (stat(path, &facts) != 0) return (file){path, NULL, 0};
     errno = S_ISDIR(facts.st_mode) ? EISDIR : EINVAL;
     FILE *stream = S_ISREG(facts.st_mode) ? fopen(path, "rb") : NULL;
-    if (!stream) return NULL;
+    if (!stream) return (file){path, NULL, 0};
     char *text = arena_take((size_t)facts.st_size + 1);
-    text[fread(text, 1, (size_t)facts.st_size, stream)] = '\0';
+    const size_t size = fread(text, 1, (size_t)facts.st_size, stream);
     fclose(stream);
-    return text;
+    return (file){path, text, size};
+}
+
+char *file_read(const char *path) {
+    return (char *)file_load(path).text;
 }
 
 string_list split_lines(char *text) {
@@ -43,11 +47,11 @@ static void make_parents(const char *path) {
     mkdir(parent, 0777);
 }
 
-static bool write_text(const char *path, const char *text) {
+static bool write_bytes(const char *path, const char *bytes, size_t size) {
     make_parents(path);
     FILE *stream = fopen(path, "wb");
     if (!stream) return false;
-    bool is_written = fputs(text, stream) != EOF;
+    bool is_written = fwrite(bytes, 1, size, stream) == size;
     return (fclose(stream) == 0) & is_written;
 }
 
@@ -60,12 +64,14 @@ bool files_write(file_list files) {
     string_list temporaries = {0}, targets = {0};
     bool is_whole = true;
     for (size_t k = 0; is_whole && k < files.count; k++) {
-        const char *path = files.at[k].path, *old = file_read(path);
-        if (old && equal(old, files.at[k].text)) continue;
-        bool is_replaceable = old || (errno != EISDIR && errno != EINVAL);
+        const char *path = files.at[k].path, *text = files.at[k].text;
+        const size_t size = files.at[k].size ? files.at[k].size : strlen(text);
+        const file old = file_load(path);
+        if (old.text && old.size == size && memcmp(old.text, text, size) == 0) continue;
+        bool is_replaceable = old.text || (errno != EISDIR && errno != EINVAL);
         LIST_ADD(temporaries, format("%s.%d.tmp", path, (int)getpid()));
         LIST_ADD(targets, path);
-        if (!is_replaceable || !write_text(temporaries.at[targets.count - 1], files.at[k].text))
+        if (!is_replaceable || !write_bytes(temporaries.at[targets.count - 1], text, size))
             is_whole = cannot_write(path);
     }
     for (size_t k = 0; k < targets.count; k++) {

@@ -6,11 +6,15 @@
 
 typedef struct file {
     const char *path, *text;
+    size_t size; /* of what is no string; otherwise 0 */
 } file;
 typedef LIST(file) file_list;
 
 /* NULL, with errno set, if it is no regular file or cannot be read. */
 char *file_read(const char *path);
+
+/* The same for any bytes. */
+file file_load(const char *path);
 
 /* Cuts text up in place, at LF and CRLF. */
 string_list split_lines(char *text);

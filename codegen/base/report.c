@@ -21,6 +21,7 @@ typedef struct error {
 
 static struct {
     LIST(error *) errors;
+    size_t warning_count; /* among those */
     error *latest;
     table *seen, *first_in_file;
     const char *home; /* with its slash */
@@ -44,25 +45,35 @@ static message compose(location where, const char *severity, const char *pattern
     return (message){where, draft_finish(text)};
 }
 
-void report_error(location where, const char *pattern, ...) {
-    va_list arguments;
-    va_start(arguments, pattern);
-    message first = compose(where, "error", pattern, arguments);
-    va_end(arguments);
-
+static bool add(message first) {
     if (!gathered.seen) {
         gathered.seen = table_new();
         gathered.first_in_file = table_new();
     }
     error *added_error = gathered.latest = NEW(error);
     LIST_ADD(added_error->messages, first);
-    if (!table_add(gathered.seen, first.text, added_error)) return;
+    if (!table_add(gathered.seen, first.text, added_error)) return false;
 
-    const char *file = where.file ? where.file : "";
+    const char *file = first.where.file ? first.where.file : "";
     added_error->rank = gathered.errors.count;
     table_add(gathered.first_in_file, file, added_error);
     added_error->file_rank = ((error *)table_get(gathered.first_in_file, file))->rank;
     LIST_ADD(gathered.errors, added_error);
+    return true;
+}
+
+void report_error(location where, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    add(compose(where, "error", pattern, arguments));
+    va_end(arguments);
+}
+
+void report_warning(location where, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    gathered.warning_count += add(compose(where, "warning", pattern, arguments));
+    va_end(arguments);
 }
 
 void report_note(location where, const char *pattern, ...) {
@@ -73,7 +84,13 @@ void report_note(location where, const char *pattern, ...) {
 }
 
 bool report_has_errors(void) {
-    return gathered.errors.count > 0;
+    return gathered.errors.count > gathered.warning_count;
+}
+
+void report_forget(void) {
+    const char *home = gathered.home;
+    memset(&gathered, 0, sizeof gathered);
+    gathered.home = home;
 }
 
 static int order(size_t a, size_t b) {
@@ -125,6 +142,7 @@ size_t report_flush(FILE *stream) {
         }
     }
     fputs(draft_finish(text), stream);
-    memset(&gathered, 0, sizeof gathered);
+    count -= gathered.warning_count;
+    report_forget();
     return count;
 }

@@ -14,6 +14,8 @@ typedef struct location {
 /* The same message at the same place counts once. */
 PRINTF_LIKE(2) void report_error(location where, const char *pattern, ...);
 
+PRINTF_LIKE(2) void report_warning(location where, const char *pattern, ...);
+
 /* Belongs to the error before it. */
 PRINTF_LIKE(2) void report_note(location where, const char *pattern, ...);
 
@@ -22,7 +24,9 @@ void report_relative_paths(void);
 
 bool report_has_errors(void);
 
-/* Prints the errors by file and line, forgets them, and returns their number. */
+void report_forget(void);
+
+/* Prints the messages by file and line, forgets them, and returns the number of errors. */
 size_t report_flush(FILE *stream);
 
 #endif

@@ -124,3 +124,7 @@ char *draft_finish(draft *text) {
     free(text->bytes);
     return finished;
 }
+
+uint64_t hash_more(uint64_t before, const char *bytes, size_t size) {
+    return XXH64(bytes, size, before);
+}

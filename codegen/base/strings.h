@@ -33,6 +33,9 @@ char *joined(string_list items, const char *prefix, size_t skip);
 /* Stored images carry these hashes, so the function never changes. */
 uint64_t hash_of(const char *text);
 
+/* A hash of these bytes and of whatever made `before`. */
+__attribute__((nonnull)) uint64_t hash_more(uint64_t before, const char *bytes, size_t size);
+
 /* "; did you mean 'x'?" for the candidate most like name, or "" if none is close. */
 const char *did_you_mean(const char *name, string_list candidates);
 

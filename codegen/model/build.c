@@ -38,7 +38,8 @@ static void add_type(model *into, const rule *described) {
 }
 
 model *model_build(const source *from) {
-    model *built = COPY(&((model){.source = from, .roots = table_new(), .leaves = table_new()}));
+    model *built = COPY(&((model){
+        .source = from, .roots = table_new(), .leaves = table_new(), .signatures = table_new()}));
     for (size_t k = 0; k < from->fields.count; k++) rule_check_path(from->fields.at[k]);
     for (size_t k = 0; k < from->types.count; k++) name_type(from, from->types.at[k]);
     for (size_t k = 0; k < from->types.count; k++) add_type(built, from->types.at[k]);

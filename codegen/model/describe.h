@@ -34,6 +34,11 @@ typedef struct site {
 node *describe_value(site at, CXType type, word_list words);
 node *describe_record(site at, CXType type);
 void describe_kernels(model *into);
+void describe_hidden(model *into, kernel *of, const entry *reach);
+
+static inline size_t rounded_up(size_t size, size_t align) {
+    return (size + align - 1) / align * align;
+}
 
 /* Lists the members of a record that describe_record left for later. */
 void record_build(model *in, record *built, path_rules rules, size_t depth);

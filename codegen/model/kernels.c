@@ -2,15 +2,6 @@
 #include "base/strings.h"
 #include "model/describe.h"
 
-/* Another um_generate makes the launches of a kernel that is only included here. */
-static bool is_own(const source *from, kernel_declaration declared) {
-    if (table_get(from->on_device, declared.name)) return true;
-    const char *file = path_resolve(cursor_location(declared.cursor).file);
-    for (size_t k = 0; k < from->headers.count; k++)
-        if (equal(path_resolve(from->headers.at[k].path), file)) return true;
-    return false;
-}
-
 static const char *flaw_of_signature(kernel_declaration declared) {
     CXType type = clang_getCanonicalType(clang_getCursorType(declared.cursor));
     if (clang_getResultType(type).kind != CXType_Void)
@@ -34,10 +25,6 @@ static char *declarator(CXType type, const char *name) {
     const char *spelling = type_spelling(type);
     if (strpbrk(spelling, "([")) return format("__typeof__(%s) %s", spelling, name);
     return format("%s%s%s", spelling, ends_with(spelling, "*") ? "" : " ", name);
-}
-
-static size_t rounded_up(size_t size, size_t align) {
-    return (size + align - 1) / align * align;
 }
 
 static void add_parameter(model *into, kernel *to, const scope *names, unsigned number) {
@@ -115,7 +102,12 @@ static void add_kernel(model *into, kernel_declaration declared) {
     scope *names = scope_new(format("struct um_impl_arguments_%s", declared.name), NULL);
     names->is_kernel = true;
     kernel made = {.declaration = declared};
-    made.is_on_device = declared.is_global || table_get(into->source->on_device, declared.name);
+    const source *from = into->source;
+    const bool has_sources = from->parser->options->sources.count > 0;
+    const bool is_for_nvcc = from->kernel_files.count > 0 || !has_sources;
+    made.is_on_device =
+        declared.is_global || (is_for_nvcc && table_get(from->on_device, declared.name));
+    made.is_plain = has_sources && !made.is_on_device;
     if (!name_parameters(&made, names, first, count)) return;
 
     made.arguments = record_new(into, declared.name, names->self, declared.name);
@@ -124,11 +116,17 @@ static void add_kernel(model *into, kernel_declaration declared) {
     whole->align = 1;
     for (unsigned k = first; k < count; k++) add_parameter(into, &made, names, k);
     whole->size = whole->head = rounded_up(whole->size + (first == count), whole->align);
+    made.launched = made.arguments;
+    for (size_t k = 0; from->program && k < from->program->entries.count; k++) {
+        if (!equal(from->program->entries.at[k].name, declared.name)) continue;
+        made.entry = k + 1;
+        describe_hidden(into, &made, &from->program->entries.at[k]);
+    }
     LIST_ADD(into->kernels, made);
 }
 
 void describe_kernels(model *into) {
     for (size_t k = 0; k < into->source->kernels.count; k++)
-        if (is_own(into->source, into->source->kernels.at[k]))
+        if (source_owns_kernel(into->source, into->source->kernels.at[k]))
             add_kernel(into, into->source->kernels.at[k]);
 }

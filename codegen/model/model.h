@@ -71,7 +71,7 @@ struct record {
     node *node;
     CXType type;
     const char *spelling; /* valid C and C++ in any file that has the anchor */
-    const char *anchor;   /* a record_key, or the name of a typedef or kernel */
+    const char *anchor;   /* a record_key, or the name of a typedef or kernel; or NULL */
     bool is_root;         /* not a variant made by a path rule, nor a kernel's arguments */
     bool is_built;
     size_t number; /* in the model's list */
@@ -107,13 +107,27 @@ struct node {
     const char *symbol; /* once written */
 };
 
+/* A um_hidden_argument. */
+typedef struct hidden_argument {
+    const symbol *global;
+    size_t value, slot;
+    bool is_apart;
+} hidden_argument;
+
 typedef struct kernel {
     kernel_declaration declaration;
     record *arguments;
     string_list parameters; /* as declared, to match arguments->fields */
     string_list names;
     const char *definition; /* of the arguments' struct */
-    bool is_on_device;
+    bool is_on_device;      /* through nvcc */
+    record *launched;       /* the arguments, with any hidden ones */
+
+    /* For a kernel that is not nvcc's, where there are SOURCES. */
+    bool is_plain;
+    size_t entry; /* in the program's list, plus one; 0 if they do not define it */
+    LIST(hidden_argument) hidden;
+    size_t device_bytes, device_align; /* of the arguments that the GPU gets */
 } kernel;
 
 typedef struct model {
@@ -122,6 +136,7 @@ typedef struct model {
     table *roots, *leaves; /* records by record_key; nodes of plain data by name */
     LIST(expression *) expressions;
     LIST(kernel) kernels;
+    table *signatures; /* of the function pointers in it */
 } model;
 
 /* Describes what the rules and the kernels reach, and reports all that is wrong with it. */
@@ -138,6 +153,8 @@ void model_connect(model *of);
 
 /* The struct that a value is, or is an array of; or NULL. */
 const record *embedded_record(const node *value);
+
+size_t global_size(const symbol *global);
 
 static inline bool kind_is_followed(um_kind kind) {
     return kind >= UM_KIND_ONE && kind <= UM_KIND_ROOT;

@@ -313,6 +313,7 @@ static node *describe_unconditional(site at, CXType type, chosen words) {
     if (what == CATEGORY_ARRAY) return describe_array(at, type, words);
     if (what == CATEGORY_FUNCTION_POINTER) {
         allow_only(at, &words, 0, "a function pointer", "it needs no word, or else UM_HOST");
+        table_add(at.model->signatures, signature_of(type_inner(type)), at.model);
         return node_new(at, UM_KIND_FUNCTION, type);
     }
     allow_only(at, &words, 0, format("%s, which is no pointer or array", type_name(type)),

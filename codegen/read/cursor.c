@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/strings.h"
+#include "base/table.h"
 
 #include <um/detail/builtin_types.h>
 
@@ -64,6 +65,21 @@ bool cursor_is_in_record(CXCursor declaration) {
     return clang_getCursorLexicalParent(declaration).kind != CXCursor_TranslationUnit;
 }
 
+static enum CXChildVisitResult add_directive(CXCursor child, CXCursor parent, CXClientData list) {
+    (void)parent;
+    if (!clang_isStatement(child.kind) ||
+        !starts_with(take_string(clang_getCursorKindSpelling(child.kind)), "OMP"))
+        return CXChildVisit_Recurse;
+    LIST_ADD(*(cursor_list *)list, child);
+    return CXChildVisit_Continue;
+}
+
+cursor_list cursor_openmp_directives(CXCursor cursor) {
+    cursor_list directives = {0};
+    clang_visitChildren(cursor, add_directive, &directives);
+    return directives;
+}
+
 /* Without typedefs and _Atomic. */
 static CXType essence(CXType type) {
     type = clang_getCanonicalType(type);
@@ -115,7 +131,7 @@ static uint64_t vector_id(CXType record) {
 uint64_t type_builtin_id(CXType type) {
     static const builtin numbers[] = {UM_NUMBERS_(BUILTIN, ""){0}};
     static const char *const spellings[CXType_LastBuiltin + 1] = {
-        [CXType_Bool] = "bool",
+        [CXType_Bool] = "UM_BOOL_",
         [CXType_Char_U] = "char",
         [CXType_Char_S] = "char",
         [CXType_SChar] = "signed char",
@@ -210,6 +226,25 @@ bool type_is_union(CXType record) {
     return clang_getTypeDeclaration(essence(record)).kind == CXCursor_UnionDecl;
 }
 
+static bool holds(CXType type, category wanted, table *seen) {
+    const category what = type_category(type);
+    if (what == CATEGORY_ARRAY) return holds(type_inner(type), wanted, seen);
+    if (what != CATEGORY_RECORD) return what == wanted;
+    if (!table_add(seen, record_key(type), seen)) return false;
+    cursor_list fields = type_fields(essence(type));
+    for (size_t k = 0; k < fields.count; k++)
+        if (holds(clang_getCursorType(fields.at[k]), wanted, seen)) return true;
+    return false;
+}
+
+bool type_holds_pointers(CXType type) {
+    return holds(type, CATEGORY_POINTER, table_new());
+}
+
+bool type_holds_functions(CXType type) {
+    return holds(type, CATEGORY_FUNCTION_POINTER, table_new());
+}
+
 /* "struct (unnamed struct at a.h:1:2) *" becomes "struct {...} *". */
 char *type_name(CXType type) {
     char *name = take_string(clang_getTypeSpelling(type));
@@ -236,5 +271,5 @@ static char *renamed(const char *text, const char *from, const char *to) {
 
 char *type_spelling(CXType type) {
     if (strstr(type_name(type), "typeof")) type = clang_getCanonicalType(type);
-    return renamed(renamed(type_name(type), "restrict", "__restrict__"), "_Bool", "bool");
+    return renamed(renamed(type_name(type), "restrict", "__restrict__"), "_Bool", "UM_BOOL_");
 }

@@ -25,6 +25,9 @@ bool cursor_is_anonymous_member(CXCursor field);
 /* Whether a type is declared inside a struct or union, where C++ would not find it from outside. */
 bool cursor_is_in_record(CXCursor declaration);
 
+/* The outermost OpenMP directives in it, where it was parsed with -fopenmp. */
+cursor_list cursor_openmp_directives(CXCursor cursor);
+
 typedef enum category {
     CATEGORY_VOID,
     CATEGORY_INTEGER,     /* with _Bool and enums */
@@ -49,6 +52,10 @@ bool type_is_complete(CXType type);
 bool type_is_const(CXType type);
 bool type_is_unsigned(CXType integer);
 bool type_is_union(CXType record);
+
+/* Whether it is, or has in it, a pointer to data; or one to a function. */
+bool type_holds_pointers(CXType type);
+bool type_holds_functions(CXType type);
 
 /* Anonymous members and unnamed bit-fields are among them. */
 cursor_list type_fields(CXType record);

@@ -58,6 +58,7 @@ static bool is_shared(CXCursor declaration) {
 }
 
 static void add_variable(indexer *index, CXCursor variable, word_list words) {
+    table_add(index->into->variables, cursor_name(variable), COPY(&variable));
     if (words.count == 0) return;
     word_kind kind = words.at[0]->kind;
     if (kind == WORD_TYPE || kind == WORD_FIELD)
@@ -123,6 +124,8 @@ static indexer index_unit(parser *with, CXTranslationUnit unit) {
                            .notes = table_new(),
                            .as_types = table_new(),
                            .functions = table_new(),
+                           .variables = table_new(),
+                           .adopted = table_new(),
                            .on_device = table_new()};
     add_all(&index, unit_declarations(unit));
     return index;

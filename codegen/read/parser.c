@@ -32,32 +32,64 @@ static void add_own_headers(string_list *flags) {
         LIST_ADD(*flags, "-resource-dir=" UMGEN_CLANG_RESOURCES);
 }
 
-static void add_stand_in(parser *with, const char *path, const char *text) {
-    LIST_ADD(with->stand_ins, (struct CXUnsavedFile){path, text, strlen(text)});
-    table_add(with->files_seen, path, path);
+static void add_override(parser *with, file_list *to, const char *path, const char *text) {
+    LIST_ADD(*to, (file){path, text, 0});
+    table_add(with->files_seen, path_resolve(path), path);
 }
 
-parser *parser_new(const options *given) {
-    static const char *const fixed[] = {"-xc", "-DUM_GENERATING_", "-Wno-everything",
-                                        "-ferror-limit=0", "-fno-spell-checking"};
+/* Clang's headers come first, since the compiler's may need its built-ins. But its omp.h belongs to
+ * another library, with other types. */
+static void add_compilers_headers(parser *with, const char *folder) {
+    static const char clangs[] = UMGEN_CLANG_RESOURCES "/include/omp.h";
+    const char *own = format("%s/omp.h", folder);
+    LIST_ADD(with->common_flags, format("-idirafter%s", folder));
+    if (access(own, F_OK) == 0 && access(clangs, F_OK) == 0 &&
+        !equal(path_resolve(own), path_resolve(clangs)))
+        add_override(with, &with->overrides, clangs, format("#include \"%s\"\n", own));
+}
+
+/* Clang's stdatomic.h gives way to any other, and GCC's needs GCC. */
+static void keep_clangs_atomics(parser *with) {
+    static const char path[] = UMGEN_CLANG_RESOURCES "/include/stdatomic.h";
+    static const char question[] = "__has_include_next(<stdatomic.h>)";
+    char *text = file_read(path), *asked = text ? strstr(text, question) : NULL;
+    if (!asked) return;
+    memset(asked, ' ', strlen(question));
+    *asked = '0';
+    add_override(with, &with->overrides, path, text);
+}
+
+static void add_flags(parser *with, const char *directory) {
+    string_list *flags = &with->common_flags;
+    LIST_ADD_ALL(*flags, STRINGS("-xc", "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking",
+                                 "-D__malloc__(...)=__malloc__", format("-I%s", directory),
+                                 format("-DUM_STDBOOL=%d", with->has_stdbool)));
+#if CINDEX_VERSION_MINOR < 64 /* later versions take [[...]] unasked, as GCC does */
+    LIST_ADD(*flags, "-fdouble-square-bracket-attributes");
+#endif
+    LIST_ADD_ALL(*flags, with->options->implied);
+    LIST_ADD_ALL(*flags, with->options->flags);
+    if (with->options->own_headers) add_compilers_headers(with, with->options->own_headers);
+    add_own_headers(flags);
+    keep_clangs_atomics(with);
+}
+
+parser *parser_new(const options *given, truth wanted) {
     parser *with = NEW(parser);
+    with->options = given;
     with->index = clang_createIndex(0, 0);
     arena_defer(dispose_index, with->index);
     with->files_seen = table_new();
-
+    with->has_stdbool = wanted == WITH_STDBOOL;
     const char *directory = path_resolve(given->directory);
-    LIST_ADD(with->flags, NULL); /* each parse has its own */
-    for (size_t k = 0; k < sizeof fixed / sizeof *fixed; k++) LIST_ADD(with->flags, fixed[k]);
-    LIST_ADD(with->flags, format("-I%s", directory));
-    for (size_t k = 0; k < given->flags.count; k++) LIST_ADD(with->flags, given->flags.at[k]);
-    add_own_headers(&with->flags);
+    add_flags(with, directory);
 
     draft *includes = draft_begin();
     for (size_t k = 0; k < given->headers.count; k++) {
         const char *header = given->headers.at[k];
         const char *stand_in = format("%s/%s", directory, generated_header_name(header));
         fprintf(includes->stream, "#include \"%s\"\n", stand_in);
-        add_stand_in(with, stand_in,
+        add_override(with, &with->stand_ins, stand_in,
                      format("#ifndef UM_STAND_IN_%zu_\n#define UM_STAND_IN_%zu_\n"
                             "#include <um/um.h>\n#include \"%s\"\n#endif\n",
                             k, k, path_locate(header)));
@@ -73,34 +105,98 @@ static void note_file(CXFile included, CXSourceLocation *stack, unsigned depth, 
     if (depth > 0 && table_add(with->files_seen, path, path)) LIST_ADD(with->files_read, path);
 }
 
-static CXTranslationUnit parse(parser *with, const char *path, const char *text, detail wanted) {
-    size_t count = with->stand_ins.count;
-    struct CXUnsavedFile *unsaved = arena_take((count + 1) * sizeof *unsaved);
-    for (size_t k = 0; k < count; k++) unsaved[k] = with->stand_ins.at[k];
-    if (text) unsaved[count++] = (struct CXUnsavedFile){path, text, strlen(text)};
+/* Under <stdbool.h>, a typedef of bool or an enumerator false is an error at that macro. */
+static bool defines_own_bool(CXTranslationUnit unit) {
+    complaint_list errors = unit_complaints(unit, CXDiagnostic_Error);
+    for (size_t k = 0; k < errors.count; k++) {
+        CXFile in;
+        unsigned offset;
+        clang_getExpansionLocation(errors.at[k].at, &in, NULL, NULL, &offset);
+        const char *text = in ? clang_getFileContents(unit, in, NULL) : NULL;
+        const char *message = errors.at[k].message;
+        if (text && starts_with(text + offset, "bool") && starts_with(message, "cannot combine"))
+            return true;
+        if (text && equal(message, "expected identifier") &&
+            (starts_with(text + offset, "false") || starts_with(text + offset, "true")))
+            return true;
+    }
+    cursor_list declarations = unit_declarations(unit);
+    for (size_t k = 0; k < declarations.count; k++)
+        if (declarations.at[k].kind == CXCursor_TypedefDecl &&
+            equal(cursor_name(declarations.at[k]), "bool"))
+            return true;
+    return false;
+}
 
-    with->flags.at[0] = wanted == WITH_WORDS ? "-DUM_READING_WORDS_" : "-UUM_READING_WORDS_";
+static CXTranslationUnit parse(parser *with, const char *path, string_list flags,
+                               file_list overrides, unsigned manner) {
+    struct CXUnsavedFile *unsaved = arena_take(overrides.count * sizeof *unsaved);
+    for (size_t k = 0; k < overrides.count; k++) {
+        const file next = overrides.at[k];
+        unsaved[k] = (struct CXUnsavedFile){next.path, next.text, strlen(next.text)};
+    }
     CXTranslationUnit unit = NULL;
-    clang_parseTranslationUnit2(with->index, path, with->flags.at, (int)with->flags.count, unsaved,
-                                (unsigned)count, CXTranslationUnit_None, &unit);
-    if (unit)
-        clang_getInclusions(unit, note_file, with);
-    else
+    clang_parseTranslationUnit2(with->index, path, flags.at, (int)flags.count, unsaved,
+                                (unsigned)overrides.count, manner, &unit);
+    if (!unit) {
         report_error(NOWHERE,
                      "libclang failed to start on the input: check the compiler flags, "
                      "such as -std and -march, against this version (%s)",
                      take_string(clang_getClangVersion()));
+        return NULL;
+    }
+    clang_getInclusions(unit, note_file, with);
+    with->has_met_own_bool |= with->has_stdbool && defines_own_bool(unit);
     return unit;
 }
 
+static CXTranslationUnit parse_for_words(parser *with, const char *path, const char *text,
+                                         const char *flag, unsigned manner) {
+    string_list flags = {0};
+    LIST_ADD_ALL(flags, with->common_flags);
+    LIST_ADD_ALL(flags, STRINGS("-DUM_GENERATING_", flag));
+    file_list overrides = {0};
+    LIST_ADD_ALL(overrides, with->overrides);
+    LIST_ADD_ALL(overrides, with->stand_ins);
+    if (text) LIST_ADD(overrides, (file){path, text, 0});
+    return parse(with, path, flags, overrides, manner);
+}
+
+static const char no_words[] = "-UUM_READING_WORDS_";
+
 CXTranslationUnit parse_file(parser *with, const char *path) {
-    return parse(with, path_locate(path), NULL, WITHOUT_WORDS);
+    return parse_for_words(with, path_locate(path), NULL, no_words, 0);
+}
+
+CXTranslationUnit parse_text_with(parser *with, const char *text, const char *flag) {
+    CXTranslationUnit unit = parse_for_words(with, text_name, text, flag, 0);
+    arena_defer(dispose_unit, unit);
+    return unit;
 }
 
 CXTranslationUnit parse_text(parser *with, const char *text, detail wanted) {
-    CXTranslationUnit unit = parse(with, text_name, text, wanted);
+    return parse_text_with(with, text, wanted == WITH_WORDS ? "-DUM_READING_WORDS_" : no_words);
+}
+
+CXTranslationUnit parse_whole(parser *with, const char *path, string_list flags,
+                              file_list overrides) {
+    CXTranslationUnit unit = parse(with, path, flags, overrides, 0);
     arena_defer(dispose_unit, unit);
     return unit;
+}
+
+table *parse_macros(parser *with) {
+    table *names = table_new();
+    CXTranslationUnit unit = parse_for_words(with, text_name, with->includes, no_words,
+                                             CXTranslationUnit_DetailedPreprocessingRecord |
+                                                 CXTranslationUnit_SkipFunctionBodies);
+    cursor_list all = unit ? unit_declarations(unit) : (cursor_list){0};
+    for (size_t k = 0; k < all.count; k++)
+        if (all.at[k].kind == CXCursor_MacroDefinition &&
+            !clang_Cursor_isMacroFunctionLike(all.at[k]))
+            table_add(names, cursor_name(all.at[k]), names);
+    clang_disposeTranslationUnit(unit);
+    return names;
 }
 
 /* Bodies may use what has yet to be generated, and they and the system's headers may be written for
@@ -117,21 +213,31 @@ static bool is_the_compilers_concern(CXTranslationUnit unit, CXSourceLocation at
     return around.kind == CXCursor_FunctionDecl;
 }
 
-complaint_list unit_errors(CXTranslationUnit unit) {
-    complaint_list errors = {0};
+complaint_list unit_complaints(CXTranslationUnit unit, enum CXDiagnosticSeverity least) {
+    complaint_list found = {0};
     CXDiagnosticSet all = clang_getDiagnosticSetFromTU(unit);
     for (unsigned k = 0, count = clang_getNumDiagnosticsInSet(all); k < count; k++) {
         CXDiagnostic diagnostic = clang_getDiagnosticInSet(all, k);
         enum CXDiagnosticSeverity severity = clang_getDiagnosticSeverity(diagnostic);
         CXSourceLocation at = clang_getDiagnosticLocation(diagnostic);
         location where = location_from(at);
-        complaint next = {where, where.file && is_made_up_file(where.file),
-                          severity == CXDiagnostic_Fatal,
-                          take_string(clang_getDiagnosticSpelling(diagnostic))};
-        if (severity >= CXDiagnostic_Error &&
-            (next.is_fatal || next.is_in_text || !is_the_compilers_concern(unit, at)))
-            LIST_ADD(errors, next);
+        if (severity >= least)
+            LIST_ADD(found, (complaint){where, where.file && is_made_up_file(where.file),
+                                        severity == CXDiagnostic_Fatal,
+                                        take_string(clang_getDiagnosticSpelling(diagnostic)), at});
         clang_disposeDiagnostic(diagnostic);
+    }
+    return found;
+}
+
+complaint_list unit_errors(CXTranslationUnit unit) {
+    complaint_list all = unit_complaints(unit, CXDiagnostic_Error), errors = {0};
+    for (size_t k = 0; k < all.count; k++) {
+        const complaint next = all.at[k];
+        /* GCC's forms of some attributes take more arguments than Clang's. */
+        if (strstr(next.message, "' attribute takes ")) continue;
+        if (next.is_fatal || next.is_in_text || !is_the_compilers_concern(unit, next.at))
+            LIST_ADD(errors, next);
     }
     return errors;
 }
@@ -139,18 +245,28 @@ complaint_list unit_errors(CXTranslationUnit unit) {
 static const char *cure_for(const char *message) {
     if (ends_with(message, "file not found"))
         return "; give its directory with -I, or target_include_directories";
+    if (strstr(message, "_Float16"))
+        return "; libclang reads it from version 15 on, so build um with a later one "
+               "(libclang-19-dev), or keep the type out of what umgen reads";
+    if (strstr(message, "'_Float") || strstr(message, "decimal type"))
+        return "; libclang lacks this type of GCC's, so use a standard one, or keep it out of what "
+               "umgen reads";
     return starts_with(message, "redefinition of")
                ? "; if this header is included twice, give it an include guard"
                : "";
 }
 
+char *complaint_with_cure(complaint error) {
+    return format("%s%s", error.message, cure_for(error.message));
+}
+
+void complaint_report(complaint error) {
+    report_error(error.is_in_text ? NOWHERE : error.where, "%s", complaint_with_cure(error));
+}
+
 bool unit_is_sound(CXTranslationUnit unit) {
     complaint_list errors = unit_errors(unit);
-    for (size_t k = 0; k < errors.count; k++) {
-        complaint error = errors.at[k];
-        report_error(error.is_in_text ? NOWHERE : error.where, "%s%s", error.message,
-                     cure_for(error.message));
-    }
+    for (size_t k = 0; k < errors.count; k++) complaint_report(errors.at[k]);
     return errors.count == 0;
 }
 

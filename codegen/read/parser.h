@@ -8,15 +8,20 @@
 #include "read/cursor.h"
 
 typedef struct parser {
+    const options *options;
     CXIndex index;
-    string_list flags;
-    LIST(struct CXUnsavedFile) stand_ins; /* for the headers that this run is about to write */
-    const char *includes;                 /* an #include line for each header */
-    string_list files_read;               /* resolved, and without the stand-ins */
+    string_list common_flags;
+    file_list overrides; /* what is read in place of these files, in every parse */
+    file_list stand_ins; /* for the headers that this run is about to write */
+    bool has_stdbool, has_met_own_bool;
+    const char *includes;   /* an #include line for each header */
+    string_list files_read; /* resolved, and without the stand-ins */
     table *files_seen;
 } parser;
 
-parser *parser_new(const options *given);
+typedef enum truth { WITH_STDBOOL, WITHOUT_STDBOOL } truth;
+
+parser *parser_new(const options *given, truth wanted);
 
 /* Without words, only UM_KERNEL and its like leave attributes. */
 typedef enum detail { WITHOUT_WORDS, WITH_WORDS } detail;
@@ -30,6 +35,16 @@ CXTranslationUnit parse_file(parser *with, const char *path);
 /* Source that umgen made up. The unit lasts as long as the arena. */
 CXTranslationUnit parse_text(parser *with, const char *text, detail wanted);
 
+/* A file as a compiler sees it, with all of its flags. The unit lasts as long as the arena. */
+CXTranslationUnit parse_whole(parser *with, const char *path, string_list flags,
+                              file_list overrides);
+
+/* The same as parse_text, without words, and with one more flag. */
+CXTranslationUnit parse_text_with(parser *with, const char *text, const char *flag);
+
+/* The names of the macros that the headers define without parameters. */
+table *parse_macros(parser *with);
+
 /* Whether libclang's name for a file stands for such source. */
 bool is_made_up_file(const char *path);
 
@@ -38,10 +53,17 @@ typedef struct complaint {
     bool is_in_text; /* that was given to parse_text */
     bool is_fatal;
     const char *message;
+    CXSourceLocation at;
 } complaint;
 typedef LIST(complaint) complaint_list;
 
+complaint_list unit_complaints(CXTranslationUnit unit, enum CXDiagnosticSeverity least);
+
+/* Without those that are left to the compiler. */
 complaint_list unit_errors(CXTranslationUnit unit);
+
+char *complaint_with_cure(complaint error);
+void complaint_report(complaint error);
 
 /* Reports them as the user's; tells whether there was none. */
 bool unit_is_sound(CXTranslationUnit unit);

@@ -33,7 +33,7 @@ static void add_names(header *into, cursor_list declarations) {
 /* x.um.h may speak only of what x.h brings with it. */
 static header read_alone(parser *with, size_t number, const char *path) {
     header alone = {path, table_new(), table_new()};
-    CXTranslationUnit unit = parse_file(with, with->stand_ins.at[number].Filename);
+    CXTranslationUnit unit = parse_file(with, with->stand_ins.at[number].path);
     if (!unit) return alone;
     if (!unit_is_sound(unit))
         report_note(NOWHERE, "%s must compile by itself: have it include what it uses", path);
@@ -99,13 +99,17 @@ static bool are_readable(string_list paths) {
     return all;
 }
 
-source *source_read(const options *given) {
-    bool has_headers = are_readable(given->headers);
-    if (!are_readable(given->kernel_files) || !has_headers) return NULL;
-    parser *with = parser_new(given);
+source *source_read(parser *with) {
+    const options *given = with->options;
+    string_list paths = {0};
+    LIST_ADD_ALL(paths, given->headers);
+    LIST_ADD_ALL(paths, given->kernel_files);
+    for (size_t k = 0; k < given->sources.count; k++) LIST_ADD(paths, given->sources.at[k].path);
+    if (!are_readable(paths)) return NULL;
     CXTranslationUnit unit = parse_text(with, with->includes, WITH_WORDS);
     source *read = unit && unit_is_sound(unit) ? source_index(with, unit) : NULL;
     if (!read) return NULL;
+    read->macros = parse_macros(with);
 
     for (size_t k = 0; k < given->headers.count; k++) {
         const char *path = given->headers.at[k];
@@ -118,4 +122,23 @@ source *source_read(const options *given) {
         LIST_ADD(read->kernel_files, file);
     }
     return read;
+}
+
+bool source_owns_kernel(const source *from, kernel_declaration declared) {
+    if (table_get(from->on_device, declared.name) || table_get(from->adopted, declared.name))
+        return true;
+    const char *file = path_resolve(cursor_location(declared.cursor).file);
+    for (size_t k = 0; k < from->headers.count; k++)
+        if (equal(path_resolve(from->headers.at[k].path), file)) return true;
+    return false;
+}
+
+bool source_adopt_kernels(source *into, const program *defining) {
+    bool has_adopted = false;
+    for (size_t k = 0; k < into->kernels.count; k++) {
+        const kernel_declaration next = into->kernels.at[k];
+        if (!source_owns_kernel(into, next) && program_function(defining, next.name))
+            has_adopted |= table_add(into->adopted, next.name, next.name);
+    }
+    return has_adopted;
 }

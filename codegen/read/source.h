@@ -2,7 +2,7 @@
 #ifndef UMGEN_READ_SOURCE_H
 #define UMGEN_READ_SOURCE_H
 
-#include "read/parser.h"
+#include "read/program.h"
 #include "read/words.h"
 
 /* A UM_TYPE or a UM_FIELD. */
@@ -55,7 +55,8 @@ typedef struct source {
     rule_list types, fields;
     table *notes;                          /* by record_key */
     table *as_types;                       /* the CXType that each UM_AS's text names */
-    table *functions;                      /* the CXCursor of each one, by name */
+    table *functions, *variables;          /* the CXCursor of each one, by name */
+    table *macros;                         /* those without parameters, by name */
     LIST(kernel_declaration) kernels;      /* those of other um_generates too */
     shared_function_list shared_functions; /* that they declare, and do not define */
     string_list shared_constants;          /* UM_CONSTANTs that they define, and are not static */
@@ -64,10 +65,20 @@ typedef struct source {
     LIST(kernel_file) kernel_files;
     table *on_device; /* the names of the functions that they, or the headers, define */
     shared_function_list callables; /* their UM_FUNCTIONs */
+
+    /* Of the SOURCES, once they have been read. */
+    table *adopted; /* the kernels that they define, and that only an included header declares */
+    const program *program;
 } source;
 
 /* Reads every file. NULL, with errors reported, if they are not C. */
-source *source_read(const options *given);
+source *source_read(parser *with);
+
+/* Whether the launches of a kernel are this run's to write, and not another um_generate's. */
+bool source_owns_kernel(const source *from, kernel_declaration declared);
+
+/* Makes the kernels that the program defines its own, and tells whether any was not. */
+bool source_adopt_kernels(source *into, const program *defining);
 
 /* Indexes a sound unit that holds all the headers. */
 source *source_index(parser *with, CXTranslationUnit unit);

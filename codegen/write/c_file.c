@@ -3,7 +3,7 @@
 #include "write/write.h"
 
 static const char *by_nvcc(const module *of, const char *kind, const char *name) {
-    return of->options->wants_cuda ? shared_symbol(of, kind, name) : "NULL";
+    return has_nvcc_code(of) ? shared_symbol(of, kind, name) : "NULL";
 }
 
 static void write_functions(FILE *out, const module *of) {
@@ -25,22 +25,26 @@ static void write_functions(FILE *out, const module *of) {
 static void write_module(FILE *out, const module *of) {
     write_functions(out, of);
     const char *prepare = by_nvcc(of, "prepare", "device");
-    if (of->options->wants_cuda) fprintf(out, "int %s(struct CUstream_st *um_stream);\n", prepare);
+    const bool has_sources = of->model->source->program;
+    if (has_sources) write_source_module(out, of);
+    if (has_nvcc_code(of)) fprintf(out, "int %s(struct CUstream_st *um_stream);\n", prepare);
     fprintf(out,
             "static um_module um_this_module = {%s, %zu, UM_PREPARE_(%s), NULL};\n\n"
             "/* Before the program's own constructors, and after its destructors. */\n"
             "__attribute__((constructor(200))) static void um_on_load(void) {\n"
-            "    um_impl_add_module(&um_this_module);\n}\n\n"
+            "    um_impl_add_module(&um_this_module);\n%s}\n\n"
             "__attribute__((destructor(200))) static void um_on_unload(void) {\n"
-            "    um_impl_remove_module(&um_this_module);\n}\n\n",
-            shared_symbol(of, "all", "functions"), of->model->source->callables.count, prepare);
+            "    um_impl_remove_module(&um_this_module);\n%s}\n\n",
+            shared_symbol(of, "all", "functions"), of->model->source->callables.count, prepare,
+            has_sources ? "    um_impl_add_sources(&um_sources);\n" : "",
+            has_sources ? "    um_impl_remove_module((um_module *)&um_sources);\n" : "");
 }
 
 static void write_loop(FILE *out, const kernel *of) {
     const char *name = of->declaration.name, *type = of->arguments->spelling;
-    if (!of->is_on_device)
+    if (!of->is_on_device && !of->entry)
         fprintf(out,
-                "/* No KERNELS file defines it, so only a launch asks for it. */\n"
+                "/* No file that umgen read defines it, so only a launch asks for it. */\n"
                 "#pragma weak %s\n",
                 name);
     fprintf(out,
@@ -55,6 +59,10 @@ static void write_kernel(FILE *out, const module *in, const kernel *of) {
     const char *name = of->declaration.name;
     const char *start = of->is_on_device ? by_nvcc(in, "start", name) : "NULL";
     if (!of->declaration.is_global) write_loop(out, of);
+    if (of->is_plain) {
+        write_source_kernel(out, in, of);
+        return;
+    }
     if (!equal(start, "NULL")) fprintf(out, "um_start_fn %s;\n", start);
     fprintf(out, "const um_kernel %s = {\n    %s, &%s, %s, UM_START_(%s), &um_this_module};\n\n",
             shared_symbol(in, "kernel", name), as_literal(name), of->arguments->node->symbol,
@@ -72,7 +80,7 @@ static void write_expression(FILE *out, const expression *of) {
                 kind == WORD_INIT ? "return " : "(void)", of->code, self);
         return;
     }
-    const char *result = kind == WORD_IF || kind == WORD_UNTIL ? "bool " : "int64_t ";
+    const char *result = kind == WORD_IF || kind == WORD_UNTIL ? "_Bool " : "int64_t ";
     fprintf(out, "static %s%s(um_scope *um_in) {\n", kind == WORD_VIEW_OF ? "const void *" : result,
             of->symbol);
     if (of->uses_self)
@@ -100,6 +108,7 @@ void write_c_file(FILE *out, const module *of) {
     write_descriptors(out, of);
 
     write_header_includes(out, of);
+    write_macros_hidden(out, of);
     fputs("\n/* ---- Kernels ---- */\n\n", out);
     write_module(out, of);
     for (size_t k = 0; k < all->kernels.count; k++) write_kernel(out, of, &all->kernels.at[k]);
@@ -114,7 +123,7 @@ void write_c_file(FILE *out, const module *of) {
                 "static void %s(void *um_address) {\n    %s *const um_object = um_address;\n"
                 "    (void)um_object;\n",
                 record_symbol(of, "defaults", next), next->spelling);
-        write_defaults(out, of, next, false);
+        write_defaults(out, of, next, FOR_HOST);
         fputs("}\n\n", out);
     }
 }

@@ -22,8 +22,9 @@ void write_opening(FILE *out, const char *source, const char *runtime) {
 }
 
 void write_include(FILE *out, const module *of, const char *path) {
-    const char *way = path_between(of->directory, path_locate(path));
-    if (equal(way, path_base(path)))
+    const char *way = path_locate(path);
+    if (of->directory) way = path_between(of->directory, way);
+    if (!of->directory || equal(way, path_base(path)))
         fprintf(out, "#include \"%s\"\n", way);
     else
         fprintf(out, "#if __has_include(\"%s\")\n#include \"%s\"\n#else\n#include \"%s\"\n#endif\n",
@@ -33,6 +34,39 @@ void write_include(FILE *out, const module *of, const char *path) {
 void write_header_includes(FILE *out, const module *of) {
     for (size_t k = 0; k < of->options->headers.count; k++)
         fprintf(out, "#include \"%s\"\n", generated_header_name(of->options->headers.at[k]));
+}
+
+static string_list macros_named_like_fields(const model *of) {
+    string_list names = {0};
+    table *seen = table_new();
+    for (size_t r = 0; r < of->records.count; r++) {
+        for (size_t k = 0; of->records.at[r]->anchor && k < of->records.at[r]->fields.count; k++) {
+            for (char *path = format("%s", of->records.at[r]->fields.at[k].name); path;) {
+                const char *name = strsep(&path, ".");
+                if (table_get(of->source->macros, name) && table_add(seen, name, name))
+                    LIST_ADD(names, name);
+            }
+        }
+    }
+    return names;
+}
+
+void write_macros_hidden(FILE *out, const module *of) {
+    string_list names = macros_named_like_fields(of->model);
+    for (size_t k = 0; k < names.count; k++)
+        fprintf(out, "#pragma push_macro(\"%s\")\n#undef %s\n", names.at[k], names.at[k]);
+}
+
+void write_macros_restored(FILE *out, const module *of) {
+    string_list names = macros_named_like_fields(of->model);
+    for (size_t k = 0; k < names.count; k++)
+        fprintf(out, "#pragma pop_macro(\"%s\")\n", names.at[k]);
+}
+
+const char *stdbool_text(const module *of) {
+    return of->model->source->parser->has_stdbool
+               ? "#if !defined(UM_STDBOOL) && !defined(bool)\n#include <stdbool.h>\n#endif\n"
+               : "/* The program has a bool of its own. */\n";
 }
 
 void write_line_of(FILE *out, const word *source) {

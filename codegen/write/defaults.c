@@ -5,14 +5,14 @@
 typedef struct filling {
     FILE *out;
     const module *module;
-    bool is_for_device;
+    side reader;
     int loops; /* that are open */
 } filling;
 
 static void write_record(filling in, const record *filled, const char *prefix);
 
 static int indent(filling in) {
-    return 4 * (in.loops + 1 + in.is_for_device);
+    return 4 * (in.loops + 1 + (in.reader == FOR_NVCC));
 }
 
 /* The elements of a trailing array get theirs from the runtime, which knows their number. */
@@ -26,9 +26,12 @@ static void write_embedded(filling in, const node *value, const char *place) {
         in.loops++;
         write_embedded(in, value->element, format("%s[um_k%d]", place, k));
         fprintf(in.out, "%*s}\n", indent(in) - 4, "");
-    } else if (!in.is_for_device) {
+    } else if (in.reader == FOR_HOST) {
         fprintf(in.out, "%*s%s(UM_POINT_(void, &%s));\n", indent(in), "",
                 record_symbol(in.module, "defaults", value->record), place);
+    } else if (value->record->is_root && in.reader == FOR_SOURCES) {
+        fprintf(in.out, "%*s%s_in_kernel((void *)&%s);\n", indent(in), "",
+                record_symbol(in.module, "type", value->record), place);
     } else if (value->record->is_root) {
         fprintf(in.out, "%*sUM_SET_DEFAULTS_IN_(%s);\n", indent(in), "", place);
     } else {
@@ -40,10 +43,10 @@ static void write_embedded(filling in, const node *value, const char *place) {
 static void write_value(filling in, const char *place, const expression *value) {
     const char *code = value->code;
     bool is_scalar = value->target != CATEGORY_ARRAY && value->target != CATEGORY_RECORD;
-    if (in.is_for_device && is_scalar && *code != '{')
+    if (in.reader == FOR_NVCC && is_scalar && *code != '{')
         code = format("(UM_TYPE_OF_FIELD_(%s))(%s)", place, code);
-    if (!in.is_for_device) write_line_of(in.out, value->word);
-    bool has_constants = in.is_for_device && value->constants.count > 0;
+    if (in.reader == FOR_HOST) write_line_of(in.out, value->word);
+    bool has_constants = in.reader == FOR_NVCC && value->constants.count > 0;
     if (has_constants)
         fprintf(in.out, "%*s{ enum { %s };\n", indent(in), "", joined(value->constants, "", 2));
     if (value->is_bit_field)
@@ -65,6 +68,6 @@ static void write_record(filling in, const record *filled, const char *prefix) {
                     filled->defaults.at[k].value);
 }
 
-void write_defaults(FILE *out, const module *of, const record *filled, bool is_for_device) {
-    write_record((filling){out, of, is_for_device, 0}, filled, "um_object->");
+void write_defaults(FILE *out, const module *of, const record *filled, side reader) {
+    write_record((filling){out, of, reader, 0}, filled, "um_object->");
 }

@@ -135,5 +135,5 @@ void write_descriptors(FILE *out, const module *of) {
     for (size_t k = 0; k < records.count; k++)
         if (records.at[k]->is_root) write_record(&to, records.at[k]);
     for (size_t k = 0; k < of->model->kernels.count; k++)
-        write_node(&to, of->model->kernels.at[k].arguments->node);
+        write_node(&to, of->model->kernels.at[k].launched->node);
 }

@@ -14,7 +14,7 @@ typedef struct page {
 } page;
 
 static bool has_record(const header *in, const record *wanted) {
-    return header_defines(in, wanted->anchor);
+    return wanted->anchor && header_defines(in, wanted->anchor);
 }
 
 static const char *id_literal(uint64_t id) {
@@ -64,22 +64,23 @@ static void write_linkage(const page *in) {
 static void write_launches(const page *in, const kernel *of) {
     const char *name = of->declaration.name, *symbol = shared_symbol(in->module, "kernel", name);
     const char *parameters = joined(of->parameters, "", 0);
-    fprintf(in->out,
-            "UM_API const um_kernel %s;\n#ifndef UM_LAUNCHES_%s_\n#define UM_LAUNCHES_%s_\n%s\n"
-            "UM_INLINE_ um_status um_impl_launch_shape_%s(um_site um_here, bool um_is_release,\n"
-            "        um_shape um_extent%s) {\n"
-            "    const %s um_given = {%s};\n",
-            symbol, name, name, of->definition, name, parameters, of->arguments->spelling,
-            of->names.count ? joined(of->names, "", 2) : "0");
+    fprintf(
+        in->out,
+        "UM_API const um_%skernel %s;\n#ifndef UM_LAUNCHES_%s_\n#define UM_LAUNCHES_%s_\n%s\n"
+        "UM_INLINE_ um_status um_impl_launch_shape_%s(um_site um_here, UM_BOOL_ um_is_release,\n"
+        "        um_shape um_extent%s) {\n"
+        "    const %s um_given = {%s};\n",
+        of->is_plain ? "source_" : "", symbol, name, name, of->definition, name, parameters,
+        of->arguments->spelling, of->names.count ? joined(of->names, "", 2) : "0");
     if (!of->is_on_device) fprintf(in->out, "    UM_NEED_(%s);\n", name);
     fprintf(
         in->out,
-        "    return um_impl_launch(um_here, um_is_release, &%s, &um_extent, &um_given);\n}\n\n"
-        "UM_INLINE_ um_status um_impl_launch_n_%s(um_site um_here, bool um_is_release,\n"
+        "    return um_impl_launch%s(um_here, um_is_release, &%s, &um_extent, &um_given);\n}\n\n"
+        "UM_INLINE_ um_status um_impl_launch_n_%s(um_site um_here, UM_BOOL_ um_is_release,\n"
         "        size_t um_n%s) {\n"
         "    const um_shape um_extent = {um_n, {0, 0, 0}, {0, 0, 0}, 0, NULL};\n"
         "    return um_impl_launch_shape_%s(um_here, um_is_release, um_extent%s);\n}\n#endif\n\n",
-        symbol, name, parameters, name, joined(of->names, "", 0));
+        of->is_plain ? "_source" : "", symbol, name, parameters, name, joined(of->names, "", 0));
 }
 
 static void write_layout(FILE *out, const record *of) {
@@ -120,7 +121,7 @@ static void write_root(const page *in, const record *of) {
         fputs("#ifdef __CUDACC__\n"
               "    template <class um_T> static __device__ void set_defaults(um_T *um_object) {\n",
               out);
-        write_defaults(out, in->module, of, true);
+        write_defaults(out, in->module, of, FOR_NVCC);
         fputs("    }\n#endif\n", out);
     }
     fprintf(out, "UM_END_DESCRIPTION_\n#endif\n#elif %s != 0x%" PRIx64 "u\n#error %s\n#endif\n\n",
@@ -128,6 +129,29 @@ static void write_root(const page *in, const record *of) {
             as_literal(format("um: two different descriptions of %s, or of a type that it reaches: "
                               "give every um_generate the same words for it",
                               of->node->name)));
+}
+
+/* What um_construct calls in the SOURCES, as they are compiled for the GPU. */
+static void write_constructors(const page *in) {
+    fputs("#ifdef UM_SOURCES_\n", in->out);
+    for (size_t k = 0; k < in->roots.count; k++)
+        fprintf(in->out, "static inline void %s_in_kernel(void *um_address);\n",
+                record_symbol(in->module, "type", in->roots.at[k]));
+    for (size_t k = 0; k < in->roots.count; k++) {
+        const record *next = in->roots.at[k];
+        const char *symbol = record_symbol(in->module, "type", next);
+        fprintf(in->out, "#ifndef %s_IN_KERNEL_\n#define %s_IN_KERNEL_\n", symbol, symbol);
+        fprintf(in->out, "static inline void %s_in_kernel(void *um_address) {\n", symbol);
+        if (next->node->flags & (UM_HAS_ALLOC | UM_HAS_INIT | UM_HAS_FINI)) {
+            fputs("    um_impl_needs_host();\n", in->out);
+        } else if (next->has_defaults) {
+            fprintf(in->out, "    %s *const um_object = um_address;\n    if (!um_object) return;\n",
+                    next->spelling);
+            write_defaults(in->out, in->module, next, FOR_SOURCES);
+        }
+        fputs("}\n#endif\n", in->out);
+    }
+    fputs("#endif\n\n", in->out);
 }
 
 /* A compiler compares all associations of a _Generic with each other, and limits their nesting. */
@@ -173,6 +197,7 @@ static void write_descriptions(page *in, const char *slot) {
 
     gather(in);
     for (size_t k = 0; k < in->roots.count; k++) write_root(in, in->roots.at[k]);
+    write_constructors(in);
     for (size_t k = 0; k < in->contexts.count; k++)
         write_identity(in->out, in->contexts.at[k].spelling, in->contexts.at[k].id);
     for (size_t k = 0; k < all->records.count; k++)
@@ -187,6 +212,7 @@ void write_header(FILE *out, const module *of, const header *from) {
     const char *guard = shared_symbol(of, "has", name);
     write_opening(out, path_base(from->path), "um/um.h");
     fprintf(out, "#ifndef %s\n#define %s\n\n", guard, guard);
+    fputs(stdbool_text(of), out);
     write_include(out, of, from->path);
     fputs("\n#ifndef UM_GENERATING_\n#include <um/detail/generated.h>\nUM_BEGIN_GENERATED_\n\n",
           out);
@@ -195,6 +221,8 @@ void write_header(FILE *out, const module *of, const header *from) {
     for (size_t k = 0; k < constants.count; k++)
         if (header_declares(from, constants.at[k]))
             fprintf(out, "#ifndef __cplusplus\n#pragma weak %s\n#endif\n\n", constants.at[k]);
+    write_macros_hidden(out, of);
     write_descriptions(&(page){out, of, from, {0}, {0}}, shared_symbol(of, "types", name));
+    write_macros_restored(out, of);
     fputs("UM_END_GENERATED_\n#endif\n#endif\n", out);
 }

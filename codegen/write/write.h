@@ -2,20 +2,29 @@
 #ifndef UMGEN_WRITE_WRITE_H
 #define UMGEN_WRITE_WRITE_H
 
+#include "device/device.h"
 #include "model/model.h"
 
 /* One run's output. */
 typedef struct module {
     const model *model;
     const options *options;
-    const char *directory; /* resolved */
-    const char *name;      /* as part of an identifier */
+    const char
+        *directory;   /* resolved; NULL for text that is never written, and names whole paths */
+    const char *name; /* as part of an identifier */
+    const device_code *code; /* of the SOURCES; or NULL */
 } module;
 
 void write_header(FILE *out, const module *of, const header *from);
 void write_c_file(FILE *out, const module *of);
 void write_cuda_file(FILE *out, const module *of);
 void write_depfile(FILE *out, const char *target, string_list prerequisites);
+
+const char *stdbool_text(const module *of);
+
+/* For the SOURCES: the C that runs a kernel for each index on a GPU, and NAME.um.<unit>.h. */
+void write_loops(FILE *out, const module *of);
+void write_statics(FILE *out, const module *of, size_t unit);
 
 /* ---- Shared by those ---- */
 
@@ -28,14 +37,27 @@ void write_include(FILE *out, const module *of, const char *path);
 /* Includes every generated header. */
 void write_header_includes(FILE *out, const module *of);
 
+/* Between these, no macro is named like a field or a parameter. */
+void write_macros_hidden(FILE *out, const module *of);
+void write_macros_restored(FILE *out, const module *of);
+
+/* Whether nvcc reads the headers: there are KERNELS, or kernels that are its to build. */
+bool has_nvcc_code(const module *of);
+
+/* The parts of NAME.um.c that are about the SOURCES. */
+void write_source_module(FILE *out, const module *of);
+void write_source_kernel(FILE *out, const module *in, const kernel *of);
+
 /* Lays what follows to the word's line, for the compiler's messages. */
 void write_line_of(FILE *out, const word *source);
 
 /* The tables of the records, which leave out the expressions' functions. */
 void write_descriptors(FILE *out, const module *of);
 
-/* The statements that give the defaults to *um_object, on the host or on the device. */
-void write_defaults(FILE *out, const module *of, const record *filled, bool is_for_device);
+typedef enum side { FOR_HOST, FOR_NVCC, FOR_SOURCES } side;
+
+/* The statements that give the defaults to *um_object. */
+void write_defaults(FILE *out, const module *of, const record *filled, side reader);
 
 /* A name that no other module uses: um_impl_<module>_<kind>_<name>. */
 char *shared_symbol(const module *of, const char *kind, const char *name);

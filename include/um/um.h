@@ -167,6 +167,13 @@ typedef struct um_shape {
 /* um_call(fp, args...): calls a function pointer on either side. */
 #define um_call(...) UM_CALL_(__VA_ARGS__)
 
+/* T um_atomic_add(T *p, T v), um_atomic_min, um_atomic_max: change *p in one step, on either side,
+ * and return its old value. T is an integer of 32 or 64 bits, float or double. They order no other
+ * access. */
+#define um_atomic_add(p, v) UM_ATOMIC_(_add, p, v)
+#define um_atomic_min(p, v) UM_ATOMIC_(_min, p, v)
+#define um_atomic_max(p, v) UM_ATOMIC_(_max, p, v)
+
 /* ---- Hints: they never change a result, and succeed where the platform has no use for them ----
  */
 
@@ -199,5 +206,8 @@ typedef struct um_pages um_pages;
 
 #include <um/detail/calls.h>
 #include <um/words.h>
+
+#include <um/detail/atomics.h>
+#include <um/detail/sources.h>
 
 #endif

@@ -138,6 +138,13 @@ typedef struct launch_request {
 
 um_status backend_launch(int device, const launch_request *request);
 
+/* Whether kernels read the host's globals themselves, and not copies of them. */
+bool backend_shares_globals(void);
+
+/* Gives a copy of the global as it is now, in device memory, for one launch in the stream. If it
+ * has changed, this waits for the launches that may read the last copy. */
+um_status backend_copy_global(int device, backend_stream *stream, um_global *global, char **copy);
+
 /* The module is being unloaded, and another may come to have its address. Waits for um's launches,
  * which may be running its code. */
 void backend_forget_module(const um_module *module);

@@ -24,10 +24,10 @@ static void keep_first_fault(int device, error_meaning meaning) {
     if (!is_in_force && (!fault.cause.chars || fault.moment != journal_now())) {
         text_release(&fault.cause);
         blame_fault(&fault.cause, device);
-        text_add(&fault.cause,
-                 ": %s (%s); the GPU is lost to this process, so run it under compute-sanitizer "
-                 "to find the line",
-                 meaning.words, meaning.name);
+        const char *last_words = platform->last_words ? platform->last_words(device) : "";
+        text_add(&fault.cause, ": %s (%s); the GPU is lost to this process%s",
+                 *last_words ? last_words : meaning.words, meaning.name,
+                 *last_words ? "" : ", so run it under compute-sanitizer to find the line");
     }
     if (!is_in_force) {
         fault.moment = journal_now();

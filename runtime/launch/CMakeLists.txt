@@ -1,1 +1,1 @@
-target_sources(um_objects PRIVATE launch.c sync.c)
+target_sources(um_objects PRIVATE hidden.c launch.c sync.c)

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/stack.h"
+#include "launch/hidden.h"
 #include "walk/admit.h"
 #include "walk/request.h"
 
@@ -98,7 +99,8 @@ static um_status check_arguments(int device, launch_request *request, check_leve
     return status;
 }
 
-static um_status launch(launch_request *request, const um_shape *shape) {
+/* hidden is NULL unless the kernel reads globals. */
+static um_status launch(launch_request *request, const um_shape *shape, hidden_arguments *hidden) {
     int device = 0;
     TRY(backend_enter(&device));
     check_level level = settings_get()->check;
@@ -107,6 +109,7 @@ static um_status launch(launch_request *request, const um_shape *shape) {
     TRY(shape_grid(shape, &request->grid));
     TRY(check_arguments(device, request, level));
     if (request->grid.n == 0) return UM_OK;
+    if (hidden) TRY(hidden_place(hidden, device, shape->stream));
     backend_trace_begin(request->kernel->name);
     const um_status status = backend_launch(device, request);
     backend_trace_end();
@@ -120,16 +123,43 @@ typedef struct launch_job {
 
 static int run_launch(void *arguments) {
     const launch_job *job = arguments;
-    return (int)launch(job->request, job->shape);
+    return (int)launch(job->request, job->shape, NULL);
 }
 
-um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,
-                         const um_shape *shape, const void *arguments) {
+static int run_launch_with_globals(void *arguments) {
+    const launch_job *job = arguments;
+    hidden_arguments hidden;
+    TRY(hidden_gather(&hidden, (const um_source_kernel *)job->request->kernel,
+                      job->request->arguments));
+    job->request->arguments = hidden.bytes;
+    um_status status = launch(job->request, job->shape, &hidden);
+    if (status == UM_OK) {
+        current_call->outcome = "failed";
+        status = hidden_finish(&hidden, job->shape->stream);
+    }
+    hidden_release(&hidden);
+    return (int)status;
+}
+
+static inline um_status launch_by(int (*run)(void *), um_site site, bool is_release,
+                                  const um_kernel *kernel, const um_shape *shape,
+                                  const void *arguments) {
     api_call call;
     call_begin(&call, kernel->name, site);
     call.outcome = "not launched";
     launch_request request = {
         .kernel = kernel, .site = site, .arguments = arguments, .is_release = is_release};
-    with_ample_stack(run_launch, &(launch_job){&request, shape});
+    with_ample_stack(run, &(launch_job){&request, shape});
     return call_end(&call);
+}
+
+um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,
+                         const um_shape *shape, const void *arguments) {
+    return launch_by(run_launch, site, is_release, kernel, shape, arguments);
+}
+
+um_status um_impl_launch_source(um_site site, bool is_release, const um_source_kernel *kernel,
+                                const um_shape *shape, const void *parameters) {
+    return launch_by(kernel->hidden_count > 0 ? run_launch_with_globals : run_launch, site,
+                     is_release, &kernel->kernel, shape, parameters);
 }

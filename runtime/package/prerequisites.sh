@@ -52,8 +52,20 @@ need_build_tools() {
     want libjemalloc-dev "jemalloc 5.3 or later, with its header" has_header jemalloc/jemalloc.h
     need libxxhash-dev "xxHash's header" has_header xxhash.h
     if has_command nvcc || [[ -x /usr/local/cuda/bin/nvcc ]]; then
-        need g++ "a C++ compiler, for nvcc" has_command g++
+        need_gpu_tools
     fi
+}
+
+# umgen takes the newest libclang, and compiles SOURCES with the Clang and LLVM beside it.
+need_gpu_tools() {
+    local root suffix=
+    root=$(compgen -G '/usr/lib/llvm-*/include/clang-c/Index.h' | sort -V | tail -n 1) || true
+    root=${root%/include/clang-c/Index.h}
+    [[ -z $root ]] || suffix=${root#/usr/lib/llvm}
+    need g++ "a C++ compiler, for nvcc" has_command g++
+    want "clang$suffix" "Clang, to build SOURCES for a GPU" test -x "${root:-/usr}/bin/clang"
+    want "llvm$suffix-dev" "LLVM with its headers, to build SOURCES for a GPU" \
+        test -e "${root:-/usr}/include/llvm-c/Core.h"
 }
 
 install_with_apt() {

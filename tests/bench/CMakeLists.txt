@@ -29,6 +29,11 @@ if(UM_CUDA)
     set(UM_NO_NVCC OFF) # The baselines call into that file.
 endif()
 um_generate(um-bench HEADERS graphs/graphs.h KERNELS ${kernels})
+if(UM_CUDA)
+    target_sources(um-bench PRIVATE cases/sources.c)
+    target_link_libraries(um-bench PRIVATE m)
+    um_generate(um-bench HEADERS plain/plain.h SOURCES plain/in_c.c KERNELS plain/in_cuda.cu)
+endif()
 
 if(UM_CUDA AND CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT UM_SANITIZE)
     include(CheckCSourceCompiles)

@@ -19,6 +19,7 @@ static const bench_case cases[] = {
     {"small", case_small, "push of 10 blocks, against one copy"},
     {"kernel", WITH_CUDA(case_kernel), "a kernel on a mirror, against one on flat data"},
     {"launch", WITH_CUDA(case_launch), "um_launch, against <<<>>>"},
+    {"sources", WITH_CUDA(case_sources), "kernels in plain C, against the same through nvcc"},
     {"pool", WITH_CUDA(case_pool), "um_new and um_delete, against cudaMallocAsync"},
     {"cold", case_cold, "the first calls of a process"},
     {"new", case_new, "um_new and um_delete, against malloc and free"},

@@ -20,7 +20,8 @@ set_target_properties(um::umgen PROPERTIES IMPORTED_LOCATION "{UMGEN}")
 include("{ROOT}/codegen/um_generate.cmake")
 """
 
-RUNTIME = UM + """
+RUNTIME = UM + """#include <stdbool.h>
+void um_impl_link_jemalloc(void) {}
 void um_impl_add_module(um_module *module) {}
 void um_impl_remove_module(um_module *module) {}
 void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_t count) {

@@ -69,7 +69,7 @@ class CommandLine(Scratch):
         self.generate("--output=a/../b/./c", "--name", "my-app", "--cuda", "cell.h", "two")
         self.assertEqual([name for name in self.names() if "um" in name], [
             "b/c/cell.um.h", "b/c/my-app.um.c", "b/c/my-app.um.cu", "b/c/two.um.h",
-            "cell.um.c", "cell.um.h"])
+            "b/c/um_stdbool.h", "cell.um.c", "cell.um.h", "um_stdbool.h"])
         self.assert_compiles("b/c/my-app.um.c", "cell.um.c")
 
     def test_no_output_is_written_unless_all_are(self) -> None:
@@ -124,7 +124,8 @@ class CommandLine(Scratch):
         self.write("in c/wide.h", "typedef long wide;\n")
         self.write("first.h", "enum small { SMALL };\n")
         self.write("x.h", UM + "#include <wide.h>\n#if defined GONE || !ONE\n#error\n#endif\n"
-                   "struct S { wide a[COUNT(2)]; enum small e; };\nUM_TYPE(struct S);\n")
+                   "struct S { wide a[COUNT(2)]; enum small e; };\n"
+                   "UM_GLOBAL void k(struct S *s);\n")
         self.write("flags",
                    "-isystem\r\nin c\r\n\r\n--\n-Wall\n-o\nx.o\n-fshort-enums\n--sysroot=/\n")
         self.generate("x.h", "--cuda", "-DCOUNT(n)=n + 1", "-D", "ONE", "-DGONE", "-UGONE",

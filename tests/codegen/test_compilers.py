@@ -93,7 +93,7 @@ class WithNvcc(Scratch):
 
     def test_a_layout_that_differs_names_the_field(self) -> None:
         self.write("x.h", UM + "struct Empty {};\nstruct T { struct Empty e; int after; };\n"
-                   "UM_TYPE(struct T);\n")
+                   "UM_GLOBAL void k(struct T *t);\n")
         self.generate("x.h", "--cuda")
         self.assert_compiles("x.um.c")
         self.assertIn("um: struct T.after is laid out differently by nvcc and by the C compiler",

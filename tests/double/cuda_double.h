@@ -41,6 +41,18 @@ typedef struct cuda_double_shape {
 cudaError_t cuda_double_launch(cuda_double_shape shape, cuda_double_kernel *kernel,
                                const void *arguments, size_t size);
 
+/* What cuModuleLoadData takes, in place of a fat binary. A kernel's parameters reach it one after
+ * the other, each at the next multiple of 8 bytes. */
+typedef struct cuda_double_code {
+    const char *variable; /* the name of its one variable, which is device memory */
+    size_t variable_size;
+    struct CUfunc_st {
+        const char *name; /* NULL ends the list */
+        cuda_double_kernel *run;
+        size_t parameter_sizes[4];
+    } kernels[8];
+} cuda_double_code;
+
 /* ---- Failures ---- */
 
 typedef struct cuda_double_failure {

@@ -6,10 +6,11 @@
 
 #define UM_VOID_ID_ 1
 #define UM_FUNCTION_ID_ 2
+#define UM_BOOL_ID_ 10
 
 /* clang-format off */
 #define UM_NUMBERS_(X, x) \
-    X(bool, 10, x) X(char, 11, x) X(signed char, 12, x) X(unsigned char, 13, x) \
+    X(UM_BOOL_, 10, x) X(char, 11, x) X(signed char, 12, x) X(unsigned char, 13, x) \
     X(short, 14, x) X(unsigned short, 15, x) X(int, 16, x) X(unsigned int, 17, x) \
     X(long, 18, x) X(unsigned long, 19, x) X(long long, 20, x) X(unsigned long long, 21, x) \
     X(__int128_t, 22, x) X(__uint128_t, 23, x) X(float, 24, x) X(double, 25, x) \

@@ -20,9 +20,9 @@
 #endif
 
 #ifdef NDEBUG
-#define UM_IS_RELEASE_ true
+#define UM_IS_RELEASE_ 1
 #else
-#define UM_IS_RELEASE_ false
+#define UM_IS_RELEASE_ 0
 #endif
 
 #define UM_NULL_OF_(T) ((__typeof__(T) *)0)

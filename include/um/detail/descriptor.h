@@ -2,9 +2,25 @@
 #ifndef UM_DETAIL_DESCRIPTOR_H
 #define UM_DETAIL_DESCRIPTOR_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* A program may have a bool of its own, so these headers use none. Where umgen finds no such type,
+ * it writes um_stdbool.h, and the program gets <stdbool.h>. UM_STDBOOL, 0 or 1, settles it by hand.
+ */
+#ifdef UM_STDBOOL
+#if UM_STDBOOL
+#include <stdbool.h>
+#endif
+#elif !defined(bool) && __has_include(<um_stdbool.h>)
+#include <um_stdbool.h>
+#endif
+
+#ifdef __cplusplus
+#define UM_BOOL_ bool
+#else
+#define UM_BOOL_ _Bool
+#endif
 
 /* Raised with every change to this file that generated code could notice. */
 #define UM_DESCRIPTOR_VERSION 1
@@ -34,7 +50,7 @@ typedef struct um_scope {
 } um_scope;
 
 typedef int64_t um_length_fn(um_scope *scope);
-typedef bool um_test_fn(um_scope *scope);
+typedef UM_BOOL_ um_test_fn(um_scope *scope);
 typedef const void *um_address_fn(um_scope *scope);
 
 /* UM_UP and UM_CONTEXT, by um_type.id. They set the fault when they return NULL. */
@@ -43,7 +59,8 @@ UM_API const void *um_impl_context(um_scope *scope, uint64_t id, const char *nam
 
 /* Asked before an expression reads size bytes at address through base, a pointer that it took from
  * the graph. It sets the fault when it returns false. */
-UM_API bool um_impl_may_read(um_scope *scope, const void *base, const void *address, size_t size);
+UM_API UM_BOOL_ um_impl_may_read(um_scope *scope, const void *base, const void *address,
+                                 size_t size);
 
 /* ---- Types ---- */
 
@@ -132,7 +149,7 @@ struct um_type {
 
 /* The description of a root that is itself a pointer: UM_ONE to target. It lasts as long as the
  * process. NULL if target is, or if memory has run out, which the call that gets it reports. */
-UM_API const um_type *um_impl_pointer_to(const um_type *target, bool is_const);
+UM_API const um_type *um_impl_pointer_to(const um_type *target, UM_BOOL_ is_const);
 
 /* ---- Kernels ---- */
 

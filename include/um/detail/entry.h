@@ -60,7 +60,7 @@ UM_API um_status um_impl_pull(um_site site, const void *mirror, const um_options
 UM_API void um_impl_by_value(um_site site, const void *mirror, void *value, size_t size);
 
 /* is_release tells that the caller was compiled with NDEBUG. */
-UM_API um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,
+UM_API um_status um_impl_launch(um_site site, UM_BOOL_ is_release, const um_kernel *kernel,
                                 const um_shape *shape, const void *arguments);
 UM_API um_status um_impl_sync(um_site site, const um_options *options);
 

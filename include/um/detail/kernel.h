@@ -19,6 +19,31 @@
 #ifndef __CUDACC__
 
 #define UM_CALLABLE_(f) (f)
+
+#ifdef UM_SOURCES_ /* umgen is compiling this file for the GPU */
+
+/* A generated header has a function <descriptor>_in_kernel for each type, which sets its defaults
+ * unless it is given NULL. For a type that a kernel cannot construct, it calls um_impl_needs_host,
+ * which umgen refuses. */
+void um_impl_needs_host(void);
+static inline void um_impl_no_defaults(void *um_object) {
+    (void)um_object;
+}
+#define UM_SET_DEFAULT_(field, ...)                                                                \
+    {                                                                                              \
+        __typeof__(field) um_value = __VA_ARGS__;                                                  \
+        __builtin_memcpy((void *)&(field), (const void *)&um_value, sizeof um_value);              \
+    }
+#define UM_PICK_IN_KERNEL_(descriptor, id, Context) descriptor##_in_kernel
+#define UM_PICK_IN_KERNEL_ONLY_ID_(T, id)
+#define UM_IN_KERNEL_(p) UM_LOOK_UP_(UM_KEY_OF_(p), UM_PICK_IN_KERNEL_, um_impl_no_defaults)
+#define UM_CONSTRUCT_BEGIN_(p)                                                                     \
+    (p ? (UM_IN_KERNEL_(p)(__builtin_memset(p, 0, sizeof *p)), UM_OK) : UM_ERROR_ARGUMENT)
+#define UM_CONSTRUCT_FINISH_(p) UM_OK
+#define UM_DESTRUCT_(p) ((void)(p), UM_IN_KERNEL_(p)(NULL), UM_OK)
+
+#else
+
 #define UM_CONSTRUCT_BEGIN_(p) um_impl_construct_begin(UM_HERE_, UM_ROOT_TYPE_(p), p)
 #define UM_CONSTRUCT_FINISH_(p) um_impl_construct_finish(UM_HERE_, UM_ROOT_TYPE_(p), p)
 #define UM_DESTRUCT_(p) UM_DESTRUCT_AS_(UM_FRESH_, p)
@@ -28,6 +53,7 @@
         um_impl_destruct(UM_HERE_, UM_ROOT_TYPE_(object), object);                                 \
     })
 
+#endif
 #else
 
 #define UM_CALLABLE_(f) um_impl_callable(f)

@@ -133,6 +133,18 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
         __builtin_memcpy(UM_POINT_(void, &(field)), UM_POINT_(void, &um_value), sizeof um_value);  \
     }
 
+/* Stands for a static function of the SOURCES, unless its file was compiled with the header that
+ * gives its address. Kernels can call it all the same, but the host cannot through their pointers.
+ */
+#define UM_STATIC_FUNCTION_(alias, name)                                                           \
+    um_any_fn alias;                                                                               \
+    __attribute__((weak, visibility("hidden"))) void alias(void) {                                 \
+        fputs("um: a kernel stored the address of the static function " name ", whose file was "   \
+              "not compiled with -include NAME.um.N.h\n",                                          \
+              stderr);                                                                             \
+        __builtin_trap();                                                                          \
+    }
+
 /* A test may start the kernels itself, in place of nvcc's code. */
 #ifdef UM_START_KERNEL
 um_start_fn UM_START_KERNEL;

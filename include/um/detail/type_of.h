@@ -22,8 +22,8 @@
     "include its .um.h"
 #define UM_VOID_ROOT_ "um: a void * does not say what it points to: cast it to its real type"
 
-#define UM_ROOT_TYPE_(p) UM_TYPE_OF_(p, false)
-#define UM_ROOT_TYPE_OR_NULL_(p) UM_TYPE_OF_(p, true)
+#define UM_ROOT_TYPE_(p) UM_TYPE_OF_(p, 0)
+#define UM_ROOT_TYPE_OR_NULL_(p) UM_TYPE_OF_(p, 1)
 
 #ifdef __cplusplus
 #include <um/detail/type_of_cxx.h>

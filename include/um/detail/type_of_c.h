@@ -40,7 +40,7 @@
 /* ---- Types that come described ---- */
 
 #define UM_NUMBER_ID_(T, id, x) T * : id,
-#define UM_NUMBER_NAME_(T, id, x) T * : #T,
+#define UM_NUMBER_NAME_(T, id, x) T * : (id) == UM_BOOL_ID_ ? "bool" : #T,
 #define UM_VECTOR_ID_(T, id, x) struct T * : id,
 #define UM_VECTOR_NAME_(T, id, x) struct T * : #T,
 
@@ -101,13 +101,13 @@
         um_id = um_is_void ? UM_VOID_ID_ : um_is_function ? UM_FUNCTION_ID_ \
                            : UM_BUILTIN_((um_leaf_type *)0, UM_NUMBER_ID_, UM_VECTOR_ID_, 0) \
     }; \
-    static const um_type um_leaf = { \
-        .name = um_is_void ? "void" \
-              : UM_BUILTIN_((um_leaf_type *)0, UM_NUMBER_NAME_, UM_VECTOR_NAME_, "function pointer"), \
-        .kind = um_is_function ? UM_KIND_FUNCTION : UM_KIND_DATA, \
-        .flags = um_is_function ? UM_HAS_LINKS | UM_HAS_HOLES : 0, \
-        .size = sizeof(um_leaf_type), .align = _Alignof(um_leaf_type), \
-        .id = um_id, .fingerprint = um_id, .head = sizeof(um_leaf_type)};) \
+    static const um_type um_leaf = { /* by position, since macros may be named like the members */ \
+        um_is_void ? "void" \
+            : UM_BUILTIN_((um_leaf_type *)0, UM_NUMBER_NAME_, UM_VECTOR_NAME_, "function pointer"), \
+        NULL, um_is_function ? UM_KIND_FUNCTION : UM_KIND_DATA, \
+        um_is_function ? UM_HAS_LINKS | UM_HAS_HOLES : 0, \
+        sizeof(um_leaf_type), _Alignof(um_leaf_type), um_id, um_id, NULL, 0, 0, \
+        sizeof(um_leaf_type), NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL};) \
     __auto_type um_described = \
         UM_LOOK_UP_((UM_KEY_(um_leaf_type))0, UM_PICK_TYPE_, (const void *)&um_leaf); \
     _Static_assert(um_id != 0 || !UM_IS_(__typeof__(um_described), const void *), UM_UNDESCRIBED_); \

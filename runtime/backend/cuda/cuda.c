@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <time.h>
 
+#include "backend/cuda/code.h"
 #include "backend/cuda/context.h"
 #include "backend/cuda/hints.h"
 #include "backend/cuda/memory.h"
@@ -162,6 +163,8 @@ static const platform_calls calls = {
     .can_reach = cuda_can_reach,
     .identify = cuda_identify,
     .prepare = cuda_prepare,
+    .upload = cuda_upload,
+    .last_words = cuda_last_words,
     .destroy_event = cuda_destroy_event,
 #if UM_MANAGED
     .prefetch = cuda_prefetch,

@@ -37,6 +37,13 @@ cudaError_t driver_load(int *device_count) {
         {"cuStreamWriteValue64", 12000, false, &driver.write_value},
         {"cuStreamGetGreenCtx", 12040, false, &driver.get_green_context},
         {"cuCtxRecordEvent", 12050, false, &driver.record_context},
+        {"cuModuleLoadData", 12000, true, &driver.load_module},
+        {"cuModuleUnload", 12000, true, &driver.unload_module},
+        {"cuModuleGetFunction", 12000, true, &driver.get_function},
+        {"cuModuleGetGlobal", 12000, true, &driver.get_global},
+        {"cuCtxGetLimit", 12000, true, &driver.get_limit},
+        {"cuCtxSetLimit", 12000, true, &driver.set_limit},
+        {"cuLaunchKernel", 12000, true, &driver.launch},
     };
     int driver_version = 0;
     cudaError_t error = cudaDriverGetVersion(&driver_version);

@@ -25,6 +25,16 @@ typedef struct driver_calls {
     CUresult (*record_context)(CUcontext context, CUevent event);
     CUresult (*get_green_context)(CUstream stream, struct CUgreenCtx_st **green);
     CUresult (*write_value)(CUstream stream, CUdeviceptr address, cuuint64_t value, unsigned flags);
+    /* For the code of SOURCES. */
+    CUresult (*load_module)(CUmodule *module, const void *image);
+    CUresult (*unload_module)(CUmodule module);
+    CUresult (*get_function)(CUfunction *function, CUmodule module, const char *name);
+    CUresult (*get_global)(CUdeviceptr *address, size_t *size, CUmodule module, const char *name);
+    CUresult (*get_limit)(size_t *value, CUlimit which);
+    CUresult (*set_limit)(CUlimit which, size_t value);
+    CUresult (*launch)(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                       CUstream stream, void **arguments, void **extra);
 } driver_calls;
 
 extern driver_calls driver;

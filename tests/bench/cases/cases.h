@@ -26,6 +26,7 @@ void case_steady(void);
 void case_kernel(void);
 void case_launch(void);
 void case_pool(void);
+void case_sources(void);
 void case_stages(void);
 
 #endif

@@ -9,6 +9,6 @@ endforeach()
 target_compile_definitions(fuzz_words PRIVATE "UM_INCLUDE_DIR=\"${PROJECT_SOURCE_DIR}/include\"")
 target_compile_options(fuzz_words PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz_words PRIVATE -fsanitize=fuzzer)
-target_link_libraries(fuzz_words PRIVATE "${UM_LIBCLANG_LIBRARY}")
+target_link_libraries(fuzz_words PRIVATE umgen_device "${UM_LIBCLANG_LIBRARY}")
 
 um_add_ctest(codegen_fuzz COMMAND fuzz_words -seed=1 -runs=100 -max_len=96 -len_control=0 LABELS fuzz)

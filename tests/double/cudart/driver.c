@@ -76,6 +76,23 @@ static cudaError_t describe_pointer(unsigned count, const CUpointer_attribute *a
     return cudaSuccess;
 }
 
+/* A module is its code itself. */
+static cudaError_t get_function(CUfunction *found, cuda_double_code *code, const char *name) {
+    for (CUfunction next = code->kernels; next->name; next++)
+        if (strcmp(next->name, name) == 0) return PUT(found, next);
+    return cudaErrorSymbolNotFound;
+}
+
+static cudaError_t launch_function(CUfunction function, cuda_double_shape shape, void **given) {
+    _Alignas(16) char bytes[4096];
+    size_t size = 0;
+    for (size_t k = 0; k < 4 && function->parameter_sizes[k]; k++) {
+        memcpy(bytes + size, given[k], function->parameter_sizes[k]);
+        size += (function->parameter_sizes[k] + 7) / 8 * 8;
+    }
+    return kernel_launch(shape, function->run, bytes, size);
+}
+
 /* Each has the name of the real one, by which tests count it or make it fail. */
 #undef cuStreamWriteValue64
 
@@ -132,6 +149,48 @@ CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *att
     return DRIVER_CALL(describe_pointer(numAttributes, attributes, data, ptr));
 }
 
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    return CONTEXT_CALL(PUT(module, (CUmodule)image));
+}
+
+CUresult cuModuleUnload(CUmodule hmod) {
+    return CONTEXT_CALL(hmod ? cudaSuccess : cudaErrorInvalidResourceHandle);
+}
+
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name) {
+    return CONTEXT_CALL(get_function(hfunc, (cuda_double_code *)hmod, name));
+}
+
+#undef cuModuleGetGlobal
+CUresult cuModuleGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, const char *name) {
+    const cuda_double_code *code = (const cuda_double_code *)hmod;
+    const CUresult result =
+        CONTEXT_CALL(strcmp(name, code->variable) == 0 ? cudaSuccess : cudaErrorSymbolNotFound);
+    if (bytes) *bytes = code->variable_size;
+    return result ? result : (CUresult)cudaMalloc((void **)dptr, code->variable_size);
+}
+
+CUresult cuCtxGetLimit(size_t *pvalue, CUlimit limit) {
+    if (limit != CU_LIMIT_STACK_SIZE) misuse("limit %d is not modelled", (int)limit);
+    return CONTEXT_CALL(
+        PUT(pvalue, bound_context->stack_bytes ? bound_context->stack_bytes : 1024));
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+    if (limit != CU_LIMIT_STACK_SIZE) misuse("limit %d is not modelled", (int)limit);
+    return CONTEXT_CALL((bound_context->stack_bytes = value, cudaSuccess));
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        void **extra) {
+    if (extra) misuse("a launch's extra options are not modelled");
+    const cuda_double_shape shape = {
+        {gridDimX, gridDimY, gridDimZ}, {blockDimX, blockDimY, blockDimZ}, sharedMemBytes, hStream};
+    return CONTEXT_CALL(launch_function(f, shape, kernelParams));
+}
+
 typedef void entry_point(void);
 #define ENTRY(name, since)                                                                         \
     { #name, since, (entry_point *)(name), false }
@@ -148,6 +207,13 @@ static struct entry {
     ENTRY(cuCtxRecordEvent, 12050),
     ENTRY(cuDevicePrimaryCtxGetState, 7000),
     ENTRY(cuDevicePrimaryCtxRetain, 7000),
+    ENTRY(cuCtxGetLimit, 3010),
+    ENTRY(cuCtxSetLimit, 3010),
+    ENTRY(cuLaunchKernel, 4000),
+    ENTRY(cuModuleGetFunction, 2000),
+    ENTRY(cuModuleGetGlobal, 3020),
+    ENTRY(cuModuleLoadData, 2000),
+    ENTRY(cuModuleUnload, 2000),
     ENTRY(cuEventQuery, 2000),
     ENTRY(cuStreamGetGreenCtx, 12040),
     ENTRY(cuStreamQuery, 2000),

@@ -79,7 +79,7 @@ static bool fits(dim3 size, unsigned most_x, unsigned most_y, unsigned most_z) {
     return size.x - 1 < most_x && size.y - 1 < most_y && size.z - 1 < most_z;
 }
 
-static cudaError_t launch(cuda_double_shape shape, cuda_double_kernel *kernel,
+cudaError_t kernel_launch(cuda_double_shape shape, cuda_double_kernel *kernel,
                           const void *arguments, size_t size) {
     stream *in = stream_of(shape.stream);
     if (!kernel) return cudaErrorInvalidDeviceFunction;
@@ -95,7 +95,7 @@ static cudaError_t launch(cuda_double_shape shape, cuda_double_kernel *kernel,
 
 cudaError_t cuda_double_launch(cuda_double_shape shape, cuda_double_kernel *kernel,
                                const void *arguments, size_t size) {
-    return QUIET_CALL(NEEDS_CONTEXT, launch(shape, kernel, arguments, size));
+    return QUIET_CALL(NEEDS_CONTEXT, kernel_launch(shape, kernel, arguments, size));
 }
 
 typedef struct host_call {

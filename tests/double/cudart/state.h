@@ -72,6 +72,7 @@ typedef struct CUctx_st {
     bool is_resetting;
     bool reaches[MOST_DEVICES];
     size_t memory, memory_used;
+    size_t stack_bytes; /* as the program has set it; or 0 */
     int running_kernels;
     struct CUstream_st *legacy;
 } context;
@@ -186,6 +187,9 @@ cudaError_t queue_query(const context *owner, point_list until);
 
 /* Runs a kernel on this thread, without the lock, and turns a crash into the context's fault. */
 void kernel_run(context *owner, const work *item);
+
+cudaError_t kernel_launch(cuda_double_shape shape, cuda_double_kernel *kernel,
+                          const void *arguments, size_t size);
 
 /* ---- streams.c and events.c ---- */
 

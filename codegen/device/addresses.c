@@ -1,0 +1,128 @@
+/* A function's address on the GPU is the host's, so that kernels can store and compare it. It comes
+ * from a table that the runtime fills. A call through one compares it with each that it may be. */
+#include "device/ir.h"
+
+enum { CONSTANT_SPACE = 4 };
+
+LLVMValueRef build_host_address(device_build *build, LLVMValueRef function) {
+    const symbol *named = symbol_for(build, function);
+    if (!named || !named->number) {
+        report_error(NOWHERE, "umgen cannot see how a kernel comes to take the address of %s",
+                     name_of(function));
+        return function;
+    }
+    LLVMValueRef table = LLVMGetNamedGlobal(build->module, UM_HOST_FUNCTIONS_);
+    const size_t offset =
+        (named->number - 1) * sizeof(um_function) + offsetof(um_function, address);
+    LLVMValueRef indices[] = {word_of(build, 0), word_of(build, offset / sizeof(uint64_t))};
+    LLVMValueRef slot = LLVMConstInBoundsGEP2(LLVMGlobalGetValueType(table), table, indices, 2);
+    return LLVMBuildIntToPtr(build->builder, LLVMBuildLoad2(build->builder, build->word, slot, ""),
+                             LLVMTypeOf(function), "");
+}
+
+static LLVMValueRef add_function(device_build *build, const char *name, LLVMTypeRef result,
+                                 value_list like) {
+    LIST(LLVMTypeRef) types = {0};
+    for (size_t k = 0; k < like.count; k++) LIST_ADD(types, LLVMTypeOf(like.at[k]));
+    LLVMValueRef made = LLVMAddFunction(
+        build->module, name, LLVMFunctionType(result, types.at, (unsigned)types.count, false));
+    build_at_end(build, LLVMAppendBasicBlockInContext(build->context, made, ""));
+    LIST_ADD(build->reached, made);
+    return made;
+}
+
+static void add_choice(device_build *build, LLVMValueRef dispatcher, LLVMValueRef target) {
+    const unsigned count = LLVMCountParams(dispatcher) - 1;
+    value_list arguments = {0};
+    for (unsigned k = 0; k < count; k++) LIST_ADD(arguments, LLVMGetParam(dispatcher, k));
+    LLVMValueRef pointer = LLVMGetParam(dispatcher, count);
+    LLVMBasicBlockRef yes = LLVMAppendBasicBlockInContext(build->context, dispatcher, "");
+    LLVMBasicBlockRef no = LLVMAppendBasicBlockInContext(build->context, dispatcher, "");
+    LLVMValueRef address = LLVMConstPointerCast(target, LLVMTypeOf(pointer));
+    LLVMBuildCondBr(build->builder, LLVMBuildICmp(build->builder, LLVMIntEQ, pointer, address, ""),
+                    yes, no);
+    build_at_end(build, yes);
+    LLVMValueRef result = build_call(build, target, arguments);
+    LLVMTypeRef wanted = LLVMGetReturnType(LLVMGlobalGetValueType(dispatcher));
+    if (LLVMGetTypeKind(wanted) == LLVMVoidTypeKind)
+        LLVMBuildRetVoid(build->builder);
+    else
+        LLVMBuildRet(build->builder, LLVMBuildBitCast(build->builder, result, wanted, ""));
+    build_at_end(build, no);
+}
+
+/* The dispatcher takes the call's arguments, and then the pointer. */
+static void dispatch(device_build *build, LLVMValueRef call) {
+    const program *all = build->program;
+    const value_list operands = operands_of(call);
+    LLVMValueRef dispatcher = add_function(
+        build, "um_device_dispatch",
+        LLVMGetFirstUse(call) ? LLVMTypeOf(call) : LLVMVoidTypeInContext(build->context), operands);
+    force_inlining(build, dispatcher);
+    for (size_t k = 0; k < all->callable_count; k++) {
+        LLVMValueRef target = LLVMGetNamedFunction(build->module, all->functions.at[k]->key);
+        if (all->functions.at[k]->is_called && call_fits(call, target) &&
+            LLVMCountParams(target) + 1 == operands.count)
+            add_choice(build, dispatcher, target);
+    }
+    CALL(build, "um_device_bad_call", NULL);
+    LLVMBuildUnreachable(build->builder);
+    build_before(build, call);
+    replace_instruction(build, call, build_call(build, dispatcher, operands));
+}
+
+void add_dispatchers(device_build *build) {
+    const size_t words = build->program->functions.count * sizeof(um_function) / sizeof(uint64_t);
+    if (words > 0) {
+        LLVMTypeRef type = LLVMArrayType(build->word, (unsigned)words);
+        LLVMValueRef table =
+            LLVMAddGlobalInAddressSpace(build->module, type, UM_HOST_FUNCTIONS_, CONSTANT_SPACE);
+        LLVMSetInitializer(table, LLVMConstNull(type));
+        LLVMSetExternallyInitialized(table, true);
+    }
+    for (size_t f = 0, count = build->reached.count; f < count; f++) {
+        if (!LLVMIsAFunction(build->reached.at[f])) continue;
+        const value_list all = instructions_of(build->reached.at[f]);
+        for (size_t k = 0; k < all.count; k++)
+            if (LLVMIsACallInst(all.at[k]) && !callee_of(all.at[k])) dispatch(build, all.at[k]);
+    }
+}
+
+/* Stores each function's address that the value holds, and tells whether there is any. */
+static bool store_addresses(device_build *build, LLVMValueRef variable, LLVMValueRef value,
+                            size_t offset) {
+    LLVMValueRef inner =
+        without_casts(opcode_of(value) == LLVMPtrToInt ? LLVMGetOperand(value, 0) : value);
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (LLVMIsAFunction(inner)) {
+        LLVMValueRef store =
+            LLVMBuildStore(build->builder, value, build_offset(build, variable, offset, type));
+        LLVMSetAlignment(store, 1);
+        return true;
+    }
+    const bool is_struct = LLVMIsAConstantStruct(value);
+    if (!is_struct && !LLVMIsAConstantArray(value)) return false;
+    bool has_any = false;
+    for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(value); k++)
+        has_any |= store_addresses(
+            build, variable, LLVMGetOperand(value, k),
+            offset + (is_struct ? LLVMOffsetOfElement(build->layout, type, k)
+                                : k * LLVMABISizeOfType(build->layout, LLVMGetElementType(type))));
+    return has_any;
+}
+
+void add_first_kernel(device_build *build) {
+    LLVMValueRef kernel =
+        add_function(build, "um_device_first_kernel", LLVMVoidTypeInContext(build->context),
+                     VALUES(LLVMConstNull(build->pointer)));
+    CALL(build, "um_device_on_load", LLVMGetParam(kernel, 0));
+    for (size_t k = 0; k < build->reached.count; k++) {
+        LLVMValueRef variable = LLVMIsAGlobalVariable(build->reached.at[k]);
+        if (!variable || is_in_library(build, variable)) continue;
+        const bool is_filled = store_addresses(build, variable, LLVMGetInitializer(variable), 0);
+        LLVMSetGlobalConstant(variable, !is_filled);
+        LLVMSetExternallyInitialized(variable, is_filled);
+        LLVMSetThreadLocal(variable, false);
+    }
+    LLVMBuildRetVoid(build->builder);
+}

@@ -1,0 +1,214 @@
+/* Small pieces that LLVM's C interface lacks. */
+#include "device/ir.h"
+
+#include <llvm-c/DebugInfo.h>
+
+const char *name_of(LLVMValueRef value) {
+    size_t length = 0;
+    const char *name = LLVMGetValueName2(value, &length);
+    return length ? name : "";
+}
+
+symbol *symbol_for(const device_build *build, LLVMValueRef global) {
+    return table_get(build->program->by_key, name_of(global));
+}
+
+bool is_in_library(const device_build *build, LLVMValueRef global) {
+    return table_get(build->library, name_of(global));
+}
+
+bool is_hidden_global(const device_build *build, LLVMValueRef value) {
+    const symbol *named = LLVMIsAGlobalVariable(value) ? symbol_for(build, value) : NULL;
+    return named && !symbol_is_constant(named);
+}
+
+value_list functions_of(LLVMModuleRef module) {
+    value_list all = {0};
+    for (LLVMValueRef next = LLVMGetFirstFunction(module); next; next = LLVMGetNextFunction(next))
+        LIST_ADD(all, next);
+    return all;
+}
+
+value_list variables_of(LLVMModuleRef module) {
+    value_list all = {0};
+    for (LLVMValueRef next = LLVMGetFirstGlobal(module); next; next = LLVMGetNextGlobal(next))
+        LIST_ADD(all, next);
+    return all;
+}
+
+value_list instructions_of(LLVMValueRef function) {
+    value_list all = {0};
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef next = LLVMGetFirstInstruction(block); next;
+             next = LLVMGetNextInstruction(next))
+            LIST_ADD(all, next);
+    return all;
+}
+
+value_list operands_of(LLVMValueRef user) {
+    value_list all = {0};
+    for (int k = 0; k < LLVMGetNumOperands(user); k++)
+        LIST_ADD(all, LLVMGetOperand(user, (unsigned)k));
+    return all;
+}
+
+value_list arguments_of(LLVMValueRef call) {
+    return (value_list){operands_of(call).at, LLVMGetNumArgOperands(call)};
+}
+
+value_list users_of(LLVMValueRef value) {
+    value_list all = {0};
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+        LIST_ADD(all, LLVMGetUser(use));
+    return all;
+}
+
+LLVMOpcode opcode_of(LLVMValueRef value) {
+    return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+LLVMValueRef without_casts(LLVMValueRef value) {
+    while (opcode_of(value) == LLVMBitCast) value = LLVMGetOperand(value, 0);
+    return value;
+}
+
+LLVMValueRef callee_of(LLVMValueRef instruction) {
+    return LLVMIsACallInst(instruction)
+               ? LLVMIsAFunction(without_casts(LLVMGetCalledValue(instruction)))
+               : NULL;
+}
+
+LLVMValueRef function_around(LLVMValueRef instruction) {
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+LLVMTypeKind kind_of(LLVMValueRef value) {
+    return LLVMGetTypeKind(LLVMTypeOf(value));
+}
+
+location place_of(LLVMValueRef instruction, location otherwise) {
+    if (!LLVMIsAInstruction(instruction) || LLVMGetDebugLocLine(instruction) == 0) return otherwise;
+    unsigned length = 0;
+    const char *file = LLVMGetDebugLocFilename(instruction, &length);
+    const unsigned column = LLVMGetDebugLocColumn(instruction);
+    return (location){substring(file, length), LLVMGetDebugLocLine(instruction),
+                      column ? column : 1};
+}
+
+const char *place_key(location where) {
+    return format("%s:%u", where.file ? where.file : "", where.line);
+}
+
+static bool are_alike(LLVMTypeRef a, LLVMTypeRef b) {
+    return a == b ||
+           (LLVMGetTypeKind(a) == LLVMPointerTypeKind && LLVMGetTypeKind(b) == LLVMPointerTypeKind);
+}
+
+bool call_fits(LLVMValueRef call, LLVMValueRef function) {
+    if (LLVMGetNumArgOperands(call) < LLVMCountParams(function)) return false;
+    for (unsigned k = 0; k < LLVMCountParams(function); k++)
+        if (!are_alike(LLVMTypeOf(LLVMGetOperand(call, k)), LLVMTypeOf(LLVMGetParam(function, k))))
+            return false;
+    return !LLVMGetFirstUse(call) ||
+           are_alike(LLVMTypeOf(call), LLVMGetReturnType(LLVMGlobalGetValueType(function)));
+}
+
+static bool is_odd(LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind)
+        return LLVMGetIntTypeWidth(type) & (LLVMGetIntTypeWidth(type) - 1);
+    if (LLVMGetTypeKind(type) != LLVMStructTypeKind) return false;
+    for (unsigned k = 0; k < LLVMCountStructElementTypes(type); k++)
+        if (is_odd(LLVMStructGetTypeAtIndex(type, k))) return true;
+    return false;
+}
+
+bool has_odd_types(LLVMValueRef function) {
+    for (unsigned k = 0; k < LLVMCountParams(function); k++)
+        if (is_odd(LLVMTypeOf(LLVMGetParam(function, k)))) return true;
+    return is_odd(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
+}
+
+static unsigned attribute_kind(const char *name) {
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+LLVMAttributeRef attribute_at(LLVMValueRef function, unsigned index, const char *name) {
+    return LLVMIsACallInst(function)
+               ? LLVMGetCallSiteEnumAttribute(function, index, attribute_kind(name))
+               : LLVMGetEnumAttributeAtIndex(function, index, attribute_kind(name));
+}
+
+void add_attribute(device_build *build, LLVMValueRef function, const char *name) {
+    LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(build->context, attribute_kind(name), 0));
+}
+
+void force_inlining(device_build *build, LLVMValueRef function) {
+    LLVMRemoveEnumAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
+                                   attribute_kind("noinline"));
+    add_attribute(build, function, "alwaysinline");
+}
+
+void rename_to(LLVMValueRef global, const char *name) {
+    LLVMSetValueName2(global, name, strlen(name));
+}
+
+void build_before(device_build *build, LLVMValueRef instruction) {
+    LLVMPositionBuilderBefore(build->builder, instruction);
+    LLVMSetCurrentDebugLocation2(build->builder, LLVMInstructionGetDebugLoc(instruction));
+}
+
+void build_at_start(device_build *build, LLVMValueRef function) {
+    LLVMPositionBuilderBefore(build->builder,
+                              LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+    LLVMSetCurrentDebugLocation2(build->builder, NULL);
+}
+
+void build_at_end(device_build *build, LLVMBasicBlockRef block) {
+    LLVMPositionBuilderAtEnd(build->builder, block);
+    LLVMSetCurrentDebugLocation2(build->builder, NULL);
+}
+
+LLVMValueRef word_of(const device_build *build, uint64_t number) {
+    return LLVMConstInt(build->word, number, false);
+}
+
+LLVMValueRef build_offset(device_build *build, LLVMValueRef base, size_t offset,
+                          LLVMTypeRef target) {
+    LLVMValueRef bytes = LLVMBuildPointerCast(build->builder, base, build->pointer, "");
+    LLVMValueRef index = word_of(build, offset);
+    return LLVMBuildPointerCast(
+        build->builder, LLVMBuildInBoundsGEP2(build->builder, build->byte, bytes, &index, 1, ""),
+        LLVMPointerType(target, 0), "");
+}
+
+static LLVMValueRef converted(device_build *build, LLVMValueRef value, LLVMTypeRef type) {
+    return kind_of(value) == LLVMPointerTypeKind && LLVMGetTypeKind(type) == LLVMPointerTypeKind
+               ? LLVMBuildPointerCast(build->builder, value, type, "")
+               : value;
+}
+
+LLVMValueRef build_call(device_build *build, LLVMValueRef function, value_list arguments) {
+    value_list passed = {0};
+    for (unsigned k = 0; k < LLVMCountParams(function) && k < arguments.count; k++)
+        LIST_ADD(passed, converted(build, arguments.at[k], LLVMTypeOf(LLVMGetParam(function, k))));
+    return LLVMBuildCall2(build->builder, LLVMGlobalGetValueType(function), function, passed.at,
+                          (unsigned)passed.count, "");
+}
+
+void replace_instruction(device_build *build, LLVMValueRef instruction, LLVMValueRef by) {
+    if (LLVMGetFirstUse(instruction))
+        LLVMReplaceAllUsesWith(instruction, converted(build, by, LLVMTypeOf(instruction)));
+    LLVMInstructionEraseFromParent(instruction);
+}
+
+void move_body(LLVMValueRef from, LLVMValueRef to) {
+    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(from));) {
+        LLVMRemoveBasicBlockFromParent(block);
+        LLVMAppendExistingBasicBlock(to, block);
+    }
+    if (LLVMGetSubprogram(from)) LLVMSetSubprogram(to, LLVMGetSubprogram(from));
+    LLVMGlobalClearMetadata(from);
+    LLVMSetLinkage(from, LLVMExternalLinkage);
+}

@@ -1,0 +1,96 @@
+#include "read/compiler.h"
+
+#include "base/files.h"
+#include "base/process.h"
+#include "base/report.h"
+#include "base/strings.h"
+#include "base/table.h"
+
+#include <clang-c/Index.h>
+#include <sys/utsname.h>
+
+static outcome ask(const options *given, string_list flags, const char *question) {
+    string_list command = {0};
+    LIST_ADD(command, given->compiler ? given->compiler : "cc");
+    for (size_t k = 0; k < given->flags.count; k++)
+        if (starts_with(given->flags.at[k], "-std=")) LIST_ADD(command, given->flags.at[k]);
+    if (given->target_flag) LIST_ADD(command, given->target_flag);
+    LIST_ADD_ALL(command, flags);
+    LIST_ADD_ALL(command, STRINGS(question, "-E", "-xc", "/dev/null"));
+    return process_run(command);
+}
+
+/* Each as NAME=VALUE. */
+static string_list macros_in(char *output) {
+    static const char lead[] = "#define ";
+    string_list lines = split_lines(output), macros = {0};
+    for (size_t k = 0; k < lines.count; k++) {
+        if (!starts_with(lines.at[k], lead)) continue;
+        const char *macro = lines.at[k] + strlen(lead);
+        const int head = (int)strcspn(macro, " ");
+        LIST_ADD(macros, format("%.*s=%s", head, macro, macro + head + !!macro[head]));
+    }
+    return macros;
+}
+
+static string_list missing_from(string_list macros, string_list others) {
+    table *known = table_new();
+    for (size_t k = 0; k < others.count; k++) table_add(known, others.at[k], known);
+    string_list missing = {0};
+    for (size_t k = 0; k < macros.count; k++)
+        if (!table_get(known, macros.at[k])) LIST_ADD(missing, macros.at[k]);
+    return missing;
+}
+
+static void add_macros(options *given, string_list plain, string_list flagged) {
+    string_list lost = missing_from(plain, flagged), gained = missing_from(flagged, plain);
+    for (size_t k = 0; k < lost.count; k++)
+        LIST_ADD(given->implied, format("-U%.*s", (int)strcspn(lost.at[k], "(="), lost.at[k]));
+    for (size_t k = 0; k < gained.count; k++)
+        LIST_ADD(given->implied, format("-D%s", gained.at[k]));
+    /* A -std among the flags comes later, and wins. */
+    for (size_t k = 0; k < plain.count; k++)
+        if (starts_with(plain.at[k], "__STDC_VERSION__=202"))
+            LIST_ADD(given->implied, "-std=gnu2x");
+}
+
+static bool is_known_to_clang(CXIndex index, const char *flag) {
+    struct CXUnsavedFile empty = {"empty.c", "", 0};
+    CXTranslationUnit unit =
+        clang_parseTranslationUnit(index, empty.Filename, &flag, 1, &empty, 1, 0);
+    const bool is_known = unit && clang_getNumDiagnostics(unit) == 0;
+    clang_disposeTranslationUnit(unit);
+    return is_known;
+}
+
+/* Clang's own headers for a processor's instructions need these, and not only their macros. */
+static void add_machine_flags(options *given) {
+    CXIndex index = clang_createIndex(0, 0);
+    for (size_t k = 0; k < given->code_flags.count; k++) {
+        const char *flag = given->code_flags.at[k];
+        if (starts_with(flag, "-m") && is_known_to_clang(index, flag))
+            LIST_ADD(given->implied, flag);
+    }
+    clang_disposeIndex(index);
+}
+
+void compiler_ask(options *given) {
+    add_machine_flags(given);
+    const outcome plain = ask(given, (string_list){0}, "-dM");
+    const outcome flagged =
+        given->code_flags.count > 0 ? ask(given, given->code_flags, "-dM") : plain;
+    if (!flagged.has_succeeded) {
+        if (given->compiler)
+            report_error(NOWHERE, "cannot ask %s what its flags define: %s", given->compiler,
+                         flagged.output);
+        return;
+    }
+    const string_list macros = macros_in(format("%s", plain.output));
+    add_macros(given, macros, macros_in(flagged.output));
+    struct utsname machine;
+    given->is_cross = uname(&machine) == 0 &&
+                      (strstr(plain.output, "__x86_64__") || strstr(plain.output, "__aarch64__")) &&
+                      !strstr(plain.output, format("__%s__", machine.machine));
+    char *folder = ask(given, (string_list){0}, "-print-file-name=include").output;
+    if (*folder == '/') given->own_headers = split_lines(folder).at[0];
+}

@@ -1,0 +1,26 @@
+/* Parses the SOURCES whole, with the generated headers as they will be. */
+#ifndef UMGEN_READ_UNITS_H
+#define UMGEN_READ_UNITS_H
+
+#include "read/parser.h"
+
+/* A function that Clang cannot read. That is an error only if a kernel reaches it. */
+typedef struct unreadable {
+    CXCursor function;
+    complaint complaint;
+} unreadable;
+
+typedef struct unit {
+    const char *path;
+    string_list flags;   /* for Clang, without -fopenmp */
+    file_list overrides; /* what Clang must read in place of these files */
+    CXTranslationUnit parsed;
+    LIST(unreadable) unreadable;
+    LIST(unreadable) atomic_pragmas; /* with no message */
+    uint64_t content;                /* a hash of all that it includes */
+} unit;
+
+/* Reports the errors that lie outside functions. parsed is NULL if there are any. */
+unit unit_read(parser *with, const source_file *file, file_list generated);
+
+#endif

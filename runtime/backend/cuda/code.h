@@ -1,0 +1,11 @@
+/* The code that umgen compiles from SOURCES: loading it, starting its kernels, and hearing them. */
+#ifndef UM_BACKEND_CUDA_CODE_H
+#define UM_BACKEND_CUDA_CODE_H
+
+#include "backend/platform.h"
+
+platform_error cuda_upload(int device, char *to, const char *from, size_t size,
+                           backend_stream **stream);
+const char *cuda_last_words(int device);
+
+#endif

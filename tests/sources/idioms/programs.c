@@ -1,0 +1,139 @@
+/* How C programs are put together: tables, several files, and pointers to functions. */
+#include "idioms.um.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double coefficients[2][3] = {{1, 0.5, 0.25}, {3, 2, 1}};
+
+IDIOM(constant_tables) {
+    REALS(coefficients[t->n % 2][t->n % 3], primes_elsewhere[t->n % 6], "digits"[t->n % 7]);
+}
+
+static int unwritten[4] = {4, 3, 2, 1}, passed_on[3] = {7, 8, 9};
+double unwritten_and_shared[100] = {[5] = 1.5, [63] = -2};
+
+static int pick(int *from, int k) {
+    return from[k];
+}
+
+IDIOM(unwritten_tables) {
+    REALS(unwritten[t->n % 4], pick(passed_on, t->n % 3), unwritten_and_shared[t->n]);
+}
+
+static const char *days[] = {"Monday", "Tuesday", "Wednesday"};
+const char *shared_names[] = {"alpha", "beta"};
+struct {
+    const char *name;
+    double mass;
+} elements[40] = {{"hydrogen", 1.008}, {"helium", 4.003}};
+
+IDIOM(tables_of_strings) {
+    WHOLES(days[t->n % 3][2], (int64_t)strlen(shared_names[t->n % 2]), elements[t->n % 2].name[1]);
+    REALS(elements[t->n % 40].mass);
+}
+
+IDIOM(local_static_tables) {
+    static int squares[] = {0, 1, 4, 9};
+    static const char letters[] = "xyz";
+    WHOLES(squares[t->n % 4], letters[t->n % 3], pick(squares, 2), __func__[t->n % 5]);
+}
+
+typedef struct link {
+    int value;
+    const struct link *next;
+} link;
+static const link last = {3, NULL}, middle = {2, &last}, first = {1, &middle};
+
+IDIOM(linked_constants) {
+    const link *at = &first;
+    for (int k = t->n % 3; k > 0; k--) at = at->next;
+    WHOLES(at->value, at == &last);
+}
+
+IDIOM(calls_across_files) {
+    REALS(mix_elsewhere(t->x));
+}
+
+static const double weight = 8;
+static double mix(double x) {
+    return x * weight;
+}
+
+IDIOM(statics_of_one_name) {
+    REALS(mix(t->x), mix_elsewhere(t->x));
+}
+
+IDIOM(inline_definitions) {
+    WHOLES(inline_square(t->n));
+}
+
+static double cube(double x) {
+    return x * x * x;
+}
+
+static __attribute__((noinline)) double simpson(double (*f)(double), double a, double b) {
+    return (b - a) / 6 * (f(a) + 4 * f((a + b) / 2) + (*f)(b));
+}
+
+IDIOM(callbacks) {
+    REALS(simpson(cube, t->x, t->y), simpson(t->n % 2 ? mix : mix_elsewhere, t->x, t->y));
+}
+
+/* clang-format off */
+static int plus(int a, int b) { return a + b; }
+static int times(int a, int b) { return a * b; }
+/* clang-format on */
+
+static const struct operation {
+    char sign;
+    int (*apply)(int, int);
+    void (*release)(void *); /* which no kernel calls */
+} operations[] = {{'+', plus, free}, {'*', times, free}};
+
+IDIOM(tables_of_functions) {
+    const struct operation *chosen = &operations[t->n % 2];
+    WHOLES(chosen->sign, chosen->apply(t->n, 5), chosen->apply == times, (intptr_t)chosen->apply,
+           (intptr_t)chosen->release);
+}
+
+IDIOM(library_functions_by_pointer) {
+    double (*const roundings[])(double) = {floor, ceil, fabs};
+    REALS(roundings[t->n % 3](t->x));
+}
+
+int default_rule(int n) {
+    return n + 100;
+}
+
+IDIOM(constructed_objects) {
+    Whole whole;
+    const um_status made = um_construct(&whole, .id = t->n, .parts[1].weight = 1);
+    WHOLES(made, whole.id, whole.count, whole.parts[t->n % 2].rule(t->n), um_destruct(&whole));
+    REALS(whole.parts[0].weight, whole.parts[1].weight);
+}
+
+IDIOM(atomics_on_locals) {
+    atomic_int counter = t->n;
+    _Atomic double total = t->x;
+    float least = 0;
+    int expected = 5;
+    counter += 2;
+    total += t->y;
+    const int swapped = atomic_compare_exchange_strong(&counter, &expected, -1);
+    um_atomic_min(&least, (float)t->x);
+    REALS(total, least, counter, swapped, expected);
+}
+
+IDIOM(narrow_atomics) {
+    short *halves = (short *)t->whole;
+    char *byte = &t->written[t->n], expected = 0;
+    const int swapped =
+        __atomic_compare_exchange_n(byte, &expected, -100, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    const char before = __atomic_fetch_sub(byte, 50, __ATOMIC_ACQ_REL);
+    __sync_fetch_and_or(&halves[t->n % 7], (short)-t->n);
+    const int after = __atomic_nand_fetch(&halves[t->n % 7], 0x0f0f, __ATOMIC_RELAXED);
+    REALS(swapped, before, after, __atomic_load_n(byte, __ATOMIC_ACQUIRE));
+}
