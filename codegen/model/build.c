@@ -51,6 +51,7 @@ model *model_build(const source *from) {
         if (!next->is_built) record_build(built, next, (path_rules){0}, 0);
     }
     expressions_translate(built);
+    model_mark_unread(built);
     model_settle(built);
     model_connect(built);
     return built;

@@ -5,12 +5,14 @@
 
 #include <inttypes.h>
 
-enum { REACHED = UM_REACHES_FINI | UM_REACHES_VIEW | UM_REACHES_INDIRECT };
+enum { REACHED = UM_REACHES_FINI | UM_REACHES_VIEW | UM_REACHES_INDIRECT | UM_LOOKS_ABOVE };
 
 typedef struct contexts {
     const named_type *first;
     bool are_several;
 } contexts;
+
+typedef LIST(uint64_t) id_list;
 
 /* Of one record, short of the other records that it leads to. */
 typedef struct survey {
@@ -20,7 +22,9 @@ typedef struct survey {
     contexts contexts;
     unsigned flags;
     bool looks_up;
+    table *own_ups;    /* the ids that its own expressions name */
     table *up_targets; /* of the whole model, by id */
+    id_list *up_ids;   /* the same */
 } survey;
 
 static char *id_text(uint64_t id) {
@@ -38,8 +42,11 @@ static void survey_expression(survey *in, const expression *seen) {
     fprintf(in->layout, "%zu %s", seen->word->shift, without_spaces(seen->word->text));
     for (size_t k = 0; k < seen->contexts.count; k++)
         add_contexts(&in->contexts, (contexts){.first = &seen->contexts.at[k]});
-    for (size_t k = 0; k < seen->ups.count; k++)
-        table_add(in->up_targets, id_text(seen->ups.at[k].id), seen);
+    for (size_t k = 0; k < seen->ups.count; k++) {
+        table_add(in->own_ups, id_text(seen->ups.at[k].id), seen);
+        if (table_add(in->up_targets, id_text(seen->ups.at[k].id), seen))
+            LIST_ADD(*in->up_ids, seen->ups.at[k].id);
+    }
     in->looks_up |= seen->ups.count > 0;
 }
 
@@ -56,6 +63,15 @@ static bool always_makes_element(const node *value) {
     return (value->flags & UM_IS_ALLOC) && (!room || room->is_positive);
 }
 
+/* Fingerprints hold these numbers, so they never change, whatever becomes of um_kind. */
+static int stored_code(um_kind kind) {
+    static const int codes[] = {
+        [UM_KIND_ARRAY] = 2, [UM_KIND_TAIL] = 3,  [UM_KIND_CHOICE] = 4,  [UM_KIND_ONE] = 5,
+        [UM_KIND_LEN] = 6,   [UM_KIND_STR] = 7,   [UM_KIND_UNTIL] = 8,   [UM_KIND_ROOT] = 9,
+        [UM_KIND_VIEW] = 10, [UM_KIND_HOST] = 11, [UM_KIND_DEVICE] = 12, [UM_KIND_FUNCTION] = 13};
+    return codes[kind];
+}
+
 /* Stored images depend on every byte that goes to in->layout. */
 static void survey_value(survey *in, const node *value, bool is_always_made, const node *maker) {
     if (value->record || value->kind == UM_KIND_DATA)
@@ -68,22 +84,23 @@ static void survey_value(survey *in, const node *value, bool is_always_made, con
     }
     if (value->record || value->kind == UM_KIND_DATA) return;
 
-    fprintf(in->layout, "(%d %zu %zu %d", (int)value->kind, value->size, value->extent,
+    fprintf(in->layout, "(%d %zu %zu %d", stored_code(value->kind), value->size, value->extent,
             !!(value->flags & UM_IS_BORROWED));
     in->flags |= reach_of_own(value);
     const expression *all[] = {value->length, value->capacity, value->test, value->base};
     for (int k = 0; k < 4; k++) survey_expression(in, all[k]);
-    if (value->element && value->kind <= UM_KIND_ROOT)
+    if (value->element && (kind_is_in_place(value->kind) || kind_is_followed(value->kind)))
         survey_value(in, value->element, is_always_made && always_makes_element(value),
                      value->flags & UM_IS_ALLOC ? value : maker);
     if (value->otherwise) survey_value(in, value->otherwise, false, NULL);
     fputc(')', in->layout);
 }
 
-static survey survey_record(record *seen, table *up_targets) {
+static survey survey_record(record *seen, table *up_targets, id_list *up_ids) {
     draft *layout = draft_begin();
     node *whole = seen->node;
-    survey made = {layout->stream, .flags = reach_of_own(whole), .up_targets = up_targets};
+    survey made = {layout->stream, .flags = reach_of_own(whole), .own_ups = table_new(),
+                   .up_targets = up_targets, .up_ids = up_ids};
     fprintf(made.layout, "%" PRIx64 " %zu %zu", whole->id, whole->size, whole->align);
     for (size_t k = 0; k < seen->fields.count; k++) {
         const field *next = &seen->fields.at[k];
@@ -131,12 +148,52 @@ static void join_component(const model *of, survey *surveys, const components *a
     }
 }
 
+/* The need for a struct passes from those that name it to their holders, until one is that struct.
+ */
+static void mark_looking_above(const model *of, const survey *surveys, const vertex_list *holders,
+                               uint64_t id) {
+    const char *key = id_text(id);
+    bool *needs = arena_take(of->records.count * sizeof *needs);
+    vertex_list needy = {0};
+    for (size_t v = 0; v < of->records.count; v++) {
+        needs[v] = table_get(surveys[v].own_ups, key) != NULL;
+        if (needs[v]) LIST_ADD(needy, v);
+    }
+    for (size_t n = 0; n < needy.count; n++) {
+        of->records.at[needy.at[n]]->node->flags |= UM_LOOKS_ABOVE;
+        for (size_t k = 0; k < holders[needy.at[n]].count; k++) {
+            size_t v = holders[needy.at[n]].at[k];
+            if (needs[v] || of->records.at[v]->node->id == id) continue;
+            needs[v] = true;
+            LIST_ADD(needy, v);
+        }
+    }
+}
+
 static unsigned spread_reach(node *value) {
     if (!value) return 0;
     if (!value->record)
         value->flags |=
             reach_of_own(value) | spread_reach(value->element) | spread_reach(value->otherwise);
     return value->flags & REACHED;
+}
+
+static void list_array_elements(table *ids, const node *value) {
+    if (!value || value->record) return;
+    if ((value->kind == UM_KIND_LEN || value->kind == UM_KIND_UNTIL) && value->element->record)
+        table_add(ids, id_text(value->element->id), value);
+    list_array_elements(ids, value->element);
+    list_array_elements(ids, value->otherwise);
+}
+
+static void mark_single(const model *of) {
+    table *in_arrays = table_new();
+    for (size_t v = 0; v < of->records.count; v++)
+        for (size_t k = 0; k < of->records.at[v]->fields.count; k++)
+            list_array_elements(in_arrays, of->records.at[v]->fields.at[k].type);
+    for (size_t v = 0; v < of->records.count; v++)
+        if (!table_get(in_arrays, id_text(of->records.at[v]->node->id)))
+            of->records.at[v]->node->flags |= UM_IS_SINGLE;
 }
 
 static void sign(record *signed_record) {
@@ -176,16 +233,23 @@ void model_connect(model *of) {
     survey *surveys = arena_take(count * sizeof *surveys);
     vertex_list *edges = arena_take(count * sizeof *edges);
     table *up_targets = table_new();
+    id_list up_ids = {0};
     for (size_t v = 0; v < count; v++) {
-        surveys[v] = survey_record(of->records.at[v], up_targets);
+        surveys[v] = survey_record(of->records.at[v], up_targets, &up_ids);
         edges[v] = surveys[v].leads_to;
     }
     components all = components_find(edges, count);
     for (size_t k = 0; k < all.members.count; k++) join_component(of, surveys, &all, k);
+    vertex_list *holders = arena_take(count * sizeof *holders);
+    for (size_t v = 0; v < count; v++)
+        for (size_t k = 0; k < edges[v].count; k++) LIST_ADD(holders[edges[v].at[k]], v);
+    for (size_t k = 0; k < up_ids.count; k++)
+        mark_looking_above(of, surveys, holders, up_ids.at[k]);
     for (size_t v = 0; v < count; v++) {
         record *next = of->records.at[v];
         for (size_t k = 0; k < next->fields.count; k++) spread_reach(next->fields.at[k].type);
         sign(next);
     }
+    mark_single(of);
     refuse_endless_allocation(of, surveys, edges);
 }

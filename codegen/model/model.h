@@ -44,6 +44,7 @@ typedef struct expression {
     string_list
         constants; /* "A = 1", for each of a default's enumerators that C++ hides in a struct */
     LIST(named_type) ups, contexts;
+    string_list reads, reads_through; /* the names of fields; "*" for any */
 
     const char *symbol; /* of its function, once written */
 } expression;
@@ -56,6 +57,7 @@ typedef struct field {
     node *type;
     unsigned first_bit, bit_count;
     bool is_flexible; /* it has no sizeof */
+    bool is_unread;   /* by any expression */
 } field;
 
 typedef struct initial_value {
@@ -144,6 +146,9 @@ model *model_build(const source *from);
 
 /* Checks each expression as C, and writes its code. */
 void expressions_translate(model *of);
+
+/* Marks the fields that no expression reads, and the pointers that none reads through. */
+void model_mark_unread(model *of);
 
 /* Sets the flags that follow from what a type holds, and orders its fields. */
 void model_settle(model *of);

@@ -305,7 +305,30 @@ static const char *rewrite(rewriting in, const syntax *node) {
     return rewrite_all(in, node);
 }
 
+/* A function may read anything that it is given, and a cast may turn a struct into any other. */
+static bool opens_struct(const syntax *node) {
+    CXType type = node->type;
+    while (type_category(type) == CATEGORY_POINTER || type_category(type) == CATEGORY_ARRAY)
+        type = type_inner(type);
+    return type_category(type) == CATEGORY_RECORD && is_from_graph(node);
+}
+
+static void list_reads(expression *into, const syntax *node, bool is_read_through) {
+    enum CXCursorKind kind = node->cursor.kind;
+    const char *name = kind == CXCursor_MemberRefExpr ? cursor_name(node->cursor) : node->local;
+    if (name) LIST_ADD(into->reads, name);
+    if (name && is_read_through) LIST_ADD(into->reads_through, name);
+    bool is_call = kind == CXCursor_CallExpr;
+    bool is_cast = kind == CXCursor_CStyleCastExpr && is_read_through && !finder_of(node);
+    for (size_t k = 0; k < node->parts.count; k++) {
+        if ((is_call || is_cast) && opens_struct(node->parts.at[k]))
+            LIST_ADD(into->reads_through, "*");
+        list_reads(into, node->parts.at[k], is_read_through || is_call || is_place(node));
+    }
+}
+
 void expression_rewrite(expression *into, const syntax *root) {
+    list_reads(into, root, false);
     bool is_length = into->word->kind == WORD_LEN || into->word->kind == WORD_CAP;
     into->code = rewrite((rewriting){into, is_length, .read_count = NEW(unsigned)}, root);
     bool may_exceed = clang_Type_getSizeOf(root->type) > 8 ||

@@ -31,10 +31,11 @@ static void write_flags(FILE *out, unsigned flags) {
     static const struct {
         unsigned flag;
         const char *name;
-    } names[] = {FLAG(IS_BORROWED),  FLAG(IS_ALLOC),     FLAG(IS_CONST),        FLAG(IS_INDIRECT),
-                 FLAG(IS_UP_TARGET), FLAG(IS_EACH),      FLAG(HAS_LINKS),       FLAG(HAS_FOLLOWED),
-                 FLAG(HAS_ALLOC),    FLAG(HAS_INIT),     FLAG(HAS_FINI),        FLAG(HAS_HOLES),
-                 FLAG(REACHES_FINI), FLAG(REACHES_VIEW), FLAG(REACHES_INDIRECT)};
+    } names[] = {FLAG(IS_BORROWED),  FLAG(IS_ALLOC),     FLAG(IS_CONST),         FLAG(IS_INDIRECT),
+                 FLAG(IS_UP_TARGET), FLAG(IS_EACH),      FLAG(HAS_LINKS),        FLAG(HAS_FOLLOWED),
+                 FLAG(HAS_ALLOC),    FLAG(HAS_INIT),     FLAG(HAS_FINI),         FLAG(HAS_HOLES),
+                 FLAG(REACHES_FINI), FLAG(REACHES_VIEW), FLAG(REACHES_INDIRECT), FLAG(LOOKS_ABOVE),
+                 FLAG(IS_UNREAD),    FLAG(IS_SINGLE)};
     const char *lead = "    .flags = ";
     for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
         if (!(flags & names[k].flag)) continue;
@@ -77,8 +78,8 @@ static void write_record(const writer *to, record *written) {
     if (fields) fprintf(out, "static const um_field %s[] = {\n", fields);
     for (size_t k = 0; k < written->walk_order.count; k++) {
         const field *next = &written->walk_order.at[k];
-        fprintf(out, "    {%s, %zu, &%s, %u, %u},\n", as_literal(next->name), next->offset,
-                next->type->symbol, next->first_bit, next->bit_count);
+        fprintf(out, "    {%s, %zu, &%s, %u, %u, %d},\n", as_literal(next->name), next->offset,
+                next->type->symbol, next->first_bit, next->bit_count, next->is_unread);
     }
     if (fields) fputs("};\n", out);
 

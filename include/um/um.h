@@ -122,14 +122,25 @@ UM_API size_t um_report_leaks(FILE *stream);
  * all earlier launches and are complete when they return. */
 #define um_mirror(...) UM_COPY_(um_impl_mirror, __VA_ARGS__)
 
-/* um_status um_push(m, ...): overwrites the device side, following changed pointers and lengths. m
- * stays valid; other device addresses may not. Takes .part, .context and .stream. */
+/* um_status um_push(m, ...): overwrites the device side, following changed pointers and lengths. A
+ * range keeps its device address while it has the same host address and fits its room. Takes .part,
+ * .context and .stream. */
 #define um_push(...) UM_ON_MIRROR_(um_impl_push, __VA_ARGS__)
 
 /* um_status um_pull(m, ...): overwrites the host side in its own blocks, where bytes differ, and
  * translates links back. It is complete when it returns. Takes .part, .context and .stream. If the
  * driver fails in the middle of a large pull, some plain data has been written, but no link. */
 #define um_pull(...) UM_ON_MIRROR_(um_impl_pull, __VA_ARGS__)
+
+/* um_status um_push_part(m, T *p, n, ...), um_pull_part(m, T *p, n, ...): the same for the n
+ * objects at the host pointer p, which may be a field or a slice of an array, and what they lead
+ * to. Take .context and .stream. */
+#define um_push_part(...) UM_ON_PART_(um_impl_push_part, __VA_ARGS__)
+#define um_pull_part(...) UM_ON_PART_(um_impl_pull_part, __VA_ARGS__)
+
+/* T *um_device_address(m, T *p): where the mirror holds the host's p, as of the last push or pull.
+ * It does not wait. Fails with NULL if the mirror does not hold it. */
+#define um_device_address(m, p) UM_DEVICE_ADDRESS_(m, p)
 
 /* T um_by_value(T *m): the root as the device holds it, after waiting; zeros on failure. */
 #define um_by_value(m) UM_BY_VALUE_(m)

@@ -74,7 +74,9 @@ static void read_all(void) {
     current.check = (check_level)read_choice(
         "UM_CHECK", (const char *const[]){"off", "args", "deep", NULL}, "use off, args or deep");
     current.timeout_ms = read_number("UM_TIMEOUT_MS", 0, "use a whole number of milliseconds");
-    current.threads = read_threads();
+    current.test = (test_mode)read_choice("UM_TEST", (const char *const[]){"slow", "threads", NULL},
+                                          "use slow or threads");
+    current.threads = current.test == TEST_THREADS ? 16 : read_threads();
     current.explain = read_switch("UM_EXPLAIN");
     current.leaks = read_switch("UM_LEAKS");
     current.oversubscribe = read_switch("UM_OVERSUBSCRIBE");

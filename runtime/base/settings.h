@@ -9,6 +9,9 @@
 typedef enum backend_choice { BACKEND_ANY, BACKEND_CUDA, BACKEND_HOST } backend_choice;
 typedef enum check_level { CHECK_BY_CALLER, CHECK_OFF, CHECK_ARGS, CHECK_DEEP } check_level;
 
+/* For um's own tests: no fast paths; or 16 threads, which share even small jobs. */
+typedef enum test_mode { TEST_NONE, TEST_SLOW, TEST_THREADS } test_mode;
+
 typedef struct settings {
     backend_choice backend; /* UM_BACKEND */
     um_space space;         /* UM_SPACE; never UM_SPACE_DEFAULT */
@@ -16,6 +19,7 @@ typedef struct settings {
     int64_t timeout_ms;     /* UM_TIMEOUT_MS, or UM_NO_NUMBER_ */
     cpu_set_t cpus;         /* for um's threads */
     size_t threads;         /* as many, capped by the CPU quota and by UM_THREADS */
+    test_mode test;         /* UM_TEST */
     bool explain;           /* UM_EXPLAIN */
     bool leaks;             /* UM_LEAKS */
     bool oversubscribe;     /* UM_OVERSUBSCRIBE */

@@ -191,5 +191,6 @@ um_status threads_run(task_fn *task, void *job, size_t count, size_t width) {
 slicing threads_slice(size_t count) {
     const size_t threads = settings_get()->threads;
     const size_t wanted = threads == 1 ? 1 : least(SLICES_PER_THREAD * threads, MAX_SLICES);
-    return (slicing){count, count < 2 * MIN_SLICE ? 1 : least(wanted, count / MIN_SLICE)};
+    const size_t slice = settings_get()->test == TEST_THREADS ? 4 : MIN_SLICE;
+    return (slicing){count, count < 2 * slice ? 1 : least(wanted, count / slice)};
 }

@@ -3,12 +3,14 @@
 #include "walk/admit.h"
 #include "walk/request.h"
 
-static um_status check(const um_type *type, const void *root, const um_options *options) {
+static um_status check(request *asked) {
     static const walk_rules rules = {.admit = admit_usable,
-                                     .kinds =
-                                         KIND_BIT(VIEW) | KIND_BIT(DEVICE) | KIND_BIT(FUNCTION),
+                                     .kinds = KIND_BIT(VIEW) | KINDS_OUTWARD,
                                      .flaws = FLAWS_LIST,
                                      .walker_size = sizeof(gpu_walker)};
+    const um_type *type = asked->type;
+    const void *root = asked->root;
+    const um_options *options = asked->options;
     int device = 0;
     TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
     if (!root) return UM_OK;
@@ -26,8 +28,5 @@ static um_status check(const um_type *type, const void *root, const um_options *
 
 um_status um_impl_check(um_site site, const um_type *type, const void *root,
                         const um_options *options) {
-    api_call call;
-    call_begin(&call, "um_check", site);
-    check(type, root, options);
-    return call_end(&call);
+    return request_call("um_check", site, check, &(request){type, root, options, NULL});
 }

@@ -5,30 +5,34 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/threads.h"
-#include "image/plan.h"
+#include "image/gather.h"
+#include "image/layout.h"
 #include "objects/undo.h"
 #include "walk/admit.h"
 #include "walk/request.h"
 
-enum { WINDOWS_PER_TASK = 4, TASKS_PER_THREAD = 4 };
+enum { TASK_SIZE = 4 * WINDOW_SIZE, TASKS_PER_THREAD = 4 };
 
 typedef struct filling {
-    const plan *plan;
-    image_map map;
+    const table *table;
+    space space;
 } filling;
 
-static um_status fill_windows(void *job, size_t task) {
+static um_status fill_task(void *job, size_t task) {
     const filling *fill = job;
-    const size_t count = plan_window_count(fill->plan);
-    for (size_t i = task * WINDOWS_PER_TASK; i < count && i < (task + 1) * WINDOWS_PER_TASK; i++)
-        plan_gather(fill->plan, i, &fill->map, fill->map.at->memory + i * WINDOW_SIZE);
+    const extent *whole = fill->space.extents.at;
+    const size_t end = (task + 1) * TASK_SIZE < whole->size ? (task + 1) * TASK_SIZE : whole->size;
+    for (size_t at = task * TASK_SIZE; at < end; at += WINDOW_SIZE)
+        table_gather(fill->table, &fill->space,
+                     (span){at, end - at < WINDOW_SIZE ? end - at : WINDOW_SIZE},
+                     whole->memory + at);
     return UM_OK;
 }
 
-static um_status fill_block(const plan *from, const block *made) {
-    filling fill = {.plan = from, .map = {.at = &(extent){0, made->size, made->start}, .count = 1}};
-    const size_t tasks = (plan_window_count(from) + WINDOWS_PER_TASK - 1) / WINDOWS_PER_TASK;
-    return threads_run(fill_windows, &fill, tasks, tasks / TASKS_PER_THREAD);
+static um_status fill_block(const table *from, const block *made) {
+    filling fill = {from, {.extents = {.at = &(extent){0, made->size, made->start}, .count = 1}}};
+    const size_t tasks = (made->size + TASK_SIZE - 1) / TASK_SIZE;
+    return threads_run(fill_task, &fill, tasks, tasks / TASKS_PER_THREAD);
 }
 
 static void release_clone(attachment *head, um_site site) {
@@ -38,22 +42,22 @@ static void release_clone(attachment *head, um_site site) {
     free(record);
 }
 
-um_status clone_allocate(const clone_request *request, size_t size, size_t align, block *made) {
+um_status clone_allocate(const clone_request *wanted, size_t size, size_t align, block *made) {
     copy_record *record = malloc(sizeof *record);
     if (!record) {
         fail_no_memory();
         return UM_ERROR_MEMORY; /* spelled out for the static analyzer */
     }
-    *record = (copy_record){.head = {release_clone, request->count},
-                            .context = {request->given.address, request->given.id, false}};
-    const bool spans_pages = size > CLONE_PAGE_SIZE && align < CLONE_PAGE_SIZE;
+    *record = (copy_record){.head = {release_clone, wanted->count},
+                            .context = {wanted->given.address, wanted->given.id, false}};
+    const size_t page_size = size > CLONE_PAGE_SIZE ? clone_page_size(size) : 1;
     const um_status status =
         block_allocate(&(block_request){.site = current_call->site,
-                                        .type = request->type,
+                                        .type = wanted->type,
                                         .space = settings_get()->space,
-                                        .device = request->device,
+                                        .device = wanted->device,
                                         .size = size,
-                                        .align = spans_pages ? CLONE_PAGE_SIZE : align,
+                                        .align = page_size > align ? page_size : align,
                                         .role = ROLE_CLONE,
                                         .attached = &record->head},
                        made);
@@ -67,57 +71,59 @@ void clone_abandon(const block *made) {
     release_clone(record, current_call->site);
 }
 
-um_status clone_complete(const block *made, size_t root_offset, rooms *table, char **cloned) {
-    if (memory_has_tool()) TRY(rooms_restrict(table, 0, made));
+um_status clone_complete(const block *made, size_t root_offset, rooms *ranges, char **cloned) {
+    if (memory_has_tool()) TRY(rooms_restrict(ranges, 0, made));
     TRY(undo_note_block(made->start));
     copy_record *record = (copy_record *)block_attachment(made);
-    record->rooms = *table;
-    *table = (rooms){0};
+    record->rooms = *ranges;
+    *ranges = (rooms){0};
     *cloned = record->root = made->start + root_offset;
     return UM_OK;
 }
 
-static um_status build(const clone_request *request, plan *from, char **cloned) {
-    TRY(plan_lay_out(from, &(layout_rules){.bulk_align = CLONE_PAGE_SIZE}));
+static um_status build(const clone_request *wanted, placement *places, rooms *ranges,
+                       char **cloned) {
+    revision *change = places->change;
+    TRY(layout_place(places));
+    TRY(revision_prepare(change, places->added.size, false));
+    TRY(rooms_of(&change->next->graph, &change->placed, 0, ranges));
     block made;
-    TRY(clone_allocate(request, from->size, from->align, &made));
-    um_status status = fill_block(from, &made);
+    TRY(clone_allocate(wanted, places->added.size, places->align, &made));
+    um_status status = fill_block(change->next, &made);
     if (status == UM_OK)
-        status = clone_complete(&made, plan_root_offset(from), &from->rooms, cloned);
+        status = clone_complete(&made, table_root_offset(change->next), ranges, cloned);
     if (status != UM_OK) clone_abandon(&made);
     return status;
 }
 
-static um_status walk_source(plan *into, const um_type *type, const void *root, size_t count,
-                             context given) {
+static um_status clone_graph(const clone_request *wanted, const void *root, char **cloned) {
     static const walk_rules rules = {
         .admit = admit_readable, .kinds = KIND_BIT(VIEW), .walker_size = sizeof(walker)};
-    walker walk;
-    walk_begin(&walk, &rules, &into->graph, given);
-    const um_status status = walk_from(&walk, type, root, count);
-    walk_end(&walk);
+    revision change = {.next = table_create()};
+    if (!change.next) return UM_ERROR_MEMORY;
+    placement places = {
+        .change = &change, .space = &(space){.freed = 0}, .rules = {.bulk_align = clone_page_size}};
+    rooms ranges = {0};
+    um_status status =
+        walk_graph(&rules, &change.next->graph, wanted->given, wanted->type, root, wanted->count);
+    if (status == UM_OK) status = build(wanted, &places, &ranges, cloned);
+    rooms_release(&ranges);
+    placement_release(&places);
+    revision_release(&change);
+    table_destroy(change.next);
     return status;
 }
 
-static um_status clone_graph(const clone_request *request, const void *root, char **cloned) {
-    plan *from = plan_create(true);
-    if (!from) return UM_ERROR_MEMORY;
-    um_status status = walk_source(from, request->type, root, request->count, request->given);
-    if (status == UM_OK) status = build(request, from, cloned);
-    plan_destroy(from);
-    return status;
-}
-
-static um_status clone_root(const um_type *type, const void *root, const um_options *options,
-                            char **cloned) {
+static um_status clone_root(request *asked) {
     int device = 0;
-    TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
-    TRY(request_require_root(type, root));
+    TRY(request_enter(asked->options, TAKES_COUNT | TAKES_CONTEXT, &device));
+    TRY(request_require_root(asked->type, asked->root));
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
     backend_trace_begin("um_clone");
-    const clone_request request = {device, type, request_count(options, type, root),
-                                   request_context(options, root)};
-    const um_status status = clone_graph(&request, root, cloned);
+    const clone_request wanted = {device, asked->type,
+                                  request_count(asked->options, asked->type, asked->root),
+                                  request_context(asked->options, asked->root)};
+    const um_status status = clone_graph(&wanted, asked->root, &asked->made);
     backend_trace_end();
     backend_end_host_access();
     return status;
@@ -125,10 +131,7 @@ static um_status clone_root(const um_type *type, const void *root, const um_opti
 
 void *um_impl_clone(um_site site, const um_type *type, const void *root,
                     const um_options *options) {
-    api_call call;
-    call_begin(&call, "um_clone", site);
-    char *cloned = NULL;
-    clone_root(type, root, options, &cloned);
-    call_end(&call);
-    return cloned;
+    request asked = {type, root, options, NULL};
+    request_call("um_clone", site, clone_root, &asked);
+    return asked.made;
 }

@@ -5,8 +5,13 @@
 #include "walk/context.h"
 #include "walk/rooms.h"
 
-/* What no walk reads starts on a page of its own, if it fills one. */
-enum { CLONE_PAGE_SIZE = 4096 };
+enum { CLONE_PAGE_SIZE = 4096, CLONE_LARGE_PAGE_SIZE = 2 << 20, CLONE_LARGE_SIZE = 8 << 20 };
+
+/* What no walk reads starts on a page of its own, if it fills one; so a check on the host does not
+ * draw it back from the GPU. The driver moves up to a large page at once. */
+static inline size_t clone_page_size(size_t size) {
+    return size < CLONE_LARGE_SIZE ? CLONE_PAGE_SIZE : CLONE_LARGE_PAGE_SIZE;
+}
 
 typedef struct clone_request {
     int device;
@@ -17,10 +22,10 @@ typedef struct clone_request {
 
 /* A dirty block for the current call, which holds a host access. The caller fills the block, and
  * then completes or abandons it. */
-um_status clone_allocate(const clone_request *request, size_t size, size_t align, block *made);
+um_status clone_allocate(const clone_request *wanted, size_t size, size_t align, block *made);
 
-/* Takes over the table, and gives the root. After a failure the block is still to be abandoned. */
-um_status clone_complete(const block *made, size_t root_offset, rooms *table, char **cloned);
+/* Takes over the rooms, and gives the root. After a failure the block is still to be abandoned. */
+um_status clone_complete(const block *made, size_t root_offset, rooms *ranges, char **cloned);
 void clone_abandon(const block *made);
 
 #endif

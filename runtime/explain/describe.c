@@ -11,7 +11,7 @@ static bool describe(const void *address, crash_text *out) {
     if (state == BLOCK_VACANT) return false;
 
     const block_role role = block_role_of(&found);
-    const bool is_mirror = role == ROLE_MIRROR || role == ROLE_ANNEX;
+    const bool is_mirror = role == ROLE_MIRROR || role == ROLE_EXTENT;
     const block_origin *known = record_origin(found.record);
     crash_text_add(out, is_managed  ? "the managed block of "
                         : is_mirror ? "the mirror of "

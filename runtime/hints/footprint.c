@@ -38,7 +38,8 @@ static um_status admit_hinted(walker *walk, size_t index, size_t *room) {
     TRY(place_of(&walk->scan.known, found->target, &where));
     /* Finding the end of a string would fetch its pages, so all of its room counts instead. */
     const bool is_bulk = !(found->type->element->flags & UM_HAS_LINKS);
-    const bool is_left_unread = where.kind == PLACE_UM && is_bulk && type_has_sentinel(found->type);
+    const bool is_left_unread =
+        where.kind == PLACE_UM && is_bulk && type_is(found->type, KINDS_SENTINEL);
     if (is_left_unread) found->room = where.room;
     if (is_left_unread || place_is_closed_to_host(&where)) {
         found->flags |= EDGE_CLOSED;
@@ -121,8 +122,15 @@ static um_status make_runs(collector *all, footprint *taken) {
     return UM_OK;
 }
 
-um_status footprint_take(const um_type *type, const void *root, const um_options *options,
-                         footprint *taken) {
+typedef struct footprint_request {
+    request asked;
+    footprint *taken;
+} footprint_request;
+
+static um_status take(request *asked) {
+    const um_type *type = asked->type;
+    const void *root = asked->root;
+    const um_options *options = asked->options;
     TRY(request_require_root(type, root));
     const bool reads_graph = type->flags & UM_HAS_LINKS;
     if (reads_graph) TRY(backend_begin_host_access(WAIT_FOR_HOST_WRITERS));
@@ -135,9 +143,14 @@ um_status footprint_take(const um_type *type, const void *root, const um_options
 
     collector all = {.page_size = (uintptr_t)getpagesize()};
     if (status == UM_OK) status = collect(&all, &walk);
-    if (status == UM_OK) status = make_runs(&all, taken);
+    if (status == UM_OK) status = make_runs(&all, ((footprint_request *)asked)->taken);
     VECTOR_RELEASE(all.extents);
     walk_end(&walk);
     graph_end(&found);
     return status;
+}
+
+um_status footprint_take(const um_type *type, const void *root, const um_options *options,
+                         footprint *taken) {
+    return request_run(take, &(footprint_request){{type, root, options, NULL}, taken}.asked);
 }

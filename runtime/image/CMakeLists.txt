@@ -1,1 +1,2 @@
-target_sources(um_objects PRIVATE gather.c index.c layout.c plan.c)
+target_sources(um_objects PRIVATE
+    anchor.c gather.c layout.c order.c placement.c points.c space.c table.c)

@@ -1,7 +1,6 @@
-/* Moves the bytes of one window between the host's graph and an image. */
-#include <string.h>
+#include "image/gather.h"
 
-#include "image/plan.h"
+#include <string.h>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -16,46 +15,7 @@ static void copy_past_caches(char *to, const char *from, size_t size) {
 #define copy_past_caches memcpy
 #endif
 
-enum { PREFETCH_DISTANCE = 8, PAGE_SIZE = 4096 };
-
-char *image_address(const image_map *map, size_t offset) {
-    const extent *around = &map->at[map->count - 1];
-    while (around->offset > offset) around--;
-    return around->memory + (offset - around->offset);
-}
-
-static size_t size_of(const piece *of) {
-    return (size_t)(of->last - of->first) + 1;
-}
-
-static const piece *first_piece(const plan *of, size_t index, piece_kind kind) {
-    return &of->pieces[kind].at[of->windows.at[index].first_piece[kind]];
-}
-
-/* The first piece of a window that ends at or after `from`, or else its last. It has one. */
-static const piece *find_piece(const plan *of, size_t index, piece_kind kind, size_t from) {
-    const piece *low = first_piece(of, index, kind);
-    for (const piece *high = first_piece(of, index + 1, kind) - 1; low < high;) {
-        const piece *middle = low + (high - low) / 2;
-        if (middle->last < from)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-bool plan_copies_from(const plan *of, size_t offset, const char *host) {
-    const size_t index = offset / WINDOW_SIZE;
-    const size_t at = offset % WINDOW_SIZE;
-    for (piece_kind kind = 0; kind < PIECE_KINDS; kind++) {
-        if (!plan_has_pieces(of, index, kind)) continue;
-        const piece *found = find_piece(of, index, kind, at);
-        if (at >= found->first && at <= found->last && found->host + (at - found->first) == host)
-            return true;
-    }
-    return false;
-}
+enum { PREFETCH_DISTANCE = 12, PAGE_SIZE = 4096, BUFFER_SIZE = 8192, HOLE_BITS = 56 };
 
 /* Nodes are small and many, and a call to memcpy would cost more than their bytes. */
 static inline void copy_bytes(char *to, const char *from, size_t size) {
@@ -70,50 +30,100 @@ static inline void copy_bytes(char *to, const char *from, size_t size) {
     memcpy(to + size - 32, from + size - 32, 16);
 }
 
-static void copy_pieces(const plan *of, size_t index, piece_kind kind, char *bytes) {
-    if (!plan_has_pieces(of, index, kind)) return;
-    const piece *end = first_piece(of, index + 1, kind);
-    for (const piece *each = first_piece(of, index, kind); each < end; each++) {
-        if (end - each > PREFETCH_DISTANCE) __builtin_prefetch(each[PREFETCH_DISTANCE].host);
-        copy_bytes(bytes + each->first, each->host, size_of(each));
-    }
+/* The live bytes of a range that lie in a span, and where the host has them. */
+typedef struct piece {
+    size_t offset, size;
+    char *host;
+} piece;
+
+static inline piece piece_of(const edge *range, span within) {
+    const size_t offset = edge_offset(range);
+    const size_t first = offset > within.offset ? offset : within.offset;
+    size_t end = within.offset + within.size;
+    if (offset + range->live < end) end = offset + range->live;
+    return (piece){first, end > first ? end - first : 0, (char *)range->target + (first - offset)};
 }
 
-static bool is_one_piece(const plan *of, size_t index) {
-    for (piece_kind kind = 0; kind < PIECE_KINDS; kind++)
-        if (plan_has_pieces(of, index, kind) &&
-            size_of(first_piece(of, index, kind)) == WINDOW_SIZE)
-            return true;
-    return false;
+static inline const edge *next_range(const table *in, search *ranges) {
+    const size_t index = search_next(ranges);
+    if (index == NO_EDGE) return NULL;
+    const edge *coming = search_peek(ranges, PREFETCH_DISTANCE);
+    if (coming) __builtin_prefetch(coming->target);
+    return table_edge(in, index);
 }
 
-void plan_gather(const plan *of, size_t index, const image_map *map, char *bytes) {
-    if (!is_one_piece(of, index)) memset(bytes, 0, plan_window_size(of, index));
-    copy_pieces(of, index, PIECES_CONST, bytes);
-    copy_pieces(of, index, PIECES_WRITABLE, bytes);
+typedef struct gathering {
+    const table *table;
+    const space *space;
+    search ranges;
+    order_cursor link;
+} gathering;
 
-    const window *filled = &of->windows.at[index];
-    for (size_t i = filled->first_patch; i < filled[1].first_patch; i++) {
-        const ptrdiff_t at = of->patches.at[i].at;
-        const char *address = image_address(map, of->patches.at[i].target);
-        if (at >= 0 && at <= WINDOW_SIZE - (ptrdiff_t)sizeof address) {
+/* A pointer may straddle either end of the span. */
+static void patch_links(gathering *job, const edge *holder, span wanted, char *bytes) {
+    const table *from = job->table;
+    const piece own = piece_of(holder, wanted);
+    if (own.size == 0 || !(holder->type->element->flags & UM_HAS_LINKS)) return;
+    if (holder->type->kind == UM_KIND_TAIL) holder = table_edge(from, holder->parent);
+    const size_t parent = (size_t)(holder - from->graph.edges.at);
+    const size_t start = edge_offset(holder);
+    const size_t first = own.offset - start;
+    order_seek_link(&from->by_parent, parent,
+                    first < sizeof(void *) ? 0 : first - sizeof(void *) + 1, &job->link);
+    for (size_t i; (i = order_edge(&from->by_parent, job->link)) != NO_EDGE;
+         order_step(&from->by_parent, &job->link)) {
+        const edge *link = table_edge(from, i);
+        if (link->parent != parent || link->slot >= first + own.size) break;
+        if (!edge_is_relocated(link)) continue;
+        const char *address = space_address(job->space, edge_offset(link));
+        const size_t at = start + (size_t)link->slot - wanted.offset;
+        if (at < wanted.size && wanted.size - at >= sizeof address) {
             memcpy(bytes + at, &address, sizeof address);
             continue;
         }
-        for (ptrdiff_t byte = 0; byte < (ptrdiff_t)sizeof address; byte++)
-            if (at + byte >= 0 && at + byte < WINDOW_SIZE)
-                bytes[at + byte] = ((const char *)&address)[byte];
+        for (size_t byte = 0; byte < sizeof address; byte++)
+            if (at + byte < wanted.size) bytes[at + byte] = ((const char *)&address)[byte];
     }
 }
 
-void plan_gather_past_caches(const plan *of, size_t index, const image_map *map, char *bytes) {
-    if (is_one_piece(of, index)) {
-        plan_gather(of, index, map, bytes);
+static void gather(gathering *job, span wanted, char *bytes) {
+    const table *from = job->table;
+    bool is_blank = true;
+    bool has_holders = false;
+    search_for(&job->ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
+    for (const edge *each; (each = next_range(from, &job->ranges));) {
+        const piece own = piece_of(each, wanted);
+        if (own.size == 0) continue;
+        if (is_blank && own.size < wanted.size) memset(bytes, 0, wanted.size);
+        is_blank = false;
+        copy_bytes(bytes + (own.offset - wanted.offset), own.host, own.size);
+        has_holders |= edge_is_holder(each);
+    }
+    if (is_blank) memset(bytes, 0, wanted.size);
+    if (!has_holders) return;
+    search_for(&job->ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(&job->ranges)) != NO_EDGE;)
+        if (edge_is_holder(table_edge(from, i)))
+            patch_links(job, table_edge(from, i), wanted, bytes);
+}
+
+void table_gather(const table *from, const space *in, span wanted, char *bytes) {
+    gather(&(gathering){.table = from, .space = in}, wanted, bytes);
+}
+
+void table_gather_past_caches(const table *from, const space *in, span wanted, char *bytes) {
+    gathering job = {.table = from, .space = in};
+    search_for(&job.ranges, &from->by_offset, wanted.offset, 0, FIND_RANGES);
+    const edge *first = next_range(from, &job.ranges);
+    if (first && piece_of(first, wanted).size == wanted.size) {
+        gather(&job, wanted, bytes);
         return;
     }
-    _Alignas(64) char gathered[WINDOW_SIZE];
-    plan_gather(of, index, map, gathered);
-    copy_past_caches(bytes, gathered, plan_window_size(of, index));
+    _Alignas(64) char buffer[BUFFER_SIZE];
+    for (size_t at = 0; at < wanted.size; at += BUFFER_SIZE) {
+        gather(&job, (span){wanted.offset + at, BUFFER_SIZE}, buffer);
+        copy_past_caches(bytes + at, buffer, BUFFER_SIZE);
+    }
 }
 
 static size_t to_page_end(const char *host, size_t size) {
@@ -139,17 +149,39 @@ static inline void write_changes(char *host, const char *bytes, size_t size) {
     if (size > first) copy_bytes(host + first, bytes + first, size - first);
 }
 
-void plan_scatter(const plan *of, size_t index, const char *bytes, size_t from, size_t end) {
-    if (!plan_has_pieces(of, index, PIECES_WRITABLE)) return;
-    const piece *each = find_piece(of, index, PIECES_WRITABLE, from);
-    const piece *last = first_piece(of, index + 1, PIECES_WRITABLE) - 1;
+/* How many bits from `first` on, before `end`, all are holes, or all are not. */
+static inline size_t count_alike(const uint8_t *holes, size_t first, size_t end, size_t limit,
+                                 bool are_holes) {
+    size_t at = first;
+    for (size_t step = HOLE_BITS; step == HOLE_BITS && at < end; at += step) {
+        uint64_t bits = 0;
+        if (at / 8 + sizeof bits <= limit)
+            memcpy(&bits, holes + at / 8, sizeof bits);
+        else
+            memcpy(&bits, holes + at / 8, limit - at / 8);
+        bits = (are_holes ? ~bits : bits) >> at % 8;
+        step = (size_t)__builtin_ctzl(bits | UINT64_C(1) << HOLE_BITS);
+    }
+    return (at < end ? at : end) - first;
+}
+
+void table_scatter(const table *to, span given, const char *bytes, const uint8_t *holes) {
+    const size_t start = given.offset / 8 * 8;
+    const size_t limit = (given.offset + given.size - start + 7) / 8;
+    search ranges = {0};
+    search_for(&ranges, &to->by_offset, given.offset, given.size - 1, FIND_RANGES);
     memory_tool_hush(true);
-    for (; each <= last && each->first < end; each++) {
-        if (last - each >= PREFETCH_DISTANCE) __builtin_prefetch(each[PREFETCH_DISTANCE].host);
-        const size_t first = each->first > from ? each->first : from;
-        const size_t stop = each->last < end ? (size_t)each->last + 1 : end;
-        if (first < stop)
-            write_changes((char *)each->host + (first - each->first), bytes + first, stop - first);
+    for (const edge *each; (each = next_range(to, &ranges));) {
+        const piece own = piece_of(each, given);
+        if (own.size == 0 || !table_is_writable(to, each)) continue;
+        const size_t first = own.offset - start;
+        for (size_t at = first, end = first + own.size; at < end;) {
+            const size_t size = holes ? count_alike(holes, at, end, limit, false) : own.size;
+            if (size > 0)
+                write_changes(own.host + (at - first), bytes + (start + at - given.offset), size);
+            at += size;
+            if (at < end) at += count_alike(holes, at, end, limit, true);
+        }
     }
     memory_tool_hush(false);
 }

@@ -62,7 +62,7 @@ static um_status shape_grid(const um_shape *shape, um_grid *grid) {
 static um_status walk_launch(int device, launch_request *request, bool is_shallow,
                              flaw_policy flaws, bool *has_more) {
     const walk_rules rules = {.admit = admit_usable,
-                              .kinds = KIND_BIT(VIEW) | KIND_BIT(DEVICE) | KIND_BIT(FUNCTION),
+                              .kinds = KIND_BIT(VIEW) | KINDS_OUTWARD,
                               .flaws = flaws,
                               .is_shallow = is_shallow,
                               .walker_size = is_shallow ? 0 : sizeof(gpu_walker),

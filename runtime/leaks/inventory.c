@@ -7,7 +7,7 @@
 #include "walk/place.h"
 
 static void count_block(void *count, const block *live) {
-    *(size_t *)count += block_role_of(live) != ROLE_ANNEX;
+    *(size_t *)count += block_role_of(live) != ROLE_EXTENT;
 }
 
 size_t inventory_count(void) {
@@ -30,7 +30,7 @@ static um_status add_leak(inventory *all, const block *live) {
                   .role = block_role_of(live)};
     /* An annex is listed as a second entry of its mirror, until the two are folded. */
     block mirror;
-    if (found.role == ROLE_ANNEX &&
+    if (found.role == ROLE_EXTENT &&
         block_find(((const copy_record *)known->attached)->root, &mirror) == BLOCK_LIVE)
         found.start = mirror.start;
     VECTOR_PUSH(*all, found);
@@ -54,7 +54,7 @@ static void fold_annexes(inventory *all) {
         const size_t size = next->size + (next->start == last->start ? last->size : 0);
         if (next->start != last->start)
             *++last = *next;
-        else if (next->role != ROLE_ANNEX)
+        else if (next->role != ROLE_EXTENT)
             *last = *next;
         last->size = size;
     }

@@ -1,125 +1,470 @@
-/* Finds the stretches of an image that a .part stands for. */
-#include "mirror/mirror.h"
+#include "mirror/part.h"
 
-/* With more ranges than this, it pays to join them across their gaps. */
-enum { FEW_RANGES = 8 };
+/* So few edges cost no more to look at than a copy does to start. */
+enum { FEW_EDGES = 256, JOINED_GAP = 512 };
 
-typedef struct selection {
-    const plan *plan;
-    VECTOR(uint32_t) chosen; /* edges */
-    VECTOR(bool) is_chosen;
-    range_list slots;
-    VECTOR(uint32_t) skips; /* for each slot: how many from it on are known to be chosen */
-    range_list ranges;
-} selection;
+static const edge *edge_of(const part *state, size_t index) {
+    return table_edge(survey_table(&state->survey), index);
+}
 
-static um_status choose(selection *set, size_t index) {
-    if (set->is_chosen.at[index] || !edge_has_range(&set->plan->graph.edges.at[index]))
-        return UM_OK;
-    set->is_chosen.at[index] = true;
-    VECTOR_PUSH(set->chosen, (uint32_t)index);
+/* ---- Doubting ---- */
+
+static um_status doubt(survey *state, size_t index, fate given) {
+    if (*survey_fate(state, index) != FATE_OUTSIDE) return UM_OK;
+    VECTOR_PUSH(state->touched, (uint32_t)index);
+    *survey_fate(state, index) = given;
     return UM_OK;
 }
 
-/* The ranges that start at the part, or else the smallest that holds it. */
-static um_status choose_start(selection *set, const char *part) {
-    const graph *in = &set->plan->graph;
-    const edge *around = NULL;
-    for (const edge *each = in->edges.at; each < in->edges.at + in->edges.count; each++) {
-        const size_t lead = (uintptr_t)part - (uintptr_t)each->target;
-        if ((lead > 0 && lead >= each->room) || !edge_has_range(each)) continue;
-        if (lead == 0)
-            TRY(choose(set, (size_t)(each - in->edges.at)));
-        else if (!around || each->room < around->room)
-            around = each;
-    }
-    if (set->chosen.count > 0) return UM_OK;
-    if (around) return choose(set, (size_t)(around - in->edges.at));
-    return fail(UM_ERROR_ARGUMENT,
-                ".part is %p, which is not in the mirrored graph; give one of its host pointers",
-                (const void *)part);
-}
-
-static size_t next_unchosen(selection *set, size_t position) {
-    size_t found = position;
-    while (set->skips.at[found] > 0) found += set->skips.at[found];
-    while (position < found) {
-        const size_t next = position + set->skips.at[position];
-        set->skips.at[position] = (uint32_t)(found - position);
-        position = next;
-    }
-    return found;
-}
-
-static um_status choose_closure(selection *set) {
-    const graph *in = &set->plan->graph;
-    for (size_t i = 0; i < set->chosen.count; i++) {
-        const edge *from = &in->edges.at[set->chosen.at[i]];
-        const span live = {edge_offset(from), from->live};
-        if (!plan_has_shape_in(set->plan, live)) continue;
-        if (set->skips.count == 0) {
-            TRY(ranges_of(in, LINKS_BY_SLOT, &set->slots));
-            TRY(VECTOR_ZEROS(set->skips, set->slots.count + 1));
-        }
-        size_t at = next_unchosen(set, ranges_find(&set->slots, live.offset));
-        for (; at < set->slots.count && set->slots.at[at].key < live.offset + live.size;
-             at = next_unchosen(set, at)) {
-            TRY(choose(set, set->slots.at[at].edge));
-            set->skips.at[at] = 1;
-        }
-    }
-    return UM_OK;
-}
-
-static um_status list_ranges(selection *set) {
-    const graph *in = &set->plan->graph;
-    if (set->chosen.count > FEW_RANGES) return ranges_of(in, RANGES_BY_OFFSET, &set->ranges);
-    for (size_t i = 0; i < set->chosen.count; i++)
-        VECTOR_PUSH(set->ranges, (range){.key = edge_offset(&in->edges.at[set->chosen.at[i]]),
-                                         .edge = set->chosen.at[i]});
-    return ranges_sort(&set->ranges);
-}
-
-static um_status list_spans(const selection *set, span_list *parts) {
-    const graph *in = &set->plan->graph;
-    size_t end = 0;
-    size_t others_end = set->chosen.count > FEW_RANGES ? 0 : SIZE_MAX;
-    for (const range *each = set->ranges.at; each < set->ranges.at + set->ranges.count; each++) {
-        const size_t room = range_room(in, each);
-        if (room == 0) continue;
-        if (!set->is_chosen.at[each->edge]) {
-            if (each->key + room > others_end) others_end = each->key + room;
+/* The links of a holder that lie in these bytes of it, with a tail whose struct does. */
+static um_status doubt_links(survey *state, size_t holder, size_t from, size_t end,
+                             order_cursor *at) {
+    const table *in = survey_table(state);
+    const char *items = table_edge(in, holder)->target;
+    order_seek_link(&in->by_parent, holder, from, at);
+    for (size_t i; (i = order_edge(&in->by_parent, *at)) != NO_EDGE;
+         order_step(&in->by_parent, at)) {
+        const edge *link = table_edge(in, i);
+        if (link->parent != holder || link->slot > end) break;
+        if (link->type->kind == UM_KIND_TAIL ? link->target < items + from : link->slot == end)
             continue;
-        }
-        if (parts->count == 0 || (each->key > end && others_end > end))
-            VECTOR_PUSH(*parts, (span){each->key, 0});
-        if (each->key + room > end) end = each->key + room;
-        parts->at[parts->count - 1].size = end - parts->at[parts->count - 1].offset;
+        if (link->type->kind == UM_KIND_TAIL && link->target + link->live > items + end)
+            end = (size_t)(link->target - items) + link->live;
+        TRY(doubt(state, i, FATE_DOUBTED));
     }
     return UM_OK;
 }
 
-static um_status select_part(selection *set, const char *part, span_list *parts) {
-    TRY(VECTOR_ZEROS(set->is_chosen, set->plan->graph.edges.count));
-    TRY(choose_start(set, part));
-    TRY(choose_closure(set));
-    TRY(list_ranges(set));
-    return list_spans(set, parts);
+static um_status doubt_below(part *state, const entry *within) {
+    survey *all = &state->survey;
+    size_t holder = within->index;
+    if (edge_of(state, holder)->type->kind == UM_KIND_TAIL) holder = edge_of(state, holder)->parent;
+    const char *items = edge_of(state, holder)->target;
+    order_cursor at = {0};
+    size_t next = all->touched.count;
+    TRY(doubt_links(all, holder, (size_t)(within->start - items), (size_t)(within->end - items),
+                    &at));
+    for (; next < all->touched.count; next++)
+        if (edge_is_holder(edge_of(state, all->touched.at[next])))
+            TRY(doubt_links(all, all->touched.at[next], 0, MAX_RANGE_SIZE, &at));
+    return UM_OK;
 }
 
-um_status session_select(session *call, const plan *in) {
-    span_list *parts = &call->route.parts;
-    VECTOR_ON(*parts, call->few_parts);
-    if (!call->has_part) {
-        parts->at[parts->count++] = (span){0, in->size};
+/* ---- The way to an entry ---- */
+
+static um_status scan_focus(walker *walk, size_t index, const char *items, const frame *frames) {
+    elements which = graph_scanned(walk->graph, index);
+    scan_narrow(&walk->scan, walk_edge(walk, index)->type->element, items, &which.first,
+                &which.end);
+    return walk_scan(walk, index, items, which, frames);
+}
+
+static void focus_on_next_step(part *state) {
+    scanner *scan = &state->survey.leader.gpu.walk.scan;
+    const edge *next = edge_of(state, state->way.at[state->way.count - 1]);
+    scan->focus = next->type->kind == UM_KIND_TAIL
+                      ? next->target
+                      : graph_slot(&survey_table(&state->survey)->graph, next);
+    scan->focus_end = scan->focus + 1;
+}
+
+/* Scans the goal's bytes. An inline holder needs the scope of its slot. */
+static um_status arrive(part *state, const char *slot, const frame *frames) {
+    survey *all = &state->survey;
+    walker *walk = &all->leader.gpu.walk;
+    const entry *goal = state->goal;
+    const edge own = *edge_of(state, goal->index);
+    const size_t lead = (size_t)(goal->start - own.target);
+    const char *items =
+        all->shadow ? shadow_at(all->shadow, edge_offset(&own) + lead) - lead : own.target;
+    lengths size = {own.live, own.live};
+    if (all->shadow && type_is(own.type, KINDS_SENTINEL) &&
+        (!scan_sentinel(&walk->scan, own.type, items, own.live, &size) || size.live != own.live))
+        return UM_ERROR_STALE;
+    survey_note_frames(all, frames);
+    if (!edge_is_holder(&own) || !(own.type->element->flags & UM_HAS_LINKS)) return UM_OK;
+    TRY(doubt_below(state, goal));
+
+    const size_t holder = walk->holder;
+    const char *holder_items = walk->items;
+    const frame *inherited = walk->scan.inherited;
+    const unsigned depth = walk->scan.depth;
+    walk->scan.focus = items + lead;
+    walk->scan.focus_end = items + (goal->end - own.target);
+    state->goal = NULL;
+    if (own.type->kind == UM_KIND_TAIL) {
+        walk->items += items - own.target;
+        slot += items - own.target;
+    }
+    if (!(own.flags & EDGE_INLINE)) walk->scan.depth = 0;
+    TRY(own.flags & EDGE_INLINE ? walk_scan_inline(walk, goal->index, slot, items)
+                                : scan_focus(walk, goal->index, items, frames));
+    state->goal = goal;
+    walk->holder = holder;
+    walk->items = holder_items;
+    walk->scan.inherited = inherited;
+    walk->scan.depth = depth;
+    return UM_OK;
+}
+
+/* The way is always confirmed on the host. */
+static bool matches_host(survey *state, size_t index, const char *slot, const frame **frames) {
+    const shadow *copy = state->shadow;
+    state->shadow = NULL;
+    const bool is_same = survey_matches(&state->leader, index, slot, frames);
+    state->shadow = copy;
+    return is_same;
+}
+
+static um_status meet_on_way(part *state, const um_type *type, const char *slot) {
+    survey *all = &state->survey;
+    walker *walk = &all->leader.gpu.walk;
+    if (state->has_stepped) return UM_OK;
+    const size_t next = state->way.at[state->way.count - 1];
+    const edge *wanted = edge_of(state, next);
+    const bool is_next = wanted->type == type && wanted->slot == (size_t)(slot - walk->items);
+    if (!is_next && (type->kind != UM_KIND_TAIL || slot > walk->scan.focus)) return UM_OK;
+    const size_t index = is_next ? next : survey_find(&all->leader, type, slot);
+    const frame *frames = walk->scan.inherited;
+    if (index == NO_EDGE || !matches_host(all, index, slot, &frames))
+        return survey_refuse(all, index == NO_EDGE ? next : index);
+    if (!is_next) return walk_scan_inline(walk, index, slot, edge_of(state, index)->target);
+
+    TRY(doubt(all, index, FATE_CONFIRMED));
+    if (--state->way.count == 0) {
+        TRY(arrive(state, slot, frames));
+    } else if (wanted->flags & EDGE_INLINE) {
+        focus_on_next_step(state);
+        return walk_scan_inline(walk, index, slot, wanted->target);
+    }
+    state->frames = frames;
+    state->has_stepped = true;
+    return UM_OK;
+}
+
+/* It starts from the nearest holder that is confirmed, unless there are frames to gather. */
+static um_status travel(part *state, const entry *goal) {
+    survey *all = &state->survey;
+    walker *walk = &all->leader.gpu.walk;
+    size_t at = goal->index;
+    state->way.count = 0;
+    for (; at > 0; at = edge_of(state, at)->parent) {
+        if (at != goal->index && *survey_fate(all, at) == FATE_CONFIRMED &&
+            edge_of(state, at)->flags & EDGE_SCANNED && walk->scan.frame_count == 0)
+            break;
+        VECTOR_PUSH(state->way, (uint32_t)at);
+    }
+    state->goal = goal;
+    state->frames = NULL;
+    if (at == 0) TRY(survey_root(all, &state->frames));
+    TRY(doubt(all, at, FATE_CONFIRMED));
+    if (state->way.count == 0) TRY(arrive(state, NULL, state->frames));
+    while (state->way.count > 0) {
+        at = edge_of(state, state->way.at[state->way.count - 1])->parent;
+        focus_on_next_step(state);
+        state->has_stepped = false;
+        TRY(scan_focus(walk, at, edge_of(state, at)->target, state->frames));
+        if (!state->has_stepped) return survey_refuse(all, state->way.at[state->way.count - 1]);
+    }
+    state->goal = NULL;
+    walk->scan.focus = NULL;
+    return UM_OK;
+}
+
+/* ---- Links ---- */
+
+/* Each link of an entered holder is met once, however the entries overlap. */
+static um_status note_link(walker *walk, const um_type *type, const char *slot, bool *is_new) {
+    const uintptr_t tag = ((walk->holder + 1) * UINT64_C(0x9E3779B97F4A7C15) + (uintptr_t)type) | 1;
+    return visited_add(&walk->scan.known, tag, (uintptr_t)slot, is_new);
+}
+
+static um_status meet_link(scanner *scan, const um_type *type, const char *slot) {
+    part *state = (part *)((surveyor *)scan)->all;
+    walker *walk = (walker *)scan;
+    if (scan != &state->survey.leader.gpu.walk.scan) return survey_link(scan, type, slot);
+    if (state->goal) return meet_on_way(state, type, slot);
+    bool is_new = true;
+    if (state->survey.doubts_all) {
+        const size_t index = survey_find(&state->survey.leader, type, slot);
+        if (index != NO_EDGE) state->survey.leader.guess = index;
+        if (index == NO_EDGE) TRY(note_link(walk, type, slot, &is_new));
+        const bool is_outside =
+            index == NO_EDGE ? is_new : *survey_fate(&state->survey, index) < FATE_KEPT;
+        return is_outside ? survey_link(scan, type, slot) : UM_OK;
+    }
+    const char *focus = scan->focus;
+    const char *end = scan->focus_end;
+    if (!focus) return survey_link(scan, type, slot);
+    if (type->kind == UM_KIND_TAIL ? (const char *)scan->scope.self < focus || slot > end
+                                   : slot + type->size <= focus || slot >= end)
+        return UM_OK;
+    if (type->kind != UM_KIND_TAIL && (slot < focus || slot + type->size > end)) {
+        text cause = {0};
+        graph_add_path(walk->graph, walk->holder, (size_t)(slot - walk->items), type, &cause);
+        text_add(&cause, " is cut in two by the part; give all of it, or none");
+        return fail_with(UM_ERROR_ARGUMENT, &cause);
+    }
+    TRY(note_link(walk, type, slot, &is_new));
+    scan->focus = NULL;
+    if (is_new) TRY(survey_link(scan, type, slot));
+    scan->focus = focus;
+    return UM_OK;
+}
+
+/* ---- Entries ---- */
+
+static um_status enter(part *state, entry goal) {
+    const edge *own = edge_of(state, goal.index);
+    const char *items = own->target + table_head(survey_table(&state->survey), own);
+    const char *room_end = own->target + own->room;
+    if (goal.start < items) goal.start = items;
+    if (goal.end > room_end) goal.end = room_end;
+    if (goal.start >= goal.end || edge_is_retired(own) ||
+        *survey_fate(&state->survey, goal.index) >= FATE_DOUBTED)
+        return UM_OK;
+    const uintptr_t tag = ((goal.index + 1) << 36 ^ (uintptr_t)(goal.end - goal.start) << 1) | 1;
+    bool is_new = false;
+    TRY(visited_add(&state->survey.leader.gpu.walk.scan.known, tag, (uintptr_t)goal.start,
+                    &is_new));
+    if (!is_new) return UM_OK;
+    state->needs_all |=
+        type_is_read(own->type->element,
+                     (span){(size_t)(goal.start - items), (size_t)(goal.end - goal.start)}, true);
+    VECTOR_PUSH(state->entries, goal);
+    return travel(state, &goal);
+}
+
+/* A struct is entered before its tail, which it may bring into the part. */
+static um_status enter_around(part *state, search *around, const edge *shared, entry bytes) {
+    const table *in = survey_table(&state->survey);
+    const bool is_placed = shared < table_edge(in, state->survey.change.first);
+    const uintptr_t start = (uintptr_t)bytes.start + (is_placed ? edge_shift(shared) : 0);
+    bool has_tail = false;
+    for (int pass = 0; pass <= has_tail; pass++) {
+        search_for(around, is_placed ? &in->by_offset : &in->by_host, start,
+                   (size_t)(bytes.end - bytes.start) - 1, FIND_RANGES);
+        while ((bytes.index = search_next(around)) != NO_EDGE) {
+            const bool is_tail = edge_of(state, bytes.index)->type->kind == UM_KIND_TAIL;
+            has_tail |= is_tail;
+            if (is_tail == pass) TRY(enter(state, bytes));
+        }
+    }
+    return UM_OK;
+}
+
+um_status part_catch_up(survey *state) {
+    part *own = (part *)state;
+    search around = {0};
+    for (;;) {
+        TRY(survey_drain(state));
+        if (own->reached == state->met.count) return UM_OK;
+        for (const size_t end = state->met.count; own->reached < end; own->reached++) {
+            const edge *met = edge_of(own, state->met.at[own->reached]);
+            if (edge_has_range(met) && met->room > 0)
+                TRY(enter_around(own, &around, met,
+                                 (entry){0, met->target, met->target + met->room}));
+        }
+    }
+}
+
+static bool is_read_from_outside(const part *state, const char *start, const char *end) {
+    const table *in = survey_table(&state->survey);
+    uintptr_t first = (uintptr_t)start;
+    search around = {0};
+    for (unsigned classes = FIND_RANGES; classes;
+         classes = classes == FIND_RANGES ? FIND_READ_THROUGH : 0) {
+        search_for(&around, &in->by_host, first, (uintptr_t)end - 1 - first, classes);
+        for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+            const edge *other = table_edge(in, i);
+            const um_type *item = other->type->element;
+            if (*survey_fate(&state->survey, i) >= FATE_DOUBTED || edge_is_retired(other) ||
+                (edge_has_range(other) && other->target + other->room <= start))
+                continue;
+            /* A view may be indexed, as far as the range that it points into goes. */
+            if ((uintptr_t)other->target < first) first = (uintptr_t)other->target;
+            if (i == 0 || other->type->flags & UM_IS_UNREAD) continue;
+            const char *from = start > other->target ? start : other->target;
+            if (!item || item->kind != UM_KIND_STRUCT ||
+                (from < end &&
+                 type_is_read(item, (span){(size_t)(from - other->target), (size_t)(end - from)},
+                              false)))
+                return true;
+        }
+    }
+    return false;
+}
+
+void part_find_readers(part *state) {
+    const survey *all = &state->survey;
+    if (!(edge_of(state, 0)->type->element->flags & UM_REACHES_INDIRECT)) return;
+    state->needs_all |= state->first.start < state->first.end &&
+                        is_read_from_outside(state, state->first.start, state->first.end);
+    for (size_t i = 0; !state->needs_all && i < all->met.count; i++) {
+        const edge *met = edge_of(state, all->met.at[i]);
+        state->needs_all = edge_has_range(met) && met->room > 0 &&
+                           is_read_from_outside(state, met->target, met->target + met->room);
+    }
+}
+
+um_status part_check_rest(part *state) {
+    survey *all = &state->survey;
+    __typeof__(all->change.gone) gone = all->change.gone;
+    all->change.gone = (__typeof__(gone)){0};
+    all->mode = SURVEY_CHECKS;
+    all->met_fate = FATE_CONFIRMED;
+    um_status status = survey_all(all);
+    if (status == UM_OK) status = survey_require_all_met(all);
+    for (size_t i = 0; i < all->change.gone.count; i++)
+        *survey_fate(all, all->change.gone.at[i]) = FATE_CONFIRMED;
+    VECTOR_RELEASE(all->change.gone);
+    all->change.gone = gone;
+    return status;
+}
+
+/* ---- What the caller named ---- */
+
+/* Those that start there count before those that merely hold it; the longest, or the shortest. */
+static void prefer_for_pointer(const table *in, size_t index, const char *pointer, size_t *best) {
+    const edge *next = table_edge(in, index);
+    const size_t lead = (uintptr_t)pointer - (uintptr_t)next->target;
+    if (!edge_has_range(next) || edge_is_retired(next) || (lead > 0 && lead >= next->room)) return;
+    const edge *so_far = *best == NO_EDGE ? NULL : table_edge(in, *best);
+    if (!so_far || (so_far->target == pointer ? lead == 0 && next->room > so_far->room
+                                              : lead == 0 || next->room < so_far->room))
+        *best = index;
+}
+
+static um_status find_range(const table *in, const char *pointer, entry *found) {
+    size_t best = NO_EDGE;
+    search around = {0};
+    search_for(&around, &in->by_host, (uintptr_t)pointer, 0, FIND_RANGES | FIND_DEPENDENTS);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
+        prefer_for_pointer(in, i, pointer, &best);
+    if (best == NO_EDGE)
+        return fail(
+            UM_ERROR_ARGUMENT,
+            ".part is %p, which is not in the mirrored graph; give one of its host pointers",
+            (const void *)pointer);
+    const uintptr_t start = (uintptr_t)table_edge(in, best)->target;
+    search_for(&around, &in->by_host, start, (uintptr_t)pointer - start,
+               start < (uintptr_t)pointer ? FIND_DEPENDENTS : 0);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
+        prefer_for_pointer(in, i, pointer, &best);
+    const edge *own = table_edge(in, best);
+    *found = (entry){best, own->target, own->target + own->room};
+    return UM_OK;
+}
+
+static um_status find_objects(const table *in, const char *start, size_t size, entry *found) {
+    size_t most = 0;
+    search around = {0};
+    search_for(&around, &in->by_host, (uintptr_t)start, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        const size_t lead = (size_t)(start - own->target);
+        if (edge_is_retired(own) || lead == own->room) continue;
+        if (own->room - lead > most) most = own->room - lead;
+        if (size > edge_reach(own) - lead) continue;
+        *found = (entry){i, start, start + (size < own->room - lead ? size : own->room - lead)};
         return UM_OK;
     }
-    selection set = {.plan = in};
-    const um_status status = select_part(&set, call->part, parts);
-    VECTOR_RELEASE(set.chosen);
-    VECTOR_RELEASE(set.is_chosen);
-    VECTOR_RELEASE(set.slots);
-    VECTOR_RELEASE(set.skips);
-    VECTOR_RELEASE(set.ranges);
+    if (most > 0)
+        return fail(UM_ERROR_LENGTH,
+                    "the part has %zu bytes, but its range ends after %zu; give fewer objects, or "
+                    "push all if the range has grown",
+                    size, most);
+    return fail(
+        UM_ERROR_ARGUMENT,
+        "the part %p is not in the mirrored graph; give a host pointer into it, or push all "
+        "if it is new",
+        (const void *)start);
+}
+
+static void begin(part *state, const session *call, survey_mode mode, const shadow *copy) {
+    survey_begin(&state->survey, call, mode, copy);
+    state->survey.leader.gpu.walk.client.link = meet_link;
+    state->survey.is_part = true;
+    memset(&state->first, 0, sizeof *state - offsetof(part, first));
+    if (mode == SURVEY_AMENDS)
+        state->survey.complaint =
+            "has changed too, and lies outside the part; push a part that holds it, or all";
+}
+
+um_status part_begin(part *state, const session *call, survey_mode mode) {
+    const table *in = call->mirror->table;
+    begin(state, call, mode, NULL);
+    const part_request *asked = &call->part;
+    state->needs_all = asked->is_range && in->graph.edges.count <= FEW_EDGES;
+    if (!asked->is_range && asked->count == 0) return UM_OK;
+    TRY(asked->is_range
+            ? find_range(in, asked->start, &state->first)
+            : find_objects(in, asked->start, asked->size * asked->count, &state->first));
+    if (state->first.start == state->first.end) return UM_OK;
+    search around = {0};
+    TRY(enter_around(state, &around, table_edge(in, state->first.index), state->first));
+    return part_catch_up(&state->survey);
+}
+
+um_status part_replay(part *state, const session *call, const part *host, const shadow *copy) {
+    begin(state, call, SURVEY_CHECKS, copy);
+    for (size_t i = 0; i < host->entries.count; i++) TRY(travel(state, &host->entries.at[i]));
+    TRY(survey_drain(&state->survey));
+    return survey_require_all_met(&state->survey);
+}
+
+void part_end(part *state) {
+    survey_end(&state->survey);
+    VECTOR_RELEASE(state->entries);
+    VECTOR_RELEASE(state->way);
+}
+
+/* ---- Spans ---- */
+
+/* One copy across a small gap is quicker than two, if no other range lies in it. */
+static bool may_join(const table *in, search *around, size_t end, size_t next,
+                     const space *memory) {
+    if (next <= end) return true;
+    if (next - end > JOINED_GAP || space_extent(memory, end - 1) != space_extent(memory, next))
+        return false;
+    search_for(around, &in->by_offset, end, next - end - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(around)) != NO_EDGE;)
+        if (edge_offset(table_edge(in, i)) + table_edge(in, i)->room > end) return false;
+    return true;
+}
+
+static um_status list_spans(const part *state, range_list *list, const space *memory,
+                            span_list *spans) {
+    const survey *all = &state->survey;
+    const edge *named = edge_of(state, state->first.index);
+    TRY(VECTOR_RESERVE(*list, all->met.count + 1));
+    list->at[list->count++] = (range){.key = (uintptr_t)state->first.start + edge_shift(named),
+                                      .length = (size_t)(state->first.end - state->first.start)};
+    for (size_t i = 0; i < all->met.count; i++) {
+        const size_t index = all->met.at[i];
+        const edge *met = edge_of(state, index);
+        if (edge_has_range(met) &&
+            (index >= all->change.first || revision_keeps(&all->change, index)))
+            list->at[list->count++] = (range){.key = edge_offset(met), .length = met->room};
+    }
+    TRY(ranges_sort(list));
+    search around = {0};
+    size_t end = 0;
+    for (const range *each = list->at; each < list->at + list->count; each++) {
+        if (each->length == 0) continue;
+        if (spans->count == 0 || !may_join(survey_table(all), &around, end, each->key, memory))
+            VECTOR_PUSH(*spans, (span){each->key, 0});
+        if (each->key + each->length > end) end = each->key + each->length;
+        spans->at[spans->count - 1].size = end - spans->at[spans->count - 1].offset;
+    }
+    return UM_OK;
+}
+
+um_status part_list_spans(const part *state, route *way) {
+    range few[8];
+    range_list list;
+    VECTOR_ON(list, few);
+    const um_status status = list_spans(state, &list, way->space, &way->parts);
+    VECTOR_RELEASE(list);
     return status;
 }

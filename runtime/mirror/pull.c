@@ -1,152 +1,326 @@
-/* um_pull. */
-#include <string.h>
+/* um_pull and um_pull_part. */
+#include <assert.h>
 
+#include "base/settings.h"
 #include "base/threads.h"
-#include "mirror/replay.h"
-#include "mirror/shadow.h"
+#include "image/gather.h"
+#include "mirror/part.h"
+#include "mirror/translate.h"
 
 /* An image this small is fetched whole, so that not even a failing copy leaves it half written. */
 enum { SMALL_IMAGE = 1 << 20 };
 
 typedef struct pulling {
+    session *call;
     shadow shadow;
-    plan *changed; /* if a kernel has reshaped the graph */
+    table *changed; /* if a kernel has reshaped the graph */
+    size_t freed;
 } pulling;
 
-static um_status require_host_unchanged(session *call) {
-    plan *changed = NULL;
-    TRY(session_survey(call, &changed));
-    if (!changed) return UM_OK;
-    const graph *was = &call->mirror->plan->graph;
-    const graph *now = &changed->graph;
-    const size_t index = graph_difference(was, now);
-    /* Of two edges in different slots, the one that comes first is the one that came or went. */
-    const edge *a = index < was->edges.count ? &was->edges.at[index] : NULL;
-    const edge *b = index < now->edges.count ? &now->edges.at[index] : NULL;
-    const bool has_gone =
-        !b || (a && (a->parent != b->parent ? a->parent < b->parent : a->slot < b->slot));
-    const um_status status =
-        graph_fail(has_gone ? was : now, index, UM_ERROR_STALE,
-                   "or its length has changed on the host since the last push or pull; pull before "
-                   "reshaping the host's graph, or push first");
-    plan_destroy(changed);
+/* ---- Validating ---- */
+
+static um_status survey_whole(const session *call, const shadow *copy) {
+    survey *state = malloc(sizeof *state);
+    if (!state) return fail_no_memory();
+    survey_begin(state, call, SURVEY_CHECKS, copy);
+    um_status status = survey_all(state);
+    if (status == UM_OK) status = survey_require_all_met(state);
+    survey_end(state);
+    free(state);
     return status;
 }
 
-static bool needs_shadow(const session *call) {
-    const plan *of = call->mirror->plan;
-    if (of->size <= SMALL_IMAGE || call->mirror->type->flags & UM_REACHES_INDIRECT) return true;
-    for (size_t i = 0; i < call->route.parts.count; i++)
-        if (plan_has_shape_in(of, call->route.parts.at[i])) return true;
-    return false;
+/* A survey of a shadow only tells whether it is unchanged. */
+static bool has_passed(um_status status) {
+    if (status != UM_OK) fail_retract();
+    return status == UM_OK;
 }
 
-typedef struct settling {
-    shadow *shadow;
-    slicing slices;
-    atomic_bool has_host_fields;
-} settling;
-
-static um_status settle_slice(void *shared, size_t slice) {
-    settling *job = shared;
-    const graph *of = &job->shadow->plan->graph;
-    const size_t end = slice_start(job->slices, slice + 1);
-    bool has_host_fields = false;
-    for (size_t i = slice ? slice_start(job->slices, slice) : 1; i < end; i++) {
-        const edge *each = &of->edges.at[i];
-        has_host_fields |= each->type->kind == UM_KIND_HOST;
-        if (edge_is_relocated(each))
-            shadow_set_pointer(job->shadow, graph_slot_offset(of, each), each->target);
-    }
-    if (has_host_fields) atomic_store(&job->has_host_fields, true);
-    return UM_OK;
+static size_t size_of_parts(const route *way) {
+    size_t size = 0;
+    for (size_t i = 0; i < way->parts.count; i++) size += way->parts.at[i].size;
+    return size;
 }
 
-static void keep_host_fields(shadow *copy, const graph *of) {
-    for (const edge *each = of->edges.at; each < of->edges.at + of->edges.count; each++)
-        if (each->type->kind == UM_KIND_HOST)
-            memcpy(copy->bytes + graph_slot_offset(of, each), each->target, each->live);
-}
-
-static void settle_unchanged(shadow *copy) {
-    const graph *of = &copy->plan->graph;
-    settling job = {.shadow = copy, .slices = threads_slice(of->edges.count)};
-    threads_run_slices(settle_slice, &job, job.slices);
-    shadow_restore_data(copy, of);
-    if (atomic_load(&job.has_host_fields)) keep_host_fields(copy, of);
+static um_status fetch(shadow *copy, const session *call) {
+    const bool reads_data = call->mirror->type->flags & UM_REACHES_INDIRECT;
+    return shadow_fetch(copy, (span){0, space_end(copy->route->space)},
+                        reads_data ||
+                            (!copy->fills_from_host && size_of_parts(copy->route) <= SMALL_IMAGE));
 }
 
 /* Leaves in the shadow the bytes that the host is to have. */
-static um_status validate(pulling *job) {
+static um_status validate_whole(pulling *job) {
     shadow *copy = &job->shadow;
-    const plan *of = copy->plan;
-    const bool reads_data = copy->call->mirror->type->flags & UM_REACHES_INDIRECT;
-    TRY(shadow_fetch(copy, (span){0, of->size}, reads_data || of->size <= SMALL_IMAGE));
-    if (graph_replays(&of->graph, copy->call->context, copy->bytes, of->size)) {
-        settle_unchanged(copy);
+    TRY(shadow_open(copy, NULL));
+    TRY(fetch(copy, job->call));
+    if (shadow_take_links(copy, NULL, copy->table->graph.edges.count) &&
+        settings_get()->test != TEST_SLOW && has_passed(survey_whole(job->call, copy)))
         return UM_OK;
+    return shadow_translate(copy, job->call, &job->changed, &job->freed);
+}
+
+/* The objects that an entry cuts; or for a range that ends in a sentinel, all. */
+static span surroundings(const table *in, const entry *of) {
+    const edge *own = table_edge(in, of->index);
+    if (type_is(own->type, KINDS_SENTINEL)) return (span){0, own->live};
+    const size_t head = table_head(in, own);
+    const size_t size = element_size(own->type->element);
+    const size_t from = head + ((size_t)(of->start - own->target) - head) / size * size;
+    size_t end = head + ((size_t)(of->end - own->target) - head + size - 1) / size * size;
+    if (end > own->live) end = own->live;
+    return (span){from, edge_is_holder(own) && end > from ? end - from : 0};
+}
+
+static um_status open_part(shadow *copy, const part *host, range_list *spans) {
+    const span_list *parts = &copy->route->parts;
+    for (size_t i = 0; i < parts->count; i++)
+        VECTOR_PUSH(*spans, (range){.key = parts->at[i].offset, .length = parts->at[i].size});
+    const entry *const end = host->entries.at + host->entries.count;
+    for (const entry *each = host->entries.at; each < end; each++) {
+        const span around = surroundings(copy->table, each);
+        const size_t offset = edge_offset(table_edge(copy->table, each->index)) + around.offset;
+        VECTOR_PUSH(*spans, (range){.key = offset, .length = around.size});
     }
-    TRY(shadow_translate(copy, &job->changed));
-    keep_host_fields(copy, &job->changed->graph);
+    TRY(shadow_open(copy, spans));
+    for (const entry *each = host->entries.at; each < end; each++) {
+        const edge *own = table_edge(copy->table, each->index);
+        const span around = surroundings(copy->table, each);
+        const size_t before = (size_t)(each->start - own->target) - around.offset;
+        const size_t after = (size_t)(each->end - own->target) - around.offset;
+        char *to = shadow_at(copy, edge_offset(own) + around.offset);
+        const char *from = own->target + around.offset;
+        memcpy(to, from, before < around.size ? before : around.size);
+        if (after < around.size) memcpy(to + after, from + after, around.size - after);
+    }
     return UM_OK;
 }
 
+/* Sets is_same if the part has the shape on the device that it has on the host. */
+static um_status validate_part(pulling *job, const part *host, part *again, bool *is_same) {
+    shadow *copy = &job->shadow;
+    range_list spans = {0};
+    const um_status status = open_part(copy, host, &spans);
+    VECTOR_RELEASE(spans);
+    TRY(status);
+    TRY(fetch(copy, job->call));
+    if (!shadow_take_links(copy, host->survey.met.at, host->survey.met.count)) return UM_OK;
+    *is_same = has_passed(part_replay(again, job->call, host, copy));
+    part_end(again);
+    return UM_OK;
+}
+
+/* An edge of the table that overlaps a range, or that an empty one lies in; or NO_EDGE. */
+static size_t find_holding(const table *in, const edge *range) {
+    search around = {0};
+    search_for(&around, &in->by_offset, edge_offset(range), range->room - (range->room > 0),
+               FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *other = table_edge(in, i);
+        if (range->room == 0 || (!edge_is_retired(other) && other->room > 0 &&
+                                 edge_offset(other) + other->room > edge_offset(range)))
+            return i;
+    }
+    return NO_EDGE;
+}
+
+static um_status refuse_relink(const table *in, size_t index) {
+    return graph_fail(&in->graph, index, UM_ERROR_STALE,
+                      "has been relinked by a kernel between the part and the rest of the graph; "
+                      "pull a part that holds both, or all");
+}
+
+/* What has left the part may be unlinked, or linked to the rest. Only the device's graph can tell.
+ */
+static um_status require_unlinked(pulling *job, const part *host, size_t first) {
+    route whole = {.device = job->call->route.device,
+                   .stream = job->call->route.stream,
+                   .is_queued = job->call->route.is_queued,
+                   .space = job->call->route.space};
+    pulling all = {.call = job->call, .shadow = {.route = &whole, .table = job->shadow.table}};
+    um_status status = route_select_all(&whole);
+    if (status == UM_OK) status = validate_whole(&all);
+    for (size_t i = first; status == UM_OK && all.changed && i < host->survey.met.count; i++) {
+        const edge *met = table_edge(job->shadow.table, host->survey.met.at[i]);
+        if (!edge_has_range(met) || find_holding(job->changed, met) != NO_EDGE) continue;
+        const size_t holding = find_holding(all.changed, met);
+        if (holding != NO_EDGE) status = refuse_relink(all.changed, holding);
+    }
+    shadow_release(&all.shadow);
+    table_destroy(all.changed);
+    VECTOR_RELEASE(whole.parts);
+    return status;
+}
+
+/* An empty pointer may lead to the end of a range of the part, or be one that the part had. */
+static bool leads_into_part(const route *way, const edge *link, const range_list *empties) {
+    const size_t offset = edge_offset(link);
+    if (link->room > 0) return route_covers(way, offset, link->live ? link->live : 1);
+    const size_t at = ranges_find(empties, (uintptr_t)link->target);
+    return route_covers(way, offset, 1) || route_covers(way, offset - 1, 1) ||
+           (at < empties->count && empties->at[at].key == (uintptr_t)link->target);
+}
+
+static um_status require_not_relinked(pulling *job, const part *host, range_list *empties) {
+    const table *now = job->changed;
+    const route *way = &job->call->route;
+    for (size_t i = 0; i < host->survey.met.count; i++) {
+        const edge *met = table_edge(job->shadow.table, host->survey.met.at[i]);
+        if (edge_has_range(met) && met->room == 0)
+            VECTOR_PUSH(*empties, (range){.key = (uintptr_t)met->target});
+    }
+    TRY(ranges_sort(empties));
+    for (size_t i = 1; i < now->graph.edges.count; i++) {
+        const edge *each = table_edge(now, i);
+        if (type_is(each->type, KINDS_FOLLOWED) && !edge_is_retired(each) &&
+            !(each->flags & EDGE_UNPLACED) &&
+            route_covers(way, graph_slot_offset(&now->graph, each), 1) &&
+            !leads_into_part(way, each, empties))
+            return refuse_relink(now, i);
+    }
+    for (size_t i = 0; i < host->survey.met.count; i++) {
+        const edge *met = table_edge(job->shadow.table, host->survey.met.at[i]);
+        if (edge_has_range(met) && find_holding(now, met) == NO_EDGE)
+            return require_unlinked(job, host, i);
+    }
+    return UM_OK;
+}
+
+static bool has_shape(const part *host) {
+    const table *in = survey_table(&host->survey);
+    for (const entry *each = host->entries.at; each < host->entries.at + host->entries.count;
+         each++)
+        if (type_leads_to_shape(table_edge(in, each->index)->type)) return true;
+    return false;
+}
+
+/* A part that has changed shape, or that the rest depends on, is validated as the graph that the
+ * host would then have. */
+static um_status validate_within(pulling *job, part *host, part *again) {
+    session *call = job->call;
+    TRY(survey_require_all_met(&host->survey));
+    part_find_readers(host);
+    TRY(part_list_spans(host, &call->route));
+    survey_forget_fates(&host->survey);
+    if (call->route.parts.count == 0) return UM_OK;
+    if (!host->needs_all) {
+        bool is_same = !has_shape(host);
+        if (!is_same) TRY(validate_part(job, host, again, &is_same));
+        if (is_same) return UM_OK;
+        shadow_release(&job->shadow);
+    }
+    TRY(survey_whole(call, NULL));
+    job->shadow.fills_from_host = true;
+    TRY(validate_whole(job));
+    range_list empties = {0};
+    const um_status status = job->changed ? require_not_relinked(job, host, &empties) : UM_OK;
+    VECTOR_RELEASE(empties);
+    return status;
+}
+
+static um_status validate(pulling *job) {
+    session *call = job->call;
+    if (!call->part.is_given) {
+        TRY(survey_whole(call, NULL));
+        TRY(route_select_all(&call->route));
+        const bool has_links = call->mirror->type->flags & UM_HAS_LINKS;
+        return has_links || size_of_parts(&call->route) <= SMALL_IMAGE ? validate_whole(job)
+                                                                       : UM_OK;
+    }
+    part *parts = malloc(2 * sizeof *parts);
+    if (!parts) return fail_no_memory();
+    um_status status = part_begin(&parts[0], call, SURVEY_CHECKS);
+    if (status == UM_OK) status = validate_within(job, &parts[0], &parts[1]);
+    part_end(&parts[0]);
+    free(parts);
+    return status;
+}
+
+/* ---- Writing ---- */
+
 /* What was live before a kernel reshaped the graph is written, and so is what is live now. */
-static void write_window(void *shared, size_t index, const char *bytes) {
+static void write_window(void *shared, size_t window, const char *bytes) {
     const pulling *job = shared;
-    const size_t start = index * WINDOW_SIZE;
-    part_cursor cursor = route_parts_in(&job->shadow.call->route, start, start + WINDOW_SIZE);
+    const size_t start = window * WINDOW_SIZE;
+    part_cursor cursor = route_parts_in(&job->call->route, start, start + WINDOW_SIZE);
     for (span part; part_cursor_next(&cursor, &part);) {
-        const size_t from = part.offset - start;
-        plan_scatter(job->shadow.plan, index, bytes, from, from + part.size);
-        if (job->changed) plan_scatter(job->changed, index, bytes, from, from + part.size);
+        table_scatter(job->shadow.table, part, bytes + (part.offset - start), NULL);
+        if (job->changed) table_scatter(job->changed, part, bytes + (part.offset - start), NULL);
     }
 }
 
-static bool is_still_on_device(const void *shared, size_t index) {
+static bool is_still_on_device(const void *shared, size_t window) {
     const pulling *job = shared;
-    return !shadow_has(&job->shadow, index) &&
-           (plan_has_pieces(job->shadow.plan, index, PIECES_WRITABLE) ||
-            (job->changed && plan_has_pieces(job->changed, index, PIECES_WRITABLE)));
+    return !shadow_has(&job->shadow, window) &&
+           (table_window_has(job->shadow.table, window, WINDOW_HAS_WRITABLE) ||
+            (job->changed && table_window_has(job->changed, window, WINDOW_HAS_WRITABLE)));
 }
 
-static um_status write_from_shadow(void *shared, size_t index) {
-    const shadow *copy = &((const pulling *)shared)->shadow;
-    if (shadow_has(copy, index)) write_window(shared, index, copy->bytes + index * WINDOW_SIZE);
+typedef struct fetched_windows {
+    pulling *job;
+    VECTOR(uint32_t) windows;
+} fetched_windows;
+
+static um_status write_from_shadow(void *shared, size_t task) {
+    const fetched_windows *all = shared;
+    shadow_write(&all->job->shadow, all->job->changed, all->windows.at[task]);
+    return UM_OK;
+}
+
+static um_status list_fetched(fetched_windows *all) {
+    const span_list *parts = &all->job->call->route.parts;
+    size_t next = 0;
+    for (const span *each = parts->at; all->job->shadow.bytes && each < parts->at + parts->count;
+         each++) {
+        if (each->offset / WINDOW_SIZE > next) next = each->offset / WINDOW_SIZE;
+        for (; next * WINDOW_SIZE < each->offset + each->size; next++)
+            if (shadow_has(&all->job->shadow, next)) VECTOR_PUSH(all->windows, (uint32_t)next);
+    }
     return UM_OK;
 }
 
 /* Plain data goes straight from the stages to the host. Links come last, since only a copy can
  * fail: so the host's graph is never left half reshaped. */
 static um_status write_host(pulling *job) {
-    const size_t windows = plan_window_count(job->shadow.plan);
-    TRY(transfer_download(&job->shadow.call->route,
-                          &(download){0, windows, is_still_on_device, write_window, job}));
-    size_t fetched = 0;
-    for (size_t i = 0; i < windows; i++) fetched += shadow_has(&job->shadow, i);
-    return fetched ? threads_run(write_from_shadow, job, windows, transfer_width(fetched)) : UM_OK;
+    fetched_windows all = {.job = job};
+    uint32_t few[16];
+    VECTOR_ON(all.windows, few);
+    const download rest = {0, job->shadow.table->windows.count, is_still_on_device, write_window,
+                           job};
+    um_status status = list_fetched(&all);
+    if (status == UM_OK) status = transfer_download(&job->call->route, &rest);
+    if (status == UM_OK)
+        threads_run(write_from_shadow, &all, all.windows.count, transfer_width(all.windows.count));
+    VECTOR_RELEASE(all.windows);
+    return status;
 }
 
 static um_status pull(session *call) {
     mirror *of = call->mirror;
     TRY(mirror_require_whole(of));
-    TRY(require_host_unchanged(call));
-    TRY(session_select(call, of->plan));
-    pulling job = {.shadow = {.call = call, .plan = of->plan}};
-    um_status status = needs_shadow(call) ? validate(&job) : UM_OK;
+    TRY(mirror_require_same_root(of));
+    pulling job = {.call = call, .shadow = {.route = &call->route, .table = of->table}};
+    um_status status = validate(&job);
     if (status == UM_OK) status = write_host(&job);
     shadow_release(&job.shadow);
     if (status == UM_OK && job.changed) {
-        plan *old = of->plan;
-        of->plan = job.changed;
+        table *old = of->table;
+        of->table = job.changed;
         job.changed = old;
-        mirror_forget_rooms(of);
-        plan_fit(of->plan);
+        of->space.freed += job.freed;
+        assert(mirror_is_valid(of));
     }
-    plan_destroy(job.changed);
+    table_destroy(job.changed);
     return status;
 }
 
 um_status um_impl_pull(um_site site, const void *handle, const um_options *options) {
-    return mirror_call("um_pull", site, handle, options, pull, NULL);
+    return mirror_call("um_pull", site, handle, options, NULL, pull, NULL);
+}
+
+um_status um_impl_pull_part(um_site site, const void *handle, const void *objects,
+                            size_t object_size, size_t count, const um_options *options) {
+    return mirror_call("um_pull_part", site, handle, options,
+                       &(part_request){.start = objects, .size = object_size, .count = count}, pull,
+                       NULL);
 }

@@ -1,78 +1,185 @@
-/* um_mirror and um_push. */
-#include "mirror/mirror.h"
+/* um_mirror, um_push and um_push_part. */
+#include <assert.h>
 
-/* An annex has room to grow into, and is replaced once it is mostly waste. */
-enum { HEADROOM_SHARE = 4, WASTE_FACTOR = 4 };
+#include "base/settings.h"
+#include "image/layout.h"
+#include "mirror/amend.h"
+#include "mirror/part.h"
+#include "walk/walk.h"
 
-static um_status lay_out_first(mirror *of, plan *fresh, image_map *map) {
-    TRY(plan_lay_out(fresh, &(layout_rules){.is_dense = true, .bulk_align = WINDOW_SIZE}));
-    TRY(mirror_allocate(of, 0, fresh->size, fresh->align, map->at));
-    map->count = 1;
-    of->record.root = map->at->memory + plan_root_offset(fresh);
-    return UM_OK;
+/* Past one edge in so many, and a few more, a new table is quicker than a revision. */
+enum { BUDGET_SHARE = 32, LEAST_BUDGET = 64 };
+
+/* An extent this small is kept when it is empty, for the next range that needs one. */
+enum { SPARE_EXTENT = 256 << 10 };
+
+typedef struct pushing {
+    session *call;
+    placement places;
+    const part *part; /* NULL for all */
+    bool is_committed;
+} pushing;
+
+/* Called when nothing but the driver can fail any more. */
+static void commit(void *shared) {
+    pushing *job = shared;
+    mirror *of = job->call->mirror;
+    revision *change = job->places.change;
+    if (change->next == change->old) revision_commit(change);
+    of->table = change->next;
+
+    of->is_torn = job->is_committed = true;
+    assert(mirror_is_valid(of));
 }
 
-static um_status lay_out_again(mirror *of, plan *fresh, image_map *map) {
-    const extent home = of->map.at[0];
-    const uintptr_t address = (uintptr_t)home.memory;
-    TRY(plan_lay_out(fresh, &(layout_rules){.is_dense = true,
-                                            .bulk_align = WINDOW_SIZE,
-                                            .home_size = home.size,
-                                            .home_align = address & -address,
-                                            .root_offset = plan_root_offset(of->plan)}));
-    map->at[map->count++] = home;
-    const size_t offset = (home.size + WINDOW_SIZE - 1) / WINDOW_SIZE * WINDOW_SIZE;
-    if (fresh->size <= offset) return UM_OK;
-
-    const size_t size = fresh->size - offset;
-    map->at[1] = of->map.at[of->map.count - 1];
-    const extent *old = &map->at[1];
-    if (old->offset != offset || old->size < size || old->size / WASTE_FACTOR > size ||
-        (uintptr_t)old->memory % fresh->align != 0)
-        TRY(mirror_allocate(of, offset, size + size / HEADROOM_SHARE, fresh->align, &map->at[1]));
-    map->count = 2;
-    return UM_OK;
-}
-
-static um_status push_new_shape(session *call, plan *fresh) {
-    mirror *of = call->mirror;
-    image_map map = {0};
-    um_status status = VECTOR_RESERVE(map, 2);
-    if (status == UM_OK) status = (of->plan ? lay_out_again : lay_out_first)(of, fresh, &map);
-    if (status != UM_OK) {
-        VECTOR_RELEASE(map);
-        plan_destroy(fresh);
-        return status;
+static um_status require_held_in_place(const revision *change) {
+    for (size_t i = 0; i < change->kin.count; i++) {
+        const size_t kin = change->kin.at[i];
+        if (kin != NO_EDGE && change->old->fates.at[kin] == FATE_HELD &&
+            edge_offset(table_edge(change->old, kin)) !=
+                edge_offset(table_edge(change->old, change->first + i)))
+            return graph_fail(&change->old->graph, kin, UM_ERROR_STALE,
+                              "lies outside the part, and points into a range that the push would "
+                              "move; push a part that holds it, or all");
     }
-    session_select(call, fresh);
-    return session_adopt(call, fresh, &map);
+    return UM_OK;
+}
+
+static um_status place_and_upload(pushing *job) {
+    mirror *of = job->call->mirror;
+    placement *places = &job->places;
+    route *way = &job->call->route;
+    TRY(layout_place(places));
+    if (job->part) TRY(require_held_in_place(places->change));
+    if (places->added.size > 0)
+        TRY(mirror_extend(of, &places->added, places->overflow, places->align));
+    if (!of->table)
+        of->record.root = space_address(&of->space, table_root_offset(places->change->next));
+    TRY(revision_prepare(places->change, space_end(&of->space), true));
+    TRY(job->part ? part_list_spans(job->part, way) : route_select_all(way));
+    return transfer_upload(way, places->change->next, commit, job);
+}
+
+static size_t window_size(size_t bulk) {
+    (void)bulk;
+    return WINDOW_SIZE;
+}
+
+static um_status upload_revision(session *call, revision *change, const part *chosen) {
+    mirror *of = call->mirror;
+
+    const bool has_views = of->type->flags & UM_REACHES_VIEW;
+    pushing job = {.call = call,
+                   .places = {.change = change,
+                              .space = &of->space,
+                              .rules = {.nodes_touch = !has_views,
+                                        .is_dense = of->is_dense && !has_views,
+                                        .is_pinned = atomic_load(&of->is_pinned),
+                                        .is_part = chosen != NULL,
+                                        .bulk_align = window_size}},
+                   .part = chosen};
+    const um_status status = place_and_upload(&job);
+    placement_release(&job.places);
+    if (!job.is_committed) space_forget(&of->space);
+    if (of->table && (!job.is_committed || job.places.has_swept))
+        mirror_drop_unused_extents(of, job.is_committed ? SPARE_EXTENT : 0);
+    if (job.is_committed && job.places.has_swept && change->next == change->old)
+        table_refresh_windows(of->table);
+    if (job.is_committed) VECTOR_FIT(of->table->graph.edges);
+    return status;
+}
+
+static um_status push_new_table(session *call) {
+    mirror *of = call->mirror;
+    revision change = {.old = of->table, .next = table_create()};
+    if (!change.next) return UM_ERROR_MEMORY;
+    gpu_walker gpu;
+    gpu_walk_begin(&gpu, &mirror_rules, &change.next->graph, call->context, of->device);
+    const size_t count = mirror_count_root(of);
+    um_status status = walk_from(&gpu.walk, of->type, of->host_root, count);
+    of->record.reaches_host |= gpu.touches_host;
+    walk_end(&gpu.walk);
+    if (status == UM_OK) status = amend_keep_viewed_rooms(&change);
+    if (status == UM_OK) status = upload_revision(call, &change, NULL);
+    if (of->table == change.next) of->record.head.count = count;
+    revision_release(&change);
+    table_destroy(of->table == change.next ? change.old : change.next);
+    return status;
+}
+
+static um_status upload_surveyed(session *call, survey *state, const part *chosen) {
+    call->mirror->record.reaches_host |= state->leader.gpu.touches_host;
+    if (state->change.kin.count + state->change.gone.count > 0) {
+        TRY(amend_conclude(state));
+        return upload_revision(call, &state->change, chosen);
+    }
+    TRY(chosen ? part_list_spans(chosen, &call->route) : route_select_all(&call->route));
+    return transfer_upload(&call->route, call->mirror->table, NULL, NULL);
+}
+
+static um_status amend_part(session *call, part *state) {
+    TRY(part_begin(state, call, SURVEY_AMENDS));
+    TRY(amend_follow(&state->survey, part_catch_up));
+    part_find_readers(state);
+    if (state->needs_all) TRY(part_check_rest(state));
+    return upload_surveyed(call, &state->survey, state);
+}
+
+static um_status amend_whole(session *call, survey *state, bool *needs_new_table) {
+    survey_begin(state, call, SURVEY_AMENDS, NULL);
+    state->budget = LEAST_BUDGET + call->mirror->table->graph.edges.count / BUDGET_SHARE;
+    um_status status = survey_all(state);
+    if (status == UM_OK) status = amend_follow(state, survey_drain);
+    /* A walk of all also finds the first of several flaws. */
+    *needs_new_table = status != UM_OK && status != UM_ERROR_MEMORY;
+    if (status == UM_OK) status = upload_surveyed(call, state, NULL);
+    *needs_new_table |= status == UM_ERROR_STALE || status == UM_ERROR_DANGLING;
+    return status;
+}
+
+static um_status push_amended(session *call, bool *needs_new_table) {
+    part *state = malloc(sizeof *state);
+    if (!state) return fail_no_memory();
+    const bool has_part = call->part.is_given;
+    const um_status status =
+        has_part ? amend_part(call, state) : amend_whole(call, &state->survey, needs_new_table);
+    has_part ? part_end(state) : survey_end(&state->survey);
+    free(state);
+    if (!*needs_new_table) return status;
+    fail_retract();
+    return UM_OK;
 }
 
 static um_status push(session *call) {
     mirror *of = call->mirror;
-    if (call->has_part) TRY(mirror_require_whole(of));
-    plan *fresh = NULL;
-    TRY(session_survey(call, &fresh));
-    if (fresh) {
-        TRY((call->has_part ? session_graft : push_new_shape)(call, fresh));
-    } else {
-        TRY(session_select(call, of->plan));
-        TRY(transfer_upload(&call->route, of->plan));
-    }
+    if (call->part.is_given) TRY(mirror_require_whole(of));
+    if (call->part.is_given) TRY(mirror_require_same_root(of));
+    bool needs_new_table = !of->table || mirror_count_root(of) != of->record.head.count ||
+                           (settings_get()->test == TEST_SLOW && !call->part.is_given);
+    if (!needs_new_table) TRY(push_amended(call, &needs_new_table));
+    if (needs_new_table) TRY(push_new_table(call));
     of->is_torn = false;
     return UM_OK;
 }
 
 um_status um_impl_push(um_site site, const void *handle, const um_options *options) {
-    return mirror_call("um_push", site, handle, options, push, NULL);
+    return mirror_call("um_push", site, handle, options, NULL, push, NULL);
+}
+
+um_status um_impl_push_part(um_site site, const void *handle, const void *objects,
+                            size_t object_size, size_t count, const um_options *options) {
+    return mirror_call("um_push_part", site, handle, options,
+                       &(part_request){.start = objects, .size = object_size, .count = count}, push,
+                       NULL);
+}
+
+static um_status make_mirror(request *asked) {
+    return mirror_create(asked, push);
 }
 
 void *um_impl_mirror(um_site site, const um_type *type, const void *root,
                      const um_options *options) {
-    api_call call;
-    call_begin(&call, "um_mirror", site);
-    char *made = NULL;
-    mirror_create(type, root, options, push, &made);
-    call_end(&call);
-    return made;
+    request asked = {type, root, options, NULL};
+    request_call("um_mirror", site, make_mirror, &asked);
+    return asked.made;
 }

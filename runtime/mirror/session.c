@@ -1,13 +1,11 @@
-/* The life of a mirror's record and blocks, and the frame around every call on it. */
+#include "mirror/session.h"
+
 #include <stdlib.h>
 
-#include "mirror/mirror.h"
-#include "mirror/replay.h"
+#include "base/settings.h"
 #include "objects/undo.h"
-#include "walk/admit.h"
-#include "walk/request.h"
 
-enum { DEVICE_ALIGN = 256 };
+enum { DEVICE_ALIGN = 256, SMALL_TABLE = 64 };
 
 static block block_of(const extent *part) {
     block found = {0};
@@ -15,46 +13,82 @@ static block block_of(const extent *part) {
     return found;
 }
 
-static bool map_has(const image_map *map, const extent *part) {
-    for (size_t i = 0; i < map->count; i++)
-        if (map->at[i].memory == part->memory) return true;
-    return false;
+/* After a reset, another block may have come to have an extent's address. */
+static void delete_extent(const mirror *of, const extent *doomed, um_site site) {
+    const block found = block_of(doomed);
+    if (found.record && block_attachment(&found) == &of->record.head) block_delete(&found, site);
 }
 
-/* After a reset, another block may have come to have an annex's address. */
-static void delete_extents(const mirror *of, image_map *doomed, const image_map *kept,
-                           um_site site) {
-    for (size_t i = 0; i < doomed->count; i++) {
-        const extent *each = &doomed->at[i];
-        const block found = block_of(each);
-        if (!map_has(kept, each) && found.record && block_attachment(&found) == &of->record.head)
-            block_delete(&found, site);
-    }
-    VECTOR_RELEASE(*doomed);
-}
-
-/* um_delete has deleted the home block already. */
+/* um_delete has deleted the root's block already. */
 static void release_mirror(attachment *head, um_site site) {
     mirror *done = (mirror *)head;
-    delete_extents(done, &done->map, &(image_map){0}, site);
-    plan_destroy(done->plan);
-    mirror_forget_rooms(done);
+    for (size_t i = 0; i < done->space.extents.count; i++)
+        delete_extent(done, &done->space.extents.at[i], site);
+    space_release(&done->space);
+    table_destroy(done->table);
     free(done);
 }
 
-um_status mirror_allocate(mirror *of, size_t offset, size_t size, size_t align, extent *made) {
-    block found;
+um_status mirror_extend(mirror *of, extent *added, size_t used, size_t align) {
+    block made;
     TRY(block_allocate(&(block_request){.site = current_call->site,
                                         .type = of->type,
                                         .space = UM_SPACE_DEVICE,
                                         .device = of->device,
-                                        .size = size,
+                                        .size = added->size,
                                         .align = align > DEVICE_ALIGN ? align : DEVICE_ALIGN,
-                                        .role = offset == 0 ? ROLE_MIRROR : ROLE_ANNEX,
+                                        .role = added->offset == 0 ? ROLE_MIRROR : ROLE_EXTENT,
                                         .attached = &of->record.head},
-                       &found));
-    *made = (extent){offset, size, found.start};
-    return UM_OK;
+                       &made));
+    added->memory = made.start;
+    const um_status status = space_add_extent(&of->space, *added, used);
+    if (status != UM_OK) block_delete(&made, current_call->site);
+    return status;
+}
+
+void mirror_drop_unused_extents(mirror *of, size_t spared_size) {
+    for (size_t i = of->space.extents.count; i-- > 1;) {
+        const extent *each = &of->space.extents.at[i];
+        search within = {0};
+        search_for(&within, &of->table->by_offset, each->offset, each->size - 1, FIND_RANGES);
+        if (each->size <= spared_size || search_next(&within) != NO_EDGE) continue;
+        delete_extent(of, each, current_call->site);
+        space_remove_extent(&of->space, i);
+    }
+}
+
+static size_t find_room(const copy_record *record, const char *address) {
+    const mirror *of = (const mirror *)record;
+    size_t offset = 0;
+    size_t room = 0;
+    if (!space_offset(&of->space, (uintptr_t)address, &offset)) return 0;
+    search around = {0};
+    search_for(&around, &of->table->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *range = table_edge(of->table, i);
+        if (edge_offset(range) + range->room - offset > room)
+            room = edge_offset(range) + range->room - offset;
+    }
+    return room;
+}
+
+bool mirror_is_valid(const mirror *of) {
+    return (of->table->graph.edges.count > SMALL_TABLE && settings_get()->test == TEST_NONE) ||
+           table_is_valid(of->table, &of->space);
+}
+
+size_t mirror_count_root(const mirror *of) {
+    place where;
+    const bool has_block = of->is_whole_block && place_in_um(of->host_root, &where) &&
+                           place_is_handle(&where, of->host_root);
+    return has_block ? place_count(&where, of->host_root, of->type) : of->record.head.count;
+}
+
+um_status mirror_require_same_root(const mirror *of) {
+    if (mirror_count_root(of) == of->record.head.count) return UM_OK;
+    return fail(UM_ERROR_STALE,
+                "the root has been resized from %zu to %zu %s since the last push; push all",
+                of->record.head.count, mirror_count_root(of), of->type->name);
 }
 
 um_status mirror_require_whole(const mirror *of) {
@@ -63,66 +97,11 @@ um_status mirror_require_whole(const mirror *of) {
                 "an earlier um_push of this mirror failed part way; push all of it again");
 }
 
-static um_status admit_mirrored(walker *walk, size_t index, size_t *room) {
-    const um_kind kind = walk_edge(walk, index)->type->kind;
-    return (kind >= UM_KIND_DEVICE ? admit_usable : admit_readable)(walk, index, room);
-}
-
-static um_status walk_host(session *call, graph *found) {
-    static const walk_rules rules = {.admit = admit_mirrored,
-                                     .kinds = KIND_BIT(VIEW) | KIND_BIT(HOST) | KIND_BIT(DEVICE) |
-                                              KIND_BIT(FUNCTION),
-                                     .keeps_checkpoints = true,
-                                     .walker_size = sizeof(gpu_walker),
-                                     .merge = gpu_walk_merge};
-    mirror *of = call->mirror;
-    gpu_walker gpu;
-    gpu_walk_begin(&gpu, &rules, found, call->context, of->device);
-    const um_status status = walk_from(&gpu.walk, of->type, of->host_root, of->record.head.count);
-    of->record.reaches_host |= gpu.touches_host;
-    walk_end(&gpu.walk);
-    return status;
-}
-
-um_status session_survey(session *call, plan **changed) {
-    const plan *old = call->mirror->plan;
-    *changed = NULL;
-    if (old && graph_replays(&old->graph, call->context, NULL, 0)) return UM_OK;
-    plan *fresh = plan_create(memory_has_tool());
-    if (!fresh) return UM_ERROR_MEMORY;
-    const um_status status = walk_host(call, &fresh->graph);
-    if (status == UM_OK && (!old || graph_difference(&old->graph, &fresh->graph) != SIZE_MAX))
-        *changed = fresh;
-    else
-        plan_destroy(fresh);
-    return status;
-}
-
-um_status session_adopt(session *call, plan *fresh, image_map *map) {
-    mirror *of = call->mirror;
-    call->route.map = map;
-    const um_status status = transfer_upload(&call->route, fresh);
-    call->route.map = &of->map;
-    if (status != UM_OK) {
-        of->is_torn |= atomic_load(&call->route.has_written);
-        delete_extents(of, map, &of->map, current_call->site);
-        plan_destroy(fresh);
-        return status;
-    }
-    delete_extents(of, &of->map, map, current_call->site);
-    plan_destroy(of->plan);
-    plan_fit(fresh);
-    of->map = *map;
-    of->plan = fresh;
-    mirror_forget_rooms(of);
-    return UM_OK;
-}
-
 /* A memory tool would take a copy across the gaps between ranges for an overrun. */
 static um_status lift_restrictions(const mirror *of) {
     TRY(backend_follow_device(of->device));
-    for (size_t i = 0; i < of->map.count; i++) {
-        const block part = block_of(&of->map.at[i]);
+    for (size_t i = 0; i < of->space.extents.count; i++) {
+        const block part = block_of(&of->space.extents.at[i]);
         block_expose(&part);
     }
     return UM_OK;
@@ -132,25 +111,32 @@ static um_status lift_restrictions(const mirror *of) {
 static void restore_restrictions(const mirror *of) {
     api_call quiet;
     call_begin(&quiet, current_call->name, current_call->site);
-    for (size_t i = 0; i < of->map.count && backend_follow_device(of->device) == UM_OK; i++) {
-        const block part = block_of(&of->map.at[i]);
-        rooms_restrict(&of->plan->rooms, of->map.at[i].offset, &part);
+    range_list ranges = {0};
+    rooms allowed = {0};
+    const bool has_rooms = ranges_of(&of->table->graph, 0, RANGES_BY_OFFSET, &ranges) == UM_OK &&
+                           rooms_of(&of->table->graph, &ranges, 0, &allowed) == UM_OK;
+    for (size_t i = 0; has_rooms && i < of->space.extents.count; i++) {
+        const block part = block_of(&of->space.extents.at[i]);
+        if (backend_follow_device(of->device) == UM_OK)
+            rooms_restrict(&allowed, of->space.extents.at[i].offset, &part);
     }
+    rooms_release(&allowed);
+    VECTOR_RELEASE(ranges);
     call_discard(&quiet);
 }
 
-static um_status run_session(mirror *of, const um_options *options, context given, session_fn *work,
-                             void *job) {
-    const unsigned taken = options_given(options);
+static um_status run_session(mirror *of, const um_options *options, context given,
+                             part_request part, session_fn *work, void *job) {
     session call = {.mirror = of,
                     .context = given,
                     .job = job,
-                    .part = options->part,
-                    .has_part = taken & TAKES_PART,
+                    .part = part,
                     .route = {.device = of->device,
                               .stream = options_stream(options),
-                              .is_queued = taken & TAKES_STREAM,
-                              .map = &of->map}};
+                              .is_queued = options_given(options) & TAKES_STREAM,
+                              .space = &of->space}};
+    span few_parts[4];
+    VECTOR_ON(call.route.parts, few_parts);
     TRY(call.route.is_queued ? backend_refuse_capture(of->device, call.route.stream)
                              : backend_follow_device(of->device));
     const bool has_tool = memory_has_tool();
@@ -161,15 +147,12 @@ static um_status run_session(mirror *of, const um_options *options, context give
     backend_trace_end();
     backend_end_host_access();
     VECTOR_RELEASE(call.route.parts);
-    if (has_tool) restore_restrictions(of);
+    if (has_tool && of->table) restore_restrictions(of);
     if (status == UM_OK) of->record.context = (context){given.address, given.id, false};
     return status;
 }
 
-static um_status find_and_run(const void *handle, const um_options *options, session_fn *work,
-                              void *job) {
-    int device = 0;
-    TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT | TAKES_STREAM | TAKES_PART, &device));
+um_status mirror_find(const void *handle, mirror **found) {
     place where;
     const bool is_um = place_in_um(handle, &where);
     if (is_um && !place_is_handle(&where, handle)) return request_refuse_handle(handle, &where);
@@ -184,35 +167,72 @@ static um_status find_and_run(const void *handle, const um_options *options, ses
         return fail(UM_ERROR_UNSUPPORTED,
                     "the library that described %s has been unloaded; make a new mirror",
                     block_type(&where.block)->name);
+    *found = (mirror *)block_attachment(&where.block);
+    return UM_OK;
+}
+
+typedef struct session_request {
+    request asked;
+    const part_request *objects;
+    session_fn *work;
+    void *job;
+} session_request;
+
+static um_status find_and_run(request *asked) {
+    const session_request *whole = (const session_request *)asked;
+    const part_request *objects = whole->objects;
+    const um_options *options = asked->options;
+    const void *handle = asked->root;
+    int device = 0;
+    TRY(request_enter(
+        options, TAKES_CONTEXT | TAKES_STREAM | (objects ? 0 : TAKES_COUNT | TAKES_PART), &device));
+    mirror *of = NULL;
+    TRY(mirror_find(handle, &of));
+    place where;
+    place_in_um(handle, &where);
     TRY(request_require_whole(options, &where, handle));
-    return run_session((mirror *)block_attachment(&where.block), options,
-                       request_context(options, handle), work, job);
+    part_request part =
+        objects ? *objects : (part_request){.start = options->part, .is_range = true};
+    part.is_given = objects || options_given(options) & TAKES_PART;
+    if (part.size > 0 && part.count > MAX_RANGE_SIZE / part.size)
+        return fail(UM_ERROR_LENGTH,
+                    "a part of %td objects is negative, or overflows the limit of 1 TiB",
+                    (ptrdiff_t)part.count);
+    return run_session(of, options, request_context(options, handle), part, whole->work,
+                       whole->job);
 }
 
 um_status mirror_call(const char *name, um_site site, const void *handle, const um_options *options,
-                      session_fn *work, void *job) {
-    api_call call;
-    call_begin(&call, name, site);
-    find_and_run(handle, options, work, job);
-    return call_end(&call);
+                      const part_request *objects, session_fn *work, void *job) {
+    session_request whole = {{.root = handle, .options = options}, objects, work, job};
+    return request_call(name, site, find_and_run, &whole.asked);
 }
 
-um_status mirror_create(const um_type *type, const void *root, const um_options *options,
-                        session_fn *fill, char **made) {
+um_status mirror_create(request *asked, session_fn *fill) {
+    const um_type *type = asked->type;
+    const void *root = asked->root;
+    const um_options *options = asked->options;
     int device = 0;
-    TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT | TAKES_STREAM, &device));
+    TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT | TAKES_STREAM | TAKES_DENSE, &device));
     TRY(request_require_root(type, root));
     mirror *fresh = malloc(sizeof *fresh);
     if (!fresh) return fail_no_memory();
-    *fresh = (mirror){.record.head = {release_mirror, request_count(options, type, root)},
-                      .record.find_room = mirror_find_room,
-                      .type = type,
-                      .host_root = root,
-                      .device = device};
-    um_status status = run_session(fresh, options, request_context(options, root), fill, NULL);
-    if (status == UM_OK) status = undo_note_block(fresh->map.at->memory);
+    place where;
+    place_in_um(root, &where);
+
+    *fresh =
+        (mirror){.record.head = {release_mirror, request_count(options, type, root)},
+                 .record.find_room = find_room,
+                 .type = type,
+                 .host_root = root,
+                 .device = device,
+                 .is_dense = options_given(options) & TAKES_DENSE && options->dense,
+                 .is_whole_block = place_is_handle(&where, root) && options->count == UM_NO_COUNT_};
+    um_status status =
+        run_session(fresh, options, request_context(options, root), (part_request){0}, fill, NULL);
+    if (status == UM_OK) status = undo_note_block(fresh->space.extents.at->memory);
     if (status == UM_OK)
-        *made = fresh->record.root;
+        asked->made = fresh->record.root;
     else
         release_mirror(&fresh->record.head, current_call->site);
     return status;

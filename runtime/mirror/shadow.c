@@ -2,143 +2,240 @@
 
 #include <string.h>
 
+#include "base/threads.h"
+#include "image/gather.h"
 #include "walk/scan.h"
 
-enum {
-    WORD = sizeof(uintptr_t),
-    WORD_BITS = 64,
-    MASKS_PER_WINDOW = WINDOW_SIZE / WORD / WORD_BITS
-};
+/* Positions keep the low bits of their offsets, so that annotations read aligned values. */
+enum { WORD = sizeof(uintptr_t), ALIGN = 256 };
 
-/* The shadow's address ends in the same bits as the mirror's. So relocation leaves alone a small
- * number that a union has put over the low bytes of a pointer. */
-static um_status make_room(shadow *copy) {
-    const size_t windows = plan_window_count(copy->plan);
-    const size_t align = copy->plan->align > WINDOW_SIZE ? copy->plan->align : WINDOW_SIZE;
-    TRY(VECTOR_RESERVE(copy->storage, copy->plan->size + align));
-    TRY(VECTOR_RESERVE(copy->relocated, windows * MASKS_PER_WINDOW));
-    TRY(VECTOR_ZEROS(copy->is_fetched, windows));
-    const uintptr_t home = (uintptr_t)copy->call->route.map->at->memory;
-    copy->bytes = copy->storage.at + ((home - (uintptr_t)copy->storage.at) & (align - 1));
+static um_status add_regions(shadow *copy, range_list *spans) {
+    TRY(ranges_sort(spans));
+    copy->size = 0;
+    for (const range *each = spans->at; each < spans->at + spans->count; each++) {
+        region *last = copy->regions.count ? &copy->regions.at[copy->regions.count - 1] : NULL;
+        if (!last || each->key > last->bytes.offset + last->bytes.size + ALIGN) {
+            const size_t position = (copy->size / ALIGN + 1) * ALIGN + each->key % ALIGN;
+            VECTOR_PUSH(copy->regions, (region){{each->key, 0}, position});
+            last = &copy->regions.at[copy->regions.count - 1];
+        }
+        if (each->key + each->length > last->bytes.offset + last->bytes.size)
+            last->bytes.size = each->key + each->length - last->bytes.offset;
+        copy->size = last->position + last->bytes.size + 1;
+    }
     return UM_OK;
 }
 
-static void relocate(shadow *copy, size_t index) {
-    const image_map *map = copy->call->route.map;
-    uint64_t *masks = &copy->relocated.at[index * MASKS_PER_WINDOW];
-    char *bytes = copy->bytes + index * WINDOW_SIZE;
-    const size_t words = plan_window_size(copy->plan, index) / WORD;
-    memset(masks, 0, MASKS_PER_WINDOW * sizeof *masks);
-    memory_tool_hush(true);
-    for (size_t i = 0; i < words; i++) {
-        size_t offset = 0;
-        if (!image_offset(map, (uintptr_t)scan_pointer(bytes + i * WORD), &offset) ||
-            offset >= copy->plan->size)
-            continue;
-        const char *inside = copy->bytes + offset;
-        memcpy(bytes + i * WORD, &inside, WORD);
-        masks[i / WORD_BITS] |= UINT64_C(1) << i % WORD_BITS;
-    }
-    memory_tool_hush(false);
+um_status shadow_open(shadow *copy, range_list *spans) {
+    copy->size = space_end(copy->route->space);
+    TRY(VECTOR_ZEROS(copy->is_fetched, (copy->size + WINDOW_SIZE - 1) / WINDOW_SIZE));
+    if (spans) TRY(add_regions(copy, spans));
+    TRY(VECTOR_RESERVE(copy->storage, copy->size + ALIGN));
+    TRY(VECTOR_RESERVE(copy->holes, copy->size / 8 + 2 * WORD));
+    copy->bytes = copy->storage.at + -(uintptr_t)copy->storage.at % ALIGN;
+    return UM_OK;
 }
 
-static bool wants(const void *job, size_t index) {
+size_t shadow_search(const shadow *copy, size_t offset) {
+    const region *low = copy->regions.at;
+    for (const region *high = low + copy->regions.count; high - low > 1;) {
+        const region *middle = low + (high - low) / 2;
+        *(middle->bytes.offset <= offset ? &low : &high) = middle;
+    }
+    return low->position + (offset - low->bytes.offset);
+}
+
+void shadow_release(shadow *copy) {
+    VECTOR_RELEASE(copy->regions);
+    VECTOR_RELEASE(copy->storage);
+    VECTOR_RELEASE(copy->holes);
+    VECTOR_RELEASE(copy->is_fetched);
+    copy->bytes = NULL;
+}
+
+/* ---- Fetching ---- */
+
+static bool wants(const void *job, size_t window) {
     const shadow *copy = job;
-    return !copy->is_fetched.at[index] &&
-           (copy->wants_all || copy->plan->windows.at[index].is_shape);
+    return !copy->is_fetched.at[window] &&
+           table_window_has(copy->table, window,
+                            copy->wants_all ? WINDOW_HAS_ROOM : WINDOW_HAS_SHAPE);
+}
+
+static void clear_holes(shadow *copy, span bytes) {
+    const size_t position = shadow_position(copy, bytes.offset);
+    memset(&copy->holes.at[position / 8], 0, (position % 8 + bytes.size + 7) / 8);
 }
 
 /* `from` is NULL for a window that lies outside the parts. */
-static void take(void *job, size_t index, const char *from) {
+static void take(void *job, size_t window, const char *from) {
     shadow *copy = job;
-    const route *way = &copy->call->route;
-    const size_t start = index * WINDOW_SIZE;
-    if (copy->call->has_part) plan_gather(copy->plan, index, way->map, copy->bytes + start);
-    part_cursor cursor = route_parts_in(way, start, start + WINDOW_SIZE);
-    for (span part; from && part_cursor_next(&cursor, &part);)
-        memcpy(copy->bytes + part.offset, from + (part.offset - start), part.size);
-    relocate(copy, index);
-    copy->is_fetched.at[index] = true;
+    const size_t start = window * WINDOW_SIZE;
+    if (copy->fills_from_host) {
+        const span all = {start,
+                          copy->size - start < WINDOW_SIZE ? copy->size - start : WINDOW_SIZE};
+        table_gather(copy->table, copy->route->space, all, copy->bytes + start);
+        clear_holes(copy, all);
+    }
+    part_cursor cursor = route_parts_in(copy->route, start, start + WINDOW_SIZE);
+    for (span part; from && part_cursor_next(&cursor, &part);) {
+        memcpy(shadow_at(copy, part.offset), from + (part.offset - start), part.size);
+        clear_holes(copy, part);
+    }
+    copy->is_fetched.at[window] = true;
 }
 
 um_status shadow_fetch(shadow *copy, span wanted, bool wants_all) {
-    if (!copy->bytes) TRY(make_room(copy));
     copy->wants_all = wants_all;
     size_t first = wanted.offset / WINDOW_SIZE;
     const size_t end = (wanted.offset + wanted.size + WINDOW_SIZE - 1) / WINDOW_SIZE;
-    while (first < end && !wants(copy, first)) first++;
+    while (copy->regions.count == 0 && first < end && !wants(copy, first)) first++;
     if (first == end) return UM_OK;
-    TRY(transfer_download(&copy->call->route, &(download){first, end, wants, take, copy}));
-    for (size_t i = first; i < end; i++)
+    TRY(transfer_download(copy->route, &(download){first, end, wants, take, copy}));
+    for (size_t i = first; copy->fills_from_host && i < end; i++)
         if (wants(copy, i)) take(copy, i, NULL);
     return UM_OK;
 }
 
-bool shadow_offset(const shadow *copy, const char *pointer, size_t *offset) {
-    *offset = (uintptr_t)pointer - (uintptr_t)copy->bytes;
-    return *offset < copy->plan->size ||
-           image_offset(copy->call->route.map, (uintptr_t)pointer, offset);
+/* ---- Links ---- */
+
+void shadow_mark(shadow *copy, size_t position, size_t size, bool are_holes) {
+    for (const size_t end = position + size; position < end; position += 8 - position % 8) {
+        const size_t count = end - position < 8 ? end - position : 8;
+        const uint8_t bits = (uint8_t)(((1U << count) - 1) << position % 8);
+        uint8_t *byte = &copy->holes.at[position / 8];
+        if (bits == UINT8_MAX)
+            __atomic_store_n(byte, are_holes ? bits : 0, __ATOMIC_RELAXED);
+        else if (are_holes)
+            __atomic_fetch_or(byte, bits, __ATOMIC_RELAXED);
+        else
+            __atomic_fetch_and(byte, (uint8_t)~bits, __ATOMIC_RELAXED);
+    }
 }
 
-/* The next relocated word from *offset on, before `end`. */
-static bool next_relocated(const shadow *copy, size_t *offset, size_t end) {
-    size_t word = (*offset + WORD - 1) / WORD;
-    while (word * WORD < end) {
-        const size_t index = word * WORD / WINDOW_SIZE;
-        if (!copy->is_fetched.at[index]) {
-            word = (index + 1) * WINDOW_SIZE / WORD;
-            continue;
-        }
-        const uint64_t rest = copy->relocated.at[word / WORD_BITS] >> word % WORD_BITS;
-        if (rest) {
-            *offset = (word + (size_t)__builtin_ctzl(rest)) * WORD;
-            return *offset < end;
-        }
-        word += WORD_BITS - word % WORD_BITS;
+/* What lies outside a shadow of parts is read on the host. */
+static inline const char *relocated(const shadow *copy, const edge *link) {
+    const size_t offset = edge_offset(link);
+    if (copy->regions.count == 0) return copy->bytes + offset;
+    part_cursor cursor = route_parts_in(copy->route, offset - (offset > 0), offset + 1);
+    span part;
+    return part_cursor_next(&cursor, &part) ? shadow_at(copy, offset) : link->target;
+}
+
+/* Two edges may have one slot, and so may two threads. */
+static inline bool take_link(shadow *copy, const edge *link) {
+    if (!link->type || !type_is(link->type, KINDS_RELOCATED | KIND_BIT(HOST)) ||
+        link->type->kind == UM_KIND_ROOT || edge_is_retired(link))
+        return true;
+    const size_t position = shadow_position(copy, graph_slot_offset(&copy->table->graph, link));
+    if (link->type->kind != UM_KIND_HOST) {
+        char *slot = copy->bytes + position;
+        const char **word = position % WORD ? NULL : (const char **)(void *)slot;
+        const char *now = word ? __atomic_load_n(word, __ATOMIC_RELAXED) : scan_pointer(slot);
+        const char *inside = relocated(copy, link);
+        if (now != space_address(copy->route->space, edge_offset(link)) &&
+            (now != inside || inside == link->target))
+            return false;
+        if (word)
+            __atomic_store_n(word, inside, __ATOMIC_RELAXED);
+        else
+            memcpy(slot, &inside, WORD);
     }
+    shadow_mark(copy, position, link->type->size, true);
+    return true;
+}
+
+typedef struct taking {
+    shadow *shadow;
+    const uint32_t *edges;
+    slicing slices;
+    atomic_bool has_changed;
+} taking;
+
+static um_status take_slice(void *shared, size_t slice) {
+    taking *job = shared;
+    const table *of = job->shadow->table;
+    bool is_same = true;
+    memory_tool_hush(true);
+    for (size_t i = slice_start(job->slices, slice), end = slice_start(job->slices, slice + 1);
+         i < end; i++)
+        is_same &= take_link(job->shadow, table_edge(of, job->edges ? job->edges[i] : i));
+    memory_tool_hush(false);
+    if (!is_same) atomic_store(&job->has_changed, true);
+    return UM_OK;
+}
+
+bool shadow_take_links(shadow *copy, const uint32_t *edges, size_t count) {
+    taking job = {.shadow = copy, .edges = edges, .slices = threads_slice(count)};
+    threads_run_slices(take_slice, &job, job.slices);
+    return !atomic_load(&job.has_changed);
+}
+
+/* ---- Writing ---- */
+
+typedef struct dead_links {
+    shadow *shadow;
+    span within;  /* positions */
+    size_t shift; /* from offsets to those */
+    const um_type *item;
+    size_t element; /* its position */
+} dead_links;
+
+static bool spare_dead_link(void *shared, leaf link) {
+    const dead_links *job = shared;
+    const size_t position = job->element + link.offset;
+    const bool is_whole = job->shadow->regions.count == 0 ||
+                          route_covers(job->shadow->route, position - job->shift, WORD);
+    size_t offset = 0;
+    const bool is_device_address =
+        type_is(link.type, KINDS_RELOCATED) && is_whole &&
+        space_offset(job->shadow->route->space,
+                     (uintptr_t)scan_pointer(job->shadow->bytes + position), &offset);
+    if ((link.type->kind != UM_KIND_HOST && !is_device_address) ||
+        type_is_ambiguous(job->item, link))
+        return false;
+    const size_t first = position > job->within.offset ? position : job->within.offset;
+    size_t end = job->within.offset + job->within.size;
+    if (position + link.type->size < end) end = position + link.type->size;
+    shadow_mark(job->shadow, first, end - first, true);
     return false;
 }
 
-void shadow_set_pointer(shadow *copy, size_t offset, const char *pointer) {
-    memcpy(copy->bytes + offset, &pointer, WORD);
-    const size_t word = offset / WORD;
-    if (offset % WORD == 0)
-        __atomic_fetch_and(&copy->relocated.at[word / WORD_BITS],
-                           ~(UINT64_C(1) << word % WORD_BITS), __ATOMIC_RELAXED);
-}
-
-void shadow_each_loose_word(shadow *copy, const graph *in, void (*settle)(void *job, loose_word),
-                            void *job) {
-    size_t any = 0;
-    if (!next_relocated(copy, &any, copy->plan->size)) return;
-    for (const edge *each = in->edges.at; each < in->edges.at + in->edges.count; each++) {
-        if (!edge_has_range(each) || !(each->type->element->flags & UM_HAS_LINKS)) continue;
-        const um_type *item = each->type->element;
-        const size_t start = edge_offset(each);
-        const size_t first = each->type->kind == UM_KIND_TAIL ? graph_slot_offset(in, each) : start;
-        for (size_t at = first; next_relocated(copy, &at, start + each->live); at++) {
-            const size_t within = (at - first) % item->size;
-            if (type_has_pointer_at(item, within))
-                settle(job, (loose_word){at, each->target + (at - start),
-                                         !type_has_only_pointer_at(item, within)});
+/* A link that is live has an edge. These are found by their type. */
+static void spare_dead_links(shadow *copy, const table *in, span bytes) {
+    const size_t shift = shadow_position(copy, bytes.offset) - bytes.offset;
+    dead_links job = {.shadow = copy, .within = {bytes.offset + shift, bytes.size}, .shift = shift};
+    search ranges = {0};
+    search_for(&ranges, &in->by_offset, bytes.offset, bytes.size - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(&ranges)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        job.item = own->type->element;
+        if (!edge_is_holder(own) || !(job.item->flags & UM_HAS_LINKS)) continue;
+        const size_t size = element_size(job.item);
+        size_t at = edge_offset(own) + table_head(in, own);
+        size_t end = edge_offset(own) + own->live;
+        if (end > bytes.offset + bytes.size) end = bytes.offset + bytes.size;
+        if (at < bytes.offset) at += (bytes.offset - at) / size * size;
+        for (; at < end; at += size) {
+            const size_t from = at < bytes.offset ? bytes.offset - at : 0;
+            job.element = at + shift;
+            if (end - at > from)
+                type_visit(job.item, (span){from, end - at - from}, spare_dead_link, &job);
         }
     }
 }
 
-static void keep_hosts_pointer(void *copy, loose_word word) {
-    if (!word.may_be_data) shadow_set_pointer(copy, word.offset, scan_pointer(word.host));
-}
-
-void shadow_restore_data(shadow *copy, const graph *in) {
-    shadow_each_loose_word(copy, in, keep_hosts_pointer, copy);
-    for (size_t at = 0; next_relocated(copy, &at, copy->plan->size);) {
-        const size_t offset = (size_t)(scan_pointer(copy->bytes + at) - copy->bytes);
-        shadow_set_pointer(copy, at, image_address(copy->call->route.map, offset));
+void shadow_write(shadow *copy, const table *changed, size_t window) {
+    const table *const tables[] = {copy->table, changed};
+    const size_t count = changed ? 2 : 1;
+    part_cursor cursor =
+        route_parts_in(copy->route, window * WINDOW_SIZE, (window + 1) * WINDOW_SIZE);
+    for (span part; part_cursor_next(&cursor, &part);) {
+        const size_t position = shadow_position(copy, part.offset);
+        for (size_t i = 0; i < count; i++)
+            if (table_window_has(tables[i], window, WINDOW_HAS_CONDITIONS))
+                spare_dead_links(copy, tables[i], part);
+        for (size_t i = 0; i < count; i++)
+            table_scatter(tables[i], part, copy->bytes + position, &copy->holes.at[position / 8]);
     }
-}
-
-void shadow_release(shadow *copy) {
-    VECTOR_RELEASE(copy->storage);
-    VECTOR_RELEASE(copy->relocated);
-    VECTOR_RELEASE(copy->is_fetched);
 }

@@ -1,57 +1,71 @@
-/* A copy on the host of the device's image, in which a pull is validated before anything is
- * written. Windows are fetched as they are needed.
+/* A copy on the host of the device's image, or of a part of it, in which a pull is validated before
+ * anything is written. Windows are fetched as they are needed.
  *
- * Annotations must find pointers that they can follow and compare, before it is known which words
- * are pointers. So every word that holds an address in the mirror is made to point into the shadow,
- * and those that prove to be data are put back. */
+ * Annotations must find pointers that they can follow and compare, so those are relocated to lead
+ * into the shadow. Which words are pointers is asked of the table and the types, never of their
+ * bits. A relocated pointer is a hole until it is settled, as is a UM_HOST field: a pull stores to
+ * no hole. */
 #ifndef UM_MIRROR_SHADOW_H
 #define UM_MIRROR_SHADOW_H
 
-#include "mirror/mirror.h"
+#include "mirror/session.h"
 
+/* Bytes of the image, and where in the shadow they start. */
+typedef struct region {
+    span bytes;
+    size_t position;
+} region;
+
+/* The caller sets the route and the table, and zeroes the rest. */
 typedef struct shadow {
-    session *call;
-    const plan *plan;
-    char *bytes; /* NULL until the first fetch */
+    route *route;
+    const table *table;
+    VECTOR(region) regions; /* by rising offset; without any, a position is an offset */
+    bool fills_from_host;   /* what lies outside the route's parts */
+    char *bytes;
+    size_t size;
     VECTOR(char) storage;
-    VECTOR(uint64_t) relocated; /* a bit for each word of the fetched windows */
+    VECTOR(uint8_t) holes; /* a bit for each position */
     VECTOR(bool) is_fetched;
     bool wants_all; /* not only the windows that a walk reads */
 } shadow;
 
-/* Fetches the windows that the span touches. Outside a .part it takes the host's bytes, so the
- * shadow is what the host's graph would become. */
+/* Makes room for the whole image, or for these spans of it, which it sorts. */
+um_status shadow_open(shadow *copy, range_list *spans);
+
+/* Fetches the route's parts in the windows that the span touches. */
 um_status shadow_fetch(shadow *copy, span wanted, bool wants_all);
-
-static inline bool shadow_has(const shadow *copy, size_t window_index) {
-    return copy->bytes && copy->is_fetched.at[window_index];
-}
-
-/* The offset that a pointer from the shadow stands for, whether it was relocated or not. */
-bool shadow_offset(const shadow *copy, const char *pointer, size_t *offset);
-
-/* A word that is still relocated, and lies where its element's type can have a pointer. */
-typedef struct loose_word {
-    size_t offset;
-    const char *host; /* the word's own address there */
-    bool may_be_data; /* in another arm of a union */
-} loose_word;
-
-/* Calls `settle` for each such word in the live ranges of a graph whose targets are the host's. */
-void shadow_each_loose_word(shadow *copy, const graph *in, void (*settle)(void *job, loose_word),
-                            void *job);
-
-/* Settles the pointer at an offset. Threads may settle different ones. */
-void shadow_set_pointer(shadow *copy, size_t offset, const char *pointer);
-
-/* Ends the settling for the graph that the host is to have. A pointer that is out of use keeps the
- * host's bytes in place of a device address, and every other relocated word is put back. */
-void shadow_restore_data(shadow *copy, const graph *in);
 
 void shadow_release(shadow *copy);
 
-/* For a device graph that has changed shape: validates it against the mirror's plan, settles its
- * pointers as the host's, and gives the plan of the host's graph once that is written. */
-um_status shadow_translate(shadow *copy, plan **changed);
+static inline bool shadow_has(const shadow *copy, size_t window) {
+    return copy->bytes && copy->is_fetched.at[window];
+}
+
+size_t shadow_search(const shadow *copy, size_t offset);
+
+/* For an offset that lies in the shadow, or just past a region of it. */
+static inline size_t shadow_position(const shadow *copy, size_t offset) {
+    return copy->regions.count ? shadow_search(copy, offset) : offset;
+}
+
+static inline char *shadow_at(const shadow *copy, size_t offset) {
+    return copy->bytes + shadow_position(copy, offset);
+}
+
+static inline bool shadow_is_hole(const shadow *copy, size_t position) {
+    return copy->holes.at[position / 8] >> position % 8 & 1;
+}
+
+/* Threads may mark different bytes at once. */
+void shadow_mark(shadow *copy, size_t position, size_t size, bool are_holes);
+
+/* Relocates the pointers that are as the table has them, and makes holes of them and of UM_HOST
+ * fields: for the listed edges, or with NULL for all. Tells whether every pointer was. */
+bool shadow_take_links(shadow *copy, const uint32_t *edges, size_t count);
+
+/* Writes a fetched window to the host: what was live, and what is by `changed`, if that is set. No
+ * device address gets into a pointer that is out of use, and nothing into such a UM_HOST field. */
+void shadow_write(shadow *copy, const table *changed, size_t window);
 
 #endif

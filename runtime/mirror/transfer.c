@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/threads.h"
+#include "image/gather.h"
 #include "mirror/stages.h"
 
 enum {
@@ -29,8 +30,10 @@ typedef struct run {
 
 typedef struct transfer {
     route *route;
-    const plan *plan;       /* of an upload */
+    const table *table;     /* of an upload */
     const download *wanted; /* or else */
+    void (*begin)(void *job);
+    void *job;
     VECTOR(run) runs;
     VECTOR(uint32_t) tasks; /* a run's index times RUN_WINDOWS, plus a window in it */
     VECTOR(span) zeros;     /* windows of an upload that need no stage */
@@ -66,6 +69,20 @@ bool part_cursor_next(part_cursor *cursor, span *found) {
     return true;
 }
 
+bool route_covers(const route *way, size_t offset, size_t size) {
+    part_cursor cursor = route_parts_in(way, offset, offset + size);
+    span part;
+    return part_cursor_next(&cursor, &part) && part.size == size;
+}
+
+um_status route_select_all(route *way) {
+    const extent *all = way->space->extents.at;
+    way->parts.count = 0;
+    for (const extent *each = all; each < all + way->space->extents.count; each++)
+        VECTOR_PUSH(way->parts, (span){each->offset, each->size});
+    return UM_OK;
+}
+
 size_t transfer_width(size_t windows) {
     const size_t threads =
         settings_get()->threads < MAX_WIDTH ? settings_get()->threads : MAX_WIDTH;
@@ -75,29 +92,29 @@ size_t transfer_width(size_t windows) {
 
 /* `bytes` is the place in a stage, or NULL for zeros. */
 static um_status queue(const transfer *job, char *memory, char *bytes, size_t size) {
-    route *way = job->route;
-    if (!job->plan)
+    const route *way = job->route;
+    if (!job->table)
         return backend_copy(way->device, way->stream, COPY_TO_HOST, bytes, memory, size);
-    TRY(bytes ? backend_copy(way->device, way->stream, COPY_TO_DEVICE, memory, bytes, size)
-              : backend_zero(way->device, way->stream, memory, size));
-    atomic_store_explicit(&way->has_written, true, memory_order_relaxed);
+    return bytes ? backend_copy(way->device, way->stream, COPY_TO_DEVICE, memory, bytes, size)
+                 : backend_zero(way->device, way->stream, memory, size);
+}
+
+/* No part lies in two extents. */
+static um_status queue_run(const transfer *job, const run *of, char *bytes) {
+    const size_t from = of->first * WINDOW_SIZE;
+    part_cursor cursor = route_parts_in(job->route, from, from + of->count * WINDOW_SIZE);
+    for (span part; part_cursor_next(&cursor, &part);)
+        TRY(queue(job, space_address(job->route->space, part.offset),
+                  bytes ? bytes + (part.offset - from) : NULL, part.size));
     return UM_OK;
 }
 
-static um_status queue_run(const transfer *job, const run *of, char *bytes) {
-    const image_map *map = job->route->map;
-    const size_t from = of->first * WINDOW_SIZE;
-    part_cursor cursor = route_parts_in(job->route, from, from + of->count * WINDOW_SIZE);
-    for (span part; part_cursor_next(&cursor, &part);) {
-        for (const extent *each = map->at; each < map->at + map->count; each++) {
-            const span shared =
-                overlap(each->offset, each->size, part.offset, part.offset + part.size);
-            if (shared.size == 0) continue;
-            TRY(queue(job, each->memory + (shared.offset - each->offset),
-                      bytes ? bytes + (shared.offset - from) : NULL, shared.size));
-        }
-    }
-    return UM_OK;
+static void fill_window(const transfer *job, size_t window, char *bytes) {
+    const size_t from = window * WINDOW_SIZE;
+    part_cursor cursor = route_parts_in(job->route, from, from + WINDOW_SIZE);
+    for (span part; part_cursor_next(&cursor, &part);)
+        (part.size == WINDOW_SIZE && job->runs.count > 1 ? table_gather_past_caches : table_gather)(
+            job->table, job->route->space, part, bytes + (part.offset - from));
 }
 
 static stage *stage_of(const transfer *job, size_t index) {
@@ -139,15 +156,13 @@ static um_status move_window(transfer *job, size_t index, size_t within) {
     if (within == 0) TRY(make_ready(job, index));
     if (!await(job, &of->is_ready)) return UM_OK;
     char *bytes = stage_of(job, index)->bytes + within * WINDOW_SIZE;
-    if (job->plan && job->runs.count > 1)
-        plan_gather_past_caches(job->plan, of->first + within, job->route->map, bytes);
-    else if (job->plan)
-        plan_gather(job->plan, of->first + within, job->route->map, bytes);
+    if (job->table)
+        fill_window(job, of->first + within, bytes);
     else
         job->wanted->take(job->wanted->job, of->first + within, bytes);
     if (atomic_fetch_add(&of->done, 1) + 1 < of->count) return UM_OK;
 
-    const size_t due = job->plan ? index : index + job->ring_size;
+    const size_t due = job->table ? index : index + job->ring_size;
     if (due < job->runs.count) TRY(send(job, due));
     atomic_store(&of->is_passed, true);
     return UM_OK;
@@ -164,10 +179,11 @@ static um_status run_task(void *shared, size_t task) {
 static um_status move_runs(transfer *job) {
     const route *way = job->route;
     /* Copies that are left in a stream may be held up for long, and the caller should not be. */
-    const size_t most = job->plan && way->is_queued ? MAX_STAGES : RING_STAGES;
+    const size_t most = job->table && way->is_queued ? MAX_STAGES : RING_STAGES;
     job->ring_size = job->runs.count < most ? job->runs.count : most;
     job->is_brief = job->runs.count == 1 && !way->is_queued;
     TRY(stages_take(way->device, job->ring, &job->ring_size));
+    if (job->begin) job->begin(job->job);
     um_status status = UM_OK;
     for (size_t i = 0; job->wanted && i < job->ring_size && status == UM_OK; i++)
         status = send(job, i);
@@ -179,9 +195,9 @@ static um_status move_runs(transfer *job) {
     return status;
 }
 
-static bool is_all_zero(const plan *of, size_t index) {
-    return !plan_has_pieces(of, index, PIECES_WRITABLE) &&
-           !plan_has_pieces(of, index, PIECES_CONST);
+static bool is_all_spare(const table *of, size_t window) {
+    return table_window_has(of, window, WINDOW_HAS_ROOM) &&
+           !table_window_has(of, window, WINDOW_HAS_LIVE);
 }
 
 static um_status add_window(transfer *job, size_t index) {
@@ -202,12 +218,15 @@ static um_status list_windows(transfer *job, size_t first, size_t end) {
         if (part.offset / WINDOW_SIZE > next) next = part.offset / WINDOW_SIZE;
         while (next < stop) {
             span zeros = {.offset = next};
-            for (; job->plan && next < stop && is_all_zero(job->plan, next); next++) zeros.size++;
+            for (; job->table && next < stop && is_all_spare(job->table, next); next++)
+                zeros.size++;
             if (zeros.size > 0) {
                 VECTOR_PUSH(job->zeros, zeros);
                 continue;
             }
-            if (job->plan || job->wanted->wants(job->wanted->job, next)) TRY(add_window(job, next));
+            if (job->table ? table_window_has(job->table, next, WINDOW_HAS_LIVE)
+                           : job->wanted->wants(job->wanted->job, next))
+                TRY(add_window(job, next));
             next++;
         }
     }
@@ -221,11 +240,12 @@ static um_status move_windows(transfer *job, size_t first, size_t end) {
     VECTOR_ON(job->tasks, few_tasks);
     um_status status = list_windows(job, first, end);
     if (status == UM_OK && job->runs.count > 0) status = move_runs(job);
+    if (status == UM_OK && job->runs.count == 0 && job->begin) job->begin(job->job);
     for (size_t i = 0; status == UM_OK && i < job->zeros.count; i++)
         status = queue_run(
             job, &(run){.first = job->zeros.at[i].offset, .count = job->zeros.at[i].size}, NULL);
     const bool has_waited = job->is_brief && job->zeros.count == 0;
-    if (status == UM_OK && job->plan && !job->route->is_queued && !has_waited)
+    if (status == UM_OK && job->table && !job->route->is_queued && !has_waited)
         status = backend_wait_stream(job->route->device, job->route->stream, UM_NO_NUMBER_);
     VECTOR_RELEASE(job->runs);
     VECTOR_RELEASE(job->tasks);
@@ -233,8 +253,9 @@ static um_status move_windows(transfer *job, size_t first, size_t end) {
     return status;
 }
 
-um_status transfer_upload(route *way, const plan *from) {
-    return move_windows(&(transfer){.route = way, .plan = from}, 0, plan_window_count(from));
+um_status transfer_upload(route *way, const table *from, void (*begin)(void *job), void *job) {
+    return move_windows(&(transfer){.route = way, .table = from, .begin = begin, .job = job}, 0,
+                        from->windows.count);
 }
 
 um_status transfer_download(route *way, const download *wanted) {

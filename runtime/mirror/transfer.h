@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "backend/backend.h"
-#include "image/plan.h"
+#include "image/table.h"
 
 typedef VECTOR(span) span_list;
 
@@ -13,9 +13,8 @@ typedef struct route {
     int device;
     backend_stream *stream;
     bool is_queued; /* an upload is left in the stream, not waited for */
-    const image_map *map;
-    span_list parts;         /* all that may be copied: in order, and apart */
-    atomic_bool has_written; /* to the device */
+    const space *space;
+    span_list parts; /* all that may be copied: in order, and apart */
 } route;
 
 /* Goes through the stretches of parts that lie in [from, end). */
@@ -27,7 +26,14 @@ typedef struct part_cursor {
 part_cursor route_parts_in(const route *way, size_t from, size_t end);
 bool part_cursor_next(part_cursor *cursor, span *found);
 
-um_status transfer_upload(route *way, const plan *from);
+/* Whether these bytes lie in one of the parts. */
+bool route_covers(const route *way, size_t offset, size_t size);
+
+um_status route_select_all(route *way);
+
+/* Calls `begin`, unless it is NULL, once it has all that it needs; it reads the table's windows
+ * before that, and the rest after. */
+um_status transfer_upload(route *way, const table *from, void (*begin)(void *job), void *job);
 
 typedef struct download {
     size_t first, end; /* windows */

@@ -1,56 +1,175 @@
-/* Walks a device graph that a kernel has reshaped, holds it against the room that the host has, and
- * turns it into the host's graph. */
-#include "mirror/shadow.h"
-#include "walk/link.h"
+#include "mirror/translate.h"
+
 #include "walk/walk.h"
 
-typedef struct saved_word {
-    char *at;
-    const char *value;
-} saved_word;
+enum { WORD = sizeof(uintptr_t) };
 
-typedef struct translator {
+typedef enum room_use { ROOM_UNUSED, ROOM_POINTED_INTO, ROOM_TAKEN } room_use;
+
+typedef struct translator translator;
+
+/* Scans one struct to see which of its links are live. */
+typedef struct chooser {
+    scanner scan;
+    translator *job;
+} chooser;
+
+struct translator {
     walker walk;
     shadow *shadow;
-    plan *fresh;
-    rooms rooms;                  /* of the graph as it was */
-    VECTOR(const char *) origins; /* where each of those is on the host */
-    VECTOR(saved_word) unaligned; /* relocated for the walk alone */
-} translator;
+    const table *old;
+    table *fresh;
+    rooms rooms;           /* of the old table */
+    range_list origins;    /* the edge of each of those */
+    VECTOR(uint8_t) uses;  /* and its room_use */
+    VECTOR(size_t) wanted; /* rooms that are used, but not yet looked into */
 
-static um_status add_rooms(translator *job, const graph *old, const range_list *ranges) {
-    TRY(VECTOR_RESERVE(job->origins, ranges->count));
-    TRY(VECTOR_RESERVE(job->rooms.spans, ranges->count));
-    for (const range *each = ranges->at; each < ranges->at + ranges->count; each++) {
-        if (rooms_add(job->rooms.spans.at, &job->rooms.spans.count,
-                      (span){each->key, range_room(old, each)}))
-            job->origins.at[job->rooms.spans.count - 1] = old->edges.at[each->edge].target;
+    chooser chooser;
+    const um_type *item; /* that was opened last */
+    bool has_conditions;
+    size_t element;
+    const char *host;     /* of that element, if it is one of the old table's */
+    VECTOR(size_t) slots; /* of the live pointers in such elements */
+    um_status failure;
+};
+
+/* ---- Relocating ---- */
+
+static void store(const shadow *copy, size_t slot, const char *pointer) {
+    memcpy(copy->bytes + slot, &pointer, WORD);
+}
+
+/* The offset that a slot leads to, if it has been relocated. */
+static bool read_relocated(const shadow *copy, size_t slot, size_t *offset) {
+    *offset = (uintptr_t)scan_pointer(copy->bytes + slot) - (uintptr_t)copy->bytes;
+    return shadow_is_hole(copy, slot) && *offset < copy->size;
+}
+
+static void relocate(translator *job, const um_type *type, size_t slot, bool is_live) {
+    shadow *copy = job->shadow;
+    size_t offset = 0;
+    if (type->kind == UM_KIND_HOST) shadow_mark(copy, slot, type->size, true);
+    if (!type_is(type, KINDS_RELOCATED)) return;
+    if (!shadow_is_hole(copy, slot)) {
+        if (!space_offset(copy->route->space, (uintptr_t)scan_pointer(copy->bytes + slot), &offset))
+            return;
+        store(copy, slot, copy->bytes + offset);
+        shadow_mark(copy, slot, WORD, true);
     }
-    return rooms_finish(&job->rooms);
+    if (!is_live || !job->host || job->failure != UM_OK) return;
+    job->failure = VECTOR_RESERVE(job->slots, job->slots.count + 1);
+    if (job->failure == UM_OK) job->slots.at[job->slots.count++] = slot;
 }
 
-static um_status list_rooms(translator *job) {
-    const graph *old = &job->shadow->plan->graph;
-    range_list ranges = {0};
-    um_status status = ranges_of(old, RANGES_BY_OFFSET, &ranges);
-    if (status == UM_OK) status = add_rooms(job, old, &ranges);
-    VECTOR_RELEASE(ranges);
-    return status;
+/* Until it is known which arm of a union is live, its bytes are as the device has them. */
+static bool open_pointer(void *shared, leaf link) {
+    translator *job = shared;
+    shadow *copy = job->shadow;
+    const size_t slot = job->element + link.offset;
+    size_t offset = 0;
+    if (!type_is(link.type, KINDS_RELOCATED)) return false;
+    if (!type_is_ambiguous(job->item, link)) {
+        relocate(job, link.type, slot, !job->has_conditions);
+    } else if (read_relocated(copy, slot, &offset)) {
+        store(copy, slot, space_address(copy->route->space, offset));
+        shadow_mark(copy, slot, WORD, false);
+    }
+    return false;
 }
+
+/* A UM_HOST field stays as the host has it, so that is what annotations must see. */
+static bool open_host_field(void *shared, leaf link) {
+    translator *job = shared;
+    if (link.type->kind != UM_KIND_HOST) return false;
+    const span field = {link.offset, link.type->size};
+    const bool is_ambiguous = type_is_ambiguous(job->item, link);
+    shadow_mark(job->shadow, job->element + field.offset, field.size, !is_ambiguous);
+    if (!is_ambiguous && job->host && type_is_read(job->item, field, false))
+        memcpy(job->shadow->bytes + job->element + field.offset, job->host + field.offset,
+               field.size);
+    return false;
+}
+
+static um_status take_chosen(scanner *scan, const um_type *type, const char *slot) {
+    translator *job = ((chooser *)scan)->job;
+    relocate(job, type, (size_t)(slot - job->shadow->bytes), true);
+    return UM_OK;
+}
+
+static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
+    (void)scan, (void)type, (void)at;
+    return UM_OK;
+}
+
+/* Relocates the pointers of one value, before any annotation subtracts or follows them. */
+static um_status open_value(translator *job, const um_type *item, size_t offset,
+                            const frame *frames) {
+    if (item != job->item) job->has_conditions = type_has_conditions(item);
+    job->item = item;
+    job->element = offset;
+    const span all = {0, type_span(item, 1)};
+    type_visit(item, all, open_pointer, job);
+    type_visit(item, all, open_host_field, job);
+    if (!job->has_conditions || item->kind != UM_KIND_STRUCT) return job->failure;
+    job->chooser.scan.inherited = frames;
+    job->chooser.scan.frame_count = 0;
+    TRY(scan_value(&job->chooser.scan, item, job->shadow->bytes + offset));
+    return job->failure;
+}
+
+/* The program may still hold what a kernel has unlinked, so all the old table's objects are opened.
+ */
+static um_status open_range(translator *job, size_t index) {
+    const edge *own = table_edge(job->old, index);
+    if (!own->type || !edge_is_holder(own) || !(own->type->element->flags & UM_HAS_LINKS))
+        return UM_OK;
+    const um_type *item = own->type->element;
+    const size_t head = table_head(job->old, own);
+    const elements which = own->flags & EDGE_SCANNED
+                               ? graph_scanned(&job->old->graph, index)
+                               : (elements){0, type_count(item, own->live - head)};
+    for (size_t i = which.first; i < which.end; i++) {
+        job->host = own->target + head + i * item->size;
+        TRY(open_value(job, item, edge_offset(own) + head + i * item->size, NULL));
+    }
+    job->host = NULL;
+    return UM_OK;
+}
+
+/* ---- Walking ---- */
 
 typedef struct location {
     size_t offset, room;
-    const char *host;
+    size_t index; /* of the room */
+    const edge *origin;
 } location;
 
-static bool locate(const translator *job, const char *pointer, location *found) {
-    if (!shadow_offset(job->shadow, pointer, &found->offset)) return false;
-    const span *room = rooms_find(&job->rooms, found->offset);
+static bool locate(const translator *job, size_t offset, location *found) {
+    const span *room = offset < job->shadow->size ? rooms_find(&job->rooms, offset) : NULL;
     if (!room) return false;
-    const size_t lead = found->offset - room->offset;
-    found->room = room->size - lead;
-    found->host = job->origins.at[room - job->rooms.spans.at] + lead;
+    const size_t index = (size_t)(room - job->rooms.spans.at);
+    *found = (location){offset, room->offset + room->size - offset, index,
+                        table_edge(job->old, job->origins.at[index].edge)};
     return true;
+}
+
+static const char *host_address(const location *of) {
+    return of->origin->target + (of->offset - edge_offset(of->origin));
+}
+
+static size_t offset_of(const translator *job, const char *pointer) {
+    return (uintptr_t)pointer - (uintptr_t)job->shadow->bytes;
+}
+
+/* A view and its base must lie in one range, or in ranges that touch on both sides. */
+static bool is_in_range_of_base(const translator *job, const edge *view, const location *target) {
+    location base;
+    if (!locate(job, edge_base(view) - (uintptr_t)job->shadow->bytes, &base)) return false;
+    const span *rooms = job->rooms.spans.at;
+    const size_t last = base.index > target->index ? base.index : target->index;
+    for (size_t i = base.index + target->index - last; i < last; i++)
+        if (rooms[i].offset + rooms[i].size < rooms[i + 1].offset) return false;
+    return edge_shift(base.origin) == edge_shift(target->origin);
 }
 
 static um_status refuse_stray(walker *walk, size_t index) {
@@ -60,190 +179,225 @@ static um_status refuse_stray(walker *walk, size_t index) {
         "kernels link only what was mirrored, or mark the field UM_DEVICE");
 }
 
-/* A view and its base must be as far apart on the host as on the device. */
-static bool is_in_range_of_base(const translator *job, const edge *view, const location *target) {
-    location base;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    return locate(job, (const char *)edge_base(view), &base) &&
-           (uintptr_t)base.host - base.offset == (uintptr_t)target->host - target->offset;
+/* Retired room may belong to a block that has since been deleted or cut short. */
+static um_status admit_um_block(walker *walk, size_t index, const location *where, size_t *room) {
+    place host;
+    place_in_um(host_address(where), &host);
+    if (!place_is_readable(&host)) return walk_refuse_dangling(walk, index, &host);
+    if (host.room < *room) *room = host.room;
+    if (host.kind != PLACE_UM) return UM_OK;
+    walk_edge(walk, index)->flags |=
+        EDGE_IN_UM | (host.block.start == host_address(where) ? EDGE_STARTS_BLOCK : 0);
+    return host.copy ? walk_enter_copy(walk, index, host.copy) : UM_OK;
 }
 
 static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     translator *job = (translator *)walk;
+    shadow *copy = job->shadow;
     edge *found = walk_edge(walk, index);
     const um_type *type = found->type;
-    if (type->kind > UM_KIND_VIEW) return UM_OK;
+    if (!type_is(type, KINDS_WITH_RANGE | KIND_BIT(VIEW))) return UM_OK;
+    const bool is_relocated = index == 0 || type->kind == UM_KIND_TAIL ||
+                              shadow_is_hole(copy, offset_of(job, graph_slot(walk->graph, found)));
+    const bool is_empty =
+        edge_has_range(found) && found->room == 0 && !type_is(type, KINDS_SENTINEL);
+    if (is_empty) found->flags |= EDGE_CLOSED;
+    /* An empty pointer may hold anything but a device address, which the host must not get. */
+    if (is_empty && !is_relocated) {
+        found->flags |= EDGE_UNPLACED;
+        return UM_OK;
+    }
     location where;
-    const bool is_located = locate(job, found->target, &where);
+    if (!is_relocated || !locate(job, offset_of(job, found->target), &where))
+        return refuse_stray(walk, index);
     if (type->kind == UM_KIND_VIEW)
-        return is_located && is_in_range_of_base(job, found, &where) ? UM_OK
-                                                                     : refuse_stray(walk, index);
-    if (!is_located) {
-        /* An empty pointer may hold anything but a device address, which the host must not get. */
-        const bool is_empty = found->room == 0 && !type_has_sentinel(type);
-        found->flags |= EDGE_CLOSED;
-        return is_empty && !shadow_offset(job->shadow, found->target, &where.offset)
-                   ? UM_OK
-                   : refuse_stray(walk, index);
-    }
-    found->target = job->shadow->bytes + where.offset;
+        return is_in_range_of_base(job, found, &where) ? UM_OK : refuse_stray(walk, index);
     *room = where.room;
-    if (found->room == 0 && !type_has_sentinel(type)) found->flags |= EDGE_CLOSED;
-    if (found->room > where.room) return UM_OK;
-    const size_t read = type_has_sentinel(type)               ? where.room
-                        : type->element->flags & UM_HAS_LINKS ? (size_t)found->live
-                                                              : 0;
-    return read > 0 ? shadow_fetch(job->shadow, (span){where.offset, read}, true) : UM_OK;
+    if (!is_empty && where.room > 0 && where.origin->flags & EDGE_IN_UM)
+        TRY(admit_um_block(walk, index, &where, room));
+    if (found->room > *room || !type_leads_to_shape(type)) return UM_OK;
+    const size_t read = type_is(type, KINDS_SENTINEL) ? *room : (size_t)found->live;
+    return read > 0 ? shadow_fetch(copy, (span){where.offset, read}, true) : UM_OK;
 }
 
-/* The shadow relocates only aligned words. Annotations must be able to follow and subtract the
- * other pointers of a packed struct too. */
-static um_status relocate_unaligned(scanner *scan, const um_type *type, const char *object) {
+static um_status enter_struct(scanner *scan, const um_type *type, const char *object) {
     translator *job = (translator *)scan;
-    const shadow *copy = job->shadow;
-    if (type->align >= sizeof(void *)) return UM_OK;
-    for (size_t within = 0; within + sizeof(void *) <= type->head; within++) {
-        const saved_word word = {(char *)object + within, scan_pointer(object + within)};
-        size_t offset = 0;
-        if (!image_offset(copy->call->route.map, (uintptr_t)word.value, &offset) ||
-            !type_has_pointer_at(type, within))
-            continue;
-        VECTOR_PUSH(job->unaligned, word);
-        memcpy(word.at, &(const char *){copy->bytes + offset}, sizeof word.value);
-    }
-    return UM_OK;
+    const size_t offset = offset_of(job, object);
+    const bool is_open = job->item && type != job->item && offset >= job->element &&
+                         offset + type->head <= job->element + type_span(job->item, 1);
+    return is_open ? UM_OK : open_value(job, type, offset, scan->visible);
 }
 
-static um_status walk_shadow(translator *job, graph *found) {
+static um_status take_link(scanner *scan, const um_type *type, const char *slot) {
+    translator *job = (translator *)scan;
+    relocate(job, type, offset_of(job, slot), true);
+    return walk_take_link(scan, type, slot);
+}
+
+static um_status walk_shadow(translator *job, const session *call) {
     static const walk_rules rules = {.admit = admit_pulled,
-                                     .kinds = KIND_BIT(VIEW) | KIND_BIT(HOST) | KIND_BIT(DEVICE) |
-                                              KIND_BIT(FUNCTION),
+                                     .kinds = KINDS_IN_SLOT,
                                      .admits_empty = true,
-                                     .keeps_checkpoints = true};
+                                     .link = take_link,
+                                     .enter = enter_struct};
+    static const scan_client choosing = {
+        .wanted = UM_HAS_LINKS, .link = take_chosen, .flaw = pass_over, .is_shallow = true};
     const shadow *copy = job->shadow;
-    const mirror *of = copy->call->mirror;
-    walk_begin(&job->walk, &rules, found, copy->call->context);
-    job->walk.client.enter = relocate_unaligned;
+    walk_begin(&job->walk, &rules, &job->fresh->graph, call->context);
+    scan_begin(&job->chooser.scan, &choosing, call->context);
+    job->chooser.job = job;
     job->walk.scan.image = copy->bytes;
-    job->walk.scan.image_size = copy->plan->size;
-    const um_status status = walk_from(
-        &job->walk, of->type, copy->bytes + plan_root_offset(copy->plan), of->record.head.count);
+    job->walk.scan.image_size = copy->size;
+    um_status status = UM_OK;
+    memory_tool_hush(true);
+    for (size_t i = 0; status == UM_OK && i < job->old->graph.edges.count; i++)
+        status = open_range(job, i);
+    job->item = NULL;
+    if (status == UM_OK)
+        status =
+            walk_from(&job->walk, call->mirror->type, copy->bytes + table_root_offset(job->old),
+                      call->mirror->record.head.count);
+    memory_tool_hush(false);
+    scan_end(&job->chooser.scan);
     walk_end(&job->walk);
-    for (size_t i = job->unaligned.count; i-- > 0;)
-        memcpy(job->unaligned.at[i].at, &job->unaligned.at[i].value, sizeof(void *));
     return status;
 }
 
-/* A parent comes before its children, so it is the host's by the time that they need it. */
-static void turn_to_host(const translator *job, graph *found) {
-    shadow *copy = job->shadow;
-    for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++) {
-        location where = {.offset = plan_root_offset(copy->plan), .host = each->target};
-        location located;
-        if (each->type->kind == UM_KIND_HOST) {
-            each->target = found->edges.at[each->parent].target + each->slot;
-            continue;
-        }
-        if (each->type->kind > UM_KIND_VIEW) continue;
-        if (locate(job, each->target, &located)) where = located;
-        each->target = where.host;
-        edge_set_offset(each, where.offset);
-        place host;
-        if (edge_has_range(each) && each->room > 0 && place_in_um(where.host, &host))
-            each->flags |= EDGE_IN_UM | (host.block.start == where.host ? EDGE_STARTS_BLOCK : 0);
-        if (each != found->edges.at && edge_is_relocated(each))
-            shadow_set_pointer(copy, graph_slot_offset(found, each), each->target);
-    }
-}
+/* ---- Settling ---- */
 
-static void settle_loose(const translator *job, size_t slot) {
-    location where;
-    if (locate(job, scan_pointer(job->shadow->bytes + slot), &where))
-        shadow_set_pointer(job->shadow, slot, where.host);
-}
-
-/* In a range that is still live, the walk has found every pointer that is. */
-static void settle_unless_data(void *shared, loose_word word) {
-    const translator *job = shared;
-    if (!word.may_be_data || !plan_copies_from(job->fresh, word.offset, word.host))
-        settle_loose(job, word.offset);
-}
-
-/* The type of the element that holds an edge's slot, and the slot's offset within it. */
-static const um_type *element_around(const graph *in, const edge *each, size_t *within) {
-    const edge *holder = &in->edges.at[each->parent];
-    const um_type *item = holder->type->element;
-    *within = holder->live > item->size ? each->slot % item->size : each->slot;
-    return item;
-}
-
-/* The program may still hold what the kernel has unlinked, so that gets host pointers too. Those
- * in packed structs are not marked as relocated, and are known only where the old graph had them.
- */
-static void settle_unlinked(translator *job) {
-    const graph *old = &job->shadow->plan->graph;
-    for (const edge *each = old->edges.at + 1; each < old->edges.at + old->edges.count; each++) {
-        const size_t slot = graph_slot_offset(old, each);
-        size_t offset = 0;
-        if (!edge_is_relocated(each) || slot % sizeof(void *) == 0 ||
-            !image_offset(job->shadow->call->route.map,
-                          (uintptr_t)scan_pointer(job->shadow->bytes + slot), &offset))
-            continue;
-        const um_type *item = element_around(old, each, &offset);
-        settle_unless_data(job, (loose_word){slot, old->edges.at[each->parent].target + each->slot,
-                                             !type_has_only_pointer_at(item, offset)});
-    }
-    shadow_each_loose_word(job->shadow, old, settle_unless_data, job);
-}
-
-/* Unless a UM_IF may have given its bytes another meaning. */
-static void keep_unlinked_host_fields(shadow *copy) {
-    const graph *old = &copy->plan->graph;
-    for (const edge *each = old->edges.at; each < old->edges.at + old->edges.count; each++) {
-        if (each->type->kind != UM_KIND_HOST) continue;
-        size_t within = 0;
-        const um_type *item = element_around(old, each, &within);
-        if (type_always_holds(item, within, each->type))
-            memcpy(copy->bytes + graph_slot_offset(old, each), each->target, each->live);
-    }
-}
-
-static um_status translate(translator *job) {
-    plan *fresh = job->fresh;
-    shadow *copy = job->shadow;
-    graph *found = &fresh->graph;
-    TRY(list_rooms(job));
-    TRY(walk_shadow(job, found));
-    turn_to_host(job, found);
-    fresh->size = copy->plan->size - 1;
-    fresh->align = copy->plan->align;
-    TRY(plan_index(fresh));
-
-    settle_unlinked(job);
-    shadow_restore_data(copy, found);
-    keep_unlinked_host_fields(copy);
-    for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++)
-        if (each->type->kind >= UM_KIND_DEVICE)
-            each->target = scan_pointer(copy->bytes + graph_slot_offset(found, each));
+static um_status use_room(translator *job, size_t index, room_use use) {
+    const bool has_links =
+        table_edge(job->old, job->origins.at[index].edge)->type->element->flags & UM_HAS_LINKS;
+    if (job->uses.at[index] == ROOM_UNUSED && has_links) VECTOR_PUSH(job->wanted, index);
+    if (use > job->uses.at[index]) job->uses.at[index] = use;
     return UM_OK;
 }
 
-um_status shadow_translate(shadow *copy, plan **changed) {
-    plan *fresh = plan_create(copy->plan->keeps_rooms);
-    if (!fresh) return UM_ERROR_MEMORY;
-    translator job;
-    job.shadow = copy;
-    job.fresh = fresh;
-    job.rooms = (rooms){0};
-    job.unaligned = (__typeof__(job.unaligned)){0};
-    job.origins = (__typeof__(job.origins)){0};
-    const um_status status = translate(&job);
-    rooms_release(&job.rooms);
-    VECTOR_RELEASE(job.origins);
-    VECTOR_RELEASE(job.unaligned);
+/* A parent comes before its children, so it is the host's by the time that they need it. */
+static um_status turn_to_host(translator *job) {
+    const graph *found = &job->fresh->graph;
+    for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++) {
+        location where = {.offset = table_root_offset(job->old)};
+        if (each->type->kind == UM_KIND_HOST) each->target = graph_slot(found, each);
+        if (!type_is(each->type, KINDS_WITH_RANGE | KIND_BIT(VIEW))) continue;
+        if (!(each->flags & EDGE_UNPLACED) && locate(job, offset_of(job, each->target), &where)) {
+            each->target = host_address(&where);
+            if (edge_has_range(each)) each->flags |= where.origin->flags & EDGE_UNPLACED;
+            const bool takes_all = edge_has_range(each) && each->room == where.origin->room;
+            TRY(use_room(job, where.index, takes_all ? ROOM_TAKEN : ROOM_POINTED_INTO));
+        }
+        edge_set_offset(each, where.offset);
+        if (each > found->edges.at && edge_is_relocated(each)) {
+            store(job->shadow, graph_slot_offset(found, each), each->target);
+            shadow_mark(job->shadow, graph_slot_offset(found, each), WORD, false);
+        }
+    }
+    return UM_OK;
+}
+
+static bool use_dead_pointer(void *shared, leaf link) {
+    translator *job = shared;
+    const shadow *copy = job->shadow;
+    const size_t slot = job->element + link.offset;
+    size_t offset = 0;
+    location where;
+    if (type_is(link.type, KINDS_RELOCATED) &&
+        (read_relocated(copy, slot, &offset) ||
+         space_offset(copy->route->space, (uintptr_t)scan_pointer(copy->bytes + slot), &offset)) &&
+        locate(job, offset, &where))
+        job->failure = use_room(job, where.index, ROOM_POINTED_INTO);
+    return job->failure != UM_OK;
+}
+
+/* A pointer that is out of use may come alive again, so what it leads to keeps its room. Spare room
+ * counts as far as it has been live, which is as far as it was fetched. */
+static um_status follow_dead_pointers(translator *job) {
+    while (job->wanted.count > 0) {
+        const edge *room =
+            table_edge(job->old, job->origins.at[job->wanted.at[--job->wanted.count]].edge);
+        const um_type *item = room->type->element;
+        const size_t end = edge_offset(room) + room->room;
+        const span all = {0, type_span(item, 1)};
+        for (job->element = edge_offset(room) + table_head(job->old, room);
+             job->element + all.size <= end &&
+             shadow_has(job->shadow, job->element / WINDOW_SIZE) &&
+             shadow_has(job->shadow, (job->element + all.size - 1) / WINDOW_SIZE);
+             job->element += item->size)
+            if (type_visit(item, all, use_dead_pointer, job)) return job->failure;
+    }
+    return UM_OK;
+}
+
+/* Outside a part, the device may hold pointers that the shadow has not seen; so all rooms stay. */
+static um_status retire_rooms(translator *job, size_t *freed) {
+    for (size_t i = 0; i < job->uses.count; i++) {
+        edge room = *table_edge(job->old, job->origins.at[i].edge);
+
+        if (job->uses.at[i] == ROOM_TAKEN || room.room == 0) continue;
+        if (job->uses.at[i] == ROOM_UNUSED && !job->shadow->fills_from_host) {
+            *freed += room.room;
+            continue;
+        }
+        room.slot = table_head(job->old, &room);
+        room.parent = NO_EDGE;
+        room.live = 0;
+        room.flags = (room.flags & (EDGE_IN_UM | EDGE_STARTS_BLOCK)) | EDGE_ADMITTED | EDGE_CLOSED;
+        VECTOR_PUSH(job->fresh->graph.edges, room);
+        job->fresh->retired_count++;
+    }
+    return UM_OK;
+}
+
+static void settle_unlinked(const translator *job) {
+    for (const size_t *slot = job->slots.at; slot < job->slots.at + job->slots.count; slot++) {
+        size_t offset = 0;
+        location where;
+        if (!read_relocated(job->shadow, *slot, &offset) || !locate(job, offset, &where)) continue;
+        store(job->shadow, *slot, host_address(&where));
+        shadow_mark(job->shadow, *slot, WORD, false);
+    }
+}
+
+static um_status translate(translator *job, const session *call, revision *change, size_t *freed) {
+    TRY(ranges_of(&job->old->graph, 0, RANGES_BY_OFFSET, &job->origins));
+    TRY(rooms_of(&job->old->graph, &job->origins, 0, &job->rooms));
+    TRY(VECTOR_ZEROS(job->uses, job->origins.count));
+    TRY(walk_shadow(job, call));
+    TRY(turn_to_host(job));
+    memory_tool_hush(true);
+    const um_status status = follow_dead_pointers(job);
+    memory_tool_hush(false);
+    TRY(status);
+    TRY(retire_rooms(job, freed));
+    settle_unlinked(job);
+    TRY(ranges_of(&job->fresh->graph, 0, FILLED_BY_ADDRESS, &change->ranges));
+    TRY(revision_prepare(change, job->shadow->size, true));
+    for (size_t i = 0; i < job->fresh->windows.count && i < job->old->windows.count; i++)
+        job->fresh->windows.at[i] |= job->old->windows.at[i] & WINDOW_HAS_SHAPE;
+    return UM_OK;
+}
+
+um_status shadow_translate(shadow *copy, const session *call, table **changed, size_t *freed) {
+    revision change = {.next = table_create()};
+    translator *job = change.next ? calloc(1, sizeof *job) : NULL;
+    if (!job) {
+        table_destroy(change.next);
+        return fail_no_memory();
+    }
+    job->shadow = copy;
+    job->old = copy->table;
+    job->fresh = change.next;
+    const um_status status = translate(job, call, &change, freed);
+    rooms_release(&job->rooms);
+    VECTOR_RELEASE(job->origins);
+    VECTOR_RELEASE(job->uses);
+    VECTOR_RELEASE(job->wanted);
+    VECTOR_RELEASE(job->slots);
+    free(job);
+    revision_release(&change);
     if (status == UM_OK)
-        *changed = fresh;
+        *changed = change.next;
     else
-        plan_destroy(fresh);
+        table_destroy(change.next);
     return status;
 }

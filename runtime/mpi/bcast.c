@@ -1,5 +1,6 @@
 /* um_mpi_bcast. Every rank makes the same collective calls whatever fails, and all end alike. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "mpi/channel.h"
 
@@ -21,7 +22,8 @@ static um_status fetch_broadcast(inflow *from, char *chunk, int size) {
 }
 
 static um_status pack_root(broadcast *job) {
-    um_options options = *job->options;
+    um_options options = {0};
+    memcpy(&options, job->options, job->options->size); /* which is less, from an older program */
     options.max_spare = UM_NO_COUNT_;
     return um_impl_services()->pack_bytes(job->type, job->root, &options, &job->image, &job->size);
 }
@@ -42,7 +44,8 @@ static um_status agree_on_image(broadcast *job) {
 }
 
 static um_status share_image(broadcast *job) {
-    um_options options = *job->options;
+    um_options options = {0};
+    memcpy(&options, job->options, job->options->size); /* which is less, from an older program */
     options.count = UM_NO_COUNT_;
     inflow from = {
         .fetch = fetch_broadcast, .comm = job->comm, .rank = job->from, .left = job->size};

@@ -61,7 +61,7 @@ bool type_has_tail(const um_type *type) {
         return type_has_tail(type->element) || (type->otherwise && type_has_tail(type->otherwise));
     if (type->kind != UM_KIND_STRUCT) return type->kind == UM_KIND_TAIL;
     for (const um_field *field = type->fields; field < type->fields + type->active_count; field++)
-        if (field->type->kind < UM_KIND_ONE && type_has_tail(field->type)) return true;
+        if (!type_is(field->type, KINDS_IN_SLOT) && type_has_tail(field->type)) return true;
     return false;
 }
 
@@ -99,7 +99,7 @@ static um_status note_tail(scanner *scan, const um_type *type, const char *at) {
     if (!scan_lengths(scan, type, &size)) return refuse_flaw(scan, type, at);
     ((builder *)scan)->tail.type = type;
     ((builder *)scan)->tail.items = at;
-    ((builder *)scan)->tail.end = at + link_count(type->element, size.room) * type->element->size;
+    ((builder *)scan)->tail.end = at + type_count(type->element, size.room) * type->element->size;
     return UM_OK;
 }
 
@@ -218,13 +218,13 @@ static um_status build_level(builder *build, level *at, block *home, size_t each
 
 /* Every spare object is constructed, but words for each element hold only for the live ones. */
 static size_t count_to_build(const um_type *type, lengths size) {
-    return link_count(type->element, type->flags & UM_IS_EACH ? size.live : size.room);
+    return type_count(type->element, type->flags & UM_IS_EACH ? size.live : size.room);
 }
 
 static um_status allocate_target(builder *build, const um_type *type, const char *slot,
                                  lengths size) {
     const um_type *item = type->element;
-    const size_t count = link_count(item, size.room);
+    const size_t count = type_count(item, size.room);
     if (count == 0) return UM_OK;
     if (build->level->depth == MAX_DEPTH)
         return fail(UM_ERROR_LENGTH, "UM_ALLOC nests more than %d deep at %s; let some length be 0",

@@ -3,13 +3,6 @@
 #include "walk/request.h"
 
 /* As options_given(options) == 0, in a third of the instructions. */
-static inline bool options_are_absent(const um_options *options) {
-    return options->count == UM_NO_COUNT_ && (uintptr_t)options->context == UM_NO_ADDRESS_ &&
-           (uintptr_t)options->stream == UM_NO_ADDRESS_ &&
-           (uintptr_t)options->part == UM_NO_ADDRESS_ && options->timeout_ms == UM_NO_NUMBER_ &&
-           options->max_spare == UM_NO_COUNT_;
-}
-
 /* A block of plain numbers that the caller points to as a struct was allocated as bytes, as through
  * a library's hook for malloc. */
 static inline bool is_seen_as(const um_type *pointee, const um_type *made_as) {
@@ -42,7 +35,7 @@ static inline um_status delete_handle(const um_type *pointee, const char *handle
     if (!place_in_um(handle, &where) || !place_is_handle(&where, handle)) {
         const um_status status = request_refuse_handle(handle, &where);
         /* Its memory went with the reset, but um's records of it are still here. */
-        if (where.state == BLOCK_LOST && block_role_of(&where.block) != ROLE_ANNEX)
+        if (where.state == BLOCK_LOST && block_role_of(&where.block) != ROLE_EXTENT)
             destroy_block_alone(&where.block);
         return status;
     }
@@ -79,7 +72,7 @@ static bool is_leaf(const um_type *type, const block *object) {
         return false;
     for (const um_field *field = type->fields; field < type->fields + type->active_count; field++) {
         if (!(field->type->flags & UM_HAS_FOLLOWED)) continue;
-        if (!type_is_followed(field->type) || scan_pointer(object->start + field->offset))
+        if (!type_is(field->type, KINDS_FOLLOWED) || scan_pointer(object->start + field->offset))
             return false;
     }
     return true;
@@ -89,8 +82,7 @@ static bool is_leaf(const um_type *type, const block *object) {
 static inline bool delete_quickly(um_site site, const um_type *pointee, const char *object,
                                   const um_options *options) {
     block doomed;
-    if (!options_are_absent(options) || !block_find_array(object, &doomed) ||
-        block_is_marked(&doomed))
+    if (options_given(options) || !block_find_array(object, &doomed) || block_is_marked(&doomed))
         return false;
     const um_type *type = record_origin(doomed.record)->type;
     if (is_seen_as(pointee, type) || block_lost_flags(&doomed)) return false;

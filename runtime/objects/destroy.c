@@ -35,7 +35,7 @@ static um_status finalize_tail(scanner *scan, const um_type *type, const char *i
     lengths size;
     if (!run->is_extended) {
         const size_t room =
-            scan_lengths(scan, type, &size) ? link_count(type->element, size.room) : 0;
+            scan_lengths(scan, type, &size) ? type_count(type->element, size.room) : 0;
         if (room < count) count = room;
     }
     return scan_items(scan, type, items, 0, count);
@@ -105,7 +105,7 @@ static um_status take_over(owner *own, size_t index, const block *claimed) {
 
     const edge *leading = walk_edge(&own->walk, index);
     if (!(type->flags & UM_HAS_ALLOC) || leading->type->element->id != type->id) return UM_OK;
-    const size_t live = link_count(type, leading->live);
+    const size_t live = type_count(type, leading->live);
     if (live >= count) return UM_OK;
     return walk_spare(&own->walk, index, type, claimed->start + live * type->size, count - live);
 }
@@ -135,7 +135,7 @@ static um_status admit_owned(walker *walk, size_t index, size_t *room) {
     owner *own = (owner *)walk;
     edge *found = walk_edge(walk, index);
     const bool is_read =
-        !(found->flags & EDGE_CLOSED) && (found->room > 0 || type_has_sentinel(found->type));
+        !(found->flags & EDGE_CLOSED) && (found->room > 0 || type_is(found->type, KINDS_SENTINEL));
     place where;
     if (!place_in_um(found->target, &where) && is_read && index > 0)
         TRY(place_ask(&walk->scan.known, found->target, &where));

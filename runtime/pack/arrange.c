@@ -125,6 +125,6 @@ um_status arrange_graph(graph *found, const range_list *ranges, outline *made) {
     TRY(status);
     made->root = edge_offset(found->edges.at);
     for (size_t i = 0; i < made->spares.count; i++) made->spare_size += made->spares.at[i].size;
-    TRY(ranges_place_views(found, ranges));
+    TRY(segments_place_views(found, ranges));
     return ranges->count < found->edges.count ? align_views(found, ranges, made) : UM_OK;
 }

@@ -37,7 +37,7 @@ static um_status claim_data(scanner *scan, const char *at, size_t size, const um
     return tags_refuse(state->walk.graph, state->walk.holder);
 }
 
-static um_status claim_link(scanner *scan, const um_type *type, const char *slot) {
+um_status claims_take_link(scanner *scan, const um_type *type, const char *slot) {
     claims *state = (claims *)scan;
     if (type->kind != UM_KIND_TAIL) {
         size_t first = 0;
@@ -46,7 +46,7 @@ static um_status claim_link(scanner *scan, const um_type *type, const char *slot
         if (!tags_add_link(state->map, first, type, is_own ? TAG_OWN_LINK : 0))
             return tags_refuse(state->walk.graph, state->walk.holder);
     }
-    return state->take_link(scan, type, slot);
+    return walk_take_link(scan, type, slot);
 }
 
 static um_status enter_struct(scanner *scan, const um_type *type, const char *at) {
@@ -69,13 +69,10 @@ static um_status leave_struct(scanner *scan, const um_type *type, const char *at
     return tags_refuse(state->walk.graph, state->owner);
 }
 
-void claims_attach(claims *state) {
-    scan_client *client = &state->walk.client;
-    state->take_link = client->link;
-    state->depth = 0;
-    client->wanted |= UM_HAS_HOLES;
-    client->link = claim_link;
-    client->data = claim_data;
-    client->enter = enter_struct;
-    client->leave = leave_struct;
+walk_rules claims_rules(walk_rules rules) {
+    if (!rules.link) rules.link = claims_take_link;
+    rules.data = claim_data;
+    rules.enter = enter_struct;
+    rules.leave = leave_struct;
+    return rules;
 }

@@ -5,20 +5,20 @@
 #include "pack/tags.h"
 #include "walk/walk.h"
 
-/* The caller sets `map` and `placed`, and begins and ends the walk. */
+/* The caller zeroes it, sets `map` and `placed`, and begins and ends the walk. */
 typedef struct claims {
     walker walk;
     tags *map;
     /* For a copy: an earlier walk of the graph, which gives its edges' positions. */
     const graph *placed;
 
-    scan_fn *take_link;
     size_t depth, owner; /* of structs within an element, and the edge that leads to it */
     size_t own_first, own_end;
 } claims;
 
-/* Follows walk_begin. */
-void claims_attach(claims *state);
+/* Adds the hooks that do the tagging. A `link` of the caller's own must call claims_take_link. */
+walk_rules claims_rules(walk_rules rules);
+um_status claims_take_link(scanner *scan, const um_type *type, const char *slot);
 
 /* Fails because two walks of one graph differ. */
 um_status claims_refuse_change(void);

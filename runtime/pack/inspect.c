@@ -13,7 +13,6 @@ typedef enum walk_kind {
 typedef struct inspection {
     claims claims;
     arrival *image;
-    scan_fn *next_link;
     size_t part; /* that was found last */
     bool lacks_context;
     visited
@@ -37,11 +36,11 @@ static const part *part_around(inspection *state, const char *address) {
 }
 
 static uint64_t *aligned_word(inspection *state, const char *address) {
-    return visited_word(&state->aligned, state->image->request.type, (uintptr_t)address);
+    return visited_word(&state->aligned, (uintptr_t)state->image->request.type, (uintptr_t)address);
 }
 
 static um_status note_alignment(inspection *state, const um_type *type, const char *slot) {
-    if (type->kind < UM_KIND_ONE || type->kind > UM_KIND_VIEW || !type->element) return UM_OK;
+    if (!type_is(type, KINDS_RELOCATED) || !type->element) return UM_OK;
     const char *target = scan_pointer(slot);
     if ((uintptr_t)target & (type->element->align - 1)) return UM_OK;
     uint64_t *word = aligned_word(state, target);
@@ -94,7 +93,8 @@ static um_status check_link(scanner *scan, const um_type *type, const char *slot
     if (!fault) {
         if (state->image->request.type->flags & UM_REACHES_INDIRECT)
             TRY(note_alignment(state, type, slot));
-        return state->next_link(scan, type, slot);
+        return (state->claims.walk.rules->data ? claims_take_link : walk_take_link)(scan, type,
+                                                                                    slot);
     }
     const walker *walk = &state->claims.walk;
     text cause = {0};
@@ -105,7 +105,7 @@ static um_status check_link(scanner *scan, const um_type *type, const char *slot
 
 static um_status admit_in_image(walker *walk, size_t index, size_t *room) {
     inspection *state = (inspection *)walk;
-    if (walk->graph->edges.count + walk->scan.frames.count > state->image->max_records)
+    if (walk->graph->edges.count + walk->scan.frame_count > state->image->max_records)
         return fail(UM_ERROR_FORMAT, "it shares its arrays of pointers so often that checking them "
                                      "takes more memory than .max_spare allows");
     const edge *found = walk_edge(walk, index);
@@ -127,15 +127,15 @@ static um_status admit_in_image(walker *walk, size_t index, size_t *room) {
 }
 
 static um_status walk_image(inspection *state, walk_kind kind) {
-    static const walk_rules rules = {.admit = admit_in_image, .kinds = KIND_BIT(VIEW)};
+    walk_rules rules = {.admit = admit_in_image,
+                        .kinds = KIND_BIT(VIEW),
+                        .skips_indirect = kind == WALK_DIRECT,
+                        .link = check_link,
+                        .confine = confine_read};
+    if (kind == WALK_TAGGING) rules = claims_rules(rules);
     const clone_request *request = &state->image->request;
     walker *walk = &state->claims.walk;
     walk_begin(walk, &rules, &state->found, request->given);
-    walk->scan.confine = confine_read;
-    walk->client.is_shallow = kind == WALK_DIRECT;
-    if (kind == WALK_TAGGING) claims_attach(&state->claims);
-    state->next_link = walk->client.link;
-    walk->client.link = check_link;
     const um_status status = walk_from(
         walk, request->type, state->image->map.bytes + state->image->shape.root, request->count);
     const um_fault fault = walk->scan.scope.fault;
@@ -191,16 +191,6 @@ static um_status check_bytes(inspection *state) {
     return UM_OK;
 }
 
-static um_status make_rooms(const inspection *state, rooms *table) {
-    const range_list *ranges = &state->ranges;
-    TRY(VECTOR_RESERVE(table->spans, ranges->count));
-    for (const range *each = ranges->at; each < ranges->at + ranges->count; each++)
-        rooms_add(table->spans.at, &table->spans.count,
-                  (span){each->key - (uintptr_t)state->image->map.bytes,
-                         range_room(&state->found, each)});
-    return rooms_finish(table);
-}
-
 static um_status place_edges(inspection *state, walk_kind kind) {
     TRY(walk_image(state, kind));
     for (size_t i = 0; i < state->found.edges.count; i++) {
@@ -219,11 +209,11 @@ static um_status check_graph(inspection *state, rooms *table) {
     bool needs_walk = false;
     TRY(stencils_add_live(&state->stencils, &state->image->map, &state->found, &needs_walk));
     if (needs_walk) TRY(place_edges(state, WALK_TAGGING));
-    TRY(ranges_of(&state->found, RANGES_BY_ADDRESS, &state->ranges));
+    TRY(ranges_of(&state->found, 0, RANGES_BY_ADDRESS, &state->ranges));
     TRY(match_parts(state));
-    TRY(ranges_place_views(&state->found, &state->ranges));
+    TRY(segments_place_views(&state->found, &state->ranges));
     TRY(check_bytes(state));
-    return make_rooms(state, table);
+    return rooms_of(&state->found, &state->ranges, (uintptr_t)state->image->map.bytes, table);
 }
 
 um_status inspect_graph(arrival *image, rooms *table) {

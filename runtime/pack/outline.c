@@ -11,3 +11,27 @@ void outline_release(outline *done) {
     VECTOR_RELEASE(done->parts);
     VECTOR_RELEASE(done->spares);
 }
+
+static um_status join_views(graph *of, const range_list *ranges, const range_list *views) {
+    segment around = segment_at(of, ranges, 0);
+    for (const range *each = views->at; each < views->at + views->count; each++) {
+        while (around.end < ranges->count && ranges->at[around.end].key <= each->key)
+            around = segment_at(of, ranges, around.end);
+        edge *view = &of->edges.at[each->edge];
+        if (edge_has_range(view)) continue;
+        const size_t lead = (uintptr_t)view->target - around.start;
+        if (each->key - around.start > around.size || lead > around.size)
+            return ranges_refuse_view(of, each->edge);
+        edge_set_offset(view, edge_offset(&of->edges.at[ranges->at[around.first].edge]) + lead);
+    }
+    return UM_OK;
+}
+
+um_status segments_place_views(graph *of, const range_list *by_address) {
+    if (by_address->count == of->edges.count) return UM_OK;
+    range_list views = {0};
+    um_status status = ranges_of(of, 0, DEPENDENTS_BY_ADDRESS, &views);
+    if (status == UM_OK && views.count > 0) status = join_views(of, by_address, &views);
+    VECTOR_RELEASE(views);
+    return status;
+}

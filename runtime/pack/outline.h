@@ -4,6 +4,7 @@
 #define UM_PACK_OUTLINE_H
 
 #include "base/error.h"
+#include "walk/path.h"
 #include "walk/ranges.h"
 #include "walk/scan.h"
 
@@ -89,6 +90,9 @@ void outline_release(outline *done);
 
 /* ---- What the format makes of a graph's segment ---- */
 
+/* Sets the offset of every view from those of the ranges. Fails for one that points out of them. */
+um_status segments_place_views(graph *of, const range_list *by_address);
+
 /* Its size as a part, which includes the padding that its types promise. */
 static inline size_t segment_extent(const segment *of) {
     return of->size > 0 && of->align > of->reach ? of->align : of->reach;
@@ -99,7 +103,7 @@ static inline bool segment_is_structured(const graph *in, const range_list *rang
                                          const segment *of) {
     for (size_t i = of->first; i < of->end; i++) {
         const um_type *type = in->edges.at[ranges->at[i].edge].type;
-        if (type->element->flags & UM_HAS_HOLES || type_has_sentinel(type)) return true;
+        if (type->element->flags & UM_HAS_HOLES || type_is(type, KINDS_SENTINEL)) return true;
     }
     return segment_extent(of) > of->size;
 }

@@ -34,12 +34,8 @@ static const unsigned edge_kinds = KIND_BIT(VIEW) | KIND_BIT(FUNCTION);
 static um_status find_graph(packing *job) {
     const walk_rules rules = {
         .admit = admit_readable, .kinds = edge_kinds, .walker_size = sizeof(walker)};
-    walker walk;
-    walk_begin(&walk, &rules, &job->found, job->given);
-    const um_status status = walk_from(&walk, job->type, job->root, job->shape.count);
-    walk_end(&walk);
-    TRY(status);
-    return ranges_of(&job->found, RANGES_BY_ADDRESS, &job->ranges);
+    TRY(walk_graph(&rules, &job->found, job->given, job->type, job->root, job->shape.count));
+    return ranges_of(&job->found, 0, RANGES_BY_ADDRESS, &job->ranges);
 }
 
 /* The second walk makes the same edges, so those of the first give their positions. */
@@ -53,13 +49,12 @@ static um_status admit_again(walker *walk, size_t index, size_t *room) {
 }
 
 static um_status copy_by_walk(packing *job) {
-    const walk_rules rules = {.admit = admit_again, .kinds = edge_kinds};
+    const walk_rules rules = claims_rules((walk_rules){.admit = admit_again, .kinds = edge_kinds});
     if (!job->map.words.at) TRY(tags_allocate(&job->map));
     claims state = {.map = &job->map, .placed = &job->found};
     graph again;
     graph_begin(&again);
     walk_begin(&state.walk, &rules, &again, job->given);
-    claims_attach(&state);
     const um_status status = walk_from(&state.walk, job->type, job->root, job->shape.count);
     walk_end(&state.walk);
     graph_end(&again);
@@ -112,8 +107,15 @@ static um_status pack_graph(packing *job) {
     return write_image(job);
 }
 
-um_status pack_to(const um_type *type, const void *root, const um_options *options,
-                  image_sink *sink) {
+typedef struct pack_request {
+    request asked;
+    image_sink *sink;
+} pack_request;
+
+static um_status pack_root(request *asked) {
+    const um_type *type = asked->type;
+    const void *root = asked->root;
+    const um_options *options = asked->options;
     int device = 0;
     TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
     TRY(request_require_root(type, root));
@@ -123,7 +125,7 @@ um_status pack_to(const um_type *type, const void *root, const um_options *optio
                    .root = root,
                    .given = request_context(options, root),
                    .shape.count = request_count(options, type, root),
-                   .out.sink = sink};
+                   .out.sink = ((pack_request *)asked)->sink};
     const um_status status = pack_graph(&job);
     free(job.out.sum);
     VECTOR_RELEASE(job.table);
@@ -136,6 +138,11 @@ um_status pack_to(const um_type *type, const void *root, const um_options *optio
     backend_trace_end();
     backend_end_host_access();
     return status;
+}
+
+um_status pack_to(const um_type *type, const void *root, const um_options *options,
+                  image_sink *sink) {
+    return request_run(pack_root, &(pack_request){{type, root, options, NULL}, sink}.asked);
 }
 
 typedef struct memory_sink {

@@ -20,7 +20,7 @@ static bool draw(stencil *made, const um_type *type, size_t first) {
         memset(map->bytes + first, 0xFF, type->size);
         return tags_add(map, first, first + type->size, TAG_OWN_DATA);
     }
-    if (type->kind >= UM_KIND_ONE) return tags_add_link(map, first, type, TAG_OWN_LINK);
+    if (type_is(type, KINDS_IN_SLOT)) return tags_add_link(map, first, type, TAG_OWN_LINK);
     if (type->kind == UM_KIND_CHOICE || type->kind == UM_KIND_TAIL) {
         tags_add(map, first, first + type->size, TAG_OWN_LINK);
         return false;

@@ -39,11 +39,10 @@ static void put_outline(const outline *shape, table_bytes *out) {
 
 /* One edge for each slot that holds a pointer, which a walk may have come to in several ways. */
 static um_status list_links(const graph *found, range_list *links) {
-    TRY(ranges_of(found, LINKS_BY_SLOT, links));
+    TRY(ranges_of(found, 0, LINKS_BY_SLOT, links));
     size_t count = 0;
     for (size_t i = 0; i < links->count; i++) {
         const range link = links->at[i];
-        if (found->edges.at[link.edge].type->kind == UM_KIND_TAIL) continue;
         if (count == 0 || links->at[count - 1].key != link.key) links->at[count++] = link;
     }
     links->count = count;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "image/plan.h"
+#include "image/placement.h"
 #include "pack/inspect.h"
 #include "pack/pack.h"
 #include "pack/stream.h"
@@ -54,11 +54,11 @@ typedef struct placer {
 static inline size_t place_part(placer *state, size_t index) {
     const outline *shape = state->shape;
     const part *next = &shape->parts.at[index];
-    if (index == shape->structured_count && outline_end(shape) - next->position >= CLONE_PAGE_SIZE)
-        state->cursor += -state->cursor % CLONE_PAGE_SIZE;
+    const size_t bulk = index == shape->structured_count ? outline_end(shape) - next->position : 0;
+    if (bulk >= CLONE_PAGE_SIZE) state->cursor += -state->cursor % clone_page_size(bulk);
     const size_t align = part_align(next) > sizeof(void *) ? part_align(next) : sizeof(void *);
     const size_t offset = state->cursor + ((part_phase(next) - state->cursor) & (align - 1));
-    state->cursor = offset + next->size + (state->has_tool ? layout_tool_gap(next->size) : 1);
+    state->cursor = offset + next->size + (state->has_tool ? tool_gap(next->size) : 1);
     if (align > state->align) state->align = align;
     return offset;
 }
@@ -144,16 +144,22 @@ static um_status unpack_graph(unpacking *job, char **root) {
     return clone_complete(&job->made, job->image.shape.root, &job->rooms, root);
 }
 
-um_status unpack_from(const um_type *type, image_source *source, const um_options *options,
-                      char **root) {
+typedef struct unpack_request {
+    request asked;
+    image_source *source;
+} unpack_request;
+
+static um_status unpack_root(request *asked) {
+    const um_type *type = asked->type;
+    const um_options *options = asked->options;
     unpacking job = {.image.request = {.type = type, .given = context_of(options, thread_context)},
                      .max_spare = options->max_spare,
-                     .in.source = source};
+                     .in.source = ((unpack_request *)asked)->source};
     TRY(request_enter(options, TAKES_CONTEXT | TAKES_MAX_SPARE, &job.image.request.device));
     if (!type) return fail_no_memory();
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
     backend_trace_begin(current_call->name);
-    const um_status status = unpack_graph(&job, root);
+    const um_status status = unpack_graph(&job, &asked->made);
     VECTOR_RELEASE(job.image.map.words);
     rooms_release(&job.rooms);
     if (status != UM_OK && job.made.start) clone_abandon(&job.made);
@@ -164,6 +170,14 @@ um_status unpack_from(const um_type *type, image_source *source, const um_option
     backend_trace_end();
     backend_end_host_access();
     return status;
+}
+
+um_status unpack_from(const um_type *type, image_source *source, const um_options *options,
+                      char **root) {
+    unpack_request whole = {{.type = type, .options = options}, source};
+    TRY(request_run(unpack_root, &whole.asked));
+    *root = whole.asked.made;
+    return UM_OK;
 }
 
 typedef struct memory_source {

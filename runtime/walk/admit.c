@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "type/functions.h"
 
-/* Host memory has no known end. A long range is at least held to ending in mapped memory. */
-enum { LONG_RANGE = 1 << 16 };
-
 static um_status refuse_closed(walker *walk, size_t index, const place *where) {
     text what = {0};
     place_describe(where, &what);
@@ -64,12 +61,12 @@ static um_status admit_function(gpu_walker *gpu, size_t index) {
     if (elsewhere)
         return walk_refuse(&gpu->walk, index, UM_ERROR_HOST_POINTER,
                            "holds the function %s of another um_generate, which this kernel cannot "
-                           "call; list its file among this one's KERNELS",
+                           "call; list its file among this one's SOURCES or KERNELS",
                            elsewhere);
     return walk_refuse(
         &gpu->walk, index, UM_ERROR_HOST_POINTER,
-        "holds a host-only function, which the GPU cannot call; make it a non-static "
-        "UM_FUNCTION, or mark the field UM_HOST");
+        "holds a host-only function, which the GPU cannot call; define it in SOURCES with nothing "
+        "that the GPU lacks, or make it a non-static UM_FUNCTION, or mark the field UM_HOST");
 }
 
 static const char *cure_for_host(const graph *in, size_t index) {
@@ -147,20 +144,11 @@ static void note_depth(gpu_walker *gpu, edge *found, const place *where) {
     const bool has_links = item && item->flags & UM_HAS_LINKS;
     if (!place_is_closed_to_host(where)) {
         gpu->touches_host = true;
-        gpu->has_depth |= has_links || type_has_sentinel(found->type);
+        gpu->has_depth |= has_links || type_is(found->type, KINDS_SENTINEL);
         return;
     }
     found->flags |= EDGE_CLOSED;
     gpu->touches_host |= where->copy ? where->copy->reaches_host : has_links;
-}
-
-/* A whole mirror, which is what most launches pass, needs no table of its ranges. */
-static um_status find_room_in_mirror(const edge *found, place *where) {
-    const copy_record *copy = where->copy;
-    const size_t root_size = type_span(block_type(&where->block), copy->head.count);
-    if (!edge_has_range(found) || (found->target == copy->root && found->room <= root_size))
-        return UM_OK;
-    return copy->find_room(copy, found->target, &where->room);
 }
 
 um_status admit_usable(walker *walk, size_t index, size_t *room) {
@@ -180,7 +168,8 @@ um_status admit_usable(walker *walk, size_t index, size_t *room) {
     if (!is_usable) return refuse_unusable(gpu, walk, index, &where);
     if (kind == UM_KIND_ROOT && index > 0) measure_root(found, &where);
     note_depth(gpu, found, &where);
-    if (where.copy && place_is_closed_to_host(&where)) TRY(find_room_in_mirror(found, &where));
+    if (where.copy && place_is_closed_to_host(&where) && edge_has_range(found))
+        where.room = where.copy->find_room(where.copy, found->target);
 
     const um_type *item = found->type->element;
     if (edge_has_range(found) && found->room > 0 && kind != UM_KIND_TAIL &&

@@ -4,6 +4,9 @@
 
 #include "walk/walk.h"
 
+/* Host memory has no known end. A long range is at least held to ending in mapped memory. */
+enum { LONG_RANGE = 1 << 16 };
+
 /* Followed pointers must lead to memory that the host can read. Other edges pass unseen. */
 um_status admit_readable(walker *walk, size_t index, size_t *room);
 

@@ -2,19 +2,22 @@
 #ifndef UM_WALK_GRAPH_H
 #define UM_WALK_GRAPH_H
 
-#include "base/text.h"
 #include "base/vector.h"
+#include "type/type.h"
 
-enum { SLOT_BITS = 36, PARENT_BITS = 28 };
+enum { SLOT_BITS = 36, PARENT_BITS = 28, NO_EDGE = (1 << PARENT_BITS) - 1 };
 
 enum {
     EDGE_ADMITTED = 1 << 0,
     EDGE_CLOSED = 1 << 1,  /* its target is not read */
     EDGE_INLINE = 1 << 2,  /* its elements were scanned at once, in the scope of its own struct */
-    EDGE_SCANNED = 1 << 3, /* all its elements were scanned in its turn */
+    EDGE_SCANNED = 1 << 3, /* some or all of its elements were scanned in its turn */
     EDGE_IN_UM = 1 << 4,
     EDGE_STARTS_BLOCK = 1 << 5,
-    EDGE_FROM_SPARE = 1 << 6 /* found in a spare element, or through one: its length may be stale */
+    EDGE_FROM_SPARE =
+        1 << 6,             /* found in a spare element, or through one: its length may be stale */
+    EDGE_UNPLACED = 1 << 6, /* in a table: empty, and to be placed anew by the next push */
+    EDGE_INSIDE = 1 << 7    /* in a table: another range has all its bytes */
 };
 
 /* A mirror keeps its edges, so they are packed into 40 bytes. Edge 0 leads to the root.
@@ -33,24 +36,28 @@ typedef struct edge {
     uint64_t parent : PARENT_BITS;
 } edge;
 
-/* A point between two elements of a walk, from which a replay can start. */
-typedef struct checkpoint {
-    size_t holder, element; /* the edge being scanned, and its next element */
-    size_t edge_count;
-} checkpoint;
+/* Elements of an array, from first to end - 1. */
+typedef struct elements {
+    size_t first, end;
+} elements;
+
+/* Those that an edge scanned, where earlier edges had scanned the others. */
+typedef struct share {
+    size_t edge;
+    elements scanned;
+} share;
 
 /* Edge 0 points into it, so it does not move. */
 typedef struct graph {
     VECTOR(edge) edges;
-    VECTOR(checkpoint) checkpoints;
-    size_t holders_end; /* no edge from here on was scanned in its turn */
+    VECTOR(share) shares; /* by rising edge */
     um_type root_link;
-    bool is_replayable;
-    bool is_arguments; /* the root is a kernel's parameters */
-    size_t skipped;    /* elements of an array before the root, which paths count */
+    bool shares_under_up; /* an object that UM_LOOKS_ABOVE has several pointers to it */
+    bool is_arguments;    /* the root is a kernel's parameters */
+    size_t skipped;       /* elements of an array before the root, which paths count */
 } graph;
 
-/* Where a plan has put the target in its image. */
+/* Where the target lies in an image. */
 static inline size_t edge_offset(const edge *of) {
     return (size_t)of->offset_high << 24 | of->offset_low;
 }
@@ -66,49 +73,89 @@ static inline uintptr_t edge_base(const edge *view) {
     return (uintptr_t)view->target - (size_t)view->live + (size_t)view->room;
 }
 
+static inline uintptr_t edge_address(const edge *of) {
+    return of->type->kind == UM_KIND_VIEW ? edge_base(of) : (uintptr_t)of->target;
+}
+
+/* What turns the host addresses of a range into its offsets. */
+static inline uintptr_t edge_shift(const edge *of) {
+    return edge_offset(of) - (uintptr_t)of->target;
+}
+
+/* A range's room, or more where a struct that ends in a tail lacks its padding. */
+static inline size_t edge_reach(const edge *of) {
+    const size_t size = of->type->element->size;
+    return of->room > 0 && of->room < size && of->type->kind != UM_KIND_TAIL ? size : of->room;
+}
+
+static inline uint64_t edge_link_key(size_t parent, size_t slot) {
+    return (uint64_t)parent << SLOT_BITS | slot;
+}
+
+/* In a table: room that a pull has found to be no longer live, but that something points into. No
+ * slot holds it. */
+static inline bool edge_is_retired(const edge *of) {
+    return of->parent == NO_EDGE;
+}
+
 static inline bool edge_has_range(const edge *of) {
-    return of->type->kind <= UM_KIND_ROOT;
+    return type_is(of->type, KINDS_WITH_RANGE);
 }
 
 /* Whether the edge's slot holds a pointer into the graph, which a copy must relocate. */
 static inline bool edge_is_relocated(const edge *of) {
-    return of->type->kind >= UM_KIND_ONE && of->type->kind <= UM_KIND_VIEW;
+    return type_is(of->type, KINDS_RELOCATED);
+}
+
+/* Whether it lies wherever another range does: a view, an empty range, or one that is EDGE_INSIDE.
+ */
+static inline bool edge_is_dependent(const edge *of) {
+    return of->type->kind == UM_KIND_VIEW || of->flags & EDGE_INSIDE ||
+           (of->room == 0 && of->type->kind != UM_KIND_ROOT && edge_has_range(of));
+}
+
+/* Whether the links of its elements are edges of its own, or for a tail, of its parent's. */
+static inline bool edge_is_holder(const edge *of) {
+    return of->flags & (EDGE_SCANNED | EDGE_INLINE);
+}
+
+static inline const char *graph_slot(const graph *in, const edge *of) {
+    return in->edges.at[of->parent].target + of->slot;
 }
 
 static inline size_t graph_slot_offset(const graph *in, const edge *of) {
     return edge_offset(&in->edges.at[of->parent]) + (size_t)of->slot;
 }
 
+static inline share *graph_find_share(const graph *in, size_t index) {
+    for (size_t low = 0, high = in->shares.count; low < high;) {
+        share *middle = &in->shares.at[low + (high - low) / 2];
+        if (middle->edge == index) return middle;
+        if (middle->edge < index)
+            low += (high - low) / 2 + 1;
+        else
+            high = low + (high - low) / 2;
+    }
+    return NULL;
+}
+
+/* The elements whose links a holder has as edges. */
+static inline elements graph_scanned(const graph *in, size_t index) {
+    const edge *holder = &in->edges.at[index];
+    const size_t count = type_count(holder->type->element, holder->live);
+    const share *part = count > 1 ? graph_find_share(in, index) : NULL;
+    return part ? part->scanned : (elements){0, count};
+}
+
 static inline void graph_begin(graph *made) {
     made->skipped = 0;
     made->edges = (__typeof__(made->edges)){0};
-    made->checkpoints = (__typeof__(made->checkpoints)){0};
+    made->shares = (__typeof__(made->shares)){0};
 }
 
 static inline void graph_end(graph *done) {
     VECTOR_RELEASE(done->edges);
-    VECTOR_RELEASE(done->checkpoints);
+    VECTOR_RELEASE(done->shares);
 }
-
-/* Adds the path of the value `leaf`, which lies `slot` bytes into the range of edge `holder`:
- * "World.cells[3].mass". However long it is, it fits in a line. */
-void graph_add_path(const graph *in, size_t holder, size_t slot, const um_type *leaf, text *out);
-void graph_add_edge_path(const graph *in, size_t index, text *out);
-
-/* Adds the part of a path that lies inside one value: ".inner.rows[2]". */
-void type_add_path(const um_type *type, size_t offset, const um_type *leaf, text *out);
-
-/* Whether a pointer into the graph lies at that offset of a value, under any of its UM_IFs. */
-bool type_has_pointer_at(const um_type *type, size_t offset);
-
-/* Whether no arm of a union gives that pointer's bytes another meaning. */
-bool type_has_only_pointer_at(const um_type *type, size_t offset);
-
-/* Whether the value `leaf`, which lies at that offset, does so under no UM_IF. */
-bool type_always_holds(const um_type *type, size_t offset, const um_type *leaf);
-
-/* Records a failure whose cause follows the path of an edge, and returns status. */
-__attribute__((format(printf, 4, 5), cold)) um_status
-graph_fail(const graph *in, size_t index, um_status status, const char *format, ...);
 
 #endif

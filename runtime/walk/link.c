@@ -28,16 +28,9 @@ static bool measure_tail(scanner *scan, const um_type *type, const char *slot, l
 }
 
 bool link_measure_slowly(scanner *scan, const um_type *type, const char *slot, link_value *link) {
-    if (type->kind >= UM_KIND_ONE && type->kind < UM_KIND_ROOT)
+    if (type_is(type, KINDS_FOLLOWED & ~KIND_BIT(ROOT)))
         return scan_lengths(scan, type, &link->size);
     link->size = (lengths){.live = type->kind == UM_KIND_HOST ? type->size : 0};
     if (type->kind == UM_KIND_TAIL) return measure_tail(scan, type, slot, link);
     return !type->base || measure_view(scan, type, link);
-}
-
-um_status link_scan_inline(scanner *scan, const um_type *type, const char *slot,
-                           const link_value *link) {
-    const char *items = type->kind == UM_KIND_TAIL ? slot : link->target;
-    const size_t size = link->size.live - (size_t)(items - link->target);
-    return scan_items(scan, type, items, 0, link_count(type->element, size));
 }

@@ -1,8 +1,7 @@
-/* Reads one link of a scan as an edge, for the walk and for its replay. */
+/* Reads one link of a scan as an edge, for a walk or a survey. */
 #ifndef UM_WALK_LINK_H
 #define UM_WALK_LINK_H
 
-#include "walk/graph.h"
 #include "walk/scan.h"
 
 typedef struct link_value {
@@ -27,15 +26,5 @@ static inline bool link_measure(scanner *scan, const um_type *type, const char *
     link->size.live = link->size.room = type_span(type->element, 1);
     return true;
 }
-
-/* How many elements a range of that many bytes holds. */
-static inline size_t link_count(const um_type *item, size_t live) {
-    if (live <= item->size) return live > 0;
-    return live / item->size;
-}
-
-/* Scans the elements of a tail, or of a target whose expressions see the current struct. */
-um_status link_scan_inline(scanner *scan, const um_type *type, const char *slot,
-                           const link_value *link);
 
 #endif

@@ -1,108 +1,15 @@
-/* Names a value by the fields that lead to it. Nothing is kept for this during a walk: the path is
- * worked out from the edges' parents and the descriptors. */
+#include "walk/path.h"
+
 #include "base/error.h"
-#include "walk/graph.h"
-#include "walk/scan.h"
 
 /* How many runs of equal steps are shown at each end of a path. */
 enum { SHOWN_RUNS = 6, SPELLED_REPEATS = 3 };
-
-/* Without a leaf, any pointer into the graph will do. */
-static bool holds(const um_type *type, size_t offset, const um_type *leaf);
-
-static const um_field *field_holding(const um_type *type, size_t offset, const um_type *leaf) {
-    for (const um_field *field = type->fields; field < type->fields + type->active_count; field++)
-        if (offset >= field->offset && holds(field->type, offset - field->offset, leaf))
-            return field;
-    return NULL;
-}
-
-static bool holds(const um_type *type, size_t offset, const um_type *leaf) {
-    if (!type) return false;
-    if (offset == 0 && (leaf ? type == leaf : type_is_followed(type) || type->kind == UM_KIND_VIEW))
-        return true;
-    switch (type->kind) {
-    case UM_KIND_STRUCT:
-        return field_holding(type, offset, leaf) != NULL;
-    case UM_KIND_CHOICE:
-        return holds(type->element, offset, leaf) || holds(type->otherwise, offset, leaf);
-    case UM_KIND_ARRAY:
-        return offset < type->size && holds(type->element, offset % type->element->size, leaf);
-    case UM_KIND_TAIL:
-        return holds(type->element, offset % type->element->size, leaf);
-    default:
-        return false;
-    }
-}
-
-bool type_has_pointer_at(const um_type *type, size_t offset) {
-    return holds(type, offset, NULL);
-}
-
-/* Whether a number, or a pointer that is not relocated, may hold the byte at that offset. */
-static bool may_hold_data(const um_type *type, size_t offset) {
-    if (!type) return false;
-    switch (type->kind) {
-    case UM_KIND_STRUCT:
-        for (const um_field *field = type->fields; field < type->fields + type->field_count;
-             field++)
-            if (offset >= field->offset && may_hold_data(field->type, offset - field->offset))
-                return true;
-        return false;
-    case UM_KIND_CHOICE:
-        return may_hold_data(type->element, offset) || may_hold_data(type->otherwise, offset);
-    case UM_KIND_ARRAY:
-        return offset < type->size && may_hold_data(type->element, offset % type->element->size);
-    case UM_KIND_TAIL:
-        return may_hold_data(type->element, offset % type->element->size);
-    default:
-        return offset < type->size && !type_is_followed(type) && type->kind != UM_KIND_VIEW;
-    }
-}
-
-bool type_has_only_pointer_at(const um_type *type, size_t offset) {
-    bool is_only = type_has_pointer_at(type, offset);
-    for (size_t i = 0; is_only && i < sizeof(void *); i++)
-        is_only = !may_hold_data(type, offset + i);
-    return is_only;
-}
-
-bool type_always_holds(const um_type *type, size_t offset, const um_type *leaf) {
-    while (type != leaf && type->kind != UM_KIND_CHOICE) {
-        if (type->kind == UM_KIND_STRUCT) {
-            const um_field *field = field_holding(type, offset, leaf);
-            offset -= field->offset;
-            type = field->type;
-        } else {
-            type = type->element;
-            offset %= type->size;
-        }
-    }
-    return type == leaf;
-}
-
-void type_add_path(const um_type *type, size_t offset, const um_type *leaf, text *out) {
-    while (!(type == leaf && offset == 0) && holds(type, offset, leaf)) {
-        if (type->kind == UM_KIND_STRUCT) {
-            const um_field *field = field_holding(type, offset, leaf);
-            text_add(out, ".%s", field->name);
-            offset -= field->offset;
-            type = field->type;
-        } else if (type->kind == UM_KIND_CHOICE) {
-            type = holds(type->element, offset, leaf) ? type->element : type->otherwise;
-        } else {
-            type = type->element;
-            text_add(out, "[%zu]", offset / type->size);
-            offset %= type->size;
-        }
-    }
-}
 
 /* From the range of an edge to a value in it, so many times in a row. */
 typedef struct step {
     const edge *from;
     size_t slot;
-    const um_type *leaf;
+    const um_type *inner;
     size_t repeats;
 } step;
 
@@ -117,7 +24,7 @@ static void add_step_once(const step *taken, size_t skipped, text *out) {
     const um_type *item = taken->from->type->element;
     const size_t index = taken->from->live > item->size ? taken->slot / item->size : 0;
     if (skipped > 0 || shows_index(taken->from)) text_add(out, "[%zu]", skipped + index);
-    type_add_path(item, taken->slot - index * item->size, taken->leaf, out);
+    type_add_path(item, taken->slot - index * item->size, taken->inner, out);
 }
 
 static void add_step(const step *taken, size_t skipped, text *out) {
@@ -131,22 +38,23 @@ static void add_step(const step *taken, size_t skipped, text *out) {
 
 /* "w: World", "s: Sim.data", or "w: the argument". */
 static void add_parameter(const step *first, bool is_whole_path, text *out) {
-    const um_field *parameter = field_holding(first->from->type->element, first->slot, first->leaf);
+    const um_field *parameter =
+        type_field_holding(first->from->type->element, first->slot, first->inner);
     const um_type *type = parameter->type;
     text_add(out, "%s: ", parameter->name);
     if (type->kind == UM_KIND_STRUCT) {
         text_add(out, "%s", type->name);
-        type_add_path(type, first->slot - parameter->offset, first->leaf, out);
+        type_add_path(type, first->slot - parameter->offset, first->inner, out);
     } else if (is_whole_path) {
         text_add(out, "the argument");
     } else {
-        const um_type *item = first->leaf->element;
+        const um_type *item = first->inner->element;
         text_add(out, "%s", item->kind == UM_KIND_STRUCT ? item->name : parameter->name);
     }
 }
 
 static bool repeats_step(const step *run, const step *next) {
-    return run->slot == next->slot && run->leaf == next->leaf &&
+    return run->slot == next->slot && run->inner == next->inner &&
            run->from->type->element == next->from->type->element &&
            shows_index(run->from) == shows_index(next->from);
 }
@@ -156,12 +64,12 @@ static size_t run_position(size_t run) {
     return run < SHOWN_RUNS ? run : SHOWN_RUNS + run % SHOWN_RUNS;
 }
 
-void graph_add_path(const graph *in, size_t holder, size_t slot, const um_type *leaf, text *out) {
+void graph_add_path(const graph *in, size_t holder, size_t slot, const um_type *inner, text *out) {
     const edge *edges = in->edges.at;
     step runs[2 * SHOWN_RUNS];
     size_t run_count = 0;
     size_t hidden = 0;
-    step next = {&edges[holder], slot, leaf, 1};
+    step next = {&edges[holder], slot, inner, 1};
     while (next.from != edges || !in->is_arguments) {
         const bool is_offset = next.from == edges && in->skipped > 0;
         if (run_count > 0 && !is_offset &&

@@ -19,6 +19,17 @@ void place_in_copy(const char *address, place *found) {
     found->room = room ? room->offset + room->size - offset : 0;
 }
 
+static uintptr_t heap_floor;
+
+__attribute__((constructor)) static void note_heap_floor(void) {
+    heap_floor = (uintptr_t)sbrk(0);
+}
+
+/* The C library's main heap is mapped up to the break, and asking for that is no system call. */
+static bool is_in_heap(const char *address) {
+    return (uintptr_t)address >= heap_floor && (uintptr_t)address < (uintptr_t)sbrk(0);
+}
+
 static bool is_mapped(const char *address) {
     const int saved_errno = errno;
     const char *page = address - (uintptr_t)address % (uintptr_t)sysconf(_SC_PAGESIZE);
@@ -39,11 +50,12 @@ um_status place_identify(const char *address, place *found) {
 }
 
 um_status place_ask(visited *known, const char *address, place *found) {
-    static const um_type host_memory;
+    static const char host_memory;
     const uintptr_t key = (uintptr_t)address >> VOUCHED_SHIFT << 3;
     uint64_t *word = NULL;
     if (known) {
-        word = visited_word(known, &host_memory, key);
+        if (is_in_heap(address)) return UM_OK;
+        word = visited_word(known, (uintptr_t)&host_memory, key);
         if (!word) return UM_ERROR_MEMORY;
         if (*word & visited_bit(key)) return UM_OK;
     }

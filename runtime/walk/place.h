@@ -16,7 +16,7 @@ typedef struct copy_record {
     rooms rooms;       /* of a clone */
     bool reaches_host; /* a mirror has UM_DEVICE pointers, which may lead out of device memory */
     /* Of a mirror: the bytes from a device address to the end of its range. */
-    um_status (*find_room)(const struct copy_record *record, const char *address, size_t *room);
+    size_t (*find_room)(const struct copy_record *record, const char *address);
 } copy_record;
 
 typedef enum place_kind {

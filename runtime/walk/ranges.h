@@ -2,42 +2,28 @@
 #ifndef UM_WALK_RANGES_H
 #define UM_WALK_RANGES_H
 
-#include "walk/graph.h"
+#include "walk/sort.h"
 
 enum {
     RANGE_SIMPLE = 1 << 0, /* `size` is both live and room, and holds its elements whole */
     RANGE_SHAPE = 1 << 1,  /* a walk reads it */
-    RANGE_CONST = 1 << 2,
-    RANGE_NODE = 1 << 3, /* one struct */
+    RANGE_NODE = 1 << 2,   /* one struct */
+    RANGE_SINGLE = 1 << 3,
     RANGE_STARTS_BLOCK = 1 << 4
 };
 
-/* Holds enough that a sweep in sorted order seldom needs the edge. */
-typedef struct range {
-    uintptr_t key;
-    uint64_t edge : PARENT_BITS;
-    uint64_t size : 24;
-    uint64_t align_log : 6;
-    uint64_t flags : 6;
-} range;
-
-typedef VECTOR(range) range_list;
-
 typedef enum range_order {
-    RANGES_BY_ADDRESS, /* the edges that have a range */
-    RANGES_BY_OFFSET,  /* the same, by their place in the image */
-    VIEWS_BY_BASE,
-    LINKS_BY_SLOT /* every edge but the root's, by its slot's place in the image */
+    RANGES_BY_ADDRESS,     /* the edges that have a range */
+    RANGES_BY_OFFSET,      /* the same, by their place in the image */
+    FILLED_BY_ADDRESS,     /* those of them that are not empty, and the root */
+    DEPENDENTS_BY_ADDRESS, /* see edge_is_dependent */
+    LINKS_BY_SLOT,         /* every edge that a slot holds, by the slot's place in the image */
+    LINKS_BY_ADDRESS,      /* or on the host */
+    LINKS_BY_PARENT
 } range_order;
 
-/* The list starts zeroed, and is the caller's to release even after a failure. */
-um_status ranges_of(const graph *of, range_order order, range_list *list);
-
-/* By key. Those with equal keys end up in no particular order. */
-um_status ranges_sort(range_list *list);
-
-/* The position of the first range whose key is at least this. */
-size_t ranges_find(const range_list *list, uintptr_t key);
+/* Lists edges from `first` on. The list is the caller's to release even after a failure. */
+um_status ranges_of(const graph *of, size_t first, range_order order, range_list *list);
 
 static inline size_t range_live(const graph *in, const range *of) {
     return of->flags & RANGE_SIMPLE ? (size_t)of->size : (size_t)in->edges.at[of->edge].live;
@@ -53,16 +39,14 @@ typedef struct segment {
     size_t first, end; /* positions in the list */
     uintptr_t start;
     size_t size;
-    size_t reach;  /* size, or more where a struct that ends in a tail sticks out */
-    size_t align;  /* the largest that any of its types asks for */
-    size_t skew;   /* by how much the host's memory misses that */
-    bool is_shape; /* a walk reads some of it */
-    bool is_node;  /* just one struct */
+    size_t reach;   /* size, or more where a struct that ends in a tail sticks out */
+    size_t align;   /* the largest that any of its types asks for */
+    size_t skew;    /* by how much the host's memory misses that */
+    bool is_shape;  /* a walk reads some of it */
+    bool is_node;   /* just one struct */
+    bool is_single; /* which is UM_IS_SINGLE */
     bool has_root;
 } segment;
-
-/* Whether a new segment starts at a position, when the ranges before it reach to `end`. */
-bool ranges_part_at(const range_list *list, size_t position, uintptr_t end);
 
 segment segment_join(const graph *in, const range_list *list, size_t first);
 
@@ -79,6 +63,7 @@ static inline segment segment_of_range(const range_list *list, size_t first) {
                      .skew = alone.key & (align - 1),
                      .is_shape = alone.flags & RANGE_SHAPE,
                      .is_node = alone.flags & RANGE_NODE,
+                     .is_single = alone.flags & RANGE_SINGLE,
                      .has_root = alone.edge == 0};
 }
 
@@ -91,8 +76,22 @@ static inline segment segment_at(const graph *in, const range_list *list, size_t
     return segment_of_range(list, first);
 }
 
-/* Sets the offset of every view from those of the ranges, which must be set. Fails for a view that
- * points out of the graph. */
-um_status ranges_place_views(graph *of, const range_list *by_address);
+/* For a range that touches no other, where there is no list. */
+static inline segment segment_of_edge(const edge *alone, size_t index) {
+    const size_t align = alone->type->element->align;
+    return (segment){.end = 1,
+                     .start = (uintptr_t)alone->target,
+                     .size = alone->room,
+                     .reach = edge_reach(alone),
+                     .align = align,
+                     .skew = (uintptr_t)alone->target & (align - 1),
+                     .is_shape = type_leads_to_shape(alone->type),
+                     .is_node = type_is_node(alone->type),
+                     .is_single = type_is_single(alone->type),
+                     .has_root = index == 0};
+}
+
+/* Fails for a view that points out of the graph. */
+um_status ranges_refuse_view(const graph *in, size_t index);
 
 #endif

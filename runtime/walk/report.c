@@ -1,7 +1,6 @@
-/* Turns the flaws that a walk finds into one message. */
+#include "walk/report.h"
+
 #include "base/error.h"
-#include "walk/link.h"
-#include "walk/walk.h"
 
 /* Whether the flaw at `slot` gets a line, which is then begun. A struct that is both embedded and
  * pointed to is scanned twice, and is reported once. */
@@ -53,7 +52,7 @@ um_status walk_refuse(walker *walk, size_t index, um_status status, const char *
     edge *refused = walk_edge(walk, index);
     refused->flags |= EDGE_CLOSED;
     refused->live = refused->room = 0;
-    const char *slot = index ? walk_edge(walk, refused->parent)->target + refused->slot : NULL;
+    const char *slot = index ? graph_slot(walk->graph, refused) : NULL;
     if (!begin_line(walk, slot, status)) return UM_OK;
     graph_add_edge_path(walk->graph, index, &walk->report);
     text_add(&walk->report, " ");
@@ -83,8 +82,8 @@ um_status walk_report_overrun(walker *walk, size_t index, size_t room) {
     const um_type *item = type->element;
     size_t head = 0;
     if (type->kind == UM_KIND_TAIL)
-        head = (size_t)(walk_edge(walk, overrun->parent)->target + overrun->slot - overrun->target);
-    const size_t wanted = link_count(item, (size_t)overrun->room - head);
+        head = (size_t)(graph_slot(walk->graph, overrun) - overrun->target);
+    const size_t wanted = type_count(item, (size_t)overrun->room - head);
     const size_t there = room > head ? (room - head) / item->size : 0;
 
     text what = {0};

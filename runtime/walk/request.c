@@ -1,10 +1,33 @@
 #include "walk/request.h"
 
 #include "base/error.h"
+#include "base/stack.h"
+
+typedef struct errand {
+    um_status (*work)(request *asked);
+    request *asked;
+} errand;
+
+static int run_errand(void *shared) {
+    const errand *job = shared;
+    return (int)job->work(job->asked);
+}
+
+um_status request_run(um_status (*work)(request *asked), request *asked) {
+    return (um_status)with_ample_stack(run_errand, &(errand){work, asked});
+}
+
+um_status request_call(const char *name, um_site site, um_status (*work)(request *asked),
+                       request *asked) {
+    api_call call;
+    call_begin(&call, name, site);
+    request_run(work, asked);
+    return call_end(&call);
+}
 
 um_status options_refuse(unsigned unwanted) {
-    static const char *const names[] = {"count", "context",    "stream",
-                                        "part",  "timeout_ms", "max_spare"};
+    static const char *const names[] = {"count",      "context",   "stream", "part",
+                                        "timeout_ms", "max_spare", "dense"};
     return fail(UM_ERROR_ARGUMENT, "this call takes no .%s; leave it out",
                 names[__builtin_ctz(unwanted)]);
 }

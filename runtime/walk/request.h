@@ -11,16 +11,20 @@ enum {
     TAKES_STREAM = 1 << 2,
     TAKES_PART = 1 << 3,
     TAKES_TIMEOUT = 1 << 4,
-    TAKES_MAX_SPARE = 1 << 5
+    TAKES_MAX_SPARE = 1 << 5,
+    TAKES_DENSE = 1 << 6
 };
 
+/* A program that was built before an option existed passes a shorter struct. */
 static inline unsigned options_given(const um_options *options) {
+    const bool has_dense = options->size > offsetof(um_options, dense);
     return (options->count != UM_NO_COUNT_) * TAKES_COUNT |
            ((uintptr_t)options->context != UM_NO_ADDRESS_) * TAKES_CONTEXT |
            ((uintptr_t)options->stream != UM_NO_ADDRESS_) * TAKES_STREAM |
            ((uintptr_t)options->part != UM_NO_ADDRESS_) * TAKES_PART |
            (options->timeout_ms != UM_NO_NUMBER_) * TAKES_TIMEOUT |
-           (options->max_spare != UM_NO_COUNT_) * TAKES_MAX_SPARE;
+           (options->max_spare != UM_NO_COUNT_) * TAKES_MAX_SPARE |
+           (has_dense && options->dense != UM_NO_NUMBER_) * TAKES_DENSE;
 }
 
 um_status options_refuse(unsigned unwanted);
@@ -30,6 +34,20 @@ static inline um_status request_enter(const um_options *options, unsigned taken,
     const unsigned unwanted = options_given(options) & ~taken;
     return unwanted ? options_refuse(unwanted) : backend_enter(device);
 }
+
+/* The arguments of a call on a root. A verb that has more keeps them in a struct that starts so. */
+typedef struct request {
+    const um_type *type;
+    const void *root;
+    const um_options *options;
+    char *made; /* what it gives back */
+} request;
+
+/* Does a verb's work where there is stack enough for a walk; the second as a public call of its
+ * own. */
+um_status request_run(um_status (*work)(request *asked), request *asked);
+um_status request_call(const char *name, um_site site, um_status (*work)(request *asked),
+                       request *asked);
 
 /* NULL without the option. */
 static inline backend_stream *options_stream(const um_options *options) {

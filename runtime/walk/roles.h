@@ -8,7 +8,7 @@ enum {
     ROLE_EXTENDED = ROLE_ARRAY + 1, /* one object, with room for its trailing array */
     ROLE_CLONE,                     /* this and the rest have an attachment */
     ROLE_MIRROR,
-    ROLE_ANNEX, /* more of a mirror, whose attachment it shares; no block of its own to users */
+    ROLE_EXTENT, /* more of a mirror, whose attachment it shares; no block of its own to users */
     ROLE_PAGES
 };
 

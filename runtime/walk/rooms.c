@@ -6,9 +6,19 @@ static size_t end_of(span range) {
     return range.offset + range.size;
 }
 
-um_status rooms_finish(rooms *table) {
-    const span *spans = table->spans.at;
-    const size_t count = table->spans.count;
+um_status rooms_of(const graph *in, range_list *ranges, uintptr_t origin, rooms *table) {
+    TRY(VECTOR_RESERVE(table->spans, ranges->count));
+    span *spans = table->spans.at;
+    size_t count = 0;
+    for (const range *each = ranges->at; each < ranges->at + ranges->count; each++) {
+        const span room = {each->key - origin, range_room(in, each)};
+        const span last = count > 0 ? spans[count - 1] : room;
+        if (room.offset < end_of(last) && end_of(room) <= end_of(last) && count > 0) continue;
+        if (count > 0 && room.offset == spans[count - 1].offset) count--;
+        ranges->at[count] = *each;
+        spans[count++] = room;
+    }
+    ranges->count = table->spans.count = count;
     const size_t last_start = spans[count - 1].offset;
     table->shift = 0;
     while (last_start >> table->shift > count / 4) table->shift++;

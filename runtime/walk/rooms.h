@@ -1,30 +1,20 @@
-/* Where the ranges of a clone or mirror end, so that a pointer's room is only its own range. */
+/* Where the ranges of a copy end, so that a pointer's room is only its own range. */
 #ifndef UM_WALK_ROOMS_H
 #define UM_WALK_ROOMS_H
 
-#include "base/vector.h"
-#include "memory/memory.h"
+#include "walk/ranges.h"
 
-/* The ranges that lie within no other, by rising offset. So their ends rise too. */
+/* The ranges that lie within no other, or are empty and at the end of one, by rising offset. So
+ * their ends rise too. */
 typedef struct rooms {
     VECTOR(span) spans;
     VECTOR(uint32_t) index; /* for each 2^shift bytes: how many spans start before them */
     unsigned shift;
 } rooms;
 
-/* Takes ranges by rising offset, into a list that has room. True if the range is now its last. */
-static inline bool rooms_add(span *spans, size_t *count, span range) {
-    if (*count > 0) {
-        const span last = spans[*count - 1];
-        if (range.offset + range.size <= last.offset + last.size) return false;
-        if (range.offset == last.offset) --*count;
-    }
-    spans[(*count)++] = range;
-    return true;
-}
-
-/* Makes the index, once all spans are in. */
-um_status rooms_finish(rooms *table);
+/* From ranges by rising key, where `origin` is the key of offset 0. Just those that the table has
+ * stay in the list. */
+um_status rooms_of(const graph *in, range_list *ranges, uintptr_t origin, rooms *table);
 
 /* The span that offset lies in or just past, and that leaves it the most room; or NULL. */
 const span *rooms_find(const rooms *table, size_t offset);

@@ -76,8 +76,8 @@ static inline um_status scan_fields(scanner *scan, const um_type *type, const ch
     for (const um_field *field = type->fields; field < end; field++) {
         const um_type *value = field->type;
         if (!(value->flags & client->wanted)) continue;
-        TRY((value->kind >= UM_KIND_ONE ? client->link : scan_value)(scan, value,
-                                                                     object + field->offset));
+        TRY((type_is(value, KINDS_IN_SLOT) ? client->link : scan_value)(scan, value,
+                                                                        object + field->offset));
     }
     return UM_OK;
 }
@@ -85,8 +85,8 @@ static inline um_status scan_fields(scanner *scan, const um_type *type, const ch
 static um_status scan_struct(scanner *scan, const um_type *type, const char *object) {
     const void *const outer_self = scan->scope.self;
     const unsigned outer_depth = scan->depth;
-    const uint32_t outer_visible = scan->visible;
-    const uint32_t outer_inherited = scan->inherited;
+    const frame *const outer_visible = scan->visible;
+    const frame *const outer_inherited = scan->inherited;
     scan->scope.self = object;
     scan->depth = 0;
     scan->visible = outer_inherited;
@@ -105,6 +105,17 @@ static um_status scan_struct(scanner *scan, const um_type *type, const char *obj
     return UM_OK;
 }
 
+void scan_narrow(const scanner *scan, const um_type *item, const char *items, size_t *first,
+                 size_t *end) {
+    const size_t size = element_size(item);
+    const size_t from = scan->focus > items ? (size_t)(scan->focus - items) / size : 0;
+    const size_t to =
+        scan->focus_end > items ? (size_t)(scan->focus_end - items - 1) / size + 1 : 0;
+    /* The tail of a struct lies past its size. */
+    if (*end > 1 && from > *first) *first = from;
+    if (to < *end) *end = to;
+}
+
 um_status scan_items(scanner *scan, const um_type *array, const char *items, size_t first,
                      size_t end) {
     const um_type *item = array->element;
@@ -112,6 +123,7 @@ um_status scan_items(scanner *scan, const um_type *array, const char *items, siz
         return scan->client->data(scan, items + first * item->size, (end - first) * item->size,
                                   NULL);
     if (!scan->client->data && !(item->flags & scan->client->wanted)) return UM_OK;
+    if (scan->focus) scan_narrow(scan, item, items, &first, &end);
     const unsigned level = scan->depth;
     const bool takes_index = array->flags & UM_IS_EACH && level < INDEX_COUNT;
     scan->depth += takes_index;

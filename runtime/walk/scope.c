@@ -1,34 +1,41 @@
-/* What an annotation's expression asks of the runtime, and the words for its failures. */
+#include "walk/scope.h"
+
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "walk/scan.h"
 
 /* Host memory has no known end, so a read this far on is asked about anew. */
 enum { HOST_READ_SPAN = 1 << 20 };
 
-static const frame *find_frame(const scanner *scan, uint32_t chain, uint64_t id) {
-    for (; chain; chain = scan->frames.at[chain - 1].outer)
-        if (scan->frames.at[chain - 1].id == id) return &scan->frames.at[chain - 1];
-    return NULL;
+enum { BLOCK_FRAMES = 32 };
+
+static const frame *find_frame(const frame *chain, uint64_t id) {
+    while (chain && chain->id != id) chain = chain->outer;
+    return chain;
 }
 
-static um_status prepend(scanner *scan, uint32_t *chain, frame added) {
-    added.outer = *chain;
-    VECTOR_PUSH(scan->frames, added);
-    *chain = (uint32_t)scan->frames.count;
+static um_status prepend(scanner *scan, const frame **chain, frame added) {
+    const size_t index = scan->frame_count / BLOCK_FRAMES;
+    if (index == scan->frame_blocks.count) {
+        TRY(VECTOR_RESERVE(scan->frame_blocks, index + 1));
+        scan->frame_blocks.at[index] = malloc(BLOCK_FRAMES * sizeof(frame));
+        if (!scan->frame_blocks.at[index]) return fail_no_memory();
+        scan->frame_blocks.count++;
+    }
+    frame *made = &scan->frame_blocks.at[index][scan->frame_count++ % BLOCK_FRAMES];
+    *made = (frame){added.id, added.address, *chain};
+    *chain = made;
     return UM_OK;
 }
 
-um_status scan_push_frame(scanner *scan, uint32_t *chain, uint64_t id, const void *address) {
-    const frame *same = find_frame(scan, *chain, id);
+um_status scan_push_frame(scanner *scan, const frame **chain, uint64_t id, const void *address) {
+    const frame *same = find_frame(*chain, id);
     if (same && same->address == address) return UM_OK;
     if (same) {
         /* Chains share their outer frames, so those before the old one are copied. */
-        uint32_t next = *chain;
-        *chain = same->outer;
-        for (; scan->frames.at[next - 1].id != id; next = scan->frames.at[next - 1].outer)
-            TRY(prepend(scan, chain, scan->frames.at[next - 1]));
+        const frame *next = *chain;
+        for (*chain = same->outer; next != same; next = next->outer)
+            TRY(prepend(scan, chain, *next));
     }
     return prepend(scan, chain, (frame){.id = id, .address = address});
 }
@@ -41,13 +48,13 @@ static const void *lack(scanner *scan, um_fault fault, const char *name) {
 
 const void *um_impl_up(um_scope *scope, uint64_t id, const char *name) {
     scanner *scan = (scanner *)scope;
-    const frame *found = find_frame(scan, scan->visible, id);
+    const frame *found = find_frame(scan->visible, id);
     return found ? found->address : lack(scan, UM_FAULT_NO_UP, name);
 }
 
 const void *um_impl_context(um_scope *scope, uint64_t id, const char *name) {
     scanner *scan = (scanner *)scope;
-    const frame *remembered = scan->context.is_given ? NULL : find_frame(scan, scan->visible, 0);
+    const frame *remembered = scan->context.is_given ? NULL : find_frame(scan->visible, 0);
     const context *chosen = remembered ? remembered->address : &scan->context;
     if (!chosen->address) return lack(scan, UM_FAULT_NO_CONTEXT, name);
     const um_fault fault = context_fault(chosen, id);
@@ -71,7 +78,7 @@ static bool find_readable(scanner *scan, const char *base, const char *address, 
         scan->read_end = base + where->room;
         return true;
     }
-    if (!scan->trusts_host) scan->flaw.failure = place_ask(&scan->known, address, where);
+    scan->flaw.failure = place_ask(&scan->known, address, where);
     if (scan->flaw.failure != UM_OK || !place_is_readable(where)) return false;
     scan->read_start = address;
     scan->read_end = address + (where->room < HOST_READ_SPAN ? where->room : HOST_READ_SPAN);

@@ -1,12 +1,11 @@
-/* Sorts ranges by key. A radix sort from the highest bits that differ: addresses come in a few
- * dense clusters, and qsort alone would take longer than all the rest of a clone. */
+#include "walk/sort.h"
+
 #include <string.h>
 
 #include "base/error.h"
 #include "base/threads.h"
-#include "walk/ranges.h"
 
-enum { MAX_BITS = 11, FEW = 24 };
+enum { MAX_BITS = 9, FEW = 24 };
 
 static void insertion_sort(range *items, size_t count) {
     for (size_t i = 1; i < count; i++) {
@@ -70,9 +69,9 @@ typedef struct dealing {
     range *items, *other;
     uint8_t *buckets; /* of each item */
     slicing slices;
-    size_t bucket_count;                    /* a power of two */
-    uintptr_t lowest[MAX_BUCKETS];          /* key of each bucket */
-    uint32_t next[MAX_SLICES][MAX_BUCKETS]; /* first a count, then a position in `other` */
+    size_t bucket_count;           /* a power of two */
+    uintptr_t lowest[MAX_BUCKETS]; /* key of each bucket */
+    uint32_t (*next)[MAX_BUCKETS]; /* for each slice: first a count, then a position in `other` */
 } dealing;
 
 static void choose_buckets(dealing *job) {
@@ -124,8 +123,15 @@ static um_status sort_bucket(void *shared, size_t bucket) {
 
 static um_status sort_long(range_list *list, range *other) {
     VECTOR(uint8_t) buckets = {0};
-    TRY(VECTOR_RESERVE(buckets, list->count));
-    dealing job = {list->at, other, buckets.at, threads_slice(list->count), 0, {0}, {{0}}};
+    const size_t tables = sizeof(uint32_t[MAX_SLICES][MAX_BUCKETS]);
+    TRY(VECTOR_RESERVE(buckets, tables + list->count));
+    dealing job = {list->at,
+                   other,
+                   buckets.at + tables,
+                   threads_slice(list->count),
+                   0,
+                   {0},
+                   (uint32_t(*)[MAX_BUCKETS])(void *)buckets.at};
     choose_buckets(&job);
     threads_run_slices(count_slice, &job, job.slices);
     uint32_t position = 0;
@@ -136,8 +142,9 @@ static um_status sort_long(range_list *list, range *other) {
         }
     }
     threads_run_slices(deal_slice, &job, job.slices);
+    threads_run(sort_bucket, &job, job.bucket_count, job.slices.count);
     VECTOR_RELEASE(buckets);
-    return threads_run(sort_bucket, &job, job.bucket_count, job.slices.count);
+    return UM_OK;
 }
 
 /* Arrays that were allocated in a row are found in that order, with only their holders astray. So
@@ -178,4 +185,17 @@ um_status ranges_sort(range_list *list) {
         status = sort_long(list, other.at);
     VECTOR_RELEASE(other);
     return status;
+}
+
+size_t ranges_find(const range_list *list, uintptr_t key) {
+    size_t low = 0;
+    size_t high = list->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (list->at[middle].key < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }

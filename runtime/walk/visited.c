@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 
-static stretch *entry_for(const visited *set, const um_type *type, uintptr_t key) {
-    stretch *entry = visited_first_try(set, type, key);
-    while (entry->type && (entry->key != key || entry->type != type))
+static stretch *entry_for(const visited *set, uintptr_t tag, uintptr_t key) {
+    stretch *entry = visited_first_try(set, tag, key);
+    while (entry->tag && (entry->key != key || entry->tag != tag))
         if (++entry == set->table.at + set->table.count) entry = set->table.at;
     return entry;
 }
@@ -19,47 +19,62 @@ static um_status enlarge_table(visited *set) {
     TRY(VECTOR_ZEROS(larger, 4 * old_count));
     set->table = larger;
     for (const stretch *entry = old.at; entry < old.at + old_count; entry++)
-        if (entry->type) *entry_for(set, entry->type, entry->key) = *entry;
+        if (entry->tag) *entry_for(set, entry->tag, entry->key) = *entry;
     VECTOR_RELEASE(old);
     return UM_OK;
 }
 
-um_status visited_turn_to(visited *set, const um_type *type, uintptr_t key) {
-    stretch *entry = set->table.count ? entry_for(set, type, key) : NULL;
-    if (!entry || !entry->type) {
-        const size_t first_word = set->words.count;
-        if (first_word / STRETCH_WORDS >= set->table.count / 2) TRY(enlarge_table(set));
-        TRY(VECTOR_RESERVE(set->words, first_word + STRETCH_WORDS));
-        memset(&set->words.at[first_word], 0, STRETCH_WORDS * sizeof(uint64_t));
-        set->words.count += STRETCH_WORDS;
-        entry = entry_for(set, type, key);
-        *entry = (stretch){key, type, first_word};
-    }
-    set->last = *entry;
-    return UM_OK;
+stretch *visited_find(visited *set, uintptr_t tag, uintptr_t key) {
+    stretch *entry = set->table.count ? entry_for(set, tag, key) : NULL;
+    if (entry && entry->tag) return entry;
+    const size_t first_word = set->words.count;
+    if (first_word / STRETCH_WORDS >= set->table.count / 2 && enlarge_table(set) != UM_OK)
+        return NULL;
+    if (VECTOR_RESERVE(set->words, first_word + STRETCH_WORDS) != UM_OK) return NULL;
+    memset(&set->words.at[first_word], 0, STRETCH_WORDS * sizeof(uint64_t));
+    set->words.count += STRETCH_WORDS;
+    entry = entry_for(set, tag, key);
+    *entry = (stretch){.key = key, .tag = tag, .first_word = first_word};
+    return entry;
 }
 
 void visited_clear(visited *set) {
     memset(set->table.at, 0, set->table.count * sizeof(stretch));
     set->words.count = 0;
-    set->last = (stretch){0};
 }
 
-um_status visited_add_all(visited *set, const um_type *type, uintptr_t address, size_t count,
-                          size_t *added) {
-    const size_t size = type->size;
-    *added = 0;
-    while (count > 0) {
-        uint64_t *word = visited_word(set, type, address);
-        if (!word) return UM_ERROR_MEMORY;
-        const uintptr_t first = address;
-        uint64_t bits = 0;
-        do {
-            *added += !(*word & visited_bit(address));
-            bits |= visited_bit(address);
+um_status visited_claim(visited *set, uintptr_t tag, uintptr_t address, size_t size,
+                        elements *claimed) {
+    const uintptr_t start = address;
+    const uintptr_t end = start + claimed->end * size;
+    uintptr_t first_new = end;
+    uintptr_t last_new = 0;
+    set->claims++;
+    while (address < end) {
+        stretch *in = visited_find(set, tag, visited_key(address));
+        if (!in) return UM_ERROR_MEMORY;
+        const uintptr_t entry = address;
+        const size_t run_size = in->run_end - in->run_start;
+        const bool can_skip = run_size > 0 && in->run_claim != set->claims &&
+                              (intptr_t)(entry - in->run_start) % (intptr_t)size == 0;
+        uint64_t *words = &set->words.at[in->first_word];
+        while (address < end && visited_key(address) == in->key) {
+            if (can_skip && address - in->run_start < run_size) {
+                address = in->run_end;
+                continue;
+            }
+            uint64_t *word = &words[(address / 8 / 64) % STRETCH_WORDS];
+            if (!(*word & visited_bit(address))) {
+                *word |= visited_bit(address);
+                if (first_new == end) first_new = address;
+                last_new = address;
+            }
             address += size;
-        } while (--count > 0 && ((address ^ first) & ~(uintptr_t)(63 * 8)) == 0);
-        *word |= bits;
+        }
+        if (end - entry > run_size)
+            *in = (stretch){in->key, tag, in->first_word, entry, end, set->claims};
     }
+    *claimed = last_new ? (elements){(first_new - start) / size, (last_new - start) / size + 1}
+                        : (elements){0};
     return UM_OK;
 }

@@ -14,8 +14,6 @@ from pathlib import Path
 
 Needs = dict[Path, set[Path]]
 
-EXEMPT = {"walk", "image", "mirror"}
-
 
 def add_includes(needs: Needs, sources: Path) -> None:
     for path in sources.rglob("*.[ch]"):
@@ -57,7 +55,7 @@ def main() -> int:
     needs: Needs = defaultdict(set)
     add_includes(needs, sources)
     add_symbols(needs, sources, build)
-    folders = sorted({file.parts[0] for file in needs} - EXEMPT)
+    folders = sorted({file.parts[0] for file in needs})
     cycles = [cycle for folder in folders if (cycle := find_cycle(needs, folder))]
     for cycle in cycles:
         print(" needs ".join(map(str, cycle)))

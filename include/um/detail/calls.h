@@ -39,16 +39,18 @@
         const void *part;                                                                          \
         int64_t timeout_ms;                                                                        \
         size_t max_spare;                                                                          \
+        int64_t dense;                                                                             \
     } given = {UM_NO_COUNT_,                                                                       \
                (Context)UM_NO_ADDRESS_,                                                            \
                (struct CUstream_st *)UM_NO_ADDRESS_,                                               \
                (const void *)UM_NO_ADDRESS_,                                                       \
                UM_NO_NUMBER_,                                                                      \
-               UM_NO_COUNT_};                                                                      \
+               UM_NO_COUNT_,                                                                       \
+               UM_NO_NUMBER_};                                                                     \
     UM_ASSIGN_(given, __VA_ARGS__)                                                                 \
     const um_options options = {                                                                   \
-        sizeof(um_options), given.count,      given.context,  given.stream,                        \
-        given.part,         given.timeout_ms, given.max_spare}
+        sizeof(um_options), given.count,      given.context,   given.stream,                       \
+        given.part,         given.timeout_ms, given.max_spare, given.dense}
 
 /* Evaluates the root once as `root`, then its options as `options`, then gives `result`. */
 #define UM_FROM_ROOT_(root, options, result, ...)                                                  \
@@ -117,6 +119,24 @@
         const void *address = (UM_FIRST_(__VA_ARGS__));                                            \
         UM_OPTIONS_(options, const void *, __VA_ARGS__);                                           \
         function(UM_HERE_, address, &options);                                                     \
+    })
+
+#define UM_ON_PART_(...) UM_ON_PART_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, UM_FRESH_, __VA_ARGS__)
+#define UM_ON_PART_AS_(mirror, objects, n, options, function, m, p, ...)                           \
+    __extension__({                                                                                \
+        const void *mirror = (m);                                                                  \
+        UM_AUTO_ objects = (p);                                                                    \
+        const size_t n = (size_t)(UM_FIRST_(__VA_ARGS__));                                         \
+        UM_OPTIONS_(options, const void *, __VA_ARGS__);                                           \
+        function(UM_HERE_, mirror, objects, sizeof *objects, n, &options);                         \
+    })
+
+#define UM_DEVICE_ADDRESS_(m, p) UM_DEVICE_ADDRESS_AS_(UM_FRESH_, UM_FRESH_, m, p)
+#define UM_DEVICE_ADDRESS_AS_(mirror, host, m, p)                                                  \
+    __extension__({                                                                                \
+        const void *mirror = (m);                                                                  \
+        UM_AUTO_ host = (p);                                                                       \
+        (__typeof__(host))um_impl_device_address(UM_HERE_, mirror, host);                          \
     })
 
 #define UM_COPY_(function, ...) UM_COPY_AS_(UM_FRESH_, UM_FRESH_, function, __VA_ARGS__)

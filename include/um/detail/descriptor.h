@@ -89,6 +89,8 @@ enum {
     UM_IS_INDIRECT = 1 << 3,  /* an expression of it reads through a pointer, or calls a function */
     UM_IS_UP_TARGET = 1 << 4, /* a struct that UM_UP names somewhere in what it holds or reaches */
     UM_IS_EACH = 1 << 5,      /* its elements have words of their own, and take the next index */
+    UM_IS_UNREAD = 1 << 6,    /* a pointer that no expression reads through */
+    UM_IS_SINGLE = 1 << 7,    /* a struct that no pointer leads to an array of */
 
     /* Of this value or any that lies inside it, without following pointers. */
     UM_HAS_LINKS = 1 << 8,    /* any kind from ONE on, a TAIL, or an ARRAY with a length */
@@ -101,7 +103,8 @@ enum {
     /* Of this value or any that it holds or reaches. */
     UM_REACHES_FINI = 1 << 16,
     UM_REACHES_VIEW = 1 << 17,
-    UM_REACHES_INDIRECT = 1 << 18
+    UM_REACHES_INDIRECT = 1 << 18,
+    UM_LOOKS_ABOVE = 1 << 19 /* a UM_UP there may name a struct that the walk passed before it */
 };
 
 typedef struct um_type um_type;
@@ -114,6 +117,7 @@ typedef struct um_field {
     const um_type *type;
     /* A bit-field is bit_count bits, from bit first_bit (0 to 7, lowest first) of byte offset. */
     unsigned char first_bit, bit_count;
+    unsigned char is_unread; /* by any expression */
 } um_field;
 
 /* A C type together with its words. So each annotated field has a um_type of its own. */

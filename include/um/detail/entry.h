@@ -24,6 +24,7 @@ typedef struct um_options {
     const void *part;
     int64_t timeout_ms;
     size_t max_spare;
+    int64_t dense;
 } um_options;
 
 /* Does nothing. libum_jemalloc has it too, so a reference makes the linker keep that library. */
@@ -57,6 +58,11 @@ UM_API void *um_impl_mirror(um_site site, const um_type *type, const void *root,
                             const um_options *options);
 UM_API um_status um_impl_push(um_site site, const void *mirror, const um_options *options);
 UM_API um_status um_impl_pull(um_site site, const void *mirror, const um_options *options);
+UM_API um_status um_impl_push_part(um_site site, const void *mirror, const void *objects,
+                                   size_t object_size, size_t count, const um_options *options);
+UM_API um_status um_impl_pull_part(um_site site, const void *mirror, const void *objects,
+                                   size_t object_size, size_t count, const um_options *options);
+UM_API void *um_impl_device_address(um_site site, const void *mirror, const void *host);
 UM_API void um_impl_by_value(um_site site, const void *mirror, void *value, size_t size);
 
 /* is_release tells that the caller was compiled with NDEBUG. */

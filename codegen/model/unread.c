@@ -1,0 +1,41 @@
+/* Finds what no expression reads, so that a push or pull of it alone cannot change a length. Fields
+ * are told apart by name only, which errs on the safe side. */
+#include "base/strings.h"
+#include "model/model.h"
+
+static void add_names(table *to, string_list names) {
+    for (size_t k = 0; k < names.count; k++) table_add(to, names.at[k], to);
+}
+
+/* A member of an unnamed struct goes by a path, "data.scalar.value", of which any step counts. */
+static bool is_among(const table *names, const char *path) {
+    for (const char *step = path; *step; step += *step == '.') {
+        size_t length = strcspn(step, ".");
+        if (table_get(names, format("%.*s", (int)length, step))) return true;
+        step += length;
+    }
+    return false;
+}
+
+static void mark_pointers(node *value) {
+    if (!value || value->record || value->kind == UM_KIND_DATA) return;
+    value->flags |= UM_IS_UNREAD;
+    mark_pointers(value->element);
+    mark_pointers(value->otherwise);
+}
+
+void model_mark_unread(model *of) {
+    table *read = table_new(), *read_through = table_new();
+    for (size_t k = 0; k < of->expressions.count; k++) {
+        add_names(read, of->expressions.at[k]->reads);
+        add_names(read_through, of->expressions.at[k]->reads_through);
+    }
+    if (table_get(read_through, "*")) return;
+    for (size_t v = 0; v < of->records.count; v++) {
+        record *next = of->records.at[v];
+        for (field *each = next->fields.at; each < next->fields.at + next->fields.count; each++) {
+            each->is_unread = !is_among(read, each->name);
+            if (!is_among(read_through, each->name)) mark_pointers(each->type);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+#include "image/placement.h"
+
+#include "base/error.h"
+
+bool placement_is_free(placement *state, size_t offset, size_t size) {
+    const range_list *claims = &state->claims;
+    const size_t after = ranges_find(claims, offset + size);
+    bool is_free = after == 0 || claims->at[after - 1].key + claims->at[after - 1].length <= offset;
+    search_for(&state->by_offset, &state->change->old->by_offset, offset, size - 1, FIND_RANGES);
+    for (size_t i; is_free && (i = search_next(&state->by_offset)) != NO_EDGE;) {
+        const edge *other = table_edge(state->change->old, i);
+        is_free = !revision_keeps(state->change, i) ||
+                  (edge_offset(other) + other->room == offset &&
+                   placement_gap(state, type_is_single(other->type), 0) == 0);
+    }
+    if (!is_free) state->space->freed += size;
+    return is_free;
+}
+
+void placement_settle(const placement *state, const segment *of, size_t offset, bool is_taken) {
+    const range *ranges = state->change->ranges.at;
+    for (const range *each = ranges + of->first; each < ranges + of->end; each++) {
+        edge *member = table_edge(state->change->next, each->edge);
+        edge_set_offset(member, offset + (each->key - of->start));
+        member->flags = is_taken ? member->flags | EDGE_TAKEN : member->flags & ~EDGE_TAKEN;
+    }
+}
+
+um_status placement_defer(placement *state, const segment *of) {
+    if (of->end - of->first == 1 && !state->has_tool) return UM_OK;
+    const range *ranges = state->change->ranges.at;
+    for (const range *each = ranges + of->first; each < ranges + of->end; each++) {
+        edge *member = table_edge(state->change->next, each->edge);
+        edge_set_offset(member, MAX_IMAGE_SIZE + state->groups.count);
+        member->flags |= EDGE_TAKEN;
+    }
+    VECTOR_PUSH(state->groups, (group){.members = *of});
+    return UM_OK;
+}
+
+void placement_release(placement *done) {
+    VECTOR_RELEASE(done->points);
+    VECTOR_RELEASE(done->claims);
+    VECTOR_RELEASE(done->groups);
+}

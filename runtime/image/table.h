@@ -1,0 +1,96 @@
+/* The range table: all that a copy knows about its graph. Each edge has its host address, live
+ * size, room and offset in the image, and keeps its number for as long as it is in the graph.
+ *
+ * What table_is_valid checks:
+ *  1. Every edge but the root's and the retired has a parent that is a holder.
+ *  2. Each order is sorted, and holds just the edges that belong in it.
+ *  3. Ranges overlap in the image just as they do on the host, and lie within an extent.
+ *  4. A range that is EDGE_INSIDE lies within one that is not.
+ *  5. A window's flags tell at least what lies in it. */
+#ifndef UM_IMAGE_TABLE_H
+#define UM_IMAGE_TABLE_H
+
+#include "image/order.h"
+#include "image/space.h"
+
+enum {
+    WINDOW_HAS_ROOM = 1 << 0,
+    WINDOW_HAS_LIVE = 1 << 1,
+    WINDOW_HAS_WRITABLE = 1 << 2,  /* live bytes that a pull brings back */
+    WINDOW_HAS_SHAPE = 1 << 3,     /* bytes that a walk reads */
+    WINDOW_HAS_CONDITIONS = 1 << 4 /* links that may be dead */
+};
+
+/* What a call in progress has made of an edge. Between calls, all are FATE_OUTSIDE. */
+typedef enum fate {
+    FATE_OUTSIDE,   /* the call's part */
+    FATE_CONFIRMED, /* outside, and seen to be unchanged */
+    FATE_DOUBTED,   /* not met so far */
+    FATE_KEPT,
+    FATE_DROPPED,
+    FATE_INHERITED, /* an added edge takes its number, and its children */
+    FATE_HELD       /* the same from outside the part, so it must come to lie where it was */
+} fate;
+
+typedef struct table {
+    graph graph; /* an edge without a type is unused */
+    order by_parent, by_host, by_offset;
+    VECTOR(uint32_t) unused;
+    VECTOR(uint8_t) fates;
+    VECTOR(uint8_t) windows;
+    size_t retired_count;
+} table;
+
+/* The edges that a call adds to a table, and those that it takes out. Starts zeroed. */
+typedef struct revision {
+    table *old;            /* NULL for a first copy */
+    table *next;           /* the same, or a new table that replaces all of it */
+    size_t first;          /* the edges of `next` from here on are the added ones */
+    VECTOR(uint32_t) kin;  /* for each added edge: the old one that it inherits from, or NO_EDGE */
+    VECTOR(uint32_t) gone; /* old edges that are dropped or inherited */
+    range_list ranges;     /* the added ones that have room, by address */
+    range_list placed;     /* once it is prepared: those that are not EDGE_INSIDE, by offset */
+} revision;
+
+/* The caller walks into its graph. NULL after a failure. */
+table *table_create(void);
+void table_destroy(table *done);
+
+static inline edge *table_edge(const table *in, size_t index) {
+    return &in->graph.edges.at[index];
+}
+
+static inline size_t table_root_offset(const table *of) {
+    return edge_offset(of->graph.edges.at);
+}
+
+static inline bool table_window_has(const table *in, size_t window, unsigned flags) {
+    return window < in->windows.count && in->windows.at[window] & flags;
+}
+
+/* Where a range's elements start, from its target: for a tail, past the head of its struct. */
+size_t table_head(const table *in, const edge *of);
+
+/* Whether a pull writes the range. */
+bool table_is_writable(const table *in, const edge *of);
+
+/* Whether an edge of the old table is in the next. */
+static inline bool revision_keeps(const revision *change, size_t index) {
+    return change->old == change->next && change->old->fates.at[index] < FATE_DROPPED;
+}
+
+/* Does all that can fail, once the added edges have their offsets in an image of that size. A new
+ * table is then complete; without is_kept, only for gathering. */
+um_status revision_prepare(revision *change, size_t image_size, bool is_kept);
+
+/* Brings a table that is revised in place up to date. */
+void revision_commit(revision *change);
+
+void revision_release(revision *done);
+
+/* Sets the windows' flags anew, since a revision only adds to them. */
+void table_refresh_windows(table *of);
+
+bool table_is_valid(const table *checked, const space *in);
+
+#endif

@@ -1,0 +1,267 @@
+#include "mirror/amend.h"
+
+/* The elements that a holder has scanned, as addresses. */
+static span scanned_span(const table *in, size_t index) {
+    const edge *holder = table_edge(in, index);
+    const elements scanned = graph_scanned(&in->graph, index);
+    const size_t size = holder->type->element->size;
+    return (span){(uintptr_t)holder->target + scanned.first * size,
+                  (scanned.end - scanned.first) * size};
+}
+
+/* Tells whether an edge must scan its elements, since no holder that stays has them all. If so, it
+ * gives a doubted holder of the same objects, or NO_EDGE. */
+static um_status needs_scan(survey *state, size_t index, bool *needs, size_t *twin) {
+    const table *in = survey_table(state);
+    const edge *own = table_edge(in, index);
+    const um_type *item = own->type->element;
+    const uintptr_t start = (uintptr_t)own->target;
+    elements claimed = {0, type_count(item, own->live)};
+    search around = {0};
+    *needs = false;
+    *twin = NO_EDGE;
+    search_for(&around, &in->by_host, start, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *other = table_edge(in, i);
+        const fate its = *survey_fate(state, i);
+        if (!(other->flags & EDGE_SCANNED) || other->type->element != item || its > FATE_KEPT)
+            continue;
+        const span scanned = scanned_span(in, i);
+        const size_t lead = start - scanned.offset;
+        if (its == FATE_DOUBTED && other->target == own->target && !graph_find_share(&in->graph, i))
+            *twin = i;
+        if (its != FATE_DOUBTED && lead < scanned.size && lead % item->size == 0 &&
+            claimed.end <= (scanned.size - lead) / item->size)
+            return UM_OK;
+    }
+    TRY(visited_claim(&state->leader.gpu.walk.scan.known, (uintptr_t)item, start,
+                      element_size(item), &claimed));
+    *needs = claimed.end > 0;
+    return UM_OK;
+}
+
+static um_status make_holder(survey *state, size_t index, size_t kin, const frame *frames) {
+    table_edge(survey_table(state), index)->flags |= EDGE_SCANNED;
+    state->change.kin.at[index - state->change.first] = (uint32_t)kin;
+    if (kin != NO_EDGE) *survey_fate(state, kin) = FATE_INHERITED;
+    return survey_queue(&state->leader, index, frames);
+}
+
+static um_status take_on(survey *state, newcomer added, size_t *shared_under_up) {
+    const table *in = survey_table(state);
+    const edge *own = table_edge(in, added.index);
+    bool needs = false;
+    size_t kin = NO_EDGE;
+    TRY(needs_scan(state, added.index, &needs, &kin));
+    if (!needs && own->live > 0 && own->type->element->flags & UM_LOOKS_ABOVE)
+        *shared_under_up = added.index;
+    if (!needs) return UM_OK;
+
+    /* An array that has moved mostly holds the links that it held before. */
+    if (kin == NO_EDGE && added.replaced != NO_EDGE && own->live > own->type->element->size &&
+        *survey_fate(state, added.replaced) == FATE_DOUBTED &&
+        table_edge(in, added.replaced)->flags & EDGE_SCANNED &&
+        !graph_find_share(&in->graph, added.replaced))
+        kin = added.replaced;
+    return make_holder(state, added.index, kin,
+                       walk_frames_of(&state->leader.gpu.walk, added.index));
+}
+
+static um_status set_fate(survey *state, size_t index, fate given) {
+    if (*survey_fate(state, index) == FATE_OUTSIDE) VECTOR_PUSH(state->touched, (uint32_t)index);
+    *survey_fate(state, index) = given;
+    return UM_OK;
+}
+
+static um_status add_copy(revision *change, const edge *of, size_t kin) {
+    edge copy = *of;
+    copy.flags &= ~(EDGE_INSIDE | EDGE_UNPLACED);
+    edge_set_offset(&copy, 0);
+    VECTOR_PUSH(change->next->graph.edges, copy);
+    if (change->next == change->old) VECTOR_PUSH(change->kin, (uint32_t)kin);
+    return UM_OK;
+}
+
+/* Adds an old edge again. Unless the old one is left in doubt, the copy inherits from it. */
+static um_status renew(survey *state, size_t index, fate given) {
+    const size_t copy = survey_table(state)->graph.edges.count;
+    if (copy - state->change.first >= state->budget) return UM_ERROR_STALE;
+    TRY(add_copy(&state->change, table_edge(survey_table(state), index),
+                 given == FATE_DOUBTED ? NO_EDGE : index));
+    if (state->is_part && given != FATE_HELD) VECTOR_PUSH(state->met, (uint32_t)copy);
+    return set_fate(state, index, given);
+}
+
+/* Another edge may lead to objects that have lost their holder, and must now scan them itself. With
+ * is_final, those outside the part are looked for, which cannot. */
+static um_status adopt_orphans(survey *state, size_t lost, bool is_final, bool *has_adopted) {
+    const table *in = survey_table(state);
+    if (!(table_edge(in, lost)->flags & EDGE_SCANNED)) return UM_OK;
+    const um_type *item = table_edge(in, lost)->type->element;
+    const span scanned = scanned_span(in, lost);
+    search around = {0};
+    search_for(&around, &in->by_host, scanned.offset, scanned.size - 1,
+               FIND_RANGES | FIND_DEPENDENTS);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *other = table_edge(in, i);
+        const fate its = *survey_fate(state, i);
+        if ((is_final ? its >= FATE_DOUBTED : its != FATE_KEPT) || !edge_has_range(other) ||
+            other->type->element != item || other->flags & (EDGE_CLOSED | EDGE_INLINE) ||
+            (other->flags & EDGE_SCANNED && !graph_find_share(&in->graph, i)) ||
+            (uintptr_t)other->target + other->live <= scanned.offset)
+            continue;
+        bool needs = false;
+        size_t twin = NO_EDGE;
+        TRY(needs_scan(state, i, &needs, &twin));
+        if (!needs) continue;
+        const bool needs_frames = state->has_rival_frames && item->flags & UM_LOOKS_ABOVE;
+        if (is_final || needs_frames || other->flags & EDGE_SCANNED)
+            return graph_fail(&in->graph, i, UM_ERROR_STALE,
+                              "leads to objects whose other pointer the part has lost; push all");
+        TRY(renew(state, i, FATE_DOUBTED));
+        TRY(make_holder(state, in->graph.edges.count - 1, twin, state->sole_frame));
+        *has_adopted = true;
+    }
+    return UM_OK;
+}
+
+static um_status follow_newcomers(survey *state, um_status (*catch_up)(survey *),
+                                  size_t *shared_under_up) {
+    TRY(catch_up(state));
+    for (size_t i = 0; i < state->newcomers.count; i++) {
+        TRY(take_on(state, state->newcomers.at[i], shared_under_up));
+        TRY(catch_up(state));
+    }
+    state->newcomers.count = 0;
+    return UM_OK;
+}
+
+/* Lists the doubted edges and the inherited. */
+static um_status list_gone(survey *state) {
+    revision *change = &state->change;
+    TRY(survey_list_doubted(state));
+    for (size_t i = 0; i < change->kin.count; i++)
+        if (change->kin.at[i] != NO_EDGE) VECTOR_PUSH(change->gone, change->kin.at[i]);
+    return UM_OK;
+}
+
+um_status amend_follow(survey *state, um_status (*catch_up)(survey *state)) {
+    revision *change = &state->change;
+    graph *of = &change->old->graph;
+    size_t shared_under_up = NO_EDGE;
+    TRY(follow_newcomers(state, catch_up, &shared_under_up));
+    for (bool has_adopted = true; has_adopted;) {
+        has_adopted = false;
+        TRY(list_gone(state));
+        for (size_t i = 0, lost = 0; i < change->gone.count; i++) {
+            if (*survey_fate(state, change->gone.at[i]) == FATE_KEPT) continue;
+            if (++lost > state->budget) return UM_ERROR_STALE;
+            TRY(adopt_orphans(state, change->gone.at[i], false, &has_adopted));
+            TRY(follow_newcomers(state, catch_up, &shared_under_up));
+        }
+    }
+    for (size_t i = 0; !state->doubts_all && i < change->gone.count; i++)
+        TRY(adopt_orphans(state, change->gone.at[i], true, NULL));
+    for (size_t i = 0; i < change->gone.count; i++)
+        if (*survey_fate(state, change->gone.at[i]) == FATE_DOUBTED)
+            *survey_fate(state, change->gone.at[i]) = FATE_DROPPED;
+
+    /* Only a walk of all can tell whether the parents of a shared object agree. */
+    of->shares_under_up |= shared_under_up != NO_EDGE;
+    if (!state->has_rival_frames || change->kin.count + change->gone.count == 0) return UM_OK;
+    if (shared_under_up != NO_EDGE)
+        return graph_fail(of, shared_under_up, UM_ERROR_STALE,
+                          "now shares an object that UM_UP measures; push all");
+    return state->doubts_all && of->shares_under_up ? UM_ERROR_STALE : UM_OK;
+}
+
+static bool lies_in_kept_range(const revision *change, const edge *of) {
+    search around = {0};
+    search_for(&around, &change->old->by_host, (uintptr_t)of->target, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *other = table_edge(change->old, i);
+        if (revision_keeps(change, i) && !edge_is_retired(other) &&
+            other->target + other->room >= of->target + of->room)
+            return true;
+    }
+    return false;
+}
+
+/* What becomes of an edge that overlaps or touches a range that comes or goes. Dependents are
+ * placed anew. So are a part's other ranges, since it has no new table to fall back on if they must
+ * move. */
+static fate fate_beside(const survey *state, size_t index, const search *around, bool is_gone) {
+    const edge *other = table_edge(survey_table(state), index);
+    const fate its = *survey_fate(state, index);
+    const uintptr_t start = (uintptr_t)other->target;
+    const bool only_touches = start == around->last || start + other->room == around->first;
+    if (its > FATE_KEPT) return its;
+    if (edge_is_retired(other)) return only_touches ? its : FATE_DROPPED;
+    if (its == FATE_KEPT)
+        return edge_is_dependent(other) ||
+                       (state->is_part && !(only_touches && type_is_node(other->type)))
+                   ? FATE_INHERITED
+                   : its;
+    return is_gone && (other->flags & EDGE_INSIDE || !edge_has_range(other)) ? FATE_HELD : its;
+}
+
+static um_status renew_around(survey *state, const edge *of, bool is_gone) {
+    const table *in = survey_table(state);
+    search around = {0};
+    search_for(&around, &in->by_host, (uintptr_t)of->target, of->room,
+               FIND_RANGES | FIND_DEPENDENTS);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const fate given = fate_beside(state, i, &around, is_gone);
+        edge *other = table_edge(in, i);
+        if (given < FATE_DOUBTED && edge_has_range(other) && other->room == 0 && !is_gone)
+            other->flags |= EDGE_UNPLACED;
+        if (given == *survey_fate(state, i)) continue;
+        TRY(given == FATE_DROPPED ? set_fate(state, i, given) : renew(state, i, given));
+        VECTOR_PUSH(state->change.gone, (uint32_t)i);
+    }
+    return UM_OK;
+}
+
+um_status amend_conclude(survey *state) {
+    revision *change = &state->change;
+    const table *in = change->old;
+    for (size_t i = change->first, end = in->graph.edges.count; i < end; i++)
+        if (edge_has_range(table_edge(in, i)) && table_edge(in, i)->room > 0 &&
+            !lies_in_kept_range(change, table_edge(in, i)))
+            TRY(renew_around(state, table_edge(in, i), false));
+    for (size_t i = 0; i < change->gone.count; i++) {
+        const edge *gone = table_edge(in, change->gone.at[i]);
+        if (edge_has_range(gone) && (gone->flags & (EDGE_INSIDE | EDGE_UNPLACED)) != EDGE_INSIDE)
+            TRY(renew_around(state, gone, true));
+    }
+    return amend_keep_viewed_rooms(change);
+}
+
+static um_status keep_room_at(revision *change, uintptr_t address, visited *kept) {
+    const table *old = change->old;
+    size_t retired = NO_EDGE;
+    search around = {0};
+    search_for(&around, &old->by_host, address, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE; retired = i)
+        if (!edge_is_retired(table_edge(old, i)) || revision_keeps(change, i)) return UM_OK;
+    bool is_new = false;
+    if (retired != NO_EDGE) TRY(visited_add(kept, 1, retired * 8, &is_new));
+    if (!is_new) return UM_OK;
+    change->next->retired_count += change->next != old;
+    return add_copy(change, table_edge(old, retired), NO_EDGE);
+}
+
+um_status amend_keep_viewed_rooms(revision *change) {
+    if (!change->old || change->old->retired_count == 0) return UM_OK;
+    visited kept;
+    visited_begin(&kept);
+    um_status status = UM_OK;
+    for (size_t i = change->first; status == UM_OK && i < change->next->graph.edges.count; i++) {
+        const edge view = *table_edge(change->next, i);
+        if (view.type->kind != UM_KIND_VIEW) continue;
+        status = keep_room_at(change, edge_base(&view), &kept);
+        if (status == UM_OK) status = keep_room_at(change, (uintptr_t)view.target, &kept);
+    }
+    visited_end(&kept);
+    return status;
+}

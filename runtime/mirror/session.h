@@ -1,0 +1,67 @@
+/* What um keeps about a mirror, and the frame around every call on one. */
+#ifndef UM_MIRROR_SESSION_H
+#define UM_MIRROR_SESSION_H
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "mirror/transfer.h"
+#include "walk/request.h"
+
+typedef struct mirror {
+    copy_record record;
+    const um_type *type;
+    const char *host_root;
+    int device;
+    table *table; /* the host's graph as of the last push or pull, and where the device has it */
+    space space;
+    bool is_dense;
+    bool is_whole_block; /* the root is a um block, and was given no .count */
+    bool is_torn; /* a push of a new shape failed part way, so the table is not the device's */
+    atomic_bool is_pinned; /* um_device_address has told the program where a range lies */
+} mirror;
+
+/* `count` objects of `size` bytes; or with is_range, the range that `start` points into. */
+typedef struct part_request {
+    const char *start;
+    size_t size, count;
+    bool is_given, is_range;
+} part_request;
+
+typedef struct session {
+    mirror *mirror;
+    context context;
+    part_request part;
+    route route;
+    void *job; /* the caller's */
+} session;
+
+typedef um_status session_fn(session *call);
+
+/* Runs a public call on the mirror with this handle: refuses bad options, waits as they say, and
+ * holds a host access meanwhile. Without `objects`, it takes .part. */
+um_status mirror_call(const char *name, um_site site, const void *handle, const um_options *options,
+                      const part_request *objects, session_fn *work, void *job);
+
+/* The same within the current call, for a new mirror that has no table until `fill` gives it one.
+ */
+um_status mirror_create(request *asked, session_fn *fill);
+
+/* Fails unless that is the root of a live mirror. */
+um_status mirror_find(const void *handle, mirror **found);
+
+/* Fails if the mirror is torn. */
+um_status mirror_require_whole(const mirror *of);
+
+/* How many objects the host's root has now. The second fails if that is not what the mirror has. */
+size_t mirror_count_root(const mirror *of);
+um_status mirror_require_same_root(const mirror *of);
+
+/* Gives an extent its memory, and adds it to the mirror's space. */
+um_status mirror_extend(mirror *of, extent *added, size_t used, size_t align);
+void mirror_drop_unused_extents(mirror *of, size_t spared_size);
+
+/* For assertions. It passes over a large table, unless UM_TEST is set. */
+bool mirror_is_valid(const mirror *of);
+
+#endif
