@@ -1,0 +1,29 @@
+# No Criterion, so that the programs can be carried to a machine with a GPU.
+set(sources calls.c draft.c edits.c heap.c main.c mirror.c mistakes.c parts.c pulled.c sides.c
+    survey.c trial.c)
+
+# graph.h says what the number of words means.
+function(add_sequences name words)
+    add_executable(test_${name} ${sources})
+    target_compile_definitions(test_${name} PRIVATE WORDS=${words})
+    target_link_libraries(test_${name} PRIVATE Threads::Threads)
+    um_generate(test_${name} HEADERS graph.h KERNELS kernels.c)
+    um_add_ctest(${name} COMMAND test_${name} 1 12)
+    um_add_ctest(${name}_slow COMMAND test_${name} 101 4 ENVIRONMENT UM_TEST=slow)
+    um_add_ctest(${name}_threads COMMAND test_${name} 201 2 ENVIRONMENT UM_TEST=threads)
+endfunction()
+
+add_sequences(sequences_plain 0)
+add_sequences(sequences_scoped 1)
+add_sequences(sequences 2)
+
+if(TARGET um_on_double)
+    add_executable(test_sequences_on_double ${sources})
+    target_link_libraries(test_sequences_on_double PRIVATE um_on_double)
+    um_generate_for_double(test_sequences_on_double HEADERS graph.h KERNELS kernels.c)
+    foreach(target test_sequences_on_double test_sequences_on_double_types)
+        target_compile_definitions(${target} PRIVATE WORDS=2)
+    endforeach()
+    um_add_ctest(sequences_discrete COMMAND test_sequences_on_double 301 4 LABELS once
+        ENVIRONMENT CUDA_DOUBLE=discrete)
+endif()

@@ -1,0 +1,153 @@
+#include "calls.h"
+
+#include "draft.h"
+#include "graph.um.h"
+#include "heap.h"
+#include "mirror.h"
+#include "pulled.h"
+
+survey whole[DEVICE + 1];
+
+void survey_sides(survey *each, range start) {
+    for (side of = HOST; of <= DEVICE; of++) survey_take(&each[of], of, start);
+}
+
+bool is_host_reshaped(void) {
+    survey_sides(whole, mirror.root);
+    return !same_shape(&whole[HOST], &whole[AGREED]);
+}
+
+bool has_same_width(void) {
+    return settings[HOST].width == settings[AGREED].width;
+}
+
+void verify_unchanged(void) {
+    heap_verify();
+    mirror_verify();
+}
+
+bool judge(um_status status, outlook expected, const char *why) {
+    tell("%s", status ? um_last_error() : "UM_OK");
+    if (status == UM_OK) {
+        REQUIRE(expected != MUST_BE_REFUSED, "the call succeeded, although %s", why);
+        return true;
+    }
+    /* A host that has changed may also have deleted a um block. */
+    REQUIRE(expected != MUST_SUCCEED && (status == UM_ERROR_STALE || status == UM_ERROR_DANGLING),
+            "the call failed with %s: %s", um_status_name(status), um_last_error());
+    verify_unchanged();
+    return false;
+}
+
+static void hold(range r) {
+    EACH(held, &mirror.held) {
+        if (held->start != r.start || held->kind != r.kind || held->room != r.room) continue;
+        held->is_array |= r.is_array;
+        return;
+    }
+    if (r.room) ranges_add(&mirror.held, r);
+}
+
+bool update_held(const ranges *pushed, const ranges *replaced) {
+    static ranges before;
+    const survey *agreed = &whole[AGREED];
+    survey_take(&whole[AGREED], AGREED, mirror.root);
+    before.count = 0;
+    EACH(held, &mirror.held) ranges_add(&before, *held);
+    mirror.held.count = 0;
+    EACH(held, &before) {
+        if (pushed && (overlapping(pushed, held) || overlapping(replaced, held))) continue;
+        if (is_pointed_into(agreed, held)) hold(*held);
+    }
+    EACH(r, &agreed->ranges) {
+        const range *known = pushed ? room_for(pushed, r) : NULL;
+        if (!known) known = room_for(&before, r);
+        if (!r->room) continue;
+        if (!known) return false;
+        range placed = *r;
+        placed.is_array = known->is_array;
+        placed.device = known->device + (r->start - known->start);
+        hold(placed);
+    }
+    return !agreed->is_broken;
+}
+
+void copy_to_device(const ranges *pushed) {
+    EACH(r, pushed) {
+        for (side to = AGREED; to <= RAW; to++)
+            side_copy(to, HOST, r->start, live_end(r) - r->start);
+    }
+}
+
+static void note_whole_push(void) {
+    survey *pushed = &whole[HOST];
+    survey_take(pushed, HOST, mirror.root);
+    settings[AGREED] = settings[DEVICE] = settings[HOST];
+    EACH(r, &pushed->ranges) {
+        for (side to = DEVICE; to <= RAW; to++)
+            side_clear(to, live_end(r), room_end(r) - live_end(r));
+    }
+    copy_to_device(&pushed->ranges);
+    heap_verify();
+    mirror_learn(pushed);
+    mirror_verify_kept_addresses(&pushed->ranges);
+    mirror.held.count = 0;
+    EACH(r, &pushed->ranges) hold(*r);
+    mirror_verify_views(pushed, true);
+}
+
+void make_mirror(void) {
+    settle_host_views();
+    mirror.is_dense = chance(20);
+    mirror.held.count = 0;
+    mirror.device = um_mirror((Node *)mirror.root.start, .count = mirror.root.count,
+                              .context = &settings[HOST], .dense = mirror.is_dense);
+    REQUIRE(mirror.device, "um_mirror failed: %s", um_last_error());
+    mirror.root.device = (uintptr_t)mirror.device;
+    note_whole_push();
+}
+
+void delete_mirror(void) {
+    REQUIRE(um_delete(mirror.device) == UM_OK, "%s", um_last_error());
+}
+
+void push_whole(void) {
+    settle_host_views();
+    judge(um_push(mirror.device), MUST_SUCCEED, NULL);
+    note_whole_push();
+    tally(PUSHES);
+}
+
+bool host_has_room_for(const survey *pulled) {
+    EACH(r, &pulled->ranges) {
+        if (r != pulled->ranges.at && r->room && !room_for(&blocks, r)) return false;
+    }
+    return true;
+}
+
+void pull_whole(void) {
+    if (is_host_reshaped()) {
+        judge(um_pull(mirror.device), MUST_BE_REFUSED, "the host's graph was reshaped");
+        tally(STALE_PULLS);
+        return;
+    }
+    if (!has_same_width() || !host_has_room_for(&whole[DEVICE])) return;
+    if (!same_shape(&whole[DEVICE], &whole[AGREED])) tally(RELINKED_PULLS);
+    judge(um_pull(mirror.device), MUST_SUCCEED, NULL);
+    verify_pulled(&whole[AGREED], &whole[DEVICE]);
+    REQUIRE(update_held(NULL, NULL), "the model has lost a range");
+    mirror_verify();
+    tally(PULLS);
+}
+
+void ask_for_address(void) {
+    const ranges *agreed = &whole[AGREED].ranges;
+    survey_take(&whole[AGREED], AGREED, mirror.root);
+    const range *r = &agreed->at[below(agreed->count)];
+    if (!r->count) return;
+    const uintptr_t host = r->start + below(r->count) * types[r->kind].size;
+    const uintptr_t found = (uintptr_t)um_device_address(mirror.device, (char *)host);
+    REQUIRE(found == device_address(host), "um_device_address gave %#zx for %#zx, not %#zx: %s",
+            found, host, device_address(host), found ? "" : um_last_error());
+    EACH(held, &mirror.held) held->was_asked |= held->start == r->start && held->room == r->room;
+}

@@ -1,0 +1,365 @@
+#include "parts.h"
+
+#include "calls.h"
+#include "draft.h"
+#include "graph.um.h"
+#include "heap.h"
+#include "mirror.h"
+#include "pulled.h"
+
+/* What the part in question leads to on each side. */
+static survey in_part[DEVICE + 1];
+
+/* Whether .part can only mean this range, when it is given its start. */
+static bool is_sole_start(const range *r) {
+    EACH(other, &whole[AGREED].ranges) {
+        if (other->start == r->start && (other->room != r->room || other->count != r->count))
+            return false;
+    }
+    return true;
+}
+
+part pick_part(void) {
+    const ranges *agreed = &whole[AGREED].ranges;
+    survey_take(&whole[AGREED], AGREED, mirror.root);
+    const range *in = &agreed->at[below(agreed->count)];
+    while (!in->count) in--;
+    part p = {*in, in->kind, true};
+    if (!chance(35) || !is_sole_start(in)) {
+        const size_t first = chance(50) ? 0 : below(in->count);
+        p.is_option = false;
+        p.range.start += first * types[in->kind].size;
+        p.range.count = chance(50) ? in->count - first : 1 + below(in->count - first);
+        if (in->kind == NODES && chance(30)) {
+            p.range.kind = chance(50) ? ROWS : INTS;
+            p.range.start += p.range.kind == ROWS ? offsetof(Node, row) : offsetof(Node, value);
+            p.range.count = 1;
+        }
+        p.range.room = p.range.count;
+    }
+    p.range.device = device_address(p.range.start);
+    tell("the part is %zu %s at %#zx%s", p.range.count, types[p.range.kind].name, p.range.start,
+         p.is_option ? ", by .part" : "");
+    return p;
+}
+
+bool has_part(side of, const part *p) {
+    survey_take(&whole[of], of, mirror.root);
+    const size_t size = types[p->holder].size;
+    const size_t offset = p->holder == p->range.kind ? 0
+                          : p->range.kind == ROWS    ? offsetof(Node, row)
+                                                     : offsetof(Node, value);
+    for (size_t k = 0; k < p->range.count; k++) {
+        const uintptr_t element = p->range.start - offset + k * size;
+        const range *in = live_at(&whole[of].ranges, element);
+        if (!in || in->kind != p->holder || (element - in->start) % size) return false;
+        if (in->depth != p->range.depth) return false;
+    }
+    return true;
+}
+
+#define CALL_ON_PART(verb, m, p)                                                                   \
+    ((p)->is_option            ? um_##verb(m, .part = (void *)(p)->range.start)                    \
+     : (p)->range.kind == INTS ? um_##verb##_part(m, (int *)(p)->range.start, (p)->range.count)    \
+     : (p)->range.kind == ROWS ? um_##verb##_part(m, (Row *)(p)->range.start, (p)->range.count)    \
+     : (p)->range.kind == LAYERS                                                                   \
+         ? um_##verb##_part(m, (Layer *)(p)->range.start, (p)->range.count)                        \
+     : (p)->range.kind == LINKS ? um_##verb##_part(m, (Node **)(p)->range.start, (p)->range.count) \
+                                : um_##verb##_part(m, (Node *)(p)->range.start, (p)->range.count))
+
+/* Whether the pointer leads into the room that r lies in, or, with no length, to its end. */
+static bool meets(const survey *graph, const value *pointer, const range *r) {
+    const range *target = &graph->ranges.at[pointer->target];
+    if (pointer->target && target->room) return rooms_overlap(target, r);
+    return r->room && r->start <= pointer->bits && pointer->bits <= room_end(r);
+}
+
+static bool meets_room_of(const survey *graph, const value *pointer, const range *r) {
+    if (meets(graph, pointer, r)) return true;
+    EACH(held, &mirror.held) {
+        if (meets(graph, pointer, held) && held->start <= room_end(r) &&
+            r->start <= room_end(held) && (!r->room || rooms_overlap(held, r)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a pointer of the side, outside the part, leads to what the part does on either end. */
+static bool is_shared(side of, bool only_by_kernels) {
+    EACH(v, &whole[of].values) {
+        if (!is_pointer(v) || !v->bits || live_at(&in_part[AGREED].ranges, v->address)) continue;
+        if (only_by_kernels && has_link(&whole[AGREED], &whole[of], v)) continue;
+        for (side end = HOST; end <= AGREED; end++) {
+            for (size_t k = 1; k < in_part[end].ranges.count; k++)
+                if (meets_room_of(&whole[of], v, &in_part[end].ranges.at[k])) return true;
+        }
+    }
+    return false;
+}
+
+/* A push measures the part again, and may drop room that only such a pointer leads into. */
+static bool rest_has_empty_pointer_into_part(void) {
+    EACH(r, &whole[AGREED].ranges) {
+        const value *pointer = &whole[AGREED].values.at[r->from];
+        if (r->room || live_at(&in_part[AGREED].ranges, pointer->address)) continue;
+        EACH(own, &in_part[AGREED].ranges) {
+            if (meets_room_of(&whole[AGREED], pointer, own)) return true;
+        }
+    }
+    return false;
+}
+
+static bool leads_to_root(side of) {
+    for (size_t k = 1; k < in_part[of].ranges.count; k++)
+        if (rooms_overlap(&in_part[of].ranges.at[k], &mirror.root)) return true;
+    return false;
+}
+
+static bool has_links_outside_part(side of, side in) {
+    EACH(v, &whole[of].values) {
+        if (is_pointer(v) && v->bits && !live_at(&in_part[of].ranges, v->address) &&
+            !has_link(&whole[in], &whole[of], v))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the host has put another type where the mirror still holds an old one. */
+static bool has_clash(const ranges *list) {
+    EACH(one, list) {
+        for (const range *other = list->at; other < one; other++) {
+            const size_t size = types[one->kind].size;
+            if (rooms_overlap(one, other) &&
+                (one->kind != other->kind || one->start % size != other->start % size))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A part can leave a kernel's links in the rest leading nowhere, which um cannot see at the cost of
+ * a part. A program must then push the whole. */
+static void start_over(void) {
+    tell("the rest of the mirror is no longer sound");
+    mirror.held.count = 0;
+    push_whole();
+}
+
+/* It is open whether a part includes what lives in its spare room. */
+static bool has_guests(side of) {
+    EACH(r, &in_part[of].ranges) {
+        if (r->count == r->room) continue;
+        for (size_t k = 0; k < 2; k++) {
+            EACH(other, &whole[k ? of : AGREED].ranges) {
+                if (other->start < room_end(r) && live_end(r) < live_end(other) && other->count &&
+                    !covers(&in_part[of].ranges, other))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool has_range(side of, const range *r) {
+    survey_take(&whole[of], of, mirror.root);
+    EACH(other, &whole[of].ranges) {
+        if (other->start == r->start && other->count == r->count && other->room == r->room)
+            return true;
+    }
+    return false;
+}
+
+/* Returns false if there is nothing more to do with the part. */
+static bool prepare_part(part *p, um_status (*call)(const part *)) {
+    if (!has_same_width()) return false;
+    if (!has_part(HOST, p)) {
+        if (!covers(&whole[HOST].ranges, &p->range))
+            judge(call(p), MUST_BE_REFUSED, "the part has left the host's graph");
+        return false;
+    }
+    /* What .part means is open once either side has measured its range anew. */
+    if (!has_range(HOST, &p->range) || !has_range(DEVICE, &p->range)) {
+        p->is_option = false;
+        p->range.room = p->range.count;
+    }
+    survey_sides(in_part, p->range);
+    return p->range.kind != LAYERS || has_part(DEVICE, p);
+}
+
+static um_status call_push(const part *p) {
+    return CALL_ON_PART(push, mirror.device, p);
+}
+
+static um_status call_pull(const part *p) {
+    return CALL_ON_PART(pull, mirror.device, p);
+}
+
+static void clear_spare_room(const ranges *pushed) {
+    EACH(r, pushed) {
+        for (uintptr_t at = live_end(r); at < room_end(r); at += sizeof(int)) {
+            if (live_at(&whole[AGREED].ranges, at)) continue;
+            store(DEVICE, at, sizeof(int), 0);
+            store(RAW, at, sizeof(int), 0);
+        }
+    }
+}
+
+/* Only the whole graph can show that all of its parents agree. */
+static bool shares_a_layer(void) {
+    EACH(r, &in_part[HOST].ranges) {
+        if (r->kind == LAYERS && room_for(&in_part[HOST].ranges, r) != r) return true;
+    }
+    return false;
+}
+
+void push_part(part *p) {
+    settle_host_views();
+    if (!prepare_part(p, call_push)) return;
+    survey *pushed = &in_part[HOST];
+    const bool is_reshaped = is_host_reshaped();
+    const bool is_new_shape = !same_shape(pushed, &in_part[AGREED]);
+    const bool is_rest_same =
+        has_links_outside_part(HOST, AGREED) && has_links_outside_part(AGREED, HOST);
+    const bool is_private =
+        !is_shared(AGREED, false) && !leads_to_root(HOST) && !leads_to_root(AGREED);
+    const bool is_open = has_guests(HOST);
+    const bool is_safe = !is_open && !is_shared(DEVICE, true);
+    const outlook expected = (!is_reshaped && !rest_has_empty_pointer_into_part()) ||
+                                     (is_rest_same && is_private && !is_open && !shares_a_layer())
+                                 ? MUST_SUCCEED
+                                 : MAY_BE_REFUSED;
+    if (!judge(call_push(p), expected, NULL)) {
+        tally(REFUSED_PART_PUSHES);
+        return;
+    }
+    heap_verify();
+    copy_to_device(&pushed->ranges);
+    survey_take(&whole[AGREED], AGREED, mirror.root);
+    if (!is_safe || whole[AGREED].is_broken || has_clash(&whole[AGREED].ranges)) {
+        start_over();
+        return;
+    }
+    clear_spare_room(&pushed->ranges);
+    mirror_learn(pushed);
+    mirror_verify_kept_addresses(&pushed->ranges);
+    if (!update_held(&pushed->ranges, &in_part[AGREED].ranges) || !is_sound(DEVICE)) {
+        start_over();
+        return;
+    }
+    mirror_verify_views(pushed, false);
+    mirror_verify();
+    tally(is_new_shape ? RESHAPED_PART_PUSHES : PART_PUSHES);
+}
+
+static bool touches_part(const range *r) {
+    EACH(held, &mirror.held) {
+        if (rooms_overlap(held, r) &&
+            (overlapping(&in_part[AGREED].ranges, held) || is_pointed_into(&in_part[AGREED], held)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a pointer outside the part leads into r. */
+static bool rest_reaches(side of, const range *r, bool counts_any_pointer) {
+    EACH(v, &whole[of].values) {
+        if (!is_pointer(v) || !v->bits || live_at(&in_part[of].ranges, v->address)) continue;
+        const range *target = &whole[of].ranges.at[v->target];
+        if (counts_any_pointer ? meets_room_of(&whole[of], v, r)
+                               : v->target && target->count && live_end(target) > r->start &&
+                                     live_end(r) > target->start && r->count)
+            return true;
+    }
+    return false;
+}
+
+static bool rest_holds_pointer(uintptr_t bits) {
+    EACH(v, &whole[DEVICE].values) {
+        if (is_pointer(v) && v->bits == bits && !live_at(&in_part[DEVICE].ranges, v->address))
+            return true;
+    }
+    return false;
+}
+
+/* An empty pointer that a kernel has set may as well belong to a neighbour. */
+static bool was_in_part(const range *r) {
+    const value *pointer = &in_part[DEVICE].values.at[r->from];
+    if (r->room) return room_for(&in_part[AGREED].ranges, r);
+    return has_link(&in_part[AGREED], &in_part[DEVICE], pointer);
+}
+
+static outlook outlook_of_relinked_part(const char **why) {
+    outlook expected = MUST_SUCCEED;
+    EACH(r, &in_part[DEVICE].ranges) {
+        if (r == in_part[DEVICE].ranges.at || was_in_part(r)) continue;
+        *why = "a kernel has linked the part to the rest";
+        if (r->count && !touches_part(r)) return MUST_BE_REFUSED;
+        expected = MAY_BE_REFUSED;
+    }
+    bool was_shared = false;
+    bool has_moved = false;
+    EACH(r, &in_part[AGREED].ranges) {
+        if (!r->room && r != in_part[AGREED].ranges.at &&
+            !has_link(&in_part[DEVICE], &in_part[AGREED], &in_part[AGREED].values.at[r->from]) &&
+            rest_holds_pointer(r->start))
+            expected = MAY_BE_REFUSED;
+        if (covers(&in_part[DEVICE].ranges, r) &&
+            (!r->room || overlapping(&in_part[DEVICE].ranges, r)))
+            continue;
+        was_shared |= rest_reaches(AGREED, r, true) || rooms_overlap(r, &mirror.root);
+        has_moved |= !overlapping(&in_part[DEVICE].ranges, r) && rest_reaches(DEVICE, r, false);
+        if (was_shared || rest_reaches(DEVICE, r, true)) expected = MAY_BE_REFUSED;
+    }
+    *why = "a kernel has moved something from the part to the rest";
+    return has_moved && !was_shared ? MUST_BE_REFUSED : expected;
+}
+
+/* The halves of such a pull would give one Layer two depths. */
+static bool splits_a_layer(void) {
+    EACH(r, &in_part[DEVICE].ranges) {
+        if (r->kind == LAYERS && r != in_part[DEVICE].ranges.at && rest_reaches(HOST, r, false))
+            return true;
+    }
+    return false;
+}
+
+/* An object that has left the part, but not the graph, may have brought its spare room to life. */
+static void adopt_revived_room(void) {
+    EACH(r, &in_part[AGREED].ranges) {
+        for (uintptr_t at = live_end(r); at < room_end(r); at += sizeof(int)) {
+            if (live_at(&in_part[DEVICE].ranges, at) || live_at(&in_part[AGREED].ranges, at) ||
+                !live_at(&whole[DEVICE].ranges, at))
+                continue;
+            heap_adopt(at, sizeof(int));
+            side_copy(AGREED, HOST, at, sizeof(int));
+        }
+    }
+}
+
+void pull_part(part *p) {
+    if (!prepare_part(p, call_pull)) return;
+    const bool is_reshaped = is_host_reshaped();
+    if (has_guests(AGREED) || has_guests(DEVICE)) return;
+    const bool is_relinked = !same_shape(&in_part[DEVICE], &in_part[AGREED]);
+    const char *why = "the host has reshaped the part";
+    outlook expected = MUST_BE_REFUSED;
+    if (same_shape(&in_part[HOST], &in_part[AGREED])) {
+        if (in_part[DEVICE].is_broken || !host_has_room_for(&in_part[DEVICE])) return;
+        /* Nothing keeps a part sound that a kernel has unlinked, or whose rest the host has left.
+         */
+        if (is_relinked && (is_reshaped || !has_part(DEVICE, p) || splits_a_layer())) return;
+        expected = is_relinked ? outlook_of_relinked_part(&why) : MUST_SUCCEED;
+        if (expected == MUST_SUCCEED && (is_reshaped || !has_part(DEVICE, p)))
+            expected = MAY_BE_REFUSED;
+    }
+    if (!judge(call_pull(p), expected, why)) {
+        tally(REFUSED_PART_PULLS);
+        return;
+    }
+    if (is_relinked) adopt_revived_room();
+    verify_pulled(&in_part[AGREED], &in_part[DEVICE]);
+    REQUIRE(is_sound(HOST), "the host's graph is no longer sound");
+    mirror_verify();
+    if (!update_held(NULL, NULL) || !is_sound(DEVICE)) start_over();
+    tally(is_relinked ? RELINKED_PART_PULLS : PART_PULLS);
+}
