@@ -18,6 +18,7 @@ need_test_tools() {
         want file "file, for cpack" has_command file
     fi
     want valgrind Valgrind has_command valgrind
+    want libgoogle-perftools-dev tcmalloc has_header gperftools/tcmalloc.h
     want libopenmpi-dev "MPI's headers" has_command mpicc
     want openmpi-bin mpirun has_command mpirun
     if is_debian; then

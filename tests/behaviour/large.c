@@ -1,4 +1,5 @@
 /* Graphs large enough for several threads and stages. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -200,4 +201,24 @@ TidyTest(large, a_length_at_the_end_of_a_long_array_is_read_on_the_right_side) {
     ASSERT_OK(um_pull(mirror, .part = matrix->p));
     cr_assert_eq(matrix->p[COLUMNS], 4);
     ASSERT_OK(um_delete(mirror));
+}
+
+/* A check reads the links on the host, which would otherwise drag the data's pages along. */
+TidyTest(large, a_clone_keeps_much_plain_data_out_of_the_large_pages_of_its_links) {
+    enum { ROWS = 9, LARGE_PAGE = 2 << 20 };
+    Table *table = table_of(ROWS);
+    for (int k = 0; k < ROWS; k++) table->rows[k] = row_of(1 << 18);
+    size_t size = 0;
+    void *image = ASSERT_MADE(um_pack(table, &size));
+    Table *const copies[] = {ASSERT_MADE(um_clone(table)),
+                             ASSERT_MADE(um_unpack(Table, image, size))};
+    free(image);
+    for (int c = 0; c < 2; c++) {
+        const Table *copy = copies[c];
+        const uintptr_t links = (uintptr_t)&copy->rows[ROWS - 1].v / LARGE_PAGE;
+        cr_assert_leq((uintptr_t)copy / LARGE_PAGE, links);
+        for (int k = 0; k < ROWS; k++) cr_assert_gt((uintptr_t)copy->rows[k].v / LARGE_PAGE, links);
+        ASSERT_SAME(Table, copies[c], table);
+        ASSERT_OK(um_delete(copies[c]));
+    }
 }

@@ -70,15 +70,6 @@ TidyTest(pull, takes_shorter_rows_null_and_pointers_into_the_middle_or_to_the_en
     ASSERT_OK(um_delete(mirror));
 }
 
-TidyTest(pull, holds_a_row_without_capacity_to_its_length_at_the_last_pull) {
-    Table *table = table_of(6);
-    Table *mirror = ASSERT_MADE(um_mirror(table));
-    ASSERT_PULLS(set_row_length, mirror, table, 5, 1);
-    RUN(set_row_length, 1, mirror, 5, 2);
-    ASSERT_PULL_FAILS(mirror, UM_ERROR_LENGTH, "Table.rows[5].v");
-    ASSERT_OK(um_delete(mirror));
-}
-
 TidyTest(pull, takes_growth_within_the_capacity_and_leaves_the_spare_room) {
     Stack *stack = stack_of(2, 10);
     Stack *mirror = ASSERT_MADE(um_mirror(stack));

@@ -96,12 +96,24 @@ TidyTest(pull, writes_into_no_deleted_block) {
 
 TidyTest(pull, refuses_a_view_that_has_left_the_range_that_it_names) {
     Neighbours *neighbours = TAKE(Neighbours, 1);
-    /* Rows of one size can lie as far apart in the mirror as in ASan's heap, which hides this. */
-    *neighbours = (Neighbours){row_of(3), row_of(300), NULL, NULL};
+    *neighbours = (Neighbours){row_of(3), row_of(3), NULL, NULL};
     Neighbours *mirror = ASSERT_MADE(um_mirror(neighbours));
     RUN(cross_neighbours, 1, mirror);
     ASSERT_PULL_FAILS(mirror, UM_ERROR_DANGLING, "Neighbours.end");
     ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, refuses_such_a_view_however_far_apart_the_ranges_lie) {
+    int *v = ints(80);
+    for (int distance = 4; distance < 70; distance++) {
+        Neighbours neighbours = {{3, v}, {3, v + distance}, NULL, NULL};
+        Neighbours *mirror = ASSERT_MADE(um_mirror(&neighbours));
+        RUN(cross_neighbours, 1, mirror);
+        ASSERT_PULL_FAILS(mirror, UM_ERROR_DANGLING, "Neighbours.end");
+        ASSERT_OK(um_delete(mirror));
+        neighbours.end = neighbours.second.v + 1;
+        ASSERT_REFUSED(um_mirror(&neighbours), UM_ERROR_DANGLING, "Neighbours.end");
+    }
 }
 
 TidyTest(pull, refuses_a_length_for_a_pointer_that_was_empty) {

@@ -322,5 +322,6 @@ TidyTest(push, copies_of_arrays_keep_as_much_alignment_as_their_size_earns) {
     assert_copies_aligned(1024, 32, 32, 32);
     assert_copies_aligned(32, 0, 64, 64);
     assert_copies_aligned(8, 0, 16, 16);
-    assert_copies_aligned(17, 0, 64, _Alignof(int));
+    assert_copies_aligned(17, 0, 64, 16);
+    assert_copies_aligned(3, 0, 16, 16);
 }

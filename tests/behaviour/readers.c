@@ -1,0 +1,77 @@
+/* A part that some length reads is held against the whole graph. No other part pays for that. */
+#include "readers.um.h"
+#include "support/assertions.h"
+
+enum { POSTS = 1000, LENGTH = 2 };
+
+static int arrays[4][16], starts[2], store[3];
+static float samples[2];
+static Fence posts[POSTS];
+static Column column = {arrays[0]};
+static Sizes sizes;
+static Farm farm = {.column = &column,
+                    .sizes = &sizes,
+                    .by_pointer = arrays[1],
+                    .starts = starts,
+                    .by_index = arrays[2],
+                    .store = store,
+                    .limit = &store[1],
+                    .by_view = arrays[3],
+                    .samples = samples,
+                    .fence = posts};
+
+static int *const lengths[] = {&farm.height, &sizes.cells, &starts[1], &store[2]};
+static const char *const measured[] = {"column.v", "by_pointer", "by_index", "by_view"};
+
+static Farm *mirror_farm(void) {
+    for (int k = 0; k + 1 < POSTS; k++) posts[k].next = &posts[k + 1];
+    for (int k = 0; k < 4; k++) *lengths[k] = LENGTH;
+    return ASSERT_MADE(um_mirror(&farm));
+}
+
+TidyTest(readers, a_changed_length_is_not_pushed_without_what_it_measures) {
+    Farm *mirror = mirror_farm();
+    for (int k = 0; k < 4; k++) {
+        ASSERT_OK(um_push_part(mirror, lengths[k], 1));
+        *lengths[k] = 9;
+        ASSERT_FAILS(um_push_part(mirror, lengths[k], 1), UM_ERROR_STALE, measured[k]);
+        *lengths[k] = LENGTH;
+        ASSERT_OK(um_pull(mirror));
+        cr_assert_eq(*lengths[k], LENGTH);
+    }
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(readers, a_length_beyond_the_room_of_what_it_measures_is_not_pulled) {
+    Farm *mirror = mirror_farm();
+    for (int k = 0; k < 4; k++) {
+        int *on_device = ASSERT_MADE(um_device_address(mirror, lengths[k]));
+        ASSERT_OK(um_launch(set_int, 1, on_device, 9));
+        ASSERT_FAILS(um_pull_part(mirror, lengths[k], 1), UM_ERROR_LENGTH, measured[k]);
+        cr_assert_eq(*lengths[k], LENGTH);
+        ASSERT_OK(um_launch(set_int, 1, on_device, LENGTH - 1));
+        ASSERT_OK(um_pull_part(mirror, lengths[k], 1));
+        cr_assert_eq(*lengths[k], LENGTH - 1);
+        ASSERT_OK(um_pull(mirror));
+    }
+    ASSERT_OK(um_delete(mirror));
+}
+
+/* A wild link shows that nothing looks at the rest. */
+TidyTest(readers, what_no_length_reads_moves_with_no_look_at_the_rest) {
+    Farm *mirror = mirror_farm();
+    posts[POSTS / 2].next = (Fence *)8;
+    farm.energy = 1;
+    sizes.scale = 2;
+    samples[1] = 3;
+    for (int pass = 0; pass < 2; pass++) {
+        ASSERT_OK(pass ? um_pull_part(mirror, &farm.energy, 1)
+                       : um_push_part(mirror, &farm.energy, 1));
+        ASSERT_OK(pass ? um_pull_part(mirror, &sizes.scale, 1)
+                       : um_push_part(mirror, &sizes.scale, 1));
+        ASSERT_OK(pass ? um_pull_part(mirror, samples, 2) : um_push_part(mirror, samples, 2));
+        if (pass == 0) farm.energy = sizes.scale = samples[1] = 0;
+    }
+    cr_assert(farm.energy == 1 && sizes.scale == 2 && samples[1] == 3);
+    ASSERT_OK(um_delete(mirror));
+}
