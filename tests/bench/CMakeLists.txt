@@ -18,7 +18,8 @@ target_compile_options(bench_harness PUBLIC -DNDEBUG)
 target_link_libraries(bench_harness PUBLIC um::um Threads::Threads)
 
 add_executable(um-bench main.c graphs/objects.c graphs/rig.c graphs/tree.c cases/array.c
-    cases/jagged.c cases/memory.c cases/objects.c cases/rows.c cases/scaling.c cases/tree.c)
+    cases/changes.c cases/jagged.c cases/lengths.c cases/memory.c cases/objects.c cases/rows.c
+    cases/scaling.c cases/tree.c)
 target_link_libraries(um-bench PRIVATE bench_harness)
 set(kernels graphs/kernels.c)
 if(UM_CUDA)

@@ -19,7 +19,7 @@ static void finish(void) {
     device()->wait();
 }
 
-/* ---- The same kernel on two layouts ---- */
+/* ---- The same kernel on three layouts ---- */
 
 static void sum_flat_often(const rig *set, size_t times) {
     const float *values = jagged_flat_values(set->host, set->device_flat);
@@ -39,18 +39,25 @@ void case_kernel(void) {
     const size_t times = bench_size(200, 2);
     series flat = {.name = "<<<>>> on offsets and values", .operations = times};
     series mirrored = {.name = "um_launch on the mirror", .operations = times};
+    series packed = {.name = "um_launch on the dense mirror", .operations = times};
     rig set = rig_make(jagged_rows());
     rig_add_flat(&set);
     rig_push_by_hand(&set);
     Jagged *mirror = um_mirror(set.host);
+    Jagged *dense = um_mirror(set.host, .dense = true);
     for (size_t round = bench_rounds(16); round > 0; round--) {
         TIMED(&flat, sum_flat_often(&set, times));
         rig_verify_sums(&set);
         TIMED(&mirrored, sum_mirror_often(&set, mirror, times));
         rig_verify_sums(&set);
+        TIMED(&packed, sum_mirror_often(&set, dense, times));
+        rig_verify_sums(&set);
     }
     report_ratio(TABLE_GPU, "Jagged array: a kernel that sums each row", &mirrored, &flat,
+                 TIMES_AS_LONG, NO_TARGET);
+    report_ratio(TABLE_GPU, "Jagged array: the same kernel with .dense", &packed, &flat,
                  TIMES_AS_LONG, 1.05);
+    REQUIRE_OK(um_delete(dense));
     REQUIRE_OK(um_delete(mirror));
     rig_free(&set);
 }

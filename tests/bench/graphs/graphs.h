@@ -16,6 +16,34 @@ typedef struct Jagged {
 } Jagged;
 UM_TYPE(Jagged);
 
+/* A Jagged whose rows are equally long, and do not read their own n. */
+typedef struct UpRow {
+    int n;
+    float *values UM_LEN(UM_UP(struct UpGrid)->width);
+} UpRow;
+
+typedef struct UpGrid {
+    size_t n_rows;
+    UpRow *rows UM_LEN(n_rows);
+    int width;
+} UpGrid;
+UM_TYPE(UpGrid);
+
+typedef struct Width {
+    int width;
+} Width;
+
+typedef struct ContextRow {
+    int n;
+    float *values UM_LEN(UM_CONTEXT(Width)->width);
+} ContextRow;
+
+typedef struct ContextGrid {
+    size_t n_rows;
+    ContextRow *rows UM_LEN(n_rows);
+} ContextGrid;
+UM_TYPE(ContextGrid);
+
 typedef struct Node {
     uint32_t key, value;
     struct Node *left UM_ONE;

@@ -15,15 +15,20 @@ size_t jagged_rows(void) {
     return bench_size(100000, 300);
 }
 
-Jagged *jagged_make(size_t n_rows) {
+/* A length of 0 asks for rows of every length. */
+Jagged *jagged_make_even(size_t n_rows, uint32_t length) {
     Jagged *jagged = BENCH_ARRAY(Jagged, 1);
     *jagged = (Jagged){n_rows, BENCH_ARRAY(Row, n_rows)};
     for (size_t i = 0; i < n_rows; i++) {
-        const uint32_t n = 1 + scramble((uint32_t)i + 1) % LONGEST_ROW;
+        const uint32_t n = length ? length : 1 + scramble((uint32_t)i + 1) % LONGEST_ROW;
         jagged->rows[i] = (Row){(int)n, BENCH_ARRAY(float, n)};
     }
     jagged_fill(jagged, 0);
     return jagged;
+}
+
+Jagged *jagged_make(size_t n_rows) {
+    return jagged_make_even(n_rows, 0);
 }
 
 void jagged_free(Jagged *jagged) {

@@ -9,6 +9,7 @@ size_t jagged_rows(void);
 
 /* Its values are those of stamp 0. */
 Jagged *jagged_make(size_t n_rows);
+Jagged *jagged_make_even(size_t n_rows, uint32_t length);
 void jagged_free(Jagged *jagged);
 
 size_t jagged_value_count(const Jagged *jagged);

@@ -6,7 +6,12 @@
 #include "harness/harness.h"
 
 rig rig_make(size_t n_rows) {
-    rig set = {.host = jagged_make(n_rows)};
+    return rig_around(jagged_make(n_rows));
+}
+
+rig rig_around(Jagged *host) {
+    const size_t n_rows = host->n_rows;
+    rig set = {.host = host};
     set.flat_size = jagged_flat_size(set.host);
     set.value_count = jagged_value_count(set.host);
     set.device_sums = device()->allocate(n_rows * sizeof(float));

@@ -14,6 +14,7 @@ typedef struct rig {
 
 /* Without the flat buffers, which rig_add_flat allocates. */
 rig rig_make(size_t n_rows);
+rig rig_around(Jagged *host);
 void rig_add_flat(rig *set);
 void rig_free(rig *set);
 

@@ -27,16 +27,32 @@ static Node *link_nodes(Node *const *nodes, size_t n) {
     return root;
 }
 
+static void make_node(tree *made, size_t i) {
+    made->nodes[i] = BENCH_ARRAY(Node, 1);
+    *made->nodes[i] = (Node){.key = scramble((uint32_t)i), .value = value_at(made, i)};
+}
+
+static void allocate_found(tree *made) {
+    made->device_found = device()->allocate(made->n * sizeof(uint32_t));
+    device()->clear(made->device_found, made->n * sizeof(uint32_t));
+}
+
 tree tree_make(size_t n) {
     tree made = {.n = n, .nodes = BENCH_ARRAY(Node *, n)};
-    for (size_t i = 0; i < n; i++) {
-        made.nodes[i] = BENCH_ARRAY(Node, 1);
-        *made.nodes[i] = (Node){.key = scramble((uint32_t)i), .value = value_at(&made, i)};
-    }
+    for (size_t i = 0; i < n; i++) make_node(&made, i);
     made.root = link_nodes(made.nodes, n);
-    made.device_found = device()->allocate(n * sizeof(uint32_t));
-    device()->clear(made.device_found, n * sizeof(uint32_t));
+    allocate_found(&made);
     return made;
+}
+
+void tree_add_node(tree *made) {
+    const size_t last = made->n++;
+    made->nodes = reallocarray(made->nodes, made->n, sizeof(Node *));
+    REQUIRE(made->nodes);
+    make_node(made, last);
+    insert(&made->root, made->nodes[last]);
+    device()->release(made->device_found);
+    allocate_found(made);
 }
 
 void tree_free(tree *made) {

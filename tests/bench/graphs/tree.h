@@ -17,6 +17,7 @@ typedef struct tree {
 size_t tree_nodes(void);
 
 tree tree_make(size_t n);
+void tree_add_node(tree *made);
 void tree_free(tree *made);
 
 /* Changes every value, and whether every value is that of the stamp. */
