@@ -1,12 +1,12 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 separate_arguments(flags UNIX_COMMAND "${CMAKE_C_FLAGS}")
-um_add_ctest(property
-    COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/run.py"
-        $<TARGET_FILE:umgen> $<TARGET_FILE:um> "${PROJECT_SOURCE_DIR}/include"
-        "${CMAKE_C_COMPILER}" -std=c11 -D_GNU_SOURCE -g -Wall -Wextra -Werror ${flags} ${sanitize}
-    ENVIRONMENT UM_BACKEND=host
-    TIMEOUT 86400)
+set(command Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/run.py"
+    $<TARGET_FILE:umgen> $<TARGET_FILE:um> "${PROJECT_SOURCE_DIR}/include"
+    "${CMAKE_C_COMPILER}" -std=c11 -D_GNU_SOURCE -g -Wall -Wextra -Werror ${flags} ${sanitize})
+um_add_ctest(property COMMAND ${command} ENVIRONMENT UM_BACKEND=host TIMEOUT 86400)
+um_add_ctest(property_slow COMMAND ${command} LABELS once
+    ENVIRONMENT UM_BACKEND=host UM_TEST=slow UM_PROPERTY_SEED=101 UM_PROPERTY_SEEDS=8)
 
 # The test compiles its own drivers. This one puts their source under the project's warnings and lint.
 add_executable(property_driver driver.c)

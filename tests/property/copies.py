@@ -5,11 +5,13 @@ from reach import Reach, Slot, Span
 from schema import Number, Pointer, Word
 from shadow import Block, Memory
 
+VECTOR_SIZE = 16
+
 
 class Copy:
     """Reads the copy by following its own pointers from the root, and verifies it on the way.
 
-    Ranges that overlap or touch form a piece, which must have moved as a whole."""
+    Ranges that overlap form a piece, which must have moved as a whole."""
 
     def __init__(self, driver: Driver, reach: Reach, root: int, kind: str) -> None:
         self.driver = driver
@@ -62,10 +64,14 @@ class Copy:
             holds = copied - self.memory.load(base) == original - self.reach.memory.load(base)
         else:
             is_empty = slot.target is not None and not slot.target.room
-            holds = copied != 0 and (is_empty or copied % value.target.align == 0)
-        word = value.word.value if isinstance(value, Pointer) else ""
-        self.require(holds, f"the {value.name} {word} at {slot.address:#x}, which was "
-                            f"{original:#x}, is {copied:#x}")
+            align = max(value.target.align, min(original & -original, VECTOR_SIZE))
+            if self.kind != "mirror":
+                align = value.target.align
+            holds = copied != 0 and (is_empty or copied % align == 0)
+        if not holds:
+            word = value.word.value if isinstance(value, Pointer) else ""
+            self.require(holds, f"the {value.name} {word} at {slot.address:#x}, which was "
+                                f"{original:#x}, is {copied:#x}")
 
     def verify_pieces(self) -> None:
         placed = sorted((start + shift, end + shift) for (start, end), shift in self.shifts.items())
@@ -76,6 +82,13 @@ class Copy:
             spare.write(start, bytes(end - start))
         for block in spare.blocks:
             self.require(not any(block.data), f"spare room from {block.start:#x} is not zero")
+
+    def verify_touching(self) -> None:
+        """In a copy that no push has changed, so have pieces that touch in one block."""
+        for one, other in zip(self.reach.pieces, self.reach.pieces[1:]):
+            if one[1] == other[0] and self.reach.memory.block_at(other[0]).start <= one[0]:
+                self.require(self.shifts[one] == self.shifts[other],
+                             f"the pieces that touch at {other[0]:#x} have come apart")
 
     def overwrite(self, edited: Reach) -> None:
         """Has a kernel make the mirror hold the edited graph, and spoil what no pull may fetch."""
@@ -89,6 +102,11 @@ class Copy:
                 value = ~value
             elif is_empty and (slot.address, slot.type, value) in was_empty:
                 value = before.load(slot.address)
+            elif isinstance(slot.type, Pointer) and value and slot.type.word is Word.VIEW:
+                # Past the end of a live piece, it is not at the start of one that is unlinked.
+                piece = edited.piece_at(value)
+                assert piece
+                value += self.moved(piece[0]) - piece[0]
             elif isinstance(slot.type, Pointer) and value and slot.type.word is not Word.VIEW_OF:
                 value = self.moved(value)
             self.memory.store(slot.address, value, slot.type.size)

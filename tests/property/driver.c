@@ -2,6 +2,7 @@
  *
  * A request is a line of a verb and three numbers; `write` and `poke` are followed by their bytes.
  * An answer is a line of a value, a status and the size of the bytes that follow it. */
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 

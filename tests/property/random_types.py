@@ -111,10 +111,11 @@ class Family:
 
 
 class Header:
-    """The text of a header of families, with the lists of types that driver.c expands."""
+    """The text of a header with each seed's family, and the lists that driver.c expands."""
 
-    def __init__(self, random: Random, families: int) -> None:
-        made = [Family(random, f"s{k}") for k in range(families)]
+    def __init__(self, seeds: range) -> None:
+        self.families = {seed: Family(Random(seed), f"s{seed}") for seed in seeds}
+        made = self.families.values()
         structs = [struct for family in made for struct in family.structs + family.tailed]
         self.roots = [struct for family in made for struct in family.structs]
         others = [each.name for family in made for each in family.pointer_elements]

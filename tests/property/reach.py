@@ -10,7 +10,7 @@ from schema import (SENTINEL, Array, Choice, Element, Number, Pointer, Role, Str
 from shadow import Memory
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Range:
     """Elements in a row. live and room are in bytes, and count a trailing array too."""
 
@@ -21,7 +21,7 @@ class Range:
     room: int
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Slot:
     """A live number or pointer, inside the struct at `owner`."""
 
@@ -44,11 +44,11 @@ class Slot:
 Span = tuple[int, int]
 
 
-def merge(memory: Memory, spans: list[Span]) -> list[Span]:
-    """Joins the (start, end) pairs that overlap or touch in one block."""
+def merge(spans: list[Span]) -> list[Span]:
+    """Joins the (start, end) pairs that overlap."""
     merged: list[Span] = []
     for start, end in sorted(span for span in spans if span[0] < span[1]):
-        if merged and start <= merged[-1][1] and memory.block_at(start).start <= merged[-1][0]:
+        if merged and start < merged[-1][1]:
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:
             merged.append((start, end))
@@ -74,8 +74,8 @@ class Reach:
                 if place not in seen:
                     seen.add(place)
                     self.visit(*place, owner=0)
-        self.pieces = merge(memory, [(each.start, each.start + each.room) for each in self.ranges])
-        self.live = merge(memory, [(each.start, each.start + each.live) for each in self.ranges])
+        self.pieces = merge([(each.start, each.start + each.room) for each in self.ranges])
+        self.live = merge([(each.start, each.start + each.live) for each in self.ranges])
 
     def piece_at(self, address: int) -> Span | None:
         """The piece that holds the address, or else ends there."""

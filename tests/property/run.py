@@ -1,9 +1,12 @@
 """Seeded property tests: random annotated headers and random graphs, against a model.
 
-Each seed makes one header, which umgen and the C compiler turn into a driver, and many graphs of
-its types. ctest runs a few seeds. For a longer run, or to repeat a failure:
+Each seed makes a family of types and a few graphs of them. The families of several seeds share a
+header, which umgen and the C compiler turn into a driver. For other seeds than ctest's:
 
-    UM_PROPERTY_SEED=1000 UM_PROPERTY_SECONDS=600 ctest --test-dir build -R '^property$' -V
+    UM_PROPERTY_SEED=1000 UM_PROPERTY_SEEDS=2000 ctest --test-dir build -R '^property$' -V
+
+With UM_PROPERTY_SECONDS, it goes on for at least that long. Addresses depend on the seeds before,
+so a failure says where to start to repeat it.
 """
 
 import argparse
@@ -19,27 +22,33 @@ from random import Random
 from driver import Driver, Failure, Toolchain, require
 from random_graphs import Graph
 from random_types import Header
+from schema import Struct
 from trial import Trial
 
-FAMILIES = 8
-GRAPHS = 50
-QUICK_SEEDS = 2
-WIDE_EVERY = 8  # seeds; the model takes long over a wide graph
+SEEDS = 24
+SEEDS_PER_HEADER = 12
+GRAPHS = 5
+WIDE_EVERY = 100  # seeds; the model takes long over a wide graph
 
 
-def run_seed(seed: int, toolchain: Toolchain, folder: Path, tally: Counter[str]) -> None:
-    header = Header(Random(seed), FAMILIES)
+def run_seed(seed: int, roots: list[Struct], driver: Driver, tally: Counter[str]) -> None:
+    tally.update({"seeds": 1, "structs": len(roots)})
+    for number in range(GRAPHS):
+        root = roots[number % len(roots)]
+        is_wide = number == GRAPHS - 1 and seed % WIDE_EVERY == 0
+        tally["wide graphs"] += is_wide
+        try:
+            Trial(Graph(Random(f"{seed}/{number}"), driver, root, is_wide), tally).run()
+        except (Failure, BrokenPipeError) as failure:
+            raise Failure(f"seed {seed}, graph {number}, of {root.name}: {failure}") from failure
+
+
+def run_header(seeds: range, toolchain: Toolchain, folder: Path, tally: Counter[str]) -> None:
+    header = Header(seeds)
     driver = Driver(toolchain.build(header, folder), header)
-    tally.update({"headers": 1, "structs": len(header.roots)})
     try:
-        for number in range(GRAPHS):
-            root = header.roots[number % len(header.roots)]
-            is_wide = number == GRAPHS - 1 and seed % WIDE_EVERY == 0
-            tally["wide graphs"] += is_wide
-            try:
-                Trial(Graph(Random(f"{seed}/{number}"), driver, root, is_wide), tally).run()
-            except (Failure, BrokenPipeError) as failure:
-                raise Failure(f"graph {number}, of {root.name}: {failure}") from failure
+        for seed, family in header.families.items():
+            run_seed(seed, family.structs, driver, tally)
     finally:
         status = driver.close()
     require(status == 0, f"the driver ended with status {status}")
@@ -54,20 +63,24 @@ def main() -> int:
     parser.add_argument("compiler", nargs=argparse.REMAINDER, help="a C compiler and its flags")
     toolchain = Toolchain(**vars(parser.parse_args()))
     first = seed = int(os.environ.get("UM_PROPERTY_SEED", 1))
+    end = first + int(os.environ.get("UM_PROPERTY_SEEDS", SEEDS))
     deadline = time.monotonic() + float(os.environ.get("UM_PROPERTY_SECONDS", 0))
 
     tally: Counter[str] = Counter()
-    folder = Path(tempfile.mkdtemp(prefix="um-property-"))
-    while seed < first + QUICK_SEEDS or time.monotonic() < deadline:
+    failures = 0
+    while seed < end or time.monotonic() < deadline:
+        seeds = range(seed, end if seed < end else sys.maxsize)[:SEEDS_PER_HEADER]
+        folder = Path(tempfile.mkdtemp(prefix="um-property-"))
         try:
-            run_seed(seed, toolchain, folder, tally)
+            run_header(seeds, toolchain, folder, tally)
+            shutil.rmtree(folder)
         except Failure as failure:
             print(f"UM_PROPERTY_SEED={seed}, with {folder}/random.h: {failure}", file=sys.stderr)
-            return 1
-        seed += 1
-    shutil.rmtree(folder)
-    print(f"seeds {first} to {seed - 1}:", ", ".join(f"{n} {what}" for what, n in tally.items()))
-    return 0
+            failures += 1
+        seed = seeds.stop
+    print(f"{failures} failures from seed {first} on:",
+          ", ".join(f"{n} {what}" for what, n in tally.items()))
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":

@@ -192,7 +192,8 @@ def declare(member: Field, condition: str = "") -> str:
 def define(struct: Struct) -> str:
     """The struct's definition, and proof that the compiler lays it out as the model does."""
     attribute = "packed" if struct.is_packed else f"aligned({struct.least_align})"
-    lines = [f"struct __attribute__(({attribute})) {struct.tag} {{"]
+    is_plain = not struct.is_packed and struct.least_align == 1
+    lines = [f"struct {'' if is_plain else f'__attribute__(({attribute})) '}{struct.tag} {{"]
     lines += [f"    {declare(member)}" for member in struct.fields]
     lines += ["};", f"UM_TYPE({struct.name});"]
     lines.append(f'_Static_assert(sizeof({struct.name}) == {struct.size}, "as in the model");')

@@ -2,8 +2,11 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from struct import Struct
 
 from schema import Count
+
+READERS = {form.size: form.unpack_from for form in map(Struct, ["<b", "<h", "<i", "<q"])}
 
 
 @dataclass
@@ -46,7 +49,10 @@ class Memory:
         self.view(address, len(data))[:] = data
 
     def load(self, address: int, size: int = 8) -> int:
-        return int.from_bytes(self.view(address, size), "little", signed=True)
+        """The model spends most of its time here."""
+        block = self.blocks[bisect_right(self.starts, address) - 1]
+        value: int = READERS[size](block.data, address - block.start)[0]
+        return value
 
     def store(self, address: int, value: int, size: int = 8) -> None:
         self.write(address, value.to_bytes(size, "little", signed=True))

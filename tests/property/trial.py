@@ -29,12 +29,13 @@ class Trial:
         self.clone()
         self.pack()
         mirror = self.call("mirror").value
+        copy = Copy(self.driver, self.reach, mirror, "mirror")
+        copy.verify_touching()
         for _ in range(ROUNDS):
-            copy = Copy(self.driver, self.reach, mirror, "mirror")
             self.refuse_a_negative_length(mirror, copy)
             self.edit_in_a_kernel_and_pull(mirror, copy)
             mirror = self.edit_on_the_host_and_push(mirror, copy)
-        Copy(self.driver, self.reach, mirror, "mirror")
+            copy = Copy(self.driver, self.reach, mirror, "mirror")
         self.driver.ask("delete", mirror)
         self.check()
         self.delete()
@@ -81,7 +82,7 @@ class Trial:
         self.call("check", "UM_OK" if usable else "UM_ERROR_HOST_POINTER")
 
     def verify_and_delete(self, root: int, kind: str) -> None:
-        Copy(self.driver, self.reach, root, kind)
+        Copy(self.driver, self.reach, root, kind).verify_touching()
         self.call("check", root=root)
         self.driver.ask("delete", root)
 
@@ -140,10 +141,11 @@ class Trial:
     def verify_pull(self, before: Memory, pushed: Reach) -> None:
         pulled = self.download()
         for slot in self.reach.slots:
-            expected, found = (each.load(slot.address, slot.type.size)
-                               for each in (self.memory, pulled))
-            require(found == expected, f"a pull made the {slot.type.name} at {slot.address:#x} "
-                                       f"{found:#x}, not {expected:#x}")
+            expected = self.memory.load(slot.address, slot.type.size)
+            found = pulled.load(slot.address, slot.type.size)
+            if found != expected:
+                raise Failure(f"a pull made the {slot.type.name} at {slot.address:#x} "
+                              f"{found:#x}, not {expected:#x}")
 
         # Dead bytes in ranges that were or are live may have come back too, but no others.
         for start, end in pushed.live + self.reach.live:
@@ -160,6 +162,7 @@ class Trial:
             return mirror
         old, new = (each.piece_at(self.root.start) for each in (copy.reach, self.reach))
         assert old and new
+        # Only what overlaps the root can force it to move.
         has_grown = new[0] < old[0] or new[1] > old[1]
         require(has_grown and pushed.status == "UM_ERROR_STALE", pushed.data.decode())
         self.tally["pushes that would move the root"] += 1
