@@ -89,11 +89,30 @@ function(_um_describe_source target file statics result)
     set(${result} "${lines}" PARENT_SCOPE)
 endfunction()
 
+# umgen sees a program's own bool only in the files that it reads.
+function(_um_spare_own_bools target)
+    get_target_property(home ${target} SOURCE_DIR)
+    get_target_property(files ${target} SOURCES)
+    list(FILTER files INCLUDE REGEX "^[^$]*\\.c$")
+    foreach(file IN LISTS files)
+        cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY "${home}")
+        set(found "")
+        if(EXISTS "${file}")
+            file(STRINGS "${file}" found REGEX "^(typedef.*[ }]|} *)bool *;")
+        endif()
+        if(found)
+            set_property(SOURCE "${file}" TARGET_DIRECTORY ${target} APPEND PROPERTY
+                COMPILE_DEFINITIONS UM_STDBOOL=0)
+        endif()
+    endforeach()
+endfunction()
+
 # Writes the flags with which the target compiles C, one to a line. It runs at the directory's end,
 # when the program has set them all.
 function(_um_write_flags target stem files)
     set(path "${stem}.flags")
     set(own_lines "")
+    _um_spare_own_bools(${target})
     set(number 0)
     foreach(file IN LISTS files)
         math(EXPR number "${number} + 1")

@@ -22,20 +22,19 @@ function(um_add_ctest name)
         TIMEOUT ${arg_TIMEOUT} SKIP_RETURN_CODE 77)
 endfunction()
 
-# um_add_test(<name> SOURCES ... [HEADERS ...] [KERNELS ...] [LIBRARIES ...] [LABELS ...]
-#             [ENVIRONMENT VAR=value ...] [TIMEOUT seconds])
+# um_add_test(<name> SOURCES ... [HEADERS ...] [KERNELS ...] [PLAIN_C ...] [LIBRARIES ...]
+#             [LABELS ...] [ENVIRONMENT VAR=value ...] [TIMEOUT seconds])
 #
-# Builds the Criterion program test_<name> and adds it to ctest as <name>. HEADERS and KERNELS go to
-# um_generate, which links um::um; without them the program links only Criterion and LIBRARIES.
+# Builds the Criterion program test_<name> and adds it to ctest as <name>. HEADERS, KERNELS and PLAIN_C
+# (as its SOURCES) go to um_generate, which links um::um; without them the program links only
+# Criterion and LIBRARIES.
 function(um_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT"
-        "SOURCES;HEADERS;KERNELS;LIBRARIES;LABELS;ENVIRONMENT")
+        "SOURCES;HEADERS;KERNELS;PLAIN_C;LIBRARIES;LABELS;ENVIRONMENT")
     add_executable(test_${name} ${arg_SOURCES})
     target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} PkgConfig::Criterion)
-    if(arg_KERNELS)
-        um_generate(test_${name} HEADERS ${arg_HEADERS} KERNELS ${arg_KERNELS})
-    elseif(arg_HEADERS)
-        um_generate(test_${name} HEADERS ${arg_HEADERS})
+    if(arg_HEADERS)
+        um_generate(test_${name} HEADERS ${arg_HEADERS} SOURCES ${arg_PLAIN_C} KERNELS ${arg_KERNELS})
     endif()
     um_add_ctest(${name} COMMAND test_${name} LABELS ${arg_LABELS} ENVIRONMENT ${arg_ENVIRONMENT}
         TIMEOUT "${arg_TIMEOUT}")

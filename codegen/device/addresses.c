@@ -88,26 +88,35 @@ void add_dispatchers(device_build *build) {
     }
 }
 
-/* Stores each function's address that the value holds, and tells whether there is any. */
-static bool store_addresses(device_build *build, LLVMValueRef variable, LLVMValueRef value,
-                            size_t offset) {
-    LLVMValueRef inner =
-        without_casts(opcode_of(value) == LLVMPtrToInt ? LLVMGetOperand(value, 0) : value);
+/* Whether a constant leads to the variable, through any number of initial values. */
+static bool leads_to(LLVMValueRef value, LLVMValueRef variable, table *seen) {
+    if (value == variable) return true;
+    if (LLVMIsAFunction(value) || !table_add(seen, format("%p", (void *)value), seen)) return false;
+    for (int k = 0; k < LLVMGetNumOperands(value); k++)
+        if (leads_to(LLVMGetOperand(value, (unsigned)k), variable, seen)) return true;
+    return false;
+}
+
+/* Stores the parts of the value that are functions' addresses, or else all that are not zero. Tells
+ * whether there is any. */
+static bool store_parts(device_build *build, LLVMValueRef variable, LLVMValueRef value,
+                        size_t offset, bool is_all) {
     LLVMTypeRef type = LLVMTypeOf(value);
-    if (LLVMIsAFunction(inner)) {
-        LLVMValueRef store =
-            LLVMBuildStore(build->builder, value, build_offset(build, variable, offset, type));
-        LLVMSetAlignment(store, 1);
+    const bool is_struct = LLVMIsAConstantStruct(value);
+    if (!is_struct && !LLVMIsAConstantArray(value)) {
+        LLVMValueRef inner = opcode_of(value) == LLVMPtrToInt ? LLVMGetOperand(value, 0) : value;
+        if (is_all ? LLVMIsNull(value) : !LLVMIsAFunction(without_casts(inner))) return false;
+        LLVMSetAlignment(
+            LLVMBuildStore(build->builder, value, build_offset(build, variable, offset, type)), 1);
         return true;
     }
-    const bool is_struct = LLVMIsAConstantStruct(value);
-    if (!is_struct && !LLVMIsAConstantArray(value)) return false;
     bool has_any = false;
-    for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(value); k++)
-        has_any |= store_addresses(
-            build, variable, LLVMGetOperand(value, k),
-            offset + (is_struct ? LLVMOffsetOfElement(build->layout, type, k)
-                                : k * LLVMABISizeOfType(build->layout, LLVMGetElementType(type))));
+    for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(value); k++) {
+        const size_t start = is_struct
+                                 ? LLVMOffsetOfElement(build->layout, type, k)
+                                 : k * LLVMABISizeOfType(build->layout, LLVMGetElementType(type));
+        has_any |= store_parts(build, variable, LLVMGetOperand(value, k), offset + start, is_all);
+    }
     return has_any;
 }
 
@@ -119,7 +128,11 @@ void add_first_kernel(device_build *build) {
     for (size_t k = 0; k < build->reached.count; k++) {
         LLVMValueRef variable = LLVMIsAGlobalVariable(build->reached.at[k]);
         if (!variable || is_in_library(build, variable)) continue;
-        const bool is_filled = store_addresses(build, variable, LLVMGetInitializer(variable), 0);
+        /* PTX cannot give a variable a value that leads back to it. */
+        LLVMValueRef value = LLVMGetInitializer(variable);
+        const bool is_cyclic = leads_to(value, variable, table_new());
+        const bool is_filled = store_parts(build, variable, value, 0, is_cyclic);
+        if (is_cyclic) LLVMSetInitializer(variable, LLVMConstNull(LLVMTypeOf(value)));
         LLVMSetGlobalConstant(variable, !is_filled);
         LLVMSetExternallyInitialized(variable, is_filled);
         LLVMSetThreadLocal(variable, false);

@@ -45,7 +45,7 @@ typedef struct misuse {
 misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address, bool is_only_copy);
 
 void add_dispatchers(device_build *build);
-/* Adds the kernel that runs first, which puts the host's addresses into the variables. */
+/* Adds the kernel that runs first, which fills in what a variable cannot start with. */
 void add_first_kernel(device_build *build);
 LLVMValueRef build_host_address(device_build *build, LLVMValueRef function);
 

@@ -82,6 +82,8 @@ static value_list calls_of(frame *in, LLVMValueRef function, LLVMValueRef at) {
     return calls;
 }
 
+static void hold_in_callers(frame *in, LLVMValueRef at, LLVMValueRef place, trail way);
+
 /* The address has been put where `place` points. */
 static void hold(frame *in, LLVMValueRef at, LLVMValueRef place, trail way) {
     for (place = without_casts(place); opcode_of(place) == LLVMGetElementPtr;
@@ -92,8 +94,11 @@ static void hold(frame *in, LLVMValueRef at, LLVMValueRef place, trail way) {
         blame(in, at, false);
         return;
     }
+    if (LLVMIsAArgument(place)) hold_in_callers(in, at, place, way);
     follow(in, place, way);
-    if (!LLVMIsAArgument(place)) return;
+}
+
+static void hold_in_callers(frame *in, LLVMValueRef at, LLVMValueRef place, trail way) {
     LLVMValueRef function = LLVMGetParamParent(place);
     unsigned number = 0;
     while (LLVMGetParam(function, number) != place) number++;

@@ -38,8 +38,11 @@ static void add_type(model *into, const rule *described) {
 }
 
 model *model_build(const source *from) {
-    model *built = COPY(&((model){
-        .source = from, .roots = table_new(), .leaves = table_new(), .signatures = table_new()}));
+    model *built = COPY(&((model){.source = from,
+                                  .roots = table_new(),
+                                  .leaves = table_new(),
+                                  .visits = table_new(),
+                                  .signatures = table_new()}));
     for (size_t k = 0; k < from->fields.count; k++) rule_check_path(from->fields.at[k]);
     for (size_t k = 0; k < from->types.count; k++) name_type(from, from->types.at[k]);
     for (size_t k = 0; k < from->types.count; k++) add_type(built, from->types.at[k]);
@@ -54,5 +57,21 @@ model *model_build(const source *from) {
     model_mark_unread(built);
     model_settle(built);
     model_connect(built);
+    if (report_has_errors()) unit_report_unread_types(from->whole);
     return built;
+}
+
+string_list macros_named_like_fields(const model *of) {
+    string_list names = {0};
+    table *seen = table_new();
+    for (size_t r = 0; r < of->records.count; r++) {
+        for (size_t k = 0; of->records.at[r]->anchor && k < of->records.at[r]->fields.count; k++) {
+            for (char *path = format("%s", of->records.at[r]->fields.at[k].name); path;) {
+                const char *name = strsep(&path, ".");
+                if (table_get(of->source->macros, name) && table_add(seen, name, name))
+                    LIST_ADD(names, name);
+            }
+        }
+    }
+    return names;
 }

@@ -40,11 +40,23 @@ static inline size_t rounded_up(size_t size, size_t align) {
     return (size + align - 1) / align * align;
 }
 
+/* What a pointer, or an array of them, finally leads to, if every compiler must agree on that. */
+pointee pointee_of(CXType type, word_list words);
+
 /* Lists the members of a record that describe_record left for later. */
 void record_build(model *in, record *built, path_rules rules, size_t depth);
 
 record *record_new(model *in, const char *name, const char *spelling, const char *anchor);
 node *node_new(site at, um_kind kind, CXType type);
+
+/* The offsets of the record's fields but bit-fields, each a size_t, by path; NULL unless libclang
+ * would take long to give them. */
+table *offsets_if_costly(model *in, const record *of);
+
+static inline bool is_defined_in_place(CXType type) {
+    return type_category(type) == CATEGORY_RECORD && record_is_unnamed(type) &&
+           clang_getTypeDeclaration(type).kind != CXCursor_TypedefDecl;
+}
 
 /* value where the UM_IF holds, and else otherwise. */
 node *choice_new(expression *test, node *value, node *otherwise);

@@ -45,6 +45,7 @@ static void add_parameter(model *into, kernel *to, const scope *names, unsigned 
         made.type = node_new(at, UM_KIND_DATA, type);
     } else {
         made.type = describe_value(at, type, words_bind(words_on(parameter), names, 0));
+        made.target = pointee_of(type, words_on(parameter));
     }
     if (made.type->has_tail)
         report_error(at.where, "%s ends in a trailing array, which a copy loses; pass a pointer",

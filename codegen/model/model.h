@@ -51,6 +51,12 @@ typedef struct expression {
 
 typedef struct node node;
 
+typedef struct pointee {
+    const char *path; /* "[0]" for each level; NULL if there is none to check */
+    size_t size;
+    const char *key; /* its record_key, if it has one */
+} pointee;
+
 typedef struct field {
     const char *name;
     size_t offset;
@@ -58,6 +64,8 @@ typedef struct field {
     unsigned first_bit, bit_count;
     bool is_flexible; /* it has no sizeof */
     bool is_unread;   /* by any expression */
+    bool is_volatile;
+    pointee target;
 } field;
 
 typedef struct initial_value {
@@ -138,6 +146,7 @@ typedef struct model {
     table *roots, *leaves; /* records by record_key; nodes of plain data by name */
     LIST(expression *) expressions;
     LIST(kernel) kernels;
+    table *visits;     /* see offsets.c */
     table *signatures; /* of the function pointers in it */
 } model;
 
@@ -158,6 +167,9 @@ void model_connect(model *of);
 
 /* The struct that a value is, or is an array of; or NULL. */
 const record *embedded_record(const node *value);
+
+/* The macros that code about the model must do without. */
+string_list macros_named_like_fields(const model *of);
 
 size_t global_size(const symbol *global);
 

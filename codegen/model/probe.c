@@ -250,6 +250,9 @@ static bool report_complaints(CXTranslationUnit unit, probe_list probes, size_t 
 void expressions_translate(model *of) {
     draft *unit_text = draft_begin();
     fputs(of->source->parser->includes, unit_text->stream);
+    const string_list macros = macros_named_like_fields(of);
+    for (size_t k = 0; k < macros.count; k++)
+        fprintf(unit_text->stream, "#undef %s\n", macros.at[k]);
     for (size_t k = 0; k < of->kernels.count; k++)
         fputs(of->kernels.at[k].definition, unit_text->stream);
     fputs(preamble, unit_text->stream);

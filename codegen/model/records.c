@@ -9,13 +9,21 @@ typedef struct condition {
     const struct condition *outer;
 } condition;
 
+/* A member, in the unnamed ones around it. */
+typedef struct nesting {
+    CXCursor member;
+    const struct nesting *outer;
+} nesting;
+
 /* A record, or an unnamed one inside it whose members it lists as its own. */
 typedef struct frame {
     site at;
     record *into;
     const scope *self, *names;
     const char *prefix;
-    size_t first_bit, base_depth;
+    size_t base_depth;
+    const nesting *nesting;
+    const table *offsets; /* or NULL */
     const condition *condition;
 } frame;
 
@@ -130,14 +138,24 @@ static size_t depth_of(const node *value) {
     return depth_of(value->element) + (value->kind != UM_KIND_CHOICE);
 }
 
+static size_t first_bit_of(frame in) {
+    const size_t *offset = in.offsets ? table_get(in.offsets, in.at.field) : NULL;
+    size_t bit = 0;
+    for (const nesting *level = in.nesting; !offset && level; level = level->outer)
+        bit += (size_t)clang_Cursor_getOffsetOfField(level->member);
+    return offset ? 8 * *offset : bit;
+}
+
 static void add_field(frame in, CXCursor member, word_list words) {
     CXType type = clang_getCursorType(member);
     node *whole = in.into->node;
-    field made = {in.at.field, in.first_bit / 8, .is_flexible = !type_is_complete(type)};
+    const size_t first_bit = first_bit_of(in);
+    field made = {in.at.field, first_bit / 8, .is_flexible = !type_is_complete(type)};
     in.at.rules = rules_within(in.at.rules, made.name, made.offset);
     in.at.cases = NEW(size_t);
     if (clang_Cursor_isBitField(member)) {
-        made.first_bit = in.first_bit % 8;
+        made.first_bit = first_bit % 8;
+        made.is_volatile = clang_isVolatileQualifiedType(clang_getCanonicalType(type));
         made.bit_count = (unsigned)clang_getFieldDeclBitWidth(member);
     }
     node *value = describe_value(in.at, type, words);
@@ -154,6 +172,7 @@ static void add_field(frame in, CXCursor member, word_list words) {
                      "struct; or point to it",
                      in.at.label);
 
+    made.target = pointee_of(type, words);
     made.type = under_conditions(value, in.condition);
     whole->has_bare_link |= made.type->has_bare_link;
     whole->has_tail |= value->has_tail;
@@ -172,11 +191,6 @@ static void add_anonymous(frame in, CXType type) {
                      "%s: an anonymous struct or union takes only "
                      "UM_IF(condition); put other words on its members",
                      in.at.label);
-}
-
-static bool is_defined_in_place(CXType type) {
-    return type_category(type) == CATEGORY_RECORD && record_is_unnamed(type) &&
-           clang_getTypeDeclaration(type).kind != CXCursor_TypedefDecl;
 }
 
 static void add_named(frame in, CXCursor member, const char *name) {
@@ -211,7 +225,7 @@ static void add_members(frame in, CXType type) {
         frame next = in;
         next.at.where = cursor_location(member);
         next.at.is_last &= is_union || k + 1 == members.count;
-        next.first_bit += (size_t)clang_Cursor_getOffsetOfField(member);
+        next.nesting = &(nesting){member, in.nesting};
         const char *name = cursor_name(member);
         if (cursor_is_anonymous_member(member))
             add_anonymous(next, clang_getCursorType(member));
@@ -245,6 +259,8 @@ void record_build(model *in, record *built, path_rules rules, size_t depth) {
     scope *self = scope_new(built->spelling, NULL);
     scope_add_fields(self, built->type, "");
     built->is_built = true;
+    if (clang_isInvalidDeclaration(clang_getTypeDeclaration(clang_getCanonicalType(built->type))))
+        report_error(built->node->where, "libclang cannot read %s", built->node->name);
     built->depth = 1;
 
     site at = {in,
@@ -261,5 +277,6 @@ void record_build(model *in, record *built, path_rules rules, size_t depth) {
     }
     for (size_t k = 0; k < notes->types.count; k++)
         add_hooks(at, built, self, notes->types.at[k]->words);
-    add_members((frame){at, built, self, self, "", .base_depth = depth}, built->type);
+    add_members((frame){at, built, self, self, "", depth, .offsets = offsets_if_costly(in, built)},
+                built->type);
 }

@@ -33,7 +33,8 @@ void model_mark_unread(model *of) {
     if (table_get(read_through, "*")) return;
     for (size_t v = 0; v < of->records.count; v++) {
         record *next = of->records.at[v];
-        for (field *each = next->fields.at; each < next->fields.at + next->fields.count; each++) {
+        for (size_t k = 0; k < next->fields.count; k++) {
+            field *each = &next->fields.at[k];
             each->is_unread = !is_among(read, each->name);
             if (!is_among(read_through, each->name)) mark_pointers(each->type);
         }

@@ -331,3 +331,22 @@ node *describe_value(site at, CXType type, word_list words) {
     if (words.count > 0 && made->kind > UM_KIND_STRUCT) made->words = words_as_written(words);
     return made;
 }
+
+pointee pointee_of(CXType type, word_list words) {
+    const char *path = "";
+    bool is_behind_pointer = false;
+    for (type = clang_getCanonicalType(type);
+         type.kind == CXType_Pointer || type_category(type) == CATEGORY_ARRAY;
+         type = clang_getCanonicalType(type_inner(type))) {
+        path = format("%s[0]", path);
+        is_behind_pointer |= type.kind == CXType_Pointer;
+    }
+    const char *all = words_as_written(words);
+    const category what = type_category(type);
+    if (!is_behind_pointer || !type_is_complete(type) || what == CATEGORY_VOID ||
+        what == CATEGORY_FUNCTION || strstr(all, "UM_HOST") || strstr(all, "UM_DEVICE") ||
+        strstr(all, "UM_AS"))
+        return (pointee){0};
+    return (pointee){path, (size_t)clang_Type_getSizeOf(type),
+                     what == CATEGORY_RECORD && !record_is_unnamed(type) ? record_key(type) : NULL};
+}

@@ -61,9 +61,10 @@ static void keep_clangs_atomics(parser *with) {
 
 static void add_flags(parser *with, const char *directory) {
     string_list *flags = &with->common_flags;
-    LIST_ADD_ALL(*flags, STRINGS("-xc", "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking",
-                                 "-D__malloc__(...)=__malloc__", format("-I%s", directory),
-                                 format("-DUM_STDBOOL=%d", with->has_stdbool)));
+    LIST_ADD_ALL(*flags,
+                 STRINGS("-xc", "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking",
+                         "-Wsource-uses-openmp", "-D__malloc__(...)=__malloc__",
+                         format("-I%s", directory), format("-DUM_STDBOOL=%d", with->has_stdbool)));
 #if CINDEX_VERSION_MINOR < 64 /* later versions take [[...]] unasked, as GCC does */
     LIST_ADD(*flags, "-fdouble-square-bracket-attributes");
 #endif
@@ -262,6 +263,20 @@ char *complaint_with_cure(complaint error) {
 
 void complaint_report(complaint error) {
     report_error(error.is_in_text ? NOWHERE : error.where, "%s", complaint_with_cure(error));
+}
+
+void unit_report_unread_types(CXTranslationUnit unit) {
+    complaint_list all = unit_complaints(unit, CXDiagnostic_Error);
+    for (size_t k = 0; k < all.count; k++)
+        if (starts_with(cure_for(all.at[k].message), "; libclang"))
+            report_warning(all.at[k].where, "%s", complaint_with_cure(all.at[k]));
+}
+
+bool unit_has_openmp(CXTranslationUnit unit) {
+    complaint_list all = unit_complaints(unit, CXDiagnostic_Warning);
+    for (size_t k = 0; k < all.count; k++)
+        if (strstr(all.at[k].message, "#pragma omp")) return true;
+    return false;
 }
 
 bool unit_is_sound(CXTranslationUnit unit) {

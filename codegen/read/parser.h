@@ -65,6 +65,13 @@ complaint_list unit_errors(CXTranslationUnit unit);
 char *complaint_with_cure(complaint error);
 void complaint_report(complaint error);
 
+/* Warns of the types that libclang lacks, in system headers, where they are otherwise passed over.
+ */
+void unit_report_unread_types(CXTranslationUnit unit);
+
+/* Whether a unit that was parsed without -fopenmp has passed over a pragma of OpenMP's. */
+bool unit_has_openmp(CXTranslationUnit unit);
+
 /* Reports them as the user's; tells whether there was none. */
 bool unit_is_sound(CXTranslationUnit unit);
 

@@ -3,9 +3,7 @@
 #include "read/program.h"
 
 bool symbol_is_const(const symbol *variable) {
-    CXType type = clang_getCursorType(variable->cursor);
-    while (!type_is_const(type) && type_category(type) == CATEGORY_ARRAY) type = type_inner(type);
-    return type_is_const(type);
+    return type_is_const(clang_getCursorType(variable->cursor));
 }
 
 bool symbol_is_constant(const symbol *variable) {
@@ -18,6 +16,7 @@ const char *symbol_why_not_hidden(const symbol *variable) {
         clang_Location_isInSystemHeader(clang_getCursorLocation(variable->cursor)) &&
         starts_with(variable->name, "std"))
         return "is a stream of the host's; print with printf";
+    if (equal(variable->key, "signgam")) return "is not set on the GPU; take the sign from tgamma";
     if (clang_getCursorTLSKind(variable->cursor) != CXTLS_None)
         return "is thread-local, which the GPU lacks; pass it as an argument";
     if (!type_is_complete(clang_getCursorType(variable->cursor)))

@@ -2,6 +2,7 @@
 #include "read/source.h"
 
 #include "base/strings.h"
+#include "read/nvcc_traps.h"
 
 #include <errno.h>
 
@@ -85,6 +86,7 @@ static void read_kernels(source *into, kernel_file *file) {
         clang_getExpansionLocation(clang_getCursorLocation(next), &in, NULL, NULL, NULL);
         if (clang_File_isEqual(in, own)) add_private_names(file, next);
     }
+    report_nvcc_traps(into->parser, path, unit);
     clang_disposeTranslationUnit(unit);
     LIST_ADD(into->parser->files_read, path);
 }
@@ -109,6 +111,7 @@ source *source_read(parser *with) {
     CXTranslationUnit unit = parse_text(with, with->includes, WITH_WORDS);
     source *read = unit && unit_is_sound(unit) ? source_index(with, unit) : NULL;
     if (!read) return NULL;
+    read->whole = unit;
     read->macros = parse_macros(with);
 
     for (size_t k = 0; k < given->headers.count; k++) {

@@ -50,6 +50,7 @@ typedef struct kernel_file {
 typedef struct source {
     parser *parser;
     LIST(header) headers;
+    CXTranslationUnit whole; /* of all the headers */
 
     /* Of all the headers together. */
     rule_list types, fields;

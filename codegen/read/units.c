@@ -106,8 +106,11 @@ static bool set_aside(unit *in, CXTranslationUnit parsed, complaint error) {
     return false;
 }
 
-static bool is_about_deallocator(complaint error) {
-    return strstr(error.message, "malloc' attribute takes no arguments");
+static bool names_deallocators(CXTranslationUnit parsed) {
+    complaint_list errors = unit_complaints(parsed, CXDiagnostic_Error);
+    for (size_t k = 0; k < errors.count; k++)
+        if (strstr(errors.at[k].message, "malloc' attribute takes no arguments")) return true;
+    return false;
 }
 
 /* Tells whether Clang will take what is left. */
@@ -127,17 +130,6 @@ static CXTranslationUnit parse_with(parser *with, unit *in, const char *flag) {
     LIST_ADD_ALL(flags, in->flags);
     LIST_ADD_ALL(flags, STRINGS(flag, "-Wsystem-headers"));
     return parse_whole(with, in->path, flags, in->overrides);
-}
-
-static bool any_complaint(CXTranslationUnit parsed, bool (*test)(complaint)) {
-    complaint_list all = unit_complaints(parsed, CXDiagnostic_Warning);
-    for (size_t k = 0; k < all.count; k++)
-        if (test(all.at[k])) return true;
-    return false;
-}
-
-static bool is_about_openmp(complaint warning) {
-    return strstr(warning.message, "#pragma omp");
 }
 
 /* libclang shows nothing inside a directive, so one with others in it is searched as text. */
@@ -188,15 +180,15 @@ unit unit_read(parser *with, const source_file *file, file_list generated) {
     LIST_ADD_ALL(read.overrides, with->overrides);
     LIST_ADD_ALL(read.overrides, generated);
 
-    read.parsed = parse_with(with, &read, "-Wsource-uses-openmp");
-    if (read.parsed && any_complaint(read.parsed, is_about_deallocator)) {
+    read.parsed = parse_with(with, &read, "-fno-openmp");
+    if (read.parsed && names_deallocators(read.parsed)) {
         clang_getInclusions(read.parsed, mend_attributes, &read);
-        read.parsed = parse_with(with, &read, "-Wsource-uses-openmp");
+        read.parsed = parse_with(with, &read, "-fno-openmp");
     }
     if (!read.parsed) return read;
     clang_getInclusions(read.parsed, add_content, &read);
     if (!settle_errors(&read, read.parsed) ||
-        (any_complaint(read.parsed, is_about_openmp) && !read_openmp(with, &read)))
+        (unit_has_openmp(read.parsed) && !read_openmp(with, &read)))
         read.parsed = NULL;
     return read;
 }

@@ -36,21 +36,6 @@ void write_header_includes(FILE *out, const module *of) {
         fprintf(out, "#include \"%s\"\n", generated_header_name(of->options->headers.at[k]));
 }
 
-static string_list macros_named_like_fields(const model *of) {
-    string_list names = {0};
-    table *seen = table_new();
-    for (size_t r = 0; r < of->records.count; r++) {
-        for (size_t k = 0; of->records.at[r]->anchor && k < of->records.at[r]->fields.count; k++) {
-            for (char *path = format("%s", of->records.at[r]->fields.at[k].name); path;) {
-                const char *name = strsep(&path, ".");
-                if (table_get(of->source->macros, name) && table_add(seen, name, name))
-                    LIST_ADD(names, name);
-            }
-        }
-    }
-    return names;
-}
-
 void write_macros_hidden(FILE *out, const module *of) {
     string_list names = macros_named_like_fields(of->model);
     for (size_t k = 0; k < names.count; k++)

@@ -83,13 +83,28 @@ static void write_launches(const page *in, const kernel *of) {
         of->is_plain ? "_source" : "", symbol, name, parameters, name, joined(of->names, "", 0));
 }
 
-static void write_layout(FILE *out, const record *of) {
+/* The compiler must fold a whole object away, so that may not be large. */
+static void write_bit_field(FILE *out, const record *of, const field *bits, const char *label) {
+    enum { LARGEST_FOLDED = 4096 };
+    const size_t first = 8 * bits->offset + bits->first_bit;
+    if (!bits->is_volatile && !of->node->has_tail && of->node->size <= LARGEST_FOLDED)
+        fprintf(out, "UM_ASSERT_BITS_(%s, %s, %zu, %zu, %s);\n", of->spelling, bits->name, first,
+                first + bits->bit_count, label);
+}
+
+static void write_layout(const page *in, const record *of) {
+    FILE *out = in->out;
     const char *type = of->spelling, *name = of->node->name;
     for (size_t k = 0; k < of->fields.count; k++) {
         const field *next = &of->fields.at[k];
-        if (next->bit_count) continue;
         const char *label = as_literal(format("%s.%s", name, next->name));
-        if (next->type->has_tail)
+        const pointee target = next->target;
+        if (target.path && (!target.key || header_defines(in->header, target.key)))
+            fprintf(out, "UM_ASSERT_TARGET_(%s, %s%s, %zu, %s);\n", type, next->name, target.path,
+                    target.size, label);
+        if (next->bit_count)
+            write_bit_field(out, of, next, label);
+        else if (next->type->has_tail)
             fprintf(out, "UM_ASSERT_OFFSET_(%s, %s, %zu, %s);\n", type, next->name, next->offset,
                     label);
         else
@@ -201,7 +216,7 @@ static void write_descriptions(page *in, const char *slot) {
     for (size_t k = 0; k < in->contexts.count; k++)
         write_identity(in->out, in->contexts.at[k].spelling, in->contexts.at[k].id);
     for (size_t k = 0; k < all->records.count; k++)
-        if (has_record(in->header, all->records.at[k])) write_layout(in->out, all->records.at[k]);
+        if (has_record(in->header, all->records.at[k])) write_layout(in, all->records.at[k]);
     fputc('\n', in->out);
     if (in->roots.count + in->contexts.count > 0) write_slot(in, slot);
 }

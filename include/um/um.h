@@ -175,7 +175,8 @@ typedef struct um_shape {
 #define um_check(...) UM_CHECK_(__VA_ARGS__)
 #define UM_MAX_REPORTS 20
 
-/* um_call(fp, args...): calls a function pointer on either side. */
+/* um_call(fp, args...): calls a function pointer on either side, in KERNELS. SOURCES need none.
+ */
 #define um_call(...) UM_CALL_(__VA_ARGS__)
 
 /* T um_atomic_add(T *p, T v), um_atomic_min, um_atomic_max: change *p in one step, on either side,

@@ -31,7 +31,8 @@
  * Expressions are C. They see the struct's fields by bare name, globals and functions, and UM_SELF,
  * UM_I, UM_J, UM_K, UM_UP(T) and UM_CONTEXT(T). A parameter's see the other parameters, and UM_N.
  *
- * UM_KERNEL, UM_GLOBAL, UM_FUNCTION and UM_CONSTANT stand before a declaration. */
+ * UM_KERNEL, UM_GLOBAL, UM_FUNCTION and UM_CONSTANT stand before a declaration. Only KERNELS
+ * files need the last two. */
 #ifndef UM_WORDS_H
 #define UM_WORDS_H
 

@@ -26,6 +26,9 @@ add_script_test(suggest)
 add_script_test(limits)
 add_script_test(compilers LABELS once)
 add_script_test(cmake LABELS once)
+add_script_test(reading LABELS once)
+add_script_test(sources LABELS once)
+add_script_test(kernel_files LABELS once)
 
 add_custom_target(umgen_scale USES_TERMINAL VERBATIM
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/scale.py" $<TARGET_FILE:umgen>

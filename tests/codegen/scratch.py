@@ -70,9 +70,13 @@ class Scratch(unittest.TestCase):
     def assert_errors(self, text: str, *arguments: str) -> None:
         """Each `//! words` of the header is one error on its line, and there is no other."""
         self.write("x.h", UM + text)
-        said = re.findall(r"^x\.h:(\d+):\d+: error: (.*)$", self.refuse("x.h", *arguments), re.M)
+        self.assert_said("x.h", "error", self.refuse("x.h", *arguments))
+
+    def assert_said(self, name: str, severity: str, output: str) -> None:
+        """The same for any file, and for warnings."""
+        said = re.findall(rf"^(?:.*/)?{re.escape(name)}:(\d+):\d+: {severity}: (.*)$", output, re.M)
         missing = []
-        for number, line in enumerate(text.split("\n"), start=2):
+        for number, line in enumerate(self.read(name).split("\n"), start=1):
             for words in line.split(" //! ")[1:]:
                 found = [each for each in said if int(each[0]) == number and words in each[1]]
                 if found:

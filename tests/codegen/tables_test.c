@@ -33,9 +33,10 @@ Test(tables, a_struct_lists_its_active_fields_first) {
     const char *order[] = {"cells", "name", "n_cells", "decay"};
     for (int k = 0; k < 4; k++) cr_assert_str_eq(world->fields[k].name, order[k]);
     cr_assert_eq(world->fields[1].offset, offsetof(World, name));
-    cr_assert_eq(world->flags, UM_HAS_LINKS | UM_HAS_FOLLOWED | UM_HAS_ALLOC | UM_HAS_HOLES);
-    cr_assert_eq(TYPE(Point)->flags, 0);
-    cr_assert_eq(TYPE(Entry)->flags, UM_HAS_HOLES);
+    cr_assert_eq(world->flags & ~UM_IS_SINGLE,
+                 UM_HAS_LINKS | UM_HAS_FOLLOWED | UM_HAS_ALLOC | UM_HAS_HOLES);
+    cr_assert_eq(TYPE(Point)->flags & ~UM_IS_SINGLE, 0);
+    cr_assert_eq(TYPE(Entry)->flags & ~UM_IS_SINGLE, UM_HAS_HOLES);
     cr_assert_eq(TYPE(Aligned)->align, 128);
 }
 
@@ -46,7 +47,7 @@ Test(tables, a_pointer_carries_its_words) {
     cr_assert_str_eq(cells->words, "UM_LEN(n_cells) UM_ALLOC");
     cr_assert_eq(length_in(cells, &(World){.n_cells = -4}), -4);
     cr_assert_eq(name->kind, UM_KIND_STR);
-    cr_assert_eq(name->flags & 0xff, UM_IS_BORROWED | UM_IS_CONST);
+    cr_assert_eq(name->flags & 0xff & ~UM_IS_UNREAD, UM_IS_BORROWED | UM_IS_CONST);
     cr_assert_eq(FIELD(Rows, uploaded)->kind, UM_KIND_DEVICE);
     cr_assert_eq(FIELD(Rows, bytes)->element->size, 1);
     cr_assert(FIELD(Rows, precise)->kind == UM_KIND_HOST && FIELD(Rows, precise)->size == 16);
@@ -164,7 +165,7 @@ Test(tables, hooks_show_in_what_holds_and_reaches_them) {
     cr_assert(TYPE(Guard)->init(&guard) == 4 && guard.state == 5);
     TYPE(Guard)->fini(&guard);
     cr_assert_eq(guard.state, -1);
-    cr_assert_eq(TYPE(Guarded)->flags, UM_HAS_INIT | UM_HAS_FINI | UM_REACHES_FINI);
+    cr_assert_eq(TYPE(Guarded)->flags & ~UM_IS_SINGLE, UM_HAS_INIT | UM_HAS_FINI | UM_REACHES_FINI);
     cr_assert_eq(TYPE(Guarded)->active_count, 1);
     cr_assert_eq(TYPE(Keeper)->flags & (UM_HAS_FINI | UM_REACHES_FINI), UM_REACHES_FINI);
 }

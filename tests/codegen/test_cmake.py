@@ -22,6 +22,13 @@ include("{ROOT}/codegen/um_generate.cmake")
 
 RUNTIME = UM + """#include <stdbool.h>
 void um_impl_link_jemalloc(void) {}
+void um_impl_add_sources(um_source_module *module) {}
+um_status um_impl_launch_source(um_site site, bool is_release, const um_source_kernel *kernel,
+                                const um_shape *shape, const void *arguments) {
+    for (size_t k = 0; k < kernel->hidden_count; k++)
+        printf("global %d;", *(const int *)kernel->hidden[k].global->address);
+    return um_impl_launch(site, is_release, &kernel->kernel, shape, arguments);
+}
 void um_impl_add_module(um_module *module) {}
 void um_impl_remove_module(um_module *module) {}
 void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_t count) {
@@ -129,6 +136,28 @@ um_generate(app HEADERS more.h)
                    "struct Count { atomic_int n; };\nUM_TYPE(struct Count);\n")
         self.succeed(*self.configure(APP, "-G", "Ninja"))
         self.build()
+
+    def test_sources_get_the_targets_flags_and_their_own(self) -> None:
+        self.write(f"{self.source}/step.c", """#include "world.um.h"
+#if __STDC_VERSION__ != 201112L || !defined __STRICT_ANSI__ || OWN != 5
+#error
+#endif
+static int scale;
+void set_scale(int value) { scale = value; }
+void step(size_t i, int *out) { out[i] = scale * OWN; }
+""")
+        self.write(f"{self.source}/main.c", "void set_scale(int);\n" +
+                   MAIN.replace("int out;", "int out; set_scale(3);") +
+                   "typedef enum { false, true } bool;\n")
+        self.write(f"{self.source}/other.c", '#include "world.h"\nbool from_stdbool = true;\n')
+        self.succeed(*self.configure(
+            APP.replace("KERNELS", "SOURCES").replace("main.c", "main.c step.c other.c") +
+            "set_target_properties(app PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)\n"
+            "set_source_files_properties(step.c PROPERTIES COMPILE_DEFINITIONS OWN=5)\n",
+            "-G", "Unix Makefiles"))
+        self.build()
+        self.assertEqual(self.succeed("the build/app"), "World 11;global 3;step cpu;15")
+        self.assertNotRegex(self.build(), "umgen|Building")
 
     def test_wrong_calls(self) -> None:
         for lines, words in [

@@ -44,7 +44,7 @@ def cmake_lists(project: Project) -> str:
         return own if "cmake_minimum_required" in own else CMAKE_HEAD + own
     headers = [name for name in project.files if name.endswith(".h")]
     sources = [name for name in project.files if name.endswith(".c")]
-    kernels = [name for name in sources if re.search("UM_KERNEL|UM_FUNCTION", project.files[name])]
+    kernels = [name for name in sources if re.search("UM_KERNEL", project.files[name])]
     host = " ".join(name for name in sources if name not in kernels)
     lines = [
         "find_package(um REQUIRED)",
@@ -52,7 +52,7 @@ def cmake_lists(project: Project) -> str:
         "target_link_libraries(app PRIVATE um::um m)",
     ]
     if headers:
-        kernel_list = " ".join(["KERNELS", *kernels]) if kernels else ""
+        kernel_list = " ".join(["SOURCES", *kernels]) if kernels else ""
         lines.append(f"um_generate(app HEADERS {' '.join(headers)} {kernel_list})")
     return CMAKE_HEAD + "\n".join(lines) + "\n"
 

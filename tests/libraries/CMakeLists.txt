@@ -14,7 +14,7 @@ endfunction()
 
 # Adds a folder's tests to the program, if the library is there.
 macro(try_library folder package library)
-    cmake_parse_arguments(arg "" "" "SOURCES;HEADERS;KERNELS" ${ARGN})
+    cmake_parse_arguments(arg "" "" "SOURCES;HEADERS;KERNELS;PLAIN_C" ${ARGN})
     find_library(UM_TEST_LIBRARY_${folder} NAMES ${library})
     mark_as_advanced(UM_TEST_LIBRARY_${folder})
     if(UM_TEST_LIBRARY_${folder})
@@ -22,6 +22,7 @@ macro(try_library folder package library)
         list(APPEND sources ${arg_SOURCES})
         list(APPEND headers ${arg_HEADERS})
         list(APPEND kernels ${arg_KERNELS})
+        list(APPEND plain_c ${arg_PLAIN_C})
     else()
         skip(libraries_${folder} "It needs ${package}.")
     endif()
@@ -38,7 +39,7 @@ set(headers recipes/shapes.h)
 set(kernels recipes/kernels.c)
 set(example "${PROJECT_SOURCE_DIR}/docs/examples/svm")
 try_library(svm libsvm-dev svm SOURCES svm/test.c "${example}/samples.c"
-    HEADERS "${example}/classify.h" KERNELS "${example}/classify.c")
+    HEADERS "${example}/classify.h" PLAIN_C "${example}/classify.c")
 try_library(cxsparse libsuitesparse-dev cxsparse
     SOURCES cxsparse/test.c HEADERS cxsparse/sparse.h KERNELS cxsparse/kernels.c)
 try_library(cjson libcjson-dev cjson
@@ -56,6 +57,7 @@ try_library(igraph libigraph-dev "libigraph.a;igraph"
     SOURCES igraph/test.c HEADERS igraph/network.h KERNELS igraph/kernels.c)
 
 um_add_test(libraries SOURCES ${sources} HEADERS ${headers} KERNELS ${kernels}
+    PLAIN_C ${plain_c}
     LIBRARIES um_test_support ${libraries} ZLIB::ZLIB Threads::Threads m
     ENVIRONMENT ${data_variable})
 target_include_directories(test_libraries PRIVATE "${example}")

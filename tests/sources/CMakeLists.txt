@@ -12,6 +12,12 @@ if(OpenMP_C_FOUND)
     target_link_libraries(test_sources PRIVATE OpenMP::OpenMP_C)
 endif()
 
+if(TARGET um_on_double)
+    um_add_test(sources_on_double SOURCES double_test.c LIBRARIES um_test_support um_on_double)
+    um_generate_for_double(test_sources_on_double HEADERS launches.h SOURCES launches.c)
+    target_link_libraries(test_sources_on_double PRIVATE atomic)
+endif()
+
 if(UM_CUDA AND UM_NVCC AND NOT UM_NO_NVCC)
     target_sources(test_sources PRIVATE streams_test.c)
     target_compile_definitions(test_sources PRIVATE BUILT_FOR_GPU)

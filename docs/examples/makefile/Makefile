@@ -34,9 +34,12 @@ particles: $(OBJECTS)
 # umgen leaves an unchanged output as it is, so a stamp records when it last ran.
 umgen.stamp: $(SOURCES)/world.h $(SOURCES)/transport.c
 	$(UMGEN) $(UMGENFLAGS) $(CPPFLAGS) $(INCLUDES) -MF umgen.d -MT $@ \
-	    --kernels $(SOURCES)/transport.c $(SOURCES)/world.h
+	    --source $(SOURCES)/transport.c $(SOURCES)/world.h --cc $(CC) -- $(CFLAGS)
 	touch $@
 world.um.h world.um.c world.um.cu: umgen.stamp ;
+
+# The first --source hands over its statics, should a kernel need any.
+transport.o: private CPPFLAGS += -include world.um.1.h
 
 %.o: %.c world.um.h
 	$(CC) $(CPPFLAGS) $(INCLUDES) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -45,6 +48,6 @@ world.um.cu.o: world.um.cu
 	$(NVCC) -std=c++17 $(CPPFLAGS) $(INCLUDES) $(NVCCFLAGS) -MMD -MP -c -o $@ $<
 
 clean:
-	$(RM) particles umgen.stamp world.um.* *.o *.d
+	$(RM) particles umgen.stamp um_stdbool.h world.um.* *.o *.d
 
 -include $(wildcard *.d)

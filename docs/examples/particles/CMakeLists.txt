@@ -7,4 +7,4 @@ if(NOT TARGET um::um)
 endif()
 
 add_executable(particles main.c tally.c world.c)
-um_generate(particles HEADERS world.h KERNELS transport.c)
+um_generate(particles HEADERS world.h SOURCES transport.c)

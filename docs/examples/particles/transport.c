@@ -1,8 +1,8 @@
-/* The physics and the kernels. This file is compiled for the CPU, and by nvcc for the GPU. */
+/* The physics and the kernels. This file is compiled for the CPU and for the GPU. */
 #include "world.um.h"
 
 /* SplitMix64. */
-UM_FUNCTION uint64_t random_next(uint64_t *stream) {
+uint64_t random_next(uint64_t *stream) {
     uint64_t bits = *stream += 0x9e3779b97f4a7c15U;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
@@ -10,16 +10,16 @@ UM_FUNCTION uint64_t random_next(uint64_t *stream) {
 }
 
 /* A float holds 24 bits exactly, so no compiler can round this differently. */
-static UM_FUNCTION bool happens(Particle *particle, float chance) {
+static bool happens(Particle *particle, float chance) {
     return (float)(random_next(&particle->random) >> 40) < chance * (float)(1 << 24);
 }
 
-static UM_FUNCTION int32_t random_speed(Particle *particle) {
+static int32_t random_speed(Particle *particle) {
     return (int32_t)(random_next(&particle->random) % (2 * MAX_SPEED + 1)) - MAX_SPEED;
 }
 
 /* Drawing from a disc favours no direction. */
-UM_FUNCTION void scatter(Particle *particle) {
+void scatter(Particle *particle) {
     do {
         particle->vx = random_speed(particle);
         particle->vy = random_speed(particle);
@@ -27,7 +27,7 @@ UM_FUNCTION void scatter(Particle *particle) {
 }
 
 /* Along one axis, between walls that reflect. */
-static UM_FUNCTION void advance(int32_t *position, int32_t *speed, int32_t length) {
+static void advance(int32_t *position, int32_t *speed, int32_t length) {
     *position += *speed;
     if (*position < 0 || *position >= length) {
         *position = (*position < 0 ? 0 : 2 * length) - 1 - *position;
@@ -35,7 +35,7 @@ static UM_FUNCTION void advance(int32_t *position, int32_t *speed, int32_t lengt
     }
 }
 
-UM_FUNCTION bool fly(Particle *particle, const World *world, float absorption) {
+bool fly(Particle *particle, const World *world, float absorption) {
     if (happens(particle, absorption)) return false;
     if (happens(particle, world->scattering)) scatter(particle);
     advance(&particle->x, &particle->vx, world->size * CELL_WIDTH);
@@ -43,13 +43,13 @@ UM_FUNCTION bool fly(Particle *particle, const World *world, float absorption) {
     return true;
 }
 
-static UM_FUNCTION int cell_at(const World *world, int column, int row) {
+static int cell_at(const World *world, int column, int row) {
     const int band_row = row - world->first_row;
     if (column < 0 || column >= world->size || band_row < 0 || band_row >= world->n_rows) return -1;
     return band_row * world->size + column;
 }
 
-UM_FUNCTION int cell_of(const World *world, const Particle *particle) {
+int cell_of(const World *world, const Particle *particle) {
     return cell_at(world, particle->x / CELL_WIDTH, particle->y / CELL_WIDTH);
 }
 
@@ -72,7 +72,7 @@ UM_KERNEL void move_particles(size_t i, World *world) {
 
 /* Counts the particles that flew into cell i from those around it, and copies them unless `into` is
  * NULL. A cell writes only to itself, so no kernel needs atomics. */
-static UM_FUNCTION int find_arrivals(const World *world, int i, Particle *into) {
+static int find_arrivals(const World *world, int i, Particle *into) {
     const int column = i % world->size, row = world->first_row + i / world->size;
     int found = 0;
     for (int around = 0; around < 9; around++) {

@@ -43,16 +43,16 @@ UM_TYPE(World);
 /* ---- transport.c: for the CPU and the GPU ---- */
 
 /* The next number of a random stream. */
-UM_FUNCTION uint64_t random_next(uint64_t *stream);
+uint64_t random_next(uint64_t *stream);
 
 /* Gives the particle a random velocity. */
-UM_FUNCTION void scatter(Particle *particle);
+void scatter(Particle *particle);
 
 /* One step of one particle; false if it was absorbed. */
-UM_FUNCTION bool fly(Particle *particle, const World *world, float absorption);
+bool fly(Particle *particle, const World *world, float absorption);
 
 /* The index of the particle's cell, or -1 if that lies outside this world's rows. */
-UM_FUNCTION int cell_of(const World *world, const Particle *particle);
+int cell_of(const World *world, const Particle *particle);
 
 /* The three parts of a step, each with one index for each cell. */
 UM_KERNEL void move_particles(size_t i, World *world);

@@ -9,4 +9,4 @@ add_executable(prefetch main.c)
 target_link_libraries(prefetch PRIVATE m)
 # With NDEBUG a launch checks only its arguments, and so leaves the pages where they are.
 target_compile_definitions(prefetch PRIVATE NDEBUG)
-um_generate(prefetch HEADERS field.h KERNELS conduct.c)
+um_generate(prefetch HEADERS field.h SOURCES conduct.c)

@@ -14,4 +14,4 @@ endif()
 
 add_executable(svm-digits main.c samples.c)
 target_link_libraries(svm-digits PRIVATE ${SVM_LIBRARY} ZLIB::ZLIB m)
-um_generate(svm-digits HEADERS classify.h KERNELS classify.c)
+um_generate(svm-digits HEADERS classify.h SOURCES classify.c)

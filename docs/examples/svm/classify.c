@@ -3,8 +3,8 @@
 #include "classify.um.h"
 
 /* Rows are sparse: rising indices, ended by -1. One merge gives both measures. */
-static UM_FUNCTION void compare_rows(const struct svm_node *a, const struct svm_node *b,
-                                     double *dot, double *distance_squared) {
+static void compare_rows(const struct svm_node *a, const struct svm_node *b, double *dot,
+                         double *distance_squared) {
     *dot = *distance_squared = 0;
     while (a->index != -1 || b->index != -1) {
         const unsigned at_a = (unsigned)a->index, at_b = (unsigned)b->index;
@@ -15,8 +15,8 @@ static UM_FUNCTION void compare_rows(const struct svm_node *a, const struct svm_
     }
 }
 
-static UM_FUNCTION double similarity(const struct svm_parameter *param, const struct svm_node *x,
-                                     const struct svm_node *support) {
+static double similarity(const struct svm_parameter *param, const struct svm_node *x,
+                         const struct svm_node *support) {
     if (param->kernel_type == PRECOMPUTED) return x[(int)support->value].value;
     double dot, distance_squared;
     compare_rows(x, support, &dot, &distance_squared);
@@ -33,15 +33,15 @@ static UM_FUNCTION double similarity(const struct svm_parameter *param, const st
 }
 
 /* Pairs of classes lie in the order (0, 1), (0, 2), ... (1, 2), ... */
-static UM_FUNCTION int pair_index(int classes, int a, int b) {
+static int pair_index(int classes, int a, int b) {
     const int low = a < b ? a : b, high = a < b ? b : a;
     return low * (2 * classes - low - 1) / 2 + high - low - 1;
 }
 
 /* Support vectors are sorted by class, and have a coefficient against each other class. A model
  * that does not classify has one pair and no nSV, so all of its vectors count as class 0. */
-static UM_FUNCTION void decide(const struct svm_model *model, const struct svm_node *x,
-                               size_t pairs, double *decisions) {
+static void decide(const struct svm_model *model, const struct svm_node *x, size_t pairs,
+                   double *decisions) {
     for (size_t pair = 0; pair < pairs; pair++) decisions[pair] = -model->rho[pair];
     for (int own = 0, vector = 0; vector < model->l; own++) {
         for (int left = model->nSV ? model->nSV[own] : model->l; left > 0; left--, vector++) {
@@ -54,7 +54,7 @@ static UM_FUNCTION void decide(const struct svm_model *model, const struct svm_n
 }
 
 /* The first of the classes that win the most pairs. */
-static UM_FUNCTION int elect(int classes, const double *decisions) {
+static int elect(int classes, const double *decisions) {
     int winner = 0, most = -1;
     for (int own = 0; own < classes; own++) {
         int votes = 0;

@@ -6,6 +6,6 @@ if(NOT TARGET um::um)
 endif()
 
 add_executable(troubleshooting fault.c hang.c main.c objects.c rows.c twin.c)
-um_generate(troubleshooting HEADERS stories.h KERNELS kernels.c)
+um_generate(troubleshooting HEADERS stories.h SOURCES kernels.c)
 # Without NDEBUG, a launch checks all that its arguments lead to.
 target_compile_options(troubleshooting PRIVATE -UNDEBUG)

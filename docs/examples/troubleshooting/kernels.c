@@ -35,20 +35,20 @@ UM_KERNEL void label_rows(size_t i, Mesh *mesh) {
     }
 }
 
-UM_FUNCTION float square_area(float side) {
+float square_area(float side) {
     return side * side;
 }
 
-UM_FUNCTION float triangle_area(float side) {
+float triangle_area(float side) {
     return side * side / 2;
 }
 
 UM_KERNEL void measure(size_t i, const Shape *shapes, float *areas) {
-    areas[i] = um_call(shapes[i].area, shapes[i].side);
+    areas[i] = shapes[i].area(shapes[i].side);
 }
 
 UM_KERNEL void measure_new(size_t i, float *areas) {
     Shape shape;
     um_construct(&shape);
-    areas[i] = um_call(shape.area, shape.side);
+    areas[i] = shape.area(shape.side);
 }

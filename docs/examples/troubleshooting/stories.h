@@ -45,8 +45,8 @@ UM_KERNEL void label_rows(size_t i, Mesh *mesh);
 
 /* ---- objects.c ---- */
 
-UM_FUNCTION float square_area(float side);
-UM_FUNCTION float triangle_area(float side);
+float square_area(float side);
+float triangle_area(float side);
 
 typedef struct Shape {
     float side UM_DEFAULT(2.0f);

@@ -42,6 +42,52 @@
 #define UM_ASSERT_FIELD_(T, field, offset, size, name)                                             \
     UM_ASSERT_LAYOUT_(offsetof(T, field) == offset && sizeof(((T *)0)->field) == size, name)
 
+#define UM_ASSERT_TARGET_(T, target, size, name)                                                   \
+    UM_ASSERT_LAYOUT_(sizeof(((T *)0)->target) == size, "what " name " leads to")
+
+/* No constant expression tells where a bit-field lies. So a function sets single bits around the
+ * field's ends, and an optimising compiler keeps its complaint only if one is on the wrong side. */
+#define UM_SEES_BIT_(T, field, bit)                                                                \
+    __extension__({                                                                                \
+        union {                                                                                    \
+            unsigned char um_bytes[sizeof(T) + 1];                                                 \
+            T um_whole;                                                                            \
+        } um_probe = {{0}};                                                                        \
+        um_probe.um_bytes[(bit) / 8 < sizeof(T) ? (bit) / 8 : sizeof(T)] = 1U << (bit) % 8;        \
+        um_probe.um_whole.field != 0;                                                              \
+    })
+#define UM_MISPLACES_(T, field, first, end)                                                        \
+    (UM_SEES_BIT_(T, field, (size_t)(first)-1) | !UM_SEES_BIT_(T, field, (size_t)(first)) |        \
+     !UM_SEES_BIT_(T, field, (size_t)(end)-1) | UM_SEES_BIT_(T, field, (size_t)(end)))
+#define UM_ASSERT_BITS_(...) UM_ASSERT_BITS_AS_(UM_FRESH_, __VA_ARGS__)
+
+#if defined(UM_DEVICE_FILE_) && defined(__CUDA_ARCH__) && !defined(__CUDACC_DEBUG__)
+/* ptxas quotes the string that it cannot assemble. */
+#define UM_ASSERT_BITS_AS_(check, T, field, first, end, name)                                      \
+    __attribute__((used)) static __device__ void check() {                                         \
+        if (UM_MISPLACES_(T, field, first, end))                                                   \
+            asm volatile("\"um: " name UM_LAID_OUT_ "its bits are elsewhere\";");                  \
+    }                                                                                              \
+    static_assert(true, "")
+#elif !defined(__CUDA_ARCH__) && !defined(UM_SOURCES_) && defined(__OPTIMIZE__) &&                 \
+    __has_attribute(error)
+#if defined(UM_DEVICE_FILE_) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define UM_IS_KNOWN_(value) 1 /* nvcc would say no, before the host's compiler has tried */
+#else
+#define UM_IS_KNOWN_(value) __builtin_constant_p(value)
+#endif
+#define UM_ASSERT_BITS_AS_(check, T, field, first, end, name)                                      \
+    __attribute__((error("um: " name UM_LAID_OUT_ "its bits are elsewhere"))) void UM_JOIN_(       \
+        check, _fails)(void);                                                                      \
+    __attribute__((used)) static void check(void) {                                                \
+        int um_is_wrong = UM_MISPLACES_(T, field, first, end);                                     \
+        if (UM_IS_KNOWN_(um_is_wrong) && um_is_wrong) UM_JOIN_(check, _fails)();                   \
+    }                                                                                              \
+    struct um_impl_rule
+#else
+#define UM_ASSERT_BITS_AS_(...) struct um_impl_rule
+#endif
+
 /* ---- C++ ---- */
 
 /* In the generated CUDA file, where the function is defined again, the host's twin takes another

@@ -27,7 +27,7 @@ typedef struct Trial {
     X(complex_products) X(complex_quotients) X(complex_floats) X(complex_infinities)
 #define PROGRAMS(X) \
     X(constant_tables) X(unwritten_tables) X(tables_of_strings) X(local_static_tables) \
-    X(linked_constants) X(calls_across_files) X(statics_of_one_name) X(inline_definitions) \
+    X(linked_constants) X(cyclic_constants) X(calls_across_files) X(statics_of_one_name) X(inline_definitions) \
     X(callbacks) X(tables_of_functions) X(library_functions_by_pointer) X(constructed_objects) \
     X(atomics_on_locals) X(narrow_atomics)
 #define EXACT_CALLS(X) \

@@ -53,6 +53,19 @@ IDIOM(linked_constants) {
     WHOLES(at->value, at == &last);
 }
 
+static const struct state {
+    char name[6];
+    const struct state *on[2];
+    int (*output)(int);
+} states[] = {{"even", {&states[0], &states[1]}, default_rule},
+              {"odd", {&states[1], &states[0]}, NULL}};
+
+IDIOM(cyclic_constants) {
+    const struct state *at = states;
+    for (int bits = t->n; bits; bits /= 2) at = at->on[bits % 2];
+    WHOLES(at->name[1], at->output ? at->output(t->n) : -1);
+}
+
 IDIOM(calls_across_files) {
     REALS(mix_elsewhere(t->x));
 }

@@ -1,0 +1,275 @@
+"""What umgen refuses in SOURCES, and what it makes of the rest. tests/sources runs the results."""
+
+import re
+import unittest
+
+from scratch import INCLUDE, NVCC, UM, UMGEN, Scratch
+
+HEADER = "#pragma once\n" + UM + """
+typedef struct Job { int n; double *v UM_LEN(n); double (*f)(double); const int *p UM_HOST; } Job;
+typedef struct Owner { int *p UM_ONE UM_ALLOC; } Owner;
+UM_TYPE(Owner);
+UM_KERNEL void k(size_t i, Job *job);
+"""
+OPENING = '#include "x.um.h"\n' + "".join(
+    f"#include <{name}.h>\n" for name in "assert errno math stdarg stdlib string".split())
+
+
+class Sources(Scratch):
+    options: tuple[str, ...] = ()
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("x.h", HEADER)
+
+    def arguments(self, text: str, flags: tuple[str, ...]) -> list[str]:
+        self.write("k.c", OPENING + text)
+        return ["x.h", "-s", "k.c", *self.options, "--", *flags]
+
+    def assert_refused(self, text: str, *flags: str) -> str:
+        errors = self.refuse(*self.arguments(text, flags))
+        self.assert_said("k.c", "error", errors)
+        return errors
+
+    def accept(self, text: str, *flags: str) -> None:
+        self.generate(*self.arguments(text, flags))
+
+
+class OnAnyBackEnd(Sources):
+    def test_an_atomic_pragma_needs_openmp(self) -> None:
+        text = """static void count(Job *job) {
+#pragma omp atomic //! without OpenMP this pragma does nothing
+    job->n++;
+}
+static void count_all(Job *job) {
+#pragma omp parallel for //! (reached by k -> count_all)
+    for (int k = 0; k < 2; k++) {
+        _Pragma("omp atomic") job->n++;
+    }
+}
+void unreached(Job *job) {
+#pragma omp atomic
+    job->n++;
+}
+void k(size_t i, Job *job) { count(job); count_all(job); }
+"""
+        self.assert_refused(text)
+        self.accept(text, "-fopenmp")
+
+    def test_what_clang_cannot_read_matters_only_if_it_is_reached(self) -> None:
+        text = """static int seen;
+int nested(void) { int inner(void) { return seen++; } return inner(); } //! Clang cannot compile
+void k(size_t i, Job *job) { job->n = seen + USE; }
+"""
+        self.assertIn("(reached by k -> nested)", self.assert_refused(text, "-DUSE=nested()"))
+        self.accept(text, "-DUSE=0")
+        self.assertIn('alias("seen")', self.read("x.um.1.h"))
+
+    def test_only_the_globals_that_may_change_are_arguments(self) -> None:
+        self.accept("""static int read_only[2] = {1, 2}, assigned, passed[2], unused;
+static struct { int a[2]; } member_read, member_set;
+const int constant = 1;
+void on_host(void) { assigned++; unused = 1; member_set.a[1] = 2; memset(passed, 1, 8); }
+void k(size_t i, Job *job) {
+    job->n = read_only[i] + assigned + passed[i] + (member_read).a[i] + member_set.a[i] + constant +
+             sizeof unused;
+}
+""")
+        self.assertEqual(re.findall(r'alias\("(\w+)"', self.read("x.um.1.h")),
+                         ["assigned", "passed", "member_set"])
+        self.assertNotIn("constant", self.read("x.um.c"))
+
+    def test_a_kernel_of_an_included_header_may_be_defined(self) -> None:
+        self.write("outer.h", '#include "x.h"\n')
+        self.write("k.c", '#include "outer.um.h"\nvoid k(size_t i, Job *job) {}\n')
+        self.generate("outer.h", "-s", "k.c")
+        self.assertIn("um_impl_launch_n_k", self.read("outer.um.h"))
+
+    def test_wrong_command_lines(self) -> None:
+        self.write("k.c", "")
+        self.assertIn("given twice", self.refuse("x.h", "-s", "k.c", "-k", "k.c", status=2))
+        self.assertIn("must follow", self.refuse("x.h", "--source-flag=-DA", status=2))
+        self.assertIn("cannot run ./none", self.refuse("x.h", "--cc", "./none", status=2))
+        self.assertIn("cannot read none.c", self.refuse("x.h", "-s", "none.c"))
+        self.write("k.c", "int outside = ;\n")
+        self.assertIn("k.c:1:15: error", self.refuse("x.h", "-s", "k.c"))
+
+
+@unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+class ForTheGpu(Sources):
+    options = ("--cuda", "--nvcc", NVCC)
+
+    def test_functions_that_the_gpu_lacks(self) -> None:
+        errors = self.assert_refused("""int elsewhere(void);
+double untyped();
+__attribute__((weak)) int weak(void) { return 1; }
+static void save(void) { fopen("x", "w"); } //! lacks fopen; list the file that defines it
+static void middle(void) { save(); }
+static double noisy(double x) { return x + rand(); } //! (reached by k -> noisy)
+void k(size_t i, Job *job) {
+    Owner owner;
+    middle();
+    job->v = malloc(8); //! lacks malloc; allocate before the launch
+    job->n = elsewhere(); //! lacks elsewhere
+    job->n = errno; //! errno is the host's
+    job->n = weak(); //! weak is weak
+    job->n = printf("x"); //! cannot tell how much it has printed
+    job->n = untyped(1); //! defined with other types
+    job->v[0] = (i ? noisy : sin)(1);
+    fputs("x", stderr); //! lacks fputs; print with printf //! stderr is a stream of the host's
+    um_sync(); //! works only on the host
+    um_construct(&owner);
+    if (0) exit(1);
+}
+double untyped(double x) { return x; }
+""")
+        self.assertRegex(errors, r"(?s)k -> middle -> save\).*k\.c:12:\d+: note: save is reached")
+        self.assertRegex(errors, "cannot construct or destruct a type with UM_ALLOC")
+
+    def test_parts_of_the_language_that_the_gpu_lacks(self) -> None:
+        self.assert_refused("""#include <alloca.h>
+#include <omp.h>
+static const struct { int n; long double x; } table[2] = {{1, 2}}; //! holds a long double
+void k(size_t i, Job *job) {
+    __asm__("nop"); //! inline assembly
+    job->v[0] *= 1.1L; //! no long double
+    job->v[1] = (__int128)i << 70; //! between __int128 and floating point
+    memset(alloca(i), 0, i); //! no alloca
+    job->n = table[i].n + omp_get_thread_num(); //! of OpenMP, the GPU has only atomic and simd
+    job->p = __builtin_return_address(0); //! is for the host's processor
+    __atomic_fetch_add((__int128 *)job->v, 1, 0); //! no atomics of more than 64 bits
+    job->p = i ? &&here : &&there; //! no addresses of labels
+    goto *job->p;
+here:
+#pragma omp parallel //! of OpenMP
+    ;
+there:;
+}
+""", "-fopenmp")
+
+    def test_an_array_that_the_gpu_cannot_size(self) -> None:
+        self.assert_refused("""static double work(int n, size_t i) {
+    double room[n]; //! cannot size this array, whose length is not known until it runs
+    for (int k = 0; k < n; k++) room[k] = k;
+    return room[i];
+}
+void k(size_t i, Job *job) { job->v[i] = work(job->n, i); }
+""")
+
+    def test_stores_to_globals_by_any_way(self) -> None:
+        self.assert_refused("""int direct, by_call, by_result, by_copy, atomic, in_struct;
+int filled_in, kept, by_pointer, in_array, by_number;
+double by_library;
+_Thread_local int own;
+extern int unsized[];
+static int *const fixed[] = {0, &direct}; //! fixed starts with the address of direct
+static int *const literal[] = {0, (int[]){1}}; //! a compound literal that may change
+struct pair { const int *in; int *out; long more; };
+static void set(int *p) { *p = 1; } //! cannot store to the global by_call
+static int *same(int *p) { return p; }
+static void run(struct pair p) { *p.out = *p.in; } //! the global in_struct
+static void fill(struct pair *p) { p->out = &filled_in; }
+static void poke(int *p, int n) { p[n] = 0; } //! the global by_pointer
+static int next(void) { static int calls; return calls++; } //! the static calls may be written
+void k(size_t i, Job *job) {
+    direct = 1; //! cannot store to the global direct
+    set(&by_call);
+    *same(&by_result) = 2; //! the global by_result
+    memcpy(&by_copy, job, 4); //! the global by_copy
+    um_atomic_add(&atomic, 1); //! the global atomic
+    modf(1.5, &by_library); //! the global by_library
+    run((struct pair){&job->n, &in_struct});
+    struct pair p;
+    fill(&p);
+    *p.out = next(); //! the global filled_in
+    (i ? poke : NULL)(&by_pointer, 0);
+    int *either[] = {&job->n, &in_array};
+    *either[i] = 0; //! the global in_array
+    *(int *)((uintptr_t)&by_number + i) = 0; //! the global by_number
+    job->p = &kept; //! the address of the global kept is kept where umgen cannot follow it
+    job->n = own; //! own is thread-local
+    job->n = unsized[i]; //! unsized has no known size
+    job->n = *fixed[i] + *literal[i];
+}
+""")
+
+    def test_reads_through_a_globals_address_are_no_stores(self) -> None:
+        self.accept("""double table[8];
+char name[8];
+struct pair { const double *in; double *out; long more; };
+static __attribute__((noinline)) void run(const struct pair *p) { *p->out = *p->in; }
+static double *at(double *p, size_t i) { return p + i; }
+void k(size_t i, Job *job) {
+    run(&(struct pair){table, job->v});
+    *at(job->v, i) = *at(table, i);
+    job->n = strchr(name, 'x') - name + (uintptr_t)table % 8;
+    memcpy(job->v, table, sizeof table);
+    printf("%s", name);
+}
+""")
+
+    def test_what_no_kernel_reaches_may_do_anything(self) -> None:
+        self.write("lib.h",
+                   "void drop(void *);\n__attribute__((malloc(drop, 1))) void *get(void);\n")
+        self.accept("""#include "lib.h"
+#include <omp.h>
+double fit(double x) { return x; }
+double unfit(double x) { return x * rand(); }
+__attribute__((constructor)) static void on_host(void) {
+    int nested(void) { return 1; }
+#define KEPT 2
+    __asm__("nop");
+}
+long double wide(long double x) {
+#pragma omp parallel
+    x += omp_get_thread_num();
+    return x;
+}
+void k(size_t i, Job *job) { job->v[i] = job->f(KEPT); }
+""", "-fopenmp")
+        self.assertEqual(re.findall(r'{"(\w+)", \(um_any_fn', self.read("x.um.c")), ["fit"])
+        self.assertNotIn("#include", self.read("x.um.cu"))
+
+    def test_the_targets_flags_apply(self) -> None:
+        text = "void k(size_t i, Job *job) { assert(i); job->v[i] = job->v[0] * job->v[1] + 1; }"
+        self.accept(text)
+        self.assertRegex(self.read("x.um.ptx"), r"(?s)__assertfail.*mul\.rn\.f64")
+        self.assertNotIn("fma.", self.read("x.um.ptx"))
+        for flag in ("-ffp-contract=fast", "-Ofast"):
+            self.accept(text, "-DNDEBUG", flag)
+            self.assertIn("fma.rn.f64", self.read("x.um.ptx"))
+            self.assertNotIn("__assertfail", self.read("x.um.ptx"))
+
+    def test_an_atomic_sum_is_one_instruction(self) -> None:
+        self.accept("void k(size_t i, Job *job) {\n#pragma omp atomic\njob->v[0] -= i;\n"
+                    "*(_Atomic double *)job->v += 2;\n}", "-fopenmp")
+        self.assertEqual(re.findall(r"atom\.global\.(\w+)", self.read("x.um.ptx")), ["add", "add"])
+
+    def test_an_unchanged_file_is_not_compiled_again(self) -> None:
+        self.write("value.h", "#define VALUE 111\n")
+        self.write("other.c", '#include "value.h"\nint other(void) { return VALUE; }\n')
+        self.write("k.c",
+                   OPENING + "int other(void);\nvoid k(size_t i, Job *j) { j->n = other(); }")
+        command = (UMGEN, INCLUDE, "x.h", "-s", "k.c", "-s", "other.c", *self.options)
+        self.succeed(*command)
+        before = {path.name: path.stat().st_ino for path in self.folder.glob("*.cache")}
+        self.write("value.h", "#define VALUE 222\n")
+        self.succeed(*command)
+        self.assertEqual([name for name, number in before.items()
+                          if (self.folder / name).stat().st_ino != number], ["x.um.2.cache"])
+        self.assertIn(" 222;", self.read("x.um.ptx"))
+
+    def test_limits_and_missing_tools_are_named(self) -> None:
+        self.write("x.h", UM + "struct Big { char b[5000]; };\n"
+                   "UM_KERNEL static inline void k(size_t i, struct Big big) {}\n")
+        self.assertIn("take 5000 bytes, and a GPU has room for",
+                      self.refuse(*self.arguments("", ())))
+        self.write("x.h", UM + "UM_KERNEL static inline void k(size_t i) {}\n")
+        self.assertIn("name its nvcc with --nvcc",
+                      self.refuse("x.h", "-s", "k.c", "--cuda", "--nvcc", "./none"))
+        self.assertIn("nvcc cannot assemble",
+                      self.refuse("x.h", "-s", "k.c", *self.options, "--nvcc-flag=-arch=sm_1"))
+
+
+if __name__ == "__main__":
+    unittest.main()
