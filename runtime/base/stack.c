@@ -23,15 +23,30 @@ static void run_away(void) {
     trip->outcome = trip->call(trip->arguments);
 }
 
-static bool is_stack_short(void) {
-    static _Thread_local void *lowest;
+typedef struct stack_bounds {
+    void *lowest;
+    size_t size;
+} stack_bounds;
+
+static const stack_bounds *own_stack(void) {
+    static _Thread_local stack_bounds bounds;
     pthread_attr_t own;
-    size_t size = 0;
-    if (!lowest && pthread_getattr_np(pthread_self(), &own) == 0) {
-        pthread_attr_getstack(&own, &lowest, &size);
+    if (!bounds.lowest && pthread_getattr_np(pthread_self(), &own) == 0) {
+        pthread_attr_getstack(&own, &bounds.lowest, &bounds.size);
         pthread_attr_destroy(&own);
     }
-    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest < ENOUGH;
+    return &bounds;
+}
+
+static bool is_stack_short(void) {
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)own_stack()->lowest < ENOUGH;
+}
+
+bool is_on_own_stack(const void *address) {
+    const stack_bounds *own = own_stack();
+    const uintptr_t depth = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)own->lowest;
+    const uintptr_t at = (uintptr_t)address - (uintptr_t)own->lowest;
+    return at > depth && at < own->size;
 }
 
 int with_ample_stack(int (*call)(void *), void *arguments) {

@@ -3,6 +3,11 @@
 #ifndef UM_BASE_STACK_H
 #define UM_BASE_STACK_H
 
+#include <stdbool.h>
+
+/* Whether it lies in the frame of one of the thread's callers. */
+bool is_on_own_stack(const void *address);
+
 /* Makes the call on this thread, on a spare stack if little is left of its own and one can be had.
  */
 int with_ample_stack(int (*call)(void *arguments), void *arguments);

@@ -88,7 +88,7 @@ static um_status build(const clone_request *wanted, placement *places, rooms *ra
     TRY(revision_prepare(change, places->added.size, false));
     TRY(rooms_of(&change->next->graph, &change->placed, 0, ranges));
     block made;
-    TRY(clone_allocate(wanted, places->added.size, places->align, &made));
+    TRY(clone_allocate(wanted, places->added.size, places->overflow.align, &made));
     um_status status = fill_block(change->next, &made);
     if (status == UM_OK)
         status = clone_complete(&made, table_root_offset(change->next), ranges, cloned);

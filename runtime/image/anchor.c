@@ -151,7 +151,7 @@ static um_status claim(placement *state, size_t offset, size_t size) {
 }
 
 static um_status stay(placement *state, const segment *of, uintptr_t shift) {
-    placement_settle(state, of, of->start + shift, true);
+    placement_settle(state, of, of->start + shift);
     return claim(state, of->start + shift, placement_size(state, of));
 }
 

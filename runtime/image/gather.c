@@ -15,7 +15,7 @@ static void copy_past_caches(char *to, const char *from, size_t size) {
 #define copy_past_caches memcpy
 #endif
 
-enum { PREFETCH_DISTANCE = 12, PAGE_SIZE = 4096, BUFFER_SIZE = 8192, HOLE_BITS = 56 };
+enum { AHEAD = 16, PAGE_SIZE = 4096, BUFFER_SIZE = WINDOW_SIZE / 2, HOLE_BITS = 56 };
 
 /* Nodes are small and many, and a call to memcpy would cost more than their bytes. */
 static inline void copy_bytes(char *to, const char *from, size_t size) {
@@ -44,67 +44,102 @@ static inline piece piece_of(const edge *range, span within) {
     return (piece){first, end > first ? end - first : 0, (char *)range->target + (first - offset)};
 }
 
-static inline const edge *next_range(const table *in, search *ranges) {
-    const size_t index = search_next(ranges);
-    if (index == NO_EDGE) return NULL;
-    const edge *coming = search_peek(ranges, PREFETCH_DISTANCE);
-    if (coming) __builtin_prefetch(coming->target);
-    return table_edge(in, index);
+/* Fetches ahead of the i-th range of a batch: first edges, and then the ends of what they lead to.
+ */
+static inline void look_ahead(const table *in, const uint32_t *batch, size_t count, size_t i) {
+    if (i % AHEAD != 0) return;
+    for (size_t k = i ? i + 2 * AHEAD : 0; k < count && k < i + 3 * AHEAD; k++) {
+        __builtin_prefetch(table_edge(in, batch[k]));
+        __builtin_prefetch(&table_edge(in, batch[k])->target + 3);
+        __builtin_prefetch(&in->first_links.at[batch[k]]);
+    }
+    for (size_t k = i ? i + AHEAD : 0; k < count && k < i + 2 * AHEAD; k++) {
+        const edge *coming = table_edge(in, batch[k]);
+        __builtin_prefetch(coming->target);
+        __builtin_prefetch(coming->target + (coming->live < 128 ? (size_t)coming->live - 1 : 64));
+    }
 }
 
 typedef struct gathering {
     const table *table;
     const space *space;
+    span wanted;
+    char *bytes;
     search ranges;
     order_cursor link;
 } gathering;
 
 /* A pointer may straddle either end of the span. */
-static void patch_links(gathering *job, const edge *holder, span wanted, char *bytes) {
+static inline void patch(const gathering *job, const edge *link, size_t holder_offset) {
+    if (!edge_is_relocated(link)) return;
+    const char *address = space_address(job->space, edge_offset(link));
+    const size_t at = holder_offset + (size_t)link->slot - job->wanted.offset;
+    if (at < job->wanted.size && job->wanted.size - at >= sizeof address) {
+        memcpy(job->bytes + at, &address, sizeof address);
+        return;
+    }
+    for (size_t byte = 0; byte < sizeof address; byte++)
+        if (at + byte < job->wanted.size) job->bytes[at + byte] = ((const char *)&address)[byte];
+}
+
+static inline void patch_links(gathering *job, size_t index) {
     const table *from = job->table;
-    const piece own = piece_of(holder, wanted);
-    if (own.size == 0 || !(holder->type->element->flags & UM_HAS_LINKS)) return;
-    if (holder->type->kind == UM_KIND_TAIL) holder = table_edge(from, holder->parent);
-    const size_t parent = (size_t)(holder - from->graph.edges.at);
-    const size_t start = edge_offset(holder);
+    const edge *holder = table_edge(from, index);
+    const piece own = piece_of(holder, job->wanted);
+    if (!edge_is_holder(holder) || own.size == 0) return;
+    if (holder->type->kind == UM_KIND_TAIL) index = holder->parent;
+    const size_t start = edge_offset(table_edge(from, index));
     const size_t first = own.offset - start;
-    order_seek_link(&from->by_parent, parent,
-                    first < sizeof(void *) ? 0 : first - sizeof(void *) + 1, &job->link);
-    for (size_t i; (i = order_edge(&from->by_parent, job->link)) != NO_EDGE;
-         order_step(&from->by_parent, &job->link)) {
+    const edge *const end = table_edge(from, from->graph.edges.count);
+    if (first == 0 && from->first_links.at[index] != 0) {
+        if (from->first_links.at[index] == NO_EDGE) return;
+        for (const edge *link = table_edge(from, from->first_links.at[index]);
+             link < end && link->parent == index && link->slot < own.size && link->type; link++)
+            patch(job, link, start);
+        return;
+    }
+    const order *links = &from->by_parent;
+    order_seek_link(links, index, first < sizeof(void *) ? 0 : first - sizeof(void *) + 1,
+                    &job->link);
+    for (size_t i; (i = order_edge(links, job->link)) != NO_EDGE; order_step(links, &job->link)) {
         const edge *link = table_edge(from, i);
-        if (link->parent != parent || link->slot >= first + own.size) break;
-        if (!edge_is_relocated(link)) continue;
-        const char *address = space_address(job->space, edge_offset(link));
-        const size_t at = start + (size_t)link->slot - wanted.offset;
-        if (at < wanted.size && wanted.size - at >= sizeof address) {
-            memcpy(bytes + at, &address, sizeof address);
-            continue;
-        }
-        for (size_t byte = 0; byte < sizeof address; byte++)
-            if (at + byte < wanted.size) bytes[at + byte] = ((const char *)&address)[byte];
+        if (link->parent != index || link->slot >= first + own.size) break;
+        patch(job, link, start);
     }
 }
 
+/* Ranges may overlap, so no pointer is patched until all are copied. */
 static void gather(gathering *job, span wanted, char *bytes) {
     const table *from = job->table;
     bool is_blank = true;
     bool has_holders = false;
+    const uint32_t *batch = NULL;
     search_for(&job->ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
-    for (const edge *each; (each = next_range(from, &job->ranges));) {
-        const piece own = piece_of(each, wanted);
-        if (own.size == 0) continue;
-        if (is_blank && own.size < wanted.size) memset(bytes, 0, wanted.size);
-        is_blank = false;
-        copy_bytes(bytes + (own.offset - wanted.offset), own.host, own.size);
-        has_holders |= edge_is_holder(each);
+    for (size_t count; (count = search_batch(&job->ranges, &batch)) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            look_ahead(from, batch, count, i);
+            const edge *each = table_edge(from, batch[i]);
+            const piece own = piece_of(each, wanted);
+            if (own.size == 0) continue;
+            if (is_blank && own.size < wanted.size) memset(bytes, 0, wanted.size);
+            is_blank = false;
+            copy_bytes(bytes + (own.offset - wanted.offset), own.host, own.size);
+            has_holders |= edge_is_holder(each);
+        }
     }
     if (is_blank) memset(bytes, 0, wanted.size);
     if (!has_holders) return;
+    job->wanted = wanted;
+    job->bytes = bytes;
     search_for(&job->ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
-    for (size_t i; (i = search_next(&job->ranges)) != NO_EDGE;)
-        if (edge_is_holder(table_edge(from, i)))
-            patch_links(job, table_edge(from, i), wanted, bytes);
+    for (size_t count; (count = search_batch(&job->ranges, &batch)) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            const size_t coming =
+                i + AHEAD < count ? from->first_links.at[batch[i + AHEAD]] : NO_EDGE;
+            if (coming != NO_EDGE) __builtin_prefetch(&table_edge(from, coming)->type + 2);
+            patch_links(job, batch[i]);
+        }
+    }
 }
 
 void table_gather(const table *from, const space *in, span wanted, char *bytes) {
@@ -114,8 +149,8 @@ void table_gather(const table *from, const space *in, span wanted, char *bytes) 
 void table_gather_past_caches(const table *from, const space *in, span wanted, char *bytes) {
     gathering job = {.table = from, .space = in};
     search_for(&job.ranges, &from->by_offset, wanted.offset, 0, FIND_RANGES);
-    const edge *first = next_range(from, &job.ranges);
-    if (first && piece_of(first, wanted).size == wanted.size) {
+    const size_t first = search_next(&job.ranges);
+    if (first != NO_EDGE && piece_of(table_edge(from, first), wanted).size == wanted.size) {
         gather(&job, wanted, bytes);
         return;
     }
@@ -165,22 +200,34 @@ static inline size_t count_alike(const uint8_t *holes, size_t first, size_t end,
     return (at < end ? at : end) - first;
 }
 
+static inline void write_around_holes(piece own, const char *bytes, const uint8_t *holes,
+                                      size_t first, size_t limit) {
+    for (size_t at = first, end = first + own.size; at < end;) {
+        const size_t size = count_alike(holes, at, end, limit, false);
+        if (size > 0) write_changes(own.host + (at - first), bytes + (at - first), size);
+        at += size;
+        if (at < end) at += count_alike(holes, at, end, limit, true);
+    }
+}
+
 void table_scatter(const table *to, span given, const char *bytes, const uint8_t *holes) {
     const size_t start = given.offset / 8 * 8;
     const size_t limit = (given.offset + given.size - start + 7) / 8;
+    const uint32_t *batch = NULL;
     search ranges = {0};
     search_for(&ranges, &to->by_offset, given.offset, given.size - 1, FIND_RANGES);
     memory_tool_hush(true);
-    for (const edge *each; (each = next_range(to, &ranges));) {
-        const piece own = piece_of(each, given);
-        if (own.size == 0 || !table_is_writable(to, each)) continue;
-        const size_t first = own.offset - start;
-        for (size_t at = first, end = first + own.size; at < end;) {
-            const size_t size = holes ? count_alike(holes, at, end, limit, false) : own.size;
-            if (size > 0)
-                write_changes(own.host + (at - first), bytes + (start + at - given.offset), size);
-            at += size;
-            if (at < end) at += count_alike(holes, at, end, limit, true);
+    for (size_t count; (count = search_batch(&ranges, &batch)) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            look_ahead(to, batch, count, i);
+            const edge *each = table_edge(to, batch[i]);
+            const piece own = piece_of(each, given);
+            if (own.size == 0 || !table_is_writable(to, each)) continue;
+            const char *from = bytes + (own.offset - given.offset);
+            if (holes)
+                write_around_holes(own, from, holes, own.offset - start, limit);
+            else
+                write_changes(own.host, from, own.size);
         }
     }
     memory_tool_hush(false);

@@ -1,6 +1,7 @@
 #include "image/layout.h"
 
 #include "base/error.h"
+#include "base/threads.h"
 #include "image/anchor.h"
 #include "image/points.h"
 
@@ -43,6 +44,9 @@ static um_status reclaim(placement *state) {
 
 static um_status defer_all(placement *state) {
     const revision *change = state->change;
+    if (!state->has_tool &&
+        !ranges_touch(&change->next->graph, &change->ranges, RANGE_STARTS_BLOCK))
+        return UM_OK;
     for (size_t i = 0; i < change->ranges.count;) {
         const segment next = segment_at(&change->next->graph, &change->ranges, i);
         if (next.end > i + 1 || state->has_tool) TRY(placement_defer(state, &next));
@@ -51,38 +55,89 @@ static um_status defer_all(placement *state) {
     return UM_OK;
 }
 
-/* Places the edge's range or its group, if that belongs in this zone. Otherwise gives its size. */
-static inline size_t place_in_zone(placement *state, size_t index, bool is_shape) {
-    edge *own = table_edge(state->change->next, index);
-    if (!edge_has_range(own) || (own->room == 0 && index > 0)) return 0;
-    if (!(own->flags & EDGE_TAKEN)) {
-        const segment alone = segment_of_edge(own, index);
-        if (index > 0 && alone.is_shape != is_shape) return alone.reach;
-        edge_set_offset(own, placement_take(state, &alone, placement_size(state, &alone)));
-        return 0;
+enum { ZONE_SHAPE, ZONE_BULK, ZONES };
+
+/* Threads line up the ranges that are in no group, a slice of the edges each. */
+typedef struct zoning {
+    placement *state;
+    slicing slices;
+    lineup lineups[MAX_SLICES][ZONES]; /* once all are measured, the origin is the true one */
+    bool is_measured;
+} zoning;
+
+static um_status line_up_slice(void *shared, size_t slice) {
+    zoning *job = shared;
+    placement *state = job->state;
+    const size_t first = state->change->first;
+    edge *edges = state->change->next->graph.edges.at;
+    lineup own[ZONES] = {job->lineups[slice][0], job->lineups[slice][1]};
+    for (size_t i = first + slice_start(job->slices, slice),
+                end = first + slice_start(job->slices, slice + 1);
+         i < end; i++) {
+        edge *each = &edges[i];
+        if (!edge_has_range(each) || each->room == 0 || each->flags & EDGE_TAKEN || i == 0)
+            continue;
+        lineup *zone = &own[type_leads_to_shape(each->type) ? ZONE_SHAPE : ZONE_BULK];
+        if (!job->is_measured) {
+            const segment alone = segment_of_edge(each, i);
+            edge_set_offset(each,
+                            placement_take(state, zone, &alone, placement_size(state, &alone)));
+        } else if (edge_offset(each) >= MAX_IMAGE_SIZE) {
+            edge_set_offset(each, edge_offset(each) - MAX_IMAGE_SIZE + zone->origin);
+        }
     }
-    if (edge_offset(own) < MAX_IMAGE_SIZE) return 0;
-    group *whole = &state->groups.at[edge_offset(own) - MAX_IMAGE_SIZE];
-    if (whole->is_placed) return 0;
-    if (index > 0 && whole->members.is_shape != is_shape) return edge_reach(own);
-    whole->offset = placement_take(state, &whole->members, placement_size(state, &whole->members));
-    whole->is_placed = true;
-    return 0;
+    for (size_t in = 0; in < ZONES; in++) job->lineups[slice][in] = own[in];
+    return UM_OK;
+}
+
+static void place_group(placement *state, const segment *of) {
+    placement_settle(state, of,
+                     placement_take(state, &state->overflow, of, placement_size(state, of)));
+}
+
+static void append_zone(zoning *job, size_t zone) {
+    placement *state = job->state;
+    lineup *all = &state->overflow;
+    for (size_t i = 0; i < job->slices.count; i++) {
+        lineup *part = &job->lineups[i][zone];
+        all->size += -all->size & (part->align - 1);
+        part->origin = all->origin + all->size;
+        all->size += part->size;
+        if (part->align > all->align) all->align = part->align;
+    }
+    for (const segment *each = state->groups.at; each < state->groups.at + state->groups.count;
+         each++)
+        if (!each->has_root && each->is_shape == (zone == ZONE_SHAPE)) place_group(state, each);
 }
 
 static void place_afresh(placement *state) {
     const revision *change = state->change;
-    const size_t count = change->next->graph.edges.count;
-    size_t bulk = 0;
-    for (size_t i = change->first; i < count; i++) bulk += place_in_zone(state, i, true);
-    const size_t align = state->rules.bulk_align(bulk);
-    if (bulk >= align) state->overflow += -state->overflow & (align - 1);
-    for (size_t i = change->first ? change->first : 1; bulk > 0 && i < count; i++)
-        place_in_zone(state, i, false);
+    zoning job = {.state = state,
+                  .slices = threads_slice(change->next->graph.edges.count - change->first)};
+    if (state->space->filled_bins) job.slices.count = 1;
+    for (size_t i = 0; i < job.slices.count * ZONES; i++)
+        job.lineups[i / ZONES][i % ZONES] = (lineup){.origin = MAX_IMAGE_SIZE, .align = 1};
+    threads_run_slices(line_up_slice, &job, job.slices);
 
-    for (const group *each = state->groups.at; each < state->groups.at + state->groups.count;
-         each++)
-        placement_settle(state, &each->members, each->offset, false);
+    edge *root = table_edge(change->next, 0);
+    if (!change->old && !(root->flags & EDGE_TAKEN)) {
+        const segment alone = segment_of_edge(root, 0);
+        edge_set_offset(
+            root, placement_take(state, &state->overflow, &alone, placement_size(state, &alone)));
+    }
+    size_t bulk = 0;
+    for (size_t i = 0; i < job.slices.count; i++) bulk += job.lineups[i][ZONE_BULK].size;
+    for (const segment *each = state->groups.at; each < state->groups.at + state->groups.count;
+         each++) {
+        if (each->has_root) place_group(state, each);
+        if (!each->has_root && !each->is_shape) bulk += each->reach;
+    }
+    append_zone(&job, ZONE_SHAPE);
+    const size_t align = state->rules.bulk_align(bulk);
+    if (bulk >= align) state->overflow.size += -state->overflow.size & (align - 1);
+    append_zone(&job, ZONE_BULK);
+    job.is_measured = true;
+    threads_run_slices(line_up_slice, &job, job.slices);
 }
 
 static void move_into_extent(const placement *state) {
@@ -99,7 +154,7 @@ um_status layout_place(placement *state) {
     revision *change = state->change;
     const graph *of = &change->next->graph;
     state->has_tool = memory_has_tool();
-    state->align = sizeof(void *);
+    state->overflow = (lineup){.origin = change->old ? MAX_IMAGE_SIZE : 0, .align = sizeof(void *)};
     TRY(ranges_of(of, change->first, FILLED_BY_ADDRESS, &change->ranges));
     if (change->ranges.count < of->edges.count - change->first)
         TRY(ranges_of(of, change->first, DEPENDENTS_BY_ADDRESS, &state->points));
@@ -107,12 +162,13 @@ um_status layout_place(placement *state) {
     TRY(change->old ? anchor_ranges(state) : defer_all(state));
     if (change->old) TRY(reclaim(state));
     place_afresh(state);
-    if (state->overflow < MAX_IMAGE_SIZE) TRY(points_place(state));
-    if (state->overflow > 0) state->added = space_plan_extent(state->space, state->overflow);
+    const size_t *used = &state->overflow.size;
+    if (*used < MAX_IMAGE_SIZE) TRY(points_place(state));
+    if (*used > 0) state->added = space_plan_extent(state->space, *used);
     if (state->added.offset + state->added.size >= MAX_IMAGE_SIZE)
         return fail(UM_ERROR_MEMORY,
                     "the graph and its capacities take more than 512 GiB, which is "
                     "um's limit for one copy; check its lengths");
-    move_into_extent(state);
+    if (change->old || state->groups.count > 0) move_into_extent(state);
     return UM_OK;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/threads.h"
 
 enum { CLASS_SHIFT = 59, FILLED_EDGES = PAGE_EDGES * 7 / 8 };
 
@@ -98,7 +99,11 @@ void order_seek_link(const order *in, size_t parent, size_t slot, order_cursor *
     *at = seek(in, key, at->page);
 }
 
-size_t search_on(search *state) {
+static inline bool is_past(const search *state, size_t index, unsigned wanted) {
+    return key_of(state->in, index) > key_at(wanted, state->last);
+}
+
+size_t search_batch(search *state, const uint32_t **edges) {
     const order *in = state->in;
     for (; state->classes; state->classes &= state->classes - 1, state->has_begun = false) {
         const unsigned wanted = (unsigned)__builtin_ctz(state->classes);
@@ -109,23 +114,41 @@ size_t search_on(search *state) {
             state->pages[wanted] = state->at.page;
             state->has_begun = true;
         }
-        for (size_t index; (index = order_edge(in, state->at)) != NO_EDGE;) {
-            const edge *next = &in->graph->edges.at[index];
-            const uintptr_t start = start_of(in->kind, next);
-            if (key_at(class_of(in->kind, next), start) > key_at(wanted, state->last)) break;
-            order_step(in, &state->at);
-            if (start <= state->last && start + size_of(wanted, next) >= state->first) return index;
+        if (state->at.page == in->sequence.count) continue;
+        const order_page *page = page_at(in, state->at.page);
+        const size_t first = state->at.at;
+        size_t end = first;
+        size_t beyond = page->count;
+        for (size_t step = 1; end < beyond; step *= 4) {
+            const size_t probe = end + (step <= (beyond - end) / 2 ? step - 1 : (beyond - end) / 2);
+            if (is_past(state, page->edges[probe], wanted))
+                beyond = probe;
+            else
+                end = probe + 1;
         }
+        if (end == first) continue;
+        *edges = &page->edges[first];
+        state->at = (order_cursor){state->at.page + 1, 0};
+        if (end < page->count) state->at.page = (uint32_t)in->sequence.count;
+        return end - first;
     }
-    return NO_EDGE;
+    return 0;
+}
+
+size_t search_next(search *state) {
+    for (;;) {
+        if (state->left == 0) state->left = search_batch(state, &state->batch);
+        if (state->left == 0) return NO_EDGE;
+        state->left--;
+        const size_t index = *state->batch++;
+        const edge *next = &state->in->graph->edges.at[index];
+        const uintptr_t start = start_of(state->in->kind, next);
+        const size_t size = size_of((unsigned)__builtin_ctz(state->classes), next);
+        if (start <= state->last && start + size >= state->first) return index;
+    }
 }
 
 /* ---- Changing ---- */
-
-static inline void note_size(order *in, unsigned in_class, size_t size) {
-    in->classes |= 1U << in_class;
-    if (size > in->longest[in_class]) in->longest[in_class] = size;
-}
 
 um_status order_reserve(order *in, size_t additions) {
     /* A page may be full now. Once it has split, it takes half a page's additions to split again.
@@ -150,7 +173,9 @@ static order_page *insert_page(order *in, size_t position) {
 void order_add(order *to, size_t index) {
     if (!belongs(to, index)) return;
     const edge *added = &to->graph->edges.at[index];
-    note_size(to, class_of(to->kind, added), size_of(class_of(to->kind, added), added));
+    const unsigned its = class_of(to->kind, added);
+    to->classes |= 1U << its;
+    if (size_of(its, added) > to->longest[its]) to->longest[its] = size_of(its, added);
     order_cursor at = locate(to, key_of(to, index), index, 0);
     order_page *page = to->sequence.count ? page_at(to, at.page) : insert_page(to, 0);
     if (page->count == PAGE_EDGES) {
@@ -186,54 +211,106 @@ static int by_number(const void *a, const void *b) {
     return (int)((const range *)a)->edge - (int)((const range *)b)->edge;
 }
 
-/* Puts each range's class in its align_log, or ORDER_CLASSES if it stays out; and counts them. */
-static void classify(order *in, range_list *list, bool has_inside, size_t *counts) {
-    range *const end = list->at + list->count;
-    const uintptr_t limit = in->kind == BY_PARENT ? UINTPTR_MAX : key_at(0, UINTPTR_MAX);
-    for (range *each = list->at, *tie_end = each; each < end; each++) {
+/* Threads deal a sorted list out to the classes, a slice each. */
+typedef struct dealing {
+    order *into;
+    range_list *list;
+    bool has_inside;
+    slicing slices;
+    size_t starts[MAX_SLICES + 1];
+    uint32_t next[MAX_SLICES][ORDER_CLASSES + 1]; /* first a count, then a position */
+} dealing;
+
+static bool are_tied(const order *in, const range *first) {
+    return first[0].key == first[1].key ||
+           (in->kind == BY_HOST && first->key >= key_at(0, UINTPTR_MAX));
+}
+
+/* Puts each range's class in its align_log, or ORDER_CLASSES if it stays out. */
+static um_status classify_slice(void *shared, size_t slice) {
+    dealing *job = shared;
+    const order *in = job->into;
+    uint32_t counts[ORDER_CLASSES + 1] = {0};
+    size_t longest[ORDER_CLASSES + 1] = {0};
+    range *const end = job->list->at + job->starts[slice + 1];
+    for (range *each = job->list->at + job->starts[slice], *tie_end = each; each < end; each++) {
         if (each == tie_end) {
-            while (++tie_end < end && (tie_end->key == each->key || each->key >= limit)) continue;
+            while (++tie_end < end && are_tied(in, tie_end - 1)) continue;
             if (tie_end - each > 1) qsort(each, (size_t)(tie_end - each), sizeof *each, by_number);
         }
-        unsigned found = 0;
-        if (each->flags & RANGE_SIMPLE && each->size > 0 && !has_inside) {
-            found = class_of_size(each->size);
-            note_size(in, found, each->size);
-        } else if (in->kind != BY_PARENT) {
+        size_t size = each->size;
+        unsigned found = in->kind == BY_PARENT ? 0 : class_of_size(size);
+        if (in->kind != BY_PARENT && (size == 0 || job->has_inside)) {
             const edge *of = &in->graph->edges.at[each->edge];
-            found = has_inside && of->flags & EDGE_INSIDE ? ORDER_CLASSES : class_of(in->kind, of);
-            if (found < ORDER_CLASSES) note_size(in, found, size_of(found, of));
+            found =
+                job->has_inside && of->flags & EDGE_INSIDE ? ORDER_CLASSES : class_of(in->kind, of);
+            size = size_of(found, of);
         }
-        each->align_log = found;
+        if (found > 0) each->align_log = found;
         counts[found]++;
+        if (size > longest[found]) longest[found] = size;
     }
+    memcpy(job->next[slice], counts, sizeof counts);
+    for (size_t i = 0; i < ORDER_CLASSES; i++)
+        for (size_t *most = &job->into->longest[i], was = 0; was < longest[i];)
+            if (__atomic_compare_exchange_n(most, &was, longest[i], false, __ATOMIC_RELAXED,
+                                            __ATOMIC_RELAXED))
+                break;
+    return UM_OK;
+}
+
+static um_status deal_slice(void *shared, size_t slice) {
+    const dealing *job = shared;
+    uint32_t next[ORDER_CLASSES + 1];
+    memcpy(next, job->next[slice], sizeof next);
+    order_page *pages = job->into->pages.at;
+    const range *end = job->list->at + job->starts[slice + 1];
+    for (const range *each = job->list->at + job->starts[slice]; each < end; each++) {
+        if (each->align_log == ORDER_CLASSES) continue;
+        const uint32_t at = next[each->align_log]++;
+        pages[at / FILLED_EDGES].edges[at % FILLED_EDGES] = each->edge;
+    }
+    return UM_OK;
+}
+
+static void classify(dealing *job) {
+    const size_t count = job->list ? job->list->count : 0;
+    if (count == 0) return;
+    job->slices = threads_slice(count);
+    for (size_t i = 1; i <= job->slices.count; i++) {
+        size_t at = slice_start(job->slices, i);
+        if (at < job->starts[i - 1]) at = job->starts[i - 1];
+        while (at < count && are_tied(job->into, &job->list->at[at - 1])) at++;
+        job->starts[i] = at;
+    }
+    threads_run_slices(classify_slice, job, job->slices);
 }
 
 um_status order_fill(order *into, range_list *list, bool has_inside, range_list *more) {
-    size_t counts[ORDER_CLASSES + 1] = {0};
-    classify(into, list, has_inside, counts);
-    if (more) classify(into, more, false, counts);
-    order_cursor next[ORDER_CLASSES];
-    size_t total = 0;
-    for (size_t i = 0; i < ORDER_CLASSES; total += counts[i++])
-        next[i] = (order_cursor){(uint32_t)(total / FILLED_EDGES), total % FILLED_EDGES};
-
+    dealing jobs[] = {{.into = into, .list = list, .has_inside = has_inside},
+                      {.into = into, .list = more}};
+    classify(&jobs[0]);
+    classify(&jobs[1]);
+    uint32_t total = 0;
+    for (size_t i = 0; i < ORDER_CLASSES; i++) {
+        for (dealing *job = jobs; job < jobs + 2; job++) {
+            for (size_t slice = 0; slice < job->slices.count; slice++) {
+                if (job->next[slice][i] > 0) into->classes |= 1U << i;
+                total += job->next[slice][i];
+                job->next[slice][i] = total - job->next[slice][i];
+            }
+        }
+    }
     const size_t pages = (total + FILLED_EDGES - 1) / FILLED_EDGES;
     TRY(VECTOR_RESERVE(into->pages, pages + pages / 64));
     TRY(VECTOR_RESERVE(into->sequence, pages));
     into->pages.count = into->sequence.count = pages;
+    threads_run_slices(deal_slice, &jobs[0], jobs[0].slices);
+    threads_run_slices(deal_slice, &jobs[1], jobs[1].slices);
     for (size_t i = 0; i < pages; i++) {
         into->sequence.at[i] = (uint32_t)i;
         into->pages.at[i].count =
             (uint32_t)(i + 1 < pages ? FILLED_EDGES : total - i * FILLED_EDGES);
-    }
-    for (const range_list *from = list; from; from = from == list ? more : NULL) {
-        for (const range *each = from->at; each < from->at + from->count; each++) {
-            if (each->align_log == ORDER_CLASSES) continue;
-            order_cursor *at = &next[each->align_log];
-            into->pages.at[at->page].edges[at->at] = each->edge;
-            if (++at->at == FILLED_EDGES) *at = (order_cursor){at->page + 1, 0};
-        }
     }
     return UM_OK;
 }

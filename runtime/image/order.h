@@ -84,6 +84,8 @@ typedef struct search {
     bool has_begun;   /* with that one */
     order_cursor at;
     uint32_t pages[ORDER_CLASSES];
+    const uint32_t *batch;
+    size_t left; /* of that */
 } search;
 
 static inline void search_for(search *state, const order *in, uintptr_t start, size_t size,
@@ -93,23 +95,13 @@ static inline void search_for(search *state, const order *in, uintptr_t start, s
     state->last = start + size;
     state->classes = classes & in->classes;
     state->has_begun = false;
+    state->left = 0;
 }
-
-/* The slow part of search_next. */
-size_t search_on(search *state);
 
 /* NO_EDGE when there are no more. */
-static inline size_t search_next(search *state) {
-    return state->classes ? search_on(state) : NO_EDGE;
-}
+size_t search_next(search *state);
 
-/* An edge that comes soon, or NULL: for fetching ahead. */
-static inline const edge *search_peek(const search *state, size_t distance) {
-    const order *in = state->in;
-    if (state->at.page == in->sequence.count) return NULL;
-    const order_page *page = &in->pages.at[in->sequence.at[state->at.page]];
-    const size_t at = state->at.at + distance;
-    return at < page->count ? &in->graph->edges.at[page->edges[at]] : NULL;
-}
+/* The next few at once, and some that end before the span; 0 when there are no more. */
+size_t search_batch(search *state, const uint32_t **edges);
 
 #endif

@@ -17,24 +17,19 @@ bool placement_is_free(placement *state, size_t offset, size_t size) {
     return is_free;
 }
 
-void placement_settle(const placement *state, const segment *of, size_t offset, bool is_taken) {
+void placement_settle(const placement *state, const segment *of, size_t offset) {
     const range *ranges = state->change->ranges.at;
     for (const range *each = ranges + of->first; each < ranges + of->end; each++) {
         edge *member = table_edge(state->change->next, each->edge);
         edge_set_offset(member, offset + (each->key - of->start));
-        member->flags = is_taken ? member->flags | EDGE_TAKEN : member->flags & ~EDGE_TAKEN;
+        member->flags |= EDGE_TAKEN;
     }
 }
 
 um_status placement_defer(placement *state, const segment *of) {
     if (of->end - of->first == 1 && !state->has_tool) return UM_OK;
-    const range *ranges = state->change->ranges.at;
-    for (const range *each = ranges + of->first; each < ranges + of->end; each++) {
-        edge *member = table_edge(state->change->next, each->edge);
-        edge_set_offset(member, MAX_IMAGE_SIZE + state->groups.count);
-        member->flags |= EDGE_TAKEN;
-    }
-    VECTOR_PUSH(state->groups, (group){.members = *of});
+    placement_settle(state, of, 0);
+    VECTOR_PUSH(state->groups, *of);
     return UM_OK;
 }
 

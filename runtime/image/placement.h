@@ -15,11 +15,12 @@ typedef struct layout_rules {
 } layout_rules;
 
 /* Ranges that move together, and have no place yet. */
-typedef struct group {
-    segment members;
-    size_t offset;
-    bool is_placed;
-} group;
+typedef VECTOR(segment) group_list;
+
+/* Places ranges one after another. Their offsets count from `origin`. */
+typedef struct lineup {
+    size_t origin, size, align;
+} lineup;
 
 /* The caller sets the first three, and zeroes the rest. */
 typedef struct placement {
@@ -27,8 +28,9 @@ typedef struct placement {
     space *space;
     layout_rules rules;
 
-    /* What finds no gap goes into a new extent. Its offsets count from MAX_IMAGE_SIZE at first. */
-    size_t overflow, align;
+    /* What finds no gap goes into a new extent. Unless that is the first, its offsets count
+     * from MAX_IMAGE_SIZE until its size is known. */
+    lineup overflow;
     extent added; /* of size 0 if there is none */
     bool has_swept;
 
@@ -37,12 +39,11 @@ typedef struct placement {
     range_list claims; /* spans that added ranges take over from the old table */
     span root;         /* which pushes other ranges aside in a new table */
     uintptr_t root_shift;
-    VECTOR(group) groups;
+    group_list groups;
     search by_host, by_offset;
 } placement;
 
-/* Until a layout ends, this marks an edge whose offset is either settled, or MAX_IMAGE_SIZE plus
- * the number of its group. */
+/* Until a layout ends, this marks an edge that is anchored or in a group. */
 enum { EDGE_TAKEN = EDGE_INSIDE };
 
 /* Without a gap, a pointer just past one segment would be a pointer to the next. A memory tool
@@ -77,7 +78,8 @@ bool placement_is_free(placement *state, size_t offset, size_t size);
  * with a thread for each row a third of its time. So in a dense image, a row keeps only the
  * alignment that its size is a multiple of, and one that vector loads cannot cover starts as far
  * off such a multiple as it is long. */
-static inline size_t placement_take(placement *state, const segment *of, size_t size) {
+static inline size_t placement_take(placement *state, lineup *after, const segment *of,
+                                    size_t size) {
     size_t modulus = placement_modulus(state, of);
     size_t remainder = of->start - of->skew;
     if (state->rules.is_dense && !of->is_node && !of->has_root && of->size < 4096 &&
@@ -89,14 +91,14 @@ static inline size_t placement_take(placement *state, const segment *of, size_t 
     for (size_t offset = 0;
          state->space->filled_bins && space_take(state->space, size, modulus, remainder, &offset);)
         if (state->has_swept || placement_is_free(state, offset, size)) return offset;
-    if (modulus > state->align) state->align = modulus;
-    const size_t offset = state->overflow + ((remainder - state->overflow) & (modulus - 1));
-    state->overflow = offset + size < MAX_IMAGE_SIZE ? offset + size : MAX_IMAGE_SIZE;
-    return MAX_IMAGE_SIZE + offset % MAX_IMAGE_SIZE;
+    if (modulus > after->align) after->align = modulus;
+    const size_t offset = after->size + ((remainder - after->size) & (modulus - 1));
+    after->size = offset + size < MAX_IMAGE_SIZE ? offset + size : MAX_IMAGE_SIZE;
+    return after->origin + offset % MAX_IMAGE_SIZE;
 }
 
-/* Gives the members of a segment their offsets, and sets or clears EDGE_TAKEN. */
-void placement_settle(const placement *state, const segment *of, size_t offset, bool is_taken);
+/* Gives the members of a segment their offsets, and EDGE_TAKEN. */
+void placement_settle(const placement *state, const segment *of, size_t offset);
 
 /* Leaves a segment to be placed afresh. */
 um_status placement_defer(placement *state, const segment *of);

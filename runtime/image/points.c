@@ -113,7 +113,8 @@ static void place_empty(sweep *at, edge *empty) {
     if (with)
         edge_set_offset(empty, address + edge_shift(with));
     else if (!(empty->flags & EDGE_TAKEN))
-        edge_set_offset(empty, placement_take(state, &(segment){.start = address, .align = 1}, 1));
+        edge_set_offset(empty, placement_take(state, &state->overflow,
+                                              &(segment){.start = address, .align = 1}, 1));
     empty->flags &= ~EDGE_TAKEN;
     at->empty = empty;
 }

@@ -24,6 +24,7 @@ void table_destroy(table *done) {
     order_release(&done->by_parent);
     order_release(&done->by_host);
     order_release(&done->by_offset);
+    VECTOR_RELEASE(done->first_links);
     VECTOR_RELEASE(done->unused);
     VECTOR_RELEASE(done->fates);
     VECTOR_RELEASE(done->windows);
@@ -33,11 +34,6 @@ void table_destroy(table *done) {
 size_t table_head(const table *in, const edge *of) {
     if (of->type->kind != UM_KIND_TAIL) return 0;
     return edge_is_retired(of) ? of->slot : (size_t)(graph_slot(&in->graph, of) - of->target);
-}
-
-bool table_is_writable(const table *in, const edge *of) {
-    if (of->type->kind == UM_KIND_TAIL && !edge_is_retired(of)) of = table_edge(in, of->parent);
-    return !(of->type->flags & UM_IS_CONST);
 }
 
 /* ---- Windows ---- */
@@ -125,6 +121,7 @@ static void put_longest_first(const graph *of, range *first, const range *end) {
 static bool mark_inside(table *in, range_list *list) {
     const graph *of = &in->graph;
     const size_t count = list->count;
+    if (!ranges_touch(of, list, RANGE_SIMPLE)) return false;
     range farthest = {0};
     size_t end = 0;
     list->count = 0;
@@ -159,11 +156,39 @@ static void mark_inside_kept(const revision *change, edge *added) {
 
 /* ---- Revisions ---- */
 
+typedef struct linking {
+    table *table;
+    const range_list *links; /* by parent */
+    slicing slices;          /* of the holders */
+} linking;
+
+static um_status link_slice(void *shared, size_t slice) {
+    const linking *job = shared;
+    const range *links = job->links->at;
+    const size_t first = slice_start(job->slices, slice);
+    const size_t end = slice_start(job->slices, slice + 1);
+    uint32_t *first_links = job->table->first_links.at;
+    for (size_t i = first; i < end; i++) first_links[i] = NO_EDGE;
+    for (size_t i = ranges_find(job->links, edge_link_key(first, 0)); i < job->links->count; i++) {
+        const size_t parent = links[i].key >> SLOT_BITS;
+        if (parent >= end) break;
+        if (first_links[parent] == NO_EDGE)
+            first_links[parent] = links[i].edge;
+        else if (links[i].edge != links[i - 1].edge + 1U)
+            first_links[parent] = 0;
+    }
+    return UM_OK;
+}
+
 static um_status fill_orders(revision *change, range_list *list, bool has_inside, bool is_kept) {
     table *made = change->next;
     TRY(order_fill(&made->by_offset, &change->placed, false, NULL));
     TRY(ranges_of(&made->graph, 0, LINKS_BY_PARENT, list));
     TRY(order_fill(&made->by_parent, list, false, NULL));
+    TRY(VECTOR_RESERVE(made->first_links, made->graph.edges.count));
+    made->first_links.count = made->graph.edges.count;
+    linking job = {made, list, threads_slice(made->graph.edges.count)};
+    threads_run_slices(link_slice, &job, job.slices);
     if (!is_kept) return UM_OK;
     TRY(ranges_of(&made->graph, 0, DEPENDENTS_BY_ADDRESS, list));
     TRY(order_fill(&made->by_host, &change->ranges, has_inside, list));
@@ -180,6 +205,7 @@ static um_status reserve_additions(revision *change, const range_list *list) {
     TRY(order_reserve(&of->by_host, added));
     TRY(order_reserve(&of->by_offset, added));
     TRY(VECTOR_RESERVE(of->fates, of->graph.edges.count));
+    TRY(VECTOR_RESERVE(of->first_links, of->graph.edges.count));
     return VECTOR_RESERVE(of->unused, of->unused.count + change->gone.count);
 }
 
@@ -198,7 +224,14 @@ um_status revision_prepare(revision *change, size_t image_size, bool is_kept) {
     return status;
 }
 
+static void forget_first_links(table *in, size_t index) {
+    in->first_links.at[index] = 0;
+    if (!edge_is_retired(table_edge(in, index)))
+        in->first_links.at[table_edge(in, index)->parent] = 0;
+}
+
 static void take_out(table *from, size_t index) {
+    forget_first_links(from, index);
     order_remove(&from->by_parent, index);
     order_remove(&from->by_host, index);
     order_remove(&from->by_offset, index);
@@ -228,12 +261,15 @@ void revision_commit(revision *change) {
             added.parent = numbers[added.parent - change->first];
         *table_edge(of, numbers[i]) = added;
         of->retired_count += edge_is_retired(&added);
+        forget_first_links(of, numbers[i]);
         order_add(&of->by_parent, numbers[i]);
         order_add(&of->by_host, numbers[i]);
         order_add(&of->by_offset, numbers[i]);
     }
     while (of->fates.count < count) of->fates.at[of->fates.count++] = FATE_OUTSIDE;
-    change->first = of->graph.edges.count = count;
+    change->first = of->graph.edges.count = of->first_links.count = count;
+    VECTOR_FIT(of->graph.edges);
+    VECTOR_FIT(of->first_links);
 }
 
 void revision_release(revision *done) {

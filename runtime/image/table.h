@@ -35,6 +35,9 @@ typedef enum fate {
 typedef struct table {
     graph graph; /* an edge without a type is unused */
     order by_parent, by_host, by_offset;
+    /* A short cut past by_parent: for each holder, its first link if the others follow that by
+     * number, in the order of their slots; NO_EDGE if it has none; otherwise 0. */
+    VECTOR(uint32_t) first_links;
     VECTOR(uint32_t) unused;
     VECTOR(uint8_t) fates;
     VECTOR(uint8_t) windows;
@@ -72,7 +75,10 @@ static inline bool table_window_has(const table *in, size_t window, unsigned fla
 size_t table_head(const table *in, const edge *of);
 
 /* Whether a pull writes the range. */
-bool table_is_writable(const table *in, const edge *of);
+static inline bool table_is_writable(const table *in, const edge *of) {
+    if (of->type->kind == UM_KIND_TAIL && !edge_is_retired(of)) of = table_edge(in, of->parent);
+    return !(of->type->flags & UM_IS_CONST);
+}
 
 /* Whether an edge of the old table is in the next. */
 static inline bool revision_keeps(const revision *change, size_t index) {

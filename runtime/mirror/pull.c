@@ -20,13 +20,11 @@ typedef struct pulling {
 /* ---- Validating ---- */
 
 static um_status survey_whole(const session *call, const shadow *copy) {
-    survey *state = malloc(sizeof *state);
-    if (!state) return fail_no_memory();
-    survey_begin(state, call, SURVEY_CHECKS, copy);
-    um_status status = survey_all(state);
-    if (status == UM_OK) status = survey_require_all_met(state);
-    survey_end(state);
-    free(state);
+    survey state;
+    survey_begin(&state, call, SURVEY_CHECKS, copy);
+    um_status status = survey_all(&state);
+    if (status == UM_OK) status = survey_require_all_met(&state);
+    survey_end(&state);
     return status;
 }
 
@@ -97,7 +95,7 @@ static um_status open_part(shadow *copy, const part *host, range_list *spans) {
 }
 
 /* Sets is_same if the part has the shape on the device that it has on the host. */
-static um_status validate_part(pulling *job, const part *host, part *again, bool *is_same) {
+static um_status validate_part(pulling *job, const part *host, bool *is_same) {
     shadow *copy = &job->shadow;
     range_list spans = {0};
     const um_status status = open_part(copy, host, &spans);
@@ -105,8 +103,9 @@ static um_status validate_part(pulling *job, const part *host, part *again, bool
     TRY(status);
     TRY(fetch(copy, job->call));
     if (!shadow_take_links(copy, host->survey.met.at, host->survey.met.count)) return UM_OK;
-    *is_same = has_passed(part_replay(again, job->call, host, copy));
-    part_end(again);
+    part again;
+    *is_same = has_passed(part_replay(&again, job->call, host, copy));
+    part_end(&again);
     return UM_OK;
 }
 
@@ -196,7 +195,7 @@ static bool has_shape(const part *host) {
 
 /* A part that has changed shape, or that the rest depends on, is validated as the graph that the
  * host would then have. */
-static um_status validate_within(pulling *job, part *host, part *again) {
+static um_status validate_within(pulling *job, part *host) {
     session *call = job->call;
     TRY(survey_require_all_met(&host->survey));
     part_find_readers(host);
@@ -205,7 +204,7 @@ static um_status validate_within(pulling *job, part *host, part *again) {
     if (call->route.parts.count == 0) return UM_OK;
     if (!host->needs_all) {
         bool is_same = !has_shape(host);
-        if (!is_same) TRY(validate_part(job, host, again, &is_same));
+        if (!is_same) TRY(validate_part(job, host, &is_same));
         if (is_same) return UM_OK;
         shadow_release(&job->shadow);
     }
@@ -227,12 +226,10 @@ static um_status validate(pulling *job) {
         return has_links || size_of_parts(&call->route) <= SMALL_IMAGE ? validate_whole(job)
                                                                        : UM_OK;
     }
-    part *parts = malloc(2 * sizeof *parts);
-    if (!parts) return fail_no_memory();
-    um_status status = part_begin(&parts[0], call, SURVEY_CHECKS);
-    if (status == UM_OK) status = validate_within(job, &parts[0], &parts[1]);
-    part_end(&parts[0]);
-    free(parts);
+    part host;
+    um_status status = part_begin(&host, call, SURVEY_CHECKS);
+    if (status == UM_OK) status = validate_within(job, &host);
+    part_end(&host);
     return status;
 }
 

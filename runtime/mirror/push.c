@@ -52,7 +52,7 @@ static um_status place_and_upload(pushing *job) {
     TRY(layout_place(places));
     if (job->part) TRY(require_held_in_place(places->change));
     if (places->added.size > 0)
-        TRY(mirror_extend(of, &places->added, places->overflow, places->align));
+        TRY(mirror_extend(of, &places->added, places->overflow.size, places->overflow.align));
     if (!of->table)
         of->record.root = space_address(&of->space, table_root_offset(places->change->next));
     TRY(revision_prepare(places->change, space_end(&of->space), true));
@@ -85,7 +85,7 @@ static um_status upload_revision(session *call, revision *change, const part *ch
         mirror_drop_unused_extents(of, job.is_committed ? SPARE_EXTENT : 0);
     if (job.is_committed && job.places.has_swept && change->next == change->old)
         table_refresh_windows(of->table);
-    if (job.is_committed) VECTOR_FIT(of->table->graph.edges);
+
     return status;
 }
 
@@ -138,13 +138,11 @@ static um_status amend_whole(session *call, survey *state, bool *needs_new_table
 }
 
 static um_status push_amended(session *call, bool *needs_new_table) {
-    part *state = malloc(sizeof *state);
-    if (!state) return fail_no_memory();
+    part state;
     const bool has_part = call->part.is_given;
     const um_status status =
-        has_part ? amend_part(call, state) : amend_whole(call, &state->survey, needs_new_table);
-    has_part ? part_end(state) : survey_end(&state->survey);
-    free(state);
+        has_part ? amend_part(call, &state) : amend_whole(call, &state.survey, needs_new_table);
+    has_part ? part_end(&state) : survey_end(&state.survey);
     if (!*needs_new_table) return status;
     fail_retract();
     return UM_OK;

@@ -371,6 +371,7 @@ void survey_begin(survey *state, const session *call, survey_mode mode, const sh
     state->met_fate = FATE_KEPT;
     state->budget = SIZE_MAX;
     pthread_mutex_init(&state->lock, NULL);
+    VECTOR_ON(state->turns, state->few_turns);
     state->leader.all = state;
     state->leader.guess = 1;
 

@@ -61,6 +61,7 @@ struct survey {
     VECTOR(newcomer) newcomers;
     const frame *sole_frame; /* the only one that was seen, unless has_rival_frames */
     bool has_rival_frames;
+    turn few_turns[4];
 };
 
 /* What a mirror's graph may hold. */

@@ -6,6 +6,7 @@
 
 #include "backend/backend.h"
 #include "base/error.h"
+#include "base/stack.h"
 
 enum { VOUCHED_SHIFT = 21 };
 
@@ -59,6 +60,7 @@ um_status place_ask(visited *known, const char *address, place *found) {
         if (!word) return UM_ERROR_MEMORY;
         if (*word & visited_bit(key)) return UM_OK;
     }
+    if (known && is_on_own_stack(address)) return UM_OK;
     TRY(place_identify(address, found));
     if (found->kind != PLACE_HOST) return UM_OK;
     if (!is_mapped(address)) {

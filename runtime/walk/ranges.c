@@ -1,5 +1,7 @@
 #include "walk/ranges.h"
 
+#include <stdatomic.h>
+
 #include "base/error.h"
 #include "base/threads.h"
 #include "walk/path.h"
@@ -29,13 +31,13 @@ static inline bool list_edge(const graph *in, size_t index, range_order order, r
         return edge_is_dependent(of);
     case LINKS_BY_SLOT:
         listed->key = graph_slot_offset(in, of);
-        return index > 0 && of->type->kind != UM_KIND_TAIL;
+        return of->type->kind != UM_KIND_TAIL;
     case LINKS_BY_ADDRESS:
         listed->key = (uintptr_t)graph_slot(in, of);
-        return index > 0;
+        return true;
     case LINKS_BY_PARENT:
         listed->key = edge_link_key(of->parent, of->slot);
-        return index > 0 && !edge_is_retired(of);
+        return !edge_is_retired(of);
     default:
         if (!edge_has_range(of) || (order == FILLED_BY_ADDRESS && of->room == 0 && index > 0))
             return false;
@@ -45,34 +47,92 @@ static inline bool list_edge(const graph *in, size_t index, range_order order, r
     }
 }
 
+/* Each slice is listed twice if the first try leaves holes between them. */
 typedef struct listing {
     const graph *graph;
     size_t first;
     range_order order;
     range *ranges;
     slicing slices;
-    size_t counts[MAX_SLICES];
+    size_t starts[MAX_SLICES], counts[MAX_SLICES];
+    bool is_sorted[MAX_SLICES];
 } listing;
 
 static um_status list_slice(void *shared, size_t slice) {
     listing *job = shared;
-    const size_t first = slice_start(job->slices, slice);
-    const size_t end = slice_start(job->slices, slice + 1);
-    range *next = job->ranges + first;
-    for (size_t i = job->first + first; i < job->first + end; i++)
-        if (job->graph->edges.at[i].type) next += list_edge(job->graph, i, job->order, next);
-    job->counts[slice] = (size_t)(next - job->ranges) - first;
+    const graph in = *job->graph;
+    const range_order order = job->order;
+    const size_t end = job->first + slice_start(job->slices, slice + 1);
+    range *const start = job->ranges + job->starts[slice];
+    range *next = start;
+    bool is_sorted = true;
+    for (size_t i = job->first + slice_start(job->slices, slice); i < end; i++) {
+        range listed;
+        if (!in.edges.at[i].type || !list_edge(&in, i, order, &listed)) continue;
+        is_sorted &= next == start || next[-1].key <= listed.key;
+        *next++ = listed;
+    }
+    job->counts[slice] = (size_t)(next - start);
+    job->is_sorted[slice] = is_sorted;
     return UM_OK;
 }
 
 um_status ranges_of(const graph *of, size_t first, range_order order, range_list *list) {
+    /* No slot holds the root. */
+    if (first == 0 &&
+        (order == LINKS_BY_SLOT || order == LINKS_BY_ADDRESS || order == LINKS_BY_PARENT))
+        first = 1;
     list->count = 0;
-    TRY(VECTOR_RESERVE(*list, of->edges.count - first + 1));
-    listing job = {of, first, order, list->at, threads_slice(of->edges.count - first), {0}};
-    threads_run_slices(list_slice, &job, job.slices);
-    for (size_t i = 0; i < job.slices.count; i++)
-        VECTOR_CLOSE_UP(*list, slice_start(job.slices, i), job.counts[i]);
-    return ranges_sort(list);
+    TRY(VECTOR_RESERVE(*list, of->edges.count - first));
+    listing job = {.graph = of,
+                   .first = first,
+                   .order = order,
+                   .ranges = list->at,
+                   .slices = threads_slice(of->edges.count - first)};
+    for (size_t i = 0; i < job.slices.count; i++) job.starts[i] = slice_start(job.slices, i);
+    if (job.slices.items > 0) threads_run_slices(list_slice, &job, job.slices);
+    bool has_holes = false;
+    for (size_t i = 0; i < job.slices.count; list->count += job.counts[i++]) {
+        has_holes |= job.starts[i] != list->count && job.counts[i] > 0;
+        job.starts[i] = list->count;
+    }
+    if (has_holes) threads_run_slices(list_slice, &job, job.slices);
+    bool is_sorted = true;
+    for (size_t i = 0; i < job.slices.count; i++) {
+        const size_t at = job.starts[i];
+        is_sorted &= job.counts[i] == 0 ||
+                     (job.is_sorted[i] && (at == 0 || list->at[at - 1].key <= list->at[at].key));
+    }
+    return is_sorted ? UM_OK : ranges_sort(list);
+}
+
+typedef struct touch_test {
+    const graph *graph;
+    const range_list *list;
+    unsigned parting;
+    slicing slices;
+    atomic_bool has_found;
+} touch_test;
+
+static um_status test_slice(void *shared, size_t slice) {
+    touch_test *job = shared;
+    const range *end = job->list->at + slice_start(job->slices, slice + 1);
+    bool has_found = false;
+    for (const range *each = job->list->at + slice_start(job->slices, slice);
+         each < end && !has_found; each++)
+        has_found = each->key + range_room(job->graph, each) +
+                        !(each[1].flags & job->parting && each[1].size > 0) >
+                    each[1].key;
+    if (has_found) atomic_store(&job->has_found, true);
+    return UM_OK;
+}
+
+bool ranges_touch(const graph *in, const range_list *list, unsigned parting) {
+    if (list->count < 2) return false;
+    touch_test job = {
+        .graph = in, .list = list, .parting = parting, .slices = threads_slice(list->count - 1)};
+    threads_run_slices(test_slice, &job, job.slices);
+    return atomic_load(&job.has_found);
 }
 
 /* Whether a new segment starts at a position, when the ranges before it reach to `end`. */

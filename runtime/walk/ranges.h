@@ -25,6 +25,10 @@ typedef enum range_order {
 /* Lists edges from `first` on. The list is the caller's to release even after a failure. */
 um_status ranges_of(const graph *of, size_t first, range_order order, range_list *list);
 
+/* Whether any of a sorted list overlap or touch. One with a flag in `parting` may touch the last.
+ */
+bool ranges_touch(const graph *in, const range_list *list, unsigned parting);
+
 static inline size_t range_live(const graph *in, const range *of) {
     return of->flags & RANGE_SIMPLE ? (size_t)of->size : (size_t)in->edges.at[of->edge].live;
 }

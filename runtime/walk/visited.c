@@ -54,16 +54,17 @@ um_status visited_claim(visited *set, uintptr_t tag, uintptr_t address, size_t s
         stretch *in = visited_find(set, tag, visited_key(address));
         if (!in) return UM_ERROR_MEMORY;
         const uintptr_t entry = address;
-        const size_t run_size = in->run_end - in->run_start;
-        const bool can_skip = run_size > 0 && in->run_claim != set->claims &&
-                              (intptr_t)(entry - in->run_start) % (intptr_t)size == 0;
         uint64_t *words = &set->words.at[in->first_word];
+        const size_t run_size = words[RUN_END] - words[RUN_START];
+        const bool can_skip = run_size > 0 && words[RUN_CLAIM] != set->claims &&
+                              (intptr_t)(entry - words[RUN_START]) % (intptr_t)size == 0;
+
         while (address < end && visited_key(address) == in->key) {
-            if (can_skip && address - in->run_start < run_size) {
-                address = in->run_end;
+            if (can_skip && address - words[RUN_START] < run_size) {
+                address = words[RUN_END];
                 continue;
             }
-            uint64_t *word = &words[(address / 8 / 64) % STRETCH_WORDS];
+            uint64_t *word = &words[(address / 8 / 64) % BIT_WORDS];
             if (!(*word & visited_bit(address))) {
                 *word |= visited_bit(address);
                 if (first_new == end) first_new = address;
@@ -71,8 +72,11 @@ um_status visited_claim(visited *set, uintptr_t tag, uintptr_t address, size_t s
             }
             address += size;
         }
-        if (end - entry > run_size)
-            *in = (stretch){in->key, tag, in->first_word, entry, end, set->claims};
+        if (end - entry > run_size) {
+            words[RUN_START] = entry;
+            words[RUN_END] = end;
+            words[RUN_CLAIM] = set->claims;
+        }
     }
     *claimed = last_new ? (elements){(first_new - start) / size, (last_new - start) / size + 1}
                         : (elements){0};

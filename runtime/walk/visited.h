@@ -5,16 +5,17 @@
 
 #include "walk/graph.h"
 
-enum { STRETCH_SHIFT = 14, STRETCH_WORDS = (1 << STRETCH_SHIFT) / 8 / 64 };
+enum { STRETCH_SHIFT = 14, BIT_WORDS = (1 << STRETCH_SHIFT) / 8 / 64 };
+
+/* After its bits, a stretch has the longest array that has passed through it, and the number of the
+ * claim that added that. */
+enum { RUN_START = BIT_WORDS, RUN_END, RUN_CLAIM, STRETCH_WORDS };
 
 /* A bit stands for 8 bytes. So the key holds the address's lowest 3 bits as well as its highest. */
 typedef struct stretch {
     uintptr_t key;
     uintptr_t tag; /* 0 in a free entry of the table */
     size_t first_word;
-    /* The longest array that has passed through it, and the claim that added that. */
-    uintptr_t run_start, run_end;
-    size_t run_claim;
 } stretch;
 
 typedef struct visited {
@@ -56,7 +57,7 @@ static inline uint64_t *visited_word(visited *set, uintptr_t tag, uintptr_t addr
     const uintptr_t key = visited_key(address);
     const stretch *found = set->table.count ? visited_first_try(set, tag, key) : NULL;
     if (!found || found->key != key || found->tag != tag) found = visited_find(set, tag, key);
-    return found ? &set->words.at[found->first_word + (address / 8 / 64) % STRETCH_WORDS] : NULL;
+    return found ? &set->words.at[found->first_word + (address / 8 / 64) % BIT_WORDS] : NULL;
 }
 
 static inline uint64_t visited_bit(uintptr_t address) {
