@@ -100,7 +100,14 @@ static um_status adopt_orphans(survey *state, size_t lost, bool is_final, bool *
     const um_type *item = table_edge(in, lost)->type->element;
     const span scanned = scanned_span(in, lost);
     search around = {0};
-    search_for(&around, &in->by_host, scanned.offset, scanned.size - 1,
+    /* A dependent is found by its start, which lies in a range of its own type. */
+    uintptr_t first = scanned.offset;
+    search_for(&around, &in->by_host, first, scanned.size - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
+        if (table_edge(in, i)->type->element == item &&
+            (uintptr_t)table_edge(in, i)->target < first)
+            first = (uintptr_t)table_edge(in, i)->target;
+    search_for(&around, &in->by_host, first, scanned.offset + scanned.size - 1 - first,
                FIND_RANGES | FIND_DEPENDENTS);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *other = table_edge(in, i);
@@ -237,13 +244,19 @@ um_status amend_conclude(survey *state) {
     return amend_keep_viewed_rooms(change);
 }
 
-static um_status keep_room_at(revision *change, uintptr_t address, visited *kept) {
+/* `added` has for each added range its start, and as its length the farthest end so far. */
+static um_status keep_room_at(revision *change, uintptr_t address, const range_list *added,
+                              visited *kept) {
+    const size_t after = ranges_find(added, address + 1);
+    if (after > 0 && added->at[after - 1].length >= address) return UM_OK;
     const table *old = change->old;
     size_t retired = NO_EDGE;
     search around = {0};
     search_for(&around, &old->by_host, address, 0, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE; retired = i)
-        if (!edge_is_retired(table_edge(old, i)) || revision_keeps(change, i)) return UM_OK;
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        if (revision_keeps(change, i) && table_edge(old, i)->room > 0) return UM_OK;
+        if (edge_is_retired(table_edge(old, i))) retired = i;
+    }
     bool is_new = false;
     if (retired != NO_EDGE) TRY(visited_add(kept, 1, retired * 8, &is_new));
     if (!is_new) return UM_OK;
@@ -251,17 +264,31 @@ static um_status keep_room_at(revision *change, uintptr_t address, visited *kept
     return add_copy(change, table_edge(old, retired), NO_EDGE);
 }
 
+static um_status keep_viewed_rooms(revision *change, range_list *added, visited *kept) {
+    const graph *of = &change->next->graph;
+    TRY(ranges_of(of, change->first, FILLED_BY_ADDRESS, added));
+    uintptr_t farthest = 0;
+    for (range *each = added->at; each < added->at + added->count; each++) {
+        if (each->key + range_room(of, each) > farthest)
+            farthest = each->key + range_room(of, each);
+        each->length = farthest;
+    }
+    for (size_t i = change->first; i < of->edges.count; i++) {
+        const edge view = of->edges.at[i];
+        if (view.type->kind != UM_KIND_VIEW) continue;
+        TRY(keep_room_at(change, edge_base(&view), added, kept));
+        TRY(keep_room_at(change, (uintptr_t)view.target, added, kept));
+    }
+    return UM_OK;
+}
+
 um_status amend_keep_viewed_rooms(revision *change) {
     if (!change->old || change->old->retired_count == 0) return UM_OK;
+    range_list added = {0};
     visited kept;
     visited_begin(&kept);
-    um_status status = UM_OK;
-    for (size_t i = change->first; status == UM_OK && i < change->next->graph.edges.count; i++) {
-        const edge view = *table_edge(change->next, i);
-        if (view.type->kind != UM_KIND_VIEW) continue;
-        status = keep_room_at(change, edge_base(&view), &kept);
-        if (status == UM_OK) status = keep_room_at(change, (uintptr_t)view.target, &kept);
-    }
+    const um_status status = keep_viewed_rooms(change, &added, &kept);
     visited_end(&kept);
+    VECTOR_RELEASE(added);
     return status;
 }

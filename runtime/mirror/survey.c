@@ -2,7 +2,13 @@
 
 #include "walk/crew.h"
 
-enum { TURN_WORK = 512, WIDE_WORK = 4 * TURN_WORK, PREFETCH_DISTANCE = 16, HOST_PAGE_SHIFT = 21 };
+enum {
+    TURN_PLACES = 3,
+    TURN_WORK = 512,
+    WIDE_WORK = 4 * TURN_WORK,
+    PREFETCH_DISTANCE = 16,
+    HOST_PAGE_SHIFT = 21
+};
 
 /* A thread's answer for an element that the leader must look at. It never reaches the user. */
 static const um_status differs = UM_ERROR_STALE;
@@ -34,20 +40,36 @@ void survey_note_frames(survey *state, const frame *frames) {
 }
 
 static um_status add_turn(survey *state, turn added) {
-    VECTOR_PUSH(state->turns, added);
+    if (added.work == 0) return UM_OK;
     state->waiting_work += added.work;
     survey_note_frames(state, added.frames);
+    /* Or turns would get ever shorter from level to level. */
+    turn *last =
+        state->turns.count > state->next_turn ? &state->turns.at[state->turns.count - 1] : NULL;
+    if (last && last->end == added.first && last->frames == added.frames &&
+        last->which.end + added.which.end == 0 && last->work + added.work < 3 * TURN_WORK / 2) {
+        last->end = added.end;
+        last->work += added.work;
+    } else {
+        VECTOR_PUSH(state->turns, added);
+    }
     return UM_OK;
 }
 
+/* The first few keep their order, and need no lock. */
 static um_status hand_over(surveyor *self) {
     survey *all = self->all;
-    pthread_mutex_lock(&all->lock);
-    const um_status status =
-        VECTOR_RESERVE(all->shared_turns, all->shared_turns.count + self->found_count);
-    for (size_t i = 0; status == UM_OK && i < self->found_count; i++)
-        all->shared_turns.at[all->shared_turns.count++] = self->found[i];
-    pthread_mutex_unlock(&all->lock);
+    size_t next = 0;
+    for (; next < self->found_count && self->places_left > 0; next++, self->places_left--)
+        *self->place++ = self->found[next];
+    um_status status = UM_OK;
+    if (next < self->found_count) {
+        pthread_mutex_lock(&all->lock);
+        status = VECTOR_RESERVE(all->more_turns, all->more_turns.count + self->found_count);
+        while (status == UM_OK && next < self->found_count)
+            all->more_turns.at[all->more_turns.count++] = self->found[next++];
+        pthread_mutex_unlock(&all->lock);
+    }
     self->found_count = 0;
     return status;
 }
@@ -226,16 +248,25 @@ static um_status leave_to_leader(survey *state, turn element) {
     return status;
 }
 
+/* In a tight loop, the cache misses of many holders overlap. */
+static void look_ahead(const survey *state, size_t first, size_t end, size_t limit) {
+    for (size_t i = first; i < end && i < limit; i++) {
+        const edge *coming = table_edge(survey_table(state), i);
+        if (!(coming->flags & EDGE_SCANNED)) continue;
+        __builtin_prefetch(survey_items(state, coming));
+        __builtin_prefetch(survey_items(state, coming) +
+                           (coming->live < 64 ? (size_t)coming->live - 1 : 63));
+    }
+}
+
 static um_status take_turn(surveyor *self, turn taken) {
     walker *walk = &self->gpu.walk;
     const survey *all = self->all;
     for (size_t i = taken.first; i < taken.end; i++) {
+        if ((i - taken.first) % PREFETCH_DISTANCE == 0 && taken.end - taken.first > 1)
+            look_ahead(all, i > taken.first ? i + PREFETCH_DISTANCE : i, i + 2 * PREFETCH_DISTANCE,
+                       taken.end);
         const edge *holder = walk_edge(walk, i);
-        if (i + PREFETCH_DISTANCE < taken.end && holder[PREFETCH_DISTANCE].flags & EDGE_SCANNED) {
-            const char *coming = survey_items(all, holder + PREFETCH_DISTANCE);
-            __builtin_prefetch(coming);
-            __builtin_prefetch(coming + 31);
-        }
         if (!(holder->flags & EDGE_SCANNED)) continue;
         const char *items = survey_items(all, holder);
         const elements which = taken.which.end ? taken.which : graph_scanned(walk->graph, i);
@@ -258,6 +289,8 @@ static um_status take_turn(surveyor *self, turn taken) {
 static um_status take_shared_turn(walker *member, void *job, size_t task) {
     surveyor *self = (surveyor *)member;
     survey *all = job;
+    self->place = &all->shared_turns.at[task * TURN_PLACES];
+    self->places_left = TURN_PLACES;
     TRY(take_turn(self, all->turns.at[all->next_turn + task]));
     return self->found_count > 0 ? hand_over(self) : UM_OK;
 }
@@ -271,13 +304,16 @@ static int by_place(const void *a, const void *b) {
 
 static um_status share_turns(survey *state, size_t wide) {
     walker *walk = &state->leader.gpu.walk;
-    if (!crew_run(walk, take_shared_turn, state, state->turns.count - state->next_turn,
-                  2 * state->waiting_work / wide))
+    const size_t count = state->turns.count - state->next_turn;
+    TRY(VECTOR_ZEROS(state->shared_turns, count * TURN_PLACES));
+    if (!crew_run(walk, take_shared_turn, state, count, 2 * state->waiting_work / wide))
         return state->mode == SURVEY_CHECKS && !state->shadow ? fail_no_memory() : differs;
     state->turns.count = state->next_turn = state->waiting_work = 0;
     for (size_t i = 0; i < state->shared_turns.count; i++)
         TRY(add_turn(state, state->shared_turns.at[i]));
-    state->shared_turns.count = 0;
+    for (size_t i = 0; i < state->more_turns.count; i++)
+        TRY(add_turn(state, state->more_turns.at[i]));
+    state->more_turns.count = 0;
     turn *differing = state->differing.at;
     if (differing) qsort(differing, state->differing.count, sizeof *differing, by_place);
     for (size_t i = 0; i < state->differing.count; i++)
@@ -403,6 +439,7 @@ void survey_end(survey *state) {
     VECTOR_RELEASE(state->met);
     VECTOR_RELEASE(state->turns);
     VECTOR_RELEASE(state->shared_turns);
+    VECTOR_RELEASE(state->more_turns);
     VECTOR_RELEASE(state->differing);
     VECTOR_RELEASE(state->newcomers);
 }

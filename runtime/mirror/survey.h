@@ -34,6 +34,8 @@ typedef struct surveyor {
     turn run;
     turn found[16];
     size_t found_count;
+    turn *place; /* in shared_turns, for the current task */
+    size_t places_left;
 } surveyor;
 
 /* An added edge whose elements may need scanning, and the old edge at its slot or NO_EDGE. */
@@ -55,9 +57,10 @@ struct survey {
     bool is_part, doubts_all;
     VECTOR(uint32_t) touched, met;
 
-    VECTOR(turn) turns, shared_turns, differing;
+    VECTOR(turn) turns;
+    VECTOR(turn) shared_turns, more_turns, differing; /* that threads have found */
     size_t next_turn, waiting_work;
-    pthread_mutex_t lock; /* for shared_turns and differing */
+    pthread_mutex_t lock; /* for more_turns and differing */
     VECTOR(newcomer) newcomers;
     const frame *sole_frame; /* the only one that was seen, unless has_rival_frames */
     bool has_rival_frames;

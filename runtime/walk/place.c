@@ -1,6 +1,7 @@
 #include "walk/place.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -20,17 +21,6 @@ void place_in_copy(const char *address, place *found) {
     found->room = room ? room->offset + room->size - offset : 0;
 }
 
-static uintptr_t heap_floor;
-
-__attribute__((constructor)) static void note_heap_floor(void) {
-    heap_floor = (uintptr_t)sbrk(0);
-}
-
-/* The C library's main heap is mapped up to the break, and asking for that is no system call. */
-static bool is_in_heap(const char *address) {
-    return (uintptr_t)address >= heap_floor && (uintptr_t)address < (uintptr_t)sbrk(0);
-}
-
 static bool is_mapped(const char *address) {
     const int saved_errno = errno;
     const char *page = address - (uintptr_t)address % (uintptr_t)sysconf(_SC_PAGESIZE);
@@ -38,6 +28,19 @@ static bool is_mapped(const char *address) {
     const bool mapped = mincore((void *)page, 1, &residence) == 0 || errno != ENOMEM;
     errno = saved_errno;
     return mapped;
+}
+
+static const char *heap_floor;
+
+__attribute__((constructor)) static void note_heap_floor(void) {
+    const char *top = sbrk(0);
+    const char *bottom = top - mallinfo2().arena;
+    heap_floor = is_mapped(bottom) ? bottom : top;
+}
+
+/* The C library's main heap is mapped up to the break, and asking for that is no system call. */
+static bool is_in_heap(const char *address) {
+    return (uintptr_t)address >= (uintptr_t)heap_floor && (uintptr_t)address < (uintptr_t)sbrk(0);
 }
 
 um_status place_identify(const char *address, place *found) {
