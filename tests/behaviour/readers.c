@@ -75,3 +75,23 @@ TidyTest(readers, what_no_length_reads_moves_with_no_look_at_the_rest) {
     cr_assert(farm.energy == 1 && sizes.scale == 2 && samples[1] == 3);
     ASSERT_OK(um_delete(mirror));
 }
+
+TidyTest(readers, a_push_keeps_what_a_shared_array_leads_to_whichever_pointer_to_it_goes) {
+    enum { SHARERS = 5 };
+    static Herd shared[4], leaves[8];
+    for (size_t k = 0; k < 4; k++) shared[k] = (Herd){1, &leaves[2 * k]};
+    const Herd sharers[] = {{2, shared}, {4, shared}, {2, shared + 1}, {3, shared}, {3, shared}};
+    for (int gone = 0; gone < 1 << SHARERS; gone++) {
+        Herd roots[SHARERS];
+        for (int k = 0; k < SHARERS; k++) roots[k] = sharers[k];
+        Herd *mirror = ASSERT_MADE(um_mirror(roots, .count = SHARERS));
+        for (int k = 0; k < SHARERS; k++)
+            if (gone >> k & 1) roots[k] = (Herd){0};
+        ASSERT_OK(um_push(mirror));
+        for (int k = 0; k < SHARERS; k++)
+            for (int n = 0; n < roots[k].n; n++)
+                ASSERT_MADE(um_device_address(mirror, &roots[k].members[n].members->members));
+        ASSERT_OK(um_pull(mirror));
+        ASSERT_OK(um_delete(mirror));
+    }
+}
