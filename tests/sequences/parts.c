@@ -204,10 +204,10 @@ static void clear_spare_room(const ranges *pushed) {
     }
 }
 
-/* Only the whole graph can show that all of its parents agree. */
-static bool shares_a_layer(void) {
-    EACH(r, &in_part[HOST].ranges) {
-        if (r->kind == LAYERS && room_for(&in_part[HOST].ranges, r) != r) return true;
+/* Only a walk of the whole graph can tell who scans such structs, and that their parents agree. */
+static bool shares_structs(side of) {
+    EACH(r, &in_part[of].ranges) {
+        if (r->kind != INTS && r->room && overlapping(&in_part[of].ranges, r) != r) return true;
     }
     return false;
 }
@@ -225,7 +225,8 @@ void push_part(part *p) {
     const bool is_open = has_guests(HOST);
     const bool is_safe = !is_open && !is_shared(DEVICE, true);
     const outlook expected = (!is_reshaped && !rest_has_empty_pointer_into_part()) ||
-                                     (is_rest_same && is_private && !is_open && !shares_a_layer())
+                                     (is_rest_same && is_private && !is_open &&
+                                      !shares_structs(HOST) && !shares_structs(AGREED))
                                  ? MUST_SUCCEED
                                  : MAY_BE_REFUSED;
     if (!judge(call_push(p), expected, NULL)) {
@@ -288,8 +289,16 @@ static bool was_in_part(const range *r) {
     return has_link(&in_part[AGREED], &in_part[DEVICE], pointer);
 }
 
+/* Then a kernel can change, inside the part, the way by which the rest leads to it. */
+static bool leads_to_itself(void) {
+    const ranges *all = &in_part[AGREED].ranges;
+    for (size_t k = 1; k < all->count; k++)
+        if (rooms_overlap(&all->at[k], all->at)) return true;
+    return false;
+}
+
 static outlook outlook_of_relinked_part(const char **why) {
-    outlook expected = MUST_SUCCEED;
+    outlook expected = leads_to_itself() ? MAY_BE_REFUSED : MUST_SUCCEED;
     EACH(r, &in_part[DEVICE].ranges) {
         if (r == in_part[DEVICE].ranges.at || was_in_part(r)) continue;
         *why = "a kernel has linked the part to the rest";
