@@ -31,14 +31,17 @@ static inline size_t padded_size(size_t size, size_t align) {
 
 static inline placement place(const block_request *request) {
     const size_t align = request->align;
-    const size_t gap = has_tool ? tools_redzone(request->type) : request->spare + !request->is_lone;
+    const size_t gap = has_tool ? tools_redzone(request->type) : request->spare + 1;
     const size_t size = padded_size(request->size + gap, align);
     const bool is_small = size <= MAX_SLOT_SIZE && align <= MAX_SLOT_ALIGN;
+    const bool is_gapless = request->is_lone && !has_tool && fills_slot(request->size);
     return (placement){
         .pool = {request->device, request->space, request->type->flags & UM_HAS_LINKS},
         .size = size,
         .align = align,
-        .size_class = is_small ? size_class_of(size) : LARGE_CLASS};
+        .size_class = is_gapless ? gapless_class_of(request->size)
+                      : is_small ? size_class_of(size)
+                                 : LARGE_CLASS};
 }
 
 static inline void write_record(block_record *record, const block_origin *known, uint64_t word) {
@@ -193,7 +196,9 @@ char *block_allocate_quickly(um_site site, const um_type *type, size_t size, um_
         return take_unfavoured(known, type, size, space, device, is_lone);
     const block_request request = {.type = type, .space = space, .device = device, .size = size};
     block made;
-    const bool is_taken = take_slot_of(own, size_class_of(size + !is_lone), &request, known, &made);
+    const unsigned size_class =
+        is_lone && fills_slot(size) ? gapless_class_of(size) : size_class_of(size + 1);
+    const bool is_taken = take_slot_of(own, size_class, &request, known, &made);
     lock_leave_favoured(&own->lock);
     return is_taken ? made.start : NULL;
 }
@@ -266,8 +271,15 @@ bool block_can_resize(const block *asked, size_t size) {
     /* Under a tool every block moves, so that it keeps its redzone and stale pointers show. */
     const size_t room = asked->run->stride;
     if (has_tool || size >= room || block_is_held(asked)) return false;
+    if (size_class_is_gapless(asked->run->size_class)) return false;
     /* A slot is less than twice its first size, once that is rounded up to the alignment. */
     return 2 * padded_size(size + 1, block_type(asked)->align) >= room;
+}
+
+bool block_follows_another(const block *asked) {
+    const size_t slot = (size_t)(asked->record - asked->run->records);
+    return size_class_is_gapless(asked->run->size_class) && slot > 0 &&
+           record_word(asked->record - 1) != 0;
 }
 
 bool block_resize(block *resized, size_t size) {

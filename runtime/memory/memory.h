@@ -14,7 +14,7 @@ typedef struct block_request {
     block_role role;
     attachment *attached;
     size_t spare; /* room to grow into */
-    bool is_lone; /* one struct and no array, so another block may start at its end */
+    bool is_lone; /* one struct and no array, so another such may start at its end */
 } block_request;
 
 /* The memory is dirty, and the device has finished with its last use. Blocks whose type has no
@@ -27,6 +27,9 @@ um_status block_allocate(const block_request *request, block *made);
  * failure, so it needs no current call. */
 char *block_allocate_quickly(um_site site, const um_type *type, size_t size, um_space space,
                              int device, bool is_lone);
+
+/* Whether its start is also the end of another block, live or deleted. Both are then lone. */
+bool block_follows_another(const block *asked);
 
 /* Deletes a live or lost block, without its attachment. It neither fails nor touches the memory. */
 void block_delete(const block *doomed, um_site site);

@@ -42,7 +42,8 @@ static slot_run *allocate_run(unsigned size_class) {
 
     const bool is_large = size_class == LARGE_CLASS;
     const size_t stride = is_large ? MAX_RUN_SIZE : size_class_stride(size_class);
-    const size_t count = MAX_RUN_SIZE / stride < MAX_SLOTS ? MAX_RUN_SIZE / stride : MAX_SLOTS;
+    size_t count = MAX_RUN_SIZE / stride < MAX_SLOTS ? MAX_RUN_SIZE / stride : MAX_SLOTS;
+    if (size_class_is_gapless(size_class)) count--; /* or it would end where the next run starts */
     slot_run *made = calloc(1, sizeof *made + count * sizeof *made->records +
                                    word_count(count) * sizeof *made->slots);
     if (!made) return NULL;

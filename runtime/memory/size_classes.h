@@ -10,7 +10,8 @@ enum {
     MAX_SLOT_SIZE = 16 << 10,
     MAX_SLOT_ALIGN = 1 << PAGE_BITS,
     LARGE_CLASS = 36, /* of a run with one slot, of any size */
-    SIZE_CLASSES
+    MAX_GAPLESS_SIZE = 128,
+    SIZE_CLASSES = LARGE_CLASS + 1 + MAX_GAPLESS_SIZE / 16
 };
 
 /* size is from 1 to MAX_SLOT_SIZE. */
@@ -20,7 +21,22 @@ static inline unsigned size_class_of(size_t size) {
     return 4 * (step_shift - 4) + (unsigned)((size - 1) >> step_shift);
 }
 
+/* Small lone structs that fill their slots have the classes after LARGE_CLASS to themselves, so no
+ * other kind of block starts where one ends. */
+static inline bool fills_slot(size_t size) {
+    return size % 16 == 0 && size - 1 < MAX_GAPLESS_SIZE;
+}
+
+static inline unsigned gapless_class_of(size_t size) {
+    return LARGE_CLASS + (unsigned)size / 16;
+}
+
+static inline bool size_class_is_gapless(unsigned size_class) {
+    return size_class > LARGE_CLASS;
+}
+
 static inline size_t size_class_stride(unsigned size_class) {
+    if (size_class_is_gapless(size_class)) return 16 * (size_t)(size_class - LARGE_CLASS);
     if (size_class < 8) return 16 * ((size_t)size_class + 1);
     return (size_t)(size_class % 4 + 5) << (size_class / 4 + 3);
 }

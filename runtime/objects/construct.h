@@ -32,9 +32,9 @@ static inline block_request objects_request(destination to, const um_type *type,
                            .align = type->align};
 }
 
-/* A struct from um_new needs no gap after it, since it is no array. */
+/* A struct from um_new needs no gap after it, unless some pointer may take it for an array. */
 static inline bool type_is_lone(const um_type *type) {
-    return type->kind == UM_KIND_STRUCT;
+    return type->flags & UM_IS_SINGLE;
 }
 
 void construct_set_defaults(const um_type *type, char *objects, size_t count);

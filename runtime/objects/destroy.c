@@ -134,8 +134,8 @@ static um_status admit_tail(walker *walk, size_t index, const place *where) {
 static um_status admit_owned(walker *walk, size_t index, size_t *room) {
     owner *own = (owner *)walk;
     edge *found = walk_edge(walk, index);
-    const bool is_read =
-        !(found->flags & EDGE_CLOSED) && (found->room > 0 || type_is(found->type, KINDS_SENTINEL));
+    const bool is_empty = found->room == 0 && !type_is(found->type, KINDS_SENTINEL);
+    const bool is_read = !(found->flags & EDGE_CLOSED) && !is_empty;
     place where;
     if (!place_in_um(found->target, &where) && is_read && index > 0)
         TRY(place_ask(&walk->scan.known, found->target, &where));
@@ -156,8 +156,10 @@ static um_status admit_owned(walker *walk, size_t index, size_t *room) {
     else
         found->flags |= EDGE_CLOSED;
     const bool is_claimed = own->only ? step && step->kind == UNDO_HOOK_BLOCK : true;
-    return is_claimed && place_is_handle(&where, found->target) ? claim(own, index, &where.block)
-                                                                : UM_OK;
+    if (!is_claimed || !place_is_handle(&where, found->target)) return UM_OK;
+    /* It may well be the end of an array inside the struct before. */
+    if (is_empty && index > 0 && block_follows_another(&where.block)) return UM_OK;
+    return claim(own, index, &where.block);
 }
 
 static void owner_begin(owner *own, context given) {

@@ -24,6 +24,39 @@ TidyTest(ends, an_empty_last_row_does_not_own_the_next_array) {
     ASSERT_OK(um_delete(next));
 }
 
+/* More than a run of slots holds, and enough for um_new to take its short path. */
+enum { NEIGHBOURS = 2500 };
+
+TidyTest(ends, an_empty_row_at_the_end_of_a_struct_owns_no_other_block) {
+    static Octet *octets[NEIGHBOURS];
+    static int *arrays[NEIGHBOURS];
+    Row *rows = ASSERT_MADE(um_new_array(Row, NEIGHBOURS));
+    for (int i = 0; i < NEIGHBOURS; i++) {
+        octets[i] = um_new(Octet);
+        arrays[i] = i % 2 ? um_new_array(int, 7) : NULL;
+        rows[i] = (Row){0, octets[i]->values + 8};
+    }
+    ASSERT_OK(um_delete(rows));
+    ASSERT_LIVE(NEIGHBOURS + NEIGHBOURS / 2);
+    for (int i = 0; i < NEIGHBOURS; i++) um_delete(octets[i]), um_delete(arrays[i]);
+}
+
+TidyTest(ends, an_empty_pointer_owns_the_array_that_was_made_after_a_struct) {
+    Octet *before = ASSERT_MADE(um_new(Octet));
+    ASSERT_OK(um_delete(um_new(Row, .v = um_new_array(int, 7))));
+    ASSERT_LIVE(1);
+    ASSERT_OK(um_delete(before));
+}
+
+TidyTest(ends, a_struct_that_counts_as_an_array_is_told_from_the_next) {
+    Quartet *first = ASSERT_MADE(um_new(Quartet)), *second = ASSERT_MADE(um_new(Quartet));
+    ASSERT_OK(um_delete(um_new(Quartets, .at = first + 1)));
+    ASSERT_LIVE(2);
+    ASSERT_OK(um_delete(um_new(Quartets, .at = second)));
+    ASSERT_LIVE(1);
+    ASSERT_OK(um_delete(first));
+}
+
 TidyTest(dead_slots, a_wrong_length_there_neither_fails_a_delete_nor_leaks) {
     const int wrong[] = {-1, 1000};
     for (int i = 0; i < 2; i++) {
@@ -63,6 +96,8 @@ TidyTest(blocks_of_bytes, go_alone_through_a_pointer_that_says_nothing) {
     ASSERT_OK(um_delete((void *)node));
     ASSERT_OK(um_delete((struct never_described *)next));
     ASSERT_OK(um_delete(0));
+    ASSERT_OK(um_delete(0L));
+    ASSERT_OK(um_delete(0LL));
 }
 
 enum { BEES = 100 };

@@ -122,7 +122,7 @@
 #define UM_STRUCT_OR_NULL_(p) UM_LOOK_UP_(UM_KEY_OF_(p), UM_PICK_TYPE_, (const um_type *)0)
 
 /* NULL may be a bare 0, which has no target. */
-#define UM_AS_POINTER_(p) _Generic((p), int: (void *)0, default: (p))
+#define UM_AS_POINTER_(p) (1 ? (p) : (void *)0)
 
 #define UM_WRITABLE_(p) UM_TARGET_(__typeof__(p)) *
 
