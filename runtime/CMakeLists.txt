@@ -58,6 +58,16 @@ if(TARGET umgen)
     add_subdirectory(package)
 endif()
 
+# um_new and um_delete reach their thread-locals through descriptors, which cost next to nothing in
+# a linked program. After a dlopen, glibc before 2.40 lets such an access destroy the vector
+# registers, so these files use none.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mtls-dialect=gnu2 UM_HAS_TLS_DESCRIPTORS)
+if(UM_HAS_TLS_DESCRIPTORS)
+    set_property(SOURCE backend/cuda/context.c memory/blocks.c objects/new.c
+        APPEND PROPERTY COMPILE_OPTIONS -mtls-dialect=gnu2 -mgeneral-regs-only -fno-lto)
+endif()
+
 # Only executables get jemalloc, since a library that has it cannot be loaded with dlopen.
 if(TARGET um_jemalloc)
     foreach(item -Wl,--push-state,--no-as-needed $<TARGET_NAME:um_jemalloc> -Wl,--pop-state)

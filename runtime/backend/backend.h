@@ -76,10 +76,6 @@ typedef enum host_wait {
 um_status backend_begin_host_access(host_wait wait);
 void backend_end_host_access(void);
 
-/* backend_enter and such a bracket in one, where neither has anything to do or report; the bracket
- * then needs no end. Gives the current device; or -1, and the caller goes the usual way. */
-int backend_enter_quickly(host_wait wait);
-
 /* Whether a launch of um's, or on the host back end a copy, may be unfinished. It never waits. */
 bool backend_has_pending_work(void);
 
@@ -87,7 +83,7 @@ bool backend_has_pending_work(void);
 bool backend_is_ready(int device);
 
 /* Whether the host must keep off managed memory while any kernel runs. */
-bool backend_is_exclusive(void);
+extern bool backend_is_exclusive;
 
 /* Fails on a device that has faulted. It is all that new memory needs which is not managed. */
 um_status backend_refuse_fault(void);

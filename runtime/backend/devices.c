@@ -25,8 +25,7 @@ static void choose(void) {
     const settings *wishes = settings_get();
     if (wishes->complaint) return;
     if (wishes->backend != BACKEND_HOST) {
-        cuda_refusal =
-            cuda_platform ? cuda_platform->open(&platform_is_exclusive) : PLATFORM_UNABLE;
+        cuda_refusal = cuda_platform ? cuda_platform->open(&backend_is_exclusive) : PLATFORM_UNABLE;
         if (cuda_refusal == PLATFORM_OK)
             platform = cuda_platform;
         else if (wishes->backend == BACKEND_CUDA)
@@ -35,7 +34,7 @@ static void choose(void) {
             warn_of_refusal();
     }
     if (platform != cuda_platform) {
-        host_platform.open(&platform_is_exclusive);
+        host_platform.open(&backend_is_exclusive);
         platform = &host_platform;
     }
     if (wishes->explain) explain_crashes();
@@ -74,14 +73,6 @@ um_status backend_enter(int *device) {
     if (is_in_twin()) return UM_OK;
     const platform_error error = platform->enter(device);
     return check_on_device(*device, error, "use the device");
-}
-
-int backend_enter_quickly(host_wait wait) {
-    int device;
-    const bool is_entered = atomic_load_explicit(&is_ready, memory_order_acquire) &&
-                            !is_in_twin() && host_access_is_free(wait) &&
-                            platform->enter(&device) == PLATFORM_OK;
-    return is_entered ? device : -1;
 }
 
 um_status backend_can_reach(int device, int owner, um_space space, bool *can) {

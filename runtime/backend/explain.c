@@ -74,5 +74,5 @@ void explain_crashes(void) {
     sigemptyset(&action.sa_mask);
     sigaction(SIGSEGV, &action, &earlier_segv);
     /* A Jetson answers a touch of closed managed memory with this one. */
-    if (platform_is_exclusive) sigaction(SIGBUS, &action, &earlier_bus);
+    if (backend_is_exclusive) sigaction(SIGBUS, &action, &earlier_bus);
 }

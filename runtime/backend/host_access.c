@@ -35,7 +35,7 @@ static um_status wait_for_turn(host_wait wait) {
     if (backend_in_kernel()) return UM_OK;
     TRY(refuse_after_fault());
     waiter waiter = NEW_WAITER;
-    if (!platform_is_exclusive) return wait_for_launches(&waiter, wait);
+    if (!backend_is_exclusive) return wait_for_launches(&waiter, wait);
     TRY(take(&waiter));
     const um_status status = wait_for_every_kernel(&waiter);
     if (status != UM_OK) release();
@@ -47,11 +47,7 @@ um_status backend_begin_host_access(host_wait wait) {
 }
 
 void backend_end_host_access(void) {
-    if (platform_is_exclusive && !backend_in_kernel()) release();
-}
-
-bool backend_is_exclusive(void) {
-    return platform_is_exclusive;
+    if (backend_is_exclusive && !backend_in_kernel()) release();
 }
 
 um_status backend_refuse_fault(void) {
@@ -64,11 +60,11 @@ bool backend_has_pending_work(void) {
 }
 
 um_status host_access_admit_launch(void) {
-    return platform_is_exclusive ? take(&NEW_WAITER) : UM_OK;
+    return backend_is_exclusive ? take(&NEW_WAITER) : UM_OK;
 }
 
 um_status host_access_end_launch(um_status launched) {
-    if (!platform_is_exclusive) return launched;
+    if (!backend_is_exclusive) return launched;
     /* A hook has launched, and the call that ran it goes on to touch managed memory. */
     const bool must_wait = launched == UM_OK && depth > 1;
     const um_status status = must_wait ? wait_for_every_kernel(&NEW_WAITER) : launched;

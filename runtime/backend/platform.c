@@ -3,7 +3,7 @@
 static const platform_calls no_platform = {.name = "none"};
 
 const platform_calls *_Atomic platform = &no_platform;
-bool platform_is_exclusive;
+bool backend_is_exclusive;
 atomic_uint backend_epochs[MAX_DEVICES];
 _Alignas(64) atomic_uint running_twins;
 static _Thread_local bool is_in_kernel;

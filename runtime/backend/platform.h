@@ -109,7 +109,6 @@ typedef struct platform_calls {
 
 /* The one in use. It has only a name until the first backend_enter has chosen. */
 extern const platform_calls *_Atomic platform;
-extern bool platform_is_exclusive;
 
 /* Of all threads. Mostly there are none, which spares a look at thread-local storage. */
 extern atomic_uint running_twins;

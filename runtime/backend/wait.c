@@ -119,7 +119,7 @@ static um_status wait_through(waiter *waiter, int device, platform_event *event)
     if (error == PLATFORM_UNABLE) return wait_piecemeal(waiter, device, event);
     TRY(check_wait(device, error));
     TRY(wait_for_event(waiter, device, event));
-    if (platform_is_exclusive) return check_wait(device, platform->finish_device(device));
+    if (backend_is_exclusive) return check_wait(device, platform->finish_device(device));
     if (!waiter->flushes || !platform->finish_event) return UM_OK;
     return check_wait(device, platform->finish_event(device, event));
 }
@@ -224,7 +224,7 @@ um_status backend_wait_stream(int device, backend_stream *stream, int64_t timeou
     if (error) return check_wait(device, error);
     TRY(poll_stream(&(waiter){.timeout_ms = timeout_ms}, device, stream));
     const bool has_run_kernels = journal_settle(device, &facts, moment);
-    if (!platform->finish_stream || !(has_run_kernels || platform_is_exclusive)) return UM_OK;
+    if (!platform->finish_stream || !(has_run_kernels || backend_is_exclusive)) return UM_OK;
     return check_wait(device, platform->finish_stream(device, stream));
 }
 

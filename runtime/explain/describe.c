@@ -4,7 +4,7 @@
 static bool describe(const void *address, crash_text *out) {
     slot_run *in = run_at(address);
     if (!in || run_is_lost(in)) return false;
-    const bool is_managed = in->space == UM_SPACE_MANAGED && backend_is_exclusive();
+    const bool is_managed = in->space == UM_SPACE_MANAGED && backend_is_exclusive;
     if (!is_managed && in->space != UM_SPACE_DEVICE) return false;
     block found;
     const block_state state = run_block(in, run_slot_at(in, address), &found);

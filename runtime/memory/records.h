@@ -172,11 +172,12 @@ static inline block_role block_role_of(const block *of) {
     return (block_role)((record_word(of->record) >> RECORD_ROLE_SHIFT) & RECORD_ROLE_MASK);
 }
 
-/* Whether a ROLE_ARRAY that is live or lost starts there. */
+/* Whether an unmarked ROLE_ARRAY that is live or lost starts there. */
 static inline bool block_find_array(const void *address, block *found) {
     slot_run *in = run_at(address);
     return in && run_block(in, run_slot_at(in, address), found) == BLOCK_LIVE &&
-           found->start == address && block_role_of(found) == ROLE_ARRAY;
+           found->start == address &&
+           !(record_word(found->record) & (RECORD_ROLE_MASK << RECORD_ROLE_SHIFT | RECORD_MARK));
 }
 
 /* Starts to fetch what block_find will read. */
@@ -230,10 +231,6 @@ static inline bool record_set_flag(block_record *record, uint64_t flag, bool val
 /* One bit that a caller may borrow for a while. Returns what it was; new blocks have it clear. */
 static inline bool block_mark(const block *marked, bool value) {
     return record_set_flag(marked->record, RECORD_MARK, value);
-}
-
-static inline bool block_is_marked(const block *asked) {
-    return record_word(asked->record) & RECORD_MARK;
 }
 
 /* Until block_let_go, the block is not resized in place and its slot is not used again, so

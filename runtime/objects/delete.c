@@ -1,8 +1,17 @@
 /* um_delete and um_count. */
+#include "backend/host_access.h"
 #include "objects/destroy.h"
 #include "walk/request.h"
 
-/* As options_given(options) == 0, in a third of the instructions. */
+static const um_options no_options = {.size = sizeof no_options,
+                                      .count = UM_NO_COUNT_,
+                                      .context = (void *)UM_NO_ADDRESS_,
+                                      .stream = (void *)UM_NO_ADDRESS_,
+                                      .part = (void *)UM_NO_ADDRESS_,
+                                      .timeout_ms = UM_NO_NUMBER_,
+                                      .max_spare = UM_NO_COUNT_,
+                                      .dense = UM_NO_NUMBER_};
+
 /* A block of plain numbers that the caller points to as a struct was allocated as bytes, as through
  * a library's hook for malloc. */
 static inline bool is_seen_as(const um_type *pointee, const um_type *made_as) {
@@ -79,13 +88,12 @@ static bool is_leaf(const um_type *type, const block *object) {
 }
 
 /* Deletes a block that owns nothing, if that needs no wait and no way to fail. */
-static inline bool delete_quickly(um_site site, const um_type *pointee, const char *object,
-                                  const um_options *options) {
+static inline bool delete_quickly(um_site site, const um_type *pointee, const char *object) {
     block doomed;
-    if (options_given(options) || !block_find_array(object, &doomed) || block_is_marked(&doomed))
-        return false;
-    const um_type *type = record_origin(doomed.record)->type;
-    if (is_seen_as(pointee, type) || block_lost_flags(&doomed)) return false;
+    if (!block_find_array(object, &doomed)) return false;
+    const block_origin *known = record_origin(doomed.record);
+    const um_type *type = known->type;
+    if (is_seen_as(pointee, type) || known->lost_flags) return false;
     const bool is_read = type_needs_destroying(type);
     /* Entering may bring a reset to light. */
     if (backend_enter_quickly(is_read ? WAIT_FOR_LAUNCHES : WAIT_FOR_NOTHING) < 0 ||
@@ -98,13 +106,14 @@ static inline bool delete_quickly(um_site site, const um_type *pointee, const ch
 
 um_status um_impl_delete_as(um_site site, const um_type *pointee, const void *object,
                             const um_options *options) {
-    return delete_quickly(site, pointee, object, options)
+    if (options) return delete_slowly(site, pointee, object, options);
+    return delete_quickly(site, pointee, object)
                ? UM_OK
-               : delete_slowly(site, pointee, object, options);
+               : delete_slowly(site, pointee, object, &no_options);
 }
 
 um_status um_impl_delete(um_site site, const void *object, const um_options *options) {
-    return um_impl_delete_as(site, NULL, object, options);
+    return um_impl_delete_as(site, NULL, object, options_given(options) ? options : NULL);
 }
 
 size_t um_impl_count(um_site site, const void *array) {

@@ -1,6 +1,7 @@
 /* um_new, um_new_array and um_strdup. */
 #include "objects/new.h"
 
+#include "backend/host_access.h"
 #include "base/settings.h"
 #include "objects/device.h"
 #include "objects/draft.h"
@@ -44,8 +45,8 @@ static um_status begin_access(um_space space, const um_type *type) {
                                           : backend_refuse_fault();
 }
 
-static void end_access(um_space space, const um_type *type) {
-    if (backend_is_exclusive() && needs_host_access(space, type)) backend_end_host_access();
+static inline void end_access(um_space space, const um_type *type) {
+    if (backend_is_exclusive && needs_host_access(space, type)) backend_end_host_access();
 }
 
 /* Objects for the device space are built in pinned memory. */

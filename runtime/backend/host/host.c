@@ -21,7 +21,7 @@ static platform_error host_open(bool *is_exclusive) {
 
 static platform_error host_enter(int *device) {
     *device = 0;
-    return queue_is_orphaned() ? PLATFORM_FORKED : PLATFORM_OK;
+    return queue_is_orphaned ? PLATFORM_FORKED : PLATFORM_OK;
 }
 
 static error_meaning host_explain(platform_error error) {

@@ -8,12 +8,14 @@
 
 enum { NS_PER_SECOND = 1000 * 1000 * 1000, DOZE_NS = 1000 * 1000 };
 
+bool queue_is_orphaned;
+
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t added, finished;
     work *first, *last;
     _Atomic uint64_t end, position; /* changed under the lock */
-    bool has_thread, is_orphaned;
+    bool has_thread;
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER,
            .added = PTHREAD_COND_INITIALIZER,
            .finished = PTHREAD_COND_INITIALIZER};
@@ -30,7 +32,7 @@ static void forget_thread(void) {
     pthread_cond_init(&queue.added, NULL);
     pthread_cond_init(&queue.finished, NULL);
     queue.has_thread = false;
-    queue.is_orphaned = queue_has_work();
+    queue_is_orphaned = queue_has_work();
     unlock_queue();
 }
 
@@ -94,8 +96,4 @@ void queue_doze(void) {
     lock_queue();
     if (queue.first) pthread_cond_timedwait(&queue.finished, &queue.lock, &until);
     unlock_queue();
-}
-
-bool queue_is_orphaned(void) {
-    return queue.is_orphaned;
 }

@@ -29,6 +29,6 @@ bool queue_has_work(void);
 void queue_doze(void);
 
 /* True in a child that was forked in the middle of some work, which nobody can finish. */
-bool queue_is_orphaned(void);
+extern bool queue_is_orphaned;
 
 #endif
