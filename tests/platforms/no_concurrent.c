@@ -1,8 +1,11 @@
 /* Without concurrent managed access, the host crashes on a managed page while any kernel is
  * pending. So each test here fails by crashing. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "faults/child.h"
 #include "rig.h"
@@ -103,6 +106,26 @@ Test(no_concurrent, the_programs_own_read_under_a_kernel_is_explained) {
     set_variable("UM_EXPLAIN", "1");
     const child_result result = run_child(read_under_a_kernel);
     cr_assert_not(result.has_passed);
+    ASSERT_HOLDS(result.output, "the managed block of int made at no_concurrent.c", "um_sync()");
+}
+
+static void leave_quietly(int number) {
+    _exit(number == SIGBUS ? 0 : 1);
+}
+
+/* A page past the end of a file gives the signal that a Jetson gives. */
+static void read_with_a_bus_error(void) {
+    signal(SIGBUS, leave_quietly);
+    volatile int *cells = um_new_array(int, 1 << 20);
+    REQUIRE(cells && mmap((int *)cells, sizeof *cells, PROT_READ, MAP_SHARED | MAP_FIXED,
+                          memfd_create("empty", 0), 0) == cells);
+    REQUIRE(*cells == -1);
+}
+
+Test(no_concurrent, a_bus_error_is_explained_too_and_reaches_the_programs_handler) {
+    set_variable("UM_EXPLAIN", "1");
+    const child_result result = run_child(read_with_a_bus_error);
+    cr_assert(result.has_passed, "%s", result.output);
     ASSERT_HOLDS(result.output, "the managed block of int made at no_concurrent.c", "um_sync()");
 }
 
