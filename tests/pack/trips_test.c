@@ -196,7 +196,7 @@ TidyTest(trips, store_nothing_for_spare_room_and_limit_it) {
 
 TidyTest(trips, need_the_context_on_both_sides_and_the_clone_remembers_it) {
     const Sizes three = {3}, four = {4};
-    static float values[] = {1, 2, 3}; /* on the stack, it might touch `sized` */
+    static float values[] = {1, 2, 3};
     const Sized sized = {values};
     ASSERT_REFUSED(um_pack(&sized, &packed_size), UM_ERROR_ARGUMENT, "context");
     const image sent = PACKED(&sized, .context = &three);
@@ -206,6 +206,29 @@ TidyTest(trips, need_the_context_on_both_sides_and_the_clone_remembers_it) {
     Sized *arrived = ASSERT_MADE(um_unpack(Sized, sent.bytes, sent.size, .context = &three));
     ASSERT_SAME_IMAGE(PACKED(arrived, ), sent);
     ASSERT_OK(um_delete(arrived));
+}
+
+/* Ranges that touch travel as one, so a length that is too great runs into the neighbour. */
+TidyTest(trips, refuse_a_wrong_context_also_where_the_ranges_touch) {
+    const Sizes three = {3}, four = {4};
+    struct {
+        float before[4];
+        Sized sized;
+        float after[3];
+    } all = {.before = {0, 1, 2, 3}, .after = {1, 2, 3}};
+    const struct {
+        float *values;
+        const char *cause;
+    } layouts[] = {{all.before + 1, "overlaps"}, {all.after, "16 bytes"}};
+    for (int i = 0; i < 2; i++) {
+        all.sized.values = layouts[i].values;
+        const image sent = PACKED(&all.sized, .context = &three);
+        ASSERT_REFUSED(um_unpack(Sized, sent.bytes, sent.size, .context = &four), UM_ERROR_FORMAT,
+                       "Sized.values", layouts[i].cause);
+        Sized *arrived = ASSERT_MADE(um_unpack(Sized, sent.bytes, sent.size, .context = &three));
+        cr_assert(arrived->values[0] == 1 && arrived->values[2] == 3);
+        ASSERT_OK(um_delete(arrived));
+    }
 }
 
 TidyTest(trips, take_annotations_that_call_functions) {
