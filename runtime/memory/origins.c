@@ -51,8 +51,9 @@ const block_origin *origin_intern_new(const um_type *type, um_site site) {
                                        .remains = &made->remains,
                                        .made_at = {made->strings, site.line},
                                        .deleted_at = {"?", 0}}};
-    /* The copy says all there is to say of a number, and so the block can outlive the library. */
-    if (type->kind == UM_KIND_DATA) {
+    /* The copy says all there is to say of these, and so the block can outlive the library. */
+    if (type->kind == UM_KIND_DATA || type->kind == UM_KIND_FUNCTION) {
+        made->remains.kind = type->kind;
         made->remains.flags = type->flags;
         made->head.origin.type = &made->remains;
         made->library = NULL;

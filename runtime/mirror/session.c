@@ -209,7 +209,7 @@ um_status mirror_call(const char *name, um_site site, const void *handle, const 
 }
 
 um_status mirror_create(request *asked, session_fn *fill) {
-    const um_type *type = asked->type;
+    const um_type *type = type_keep(asked->type);
     const void *root = asked->root;
     const um_options *options = asked->options;
     int device = 0;

@@ -1,18 +1,18 @@
-/* Descriptors for roots that are themselves pointers, made on first use. */
+/* Descriptors that um makes on first use: of roots that are themselves pointers, and of numbers. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <um/um.h>
+#include "type/type.h"
 
-typedef struct pointer_type {
+typedef struct kept_type {
     um_type type;
-    struct pointer_type *next;
+    struct kept_type *next;
     char name[];
-} pointer_type;
+} kept_type;
 
 /* Only ever added to, so it needs no lock. */
-static _Atomic(pointer_type *) pointer_types;
+static _Atomic(kept_type *) kept_types;
 
 /* Stored images carry these numbers, so the formula never changes. */
 static uint64_t derive(uint64_t from) {
@@ -33,24 +33,32 @@ static um_type describe(const um_type *target, unsigned own_flags) {
                      .element = target};
 }
 
-const um_type *um_impl_pointer_to(const um_type *target, bool is_const) {
-    if (!target) return NULL;
-    const um_type wanted = describe(target, is_const ? UM_IS_CONST : 0);
-    pointer_type *first = atomic_load(&pointer_types);
-    for (const pointer_type *known = first; known; known = known->next)
-        if (known->type.element == target && known->type.flags == wanted.flags &&
-            known->type.id == wanted.id)
+/* Its name is the two parts joined. */
+static const um_type *intern(um_type wanted, const char *name, const char *suffix) {
+    kept_type *first = atomic_load(&kept_types);
+    for (const kept_type *known = first; known; known = known->next)
+        if (known->type.element == wanted.element && known->type.flags == wanted.flags &&
+            known->type.id == wanted.id && known->type.align == wanted.align)
             return &known->type;
 
-    const size_t length = strlen(target->name);
-    const size_t name_size = length + sizeof " *";
-    pointer_type *made = malloc(sizeof *made + name_size);
+    kept_type *made = malloc(sizeof *made + strlen(name) + strlen(suffix) + 1);
     if (!made) return NULL;
-    (void)snprintf(made->name, name_size, "%s%s", target->name,
-                   target->name[length - 1] == '*' ? "*" : " *");
+    stpcpy(stpcpy(made->name, name), suffix);
     made->type = wanted;
     made->type.name = made->name;
     made->next = first;
-    while (!atomic_compare_exchange_weak(&pointer_types, &made->next, made)) continue;
+    while (!atomic_compare_exchange_weak(&kept_types, &made->next, made)) continue;
     return &made->type;
+}
+
+const um_type *type_keep(const um_type *type) {
+    const bool is_leaf = type && (type->kind == UM_KIND_DATA || type->kind == UM_KIND_FUNCTION);
+    return is_leaf ? intern(*type, type->name, "") : type;
+}
+
+const um_type *um_impl_pointer_to(const um_type *target, bool is_const) {
+    target = type_keep(target);
+    if (!target) return NULL;
+    return intern(describe(target, is_const ? UM_IS_CONST : 0), target->name,
+                  target->name[strlen(target->name) - 1] == '*' ? "*" : " *");
 }

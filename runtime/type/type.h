@@ -46,6 +46,10 @@ static inline bool type_leads_to_shape(const um_type *link) {
     return link->element->flags & UM_HAS_LINKS || type_is(link, KINDS_SENTINEL);
 }
 
+/* The description of a number lies in the file that uses it, whose library may be unloaded without
+ * notice. This gives a copy that lasts, or NULL for lack of memory; and any other type as it is. */
+const um_type *type_keep(const um_type *type);
+
 /* Whether elements have expressions that see the struct whose pointer led to them. */
 bool type_uses_scope(const um_type *type);
 

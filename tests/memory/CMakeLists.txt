@@ -22,11 +22,14 @@ um_add_ctest(allocator_threads COMMAND test_allocator_threads LABELS threads)
 set(UM_NO_NVCC ON)
 add_library(leaky_plugin MODULE plugin.c)
 um_generate(leaky_plugin HEADERS plugin.h)
+add_library(bare_plugin MODULE bare_plugin.c)
+target_link_libraries(bare_plugin PRIVATE um::um)
 
 um_add_test(memory SOURCES hints_test.c leaks_test.c objects_test.c HEADERS graphs.h
     LIBRARIES um_test_support ${CMAKE_DL_LIBS} ENVIRONMENT UM_BACKEND=host)
-target_compile_definitions(test_memory PRIVATE PLUGIN="$<TARGET_FILE:leaky_plugin>")
-add_dependencies(test_memory leaky_plugin)
+target_compile_definitions(test_memory PRIVATE PLUGIN="$<TARGET_FILE:leaky_plugin>"
+    BARE_PLUGIN="$<TARGET_FILE:bare_plugin>")
+add_dependencies(test_memory leaky_plugin bare_plugin)
 
 add_executable(leak_at_exit leak_at_exit.c)
 um_generate(leak_at_exit HEADERS graphs.h)

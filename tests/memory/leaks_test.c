@@ -120,3 +120,21 @@ Test(leaks, blocks_of_an_unloaded_library_keep_their_names) {
     cr_assert_eq(um_count(numbers), 100);
     ASSERT_OK(um_delete(numbers));
 }
+
+TidyTest(leaks, blocks_outlive_a_library_without_a_generated_file) {
+    void *plugin = dlopen(BARE_PLUGIN, RTLD_NOW);
+    cr_assert_not_null(plugin, "%s", dlerror());
+    void *rows = *(void **)dlsym(plugin, "plugin_rows");
+    void *mirror = *(void **)dlsym(plugin, "plugin_mirror");
+    void *actions = *(void **)dlsym(plugin, "plugin_actions");
+    dlclose(plugin);
+    cr_assert_null(dlopen(BARE_PLUGIN, RTLD_NOW | RTLD_NOLOAD));
+
+    ASSERT_HOLDS(report(), "1 block of float * from bare_plugin.c", "    1 block of float from");
+    ASSERT_OK(um_push(mirror));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(um_count(actions), 3);
+    ASSERT_OK(um_delete(actions));
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(rows));
+}
