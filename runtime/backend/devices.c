@@ -7,6 +7,7 @@
 #include "backend/host/host.h"
 #include "backend/host_access.h"
 #include "base/error.h"
+#include "base/exit.h"
 #include "base/settings.h"
 
 static atomic_bool is_ready;
@@ -37,6 +38,7 @@ static void choose(void) {
         host_platform.open(&backend_is_exclusive);
         platform = &host_platform;
     }
+    watch_for_exit();
     if (wishes->explain) explain_crashes();
     atomic_store_explicit(&is_ready, true, memory_order_release);
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/exit.h"
+
 enum { SITE_BUCKETS = 256, SHEET_SLOTS = 64 };
 
 /* Pinning is slow, so the logs of a device share a page. */
@@ -109,6 +111,7 @@ static platform_error add_log(int device, stream_log **added) {
         free(made);
         return error;
     }
+    watch_for_exit(); /* which, unlike a dlclose, waits for no launch */
     pthread_mutex_init(&made->order, NULL);
     made->next = journal_logs();
     atomic_store(&logs, made);

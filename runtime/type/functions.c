@@ -1,18 +1,13 @@
 #include "type/functions.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/exit.h"
 #include "memory/memory.h"
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static um_module *modules;
-static atomic_bool is_exiting;
-
-static void note_exit(void) {
-    is_exiting = true;
-}
 
 static void forget_readers(void) {
     pthread_rwlock_init(&lock, NULL);
@@ -27,8 +22,7 @@ void um_impl_add_module(um_module *module) {
     module->next = modules;
     modules = module;
     pthread_rwlock_unlock(&lock);
-    /* It runs before the libraries' destructors, and so tells an exit from a dlclose. */
-    atexit(note_exit);
+    watch_for_exit(); /* which tells an exit from a dlclose */
 }
 
 void um_impl_remove_module(um_module *module) {

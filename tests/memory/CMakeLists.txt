@@ -20,8 +20,8 @@ um_add_ctest(allocator_threads COMMAND test_allocator_threads LABELS threads)
 
 # Leak reports and hints, through the public interface.
 set(UM_NO_NVCC ON)
-add_library(leaky_plugin MODULE plugin.c)
-um_generate(leaky_plugin HEADERS plugin.h)
+add_library(leaky_plugin SHARED plugin.c)
+um_generate(leaky_plugin HEADERS plugin.h KERNELS plugin_kernel.c)
 add_library(bare_plugin MODULE bare_plugin.c)
 target_link_libraries(bare_plugin PRIVATE um::um)
 
@@ -36,6 +36,10 @@ um_generate(leak_at_exit HEADERS graphs.h)
 um_add_ctest(leaks_at_exit COMMAND leak_at_exit ENVIRONMENT UM_LEAKS=1)
 set_tests_properties(leaks_at_exit PROPERTIES PASS_REGULAR_EXPRESSION
     "^um: 2 live blocks, 64 bytes\n  1 block of Table from leak_at_exit.c:[^\n]*\n    1 block of Row ")
+
+add_executable(exit_under_kernel exit_under_kernel.c)
+target_link_libraries(exit_under_kernel PRIVATE leaky_plugin um::um)
+um_add_ctest(exit_under_kernel COMMAND exit_under_kernel ENVIRONMENT UM_BACKEND=host TIMEOUT 20)
 
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     add_executable(bound_by_openmp bound.c)

@@ -11,3 +11,7 @@ __attribute__((constructor)) static void leave_blocks(void) {
     plugin_deleted = um_new(Guest);
     um_delete(plugin_deleted);
 }
+
+um_status plugin_launch(void) {
+    return um_launch(never_end, 1, um_new(int));
+}

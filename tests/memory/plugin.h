@@ -9,4 +9,7 @@ typedef struct Guest {
 } Guest;
 UM_TYPE(Guest);
 
+UM_KERNEL void never_end(size_t i, const int *stop UM_ONE);
+um_status plugin_launch(void);
+
 #endif

@@ -1,8 +1,8 @@
 #include "backend/cuda/context.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
+#include "base/exit.h"
 #include "base/stack.h"
 
 int cuda_device_count;
@@ -16,7 +16,6 @@ static struct {
 
 static pthread_mutex_t homes_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int home_count;
-static atomic_bool is_exiting;
 static bool is_forked;
 
 /* What this thread's last entry found. */
@@ -28,10 +27,6 @@ static _Thread_local struct {
 
 static void note_fork(void) {
     is_forked = true;
-}
-
-static void note_exit(void) {
-    atomic_store(&is_exiting, true);
 }
 
 static cudaError_t learn_device(int device) {
@@ -157,11 +152,6 @@ static int find_context(int *device, CUcontext *context) {
     return code || *device < MAX_DEVICES ? code : cudaErrorInvalidDevice;
 }
 
-/* CUDA has registered its own exit handlers by now, so this one runs before them. */
-static void watch_exit(void) {
-    atexit(note_exit);
-}
-
 static platform_error enter_anew(void *entered) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (cuda_is_gone()) return PLATFORM_GONE;
@@ -178,7 +168,7 @@ static platform_error enter_anew(void *entered) {
     current.is_set = !code;
     *(int *)entered = current.device = device;
     if (code) return cuda_outcome(code);
-    pthread_once(&once, watch_exit);
+    pthread_once(&once, watch_for_exit); /* CUDA has registered its own handlers by now */
     return PLATFORM_OK;
 }
 

@@ -1,0 +1,6 @@
+#include "plugin.um.h"
+
+UM_KERNEL void never_end(size_t i, const int *stop) {
+    (void)i;
+    while (!*(const volatile int *)stop) continue;
+}
