@@ -23,20 +23,23 @@ static void ask_version(void) {
 }
 
 /* Handles are pointers in Open MPI, and numbers in MPICH and all that derive from it. This
- * library's calls reach the program's MPI, which comes first. */
+ * library's calls reach the program's MPI, which comes first. Vendors rename theirs, so a name
+ * that is not known counts as the right one. */
 static um_status require_same_mpi(void) {
 #ifdef OPEN_MPI
-    const bool is_for_open_mpi = true;
+    static const char built_with[] = "Open MPI", *const others[] = {"MPICH", "MVAPICH", "Intel"};
 #else
-    const bool is_for_open_mpi = false;
+    static const char built_with[] = "MPICH or one of its kind", *const others[] = {"Open MPI"};
 #endif
     static once_flag once = ONCE_FLAG_INIT;
     call_once(&once, ask_version);
-    if ((strstr(running_mpi, "Open MPI") != NULL) == is_for_open_mpi) return UM_OK;
-    return FAIL(UM_ERROR_UNSUPPORTED,
-                "um::mpi was built with %s, but this program runs with another MPI (%s); build um "
-                "with -DMPI_C_COMPILER set to the program's mpicc",
-                is_for_open_mpi ? "Open MPI" : "MPICH or one of its kind", running_mpi);
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (strstr(running_mpi, others[i]))
+            return FAIL(UM_ERROR_UNSUPPORTED,
+                        "um::mpi was built with %s, but this program runs with another MPI (%s); "
+                        "build um with -DMPI_C_COMPILER set to the program's mpicc",
+                        built_with, running_mpi);
+    return UM_OK;
 }
 
 um_status channel_open(MPI_Comm comm, int *rank_count, bool *is_inter) {

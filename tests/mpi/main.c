@@ -54,6 +54,14 @@ void parcel_send(int to, int tag, int number, int64_t size) {
     free(parcel.bytes);
 }
 
+#ifdef OPEN_MPI
+/* A vendor's Open MPI may go by another name. */
+int MPI_Get_library_version(char *version, int *resultlen) {
+    *resultlen = (int)(stpcpy(version, "Vendor's MPI Library 1.0") - version);
+    return MPI_SUCCESS;
+}
+#endif
+
 static void calls_need_mpi_to_be_running(void) {
     CHECK_FAILED(!um_mpi_recv(Other, 0, TAG, MPI_COMM_WORLD), UM_ERROR_ARGUMENT, "MPI_Init");
 }
