@@ -22,15 +22,19 @@ static char *align_up(char *address, size_t align) {
     return address + (-(uintptr_t)address & (align - 1));
 }
 
+/* An index stands between a comma and the next `=`. One in a value may be taken for one too. */
 bool draft_is_needed(const um_type *type, const char *designators) {
     size_t offset = 0;
     const um_type *tail = type_fixed_tail(type, &offset);
-    if (!tail) return true;
-    for (const char *at = designators; (at = strchr(at, '['));) {
+    const size_t near = tail ? TAIL_ADVANCE / element_size(tail->element) : 0;
+    bool is_in_path = false;
+    for (const char *at = designators; *at; at++) {
+        if (*at == ',' || *at == '=') is_in_path = *at == ',';
+        if (*at != '[' || !is_in_path) continue;
         size_t index = 0;
         for (at++; isdigit((unsigned char)*at) && index < TAIL_ADVANCE; at++)
             index = 10 * index + (size_t)(*at - '0');
-        if (*at != ']' || index >= TAIL_ADVANCE / element_size(tail->element)) return true;
+        if (*at != ']' || index >= near) return true;
     }
     return false;
 }

@@ -1,4 +1,5 @@
 /* Where new managed pages are first touched, and what advice they come with. */
+#include "faults/resources.h"
 #include "rig.h"
 
 enum { LARGE = 4 << 20, ROUNDS = 5000 };
@@ -95,4 +96,15 @@ TidyTest(placement, the_host_clears_it_during_a_capture) {
     cudaStream_t stream = begin_capture(cudaStreamDefault, cudaStreamCaptureModeGlobal);
     assert_cleared(LARGE, 0);
     replay_capture(stream, 1);
+}
+
+/* A draft is a mapping of its own, and takes a hundred times as long as the object. */
+TidyTest(placement, only_an_index_that_may_be_far_makes_um_new_draft_the_object) {
+    const int lengths[] = {2, 3}, one = 1;
+    Packet *near = ASSERT_MADE(um_new(Packet, .n = lengths[one], .values[1] = resource_mappings()));
+    Packet *far = ASSERT_MADE(um_new(Packet, .n = lengths[0], .values[one] = resource_mappings()));
+    cr_assert_eq(near->values[1], resource_mappings());
+    cr_assert_eq(far->values[1], resource_mappings() + 1);
+    ASSERT_OK(um_delete(near));
+    ASSERT_OK(um_delete(far));
 }

@@ -16,6 +16,19 @@ typedef struct Table {
 } Table;
 UM_TYPE(Table);
 
+/* Its length lies in another object. */
+typedef struct Column {
+    const Table *of UM_ONE UM_BORROWED;
+    int *values UM_LEN(of->n_rows) UM_ALLOC;
+} Column;
+UM_TYPE(Column);
+
+typedef struct Packet {
+    int n;
+    long values[] UM_LEN(n);
+} Packet;
+UM_TYPE(Packet);
+
 /* Its hook launches a kernel in the middle of a construction. */
 typedef struct Primed {
     int *cell UM_ONE UM_ALLOC;
