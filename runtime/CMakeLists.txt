@@ -35,6 +35,8 @@ if(UM_CUDA)
     target_include_directories(um_cuda_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
     # Static, so that the library also loads where there is no toolkit.
     target_link_libraries(um PRIVATE um_cuda_objects CUDA::cudart_static)
+    # Its thread-local storage is aligned to a page. After um's, it would take one more of each stack.
+    target_link_options(um PRIVATE LINKER:--sort-section=alignment)
 endif()
 
 add_subdirectory(base)
@@ -64,7 +66,8 @@ endif()
 include(CheckCCompilerFlag)
 check_c_compiler_flag(-mtls-dialect=gnu2 UM_HAS_TLS_DESCRIPTORS)
 if(UM_HAS_TLS_DESCRIPTORS)
-    set_property(SOURCE backend/cuda/context.c memory/blocks.c objects/new.c
+    set_property(SOURCE backend/cuda/context.c base/stack.c memory/blocks.c objects/new.c
+        walk/request.c
         APPEND PROPERTY COMPILE_OPTIONS -mtls-dialect=gnu2 -mgeneral-regs-only -fno-lto)
 endif()
 

@@ -31,7 +31,9 @@ typedef struct stack_bounds {
 static const stack_bounds *own_stack(void) {
     static _Thread_local stack_bounds bounds;
     pthread_attr_t own;
-    if (!bounds.lowest && pthread_getattr_np(pthread_self(), &own) == 0) {
+    if (bounds.size) return &bounds;
+    bounds.size = 1; /* if they cannot be found, as without /proc, no stack counts as short */
+    if (pthread_getattr_np(pthread_self(), &own) == 0) {
         pthread_attr_getstack(&own, &bounds.lowest, &bounds.size);
         pthread_attr_destroy(&own);
     }

@@ -1,5 +1,5 @@
 /* A spare stack for threads with a small one. The CUDA driver needs up to 30 KiB, and in a program
- * that nvcc built, thread-local storage takes 26 KiB of every thread's stack. */
+ * that nvcc built, thread-local storage takes up to 26 KiB of every thread's stack. */
 #ifndef UM_BASE_STACK_H
 #define UM_BASE_STACK_H
 

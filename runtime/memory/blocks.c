@@ -75,7 +75,8 @@ ALWAYS_INLINE bool take_slot_of(heap *locked, unsigned size_class, const block_r
     return from;
 }
 
-static bool take_free_slot(const block_request *request, const block_origin *known, block *made) {
+ALWAYS_INLINE bool take_free_slot(const block_request *request, const block_origin *known,
+                                  block *made) {
     const unsigned size_class = place(request).size_class;
     heap *own = (heap *)favoured_lock;
     const bool is_favoured = own && lock_enter_favoured(&own->lock);

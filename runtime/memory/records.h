@@ -172,12 +172,12 @@ static inline block_role block_role_of(const block *of) {
     return (block_role)((record_word(of->record) >> RECORD_ROLE_SHIFT) & RECORD_ROLE_MASK);
 }
 
-/* Whether an unmarked ROLE_ARRAY that is live or lost starts there. */
-static inline bool block_find_array(const void *address, block *found) {
+/* Whether an unmarked block of that role or an earlier one starts there, live or lost. */
+static inline bool block_find_start(const void *address, block_role last, block *found) {
     slot_run *in = run_at(address);
     return in && run_block(in, run_slot_at(in, address), found) == BLOCK_LIVE &&
-           found->start == address &&
-           !(record_word(found->record) & (RECORD_ROLE_MASK << RECORD_ROLE_SHIFT | RECORD_MARK));
+           found->start == address && !(record_word(found->record) & RECORD_MARK) &&
+           block_role_of(found) <= last;
 }
 
 /* Starts to fetch what block_find will read. */

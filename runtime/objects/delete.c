@@ -36,8 +36,8 @@ static um_status delete_orphan(const um_type *pointee, const place *where, const
     return delete_graph(pointee, handle, place_count(where, handle, NULL), options);
 }
 
-static inline um_status delete_handle(const um_type *pointee, const char *handle,
-                                      const um_options *options) {
+static um_status delete_handle(const um_type *pointee, const char *handle,
+                               const um_options *options) {
     int device = 0;
     TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
     place where;
@@ -66,13 +66,17 @@ static inline um_status delete_handle(const um_type *pointee, const char *handle
     return UM_OK;
 }
 
+static um_status delete_unless_gone(request *asked) {
+    const um_status status = delete_handle(asked->type, asked->root, asked->options);
+    if (status != UM_OK && backend_is_gone()) fail_retract();
+    return status;
+}
+
 __attribute__((noinline)) static um_status
 delete_slowly(um_site site, const um_type *pointee, const void *object, const um_options *options) {
     if (!object || backend_is_gone()) return UM_OK;
-    api_call call;
-    call_begin(&call, "um_delete", site);
-    if (delete_handle(pointee, object, options) != UM_OK && backend_is_gone()) fail_retract();
-    return call_end(&call);
+    return request_call("um_delete", site, delete_unless_gone,
+                        &(request){pointee, object, options, NULL});
 }
 
 /* Whether a look at one struct's own fields shows that it leads nowhere. */
@@ -90,7 +94,7 @@ static bool is_leaf(const um_type *type, const block *object) {
 /* Deletes a block that owns nothing, if that needs no wait and no way to fail. */
 static inline bool delete_quickly(um_site site, const um_type *pointee, const char *object) {
     block doomed;
-    if (!block_find_array(object, &doomed)) return false;
+    if (!block_find_start(object, ROLE_EXTENDED, &doomed)) return false;
     const block_origin *known = record_origin(doomed.record);
     const um_type *type = known->type;
     if (is_seen_as(pointee, type) || known->lost_flags) return false;

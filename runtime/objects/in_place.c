@@ -24,44 +24,43 @@ static um_status open_object(const um_type *type, const char *object) {
                 type->name, type->size, where.room);
 }
 
-static um_status begin(const um_type *type, char *object) {
+static um_status begin(request *asked) {
+    const um_type *type = asked->type;
     if (!type) return fail_no_memory();
-    TRY(backend_in_kernel() ? refuse_in_kernel(type) : open_object(type, object));
-    construct_begin(type, object, 1);
+    TRY(backend_in_kernel() ? refuse_in_kernel(type) : open_object(type, asked->made));
+    construct_begin(type, asked->made, 1);
     return UM_OK;
 }
 
 /* The host access stays open over the caller's assignments, until um_impl_construct_finish. */
 um_status um_impl_construct_begin(um_site site, const um_type *type, void *object) {
-    api_call call;
-    call_begin(&call, "um_construct", site);
-    begin(type, object);
-    return call_end(&call);
+    return request_call("um_construct", site, begin, &(request){.type = type, .made = object});
+}
+
+static um_status finish(request *asked) {
+    destination to = {.space = settings_get()->space};
+    um_status status = backend_enter(&to.device);
+    if (status == UM_OK) status = construct_in_place(to, asked->type, asked->made, 0, 1);
+    backend_end_host_access();
+    return status;
 }
 
 um_status um_impl_construct_finish(um_site site, const um_type *type, void *object) {
     if (backend_in_kernel()) return UM_OK;
-    api_call call;
-    call_begin(&call, "um_construct", site);
-    destination to = {.space = settings_get()->space};
-    if (backend_enter(&to.device) == UM_OK) construct_in_place(to, type, object, 0, 1);
-    backend_end_host_access();
-    return call_end(&call);
+    return request_call("um_construct", site, finish, &(request){.type = type, .made = object});
 }
 
-static um_status destruct(const um_type *type, char *object) {
+static um_status destruct(request *asked) {
+    const um_type *type = asked->type;
     if (!type) return fail_no_memory();
     if (backend_in_kernel()) return refuse_in_kernel(type);
-    if (!object || backend_is_gone()) return UM_OK;
-    TRY(open_object(type, object));
-    const um_status status = destroy_in_place(type, object, 0, 1);
+    if (!asked->made || backend_is_gone()) return UM_OK;
+    TRY(open_object(type, asked->made));
+    const um_status status = destroy_in_place(type, asked->made, 0, 1);
     backend_end_host_access();
     return status;
 }
 
 um_status um_impl_destruct(um_site site, const um_type *type, void *object) {
-    api_call call;
-    call_begin(&call, "um_destruct", site);
-    destruct(type, object);
-    return call_end(&call);
+    return request_call("um_destruct", site, destruct, &(request){.type = type, .made = object});
 }

@@ -34,10 +34,11 @@ static inline bool has_tail(const um_type *type) {
     return type->flags & UM_HAS_LINKS && type_has_tail(type);
 }
 
-/* New memory can be closed to the host only if it is managed. But a hook may touch any. */
+/* New memory can be closed to the host only if it is managed. But the user's code may touch any. */
 static bool needs_host_access(um_space space, const um_type *type) {
     if (space == UM_SPACE_DEFAULT) space = settings_get()->space;
-    return space == UM_SPACE_MANAGED || type->flags & (UM_HAS_INIT | UM_HAS_FINI);
+    return space == UM_SPACE_MANAGED ||
+           type->flags & (UM_HAS_INIT | UM_HAS_FINI | UM_REACHES_INDIRECT);
 }
 
 static um_status begin_access(um_space space, const um_type *type) {
@@ -70,14 +71,28 @@ static um_status allocate_one(destination to, const um_type *type, char **object
     return UM_OK;
 }
 
+typedef struct creation {
+    request asked;
+    um_space space;
+    size_t count;
+    bool is_draft;
+} creation;
+
+static char *create(const char *name, um_site site, um_status (*work)(request *), creation job) {
+    return request_call(name, site, work, &job.asked) == UM_OK ? job.asked.made : NULL;
+}
+
 /* The host access stays open over the caller's assignments, until um_impl_new_finish. */
-static um_status begin_one(um_space space, const um_type *type, bool is_draft, char **object) {
+static um_status begin_one(request *asked) {
+    const creation *job = (const creation *)asked;
+    const um_type *type = asked->type;
     if (!type) return fail_no_memory();
     destination to = {0};
-    TRY(choose_destination(space, type, &to));
-    TRY(begin_access(space, type));
-    const um_status status = is_draft ? draft_begin(type, object) : allocate_one(to, type, object);
-    if (status != UM_OK) end_access(space, type);
+    TRY(choose_destination(job->space, type, &to));
+    TRY(begin_access(job->space, type));
+    const um_status status =
+        job->is_draft ? draft_begin(type, &asked->made) : allocate_one(to, type, &asked->made);
+    if (status != UM_OK) end_access(job->space, type);
     return status;
 }
 
@@ -96,12 +111,7 @@ begin_quickly(um_site site, um_space space, const um_type *type, size_t count, b
 
 __attribute__((noinline)) static void *begin_slowly(um_site site, um_space space,
                                                     const um_type *type, bool is_draft) {
-    api_call call;
-    call_begin(&call, "um_new", site);
-    char *object = NULL;
-    begin_one(space, type, is_draft, &object);
-    call_end(&call);
-    return object;
+    return create("um_new", site, begin_one, (creation){{.type = type}, space, 1, is_draft});
 }
 
 void *um_impl_new_begin(um_site site, um_space space, const um_type *type) {
@@ -127,23 +137,28 @@ static um_status find_home(um_space space, const um_type *type, char *object, bl
     return status;
 }
 
-__attribute__((noinline)) static void *finish_one(um_site site, um_space space, const um_type *type,
-                                                  void *object) {
-    api_call call;
-    call_begin(&call, "um_new", site);
+static um_status finish_one(request *asked) {
+    const um_space space = ((const creation *)asked)->space;
+    const um_type *type = asked->type;
     block made = {0};
-    um_status status = find_home(space, type, object, &made);
+    um_status status = find_home(space, type, asked->made, &made);
     if (status == UM_OK)
         status = construct_block((destination){made.space, made.device}, type, &made, 1);
     if (status == UM_OK && space == UM_SPACE_DEVICE) status = device_take_over(type, &made);
     end_access(space, type);
-    call_end(&call);
-    return status == UM_OK ? made.start : NULL;
+    asked->made = made.start;
+    return status;
+}
+
+__attribute__((noinline)) static void *finish_slowly(um_site site, um_space space,
+                                                     const um_type *type, char *object) {
+    return create("um_new", site, finish_one,
+                  (creation){{.type = type, .made = object}, space, 1, false});
 }
 
 void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void *object) {
     if (construct_has_more(type) || space == UM_SPACE_DEVICE || current_undo)
-        return finish_one(site, space, type, object);
+        return finish_slowly(site, space, type, object);
     end_access(space, type);
     return object;
 }
@@ -172,17 +187,19 @@ um_status new_array(um_space space, const um_type *type, size_t count, char **ma
     return status;
 }
 
+static um_status make_array(request *asked) {
+    const creation *job = (const creation *)asked;
+    return new_array(job->space, asked->type, job->count, &asked->made);
+}
+
 void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_t count) {
     size_t size = 0;
     const bool is_simple = type && !construct_has_more(type) && !current_undo &&
                            !__builtin_mul_overflow(count, type->size, &size);
     char *array = is_simple ? begin_quickly(site, space, type, count, false) : NULL;
     if (array) return array;
-    api_call call;
-    call_begin(&call, "um_new_array", site);
-    new_array(space, type, count, &array);
-    call_end(&call);
-    return array;
+    return create("um_new_array", site, make_array,
+                  (creation){{.type = type}, space, count, false});
 }
 
 static um_status copy_string(const char *string, const place *where, char **copy) {
@@ -195,21 +212,16 @@ static um_status copy_string(const char *string, const place *where, char **copy
     return UM_OK;
 }
 
-static um_status duplicate(const char *string, char **copy) {
+static um_status duplicate(request *asked) {
     int device = 0;
     TRY(backend_enter(&device));
     place where;
-    TRY(request_open(string, "string", &where));
-    const um_status status = copy_string(string, &where, copy);
+    TRY(request_open(asked->root, "string", &where));
+    const um_status status = copy_string(asked->root, &where, &asked->made);
     backend_end_host_access();
     return status;
 }
 
 char *um_impl_strdup(um_site site, const char *text) {
-    api_call call;
-    call_begin(&call, "um_strdup", site);
-    char *copy = NULL;
-    duplicate(text, &copy);
-    call_end(&call);
-    return copy;
+    return create("um_strdup", site, duplicate, (creation){.asked.root = text});
 }

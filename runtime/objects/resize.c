@@ -84,8 +84,16 @@ static um_status refuse_block(const place *where, const um_type *type) {
     return fail_with(UM_ERROR_ARGUMENT, &cause);
 }
 
-static um_status resize(const um_type *type, const char *array, size_t count, char **resized) {
-    if (!array || !type) return new_array(UM_SPACE_DEFAULT, type, count, resized);
+typedef struct resize_request {
+    request asked;
+    size_t count;
+} resize_request;
+
+static um_status resize(request *asked) {
+    const um_type *type = asked->type;
+    const char *array = asked->root;
+    const size_t count = ((const resize_request *)asked)->count;
+    if (!array || !type) return new_array(UM_SPACE_DEFAULT, type, count, &asked->made);
     int device = 0;
     TRY(backend_enter(&device));
     place where;
@@ -100,15 +108,12 @@ static um_status resize(const um_type *type, const char *array, size_t count, ch
         backend_end_host_access();
         TRY(status);
     }
-    *resized = job.resized.start;
+    asked->made = job.resized.start;
     return UM_OK;
 }
 
 void *um_impl_resize(um_site site, const um_type *type, const void *array, size_t count) {
-    api_call call;
-    call_begin(&call, "um_resize", site);
-    char *resized = NULL;
-    resize(type, array, count, &resized);
-    call_end(&call);
-    return resized;
+    resize_request job = {{.type = type, .root = array}, count};
+    request_call("um_resize", site, resize, &job.asked);
+    return job.asked.made;
 }

@@ -71,7 +71,7 @@ static void *churn_until_over(void *unused) {
         char *start =
             block_allocate_quickly(request.site, request.type, 64, request.space, 0, true);
         block made;
-        if (!start || !block_find_array(start, &made)) made = allocate(64);
+        if (!start || !block_find_start(start, ROLE_ARRAY, &made)) made = allocate(64);
         assert(made.size == 64 && !block_mark(&made, true));
         discard(made);
     }

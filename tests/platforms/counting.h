@@ -3,6 +3,12 @@
 
 #include <um/um.h>
 
+typedef struct Tally {
+    int n UM_DEFAULT(2);
+    int *counts UM_LEN(n) UM_ALLOC;
+} Tally;
+UM_TYPE(Tally);
+
 UM_KERNEL void count_up(size_t i, int *values UM_LEN(UM_N));
 
 #endif

@@ -8,6 +8,14 @@ enum { STACK_SIZE = 32 << 10, COUNT = 1 << 20, SKIPPED = 77 };
 
 static int on_host[COUNT];
 
+static bool use_objects(void) {
+    Tally *one = um_new(Tally), *many = um_new_array(Tally, 3), here;
+    char *name = um_strdup("name");
+    return one && many && name && (many = um_resize(many, 100)) && (many = um_resize(many, 1)) &&
+           !um_construct(&here) && !um_destruct(&here) && !um_delete(name) && !um_delete(many) &&
+           !um_delete(one) && um_delete(one) == UM_ERROR_DANGLING;
+}
+
 static void *work(void *is_well) {
     int *away = um_new_array_in(UM_SPACE_DEVICE, int, COUNT);
     int *near = um_new_array_in(UM_SPACE_PINNED, int, COUNT);
@@ -15,7 +23,7 @@ static void *work(void *is_well) {
                        !um_launch(count_up, COUNT, away) && !um_launch(count_up, COUNT, near) &&
                        !um_sync() && near[COUNT - 1] == 1 &&
                        um_launch(count_up, COUNT, on_host) == UM_ERROR_HOST_POINTER &&
-                       !um_delete(near) && !um_delete(away) && um_trim() > 0;
+                       !um_delete(near) && !um_delete(away) && um_trim() > 0 && use_objects();
     return NULL;
 }
 

@@ -28,6 +28,7 @@ static void close_managed_memory(const Table *table) {
 static void make_every_call(void) {
     Table *table = new_table(4, 3);
     Row *row = ASSERT_MADE(UNDER_A_KERNEL(um_new(Row, .n = 5)));
+    ASSERT_OK(um_delete(UNDER_A_KERNEL(um_new_in(UM_SPACE_PINNED, Column, .of = table))));
     int *values = ASSERT_MADE(UNDER_A_KERNEL(um_new_array(int, 5)));
     char *text = ASSERT_MADE(UNDER_A_KERNEL(um_strdup("text")));
     values = ASSERT_MADE(UNDER_A_KERNEL(um_resize(values, 50000)));
