@@ -40,8 +40,9 @@ set_tests_properties(behaviour_huge PROPERTIES COST 100) # The longest starts fi
 um_add_test(behaviour_readers SOURCES readers.c HEADERS fixtures/readers.h
     KERNELS fixtures/readers.c LIBRARIES um_test_support)
 
-# With these as the program's malloc, blocks of one size touch. A sanitizer has its own malloc.
-if(UM_SANITIZE)
+# With these as the program's malloc, blocks of one size touch. A sanitizer has its own malloc,
+# and an emulator would show nothing new.
+if(UM_SANITIZE OR CMAKE_CROSSCOMPILING)
     return()
 endif()
 foreach(allocator jemalloc tcmalloc_minimal)
