@@ -264,10 +264,13 @@ static void destroy_made_by_hooks(const um_type *type, const char *objects, size
 }
 
 /* A hook may delete a block that UM_ALLOC made, which is held. If that comes first, it runs the
- * block's UM_FINIs. If they have begun here, the mark makes the delete leave the block to us. */
-static void finalize_finished(const char *objects, const undo_list *undo) {
+ * block's UM_FINIs. If they have begun here, the mark makes the delete leave the block to us.
+ * Blocks that these hooks make join the list. */
+static void finalize_finished(const char *objects, undo_list *undo) {
     block root = {0};
     block_find(objects, &root);
+    undo_list *outer = current_undo;
+    current_undo = undo;
     hook_depth++;
     for (size_t i = undo->count; i-- > 0;) {
         const undo_step *last = &undo->at[i];
@@ -279,6 +282,7 @@ static void finalize_finished(const char *objects, const undo_list *undo) {
         last->type->fini(last->at);
     }
     hook_depth--;
+    current_undo = outer;
 }
 
 void destroy_unfinished(const um_type *type, const char *objects, size_t count, undo_list *undo) {

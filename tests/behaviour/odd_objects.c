@@ -152,6 +152,11 @@ TidyTest(failed_construction, runs_no_fini_on_what_an_init_has_dropped) {
     assert_bees_end_once();
 }
 
+TidyTest(failed_construction, frees_an_array_that_a_fini_has_moved) {
+    on_hive_fini = drop_a_bee;
+    assert_bees_end_once();
+}
+
 static void delete_bees_of_the_second(Hive *hive) {
     static Hive *second;
     if (second) ASSERT_OK(um_delete(second->bees));
