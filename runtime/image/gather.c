@@ -44,119 +44,115 @@ static inline piece piece_of(const edge *range, span within) {
     return (piece){first, end > first ? end - first : 0, (char *)range->target + (first - offset)};
 }
 
-/* Fetches ahead of the i-th range of a batch: first edges, and then the ends of what they lead to.
- */
-static inline void look_ahead(const table *in, const uint32_t *batch, size_t count, size_t i) {
-    if (i % AHEAD != 0) return;
-    for (size_t k = i ? i + 2 * AHEAD : 0; k < count && k < i + 3 * AHEAD; k++) {
-        __builtin_prefetch(table_edge(in, batch[k]));
-        __builtin_prefetch(&table_edge(in, batch[k])->target + 3);
-        __builtin_prefetch(&in->first_links.at[batch[k]]);
-    }
-    for (size_t k = i ? i + AHEAD : 0; k < count && k < i + 2 * AHEAD; k++) {
-        const edge *coming = table_edge(in, batch[k]);
-        __builtin_prefetch(coming->target);
-        __builtin_prefetch(coming->target + (coming->live < 128 ? (size_t)coming->live - 1 : 64));
-    }
+static inline void fetch_range(const table *in, size_t index) {
+    const edge *coming = table_edge(in, index);
+    if (coming->live > 0) edge_prefetch(coming, coming->target);
+    if (edge_is_holder(coming) && in->first_links.at[index] != NO_EDGE)
+        prefetch(&table_edge(in, in->first_links.at[index])->type + 2);
 }
 
+/* Fetches ahead of the i-th range of a batch: first edges, and then what they lead to. */
+static inline void look_ahead(const table *in, const uint32_t *batch, size_t count, size_t i) {
+    for (size_t k = 0; i == 0 && k < count && k < 2 * AHEAD; k++)
+        prefetch(table_edge(in, batch[k]));
+    for (size_t k = 0; i == 0 && k < count && k < AHEAD; k++) fetch_range(in, batch[k]);
+    if (i + 2 * AHEAD < count) prefetch(&table_edge(in, batch[i + 2 * AHEAD])->type + 2);
+    if (i + AHEAD < count) fetch_range(in, batch[i + AHEAD]);
+}
+
+/* Copies of what each pointer needs, since a store through `bytes` might change the originals. */
 typedef struct gathering {
-    const table *table;
+    const edge *edges, *end;
+    const uint32_t *first_links;
     const space *space;
+    extent first_extent;
     span wanted;
     char *bytes;
-    search ranges;
-    order_cursor link;
 } gathering;
 
 /* A pointer may straddle either end of the span. */
 static inline void patch(const gathering *job, const edge *link, size_t holder_offset) {
     if (!edge_is_relocated(link)) return;
-    const char *address = space_address(job->space, edge_offset(link));
+    const size_t offset = edge_offset(link);
+    const char *address = offset < job->first_extent.size ? job->first_extent.memory + offset
+                                                          : space_address(job->space, offset);
     const size_t at = holder_offset + (size_t)link->slot - job->wanted.offset;
     if (at < job->wanted.size && job->wanted.size - at >= sizeof address) {
         memcpy(job->bytes + at, &address, sizeof address);
         return;
     }
     for (size_t byte = 0; byte < sizeof address; byte++)
-        if (at + byte < job->wanted.size) job->bytes[at + byte] = ((const char *)&address)[byte];
+        if (at + byte < job->wanted.size)
+            job->bytes[at + byte] = (char)((uintptr_t)address >> 8 * byte);
 }
 
-static inline void patch_links(gathering *job, size_t index) {
-    const table *from = job->table;
-    const edge *holder = table_edge(from, index);
-    const piece own = piece_of(holder, job->wanted);
-    if (!edge_is_holder(holder) || own.size == 0) return;
-    if (holder->type->kind == UM_KIND_TAIL) index = holder->parent;
-    const size_t start = edge_offset(table_edge(from, index));
+static inline void patch_links(const gathering *job, size_t index, piece own, const order *links,
+                               order_cursor *at) {
+    if (job->edges[index].type->kind == UM_KIND_TAIL) index = job->edges[index].parent;
+    const size_t start = edge_offset(&job->edges[index]);
     const size_t first = own.offset - start;
-    const edge *const end = table_edge(from, from->graph.edges.count);
-    if (first == 0 && from->first_links.at[index] != 0) {
-        if (from->first_links.at[index] == NO_EDGE) return;
-        for (const edge *link = table_edge(from, from->first_links.at[index]);
-             link < end && link->parent == index && link->slot < own.size && link->type; link++)
+    if (first == 0 && job->first_links[index] != 0) {
+        if (job->first_links[index] == NO_EDGE) return;
+        for (const edge *link = &job->edges[job->first_links[index]];
+             link < job->end && link->parent == index && link->slot < own.size && link->type;
+             link++)
             patch(job, link, start);
         return;
     }
-    const order *links = &from->by_parent;
-    order_seek_link(links, index, first < sizeof(void *) ? 0 : first - sizeof(void *) + 1,
-                    &job->link);
-    for (size_t i; (i = order_edge(links, job->link)) != NO_EDGE; order_step(links, &job->link)) {
-        const edge *link = table_edge(from, i);
+    order_seek_link(links, index, first < sizeof(void *) ? 0 : first - sizeof(void *) + 1, at);
+    for (size_t i; (i = order_edge(links, *at)) != NO_EDGE; order_step(links, at)) {
+        const edge *link = &job->edges[i];
         if (link->parent != index || link->slot >= first + own.size) break;
         patch(job, link, start);
     }
 }
 
-/* Ranges may overlap, so no pointer is patched until all are copied. */
-static void gather(gathering *job, span wanted, char *bytes) {
-    const table *from = job->table;
+/* Where ranges may overlap, no pointer is patched until all are copied. */
+static void gather(const table *from, const space *in, search *ranges, span wanted, char *bytes) {
+    const edge *edges = from->graph.edges.at;
+    const gathering job = {
+        edges, edges + from->graph.edges.count, from->first_links.at, in, *in->extents.at, wanted,
+        bytes};
+    order_cursor link = {0};
     bool is_blank = true;
-    bool has_holders = false;
-    const uint32_t *batch = NULL;
-    search_for(&job->ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
-    for (size_t count; (count = search_batch(&job->ranges, &batch)) > 0;) {
-        for (size_t i = 0; i < count; i++) {
-            look_ahead(from, batch, count, i);
-            const edge *each = table_edge(from, batch[i]);
-            const piece own = piece_of(each, wanted);
-            if (own.size == 0) continue;
-            if (is_blank && own.size < wanted.size) memset(bytes, 0, wanted.size);
-            is_blank = false;
-            copy_bytes(bytes + (own.offset - wanted.offset), own.host, own.size);
-            has_holders |= edge_is_holder(each);
+    for (int pass = 0, last = from->has_overlaps; pass <= last; pass++) {
+        const uint32_t *batch = NULL;
+        bool has_holders = false;
+        search_for(ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
+        for (size_t count; (count = search_batch(ranges, &batch)) > 0;) {
+            for (size_t i = 0; i < count; i++) {
+                if (pass == 0) look_ahead(from, batch, count, i);
+                const edge *each = &edges[batch[i]];
+                const piece own = piece_of(each, wanted);
+                if (own.size == 0) continue;
+                if (is_blank && own.size < wanted.size) memset(bytes, 0, wanted.size);
+                is_blank = false;
+                if (pass == 0) copy_bytes(bytes + (own.offset - wanted.offset), own.host, own.size);
+                if (!edge_is_holder(each)) continue;
+                has_holders = true;
+                if (pass == last) patch_links(&job, batch[i], own, &from->by_parent, &link);
+            }
         }
+        if (!has_holders) break;
     }
     if (is_blank) memset(bytes, 0, wanted.size);
-    if (!has_holders) return;
-    job->wanted = wanted;
-    job->bytes = bytes;
-    search_for(&job->ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
-    for (size_t count; (count = search_batch(&job->ranges, &batch)) > 0;) {
-        for (size_t i = 0; i < count; i++) {
-            const size_t coming =
-                i + AHEAD < count ? from->first_links.at[batch[i + AHEAD]] : NO_EDGE;
-            if (coming != NO_EDGE) __builtin_prefetch(&table_edge(from, coming)->type + 2);
-            patch_links(job, batch[i]);
-        }
-    }
 }
 
 void table_gather(const table *from, const space *in, span wanted, char *bytes) {
-    gather(&(gathering){.table = from, .space = in}, wanted, bytes);
+    gather(from, in, &(search){0}, wanted, bytes);
 }
 
 void table_gather_past_caches(const table *from, const space *in, span wanted, char *bytes) {
-    gathering job = {.table = from, .space = in};
-    search_for(&job.ranges, &from->by_offset, wanted.offset, 0, FIND_RANGES);
-    const size_t first = search_next(&job.ranges);
+    search ranges = {0};
+    search_for(&ranges, &from->by_offset, wanted.offset, 0, FIND_RANGES);
+    const size_t first = search_next(&ranges);
     if (first != NO_EDGE && piece_of(table_edge(from, first), wanted).size == wanted.size) {
-        gather(&job, wanted, bytes);
+        gather(from, in, &ranges, wanted, bytes);
         return;
     }
     _Alignas(64) char buffer[BUFFER_SIZE];
     for (size_t at = 0; at < wanted.size; at += BUFFER_SIZE) {
-        gather(&job, (span){wanted.offset + at, BUFFER_SIZE}, buffer);
+        gather(from, in, &ranges, (span){wanted.offset + at, BUFFER_SIZE}, buffer);
         copy_past_caches(bytes + at, buffer, BUFFER_SIZE);
     }
 }

@@ -7,16 +7,18 @@
 #include "base/error.h"
 #include "base/threads.h"
 
-enum { CLASS_SHIFT = 59, FILLED_EDGES = PAGE_EDGES * 7 / 8 };
+enum { CLASS_SHIFT = 59, FILLED_EDGES = PAGE_EDGES * 7 / 8, SMALL_RANGE = 4095 };
 
-static inline unsigned class_of_size(size_t size) {
+/* Copies go through an image by offset, which is quickest if all small ranges come in one row. */
+static inline unsigned class_of_size(order_kind kind, size_t size) {
+    if (kind == BY_OFFSET) size |= SMALL_RANGE;
     return FIRST_SIZE_CLASS + (size ? (67 - (unsigned)__builtin_clzl(size)) / 4 : 0);
 }
 
 static inline unsigned class_of(order_kind kind, const edge *of) {
     if (kind == BY_PARENT) return 0;
     if (kind == BY_OFFSET || !(of->flags & EDGE_INSIDE || of->type->kind == UM_KIND_VIEW))
-        return class_of_size(of->room);
+        return class_of_size(kind, of->room);
     return of->type->flags & UM_IS_UNREAD ? CLASS_DEPENDENT : CLASS_READ_THROUGH;
 }
 
@@ -119,6 +121,9 @@ size_t search_batch(search *state, const uint32_t **edges) {
         const size_t first = state->at.at;
         size_t end = first;
         size_t beyond = page->count;
+        if (state->last - state->first > SMALL_RANGE &&
+            !is_past(state, page->edges[beyond - 1], wanted))
+            end = beyond;
         for (size_t step = 1; end < beyond; step *= 4) {
             const size_t probe = end + (step <= (beyond - end) / 2 ? step - 1 : (beyond - end) / 2);
             if (is_past(state, page->edges[probe], wanted))
@@ -239,7 +244,7 @@ static um_status classify_slice(void *shared, size_t slice) {
             if (tie_end - each > 1) qsort(each, (size_t)(tie_end - each), sizeof *each, by_number);
         }
         size_t size = each->size;
-        unsigned found = in->kind == BY_PARENT ? 0 : class_of_size(size);
+        unsigned found = in->kind == BY_PARENT ? 0 : class_of_size(in->kind, size);
         if (in->kind != BY_PARENT && (size == 0 || job->has_inside)) {
             const edge *of = &in->graph->edges.at[each->edge];
             found =

@@ -122,6 +122,7 @@ static bool mark_inside(table *in, range_list *list) {
     const graph *of = &in->graph;
     const size_t count = list->count;
     if (!ranges_touch(of, list, RANGE_SIMPLE)) return false;
+    in->has_overlaps = true;
     range farthest = {0};
     size_t end = 0;
     list->count = 0;
@@ -148,10 +149,14 @@ static bool mark_inside(table *in, range_list *list) {
 
 static void mark_inside_kept(const revision *change, edge *added) {
     search around = {0};
-    search_for(&around, &change->old->by_offset, edge_offset(added), 0, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
-        if (revision_keeps(change, i) && stands_for(change->old, table_edge(change->old, i), added))
-            added->flags |= EDGE_INSIDE;
+    search_for(&around, &change->old->by_offset, edge_offset(added), added->room, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *kept = table_edge(change->old, i);
+        if (!revision_keeps(change, i)) continue;
+        if (stands_for(change->old, kept, added)) added->flags |= EDGE_INSIDE;
+        change->old->has_overlaps |= edge_offset(kept) < edge_offset(added) + added->room &&
+                                     edge_offset(added) < edge_offset(kept) + kept->room;
+    }
 }
 
 /* ---- Revisions ---- */
@@ -190,7 +195,9 @@ static um_status fill_orders(revision *change, range_list *list, bool has_inside
     linking job = {made, list, threads_slice(made->graph.edges.count)};
     threads_run_slices(link_slice, &job, job.slices);
     if (!is_kept) return UM_OK;
-    TRY(ranges_of(&made->graph, 0, DEPENDENTS_BY_ADDRESS, list));
+    list->count = 0;
+    if (has_inside || change->ranges.count < made->graph.edges.count)
+        TRY(ranges_of(&made->graph, 0, DEPENDENTS_BY_ADDRESS, list));
     TRY(order_fill(&made->by_host, &change->ranges, has_inside, list));
     VECTOR_FIT(made->graph.edges);
     return VECTOR_ZEROS(made->fates, made->graph.edges.count);
@@ -290,7 +297,9 @@ static bool overlaps_alike(const table *in, const order *by, const edge *own, ui
         const uintptr_t at = by->kind == BY_HOST ? (uintptr_t)other->target : edge_offset(other);
         is_held |= at <= start && start + own->room <= at + other->room;
         if (at < start + own->room && start < at + other->room && own->room > 0 &&
-            other->room > 0 && edge_shift(other) != edge_shift(own))
+            other->room > 0 && other != own &&
+            (edge_shift(other) != edge_shift(own) ||
+             !(in->has_overlaps || own->flags & EDGE_INSIDE)))
             return false;
     }
     return is_held;

@@ -6,7 +6,7 @@
  *  2. Each order is sorted, and holds just the edges that belong in it.
  *  3. Ranges overlap in the image just as they do on the host, and lie within an extent.
  *  4. A range that is EDGE_INSIDE lies within one that is not.
- *  5. A window's flags tell at least what lies in it. */
+ *  5. A window's flags tell at least what lies in it, and has_overlaps is set if any do. */
 #ifndef UM_IMAGE_TABLE_H
 #define UM_IMAGE_TABLE_H
 
@@ -42,6 +42,7 @@ typedef struct table {
     VECTOR(uint8_t) fates;
     VECTOR(uint8_t) windows;
     size_t retired_count;
+    bool has_overlaps; /* false only if no two ranges in by_offset do */
 } table;
 
 /* The edges that a call adds to a table, and those that it takes out. Starts zeroed. */

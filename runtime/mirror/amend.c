@@ -121,12 +121,12 @@ static um_status adopt_orphans(survey *state, size_t lost, bool is_final, bool *
         size_t twin = NO_EDGE;
         TRY(needs_scan(state, i, &needs, &twin));
         if (!needs) continue;
-        const bool needs_frames = state->has_rival_frames && item->flags & UM_LOOKS_ABOVE;
+        const bool needs_frames = state->turns.has_rival_frames && item->flags & UM_LOOKS_ABOVE;
         if (is_final || needs_frames || other->flags & EDGE_SCANNED)
             return graph_fail(&in->graph, i, UM_ERROR_STALE,
                               "leads to objects whose other pointer the part has lost; push all");
         TRY(renew(state, i, FATE_DOUBTED));
-        TRY(make_holder(state, in->graph.edges.count - 1, twin, state->sole_frame));
+        TRY(make_holder(state, in->graph.edges.count - 1, twin, state->turns.sole_frame));
         *has_adopted = true;
     }
     return UM_OK;
@@ -175,7 +175,7 @@ um_status amend_follow(survey *state, um_status (*catch_up)(survey *state)) {
 
     /* Only a walk of all can tell whether the parents of a shared object agree. */
     of->shares_under_up |= shared_under_up != NO_EDGE;
-    if (!state->has_rival_frames || change->kin.count + change->gone.count == 0) return UM_OK;
+    if (!state->turns.has_rival_frames || change->kin.count + change->gone.count == 0) return UM_OK;
     if (shared_under_up != NO_EDGE)
         return graph_fail(of, shared_under_up, UM_ERROR_STALE,
                           "now shares an object that UM_UP measures; push all");

@@ -81,7 +81,7 @@ static um_status arrive(part *state, const char *slot, const frame *frames) {
     if (all->shadow && type_is(own.type, KINDS_SENTINEL) &&
         (!scan_sentinel(&walk->scan, own.type, items, own.live, &size) || size.live != own.live))
         return UM_ERROR_STALE;
-    survey_note_frames(all, frames);
+    turns_note_frames(&all->turns, frames);
     if (!edge_is_holder(&own) || !(own.type->element->flags & UM_HAS_LINKS)) return UM_OK;
     TRY(doubt_below(state, goal));
 

@@ -27,7 +27,6 @@ static void commit(void *shared) {
     revision *change = job->places.change;
     if (change->next == change->old) revision_commit(change);
     of->table = change->next;
-
     of->is_torn = job->is_committed = true;
     assert(mirror_is_valid(of));
 }
@@ -67,7 +66,6 @@ static size_t window_size(size_t bulk) {
 
 static um_status upload_revision(session *call, revision *change, const part *chosen) {
     mirror *of = call->mirror;
-
     const bool has_views = of->type->flags & UM_REACHES_VIEW;
     pushing job = {.call = call,
                    .places = {.change = change,
@@ -85,7 +83,6 @@ static um_status upload_revision(session *call, revision *change, const part *ch
         mirror_drop_unused_extents(of, job.is_committed ? SPARE_EXTENT : 0);
     if (job.is_committed && job.places.has_swept && change->next == change->old)
         table_refresh_windows(of->table);
-
     return status;
 }
 

@@ -219,7 +219,6 @@ um_status mirror_create(request *asked, session_fn *fill) {
     if (!fresh) return fail_no_memory();
     place where;
     place_in_um(root, &where);
-
     *fresh =
         (mirror){.record.head = {release_mirror, request_count(options, type, root)},
                  .record.find_room = find_room,

@@ -136,10 +136,12 @@ static inline bool take_link(shadow *copy, const edge *link) {
         if (now != space_address(copy->route->space, edge_offset(link)) &&
             (now != inside || inside == link->target))
             return false;
-        if (word)
+        if (word) {
             __atomic_store_n(word, inside, __ATOMIC_RELAXED);
-        else
-            memcpy(slot, &inside, WORD);
+            __atomic_store_n(&copy->holes.at[position / 8], UINT8_MAX, __ATOMIC_RELAXED);
+            return true;
+        }
+        memcpy(slot, &inside, WORD);
     }
     shadow_mark(copy, position, link->type->size, true);
     return true;

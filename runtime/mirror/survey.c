@@ -2,13 +2,7 @@
 
 #include "walk/crew.h"
 
-enum {
-    TURN_PLACES = 3,
-    TURN_WORK = 512,
-    WIDE_WORK = 4 * TURN_WORK,
-    PREFETCH_DISTANCE = 16,
-    HOST_PAGE_SHIFT = 21
-};
+enum { WIDE_WORK = 2 * TURN_WORK, PREFETCH_DISTANCE = 16, HOST_PAGE_SHIFT = 21 };
 
 /* A thread's answer for an element that the leader must look at. It never reaches the user. */
 static const um_status differs = UM_ERROR_STALE;
@@ -33,57 +27,32 @@ um_status survey_refuse(const survey *state, size_t index) {
 
 /* ---- Turns ---- */
 
-void survey_note_frames(survey *state, const frame *frames) {
-    if (!frames) return;
-    if (!state->sole_frame) state->sole_frame = frames;
-    state->has_rival_frames |= frames->outer || frames->address != state->sole_frame->address;
-}
-
-static um_status add_turn(survey *state, turn added) {
-    if (added.work == 0) return UM_OK;
-    state->waiting_work += added.work;
-    survey_note_frames(state, added.frames);
-    /* Or turns would get ever shorter from level to level. */
-    turn *last =
-        state->turns.count > state->next_turn ? &state->turns.at[state->turns.count - 1] : NULL;
-    if (last && last->end == added.first && last->frames == added.frames &&
-        last->which.end + added.which.end == 0 && last->work + added.work < 3 * TURN_WORK / 2) {
-        last->end = added.end;
-        last->work += added.work;
-    } else {
-        VECTOR_PUSH(state->turns, added);
+/* In a tight loop, the cache misses of many holders overlap. */
+static void look_ahead(const survey *state, size_t first, size_t end, size_t limit) {
+    for (size_t i = first; i < end && i < limit; i++) {
+        const edge *coming = table_edge(survey_table(state), i);
+        if (coming->flags & EDGE_SCANNED) edge_prefetch(coming, survey_items(state, coming));
     }
-    return UM_OK;
 }
 
-/* The first few keep their order, and need no lock. */
-static um_status hand_over(surveyor *self) {
-    survey *all = self->all;
-    size_t next = 0;
-    for (; next < self->found_count && self->places_left > 0; next++, self->places_left--)
-        *self->place++ = self->found[next];
-    um_status status = UM_OK;
-    if (next < self->found_count) {
-        pthread_mutex_lock(&all->lock);
-        status = VECTOR_RESERVE(all->more_turns, all->more_turns.count + self->found_count);
-        while (status == UM_OK && next < self->found_count)
-            all->more_turns.at[all->more_turns.count++] = self->found[next++];
-        pthread_mutex_unlock(&all->lock);
-    }
-    self->found_count = 0;
-    return status;
-}
-
+/* A thread goes on with what it finds, unless that is much, or others have nothing to do. */
 static um_status end_run(surveyor *self) {
+    turn_queue *shared = &self->all->turns;
     const turn ended = self->run;
     self->run = (turn){0};
     if (ended.work == 0) return UM_OK;
-    if (is_leader(self)) return add_turn(self->all, ended);
-    self->found[self->found_count++] = ended;
-    return self->found_count < sizeof self->found / sizeof *self->found ? UM_OK : hand_over(self);
+    if (is_leader(self)) return turns_add(shared, ended);
+    if (self->own_count > 0 && turn_absorb(&self->own[self->own_count - 1], ended)) return UM_OK;
+    if (self->own_count == sizeof self->own / sizeof *self->own ||
+        (self->own_count > 0 && turns_are_wanted(shared))) {
+        TRY(turns_share(shared, self->own, self->own_count));
+        self->own_count = 0;
+    }
+    self->own[self->own_count++] = ended;
+    return UM_OK;
 }
 
-um_status survey_queue(surveyor *self, size_t index, const frame *frames) {
+inline um_status survey_queue(surveyor *self, size_t index, const frame *frames) {
     const elements all = graph_scanned(self->gpu.walk.graph, index);
     const size_t count = all.end - all.first;
     turn *run = &self->run;
@@ -91,6 +60,8 @@ um_status survey_queue(surveyor *self, size_t index, const frame *frames) {
         TRY(end_run(self));
         *run = (turn){.first = (uint32_t)index, .frames = frames};
     }
+    /* The next turn may be too short to look ahead in. */
+    if (run->work < PREFETCH_DISTANCE) look_ahead(self->all, index, index + 1, index + 1);
     run->end = (uint32_t)index + 1;
     run->work += count;
     for (size_t i = all.first; count > TURN_WORK && i < all.end; i += TURN_WORK) {
@@ -103,20 +74,12 @@ um_status survey_queue(surveyor *self, size_t index, const frame *frames) {
 
 /* ---- Links ---- */
 
-size_t survey_find(surveyor *self, const um_type *type, const char *slot) {
-    const walker *walk = &self->gpu.walk;
-    const revision *change = &self->all->change;
-    const size_t parent =
-        walk->holder < change->first ? walk->holder : change->kin.at[walk->holder - change->first];
-    const size_t offset = (size_t)(slot - walk->items);
-    const edge *known = walk_edge(walk, self->guess);
-    if (self->guess < change->first && known->type == type && known->parent == parent &&
-        known->slot == offset && parent != NO_EDGE)
-        return self->guess++;
-    const order *links = &change->old->by_parent;
+__attribute__((noinline)) static size_t seek_link(surveyor *self, const um_type *type,
+                                                  size_t parent, size_t offset) {
+    const order *links = &survey_table(self->all)->by_parent;
     order_seek_link(links, parent, offset, &self->link);
     for (size_t i; (i = order_edge(links, self->link)) != NO_EDGE; order_step(links, &self->link)) {
-        known = walk_edge(walk, i);
+        const edge *known = walk_edge(&self->gpu.walk, i);
         if (known->parent != parent || known->slot != offset) break;
         if (known->type != type) continue;
         self->guess = i + 1;
@@ -125,8 +88,21 @@ size_t survey_find(surveyor *self, const um_type *type, const char *slot) {
     return NO_EDGE;
 }
 
+__attribute__((always_inline)) inline size_t survey_find(surveyor *self, const um_type *type,
+                                                         const char *slot) {
+    const walker *walk = &self->gpu.walk;
+    const revision *change = &self->all->change;
+    const size_t parent =
+        walk->holder < change->first ? walk->holder : change->kin.at[walk->holder - change->first];
+    const size_t offset = (size_t)(slot - walk->items);
+    const edge *known = walk_edge(walk, self->guess);
+    const bool is_guessed = self->guess < change->first && known->type == type &&
+                            known->parent == parent && known->slot == offset && parent != NO_EDGE;
+    return is_guessed ? self->guess++ : seek_link(self, type, parent, offset);
+}
+
 /* As much as admitting it anew would find out. */
-static inline bool is_still_there(surveyor *self, const edge *of, const frame **frames) {
+static bool admits_again(surveyor *self, const edge *of, const frame **frames) {
     scanner *scan = &self->gpu.walk.scan;
     place where;
     if (of->flags & EDGE_IN_UM) {
@@ -136,21 +112,27 @@ static inline bool is_still_there(surveyor *self, const edge *of, const frame **
         return !where.copy || !where.copy->context.address ||
                scan_push_frame(scan, frames, 0, &where.copy->context) == UM_OK;
     }
-    const uintptr_t page = (uintptr_t)of->target >> HOST_PAGE_SHIFT;
-    if ((page == self->known_page && of->room < LONG_RANGE) || of->flags & EDGE_CLOSED ||
-        self->all->shadow)
-        return true;
+    if (of->flags & EDGE_CLOSED) return true;
     if (place_of(&scan->known, of->target, &where) != UM_OK) return false;
     if (where.kind != PLACE_HOST)
         return where.kind == PLACE_CUDA && place_is_readable(&where) && of->room <= where.room;
-    self->known_page = page;
+    const uintptr_t page = (uintptr_t)of->target >> HOST_PAGE_SHIFT;
+    self->known_pages[page % KNOWN_PAGES] = (uint32_t)page + 1;
     return of->room < LONG_RANGE ||
            (place_of(&scan->known, of->target + of->room - 1, &where) == UM_OK &&
             where.kind == PLACE_HOST);
 }
 
-static inline bool matches(surveyor *self, const edge *known, const char *slot, link_value link,
-                           const frame **frames) {
+static inline bool is_still_there(surveyor *self, const edge *of, const frame **frames) {
+    const uintptr_t page = (uintptr_t)of->target >> HOST_PAGE_SHIFT;
+    const bool is_known = self->all->shadow || (self->known_pages[page % KNOWN_PAGES] == page + 1 &&
+                                                of->room < LONG_RANGE);
+    return (is_known && !(of->flags & EDGE_IN_UM)) || admits_again(self, of, frames);
+}
+
+__attribute__((always_inline)) static inline bool matches(surveyor *self, const edge *known,
+                                                          const char *slot, link_value link,
+                                                          const frame **frames) {
     scanner *scan = &self->gpu.walk.scan;
     const um_type *type = known->type;
     const bool compares_target = !self->all->shadow || type_is(type, KINDS_OUTWARD);
@@ -184,8 +166,8 @@ static size_t first_difference(const survey *state, size_t expected, size_t adde
     return has_gone ? expected : added;
 }
 
-static um_status add_link(survey *state, const um_type *type, const char *slot, size_t replaced,
-                          size_t expected) {
+__attribute__((noinline)) static um_status
+add_link(survey *state, const um_type *type, const char *slot, size_t replaced, size_t expected) {
     walker *walk = &state->leader.gpu.walk;
     const size_t index = walk->graph->edges.count;
     if (state->shadow) return differs;
@@ -239,35 +221,27 @@ um_status survey_link(scanner *scan, const um_type *type, const char *slot) {
 
 static um_status leave_to_leader(survey *state, turn element) {
     if (state->shadow) return differs;
-    pthread_mutex_lock(&state->lock);
+    turns_lock(&state->turns);
     const um_status status = state->differing.count < state->budget
                                  ? VECTOR_RESERVE(state->differing, state->differing.count + 1)
                                  : differs;
     if (status == UM_OK) state->differing.at[state->differing.count++] = element;
-    pthread_mutex_unlock(&state->lock);
+    turns_unlock(&state->turns);
     return status;
-}
-
-/* In a tight loop, the cache misses of many holders overlap. */
-static void look_ahead(const survey *state, size_t first, size_t end, size_t limit) {
-    for (size_t i = first; i < end && i < limit; i++) {
-        const edge *coming = table_edge(survey_table(state), i);
-        if (!(coming->flags & EDGE_SCANNED)) continue;
-        __builtin_prefetch(survey_items(state, coming));
-        __builtin_prefetch(survey_items(state, coming) +
-                           (coming->live < 64 ? (size_t)coming->live - 1 : 63));
-    }
 }
 
 static um_status take_turn(surveyor *self, turn taken) {
     walker *walk = &self->gpu.walk;
     const survey *all = self->all;
+    const uint32_t *first_links = survey_table(all)->first_links.at;
     for (size_t i = taken.first; i < taken.end; i++) {
         if ((i - taken.first) % PREFETCH_DISTANCE == 0 && taken.end - taken.first > 1)
             look_ahead(all, i > taken.first ? i + PREFETCH_DISTANCE : i, i + 2 * PREFETCH_DISTANCE,
                        taken.end);
         const edge *holder = walk_edge(walk, i);
         if (!(holder->flags & EDGE_SCANNED)) continue;
+        const uint32_t first_link = i < all->change.first ? first_links[i] : 0;
+        if (first_link != 0 && first_link != NO_EDGE) self->guess = first_link;
         const char *items = survey_items(all, holder);
         const elements which = taken.which.end ? taken.which : graph_scanned(walk->graph, i);
         if (is_leader(self)) {
@@ -286,13 +260,21 @@ static um_status take_turn(surveyor *self, turn taken) {
     return end_run(self);
 }
 
-static um_status take_shared_turn(walker *member, void *job, size_t task) {
+static um_status take_shared_turns(walker *member, void *job, size_t task) {
+    (void)task;
     surveyor *self = (surveyor *)member;
     survey *all = job;
-    self->place = &all->shared_turns.at[task * TURN_PLACES];
-    self->places_left = TURN_PLACES;
-    TRY(take_turn(self, all->turns.at[all->next_turn + task]));
-    return self->found_count > 0 ? hand_over(self) : UM_OK;
+    while (turns_await(&all->turns, self->own)) {
+        um_status status = UM_OK;
+        for (self->own_count = 1; self->own_count > 0 && status == UM_OK;) {
+            const turn next = self->own[--self->own_count];
+            turns_note_frames(&all->turns, next.frames);
+            status = take_turn(self, next);
+        }
+        turns_finish(&all->turns, status);
+        TRY(status);
+    }
+    return UM_OK;
 }
 
 static int by_place(const void *a, const void *b) {
@@ -302,18 +284,9 @@ static int by_place(const void *a, const void *b) {
     return (x->which.first > y->which.first) - (x->which.first < y->which.first);
 }
 
-static um_status share_turns(survey *state, size_t wide) {
-    walker *walk = &state->leader.gpu.walk;
-    const size_t count = state->turns.count - state->next_turn;
-    TRY(VECTOR_ZEROS(state->shared_turns, count * TURN_PLACES));
-    if (!crew_run(walk, take_shared_turn, state, count, 2 * state->waiting_work / wide))
+static um_status share_turns(survey *state, size_t width) {
+    if (!crew_run(&state->leader.gpu.walk, take_shared_turns, state, width, width))
         return state->mode == SURVEY_CHECKS && !state->shadow ? fail_no_memory() : differs;
-    state->turns.count = state->next_turn = state->waiting_work = 0;
-    for (size_t i = 0; i < state->shared_turns.count; i++)
-        TRY(add_turn(state, state->shared_turns.at[i]));
-    for (size_t i = 0; i < state->more_turns.count; i++)
-        TRY(add_turn(state, state->more_turns.at[i]));
-    state->more_turns.count = 0;
     turn *differing = state->differing.at;
     if (differing) qsort(differing, state->differing.count, sizeof *differing, by_place);
     for (size_t i = 0; i < state->differing.count; i++)
@@ -325,21 +298,9 @@ static um_status share_turns(survey *state, size_t wide) {
 um_status survey_drain(survey *state) {
     const size_t wide = state->doubts_all ? crew_threshold(WIDE_WORK) : SIZE_MAX;
     TRY(end_run(&state->leader));
-    while (state->next_turn < state->turns.count) {
-        if (state->waiting_work >= wide) {
-            TRY(share_turns(state, wide));
-            continue;
-        }
-        const turn next = state->turns.at[state->next_turn++];
-        state->waiting_work -= next.work;
-        if (2 * state->next_turn >= state->turns.count) {
-            const size_t left = state->turns.count - state->next_turn;
-            state->turns.count = 0;
-            VECTOR_CLOSE_UP(state->turns, state->next_turn, left);
-            state->next_turn = 0;
-        }
-        TRY(take_turn(&state->leader, next));
-    }
+    while (state->turns.work > 0)
+        TRY(state->turns.work >= wide ? share_turns(state, 1 + state->change.first / wide)
+                                      : take_turn(&state->leader, turns_take(&state->turns)));
     return UM_OK;
 }
 
@@ -406,8 +367,7 @@ void survey_begin(survey *state, const session *call, survey_mode mode, const sh
     state->shadow = copy;
     state->met_fate = FATE_KEPT;
     state->budget = SIZE_MAX;
-    pthread_mutex_init(&state->lock, NULL);
-    VECTOR_ON(state->turns, state->few_turns);
+    VECTOR_ON(state->turns.waiting, state->turns.few);
     state->leader.all = state;
     state->leader.guess = 1;
 
@@ -433,13 +393,10 @@ void survey_end(survey *state) {
     survey_table(state)->graph.edges.count = state->change.first;
     survey_forget_fates(state);
     walk_end(&state->leader.gpu.walk);
-    pthread_mutex_destroy(&state->lock);
     revision_release(&state->change);
     VECTOR_RELEASE(state->touched);
     VECTOR_RELEASE(state->met);
-    VECTOR_RELEASE(state->turns);
-    VECTOR_RELEASE(state->shared_turns);
-    VECTOR_RELEASE(state->more_turns);
+    VECTOR_RELEASE(state->turns.waiting);
     VECTOR_RELEASE(state->differing);
     VECTOR_RELEASE(state->newcomers);
 }

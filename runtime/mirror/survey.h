@@ -1,12 +1,11 @@
 /* Scans a mirrored graph again, and holds each link against the table. It reads no object before
  * the pointer to it is confirmed, so it never touches memory that has left the graph. Threads share
- * the wide levels, and leave each element that differs to the leader. */
+ * a wide graph, and leave each element that differs to the leader. */
 #ifndef UM_MIRROR_SURVEY_H
 #define UM_MIRROR_SURVEY_H
 
-#include <pthread.h>
-
 #include "mirror/shadow.h"
+#include "mirror/turns.h"
 #include "walk/admit.h"
 
 typedef enum survey_mode {
@@ -14,15 +13,9 @@ typedef enum survey_mode {
     SURVEY_CHECKS  /* it fails with UM_ERROR_STALE, and the survey's complaint */
 } survey_mode;
 
-/* Holders with numbers in a row, whose elements are to be scanned. */
-typedef struct turn {
-    uint32_t first, end;
-    size_t work;
-    elements which; /* of a single holder; if empty, all that each one has scanned */
-    const frame *frames;
-} turn;
-
 typedef struct survey survey;
+
+enum { KNOWN_PAGES = 128 };
 
 /* One thread's state. */
 typedef struct surveyor {
@@ -30,12 +23,10 @@ typedef struct surveyor {
     survey *all;
     size_t guess; /* the edge that is likely to be met next */
     order_cursor link;
-    uintptr_t known_page; /* of host memory */
-    turn run;
-    turn found[16];
-    size_t found_count;
-    turn *place; /* in shared_turns, for the current task */
-    size_t places_left;
+    turn run; /* that is being found */
+    turn own[8];
+    size_t own_count;
+    uint32_t known_pages[KNOWN_PAGES]; /* of host memory */
 } surveyor;
 
 /* An added edge whose elements may need scanning, and the old edge at its slot or NO_EDGE. */
@@ -57,14 +48,9 @@ struct survey {
     bool is_part, doubts_all;
     VECTOR(uint32_t) touched, met;
 
-    VECTOR(turn) turns;
-    VECTOR(turn) shared_turns, more_turns, differing; /* that threads have found */
-    size_t next_turn, waiting_work;
-    pthread_mutex_t lock; /* for more_turns and differing */
+    turn_queue turns;
+    VECTOR(turn) differing; /* elements that threads leave to the leader; under the queue's lock */
     VECTOR(newcomer) newcomers;
-    const frame *sole_frame; /* the only one that was seen, unless has_rival_frames */
-    bool has_rival_frames;
-    turn few_turns[4];
 };
 
 /* What a mirror's graph may hold. */
@@ -105,7 +91,6 @@ bool survey_matches(surveyor *self, size_t index, const char *slot, const frame 
 um_status survey_root(survey *state, const frame **frames);
 
 um_status survey_refuse(const survey *state, size_t index);
-void survey_note_frames(survey *state, const frame *frames);
 
 /* Has the elements of a holder scanned by survey_drain, which goes on to all that they lead to. */
 um_status survey_queue(surveyor *self, size_t index, const frame *frames);

@@ -332,7 +332,6 @@ static um_status follow_dead_pointers(translator *job) {
 static um_status retire_rooms(translator *job, size_t *freed) {
     for (size_t i = 0; i < job->uses.count; i++) {
         edge room = *table_edge(job->old, job->origins.at[i].edge);
-
         if (job->uses.at[i] == ROOM_TAKEN || room.room == 0) continue;
         if (job->uses.at[i] == ROOM_UNUSED && !job->shadow->fills_from_host) {
             *freed += room.room;

@@ -57,6 +57,18 @@ typedef struct graph {
     size_t skipped;       /* elements of an array before the root, which paths count */
 } graph;
 
+/* GCC drops a call that does nothing but __builtin_prefetch. */
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
+/* The first and the last of a few cache lines of its elements, which lie at `items`. */
+static inline void edge_prefetch(const edge *of, const char *items) {
+    prefetch(items);
+    prefetch(items + (of->live < 128 ? (size_t)of->live - 1 : 64));
+}
+
 /* Where the target lies in an image. */
 static inline size_t edge_offset(const edge *of) {
     return (size_t)of->offset_high << 24 | of->offset_low;

@@ -218,9 +218,6 @@ void walk_prefetch(const walker *walk, size_t first, size_t end) {
     const edge *edges = walk->graph->edges.at;
     for (const edge *coming = edges + first; coming < edges + end; coming++)
         if (!(coming->flags & EDGE_ADMITTED)) block_prefetch(coming->target);
-    for (const edge *coming = edges + first; coming < edges + end; coming++) {
-        if (!walk_will_scan(walk, coming) || coming->live == 0) continue;
-        __builtin_prefetch(coming->target);
-        __builtin_prefetch(coming->target + (coming->live < 64 ? (size_t)coming->live - 1 : 63));
-    }
+    for (const edge *coming = edges + first; coming < edges + end; coming++)
+        if (walk_will_scan(walk, coming) && coming->live > 0) edge_prefetch(coming, coming->target);
 }
