@@ -118,8 +118,8 @@ UM_API size_t um_report_leaks(FILE *stream);
 /* ---- Mirrors ---- */
 
 /* T *um_mirror(T *root, ...): copies any host graph to device memory, and returns the root's device
- * address. Takes .count, .context and .stream. Without .stream, this call and the next two follow
- * all earlier launches and are complete when they return. */
+ * address. Takes .count, .context, .stream and .dense. Without .stream, this call and the next two
+ * follow all earlier launches and are complete when they return. */
 #define um_mirror(...) UM_COPY_(um_impl_mirror, __VA_ARGS__)
 
 /* um_status um_push(m, ...): overwrites the device side, following changed pointers and lengths. A

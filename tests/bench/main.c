@@ -33,7 +33,7 @@ static const bench_case cases[] = {
     {"check", case_check, "um_check of a million objects, against a recursive visit"},
     {"scaling", case_scaling, "time per node at ten times the size, for each call that walks"},
     {"records", case_records, "memory that um keeps for each object"},
-    {"plan", case_plan, "memory that a mirror keeps for each range"},
+    {"table", case_table, "memory that a mirror keeps for each range"},
     {"stages", WITH_CUDA(case_stages), "pinned memory that copies go through"},
     {"steady", case_steady, "growth of a loop of um_new and um_delete"}};
 

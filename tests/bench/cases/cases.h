@@ -23,7 +23,7 @@ void case_new(void);
 void case_threads(void);
 void case_scaling(void);
 void case_records(void);
-void case_plan(void);
+void case_table(void);
 void case_steady(void);
 
 /* Only in a build with CUDA. */

@@ -24,7 +24,7 @@ void case_records(void) {
 }
 
 /* The first mirror also pays for what all of them share: stages, threads and scratch space. */
-void case_plan(void) {
+void case_table(void) {
     enum { MIRRORS = 4 };
     tree host = tree_make(tree_nodes());
     Node *mirrors[1 + MIRRORS];
@@ -41,7 +41,7 @@ void case_plan(void) {
         REQUIRE_OK(um_delete(mirrors[i]));
     }
     const double copy_on_host = bench_has_gpu() ? 0 : sizeof(Node);
-    report_amount("A mirror's plan, for each range", each - copy_on_host, "bytes", 64);
+    report_amount("A mirror's table, for each range", each - copy_on_host, "bytes", 64);
     tree_free(&host);
 }
 
