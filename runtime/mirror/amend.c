@@ -220,7 +220,7 @@ static um_status renew_around(survey *state, const edge *of, bool is_gone) {
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const fate given = fate_beside(state, i, &around, is_gone);
         edge *other = table_edge(in, i);
-        if (given < FATE_DOUBTED && edge_has_range(other) && other->room == 0 && !is_gone)
+        if (given < FATE_DOUBTED && edge_has_range(other) && other->room == 0 && of->room > 0)
             other->flags |= EDGE_UNPLACED;
         if (given == *survey_fate(state, i)) continue;
         TRY(given == FATE_DROPPED ? set_fate(state, i, given) : renew(state, i, given));

@@ -285,6 +285,10 @@ static um_status turn_to_host(translator *job) {
             if (edge_has_range(each)) each->flags |= where.origin->flags & EDGE_UNPLACED;
             const bool takes_all = edge_has_range(each) && each->room == where.origin->room;
             TRY(use_room(job, where.index, takes_all ? ROOM_TAKEN : ROOM_POINTED_INTO));
+            /* An empty pointer at the end of a room points into that too. */
+            const span *own = &job->rooms.spans.at[where.index];
+            if (own->size == 0 && where.index > 0 && own[-1].offset + own[-1].size == own->offset)
+                TRY(use_room(job, where.index - 1, ROOM_POINTED_INTO));
         }
         edge_set_offset(each, where.offset);
         if (each > found->edges.at && edge_is_relocated(each)) {

@@ -82,6 +82,15 @@ TidyTest(placement, an_array_whose_address_was_asked_for_stays_when_another_come
     ASSERT_OK(um_delete(mirror));
 }
 
+static Row row_on_device(Table *mirror, int index) {
+    Row *copy = ASSERT_MADE(um_new(Row));
+    RUN(copy_ints, sizeof(Row) / sizeof(int), (int *)copy, (int *)&um_by_value(mirror).rows[index]);
+    const Row found = *copy;
+    *copy = (Row){0};
+    ASSERT_OK(um_delete(copy));
+    return found;
+}
+
 TidyTest(placement, an_empty_pointer_joins_a_range_that_comes_to_lie_around_it) {
     for (int round = 0; round < 2; round++) {
         int *v = ints(4);
@@ -89,11 +98,28 @@ TidyTest(placement, an_empty_pointer_joins_a_range_that_comes_to_lie_around_it) 
         Table *mirror = ASSERT_MADE(um_mirror(&table));
         table.rows[1] = (Row){4, v};
         ASSERT_OK(round ? um_push(mirror) : um_push_part(mirror, table.rows, 2));
-        Row *copy = ASSERT_MADE(um_new_array(Row, 2));
-        RUN(copy_ints, 2 * sizeof(Row) / sizeof(int), (int *)copy, (int *)um_by_value(mirror).rows);
-        cr_assert_eq(copy[0].v, copy[1].v + 1);
-        copy[0] = copy[1] = (Row){0};
-        ASSERT_OK(um_delete(copy));
+        cr_assert_eq(row_on_device(mirror, 0).v, row_on_device(mirror, 1).v + 1);
+        ASSERT_OK(um_delete(mirror));
+    }
+}
+
+TidyTest(placement, an_empty_pointer_at_the_end_of_a_range_that_goes_joins_the_next) {
+    for (int has_part = 0; has_part < 2; has_part++) {
+        int *v = ints(4000);
+        Table table = {.n = 3, .rows = (Row[]){{4, v}, {0, v + 4}, {0, NULL}}};
+        Table *mirror = ASSERT_MADE(um_mirror(&table));
+        ASSERT_MADE(um_device_address(mirror, v));
+        table.rows[2] = (Row){3000, v + 4};
+        ASSERT_OK(um_push(mirror));
+        cr_assert_neq(row_on_device(mirror, 1).v, row_on_device(mirror, 2).v);
+        RUN(set_row_data, 1, mirror, 0, NULL);
+        ASSERT_OK(um_pull(mirror));
+        if (has_part) {
+            table.rows[0] = (Row){2, v + 1};
+            ASSERT_OK(um_push_part(mirror, table.rows, 1));
+        }
+        ASSERT_OK(um_push(mirror));
+        cr_assert_eq(row_on_device(mirror, 1).v, row_on_device(mirror, 2).v);
         ASSERT_OK(um_delete(mirror));
     }
 }
