@@ -221,17 +221,18 @@ um_status anchor_ranges(placement *state) {
         TRY(anchor_segment(state, &next, TOUCHING));
         i = next.end;
     }
-    for (const range *each = state->points.at; each < state->points.at + state->points.count;
-         each++)
-        if (edge_has_range(table_edge(change->next, each->edge)))
-            TRY(anchor_empty(state, table_edge(change->next, each->edge)));
+    for (size_t i = 0; i < state->points.count; i++) {
+        edge *point = table_edge(change->next, state->points.at[i].edge);
+        if (edge_has_range(point)) TRY(anchor_empty(state, point));
+    }
 
     /* Claims may nest, and a search looks only at the last that starts before an offset. */
     range_list *claims = &state->claims;
     TRY(ranges_sort(claims));
-    for (range *each = claims->at + 1; claims->count > 0 && each < claims->at + claims->count;
-         each++)
+    for (size_t i = 1; i < claims->count; i++) {
+        range *each = &claims->at[i];
         if (each[-1].key + each[-1].length > each->key + each->length)
             each->length = each[-1].key + each[-1].length - each->key;
+    }
     return UM_OK;
 }

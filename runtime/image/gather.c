@@ -44,6 +44,15 @@ static inline piece piece_of(const edge *range, span within) {
     return (piece){first, end > first ? end - first : 0, (char *)range->target + (first - offset)};
 }
 
+/* Takes from a piece what the pieces just before it have covered, and adds the rest to that. */
+static inline piece piece_beyond(piece own, span *covered) {
+    if (own.offset - covered->offset >= covered->size) *covered = (span){own.offset, 0};
+    size_t known = covered->offset + covered->size - own.offset;
+    if (known > own.size) known = own.size;
+    covered->size += own.size - known;
+    return (piece){own.offset + known, own.size - known, own.host + known};
+}
+
 static inline void fetch_range(const table *in, size_t index) {
     const edge *coming = table_edge(in, index);
     if (coming->live > 0) edge_prefetch(coming, coming->target);
@@ -114,6 +123,7 @@ static void gather(const table *from, const space *in, search *ranges, span want
         edges, edges + from->graph.edges.count, from->first_links.at, in, *in->extents.at, wanted,
         bytes};
     order_cursor link = {0};
+    span covered = {0};
     bool is_blank = true;
     for (int pass = 0, last = from->has_overlaps; pass <= last; pass++) {
         const uint32_t *batch = NULL;
@@ -127,7 +137,10 @@ static void gather(const table *from, const space *in, search *ranges, span want
                 if (own.size == 0) continue;
                 if (is_blank && own.size < wanted.size) memset(bytes, 0, wanted.size);
                 is_blank = false;
-                if (pass == 0) copy_bytes(bytes + (own.offset - wanted.offset), own.host, own.size);
+                if (pass == 0) {
+                    const piece rest = last ? piece_beyond(own, &covered) : own;
+                    copy_bytes(bytes + (rest.offset - wanted.offset), rest.host, rest.size);
+                }
                 if (!edge_is_holder(each)) continue;
                 has_holders = true;
                 if (pass == last) patch_links(&job, batch[i], own, &from->by_parent, &link);
@@ -210,6 +223,7 @@ void table_scatter(const table *to, span given, const char *bytes, const uint8_t
     const size_t start = given.offset / 8 * 8;
     const size_t limit = (given.offset + given.size - start + 7) / 8;
     const uint32_t *batch = NULL;
+    span covered = {0};
     search ranges = {0};
     search_for(&ranges, &to->by_offset, given.offset, given.size - 1, FIND_RANGES);
     memory_tool_hush(true);
@@ -217,8 +231,9 @@ void table_scatter(const table *to, span given, const char *bytes, const uint8_t
         for (size_t i = 0; i < count; i++) {
             look_ahead(to, batch, count, i);
             const edge *each = table_edge(to, batch[i]);
-            const piece own = piece_of(each, given);
+            piece own = piece_of(each, given);
             if (own.size == 0 || !table_is_writable(to, each)) continue;
+            if (to->has_overlaps) own = piece_beyond(own, &covered);
             const char *from = bytes + (own.offset - given.offset);
             if (holes)
                 write_around_holes(own, from, holes, own.offset - start, limit);

@@ -105,9 +105,10 @@ static void append_zone(zoning *job, size_t zone) {
         all->size += part->size;
         if (part->align > all->align) all->align = part->align;
     }
-    for (const segment *each = state->groups.at; each < state->groups.at + state->groups.count;
-         each++)
+    for (size_t i = 0; i < state->groups.count; i++) {
+        const segment *each = &state->groups.at[i];
         if (!each->has_root && each->is_shape == (zone == ZONE_SHAPE)) place_group(state, each);
+    }
 }
 
 static void place_afresh(placement *state) {
@@ -127,8 +128,8 @@ static void place_afresh(placement *state) {
     }
     size_t bulk = 0;
     for (size_t i = 0; i < job.slices.count; i++) bulk += job.lineups[i][ZONE_BULK].size;
-    for (const segment *each = state->groups.at; each < state->groups.at + state->groups.count;
-         each++) {
+    for (size_t i = 0; i < state->groups.count; i++) {
+        const segment *each = &state->groups.at[i];
         if (each->has_root) place_group(state, each);
         if (!each->has_root && !each->is_shape) bulk += each->reach;
     }

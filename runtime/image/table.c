@@ -36,6 +36,35 @@ size_t table_head(const table *in, const edge *of) {
     return edge_is_retired(of) ? of->slot : (size_t)(graph_slot(&in->graph, of) - of->target);
 }
 
+object table_find_struct(const table *in, const char *address) {
+    object found = {0};
+    search around = {0};
+    search_for(&around, &in->by_host, (uintptr_t)address, 0, address ? FIND_RANGES : 0);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        const um_type *item = own->type->element;
+        const char *items = own->target + table_head(in, own);
+        if (item->kind != UM_KIND_STRUCT || address < items || address >= own->target + own->live ||
+            (found.type && found.type->size >= item->size))
+            continue;
+        const char *start = address - (size_t)(address - items) % element_size(item);
+        found = (object){item, start, (uintptr_t)start + edge_shift(own)};
+    }
+    return found;
+}
+
+bool table_view_crosses(const table *in, const edge *view) {
+    if (!view->type || view->type->kind != UM_KIND_VIEW || view->live + view->room == 0)
+        return false;
+    search around = {0};
+    search_for(&around, &in->by_host, edge_base(view), 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
+        if ((uintptr_t)view->target - (uintptr_t)table_edge(in, i)->target <=
+            table_edge(in, i)->room)
+            return false;
+    return true;
+}
+
 /* ---- Windows ---- */
 
 static unsigned live_flags(const table *in, const edge *of) {
@@ -273,10 +302,28 @@ void revision_commit(revision *change) {
         order_add(&of->by_host, numbers[i]);
         order_add(&of->by_offset, numbers[i]);
     }
+    for (size_t i = 0; of->lacks_crossings && i < change->kin.count; i++)
+        of->lacks_crossings = !table_view_crosses(of, table_edge(of, numbers[i]));
     while (of->fates.count < count) of->fates.at[of->fates.count++] = FATE_OUTSIDE;
     change->first = of->graph.edges.count = of->first_links.count = count;
     VECTOR_FIT(of->graph.edges);
     VECTOR_FIT(of->first_links);
+}
+
+um_status table_swap_links(table *in, size_t first, size_t second) {
+    TRY(order_reserve(&in->by_parent, 2));
+    const size_t both[] = {first, second};
+    const edge links[] = {*table_edge(in, second), *table_edge(in, first)};
+    for (size_t i = 0; i < 2; i++) {
+        order_remove(&in->by_parent, both[i]);
+        edge *own = table_edge(in, both[i]);
+        own->type = links[i].type;
+        own->parent = links[i].parent;
+        own->slot = links[i].slot;
+        in->first_links.at[own->parent] = 0;
+        order_add(&in->by_parent, both[i]);
+    }
+    return UM_OK;
 }
 
 void revision_release(revision *done) {

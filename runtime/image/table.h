@@ -42,7 +42,8 @@ typedef struct table {
     VECTOR(uint8_t) fates;
     VECTOR(uint8_t) windows;
     size_t retired_count;
-    bool has_overlaps; /* false only if no two ranges in by_offset do */
+    bool lacks_crossings; /* true only if no view is one that table_view_crosses */
+    bool has_overlaps;    /* false only if no two ranges in by_offset do */
 } table;
 
 /* The edges that a call adds to a table, and those that it takes out. Starts zeroed. */
@@ -75,6 +76,19 @@ static inline bool table_window_has(const table *in, size_t window, unsigned fla
 /* Where a range's elements start, from its target: for a tail, past the head of its struct. */
 size_t table_head(const table *in, const edge *of);
 
+/* A live element of a range. */
+typedef struct object {
+    const um_type *type; /* NULL for none */
+    const char *host;
+    size_t offset;
+} object;
+
+/* The largest struct of the graph that holds the address. */
+object table_find_struct(const table *in, const char *address);
+
+/* Whether the edge is a UM_VIEW_OF that has run on from its base's range into one that touches. */
+bool table_view_crosses(const table *in, const edge *view);
+
 /* Whether a pull writes the range. */
 static inline bool table_is_writable(const table *in, const edge *of) {
     if (of->type->kind == UM_KIND_TAIL && !edge_is_retired(of)) of = table_edge(in, of->parent);
@@ -94,6 +108,9 @@ um_status revision_prepare(revision *change, size_t image_size, bool is_kept);
 void revision_commit(revision *change);
 
 void revision_release(revision *done);
+
+/* Of two edges to one range, each becomes the other's link, and keeps its own children. */
+um_status table_swap_links(table *in, size_t first, size_t second);
 
 /* Sets the windows' flags anew, since a revision only adds to them. */
 void table_refresh_windows(table *of);

@@ -182,6 +182,32 @@ um_status amend_follow(survey *state, um_status (*catch_up)(survey *state)) {
     return state->doubts_all && of->shares_under_up ? UM_ERROR_STALE : UM_OK;
 }
 
+static bool are_interchangeable(const edge *holder, const edge *other) {
+    return other->target == holder->target && other->live == holder->live &&
+           other->room == holder->room && other->type->kind == holder->type->kind &&
+           other->type->element == holder->type->element && !edge_is_holder(other) &&
+           !((other->type->flags ^ holder->type->flags) & (UM_IS_CONST | UM_IS_UNREAD));
+}
+
+bool amend_hand_over(survey *state) {
+    table *in = survey_table(state);
+    bool has_any = false;
+    for (size_t k = 0; k < state->change.gone.count; k++) {
+        const size_t lost = state->change.gone.at[k];
+        if (!(table_edge(in, lost)->flags & EDGE_SCANNED)) continue;
+        search around = {0};
+        search_for(&around, &in->by_host, (uintptr_t)table_edge(in, lost)->target, 0,
+                   FIND_DEPENDENTS);
+        size_t heir = search_next(&around);
+        while (heir != NO_EDGE &&
+               (*survey_fate(state, heir) >= FATE_DOUBTED ||
+                !are_interchangeable(table_edge(in, lost), table_edge(in, heir))))
+            heir = search_next(&around);
+        has_any |= heir != NO_EDGE && table_swap_links(in, lost, heir) == UM_OK;
+    }
+    return has_any;
+}
+
 static bool lies_in_kept_range(const revision *change, const edge *of) {
     search around = {0};
     search_for(&around, &change->old->by_host, (uintptr_t)of->target, 0, FIND_RANGES);
@@ -212,15 +238,14 @@ static fate fate_beside(const survey *state, size_t index, const search *around,
     return is_gone && (other->flags & EDGE_INSIDE || !edge_has_range(other)) ? FATE_HELD : its;
 }
 
-static um_status renew_around(survey *state, const edge *of, bool is_gone) {
+static um_status renew_around(survey *state, span bytes, bool is_gone) {
     const table *in = survey_table(state);
     search around = {0};
-    search_for(&around, &in->by_host, (uintptr_t)of->target, of->room,
-               FIND_RANGES | FIND_DEPENDENTS);
+    search_for(&around, &in->by_host, bytes.offset, bytes.size, FIND_RANGES | FIND_DEPENDENTS);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const fate given = fate_beside(state, i, &around, is_gone);
         edge *other = table_edge(in, i);
-        if (given < FATE_DOUBTED && edge_has_range(other) && other->room == 0 && of->room > 0)
+        if (given < FATE_DOUBTED && edge_has_range(other) && other->room == 0 && bytes.size > 0)
             other->flags |= EDGE_UNPLACED;
         if (given == *survey_fate(state, i)) continue;
         TRY(given == FATE_DROPPED ? set_fate(state, i, given) : renew(state, i, given));
@@ -229,18 +254,53 @@ static um_status renew_around(survey *state, const edge *of, bool is_gone) {
     return UM_OK;
 }
 
+/* No byte is searched twice, however many of them share it. */
+static um_status renew_around_added(survey *state) {
+    revision *change = &state->change;
+    TRY(ranges_of(&change->old->graph, change->first, FILLED_BY_ADDRESS, &change->ranges));
+    uintptr_t reached = 0;
+    for (size_t i = 0; i < change->ranges.count; i++) {
+        const edge *added = table_edge(change->old, change->ranges.at[i].edge);
+        const uintptr_t start = (uintptr_t)added->target;
+        const uintptr_t end = start + added->room;
+        if (end <= reached || lies_in_kept_range(change, added)) continue;
+        const uintptr_t from = start > reached ? start : reached;
+        reached = end;
+        TRY(renew_around(state, (span){from, end - from}, false));
+    }
+    return UM_OK;
+}
+
+/* A view is found by its base, which tells nothing of the other ranges that it needs. */
+static um_status renew_crossing_views(survey *state) {
+    revision *change = &state->change;
+    table *in = change->old;
+    if (in->lacks_crossings || change->gone.count == 0 ||
+        !(in->graph.root_link.element->flags & UM_REACHES_VIEW))
+        return UM_OK;
+    bool has_any = false;
+    for (size_t i = 0; i < change->first; i++) {
+        if (!table_view_crosses(in, table_edge(in, i))) continue;
+        has_any = true;
+        const fate its = *survey_fate(state, i);
+        if (its > FATE_KEPT) continue;
+        TRY(renew(state, i, its == FATE_KEPT ? FATE_INHERITED : FATE_HELD));
+        VECTOR_PUSH(change->gone, (uint32_t)i);
+    }
+    in->lacks_crossings = !has_any;
+    return UM_OK;
+}
+
 um_status amend_conclude(survey *state) {
     revision *change = &state->change;
     const table *in = change->old;
-    for (size_t i = change->first, end = in->graph.edges.count; i < end; i++)
-        if (edge_has_range(table_edge(in, i)) && table_edge(in, i)->room > 0 &&
-            !lies_in_kept_range(change, table_edge(in, i)))
-            TRY(renew_around(state, table_edge(in, i), false));
+    TRY(renew_around_added(state));
     for (size_t i = 0; i < change->gone.count; i++) {
         const edge *gone = table_edge(in, change->gone.at[i]);
         if (edge_has_range(gone) && (gone->flags & (EDGE_INSIDE | EDGE_UNPLACED)) != EDGE_INSIDE)
-            TRY(renew_around(state, gone, true));
+            TRY(renew_around(state, (span){(uintptr_t)gone->target, gone->room}, true));
     }
+    TRY(renew_crossing_views(state));
     return amend_keep_viewed_rooms(change);
 }
 
@@ -268,7 +328,8 @@ static um_status keep_viewed_rooms(revision *change, range_list *added, visited 
     const graph *of = &change->next->graph;
     TRY(ranges_of(of, change->first, FILLED_BY_ADDRESS, added));
     uintptr_t farthest = 0;
-    for (range *each = added->at; each < added->at + added->count; each++) {
+    for (size_t i = 0; i < added->count; i++) {
+        range *each = &added->at[i];
         if (each->key + range_room(of, each) > farthest)
             farthest = each->key + range_room(of, each);
         each->length = farthest;

@@ -9,6 +9,10 @@
  * doubted edge is known. UM_ERROR_STALE means that only a new table can tell. */
 um_status amend_follow(survey *state, um_status (*catch_up)(survey *state));
 
+/* After a part has failed so: lets pointers outside it hold the shared objects that it has lost,
+ * and tells whether any now does. The survey can then only be ended. */
+bool amend_hand_over(survey *state);
+
 /* Completes the revision: lists what is gone, and adds again whatever depended on that. */
 um_status amend_conclude(survey *state);
 

@@ -295,15 +295,26 @@ static bool is_read_from_outside(const part *state, const char *start, const cha
     return false;
 }
 
+static bool is_read(const part *state, object context, const char *start, const char *end) {
+    if (start == end) return false;
+    if (context.type && start < context.host + context.type->size && end > context.host) {
+        const size_t from = start > context.host ? (size_t)(start - context.host) : 0;
+        const size_t size = (size_t)(end - context.host) - from;
+        if (type_is_read(context.type, (span){from, size}, false)) return true;
+    }
+    return edge_of(state, 0)->type->element->flags & UM_REACHES_INDIRECT &&
+           is_read_from_outside(state, start, end);
+}
+
 void part_find_readers(part *state) {
     const survey *all = &state->survey;
-    if (!(edge_of(state, 0)->type->element->flags & UM_REACHES_INDIRECT)) return;
-    state->needs_all |= state->first.start < state->first.end &&
-                        is_read_from_outside(state, state->first.start, state->first.end);
+    const object context =
+        table_find_struct(survey_table(all), all->leader.gpu.walk.scan.context.address);
+    state->needs_all |= is_read(state, context, state->first.start, state->first.end);
     for (size_t i = 0; !state->needs_all && i < all->met.count; i++) {
         const edge *met = edge_of(state, all->met.at[i]);
-        state->needs_all = edge_has_range(met) && met->room > 0 &&
-                           is_read_from_outside(state, met->target, met->target + met->room);
+        state->needs_all =
+            edge_has_range(met) && is_read(state, context, met->target, met->target + met->room);
     }
 }
 
@@ -337,8 +348,17 @@ static void prefer_for_pointer(const table *in, size_t index, const char *pointe
 
 static um_status find_range(const table *in, const char *pointer, entry *found) {
     size_t best = NO_EDGE;
+    bool is_enclosed = false;
     search around = {0};
-    search_for(&around, &in->by_host, (uintptr_t)pointer, 0, FIND_RANGES | FIND_DEPENDENTS);
+    search_for(&around, &in->by_host, (uintptr_t)pointer, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        is_enclosed |= own->target < pointer && pointer < own->target + own->room;
+        prefer_for_pointer(in, i, pointer, &best);
+    }
+    /* There may be millions of other pointers to a range, and none is longer than it. */
+    search_for(&around, &in->by_host, (uintptr_t)pointer, 0,
+               is_enclosed || best == NO_EDGE ? FIND_DEPENDENTS : 0);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;)
         prefer_for_pointer(in, i, pointer, &best);
     if (best == NO_EDGE)
@@ -358,6 +378,7 @@ static um_status find_range(const table *in, const char *pointer, entry *found) 
 
 static um_status find_objects(const table *in, const char *start, size_t size, entry *found) {
     size_t most = 0;
+    size_t spare = NO_EDGE;
     search around = {0};
     search_for(&around, &in->by_host, (uintptr_t)start, 0, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
@@ -366,9 +387,19 @@ static um_status find_objects(const table *in, const char *start, size_t size, e
         if (edge_is_retired(own) || lead == own->room) continue;
         if (own->room - lead > most) most = own->room - lead;
         if (size > edge_reach(own) - lead) continue;
+        /* A sentinel moves with its part, and so tells how much of that is live. */
+        if (own->live < own->room && lead + size > own->live &&
+            !type_is(own->type, KINDS_SENTINEL)) {
+            spare = i;
+            continue;
+        }
         *found = (entry){i, start, start + (size < own->room - lead ? size : own->room - lead)};
         return UM_OK;
     }
+    if (spare != NO_EDGE)
+        return graph_fail(&in->graph, spare, UM_ERROR_LENGTH,
+                          "has spare room where the part lies, and that never moves; give only "
+                          "live objects, or move a part that holds their length");
     if (most > 0)
         return fail(UM_ERROR_LENGTH,
                     "the part has %zu bytes, but its range ends after %zu; give fewer objects, or "

@@ -47,11 +47,22 @@ static um_status fetch(shadow *copy, const session *call) {
                             (!copy->fills_from_host && size_of_parts(copy->route) <= SMALL_IMAGE));
 }
 
+/* A kernel may have changed a context that is part of the graph. */
+static um_status fetch_context(shadow *copy, const char *address) {
+    const object holder = table_find_struct(copy->table, address);
+    if (!holder.type) return UM_OK;
+    copy->for_scans.context_type = holder.type;
+    copy->for_scans.context_holder = shadow_at(copy, holder.offset);
+    copy->for_scans.context_lead = (size_t)(address - holder.host);
+    return shadow_fetch(copy, (span){holder.offset, type_span(holder.type, 1)}, true);
+}
+
 /* Leaves in the shadow the bytes that the host is to have. */
 static um_status validate_whole(pulling *job) {
     shadow *copy = &job->shadow;
     TRY(shadow_open(copy, NULL));
     TRY(fetch(copy, job->call));
+    TRY(fetch_context(copy, job->call->context.address));
     if (shadow_take_links(copy, NULL, copy->table->graph.edges.count) &&
         settings_get()->test != TEST_SLOW && has_passed(survey_whole(job->call, copy)))
         return UM_OK;
@@ -160,6 +171,24 @@ static bool leads_into_part(const route *way, const edge *link, const range_list
            (at < empties->count && empties->at[at].key == (uintptr_t)link->target);
 }
 
+/* The shadow has zeros for the host's spare room, which may really hold anything. */
+static bool revives_remains(const pulling *job, const edge *holder) {
+    const size_t end = edge_offset(holder) + holder->live;
+    if (!edge_is_holder(holder) || !(holder->type->element->flags & UM_HAS_LINKS) ||
+        holder->type->kind == UM_KIND_ONE || holder->live == 0 ||
+        route_covers(&job->call->route, end - 1, 1))
+        return false;
+    size_t first = edge_offset(holder);
+    search around = {0};
+    search_for(&around, &job->shadow.table->by_offset, first, holder->live - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *was = table_edge(job->shadow.table, i);
+        if (edge_offset(was) + was->live > first) first = edge_offset(was) + was->live;
+    }
+    while (first < end && holder->target[first - edge_offset(holder)] == 0) first++;
+    return first < end;
+}
+
 static um_status require_not_relinked(pulling *job, const part *host, range_list *empties) {
     const table *now = job->changed;
     const route *way = &job->call->route;
@@ -176,6 +205,10 @@ static um_status require_not_relinked(pulling *job, const part *host, range_list
             route_covers(way, graph_slot_offset(&now->graph, each), 1) &&
             !leads_into_part(way, each, empties))
             return refuse_relink(now, i);
+        if (revives_remains(job, each))
+            return graph_fail(&now->graph, i, UM_ERROR_STALE,
+                              "has been lengthened by a kernel, and its new elements hold links "
+                              "but lie outside the part; pull a part that holds both, or all");
     }
     for (size_t i = 0; i < host->survey.met.count; i++) {
         const edge *met = table_edge(job->shadow.table, host->survey.met.at[i]);
@@ -187,9 +220,8 @@ static um_status require_not_relinked(pulling *job, const part *host, range_list
 
 static bool has_shape(const part *host) {
     const table *in = survey_table(&host->survey);
-    for (const entry *each = host->entries.at; each < host->entries.at + host->entries.count;
-         each++)
-        if (type_leads_to_shape(table_edge(in, each->index)->type)) return true;
+    for (size_t i = 0; i < host->entries.count; i++)
+        if (type_leads_to_shape(table_edge(in, host->entries.at[i].index)->type)) return true;
     return false;
 }
 

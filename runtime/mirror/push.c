@@ -13,6 +13,9 @@ enum { BUDGET_SHARE = 32, LEAST_BUDGET = 64 };
 /* An extent this small is kept when it is empty, for the next range that needs one. */
 enum { SPARE_EXTENT = 256 << 10 };
 
+/* An object that a part hands over to the rest may lead to another that it must. */
+enum { HAND_OVERS = 8 };
+
 typedef struct pushing {
     session *call;
     placement places;
@@ -114,9 +117,21 @@ static um_status upload_surveyed(session *call, survey *state, const part *chose
     return transfer_upload(&call->route, call->mirror->table, NULL, NULL);
 }
 
-static um_status amend_part(session *call, part *state) {
+static um_status survey_part(session *call, part *state) {
     TRY(part_begin(state, call, SURVEY_AMENDS));
-    TRY(amend_follow(&state->survey, part_catch_up));
+    return amend_follow(&state->survey, part_catch_up);
+}
+
+static um_status amend_part(session *call, part *state) {
+    um_status status = survey_part(call, state);
+    for (int round = 0;
+         round < HAND_OVERS && status == UM_ERROR_STALE && amend_hand_over(&state->survey);
+         round++) {
+        fail_retract();
+        part_end(state);
+        status = survey_part(call, state);
+    }
+    TRY(status);
     part_find_readers(state);
     if (state->needs_all) TRY(part_check_rest(state));
     return upload_surveyed(call, &state->survey, state);

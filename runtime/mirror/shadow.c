@@ -33,6 +33,7 @@ um_status shadow_open(shadow *copy, range_list *spans) {
     TRY(VECTOR_RESERVE(copy->storage, copy->size + ALIGN));
     TRY(VECTOR_RESERVE(copy->holes, copy->size / 8 + 2 * WORD));
     copy->bytes = copy->storage.at + -(uintptr_t)copy->storage.at % ALIGN;
+    copy->for_scans = (stand_in){.bytes = copy->bytes, .size = copy->size};
     return UM_OK;
 }
 

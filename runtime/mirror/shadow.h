@@ -9,6 +9,7 @@
 #define UM_MIRROR_SHADOW_H
 
 #include "mirror/session.h"
+#include "walk/scope.h"
 
 /* Bytes of the image, and where in the shadow they start. */
 typedef struct region {
@@ -24,6 +25,7 @@ typedef struct shadow {
     bool fills_from_host;   /* what lies outside the route's parts */
     char *bytes;
     size_t size;
+    stand_in for_scans;
     VECTOR(char) storage;
     VECTOR(uint8_t) holes; /* a bit for each position */
     VECTOR(bool) is_fetched;

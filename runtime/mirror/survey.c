@@ -377,8 +377,7 @@ void survey_begin(survey *state, const session *call, survey_mode mode, const sh
     walk->is_eager = true;
     walk->holder = 0;
     walk->first_framed = state->change.first;
-    walk->scan.image = copy ? copy->bytes : NULL;
-    walk->scan.image_size = copy ? copy->size : 0;
+    walk->scan.image = copy ? &copy->for_scans : NULL;
 }
 
 void survey_forget_fates(survey *state) {

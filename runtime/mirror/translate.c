@@ -29,11 +29,26 @@ struct translator {
     bool has_conditions;
     size_t element;
     const char *host;     /* of that element, if it is one of the old table's */
-    VECTOR(size_t) slots; /* of the live pointers in such elements */
+    VECTOR(size_t) slots; /* of the pointers in such elements that the host is to get */
     um_status failure;
 };
 
 /* ---- Relocating ---- */
+
+typedef struct location {
+    size_t offset, room;
+    size_t index; /* of the room */
+    const edge *origin;
+} location;
+
+static bool locate(const translator *job, size_t offset, location *found) {
+    const span *room = offset < job->shadow->size ? rooms_find(&job->rooms, offset) : NULL;
+    if (!room) return false;
+    const size_t index = (size_t)(room - job->rooms.spans.at);
+    *found = (location){offset, room->offset + room->size - offset, index,
+                        table_edge(job->old, job->origins.at[index].edge)};
+    return true;
+}
 
 static void store(const shadow *copy, size_t slot, const char *pointer) {
     memcpy(copy->bytes + slot, &pointer, WORD);
@@ -56,7 +71,12 @@ static void relocate(translator *job, const um_type *type, size_t slot, bool is_
         store(copy, slot, copy->bytes + offset);
         shadow_mark(copy, slot, WORD, true);
     }
-    if (!is_live || !job->host || job->failure != UM_OK) return;
+    if (!job->host || job->failure != UM_OK) return;
+    /* If one that is out of use leads to retired room, the host may have freed that since. */
+    location where;
+    if (!is_live && !(read_relocated(copy, slot, &offset) && locate(job, offset, &where) &&
+                      !edge_is_retired(where.origin)))
+        return;
     job->failure = VECTOR_RESERVE(job->slots, job->slots.count + 1);
     if (job->failure == UM_OK) job->slots.at[job->slots.count++] = slot;
 }
@@ -138,21 +158,6 @@ static um_status open_range(translator *job, size_t index) {
 
 /* ---- Walking ---- */
 
-typedef struct location {
-    size_t offset, room;
-    size_t index; /* of the room */
-    const edge *origin;
-} location;
-
-static bool locate(const translator *job, size_t offset, location *found) {
-    const span *room = offset < job->shadow->size ? rooms_find(&job->rooms, offset) : NULL;
-    if (!room) return false;
-    const size_t index = (size_t)(room - job->rooms.spans.at);
-    *found = (location){offset, room->offset + room->size - offset, index,
-                        table_edge(job->old, job->origins.at[index].edge)};
-    return true;
-}
-
 static const char *host_address(const location *of) {
     return of->origin->target + (of->offset - edge_offset(of->origin));
 }
@@ -196,6 +201,9 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     shadow *copy = job->shadow;
     edge *found = walk_edge(walk, index);
     const um_type *type = found->type;
+    block outside;
+    if (type->kind == UM_KIND_DEVICE && block_find(found->target, &outside) == BLOCK_LIVE)
+        found->flags |= EDGE_IN_UM;
     if (!type_is(type, KINDS_WITH_RANGE | KIND_BIT(VIEW))) return UM_OK;
     const bool is_relocated = index == 0 || type->kind == UM_KIND_TAIL ||
                               shadow_is_hole(copy, offset_of(job, graph_slot(walk->graph, found)));
@@ -246,8 +254,7 @@ static um_status walk_shadow(translator *job, const session *call) {
     walk_begin(&job->walk, &rules, &job->fresh->graph, call->context);
     scan_begin(&job->chooser.scan, &choosing, call->context);
     job->chooser.job = job;
-    job->walk.scan.image = copy->bytes;
-    job->walk.scan.image_size = copy->size;
+    job->walk.scan.image = job->chooser.scan.image = &copy->for_scans;
     um_status status = UM_OK;
     memory_tool_hush(true);
     for (size_t i = 0; status == UM_OK && i < job->old->graph.edges.count; i++)
@@ -352,12 +359,13 @@ static um_status retire_rooms(translator *job, size_t *freed) {
 }
 
 static void settle_unlinked(const translator *job) {
-    for (const size_t *slot = job->slots.at; slot < job->slots.at + job->slots.count; slot++) {
+    for (size_t i = 0; i < job->slots.count; i++) {
+        const size_t slot = job->slots.at[i];
         size_t offset = 0;
         location where;
-        if (!read_relocated(job->shadow, *slot, &offset) || !locate(job, offset, &where)) continue;
-        store(job->shadow, *slot, host_address(&where));
-        shadow_mark(job->shadow, *slot, WORD, false);
+        if (!read_relocated(job->shadow, slot, &offset) || !locate(job, offset, &where)) continue;
+        store(job->shadow, slot, host_address(&where));
+        shadow_mark(job->shadow, slot, WORD, false);
     }
 }
 

@@ -28,8 +28,9 @@ static bool visit_value(const visitor *by, const um_type *type, size_t at, bool 
                visit_value(by, type->otherwise, at, true);
     if (type_is(type, KINDS_IN_SLOT) || !(type->flags & UM_HAS_LINKS))
         return by->visit(by->job, (leaf){type, at, is_conditional});
-    for (const um_field *field = type->fields; field < type->fields + type->field_count; field++)
-        if (visit_value(by, field->type, at + field->offset, is_conditional)) return true;
+    for (size_t i = 0; i < type->field_count; i++)
+        if (visit_value(by, type->fields[i].type, at + type->fields[i].offset, is_conditional))
+            return true;
     if (type->kind != UM_KIND_ARRAY) return false;
     const size_t size = element_size(type->element);
     for (size_t i = by->from > at ? (by->from - at) / size : 0;
@@ -62,7 +63,8 @@ static bool is_read_within(const um_type *type, size_t from, size_t end, bool on
                is_read_within(type->otherwise, from, end, only_cut);
     if (type_is(type, KIND_BIT(ARRAY) | KIND_BIT(TAIL)))
         return type_is_read(type->element, (span){from, end - from}, only_cut);
-    for (const um_field *field = type->fields; field < type->fields + type->field_count; field++) {
+    for (size_t i = 0; i < type->field_count; i++) {
+        const um_field *field = &type->fields[i];
         const size_t size = field->type->size;
         const bool is_tail = field->type->kind == UM_KIND_TAIL;
         if (field->offset >= end || (!is_tail && field->offset + size <= from)) continue;
@@ -80,6 +82,19 @@ bool type_is_read(const um_type *type, span bytes, bool only_cut) {
     return is_read_within(type, from, end < size ? end : size, only_cut) ||
            (end > size &&
             is_read_within(type, 0, only_cut || end < 2 * size ? end % size : size, only_cut));
+}
+
+bool type_has_at(const um_type *type, size_t offset, uint64_t id) {
+    if (offset == 0 && type->id == id) return true;
+    if (type_is(type, KIND_BIT(ARRAY) | KIND_BIT(CHOICE)))
+        return type_has_at(type->element, offset % element_size(type->element), id);
+    for (size_t i = 0; i < type->field_count; i++) {
+        const um_field *field = &type->fields[i];
+        if (offset - field->offset < field->type->size &&
+            type_has_at(field->type, offset - field->offset, id))
+            return true;
+    }
+    return false;
 }
 
 static bool holds(const um_type *type, size_t offset, const um_type *inner) {

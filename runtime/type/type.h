@@ -74,6 +74,9 @@ bool type_is_ambiguous(const um_type *type, leaf link);
  * that lies among them whole does not count. */
 bool type_is_read(const um_type *type, span bytes, bool only_cut);
 
+/* Whether a value of the type with that id starts at the offset. */
+bool type_has_at(const um_type *type, size_t offset, uint64_t id);
+
 /* The field in which the value `inner` lies at that offset; or NULL. */
 const um_field *type_field_holding(const um_type *type, size_t offset, const um_type *inner);
 

@@ -24,7 +24,6 @@ static walker *make_member(const walker *leader) {
     scan_begin(&member->scan, &member->client, leader->scan.context);
     member->scan.scope.n = leader->scan.scope.n;
     member->scan.image = leader->scan.image;
-    member->scan.image_size = leader->scan.image_size;
     member->flaws = FLAWS_IGNORE;
     return member;
 }

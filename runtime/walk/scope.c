@@ -58,7 +58,11 @@ const void *um_impl_context(um_scope *scope, uint64_t id, const char *name) {
     const context *chosen = remembered ? remembered->address : &scan->context;
     if (!chosen->address) return lack(scan, UM_FAULT_NO_CONTEXT, name);
     const um_fault fault = context_fault(chosen, id);
-    return fault ? lack(scan, fault, name) : chosen->address;
+    if (fault) return lack(scan, fault, name);
+    const stand_in *copy = remembered ? NULL : scan->image;
+    const bool is_copied =
+        copy && copy->context_type && type_has_at(copy->context_type, copy->context_lead, id);
+    return is_copied ? copy->context_holder + copy->context_lead : chosen->address;
 }
 
 /* Finds what can be read through base, around address. */
@@ -66,10 +70,10 @@ static bool find_readable(scanner *scan, const char *base, const char *address, 
     place *where = &scan->flaw.read;
     *where = (place){.kind = PLACE_UNMAPPED};
     if (scan->confine) return scan->confine(scan, base, size);
-    if ((uintptr_t)base - (uintptr_t)scan->image < scan->image_size) {
+    if (scan->image && (uintptr_t)base - (uintptr_t)scan->image->bytes < scan->image->size) {
         where->kind = PLACE_HOST;
-        scan->read_start = scan->image;
-        scan->read_end = scan->image + scan->image_size;
+        scan->read_start = scan->image->bytes;
+        scan->read_end = scan->image->bytes + scan->image->size;
         return true;
     }
     if (place_in_um(base, where)) {

@@ -30,6 +30,16 @@ typedef struct frame {
     const struct frame *outer;
 } frame;
 
+/* A copy of a graph, which is scanned in its place. */
+typedef struct stand_in {
+    const char *bytes; /* reads through its pointers must stay inside these */
+    size_t size;
+    /* If the context is part of the graph: the struct that holds it, and how far in. */
+    const um_type *context_type;
+    const char *context_holder;
+    size_t context_lead;
+} stand_in;
+
 typedef struct scanner scanner;
 
 /* Alone decides what can be read: it sets read_start and read_end around base, or returns false. */
@@ -51,8 +61,7 @@ struct scanner {
     scan_flaw flaw;
 
     /* What expressions may read. */
-    const char *image; /* a copy of the graph: reads through its pointers must stay inside it */
-    size_t image_size;
+    const stand_in *image;                         /* may be NULL */
     confine_fn *confine;                           /* may be NULL */
     const char *read_base, *read_start, *read_end; /* the last answer */
     visited known;                                 /* for place_ask, and the client's own use */
@@ -67,8 +76,9 @@ static inline void scan_begin(scanner *scan, const struct scan_client *client, c
     scan->visible = scan->inherited = NULL;
     scan->frame_blocks = (__typeof__(scan->frame_blocks)){0};
     scan->flaw.failure = UM_OK;
-    scan->focus = scan->image = scan->read_base = scan->read_start = scan->read_end = NULL;
-    scan->frame_count = scan->image_size = 0;
+    scan->focus = scan->read_base = scan->read_start = scan->read_end = NULL;
+    scan->frame_count = 0;
+    scan->image = NULL;
     scan->confine = NULL;
     visited_begin(&scan->known);
 }

@@ -175,3 +175,24 @@ TidyTest(hard_graphs, a_thread_with_a_stack_of_32_kib_can_make_every_call_that_w
     cr_assert_eq(result, table);
     cr_assert_eq(pthread_attr_destroy(&attributes), 0);
 }
+
+TidyTest(hard_graphs, a_push_does_not_part_a_view_from_the_row_that_it_has_run_on_into) {
+    int *v = ints(12);
+    Ribbon ribbon = {{{4, v}, {4, v + 4}, {4, v + 8}}, v + 10};
+    Ribbon *mirror = ASSERT_MADE(um_mirror(&ribbon));
+    for (int round = 0; round < 2; round++) {
+        ribbon.rows[2].n = 1;
+        ASSERT_FAILS(um_push(mirror), UM_ERROR_DANGLING, "Ribbon.at");
+        ribbon.rows[2] = row_of(4);
+        ASSERT_FAILS(um_push_part(mirror, &ribbon.rows[2].v, 1), UM_ERROR_DANGLING, "Ribbon.at");
+        ribbon.rows[2] = (Row){3, v + 8};
+        ASSERT_OK(um_push(mirror));
+
+        /* The second time, the view comes to cross in a push. */
+        ribbon = (Ribbon){{{4, v}, {4, v + 4}, {4, v + 8}}, v + 1};
+        ASSERT_OK(um_push(mirror));
+        ribbon.at = v + 10;
+        ASSERT_OK(um_push(mirror));
+    }
+    ASSERT_OK(um_delete(mirror));
+}

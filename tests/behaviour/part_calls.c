@@ -322,3 +322,45 @@ TidyTest(part_calls, pull_loses_no_empty_pointer_that_a_kernel_swapped_with_one_
     cr_assert(table->rows[0].v == empties[1] && table->rows[1].v == empties[0]);
     ASSERT_OK(um_delete(mirror));
 }
+
+TidyTest(part_calls, refuse_objects_in_spare_room_until_their_length_has_moved) {
+    Stack *stack = stack_of(2, 10);
+    Stack *mirror = ASSERT_MADE(um_mirror(stack));
+    RUN(stack_up, 1, mirror, 3);
+    ASSERT_FAILS(um_pull_part(mirror, stack->v, 5), UM_ERROR_LENGTH, "Stack.v", "spare room");
+    ASSERT_FAILS(um_push_part(mirror, stack->v + 7, 1), UM_ERROR_LENGTH, "Stack.v", "spare room");
+    ASSERT_OK(um_pull_part(mirror, &stack->n, 1));
+    ASSERT_OK(um_pull_part(mirror, stack->v, 5));
+    ASSERT_SAME(Stack, mirror, stack);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(part_calls, pull_no_length_that_would_bring_the_hosts_stale_links_to_life) {
+    Shelf shelf = {1, 3, TAKE(Row, 3)};
+    shelf.rows[0] = row_of(2);
+    shelf.rows[2] = (Row){1, garbage()};
+    Shelf *mirror = ASSERT_MADE(um_mirror(&shelf));
+    RUN(shelve_first_again, 1, mirror);
+    ASSERT_OK(um_pull_part(mirror, &shelf.n, 1));
+    RUN(shelve_first_again, 1, mirror);
+    ASSERT_FAILS(um_pull_part(mirror, &shelf.n, 1), UM_ERROR_STALE, "Shelf.rows");
+    cr_assert_eq(shelf.n, 2);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_SAME(Shelf, mirror, &shelf);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(part_calls, push_may_drop_any_of_the_pointers_to_a_shared_list) {
+    Node *shared = list_of(3);
+    Lists all[3] = {{shared, shared->next}, {NULL, shared}, {shared, NULL}};
+    Lists *mirror = ASSERT_MADE(um_mirror(all, .count = 3));
+    Node *on_device = ASSERT_MADE(um_device_address(mirror, shared));
+    ON_DEVICE(Node, on_device, 5);
+    for (int k = 0; k < 2; k++) {
+        all[k] = (Lists){NULL, list_of(1)};
+        ASSERT_OK(um_push_part(mirror, &all[k], 1));
+    }
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(all[2].first == shared && shared->value == 5 && shared->next->next->value == 7);
+    ASSERT_OK(um_delete(mirror));
+}

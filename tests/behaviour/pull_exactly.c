@@ -211,3 +211,30 @@ TidyTest(pull, stores_to_no_host_field_that_is_closed_to_stores) {
     ASSERT_OK(um_delete(mirror));
     cr_assert_eq(munmap(ledger, sizeof *ledger), 0);
 }
+
+TidyTest(pull, translates_a_pointer_that_a_kernel_has_put_out_of_use) {
+    Row *rows = rows_of(3);
+    Hand hand = {3, {&rows[0], &rows[1], &rows[2]}};
+    Hand *mirror = ASSERT_MADE(um_mirror(&hand));
+    RUN(discard_first, 1, mirror);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(hand.n == 2 && hand.cards[0] == &rows[2] && hand.cards[2] == &rows[0]);
+
+    /* The program has disposed of it, and no later pull brings it back. */
+    hand.cards[2] = NULL;
+    RUN(discard_first, 1, mirror);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(hand.cards[0] == &rows[1] && hand.cards[1] == &rows[2] && !hand.cards[2]);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(pull, of_a_new_shape_leaves_a_push_to_find_a_deleted_device_block) {
+    Outpost post = {row_of(3), ASSERT_MADE(um_new_array_in(UM_SPACE_DEVICE, int, 1))};
+    Outpost *mirror = ASSERT_MADE(um_mirror(&post));
+    RUN(copy_ints, 1, um_device_address(mirror, &post.row.n), post.far);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(post.row.n, 0);
+    ASSERT_OK(um_delete(post.far));
+    ASSERT_FAILS(um_push(mirror), UM_ERROR_DANGLING, "Outpost.far");
+    ASSERT_OK(um_delete(mirror));
+}

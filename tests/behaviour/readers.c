@@ -95,3 +95,24 @@ TidyTest(readers, a_push_keeps_what_a_shared_array_leads_to_whichever_pointer_to
         ASSERT_OK(um_delete(mirror));
     }
 }
+
+TidyTest(readers, a_context_that_lies_in_the_graph_is_read_as_the_other_side_will_have_it) {
+    static int trees[8];
+    Sizes *own = &(Sizes){.cells = 2};
+    Orchard orchard = {own, trees};
+    Orchard *mirror = ASSERT_MADE(um_mirror(&orchard, .context = own));
+    int *cells = ASSERT_MADE(um_device_address(mirror, &own->cells));
+    ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &trees[3]), 7));
+    ASSERT_OK(um_launch(set_int, 1, cells, 9));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_LENGTH, "Orchard.trees");
+    ASSERT_FAILS(um_pull_part(mirror, own, 1), UM_ERROR_LENGTH, "Orchard.trees");
+    ASSERT_OK(um_launch(set_int, 1, cells, 4));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(own->cells == 4 && trees[3] == 7);
+    ASSERT_OK(um_pull(mirror));
+
+    own->cells = 5;
+    ASSERT_FAILS(um_push_part(mirror, &own->cells, 1), UM_ERROR_STALE, "Orchard.trees");
+    ASSERT_OK(um_push_part(mirror, &own->scale, 1));
+    ASSERT_OK(um_delete(mirror));
+}
