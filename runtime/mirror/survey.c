@@ -52,7 +52,7 @@ static um_status end_run(surveyor *self) {
     return UM_OK;
 }
 
-inline um_status survey_queue(surveyor *self, size_t index, const frame *frames) {
+um_status survey_queue(surveyor *self, size_t index, const frame *frames) {
     const elements all = graph_scanned(self->gpu.walk.graph, index);
     const size_t count = all.end - all.first;
     turn *run = &self->run;
@@ -88,8 +88,8 @@ __attribute__((noinline)) static size_t seek_link(surveyor *self, const um_type 
     return NO_EDGE;
 }
 
-__attribute__((always_inline)) inline size_t survey_find(surveyor *self, const um_type *type,
-                                                         const char *slot) {
+__attribute__((always_inline)) static inline size_t find_link(surveyor *self, const um_type *type,
+                                                              const char *slot) {
     const walker *walk = &self->gpu.walk;
     const revision *change = &self->all->change;
     const size_t parent =
@@ -99,6 +99,10 @@ __attribute__((always_inline)) inline size_t survey_find(surveyor *self, const u
     const bool is_guessed = self->guess < change->first && known->type == type &&
                             known->parent == parent && known->slot == offset && parent != NO_EDGE;
     return is_guessed ? self->guess++ : seek_link(self, type, parent, offset);
+}
+
+size_t survey_find(surveyor *self, const um_type *type, const char *slot) {
+    return find_link(self, type, slot);
 }
 
 /* As much as admitting it anew would find out. */
@@ -195,7 +199,7 @@ um_status survey_link(scanner *scan, const um_type *type, const char *slot) {
     const link_value link = {.target = link_target(scan, type, slot)};
     if (!link.target) return UM_OK;
     const size_t expected = self->guess;
-    const size_t index = survey_find(self, type, slot);
+    const size_t index = find_link(self, type, slot);
     const frame *frames = scan->inherited;
     if (index == NO_EDGE || *survey_fate(all, index) >= FATE_DROPPED ||
         !matches(self, walk_edge(walk, index), slot, link, &frames))
