@@ -41,7 +41,8 @@ static program *read_program(const module *of) {
     LIST_ADD(generated, module_file(of, "loops.c", write_loops));
     for (size_t k = 0; k < generated.count; k++)
         generated.at[k].path = format("%s/%s", of->directory, path_base(generated.at[k].path));
-    const source_file loops = {generated.at[generated.count - 1].path, {0}};
+    const source_file loops = {
+        generated.at[generated.count - 1].path, {0}, of->options->code_flags};
     table_add(from->parser->files_seen, loops.path, loops.path);
 
     program *read = program_new(of->model->signatures);

@@ -103,6 +103,8 @@ static bool take_compiler_flag(reader *in, string_list *flags) {
                                         "-fno-unsigned-char",
                                         "-fno-short-enums",
                                         "-fgnu89-inline",
+                                        "-fcommon",
+                                        "-fno-common",
                                         "-ansi"};
     const char *value;
     for (size_t k = 0; k < sizeof with_value / sizeof *with_value; k++) {
@@ -122,26 +124,18 @@ static bool take_compiler_flag(reader *in, string_list *flags) {
     return false;
 }
 
-bool is_arithmetic_flag(const char *flag) {
-    static const char *const names[] = {
-        "fast-math",        "unsafe-math-optimizations", "finite-math-only", "signed-zeros",
-        "associative-math", "reciprocal-math",           "strict-aliasing",  "wrapv",
-        "strict-overflow"};
-    if (!starts_with(flag, "-f")) return false;
-    for (size_t k = 0; k < sizeof names / sizeof *names; k++)
-        if (equal(flag + strlen(starts_with(flag, "-fno-") ? "-fno-" : "-f"), names[k]))
-            return true;
-    return starts_with(flag, "-ffp-contract=");
+static bool is_code_flag(const char *flag) {
+    return (starts_with(flag, "-f") || starts_with(flag, "-m") || starts_with(flag, "-O")) &&
+           !equal(flag, "-mllvm") && !starts_with(flag, "-fplugin") && !starts_with(flag, "-fdump");
 }
 
-static void note_code_flag(const char *flag, options *given) {
-    if (starts_with(flag, "--target=")) given->target_flag = flag;
-    if (!starts_with(flag, "-f") && !starts_with(flag, "-m") && !starts_with(flag, "-O")) return;
-    if (equal(flag, "-mllvm") || starts_with(flag, "-fplugin") || starts_with(flag, "-fdump"))
-        return;
-    LIST_ADD(given->code_flags, flag);
-    if (equal(flag, "-fopenmp") || starts_with(flag, "-fopenmp=")) given->has_openmp = true;
-    if (equal(flag, "-fno-openmp")) given->has_openmp = false;
+bool has_openmp(string_list code_flags) {
+    for (size_t k = code_flags.count; k-- > 0;) {
+        const char *flag = code_flags.at[k];
+        if (equal(flag, "-fopenmp") || starts_with(flag, "-fopenmp=")) return true;
+        if (equal(flag, "-fno-openmp")) break;
+    }
+    return false;
 }
 
 static bool take_source_option(reader *in, options *given) {
@@ -152,7 +146,7 @@ static bool take_source_option(reader *in, options *given) {
         else
             add_argument(&given->sources.at[given->sources.count - 1].flags, value);
     } else if (take_value(in, "-s", &value) || take_value(in, "--source", &value)) {
-        LIST_ADD(given->sources, (source_file){value, {0}});
+        LIST_ADD(given->sources, (source_file){.path = value});
     } else if (take_value(in, "--nvcc-flag", &value)) {
         LIST_ADD(given->nvcc_flags, value);
     } else {
@@ -206,10 +200,11 @@ static string_list checked_files(string_list paths) {
 static void settle_source(options *given, source_file *file, table *seen) {
     reader in = {.arguments = file->flags};
     file->flags = (string_list){0};
+    LIST_ADD_ALL(file->code_flags, given->code_flags);
     while (in.next < in.arguments.count) {
         in.current = in.arguments.at[in.next++];
-        if (!take_compiler_flag(&in, &file->flags) && is_arithmetic_flag(in.current))
-            LIST_ADD(file->flags, in.current);
+        if (!take_compiler_flag(&in, &file->flags) && is_code_flag(in.current))
+            LIST_ADD(file->code_flags, in.current);
     }
     if (!table_add(seen, path_resolve(file->path), given))
         report_error(NOWHERE, "%s is given twice among the SOURCES and KERNELS", file->path);
@@ -258,7 +253,8 @@ options options_read(string_list arguments) {
         in.current = in.arguments.at[in.next++];
         if (take_compiler_flag(&in, &given.flags)) continue;
         if (is_compiler_part || starts_with(in.current, "-m")) {
-            note_code_flag(in.current, &given);
+            if (starts_with(in.current, "--target=")) given.target_flag = in.current;
+            if (is_code_flag(in.current)) LIST_ADD(given.code_flags, in.current);
             continue;
         }
         if (equal(in.current, "--"))

@@ -9,7 +9,8 @@ typedef enum task { TASK_GENERATE, TASK_SUGGEST, TASK_HELP, TASK_VERSION } task;
 /* One of the SOURCES. */
 typedef struct source_file {
     const char *path;
-    string_list flags; /* that it alone is compiled with */
+    string_list flags;      /* that it alone is compiled with */
+    string_list code_flags; /* the target's, and then its own */
 } source_file;
 
 typedef struct options {
@@ -22,7 +23,7 @@ typedef struct options {
     const char *directory, *name, *depfile, *depfile_target;
     const char *compiler, *target_flag, *nvcc;
     string_list nvcc_flags;
-    bool wants_cuda, has_openmp;
+    bool wants_cuda;
 
     /* Set by compiler_ask. */
     string_list implied; /* more flags for libclang */
@@ -32,8 +33,7 @@ typedef struct options {
 
 extern const char options_help[];
 
-/* Whether a compiler flag says how exact the code must be, as -ffast-math and -fwrapv do. */
-bool is_arithmetic_flag(const char *flag);
+bool has_openmp(string_list code_flags);
 
 /* Reports what is wrong with the arguments, which do not include the program's name. */
 options options_read(string_list arguments);

@@ -31,7 +31,8 @@ static LLVMValueRef add_function(device_build *build, const char *name, LLVMType
     return made;
 }
 
-static void add_choice(device_build *build, LLVMValueRef dispatcher, LLVMValueRef target) {
+static void add_choice(device_build *build, LLVMValueRef dispatcher, LLVMValueRef call,
+                       LLVMValueRef target) {
     const unsigned count = LLVMCountParams(dispatcher) - 1;
     value_list arguments = {0};
     for (unsigned k = 0; k < count; k++) LIST_ADD(arguments, LLVMGetParam(dispatcher, k));
@@ -43,11 +44,14 @@ static void add_choice(device_build *build, LLVMValueRef dispatcher, LLVMValueRe
                     yes, no);
     build_at_end(build, yes);
     LLVMValueRef result = build_call(build, target, arguments);
+    for (unsigned k = 1; k <= count; k++)
+        if (attribute_at(call, k, "byval"))
+            LLVMAddCallSiteAttribute(result, k, attribute_at(call, k, "byval"));
     LLVMTypeRef wanted = LLVMGetReturnType(LLVMGlobalGetValueType(dispatcher));
     if (LLVMGetTypeKind(wanted) == LLVMVoidTypeKind)
         LLVMBuildRetVoid(build->builder);
     else
-        LLVMBuildRet(build->builder, LLVMBuildBitCast(build->builder, result, wanted, ""));
+        LLVMBuildRet(build->builder, build_conversion(build, result, wanted));
     build_at_end(build, no);
 }
 
@@ -62,8 +66,8 @@ static void dispatch(device_build *build, LLVMValueRef call) {
     for (size_t k = 0; k < all->callable_count; k++) {
         LLVMValueRef target = LLVMGetNamedFunction(build->module, all->functions.at[k]->key);
         if (all->functions.at[k]->is_called && call_fits(call, target) &&
-            LLVMCountParams(target) + 1 == operands.count)
-            add_choice(build, dispatcher, target);
+            LLVMCountParams(target) == LLVMCountParamTypes(LLVMGetCalledFunctionType(call)))
+            add_choice(build, dispatcher, call, target);
     }
     CALL(build, "um_device_bad_call", NULL);
     LLVMBuildUnreachable(build->builder);
@@ -97,13 +101,39 @@ static bool leads_to(LLVMValueRef value, LLVMValueRef variable, table *seen) {
     return false;
 }
 
+static size_t offset_of_part(LLVMTargetDataRef layout, LLVMValueRef whole, unsigned k) {
+    LLVMTypeRef type = LLVMTypeOf(whole);
+    return LLVMIsAConstantStruct(whole) ? LLVMOffsetOfElement(layout, type, k)
+                                        : k * LLVMABISizeOfType(layout, LLVMGetElementType(type));
+}
+
+/* Whether PTX would have a part of the value elsewhere than the host does, or an address other than
+ * in an array of words. */
+static bool is_misplaced(const device_build *build, LLVMValueRef value, size_t offset,
+                         bool is_size_odd) {
+    if (LLVMIsAGlobalValue(value) || LLVMIsAConstantExpr(value)) return is_size_odd || offset % 8;
+    for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(value); k++) {
+        const size_t start = offset_of_part(build->host_layout, value, k);
+        if (start != offset_of_part(build->layout, value, k) ||
+            is_misplaced(build, LLVMGetOperand(value, k), offset + start, is_size_odd))
+            return true;
+    }
+    return false;
+}
+
+/* Nor can PTX start a variable with a value that leads back to it. */
+static bool must_be_filled(const device_build *build, LLVMValueRef variable) {
+    LLVMValueRef value = LLVMGetInitializer(variable);
+    return is_misplaced(build, value, 0, LLVMABISizeOfType(build->layout, LLVMTypeOf(value)) % 8) ||
+           leads_to(value, variable, table_new());
+}
+
 /* Stores the parts of the value that are functions' addresses, or else all that are not zero. Tells
  * whether there is any. */
 static bool store_parts(device_build *build, LLVMValueRef variable, LLVMValueRef value,
                         size_t offset, bool is_all) {
     LLVMTypeRef type = LLVMTypeOf(value);
-    const bool is_struct = LLVMIsAConstantStruct(value);
-    if (!is_struct && !LLVMIsAConstantArray(value)) {
+    if (!LLVMIsAConstantStruct(value) && !LLVMIsAConstantArray(value)) {
         LLVMValueRef inner = opcode_of(value) == LLVMPtrToInt ? LLVMGetOperand(value, 0) : value;
         if (is_all ? LLVMIsNull(value) : !LLVMIsAFunction(without_casts(inner))) return false;
         LLVMSetAlignment(
@@ -111,12 +141,9 @@ static bool store_parts(device_build *build, LLVMValueRef variable, LLVMValueRef
         return true;
     }
     bool has_any = false;
-    for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(value); k++) {
-        const size_t start = is_struct
-                                 ? LLVMOffsetOfElement(build->layout, type, k)
-                                 : k * LLVMABISizeOfType(build->layout, LLVMGetElementType(type));
-        has_any |= store_parts(build, variable, LLVMGetOperand(value, k), offset + start, is_all);
-    }
+    for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(value); k++)
+        has_any |= store_parts(build, variable, LLVMGetOperand(value, k),
+                               offset + offset_of_part(build->host_layout, value, k), is_all);
     return has_any;
 }
 
@@ -128,11 +155,10 @@ void add_first_kernel(device_build *build) {
     for (size_t k = 0; k < build->reached.count; k++) {
         LLVMValueRef variable = LLVMIsAGlobalVariable(build->reached.at[k]);
         if (!variable || is_in_library(build, variable)) continue;
-        /* PTX cannot give a variable a value that leads back to it. */
         LLVMValueRef value = LLVMGetInitializer(variable);
-        const bool is_cyclic = leads_to(value, variable, table_new());
-        const bool is_filled = store_parts(build, variable, value, 0, is_cyclic);
-        if (is_cyclic) LLVMSetInitializer(variable, LLVMConstNull(LLVMTypeOf(value)));
+        const bool is_all = must_be_filled(build, variable);
+        const bool is_filled = store_parts(build, variable, value, 0, is_all);
+        if (is_all) LLVMSetInitializer(variable, LLVMConstNull(LLVMTypeOf(value)));
         LLVMSetGlobalConstant(variable, !is_filled);
         LLVMSetExternallyInitialized(variable, is_filled);
         LLVMSetThreadLocal(variable, false);

@@ -22,17 +22,32 @@ static LLVMValueRef build_local(device_build *build, LLVMTypeRef type, unsigned 
 static void build_copy(device_build *build, LLVMValueRef to, LLVMValueRef from, LLVMTypeRef type) {
     const unsigned align = LLVMABIAlignmentOfType(build->host_layout, type);
     LLVMBuildMemCpy(build->builder, to, align, from, align,
-                    word_of(build, LLVMABISizeOfType(build->layout, type)));
+                    word_of(build, LLVMABISizeOfType(build->host_layout, type)));
+}
+
+/* A small struct travels as an integer of its size, which LLVM garbles unless that is a power of
+ * two. */
+static LLVMTypeRef widened(const device_build *build, LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind) {
+        const unsigned bits = LLVMGetIntTypeWidth(type);
+        return bits < 64 && (bits & (bits - 1)) ? build->word : type;
+    }
+    if (LLVMGetTypeKind(type) != LLVMStructTypeKind) return type;
+    LIST(LLVMTypeRef) parts = {0};
+    for (unsigned k = 0; k < LLVMCountStructElementTypes(type); k++)
+        LIST_ADD(parts, widened(build, LLVMStructGetTypeAtIndex(type, k)));
+    return LLVMStructTypeInContext(build->context, parts.at, (unsigned)parts.count, false);
 }
 
 static void take_parameter(device_build *build, LLVMValueRef old, LLVMValueRef made, unsigned k) {
-    LLVMValueRef given = LLVMGetParam(made, k);
+    build_at_start(build, made);
+    LLVMValueRef given =
+        build_conversion(build, LLVMGetParam(made, k), LLVMTypeOf(LLVMGetParam(old, k)));
     LLVMAttributeRef by_value = attribute_at(old, k + 1, "byval");
     LLVMAttributeRef align = attribute_at(old, k + 1, "align");
     LLVMAttributeRef restricted = attribute_at(old, k + 1, "noalias");
     if (by_value) {
         LLVMTypeRef type = LLVMGetTypeAttributeValue(by_value);
-        build_at_start(build, made);
         given = build_local(build, type, align ? (unsigned)LLVMGetEnumAttributeValue(align) : 1);
         build_copy(build, given, LLVMGetParam(made, k), type);
     } else if (restricted) {
@@ -45,12 +60,12 @@ static LLVMValueRef successor_of(device_build *build, LLVMValueRef old) {
     LLVMTypeRef type = LLVMGlobalGetValueType(old);
     LIST(LLVMTypeRef) types = {0};
     for (unsigned k = 0; k < LLVMCountParams(old); k++)
-        LIST_ADD(types, LLVMTypeOf(LLVMGetParam(old, k)));
+        LIST_ADD(types, widened(build, LLVMTypeOf(LLVMGetParam(old, k))));
     if (LLVMIsFunctionVarArg(type)) LIST_ADD(types, build->pointer);
     LIST_ADD(types, build->pointer);
-    LLVMValueRef made = LLVMAddFunction(
-        build->module, format("%s$", name_of(old)),
-        LLVMFunctionType(LLVMGetReturnType(type), types.at, (unsigned)types.count, false));
+    LLVMValueRef made = LLVMAddFunction(build->module, format("%s$", name_of(old)),
+                                        LLVMFunctionType(widened(build, LLVMGetReturnType(type)),
+                                                         types.at, (unsigned)types.count, false));
     move_body(old, made);
     for (unsigned k = 0; k < LLVMCountParams(old); k++) take_parameter(build, old, made, k);
 
@@ -60,7 +75,6 @@ static LLVMValueRef successor_of(device_build *build, LLVMValueRef old) {
         if (attribute_at(old, (unsigned)LLVMAttributeFunctionIndex, kept[k]))
             add_attribute(build, made, kept[k]);
     add_attribute(build, made, "nounwind");
-    if (has_odd_types(made)) force_inlining(build, made);
     return made;
 }
 
@@ -135,14 +149,11 @@ static LLVMValueRef build_varargs(const rewriting *in, LLVMValueRef call, unsign
     const value_list arguments = arguments_of(call);
     size_t *offsets = arena_take(arguments.count * sizeof *offsets), size = 0;
     for (unsigned k = first; k < arguments.count; k++) {
-        LLVMTypeRef type = passed_type(call, k);
-        if (LLVMABIAlignmentOfType(build->layout, type) > 8) size += size % 16;
         offsets[k] = size;
-        size += (LLVMABISizeOfType(build->layout, type) + 7) / 8 * 8;
+        size += (LLVMABISizeOfType(build->host_layout, passed_type(call, k)) + 7) / 8 * 8;
     }
     build_at_start(build, in->function);
-    LLVMValueRef buffer =
-        build_local(build, LLVMArrayType(build->word, (unsigned)size / 8 + 1), 16);
+    LLVMValueRef buffer = build_local(build, LLVMArrayType(build->word, (unsigned)size / 8 + 1), 8);
     build_before(build, call);
     for (unsigned k = first; k < arguments.count; k++) {
         LLVMTypeRef type = passed_type(call, k);
@@ -169,6 +180,12 @@ static void redirect(const rewriting *in, LLVMValueRef call) {
     replace_instruction(in->build, call, build_call(in->build, successor, arguments));
 }
 
+static void widen_result(const rewriting *in, LLVMValueRef ending) {
+    LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(in->function));
+    build_before(in->build, ending);
+    LLVMSetOperand(ending, 0, build_conversion(in->build, LLVMGetOperand(ending, 0), type));
+}
+
 void pass_context(device_build *build) {
     rewriting in = {build, table_new(), NULL, false};
     value_list made = {0};
@@ -184,7 +201,10 @@ void pass_context(device_build *build) {
         const value_list all = instructions_of(in.function);
         for (size_t k = 0; k < all.count; k++) {
             resolve_operands(&in, all.at[k]);
-            if (callee_of(all.at[k])) redirect(&in, all.at[k]);
+            if (callee_of(all.at[k]))
+                redirect(&in, all.at[k]);
+            else if (LLVMIsAReturnInst(all.at[k]) && LLVMGetNumOperands(all.at[k]) > 0)
+                widen_result(&in, all.at[k]);
         }
     }
     /* What is left of these is in initial values, which the first kernel overwrites. */

@@ -1,11 +1,6 @@
 /* Finds what the kernels reach, and refuses what the GPU cannot do or would do otherwise. */
 #include "device/ir.h"
 
-typedef struct flaw {
-    location where;
-    const char *message;
-} flaw;
-
 typedef struct part part;
 
 typedef struct need {
@@ -18,7 +13,7 @@ struct part {
     LLVMValueRef value;
     symbol *symbol; /* or NULL */
     LIST(need) needs;
-    LIST(flaw) flaws;
+    flaw_list flaws;
     LIST(location) arrays; /* of variable length, which optimisation may yet size */
     bool is_examined, calls_pointers;
     need from; /* the way to it from a kernel, backwards */
@@ -28,6 +23,7 @@ typedef LIST(part *) part_list;
 typedef struct checker {
     device_build *build;
     table *parts;
+    bool is_final; /* it is given only what the GPU gets */
 } checker;
 
 static part *part_for(checker *by, LLVMValueRef value) {
@@ -48,6 +44,7 @@ static const char *shown(const part *named) {
 }
 
 #define REFUSE(in, where, ...) LIST_ADD((in)->flaws, (flaw){where, format(__VA_ARGS__)})
+#define IS_WEAK "%s is weak, so the host may get another; remove the attribute"
 
 /* ---- Functions ---- */
 
@@ -108,7 +105,7 @@ static void need_function(checker *by, part *in, LLVMValueRef function, location
     else if (LLVMIsDeclaration(function))
         refusal = why_lacking(shown(needed));
     else if (LLVMGetLinkage(function) == LLVMWeakAnyLinkage)
-        refusal = format("%s is weak, so the host may get another; remove the attribute", name);
+        refusal = format(IS_WEAK, name);
     else
         LIST_ADD(in->needs, (need){needed, where});
     if (refusal) REFUSE(in, where, "%s", refusal);
@@ -128,6 +125,8 @@ static bool is_never_written(checker *by, LLVMValueRef variable) {
 static void check_hidden(checker *by, part *in, part *global, LLVMValueRef user,
                          LLVMValueRef address, location where) {
     const char *name = shown(global), *refusal = symbol_why_not_hidden(global->symbol);
+    if (!refusal && LLVMIsThreadLocal(global->value))
+        refusal = "is threadprivate, which the GPU lacks; pass it as an argument";
     if (refusal) {
         REFUSE(in, where, "%s %s", name, refusal);
         return;
@@ -176,6 +175,25 @@ static void need_variable(checker *by, part *in, LLVMValueRef variable, location
             shown(needed));
 }
 
+static bool is_table_of_addresses(LLVMValueRef constant) {
+    for (int k = 0; LLVMIsAConstantArray(constant) && k < LLVMGetNumOperands(constant); k++) {
+        LLVMValueRef element = without_casts(LLVMGetOperand(constant, (unsigned)k));
+        if (LLVMIsAGlobalVariable(element) || opcode_of(element) == LLVMGetElementPtr) return true;
+    }
+    return false;
+}
+
+/* That is no error, since a later kernel may be the only one to follow it. */
+static void warn_if_kept(checker *by, LLVMValueRef variable, LLVMValueRef user,
+                         LLVMValueRef address) {
+    location kept = find_keeping(by->build, user, address, false);
+    if (!kept.file && is_table_of_addresses(LLVMGetInitializer(variable)))
+        kept = find_keeping(by->build, user, address, true);
+    if (kept.file)
+        report_warning(kept, "this stores the address of a string literal or another constant, "
+                             "which is the GPU's own and of no use to the host; store an index");
+}
+
 /* user is the instruction that has `whole` as an operand; NULL in an initial value. */
 static void check_constant(checker *by, part *in, LLVMValueRef value, LLVMValueRef user,
                            LLVMValueRef whole, location where) {
@@ -186,6 +204,9 @@ static void check_constant(checker *by, part *in, LLVMValueRef value, LLVMValueR
         check_hidden(by, in, part_for(by, value), user, whole, where);
     } else if (LLVMIsAGlobalVariable(value)) {
         need_variable(by, in, value, where);
+        if (by->is_final && user && !LLVMIsDeclaration(value) &&
+            !is_in_library(by->build, in->value))
+            warn_if_kept(by, value, user, whole);
     } else if (LLVMIsABlockAddress(value) || LLVMIsAGlobalIFunc(value)) {
         REFUSE(in, where,
                "the GPU has no addresses of labels, or indirect functions; use a switch");
@@ -211,23 +232,11 @@ static bool holds_long_double(LLVMValueRef constant) {
     return is_long_double(LLVMTypeOf(constant));
 }
 
-/* The two layouts may align wide integers differently, where Clang has left that to LLVM. */
-static bool keeps_layout(const device_build *build, LLVMTypeRef type) {
-    if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
-        return keeps_layout(build, LLVMGetElementType(type));
-    if (LLVMGetTypeKind(type) != LLVMStructTypeKind) return true;
-    for (unsigned k = 0; k < LLVMCountStructElementTypes(type); k++)
-        if (LLVMOffsetOfElement(build->layout, type, k) !=
-            LLVMOffsetOfElement(build->host_layout, type, k))
-            return false;
-    return LLVMABISizeOfType(build->layout, type) == LLVMABISizeOfType(build->host_layout, type);
-}
-
 static bool is_wide(LLVMValueRef value) {
     return kind_of(value) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 64;
 }
 
-static const char *flaw_of_instruction(const device_build *build, LLVMValueRef at) {
+static const char *flaw_of_instruction(LLVMValueRef at) {
     const value_list operands = operands_of(at);
     bool has_long_double = is_long_double(LLVMTypeOf(at)), has_wide = is_wide(at);
     for (size_t k = 0; k < operands.count; k++) {
@@ -245,9 +254,6 @@ static const char *flaw_of_instruction(const device_build *build, LLVMValueRef a
                      (is_access && LLVMGetOrdering(at) != LLVMAtomicOrderingNotAtomic)))
         return why_lacking("__atomic_");
     if (opcode == LLVMInvoke) return "the GPU has no exceptions; compile without -fexceptions";
-    if (opcode == LLVMGetElementPtr && !keeps_layout(build, LLVMGetGEPSourceElementType(at)))
-        return "the GPU would lay this struct out otherwise, since its bit-fields run on for more "
-               "than 64 bits; part them with an unnamed one of width 0";
     return NULL;
 }
 
@@ -281,7 +287,7 @@ static void examine_function(checker *by, part *in, location where) {
     for (size_t k = 0; k < all.count; k++) {
         LLVMValueRef at = all.at[k];
         where = place_of(at, where);
-        const char *refusal = flaw_of_instruction(by->build, at);
+        const char *refusal = flaw_of_instruction(at);
         if (refusal)
             REFUSE(in, where, "%s", refusal);
         else if (LLVMIsACallInst(at))
@@ -308,8 +314,15 @@ static void examine(checker *by, part *in) {
         REFUSE(in, in->symbol->flaw.where, "%s", in->symbol->flaw.message);
     if (LLVMIsAFunction(in->value)) {
         examine_function(by, in, where);
+        if (in->symbol && in->symbol->is_defined)
+            LIST_ADD_ALL(in->flaws, find_traps(by->build, in->symbol->cursor, by->is_final));
         return;
     }
+    /* What the headers define is weak only so that each file may have it. */
+    const LLVMLinkage linkage = LLVMGetLinkage(in->value);
+    if ((linkage == LLVMWeakAnyLinkage || linkage == LLVMWeakODRLinkage) && in->symbol &&
+        in->symbol->unit > 0)
+        REFUSE(in, where, IS_WEAK, shown(in));
     if (holds_long_double(LLVMGetInitializer(in->value)))
         REFUSE(in, where, "%s holds a long double, which the GPU lacks; use double", shown(in));
     check_constant(by, in, LLVMGetInitializer(in->value), NULL, NULL, where);
@@ -401,12 +414,13 @@ device_build *device_check(program *checked, const options *given, const char *s
                            file_list *cache) {
     device_build *build = COPY(
         &((device_build){given, checked, .library = table_new(), .array_chains = table_new()}));
-    if (!compile_and_link(build, stem, cache) || !run_passes(build, "function(sroa,simplifycfg)"))
-        return NULL;
+    if (!compile_and_link(build, stem, cache)) return NULL;
+    keep_host_layout(build);
+    if (!run_passes(build, "function(sroa,simplifycfg)")) return NULL;
     lower_operations(build);
-    checker by = {build, table_new()};
+    checker by = {build, table_new(), false};
     for (size_t k = 0; k < checked->callable_count; k++) mark_unfit(&by, checked->functions.at[k]);
     program_settle(checked);
-    gather_reached(&(checker){build, table_new()});
+    gather_reached(&(checker){build, table_new(), true});
     return build;
 }

@@ -18,13 +18,26 @@ _Alignas(8) static const unsigned char library[] = {
 
 static const char triple[] = "nvptx64-nvidia-cuda";
 
+/* Whether it says how exact the code must be, as -ffast-math and -fwrapv do. */
+static bool is_arithmetic_flag(const char *flag) {
+    static const char *const names[] = {
+        "fast-math",        "unsafe-math-optimizations", "finite-math-only", "signed-zeros",
+        "associative-math", "reciprocal-math",           "strict-aliasing",  "wrapv",
+        "strict-overflow"};
+    if (!starts_with(flag, "-f")) return false;
+    for (size_t k = 0; k < sizeof names / sizeof *names; k++)
+        if (equal(flag + strlen(starts_with(flag, "-fno-") ? "-fno-" : "-f"), names[k]))
+            return true;
+    return starts_with(flag, "-ffp-contract=");
+}
+
 /* The code is optimised in any build. So that it then does what the host's does, it gets no more
  * licence from the language than the host's compiler takes. */
-static string_list meaning_flags(const options *given) {
+static string_list meaning_flags(string_list code_flags) {
     const char *level = "-O0";
     string_list own = {0}, flags = {0};
-    for (size_t k = 0; k < given->code_flags.count; k++) {
-        const char *flag = given->code_flags.at[k];
+    for (size_t k = 0; k < code_flags.count; k++) {
+        const char *flag = code_flags.at[k];
         if (starts_with(flag, "-O")) level = flag;
         if (is_arithmetic_flag(flag)) LIST_ADD(own, flag);
         if (equal(flag, "-fsingle-precision-constant"))
@@ -35,14 +48,14 @@ static string_list meaning_flags(const options *given) {
     if (!strchr("23456789szf", level[2] ? level[2] : '1'))
         LIST_ADD_ALL(flags, STRINGS("-fno-strict-aliasing", "-fwrapv"));
     LIST_ADD_ALL(flags, own);
-    if (given->has_openmp) LIST_ADD_ALL(flags, STRINGS("-fopenmp", "-U_OPENMP"));
+    if (has_openmp(code_flags)) LIST_ADD_ALL(flags, STRINGS("-fopenmp", "-U_OPENMP"));
     return flags;
 }
 
-static string_list command_for(const options *given, const unit *compiled) {
+static string_list command_for(const unit *compiled) {
     string_list command = {0};
     LIST_ADD(command, UMGEN_CLANG);
-    LIST_ADD_ALL(command, meaning_flags(given));
+    LIST_ADD_ALL(command, meaning_flags(compiled->code_flags));
     LIST_ADD_ALL(command, compiled->flags);
     LIST_ADD_ALL(command, STRINGS("-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes",
                                   "-gline-directives-only", "-fdebug-compilation-dir=/",
@@ -74,9 +87,8 @@ static file run_clang(string_list command, const unit *compiled) {
 }
 
 /* A cache file is a line with a hash of all that Clang was given, and then the bitcode. */
-static file bitcode_of(const options *given, const unit *compiled, const char *path,
-                       file_list *cache) {
-    const string_list command = command_for(given, compiled);
+static file bitcode_of(const unit *compiled, const char *path, file_list *cache) {
+    const string_list command = command_for(compiled);
     const char *all = format("%s %s %s", joined(command, "", 0), compiled->path,
                              take_string(clang_getClangVersion()));
     const char *key =
@@ -146,12 +158,19 @@ static bool link_library(device_build *build) {
     return !LLVMLinkModules2(build->module, module);
 }
 
+/* By its other name, the host may write a static that seems never to change. */
+static void resolve_aliases(const device_build *build) {
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(build->module); alias;
+         alias = LLVMGetNextGlobalAlias(alias)) {
+        symbol *target = symbol_for(build, without_casts(LLVMAliasGetAliasee(alias)));
+        if (target && !target->is_function) target->is_written = true;
+        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+    }
+}
+
 /* Constructors and assembly outside functions are the host's. */
 static void drop_host_parts(LLVMModuleRef module) {
     LLVMSetModuleInlineAsm2(module, "", 0);
-    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias;
-         alias = LLVMGetNextGlobalAlias(alias))
-        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
     const value_list all = globals_of(module);
     for (size_t k = 0; k < all.count; k++) {
         LLVMSetSection(all.at[k], "");
@@ -212,11 +231,12 @@ bool compile_and_link(device_build *build, const char *stem, file_list *cache) {
     begin(build);
     bool is_whole = true;
     for (size_t k = 0; k < build->program->units.count; k++) {
-        const file bitcode = bitcode_of(build->options, &build->program->units.at[k],
-                                        format("%s%zu.cache", stem, k), cache);
+        const file bitcode =
+            bitcode_of(&build->program->units.at[k], format("%s%zu.cache", stem, k), cache);
         is_whole &= link_unit(build, bitcode, k);
     }
     if (!is_whole || !link_library(build)) return false;
+    resolve_aliases(build);
     drop_host_parts(build->module);
     return true;
 }

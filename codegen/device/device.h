@@ -5,9 +5,11 @@
  * GPU:
  *
  *   compile.c     Clang, and the cache of its output
+ *   layout.c      every part of a struct stays where the host has it
  *   operations.c  atomics, mathematics and the like become calls into the library
  *   check.c       what the kernels reach, and what of that the GPU cannot do
  *   stores.c      whether a global's address may lead to a store
+ *   traps.c       faults that only the source shows
  *   addresses.c   a function's address is the host's, and a call through one is a choice
  *   calls.c       each function gets the launch's context, and finds the globals there
  *   emit.c        the entries, optimisation, PTX and machine code
@@ -26,7 +28,7 @@ typedef struct device_code {
     const char *ptx;
     file binary;
     string_list entries; /* in the order of the program's */
-    bool has_recursion;
+    size_t stack_bytes;  /* that a thread needs; 0 if the driver can tell */
 } device_code;
 
 /* Reports what the kernels reach that the GPU cannot do, and settles the program again without the

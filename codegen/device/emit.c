@@ -7,6 +7,9 @@
 /* CUDA's 4,096 bytes, less the three parameters that follow. */
 enum { MOST_ARGUMENT_BYTES = 4096 - 3 * sizeof(uint64_t) };
 
+/* The stack that a thread gets for calls that recurse. */
+enum { RECURSION_BYTES = 8192 };
+
 static LLVMValueRef rewritten(const device_build *build, const char *name) {
     return LLVMGetNamedFunction(build->module, format("%s$", name));
 }
@@ -117,24 +120,43 @@ static void fix_arrays(device_build *build, LLVMValueRef function) {
                          chain ? chain : name_of(function));
         }
     }
-    if (has_odd_types(function))
-        report_error(NOWHERE,
-                     "%s is recursive and passes a struct of 3, 5, 6 or 7 bytes, or one that ends "
-                     "so, which the GPU cannot; pass a pointer",
-                     name_of(function));
 }
 
-/* states holds, for each function that has been entered, whether it is still open. */
-static bool recurses(LLVMValueRef function, table *states) {
-    bool *is_open = table_get(states, name_of(function));
-    if (is_open) return *is_open;
-    table_add(states, name_of(function), is_open = NEW(bool));
-    *is_open = true;
+typedef struct frames {
+    size_t bytes; /* of the variables along the deepest chain of calls that repeats no function */
+    bool recurses;
+} frames;
+
+/* known holds those of each function that has been entered. */
+static frames frames_of(const device_build *build, LLVMValueRef function, table *known) {
+    frames *found = table_get(known, name_of(function));
+    if (found) return *found;
+    table_add(known, name_of(function), found = COPY(&((frames){0, true})));
+    frames below = {0, false};
+    size_t own = 0;
     const value_list all = instructions_of(function);
-    for (size_t k = 0; k < all.count; k++)
-        if (callee_of(all.at[k]) && recurses(callee_of(all.at[k]), states)) return true;
-    *is_open = false;
-    return false;
+    for (size_t k = 0; k < all.count; k++) {
+        if (LLVMIsAAllocaInst(all.at[k]))
+            own += LLVMABISizeOfType(build->layout, LLVMGetAllocatedType(all.at[k])) *
+                   LLVMConstIntGetZExtValue(LLVMGetOperand(all.at[k], 0));
+        if (!callee_of(all.at[k])) continue;
+        const frames next = frames_of(build, callee_of(all.at[k]), known);
+        below.recurses |= next.recurses;
+        if (next.bytes > below.bytes) below.bytes = next.bytes;
+    }
+    return *found = (frames){own + below.bytes, below.recurses};
+}
+
+/* Where calls recurse, the driver reserves only what it is asked for. */
+static size_t stack_bytes_of(const device_build *build, value_list entries) {
+    table *known = table_new();
+    size_t most = 0;
+    for (size_t k = 0; k < entries.count; k++) {
+        const frames found = frames_of(build, entries.at[k], known);
+        if (found.recurses && found.bytes + RECURSION_BYTES > most)
+            most = found.bytes + RECURSION_BYTES;
+    }
+    return most;
 }
 
 static bool is_valid(device_build *build) {
@@ -218,12 +240,11 @@ const device_code *device_compile(device_build *build, const model *described) {
         LIST_ADD(made->entries, format("%s", name_of(entries.at[k])));
     }
     const value_list functions = functions_of(build->module);
-    table *states = table_new();
-    for (size_t k = 0; k < functions.count; k++) {
+    for (size_t k = 0; k < functions.count; k++)
         if (!LLVMIsDeclaration(functions.at[k])) fix_arrays(build, functions.at[k]);
-        made->has_recursion |= recurses(functions.at[k], states);
-    }
-    if (!report_has_errors()) made->ptx = ptx_of(build);
+    if (report_has_errors()) return NULL;
+    made->stack_bytes = stack_bytes_of(build, entries);
+    made->ptx = ptx_of(build);
     if (!report_has_errors()) made->binary = assemble(build->options, made->ptx);
     return report_has_errors() ? NULL : made;
 }

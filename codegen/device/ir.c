@@ -87,6 +87,23 @@ LLVMTypeKind kind_of(LLVMValueRef value) {
     return LLVMGetTypeKind(LLVMTypeOf(value));
 }
 
+stride_list strides_of(LLVMTargetDataRef layout, LLVMValueRef step) {
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(step);
+    stride_list all = {0};
+    for (unsigned k = 1; k < (unsigned)LLVMGetNumOperands(step); k++) {
+        LLVMValueRef index = LLVMGetOperand(step, k);
+        if (k > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+            const unsigned member = (unsigned)LLVMConstIntGetZExtValue(index);
+            LIST_ADD(all, (stride){LLVMOffsetOfElement(layout, type, member), NULL});
+            type = LLVMStructGetTypeAtIndex(type, member);
+        } else {
+            if (k > 1) type = LLVMGetElementType(type);
+            LIST_ADD(all, (stride){LLVMABISizeOfType(layout, type), index});
+        }
+    }
+    return all;
+}
+
 location place_of(LLVMValueRef instruction, location otherwise) {
     if (!LLVMIsAInstruction(instruction) || LLVMGetDebugLocLine(instruction) == 0) return otherwise;
     unsigned length = 0;
@@ -112,21 +129,6 @@ bool call_fits(LLVMValueRef call, LLVMValueRef function) {
             return false;
     return !LLVMGetFirstUse(call) ||
            are_alike(LLVMTypeOf(call), LLVMGetReturnType(LLVMGlobalGetValueType(function)));
-}
-
-static bool is_odd(LLVMTypeRef type) {
-    if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind)
-        return LLVMGetIntTypeWidth(type) & (LLVMGetIntTypeWidth(type) - 1);
-    if (LLVMGetTypeKind(type) != LLVMStructTypeKind) return false;
-    for (unsigned k = 0; k < LLVMCountStructElementTypes(type); k++)
-        if (is_odd(LLVMStructGetTypeAtIndex(type, k))) return true;
-    return false;
-}
-
-bool has_odd_types(LLVMValueRef function) {
-    for (unsigned k = 0; k < LLVMCountParams(function); k++)
-        if (is_odd(LLVMTypeOf(LLVMGetParam(function, k)))) return true;
-    return is_odd(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
 }
 
 static unsigned attribute_kind(const char *name) {
@@ -183,23 +185,37 @@ LLVMValueRef build_offset(device_build *build, LLVMValueRef base, size_t offset,
         LLVMPointerType(target, 0), "");
 }
 
-static LLVMValueRef converted(device_build *build, LLVMValueRef value, LLVMTypeRef type) {
-    return kind_of(value) == LLVMPointerTypeKind && LLVMGetTypeKind(type) == LLVMPointerTypeKind
-               ? LLVMBuildPointerCast(build->builder, value, type, "")
-               : value;
+LLVMValueRef build_conversion(device_build *build, LLVMValueRef value, LLVMTypeRef type) {
+    LLVMBuilderRef builder = build->builder;
+    if (LLVMTypeOf(value) == type || kind_of(value) != LLVMGetTypeKind(type)) return value;
+    if (kind_of(value) == LLVMIntegerTypeKind)
+        return LLVMBuildIntCast2(builder, value, type, false, "");
+    if (kind_of(value) != LLVMStructTypeKind) return LLVMBuildBitCast(builder, value, type, "");
+    LLVMValueRef whole = LLVMGetUndef(type);
+    for (unsigned k = 0; k < LLVMCountStructElementTypes(type); k++) {
+        LLVMValueRef part = build_conversion(build, LLVMBuildExtractValue(builder, value, k, ""),
+                                             LLVMStructGetTypeAtIndex(type, k));
+        whole = LLVMBuildInsertValue(builder, whole, part, k, "");
+    }
+    return whole;
 }
 
 LLVMValueRef build_call(device_build *build, LLVMValueRef function, value_list arguments) {
+    LLVMTypeRef type = LLVMGlobalGetValueType(function);
     value_list passed = {0};
-    for (unsigned k = 0; k < LLVMCountParams(function) && k < arguments.count; k++)
-        LIST_ADD(passed, converted(build, arguments.at[k], LLVMTypeOf(LLVMGetParam(function, k))));
-    return LLVMBuildCall2(build->builder, LLVMGlobalGetValueType(function), function, passed.at,
-                          (unsigned)passed.count, "");
+    for (unsigned k = 0; k < arguments.count; k++) {
+        if (k < LLVMCountParams(function))
+            LIST_ADD(passed, build_conversion(build, arguments.at[k],
+                                              LLVMTypeOf(LLVMGetParam(function, k))));
+        else if (LLVMIsFunctionVarArg(type))
+            LIST_ADD(passed, arguments.at[k]);
+    }
+    return LLVMBuildCall2(build->builder, type, function, passed.at, (unsigned)passed.count, "");
 }
 
 void replace_instruction(device_build *build, LLVMValueRef instruction, LLVMValueRef by) {
     if (LLVMGetFirstUse(instruction))
-        LLVMReplaceAllUsesWith(instruction, converted(build, by, LLVMTypeOf(instruction)));
+        LLVMReplaceAllUsesWith(instruction, build_conversion(build, by, LLVMTypeOf(instruction)));
     LLVMInstructionEraseFromParent(instruction);
 }
 

@@ -33,7 +33,17 @@ bool compile_and_link(device_build *build, const char *stem, file_list *cache);
 bool link_libdevice(device_build *build);
 bool run_passes(device_build *build, const char *passes);
 
+void keep_host_layout(device_build *build);
 void lower_operations(device_build *build);
+
+typedef struct flaw {
+    location where;
+    const char *message;
+} flaw;
+typedef LIST(flaw) flaw_list;
+
+/* Gives the errors in a function's definition. It reports warnings itself. */
+flaw_list find_traps(device_build *build, CXCursor function, bool should_warn);
 
 typedef struct misuse {
     bool is_store, is_escape;
@@ -43,6 +53,10 @@ typedef struct misuse {
 /* What may come of one instruction's use of a variable's address. With is_only_copy, it also counts
  * if the address may reach code outside the module. */
 misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address, bool is_only_copy);
+
+/* Where that use may leave the address in memory that outlasts the thread; or, of a table, one of
+ * the addresses in it. NOWHERE if it cannot. */
+location find_keeping(device_build *build, LLVMValueRef user, LLVMValueRef address, bool is_table);
 
 void add_dispatchers(device_build *build);
 /* Adds the kernel that runs first, which fills in what a variable cannot start with. */
@@ -78,15 +92,20 @@ LLVMValueRef callee_of(LLVMValueRef instruction);
 LLVMValueRef function_around(LLVMValueRef instruction);
 LLVMTypeKind kind_of(LLVMValueRef value);
 
+/* A term of an element's offset: bytes times the index, or with no index, a member's offset. */
+typedef struct stride {
+    size_t bytes;
+    LLVMValueRef index;
+} stride;
+typedef LIST(stride) stride_list;
+stride_list strides_of(LLVMTargetDataRef layout, LLVMValueRef step);
+
 /* `otherwise` if the instruction has none. */
 location place_of(LLVMValueRef instruction, location otherwise);
 const char *place_key(location where);
 
 /* Whether the call passes what the function takes, and can use what that returns. */
 bool call_fits(LLVMValueRef call, LLVMValueRef function);
-
-/* Whether it passes an integer of a size that older versions of LLVM garble. */
-bool has_odd_types(LLVMValueRef function);
 
 LLVMAttributeRef attribute_at(LLVMValueRef function, unsigned index, const char *name);
 void add_attribute(device_build *build, LLVMValueRef function, const char *name);
@@ -102,7 +121,10 @@ LLVMValueRef word_of(const device_build *build, uint64_t number);
 LLVMValueRef build_offset(device_build *build, LLVMValueRef base, size_t offset,
                           LLVMTypeRef target);
 
-/* Converts pointers to the function's types, and drops arguments that it has no use for. */
+/* Between pointers, between integers, or between structs of those. */
+LLVMValueRef build_conversion(device_build *build, LLVMValueRef value, LLVMTypeRef type);
+
+/* Converts the arguments, and drops those that the function has no use for. */
 LLVMValueRef build_call(device_build *build, LLVMValueRef function, value_list arguments);
 #define VALUES(...)                                                                                \
     ((value_list){(LLVMValueRef[]){__VA_ARGS__},                                                   \

@@ -186,6 +186,29 @@ static void lower_division(device_build *build, LLVMValueRef at) {
         LLVMBuildLoad2(build->builder, type, halves[opcode == LLVMURem || opcode == LLVMSRem], ""));
 }
 
+/* C leaves a value out of range undefined, but programs count on x86's wrapping it, as for the hash
+ * of a negative coordinate. A GPU would saturate, or exceed a narrow type. */
+static void lower_conversion(device_build *build, LLVMValueRef at) {
+#ifdef __x86_64__
+    if (kind_of(at) != LLVMIntegerTypeKind) return;
+    LLVMBuilderRef builder = build->builder;
+    LLVMValueRef real = LLVMGetOperand(at, 0);
+    const unsigned bits = bits_in(build, LLVMTypeOf(at));
+    if (bits > 64 || (bits >= 32 && opcode_of(at) == LLVMFPToSI)) return;
+    LLVMValueRef whole = LLVMBuildFPToSI(
+        builder, real, bits < 32 ? LLVMInt32TypeInContext(build->context) : build->word, "");
+    if (bits == 64) {
+        LLVMValueRef is_negative =
+            LLVMBuildFCmp(builder, LLVMRealOLT, real, LLVMConstNull(LLVMTypeOf(real)), "");
+        whole = LLVMBuildSelect(builder, is_negative, whole,
+                                LLVMBuildFPToUI(builder, real, build->word, ""), "");
+    }
+    replace_instruction(build, at, whole);
+#else
+    (void)build, (void)at;
+#endif
+}
+
 static void lower_intrinsic(device_build *build, LLVMValueRef call, const char *name) {
     static const char *const exact[] = {"sqrt",  "fabs", "fma",       "floor",   "ceil",
                                         "trunc", "rint", "nearbyint", "copysign"};
@@ -198,6 +221,8 @@ static void lower_intrinsic(device_build *build, LLVMValueRef call, const char *
     if (equal(name, "va_copy")) CALL(build, "um_device_va_copy", arguments.at[0], arguments.at[1]);
     if (starts_with(name, "va_") || equal(name, "prefetch"))
         replace_instruction(build, call, NULL);
+    else if (equal(name, "threadlocal"))
+        replace_instruction(build, call, arguments.at[0]);
     else if (arguments.count > 0)
         call_mathematics(build, call, equal(name, "powi") ? "um_device_powi" : name, arguments);
 }
@@ -211,6 +236,10 @@ static void lower(device_build *build, LLVMValueRef at, bool is_users) {
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg:
         if (is_users) lower_atomic(build, at);
+        break;
+    case LLVMFPToUI:
+    case LLVMFPToSI:
+        lower_conversion(build, at);
         break;
     case LLVMFRem:
         call_mathematics(build, at, "fmod", operands_of(at));

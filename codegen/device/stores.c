@@ -22,6 +22,7 @@ typedef struct hunt {
     bool is_only_copy;
     table *summaries; /* what a function returns of one parameter */
     misuse found;
+    location kept; /* where it is stored other than in a local variable */
 } hunt;
 
 /* One call of one function; or, with no caller, any call. */
@@ -44,19 +45,12 @@ static void blame(frame *in, LLVMValueRef at, bool is_store) {
 /* Moves the trail from an element's address back to its base, or with sign -1 the other way. */
 static trail stepped(const device_build *build, LLVMValueRef step, trail way, int sign) {
     if (!way.is_holder || way.is_anywhere) return way;
-    LLVMTypeRef type = LLVMGetGEPSourceElementType(step);
-    for (int k = 1; k < LLVMGetNumOperands(step); k++) {
-        LLVMValueRef index = LLVMIsAConstantInt(LLVMGetOperand(step, (unsigned)k));
-        if (!index) return anywhere;
-        const int64_t number = LLVMConstIntGetSExtValue(index);
-        if (k > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            way.offset +=
-                sign * (int64_t)LLVMOffsetOfElement(build->layout, type, (unsigned)number);
-            type = LLVMStructGetTypeAtIndex(type, (unsigned)number);
-        } else {
-            if (k > 1) type = LLVMGetElementType(type);
-            way.offset += sign * number * (int64_t)LLVMABISizeOfType(build->layout, type);
-        }
+    const stride_list strides = strides_of(build->layout, step);
+    for (size_t k = 0; k < strides.count; k++) {
+        LLVMValueRef index = strides.at[k].index;
+        if (index && !LLVMIsAConstantInt(index)) return anywhere;
+        way.offset +=
+            sign * (int64_t)strides.at[k].bytes * (index ? LLVMConstIntGetSExtValue(index) : 1);
     }
     return way;
 }
@@ -89,8 +83,9 @@ static void hold(frame *in, LLVMValueRef at, LLVMValueRef place, trail way) {
     for (place = without_casts(place); opcode_of(place) == LLVMGetElementPtr;
          place = without_casts(LLVMGetOperand(place, 0)))
         way = stepped(in->hunt->build, place, way, 1);
-    if (!is_new(in, place, way, 'h')) return;
+    if (LLVMIsAConstantPointerNull(place) || !is_new(in, place, way, 'h')) return;
     if (!LLVMIsAAllocaInst(place) && !LLVMIsAArgument(place)) {
+        in->hunt->kept = place_of(at, in->where);
         blame(in, at, false);
         return;
     }
@@ -143,7 +138,9 @@ static void follow_into(frame *in, LLVMValueRef call, LLVMValueRef callee, unsig
         if (number == 1 && way.is_holder) hold(in, call, LLVMGetOperand(call, 0), way);
     } else if (starts_with(name, "__nv_")) {
         if (!way.is_holder) blame(in, call, true);
-    } else if (starts_with(name, "llvm.") || starts_with(name, "um_gpu_") ||
+    } else if (starts_with(name, "llvm.")) {
+        if (kind_of(call) == LLVMPointerTypeKind) follow(in, call, way);
+    } else if (starts_with(name, "um_gpu_") ||
                (is_in_library(in->hunt->build, callee) && strstr(name, "printf")) ||
                equal(name, "puts")) {
         return;
@@ -157,13 +154,15 @@ static void follow_into(frame *in, LLVMValueRef call, LLVMValueRef callee, unsig
 static void follow_call(frame *in, LLVMValueRef call, LLVMValueRef value, trail way) {
     const device_build *build = in->hunt->build;
     value_list callees = {0};
-    if (callee_of(call)) LIST_ADD(callees, callee_of(call));
+    if (callee_of(call))
+        LIST_ADD(callees, callee_of(call));
+    else if (in->hunt->is_only_copy) /* the host's pointer may lead anywhere */
+        blame(in, call, false);
     for (size_t k = 0; !callee_of(call) && k < build->program->callable_count; k++) {
         const symbol *named = build->program->functions.at[k];
         LLVMValueRef next = LLVMGetNamedFunction(build->module, named->key);
-        if (next && named->is_certain && call_fits(call, next)) LIST_ADD(callees, next);
-        if (next && !named->is_certain && named->is_called && call_fits(call, next) &&
-            !LLVMIsDeclaration(next))
+        if (next && call_fits(call, next) &&
+            (named->is_certain || (named->is_called && !LLVMIsDeclaration(next))))
             LIST_ADD(callees, next);
     }
     const value_list arguments = arguments_of(call);
@@ -208,6 +207,10 @@ static void follow_use(frame *in, LLVMValueRef user, LLVMValueRef value, trail w
     case LLVMAdd:
     case LLVMOr:
     case LLVMXor:
+    case LLVMUDiv: /* with these, it may be rounded to an alignment */
+    case LLVMMul:
+    case LLVMLShr:
+    case LLVMShl:
         follow(in, user, way);
         break;
     case LLVMLoad:
@@ -240,10 +243,18 @@ static void follow(frame *in, LLVMValueRef value, trail way) {
     for (size_t k = 0; k < users.count; k++) follow_use(in, users.at[k], value, way);
 }
 
+static hunt hunt_from(device_build *build, LLVMValueRef user, LLVMValueRef address, trail way,
+                      bool is_only_copy) {
+    hunt all = {.build = build, .is_only_copy = is_only_copy, .summaries = table_new()};
+    follow_use(&(frame){&all, table_new(), false, 0, place_of(user, NOWHERE)}, user, address, way);
+    return all;
+}
+
 misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address,
                    bool is_only_copy) {
-    hunt all = {build, is_only_copy, table_new(), {false, false, NOWHERE}};
-    follow_use(&(frame){&all, table_new(), false, 0, place_of(user, NOWHERE)}, user, address,
-               direct);
-    return all.found;
+    return hunt_from(build, user, address, direct, is_only_copy).found;
+}
+
+location find_keeping(device_build *build, LLVMValueRef user, LLVMValueRef address, bool is_table) {
+    return hunt_from(build, user, address, is_table ? anywhere : direct, false).kept;
 }

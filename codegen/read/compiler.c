@@ -42,16 +42,12 @@ static string_list missing_from(string_list macros, string_list others) {
     return missing;
 }
 
-static void add_macros(options *given, string_list plain, string_list flagged) {
-    string_list lost = missing_from(plain, flagged), gained = missing_from(flagged, plain);
+/* Adds the flags that turn one list of macros into the other. */
+static void add_changes(string_list *to, string_list before, string_list after) {
+    string_list lost = missing_from(before, after), gained = missing_from(after, before);
     for (size_t k = 0; k < lost.count; k++)
-        LIST_ADD(given->implied, format("-U%.*s", (int)strcspn(lost.at[k], "(="), lost.at[k]));
-    for (size_t k = 0; k < gained.count; k++)
-        LIST_ADD(given->implied, format("-D%s", gained.at[k]));
-    /* A -std among the flags comes later, and wins. */
-    for (size_t k = 0; k < plain.count; k++)
-        if (starts_with(plain.at[k], "__STDC_VERSION__=202"))
-            LIST_ADD(given->implied, "-std=gnu2x");
+        LIST_ADD(*to, format("-U%.*s", (int)strcspn(lost.at[k], "(="), lost.at[k]));
+    for (size_t k = 0; k < gained.count; k++) LIST_ADD(*to, format("-D%s", gained.at[k]));
 }
 
 static bool is_known_to_clang(CXIndex index, const char *flag) {
@@ -64,29 +60,45 @@ static bool is_known_to_clang(CXIndex index, const char *flag) {
 }
 
 /* Clang's own headers for a processor's instructions need these, and not only their macros. */
-static void add_machine_flags(options *given) {
+static void add_machine_flags(string_list *to, string_list code_flags) {
     CXIndex index = clang_createIndex(0, 0);
-    for (size_t k = 0; k < given->code_flags.count; k++) {
-        const char *flag = given->code_flags.at[k];
-        if (starts_with(flag, "-m") && is_known_to_clang(index, flag))
-            LIST_ADD(given->implied, flag);
+    for (size_t k = 0; k < code_flags.count; k++) {
+        const char *flag = code_flags.at[k];
+        if (starts_with(flag, "-m") && is_known_to_clang(index, flag)) LIST_ADD(*to, flag);
     }
     clang_disposeIndex(index);
 }
 
+static bool has_answered(const options *given, outcome answer) {
+    if (!answer.has_succeeded && given->compiler)
+        report_error(NOWHERE, "cannot ask %s what its flags define: %s", given->compiler,
+                     answer.output);
+    return answer.has_succeeded;
+}
+
+static void ask_about_source(const options *given, source_file *file, string_list targets_macros) {
+    if (file->code_flags.count == given->code_flags.count) return;
+    const outcome flagged = ask(given, file->code_flags, "-dM");
+    if (!has_answered(given, flagged)) return;
+    string_list flags = {0};
+    add_machine_flags(&flags, file->code_flags);
+    add_changes(&flags, targets_macros, macros_in(flagged.output));
+    LIST_ADD_ALL(flags, file->flags);
+    file->flags = flags;
+}
+
 void compiler_ask(options *given) {
-    add_machine_flags(given);
+    add_machine_flags(&given->implied, given->code_flags);
     const outcome plain = ask(given, (string_list){0}, "-dM");
     const outcome flagged =
         given->code_flags.count > 0 ? ask(given, given->code_flags, "-dM") : plain;
-    if (!flagged.has_succeeded) {
-        if (given->compiler)
-            report_error(NOWHERE, "cannot ask %s what its flags define: %s", given->compiler,
-                         flagged.output);
-        return;
-    }
-    const string_list macros = macros_in(format("%s", plain.output));
-    add_macros(given, macros, macros_in(flagged.output));
+    if (!has_answered(given, flagged)) return;
+    const string_list macros = macros_in(format("%s", flagged.output));
+    add_changes(&given->implied, macros_in(format("%s", plain.output)), macros);
+    /* A -std among the flags comes later, and wins. */
+    if (strstr(plain.output, "__STDC_VERSION__ 202")) LIST_ADD(given->implied, "-std=gnu2x");
+    for (size_t k = 0; k < given->sources.count; k++)
+        ask_about_source(given, &given->sources.at[k], macros);
     struct utsname machine;
     given->is_cross = uname(&machine) == 0 &&
                       (strstr(plain.output, "__x86_64__") || strstr(plain.output, "__aarch64__")) &&

@@ -42,6 +42,21 @@ cursor_list cursor_children(CXCursor cursor) {
     return children;
 }
 
+cursor_list cursor_arguments(CXCursor call) {
+    cursor_list all = {0};
+    for (int k = 0; k < clang_Cursor_getNumArguments(call); k++)
+        LIST_ADD(all, clang_Cursor_getArgument(call, (unsigned)k));
+    return all;
+}
+
+CXCursor cursor_as_written(CXCursor expression) {
+    for (cursor_list inner;
+         (expression.kind == CXCursor_UnexposedExpr || expression.kind == CXCursor_ParenExpr) &&
+         (inner = cursor_children(expression)).count == 1;)
+        expression = inner.at[0];
+    return expression;
+}
+
 static enum CXVisitorResult add_field(CXCursor field, CXClientData list) {
     LIST_ADD(*(cursor_list *)list, field);
     return CXVisit_Continue;

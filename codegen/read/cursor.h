@@ -19,6 +19,12 @@ location cursor_location(CXCursor cursor);
 char *cursor_name(CXCursor cursor);
 cursor_list cursor_children(CXCursor cursor);
 
+/* Of a call; anything else that is an expression has none. */
+cursor_list cursor_arguments(CXCursor call);
+
+/* Without parentheses and implicit conversions. */
+CXCursor cursor_as_written(CXCursor expression);
+
 /* Whether a field is a struct or union whose members count as its parent's. */
 bool cursor_is_anonymous_member(CXCursor field);
 

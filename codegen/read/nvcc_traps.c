@@ -18,10 +18,7 @@ static CXType canonical_type(CXCursor cursor) {
 
 /* Its type before any implicit conversion. */
 static enum CXTypeKind written_kind(CXCursor expression) {
-    for (cursor_list inner; expression.kind == CXCursor_UnexposedExpr &&
-                            (inner = cursor_children(expression)).count == 1;)
-        expression = inner.at[0];
-    return canonical_type(expression).kind;
+    return canonical_type(cursor_as_written(expression)).kind;
 }
 
 static bool is_complex_arithmetic(CXCursor cursor) {

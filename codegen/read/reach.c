@@ -11,6 +11,13 @@ bool symbol_is_constant(const symbol *variable) {
            (symbol_is_const(variable) || (variable->is_static && !variable->is_written));
 }
 
+/* Its initial value may give it more elements than its type has room for. */
+static bool has_trailing_array(CXType type) {
+    if (type_category(type) != CATEGORY_RECORD) return !type_is_complete(type);
+    const cursor_list fields = type_fields(type);
+    return fields.count > 0 && has_trailing_array(clang_getCursorType(fields.at[fields.count - 1]));
+}
+
 const char *symbol_why_not_hidden(const symbol *variable) {
     if (!variable->is_defined &&
         clang_Location_isInSystemHeader(clang_getCursorLocation(variable->cursor)) &&
@@ -21,6 +28,8 @@ const char *symbol_why_not_hidden(const symbol *variable) {
         return "is thread-local, which the GPU lacks; pass it as an argument";
     if (!type_is_complete(clang_getCursorType(variable->cursor)))
         return "has no known size; declare it with one, or list its file in SOURCES";
+    if (has_trailing_array(clang_getCursorType(variable->cursor)))
+        return "ends in an array of no stated size; give that one, or make the variable const";
     return NULL;
 }
 

@@ -49,12 +49,14 @@ char *signature_of(CXType function) {
     return text;
 }
 
-/* From the arguments, since the pointer's type need not list any. */
+/* From the arguments if the pointer's type does not list them. */
 static char *signature_of_call(CXCursor call) {
+    const CXType callee = type_inner(clang_getCursorType(cursor_children(call).at[0]));
+    if (clang_getCanonicalType(callee).kind == CXType_FunctionProto) return signature_of(callee);
     char *text = shape_of(clang_getCursorType(call));
-    for (int k = 0; k < clang_Cursor_getNumArguments(call); k++)
-        text = format("%s %s", text,
-                      shape_of(clang_getCursorType(clang_Cursor_getArgument(call, (unsigned)k))));
+    const cursor_list arguments = cursor_arguments(call);
+    for (size_t k = 0; k < arguments.count; k++)
+        text = format("%s %s", text, shape_of(clang_getCursorType(arguments.at[k])));
     return text;
 }
 

@@ -154,7 +154,7 @@ static void find_atomic_pragmas(unit *in, CXTranslationUnit parsed, CXCursor fun
 static bool read_openmp(parser *with, unit *in) {
     CXTranslationUnit parsed = parse_with(with, in, "-fopenmp");
     if (!parsed) return false;
-    if (with->options->has_openmp) return settle_errors(in, parsed);
+    if (has_openmp(in->code_flags)) return settle_errors(in, parsed);
     cursor_list declarations = unit_declarations(parsed);
     for (size_t k = 0; k < declarations.count; k++)
         if (declarations.at[k].kind == CXCursor_FunctionDecl)
@@ -172,7 +172,7 @@ static void add_content(CXFile included, CXSourceLocation *stack, unsigned depth
 }
 
 unit unit_read(parser *with, const source_file *file, file_list generated) {
-    unit read = {.path = path_locate(file->path)};
+    unit read = {.path = path_locate(file->path), .code_flags = file->code_flags};
     LIST_ADD_ALL(read.flags, with->common_flags);
     /* The C library's headers then call its functions by their own names. */
     LIST_ADD_ALL(read.flags, STRINGS("-DUM_SOURCES_", "-U_FORTIFY_SOURCE", "-D__NO_INLINE__"));

@@ -12,8 +12,9 @@ typedef struct unreadable {
 
 typedef struct unit {
     const char *path;
-    string_list flags;   /* for Clang, without -fopenmp */
-    file_list overrides; /* what Clang must read in place of these files */
+    string_list flags;      /* for Clang, without -fopenmp */
+    string_list code_flags; /* as a source_file has them */
+    file_list overrides;    /* what Clang must read in place of these files */
     CXTranslationUnit parsed;
     LIST(unreadable) unreadable;
     LIST(unreadable) atomic_pragmas; /* with no message */

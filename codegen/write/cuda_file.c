@@ -95,9 +95,9 @@ void write_cuda_file(FILE *out, const module *of) {
     }
     write_opening(out, "the KERNELS files", "um/detail/device.h");
     write_definitions(out, of->options->flags);
-    if (of->options->has_openmp) write_definitions(out, openmp_definitions(of->options));
+    write_definitions(out, openmp_definitions(of->options));
     write_header_includes(out, of);
-    if (of->options->has_openmp) fputs("#undef _OPENMP\n", out);
+    if (has_openmp(of->options->code_flags)) fputs("#undef _OPENMP\n", out);
     table *taken = table_new();
     for (size_t k = 0; k < from->kernel_files.count; k++) write_kernel_file(out, of, k, taken);
     write_macros_hidden(out, of);

@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-/* What a thread gets where calls may recurse, and so the driver cannot tell. */
-enum { RECURSION_STACK_BYTES = 8192 };
-
 void write_loops(FILE *out, const module *of) {
     write_header_includes(out, of);
     write_macros_hidden(out, of);
@@ -119,11 +116,10 @@ void write_source_module(FILE *out, const module *of) {
     fprintf(out,
             "static um_source_module um_sources = {\n"
             "    {um_source_functions, %zu, UM_PREPARE_(%s), NULL}, %zu, um_globals, %zu,\n"
-            "    %s, %zu, %d, NULL};\n\n",
+            "    %s, %zu, %zu, NULL};\n\n",
             all->callable_count, of->code ? "um_load_sources" : "NULL", all->functions.count,
             all->globals.count, of->code ? "um_code, um_entries" : "NULL, NULL",
-            of->code ? all->entries.count : 0,
-            of->code && of->code->has_recursion ? RECURSION_STACK_BYTES : 0);
+            of->code ? all->entries.count : 0, of->code ? of->code->stack_bytes : 0);
 }
 
 static const char *offset_text(size_t offset) {

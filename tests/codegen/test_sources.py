@@ -56,6 +56,17 @@ void k(size_t i, Job *job) { count(job); count_all(job); }
         self.assert_refused(text)
         self.accept(text, "-fopenmp")
 
+    def test_a_file_has_its_own_flags_and_their_macros(self) -> None:
+        self.write("k.c", OPENING + """#if !defined(_OPENMP) || !defined(__FAST_MATH__)
+#error
+#endif
+void k(size_t i, Job *job) {
+#pragma omp atomic
+    job->n++;
+}
+""")
+        self.generate("x.h", "-s", "k.c", "--source-flag=-fopenmp", "--source-flag=-Ofast")
+
     def test_what_clang_cannot_read_matters_only_if_it_is_reached(self) -> None:
         text = """static int seen;
 int nested(void) { int inner(void) { return seen++; } return inner(); } //! Clang cannot compile
@@ -103,6 +114,7 @@ class ForTheGpu(Sources):
         errors = self.assert_refused("""int elsewhere(void);
 double untyped();
 __attribute__((weak)) int weak(void) { return 1; }
+__attribute__((weak)) const int weak_table[2] = {1}; //! weak_table is weak
 static void save(void) { fopen("x", "w"); } //! lacks fopen; list the file that defines it
 static void middle(void) { save(); }
 static double noisy(double x) { return x + rand(); } //! (reached by k -> noisy)
@@ -112,7 +124,7 @@ void k(size_t i, Job *job) {
     job->v = malloc(8); //! lacks malloc; allocate before the launch
     job->n = elsewhere(); //! lacks elsewhere
     job->n = errno; //! errno is the host's
-    job->n = weak(); //! weak is weak
+    job->n = weak() + weak_table[i]; //! weak is weak
     job->n = printf("x"); //! cannot tell how much it has printed
     job->n = untyped(1); //! defined with other types
     job->v[0] = (i ? noisy : sin)(1);
@@ -123,12 +135,22 @@ void k(size_t i, Job *job) {
 }
 double untyped(double x) { return x; }
 """)
-        self.assertRegex(errors, r"(?s)k -> middle -> save\).*k\.c:12:\d+: note: save is reached")
+        self.assertRegex(errors, r"(?s)k -> middle -> save\).*k\.c:13:\d+: note: save is reached")
         self.assertRegex(errors, "cannot construct or destruct a type with UM_ALLOC")
 
     def test_parts_of_the_language_that_the_gpu_lacks(self) -> None:
         self.assert_refused("""#include <alloca.h>
 #include <omp.h>
+#include <setjmp.h>
+struct __attribute__((aligned(16))) pair { long a, b; };
+static void note(int n, ...) {}
+int each;
+#pragma omp threadprivate(each)
+static void in_both(Job *job) {
+#pragma acc atomic
+#pragma omp atomic
+    job->n++;
+}
 static const struct { int n; long double x; } table[2] = {{1, 2}}; //! holds a long double
 void k(size_t i, Job *job) {
     __asm__("nop"); //! inline assembly
@@ -138,6 +160,12 @@ void k(size_t i, Job *job) {
     job->n = table[i].n + omp_get_thread_num(); //! of OpenMP, the GPU has only atomic and simd
     job->p = __builtin_return_address(0); //! is for the host's processor
     __atomic_fetch_add((__int128 *)job->v, 1, 0); //! no atomics of more than 64 bits
+    note(1, job->v, "text", (struct pair){1}); //! aligned to more than 8 bytes
+    job->n = each; //! each is threadprivate
+    job->n = setjmp(*(jmp_buf *)job->v); //! lacks _setjmp
+    in_both(job);
+#pragma acc atomic //! built without OpenACC
+    job->n++;
     job->p = i ? &&here : &&there; //! no addresses of labels
     goto *job->p;
 here:
@@ -162,6 +190,8 @@ int filled_in, kept, by_pointer, in_array, by_number;
 double by_library;
 _Thread_local int own;
 extern int unsized[];
+struct { int n, more[]; } open_ended = {1, {2}};
+int rounded[8];
 static int *const fixed[] = {0, &direct}; //! fixed starts with the address of direct
 static int *const literal[] = {0, (int[]){1}}; //! a compound literal that may change
 struct pair { const int *in; int *out; long more; };
@@ -171,7 +201,16 @@ static void run(struct pair p) { *p.out = *p.in; } //! the global in_struct
 static void fill(struct pair *p) { p->out = &filled_in; }
 static void poke(int *p, int n) { p[n] = 0; } //! the global by_pointer
 static int next(void) { static int calls; return calls++; } //! the static calls may be written
+static int next_here(void) { static _Thread_local int n; return n++; } //! the static n may be
+int lend(void (*on_host)(int *, float)) {
+    static int lent;
+    if (on_host) on_host(&lent, 1); //! the static lent may be written
+    return 0;
+}
 void k(size_t i, Job *job) {
+    lend(NULL);
+    job->n = next_here() + open_ended.more[0]; //! open_ended ends in an array of no stated size
+    *(int *)(((uintptr_t)rounded + i) / 8 * 8) = 0; //! the global rounded
     direct = 1; //! cannot store to the global direct
     set(&by_call);
     *same(&by_result) = 2; //! the global by_result
@@ -205,8 +244,58 @@ void k(size_t i, Job *job) {
     job->n = strchr(name, 'x') - name + (uintptr_t)table % 8;
     memcpy(job->v, table, sizeof table);
     printf("%s", name);
+    long __isoc23_strtol(const char *, char **, int); /* as glibc 2.38 calls it */
+    job->n += __isoc23_strtol(name, NULL, 0);
 }
 """)
+
+    def test_what_may_differ_from_the_host_draws_a_warning(self) -> None:
+        arguments = self.arguments("""struct world { unsigned seed; const char *why; size_t id : 40; };
+static const char *const names[] = {"a", "b"};
+static double draw(unsigned *seed) { return *seed = *seed * 5 + 1; }
+static double peek(unsigned *seed) { return *seed; }
+static void fail(struct world *w, const char *why) { w->why = why; } //! a string literal
+double only_on_host(unsigned *seed) { return hypot(draw(seed), draw(seed)); }
+void k(size_t i, Job *job) {
+    struct world *w = (struct world *)job->v, own = {1, "local"};
+    job->v[1] = hypot(draw(&w->seed), 2 * draw(&w->seed)); //! in an order that C leaves open
+    job->v[2] = hypot(draw(&w->seed), draw(&own.seed)) + hypot(peek(&w->seed), peek(&w->seed));
+    job->v[3] = w->id << 8; //! the bit-field's 40 bits
+    job->v[4] = ((size_t)w->id << 8) + (w->id >> 8 & 1) + (w->id < 8) + w->id * i;
+    fail(w, "diverged");
+    w[1].why = names[i]; //! a string literal
+    printf("%s %s", names[i], own.why);
+}
+""", ())
+        result = self.execute(UMGEN, INCLUDE, *arguments)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assert_said("k.c", "warning", result.stderr)
+
+    def test_recursion_gets_its_stack_on_top_of_the_kernels_variables(self) -> None:
+        self.accept("""static int walk(int n) { return n < 2 ? n : walk(n - 1) * walk(n - 2) + 1; }
+void k(size_t i, Job *job) {
+    volatile char room[30000];
+    job->n = room[i] = walk(job->n);
+}
+""")
+        self.assertIn(f"um_entries, 1, {30000 + 8192}, NULL", self.read("x.um.c"))
+
+    def test_a_long_run_of_bit_fields_moves_nothing(self) -> None:
+        self.accept("""struct run { long first; unsigned long a : 64, b : 16; long last; };
+struct run shared;
+void k(size_t i, Job *job) {
+    struct run copy = *(struct run *)job;
+    job->n = copy.last + shared.last;
+}
+""")
+        self.assertEqual(re.findall(r"ld\.(\w+).*\+(\d+)\]", self.read("x.um.ptx")),
+                         [("param", str(16 + 24)), ("global", "24")])
+
+    def test_files_may_share_a_tentative_definition_where_the_flags_allow(self) -> None:
+        self.write("other.c", "int shared;\n")
+        self.options += ("-s", "other.c")
+        self.accept("int shared;\n"
+                    "void k(size_t i, Job *job) { job->n = shared; }", "-fcommon")
 
     def test_what_no_kernel_reaches_may_do_anything(self) -> None:
         self.write("lib.h",

@@ -27,16 +27,17 @@ static unsigned digit_of(char c) {
 }
 
 /* A number that is too large gives the limit, as on the host; but there is no errno. */
-static uint64_t parse(const char *text, char **end, int given_base, bool is_signed) {
+static uint64_t parse(const char *text, char **end, int given_base, bool is_signed, bool is_c23) {
     const char *at = text;
     while (isspace((unsigned char)*at)) at++;
     const bool is_negative = *at == '-';
     at += is_negative || *at == '+';
     unsigned base = (unsigned)given_base;
-    if ((base == 0 || base == 16) && at[0] == '0' && tolower(at[1]) == 'x' &&
-        digit_of(at[2]) < 16) {
+    const int letter = at[0] == '0' ? tolower(at[1]) : 0;
+    const unsigned marked = letter == 'x' ? 16 : letter == 'b' && is_c23 ? 2 : 0;
+    if (marked && (base == 0 || base == marked) && digit_of(at[2]) < marked) {
         at += 2;
-        base = 16;
+        base = marked;
     }
     if (base == 0) base = *at == '0' ? 8 : 10;
     const char *first = at;
@@ -51,12 +52,18 @@ static uint64_t parse(const char *text, char **end, int given_base, bool is_sign
     return is_too_large ? limit : is_negative ? -number : number;
 }
 
+/* From version 2.38 on, glibc may give a call the second name. */
 #define PARSER(T, name, is_signed)                                                                 \
     T name(const char *text, char **end, int base) {                                               \
-        return (T)parse(text, end, base, is_signed);                                               \
+        return (T)parse(text, end, base, is_signed, false);                                        \
+    }                                                                                              \
+    T __isoc23_##name(const char *text, char **end, int base) {                                    \
+        return (T)parse(text, end, base, is_signed, true);                                         \
     }
 PARSER(long, strtol, true)
 PARSER(long long, strtoll, true)
+PARSER(intmax_t, strtoimax, true)
+PARSER(uintmax_t, strtoumax, false)
 PARSER(unsigned long, strtoul, false)
 PARSER(unsigned long long, strtoull, false)
 

@@ -24,7 +24,7 @@
     ONE(T, f, log) ONE(T, f, log2) ONE(T, f, log10) ONE(T, f, log1p) ONE(T, f, logb) \
     ONE(T, f, cbrt) ONE(T, f, erf) ONE(T, f, erfc) ONE(T, f, lgamma) ONE(T, f, tgamma) \
     ONE(T, f, round) ONE(T, f, j0) ONE(T, f, j1) ONE(T, f, y0) ONE(T, f, y1) \
-    TWO(T, f, atan2) TWO(T, f, pow) TWO(T, f, hypot) TWO(T, f, fmod) TWO(T, f, remainder) \
+    TWO(T, f, atan2) TWO(T, f, hypot) TWO(T, f, fmod) TWO(T, f, remainder) \
     TWO(T, f, fdim) TWO(T, f, fmin) TWO(T, f, fmax) TWO(T, f, nextafter) TWO(T, f, copysign) \
     EXACT(T, f, sqrt) EXACT(T, f, fabs) EXACT(T, f, floor) EXACT(T, f, ceil) EXACT(T, f, trunc) \
     EXACT(T, f, rint) EXACT(T, f, nearbyint) \
@@ -36,6 +36,8 @@
     FROM_LIBDEVICE(T, modf##f, modf##f, (T x, T *whole), (x, whole)) \
     FROM_LIBDEVICE(T, remquo##f, remquo##f, (T x, T y, int *n), (x, y, n)) \
     FROM_LIBDEVICE(int, ilogb##f, ilogb##f, (T x), (x)) \
+    T __nv_pow##f(T x, T y); \
+    INLINE T pow##f(T x, T y) { return y == 2 ? x * x : y == -1 ? 1 / x : __nv_pow##f(x, y); } \
     void __nv_sincos##f(T x, T *sine, T *cosine); \
     INLINE void sincos##f(T x, T *sine, T *cosine) { __nv_sincos##f(x, sine, cosine); } \
     INLINE T fma##f(T x, T y, T z) { return __builtin_fma##f(x, y, z); } \

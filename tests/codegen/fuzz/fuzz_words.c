@@ -156,7 +156,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fputs(opening, text->stream);
     expand(text->stream, &in, endings[take(&in) % COUNT(endings)]);
     fputs("\nUM_TYPE(T);\n", text->stream);
-    file header = {format("%s/x.h", folder), draft_finish(text)};
+    file header = {format("%s/x.h", folder), draft_finish(text), 0};
     require(files_write((file_list){&header, 1}), "cannot write", header.text);
 
     const char *arguments[] = {"-I", UM_INCLUDE_DIR, "-o", folder, header.path};

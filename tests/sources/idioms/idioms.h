@@ -21,17 +21,22 @@ typedef struct Trial {
     X(designators) X(compound_literals) X(goto_past_initialisers) X(switch_falls_through) \
     X(recursion) X(mutual_recursion) X(variable_length_parameters) X(array_sized_by_inlining) \
     X(static_array_parameters) X(generic_selection) X(type_punning) X(bit_fields) \
+    X(long_runs_of_bit_fields) \
     X(packed_structs) X(anonymous_members) X(flexible_array_members) X(structs_by_value) \
     X(small_structs_by_value) X(variable_arguments) X(old_style_definitions) \
     X(statement_expressions) X(alignment) X(bool_conversion) X(vector_types) \
+    X(conversions_that_wrap) X(small_structs_in_recursion) X(large_frame_with_recursion) \
     X(complex_products) X(complex_quotients) X(complex_floats) X(complex_infinities)
 #define PROGRAMS(X) \
     X(constant_tables) X(unwritten_tables) X(tables_of_strings) X(local_static_tables) \
-    X(linked_constants) X(cyclic_constants) X(calls_across_files) X(statics_of_one_name) X(inline_definitions) \
+    X(linked_constants) X(cyclic_constants) X(packed_constants) X(unwritten_thread_locals) \
+    X(static_written_by_an_alias) X(calls_across_files) X(statics_of_one_name) \
+    X(inline_definitions) X(structs_through_pointers) X(variable_arguments_through_pointers) \
     X(callbacks) X(tables_of_functions) X(library_functions_by_pointer) X(constructed_objects) \
     X(atomics_on_locals) X(narrow_atomics)
 #define EXACT_CALLS(X) \
-    X(square_roots) X(rounding) X(remainders) X(exponents) X(classification) X(absolute_values) \
+    X(square_roots) X(squares_by_pow) X(rounding) X(remainders) X(exponents) X(classification) \
+    X(absolute_values) \
     X(memory_functions) X(string_copies) X(string_comparisons) X(string_searches) X(string_tokens) \
     X(character_classes) X(integer_parsing) X(complex_parts)
 #define INEXACT_CALLS(X) \

@@ -5,6 +5,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 
 /* NOLINTBEGIN(bugprone-*, misc-redundant-expression, clang-analyzer-deadcode.*) */
 
@@ -28,6 +29,13 @@ IDIOM(conversions) {
     REALS((double)large, (float)large, (float)t->x, (float)(16777217 + t->n));
     WHOLES((int)(t->x * 100), (signed char)(t->n * 7), (char)(t->n + 200), (unsigned)(t->x * t->x),
            (int64_t)(t->y * 1e15), (short)(t->n * 4099));
+}
+
+IDIOM(conversions_that_wrap) {
+    const float single = (float)t->y;
+    WHOLES((unsigned)(t->x * 10), (unsigned char)(t->x * 100), (int64_t)(uint64_t)(t->x * 10),
+           (unsigned short)(single * 10), (signed char)(single * 100), (unsigned)(t->y * 1e12),
+           (int64_t)(uint64_t)(t->x * t->x * 1e18));
 }
 
 IDIOM(integer_division) {
@@ -147,6 +155,12 @@ IDIOM(recursion) {
     WHOLES(ackermann(2, t->n / 2));
 }
 
+IDIOM(large_frame_with_recursion) {
+    volatile double room[1500];
+    for (int k = 0; k < 1500; k++) room[k] = k * t->x;
+    REALS(ackermann(2, t->n / 4), room[t->n * 20], room[1499]);
+}
+
 static int male(int n);
 static int female(int n) {
     return n ? n - male(female(n - 1)) : 1;
@@ -209,6 +223,31 @@ IDIOM(bit_fields) {
     } fields = {t->n, (unsigned)t->n * 77, 1, -t->n * INT64_C(1000000007)};
     fields.middle += 2000;
     WHOLES(fields.low, fields.middle, fields.flag, fields.wide, sizeof fields);
+}
+
+typedef struct run {
+    int64_t first;
+    unsigned a : 16, b : 16, c : 16, d : 16, e : 16;
+    int64_t last;
+} run;
+static const struct {
+    run empty[2];
+    int after;
+} runs = {.after = 7};
+run shared_runs[2] = {{.e = 1}, {.e = 2, .last = 3}};
+
+static __attribute__((noinline)) int64_t end_of(const run *given) {
+    const run copy = *given;
+    return copy.last + copy.e;
+}
+
+IDIOM(long_runs_of_bit_fields) {
+    run *two = (run *)t->written;
+    two[t->n % 2] = (run){1, 2, 3, 4, 5, (unsigned)t->n, 9};
+    const int *volatile after = &runs.after;
+    WHOLES(end_of(&two[t->n % 2]), two[1].e, shared_runs[1].last, shared_runs[t->n % 2].e, *after);
+    memset(t->written + 18, 0, 6); /* the padding */
+    memset(t->written + 50, 0, 6);
 }
 
 IDIOM(packed_structs) {
@@ -275,6 +314,30 @@ IDIOM(small_structs_by_value) {
     const rgb colour = rotated((rgb){(unsigned char)t->n, 200, 7});
     const float3s v = scaled((float3s){(float)t->x, 1, 2}, (signed char)(t->n - 32), t->n & 1);
     REALS(colour.r, colour.g, colour.b, v.x, v.y, v.z);
+}
+
+typedef struct label {
+    char bytes[11];
+} label;
+
+static rgb traced(rgb colour, int depth) {
+    if (depth == 0) return colour;
+    const rgb behind = traced(rotated(colour), depth - 1);
+    return (rgb){behind.g, (unsigned char)(behind.b + colour.r), behind.r};
+}
+
+static label stirred(label given, int depth) {
+    given.bytes[depth] += 3;
+    if (depth == 0) return given;
+    label made = stirred(given, depth - 1);
+    made.bytes[10] ^= given.bytes[8];
+    return made;
+}
+
+IDIOM(small_structs_in_recursion) {
+    const rgb colour = traced((rgb){(unsigned char)t->n, 200, 7}, t->n % 5);
+    const label made = stirred((label){"0123456789"}, t->n % 11);
+    WHOLES(colour.r, colour.g, colour.b, made.bytes[0], made.bytes[9], made.bytes[10]);
 }
 
 static double sum_list(const char *kinds, va_list values) {

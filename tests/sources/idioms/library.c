@@ -3,6 +3,7 @@
 
 #include <complex.h>
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,10 @@ IDIOM(square_roots) {
     const float single = (float)fabs(t->x);
     REALS(sqrt(fabs(t->x)), sqrtf(single), sqrt(single), sqrt(t->n), fma(t->x, t->y, 1e-3),
           fmaf(single, single, -1));
+}
+
+IDIOM(squares_by_pow) {
+    REALS(pow(t->x, 2), powf((float)t->x, 2), pow(t->y, -1));
 }
 
 IDIOM(rounding) {
@@ -68,10 +73,11 @@ IDIOM(memory_functions) {
 }
 
 IDIOM(string_copies) {
+    const char *volatile text = t->text; /* so that GCC does not warn of what is cut off */
     memset(t->written, '.', 63);
-    strncpy(t->written + 40, t->n % 2 ? "ab" : t->text, 12);
+    strncpy(t->written + 40, t->n % 2 ? "ab" : text, 12);
     strcpy(t->written, t->n % 3 ? "one" : "");
-    strncat(strcat(t->written, t->text + 38), t->text, (size_t)t->n / 4);
+    strncat(strcat(t->written, text + 38), text, (size_t)t->n / 4);
     WHOLES((int64_t)strlen(t->written), (int64_t)strnlen(t->text, (size_t)t->n),
            stpcpy(t->written + 56, t->n % 2 ? "x" : "yz") - t->written);
 }
@@ -117,7 +123,8 @@ IDIOM(integer_parsing) {
     const char *text = texts[t->n % 8];
     char *end;
     const long number = strtol(text, &end, (int[]){0, 10, 16, 36}[t->n / 8 % 4]);
-    WHOLES(number, end - text, (int64_t)strtoull(text, NULL, 0), atoi(t->text + 6));
+    WHOLES(number, end - text, (int64_t)strtoull(text, NULL, 0), atoi(t->text + 6),
+           strtoimax(text, NULL, 16));
 }
 
 IDIOM(complex_parts) {

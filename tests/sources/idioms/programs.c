@@ -2,6 +2,7 @@
 #include "idioms.um.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +67,33 @@ IDIOM(cyclic_constants) {
     WHOLES(at->name[1], at->output ? at->output(t->n) : -1);
 }
 
+static const struct __attribute__((packed)) unit {
+    char power;
+    const char *name;
+} units[] = {{3, "kilo"}, {6, "mega"}, {9, "giga"}};
+
+IDIOM(packed_constants) {
+    WHOLES(units[t->n % 3].power, units[t->n % 3].name[t->n % 4]);
+}
+
+static _Thread_local int in_each_thread[2] = {4, 5};
+
+IDIOM(unwritten_thread_locals) {
+    static _Thread_local int own[2] = {6, 7};
+    WHOLES(in_each_thread[t->n % 2], own[t->n % 2]);
+}
+
+static int renamed = 1;
+extern int other_name __attribute__((alias("renamed")));
+
+__attribute__((constructor)) static void set_by_other_name(void) {
+    other_name = 5;
+}
+
+IDIOM(static_written_by_an_alias) {
+    WHOLES(renamed);
+}
+
 IDIOM(calls_across_files) {
     REALS(mix_elsewhere(t->x));
 }
@@ -110,6 +138,34 @@ IDIOM(tables_of_functions) {
     const struct operation *chosen = &operations[t->n % 2];
     WHOLES(chosen->sign, chosen->apply(t->n, 5), chosen->apply == times, (intptr_t)chosen->apply,
            (intptr_t)chosen->release);
+}
+
+typedef struct box {
+    int sides[9];
+} box;
+
+/* clang-format off */
+static box grown(box given) { given.sides[8]++; return given; }
+static box shrunk(box given) { given.sides[8]--; return given; }
+/* clang-format on */
+
+IDIOM(structs_through_pointers) {
+    const box first = {{[8] = t->n}}, second = (t->n % 2 ? grown : shrunk)(first);
+    WHOLES(first.sides[8], second.sides[8]);
+}
+
+static int weighed(int factor, ...) {
+    va_list values;
+    va_start(values, factor);
+    const int first = va_arg(values, box).sides[8];
+    const double second = va_arg(values, double);
+    va_end(values);
+    return factor * first + (int)second;
+}
+int (*weigh)(int, ...) = weighed;
+
+IDIOM(variable_arguments_through_pointers) {
+    WHOLES(weigh(3, (box){{[8] = t->n}}, t->x));
 }
 
 IDIOM(library_functions_by_pointer) {

@@ -1,0 +1,154 @@
+/* What Clang's output no longer shows, and so is sought in the source: C that the GPU would get
+ * wrong, and C whose meaning the host's compiler may choose otherwise. */
+#include "device/ir.h"
+
+typedef struct search {
+    device_build *build;
+    bool should_warn;
+    size_t unit;
+    flaw_list found;
+} search;
+
+/* Clang takes such a value apart, and so hides where va_arg will look for it. */
+static void check_variable_arguments(search *in, CXCursor call) {
+    CXType callee = clang_getCursorType(cursor_children(call).at[0]);
+    if (type_category(callee) != CATEGORY_FUNCTION_POINTER) return; /* a built-in */
+    callee = clang_getCanonicalType(type_inner(callee));
+    const cursor_list arguments = cursor_arguments(call);
+    for (size_t k = (size_t)clang_getNumArgTypes(callee);
+         callee.kind == CXType_FunctionProto && k < arguments.count; k++) {
+        const CXType type = clang_getCanonicalType(clang_getCursorType(arguments.at[k]));
+        if (clang_Type_getAlignOf(type) > 8 && type_category(type) != CATEGORY_LONG_DOUBLE &&
+            type_category(type) != CATEGORY_ARRAY)
+            LIST_ADD(in->found, (flaw){cursor_location(arguments.at[k]),
+                                       "among variable arguments, the GPU cannot pass a value that "
+                                       "is aligned to more than 8 bytes; pass its address"});
+    }
+}
+
+/* ---- The order of a call's arguments ---- */
+
+static bool stores_through_a_parameter(const search *in, CXCursor callee) {
+    const char *name = cursor_name(callee);
+    LLVMValueRef function = LLVMGetNamedFunction(in->build->module, static_key(name, in->unit));
+    if (!function) function = LLVMGetNamedFunction(in->build->module, name);
+    for (unsigned k = 0; function && k < LLVMCountParams(function); k++) {
+        LLVMValueRef parameter = LLVMGetParam(function, k);
+        if (kind_of(parameter) != LLVMPointerTypeKind || attribute_at(function, k + 1, "sret") ||
+            attribute_at(function, k + 1, "byval"))
+            continue;
+        const value_list users = users_of(parameter);
+        for (size_t u = 0; u < users.count; u++)
+            if (find_stores(in->build, users.at[u], parameter, false).is_store) return true;
+    }
+    return false;
+}
+
+/* The names in an expression, which are the same wherever it is written again. */
+static const char *names_in(CXCursor expression) {
+    const char *names = cursor_name(expression);
+    const cursor_list parts = cursor_children(expression);
+    for (size_t k = 0; k < parts.count; k++) names = format("%s %s", names, names_in(parts.at[k]));
+    return names;
+}
+
+/* Whether the argument calls a function that stores through a pointer, with one that a call in
+ * another argument is given too. owners holds the first argument for each pointer. */
+static bool shares_state(const search *in, CXCursor part, const CXCursor *argument, table *owners) {
+    const cursor_list passed = cursor_arguments(part);
+    for (size_t k = 0; k < passed.count; k++) {
+        const CXType type = clang_getCursorType(passed.at[k]);
+        if (type_category(type) != CATEGORY_POINTER || type_is_const(type_inner(type))) continue;
+        const char *names = names_in(cursor_as_written(passed.at[k]));
+        table_add(owners, names, argument);
+        if (table_get(owners, names) != argument && stores_through_a_parameter(in, part))
+            return true;
+    }
+    const cursor_list parts = cursor_children(part);
+    for (size_t k = 0; k < parts.count; k++)
+        if (shares_state(in, parts.at[k], argument, owners)) return true;
+    return false;
+}
+
+static void check_order(const search *in, CXCursor call) {
+    const cursor_list arguments = cursor_arguments(call);
+    table *owners = table_new();
+    for (size_t k = 0; k < arguments.count; k++)
+        if (shares_state(in, arguments.at[k], &arguments.at[k], owners))
+            report_warning(cursor_location(call),
+                           "calls among these arguments change the same state, in an order that C "
+                           "leaves open, so the GPU's result may not be the host's; make them in "
+                           "statements of their own");
+}
+
+/* ---- Bit-fields that are wider than an int ---- */
+
+static int bits_of(CXCursor operand) {
+    operand = cursor_as_written(operand);
+    const CXCursor field = clang_getCursorReferenced(operand);
+    return operand.kind == CXCursor_MemberRefExpr && clang_Cursor_isBitField(field)
+               ? clang_getFieldDeclBitWidth(field)
+               : 8 * (int)clang_Type_getSizeOf(clang_getCursorType(operand));
+}
+
+/* The first character after the left operand, since libclang 14 does not name an operator. */
+static char operator_after(CXCursor left) {
+    CXFile in;
+    unsigned offset;
+    clang_getFileLocation(clang_getRangeEnd(clang_getCursorExtent(left)), &in, NULL, NULL, &offset);
+    const char *text = clang_getFileContents(clang_Cursor_getTranslationUnit(left), in, NULL);
+    return text[offset + strspn(text + offset, " \t\n")];
+}
+
+static void check_width(CXCursor operation) {
+    const CXType result = clang_getCursorType(operation);
+    if (type_category(result) != CATEGORY_INTEGER || clang_Type_getSizeOf(result) != 8) return;
+    const cursor_list operands = cursor_children(operation);
+    const int left = bits_of(operands.at[0]), right = bits_of(operands.at[1]);
+    const int bits = left > right ? left : right;
+    if (bits > 32 && bits < 64 && strchr("+-*<", operator_after(operands.at[0])))
+        report_warning(
+            cursor_location(operation),
+            "GCC cuts this result to the bit-field's %d bits, and the GPU does not; cast "
+            "the field to a type of 64 bits",
+            bits);
+}
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
+    (void)parent;
+    search *in = data;
+    if (cursor.kind == CXCursor_CallExpr) check_variable_arguments(in, cursor);
+    if (cursor.kind == CXCursor_CallExpr && in->should_warn) check_order(in, cursor);
+    if (cursor.kind == CXCursor_BinaryOperator && in->should_warn) check_width(cursor);
+    return CXChildVisit_Recurse;
+}
+
+/* Code for both standards has the two pragmas side by side. */
+static void check_openacc(search *in, CXCursor function) {
+    CXTranslationUnit parsed = clang_Cursor_getTranslationUnit(function);
+    CXToken *tokens = NULL;
+    unsigned count = 0;
+    clang_tokenize(parsed, clang_getCursorExtent(function), &tokens, &count);
+    location where = NOWHERE;
+    int unmatched = 0;
+    for (unsigned k = 1; k < count; k++) {
+        if (!equal(take_string(clang_getTokenSpelling(parsed, tokens[k])), "atomic")) continue;
+        const char *standard = take_string(clang_getTokenSpelling(parsed, tokens[k - 1]));
+        unmatched += equal(standard, "acc") - equal(standard, "omp");
+        if (equal(standard, "acc"))
+            where = location_from(clang_getTokenLocation(parsed, tokens[k]));
+    }
+    clang_disposeTokens(parsed, tokens, count);
+    if (unmatched > 0)
+        LIST_ADD(in->found, (flaw){where, "the GPU's code is built without OpenACC, so this update "
+                                          "would race; write omp atomic, or use um_atomic_add"});
+}
+
+flaw_list find_traps(device_build *build, CXCursor function, bool should_warn) {
+    search in = {build, should_warn, 0, {0}};
+    while (build->program->units.at[in.unit].parsed != clang_Cursor_getTranslationUnit(function))
+        in.unit++;
+    clang_visitChildren(function, visit, &in);
+    check_openacc(&in, function);
+    return in.found;
+}
