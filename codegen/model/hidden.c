@@ -12,29 +12,44 @@ static size_t take_room(node *whole, size_t size, size_t align) {
     return offset;
 }
 
-/* For a global that the headers do not declare, and that so has no words. */
-static void add_bare_pointers(site at, record *to, CXType type, const char *path, size_t offset) {
-    if (!type_holds_pointers(type) && !type_holds_functions(type)) return;
-    const category what = type_category(type);
-    if (what == CATEGORY_ARRAY) {
-        const CXType element = type_inner(type);
-        for (long long k = 0; k < type_extent(type); k++)
-            add_bare_pointers(at, to, element, format("%s[%lld]", path, k),
-                              offset + (size_t)(k * clang_Type_getSizeOf(element)));
-    } else if (what == CATEGORY_RECORD) {
-        cursor_list members = type_fields(type);
-        for (size_t k = 0; !type_is_union(type) && k < members.count; k++) {
-            CXCursor member = members.at[k];
-            add_bare_pointers(at, to, clang_getCursorType(member),
-                              cursor_is_anonymous_member(member)
-                                  ? path
-                                  : format("%s.%s", path, cursor_name(member)),
-                              offset + (size_t)clang_Cursor_getOffsetOfField(member) / 8);
-        }
-    } else {
-        const um_kind kind = what == CATEGORY_POINTER ? UM_KIND_ROOT : UM_KIND_FUNCTION;
-        LIST_ADD(to->fields, (field){path, offset, .type = node_new(at, kind, type)});
+static bool has_links(CXType type) {
+    return type_holds_pointers(type) || type_holds_functions(type);
+}
+
+static node *describe_bare(site at, CXType type);
+
+static void add_bare_members(site at, record *to, CXType type, size_t offset) {
+    const cursor_list members = type_fields(type);
+    for (size_t k = 0; !type_is_union(type) && k < members.count; k++) {
+        CXCursor member = members.at[k];
+        const CXType inner = clang_getCursorType(member);
+        if (!has_links(inner)) continue;
+        const size_t start = offset + (size_t)clang_Cursor_getOffsetOfField(member) / 8;
+        if (cursor_is_anonymous_member(member))
+            add_bare_members(at, to, inner, start);
+        else
+            LIST_ADD(to->fields,
+                     (field){cursor_name(member), start, .type = describe_bare(at, inner)});
     }
+}
+
+/* For a global that the headers do not declare, and that so has no words: only its pointers. */
+static node *describe_bare(site at, CXType type) {
+    const category what = type_category(type);
+    if (what != CATEGORY_ARRAY && what != CATEGORY_RECORD)
+        return node_new(at, what == CATEGORY_POINTER ? UM_KIND_ROOT : UM_KIND_FUNCTION, type);
+    node *made = node_new(at, what == CATEGORY_ARRAY ? UM_KIND_ARRAY : UM_KIND_STRUCT, type);
+    made->has_bare_link = true;
+    if (what == CATEGORY_ARRAY) {
+        made->extent = (size_t)type_extent(type);
+        made->element = describe_bare(at, type_inner(type));
+        return made;
+    }
+    made->record = record_new(at.model, made->name, made->name, NULL);
+    made->record->node = made;
+    made->record->is_built = true;
+    add_bare_members(at, made->record, type, 0);
+    return made;
 }
 
 /* Its elements lead to nothing that has words, so each can stand as a parameter of its own. */
@@ -53,23 +68,16 @@ static void describe_global(model *into, record *to, const symbol *global, size_
                      global->name,
                      .cases = NEW(size_t),
                      .is_parameter = true};
-    if (declared && global->is_certain && !global->is_static &&
-        type_is_complete(clang_getCursorType(*declared)) &&
-        !is_table_of_plain_pointers(clang_getCursorType(*declared)))
-        LIST_ADD(to->fields, (field){global->name, offset,
-                                     .type = describe_value(at, clang_getCursorType(*declared),
-                                                            (word_list){0})});
-    else
-        add_bare_pointers(at, to, clang_getCursorType(global->cursor), global->name, offset);
+    const bool has_words = declared && global->is_certain && !global->is_static &&
+                           type_is_complete(clang_getCursorType(*declared)) &&
+                           !is_table_of_plain_pointers(clang_getCursorType(*declared));
+    node *type = has_words ? describe_value(at, clang_getCursorType(*declared), (word_list){0})
+                           : describe_bare(at, clang_getCursorType(global->cursor));
+    LIST_ADD(to->fields, (field){global->name, offset, .type = type});
 }
 
 size_t global_size(const symbol *global) {
     return (size_t)clang_Type_getSizeOf(clang_getCursorType(global->cursor));
-}
-
-static bool has_links(const symbol *global) {
-    const CXType type = clang_getCursorType(global->cursor);
-    return type_holds_pointers(type) || type_holds_functions(type);
 }
 
 /* Compilers take an array of 16 bytes or more to be aligned to 16. */
@@ -77,7 +85,8 @@ static void place_value(model *into, record *to, hidden_argument *of) {
     const size_t size = global_size(of->global);
     const size_t align = (size_t)clang_Type_getAlignOf(clang_getCursorType(of->global->cursor));
     of->value = take_room(to->node, size, size >= 16 && align < 16 ? 16 : align);
-    if (has_links(of->global)) describe_global(into, to, of->global, of->value);
+    if (has_links(clang_getCursorType(of->global->cursor)))
+        describe_global(into, to, of->global, of->value);
 }
 
 void describe_hidden(model *into, kernel *of, const entry *reach) {
@@ -105,7 +114,8 @@ void describe_hidden(model *into, kernel *of, const entry *reach) {
 
     /* The device gets no more, but a launch checks these too. */
     for (size_t k = 0; k < of->hidden.count; k++)
-        if (of->hidden.at[k].is_apart && has_links(of->hidden.at[k].global))
+        if (of->hidden.at[k].is_apart &&
+            has_links(clang_getCursorType(of->hidden.at[k].global->cursor)))
             place_value(into, all, &of->hidden.at[k]);
     whole->size = whole->head = rounded_up(whole->size, whole->align);
     of->launched = all;

@@ -36,14 +36,14 @@ static void add_step(const step *taken, size_t skipped, text *out) {
     text_add(out, "{%zu times}", taken->repeats);
 }
 
-/* "w: World", "s: Sim.data", or "w: the argument". */
+/* "w: World", "s: Sim.data", a global's "rows: rows[3]", or "w: the argument". */
 static void add_parameter(const step *first, bool is_whole_path, text *out) {
     const um_field *parameter =
         type_field_holding(first->from->type->element, first->slot, first->inner);
     const um_type *type = parameter->type;
     text_add(out, "%s: ", parameter->name);
-    if (type->kind == UM_KIND_STRUCT) {
-        text_add(out, "%s", type->name);
+    if (type->kind == UM_KIND_STRUCT || type->kind == UM_KIND_ARRAY) {
+        text_add(out, "%s", type->kind == UM_KIND_STRUCT ? type->name : parameter->name);
         type_add_path(type, first->slot - parameter->offset, first->inner, out);
     } else if (is_whole_path) {
         text_add(out, "the argument");

@@ -250,7 +250,8 @@ void k(size_t i, Job *job) {
 """)
 
     def test_what_may_differ_from_the_host_draws_a_warning(self) -> None:
-        arguments = self.arguments("""struct world { unsigned seed; const char *why; size_t id : 40; };
+        arguments = self.arguments("""
+struct world { unsigned seed; const char *why; size_t id : 40; };
 static const char *const names[] = {"a", "b"};
 static double draw(unsigned *seed) { return *seed = *seed * 5 + 1; }
 static double peek(unsigned *seed) { return *seed; }

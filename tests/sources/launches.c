@@ -8,6 +8,12 @@ Settings settings;
 const char *labels[2] = {"left", "right"};
 static int offset;
 static float *private_row;
+static struct {
+    int id;
+    struct {
+        float *sides[2];
+    };
+} probes[PROBES];
 
 void set_offset(int value) {
     offset = value;
@@ -15,6 +21,10 @@ void set_offset(int value) {
 
 void set_private_row(float *values) {
     private_row = values;
+}
+
+void set_probe(size_t k, float *values) {
+    probes[k].sides[1] = values;
 }
 
 static __attribute__((noinline)) double amplified(double x) {
@@ -35,6 +45,10 @@ void read_settings(size_t i, double *out) {
 
 void read_private_row(size_t i, double *out) {
     out[i] = private_row[i];
+}
+
+void read_last_probe(size_t i, double *out) {
+    out[i] = probes[PROBES - 1].sides[1][i];
 }
 
 void read_labels(size_t i, double *out) {

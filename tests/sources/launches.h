@@ -16,7 +16,7 @@ typedef struct Settings {
     Row *row UM_ONE;
 } Settings;
 
-enum { CURVE_POINTS = 1000 };
+enum { CURVE_POINTS = 1000, PROBES = 50000 };
 
 extern double gain, curve[CURVE_POINTS];
 extern Settings settings;
@@ -25,11 +25,13 @@ extern const char *labels[2];
 
 void set_offset(int value);
 void set_private_row(float *values);
+void set_probe(size_t k, float *values);
 
 UM_KERNEL void read_globals(size_t i, double *out);
 UM_KERNEL void read_curve(size_t i, double *out);
 UM_KERNEL void read_settings(size_t i, double *out);
 UM_KERNEL void read_private_row(size_t i, double *out);
+UM_KERNEL void read_last_probe(size_t i, double *out);
 UM_KERNEL void read_labels(size_t i, double *out);
 
 typedef struct Shape {

@@ -72,6 +72,21 @@ TidyTest(global, that_is_a_static_pointer_is_checked_too) {
     ASSERT_OK(um_delete(out));
 }
 
+TidyTest(global, that_is_a_long_array_has_each_pointer_checked) {
+    double *out = ASSERT_MADE(um_new(double));
+    float on_stack[1] = {3}, *mirror = ASSERT_MADE(um_mirror(on_stack));
+    set_probe(PROBES - 1, mirror);
+    set_probe(41234, on_stack);
+    ASSERT_FAILS(um_launch(read_last_probe, 1, out), UM_ERROR_HOST_POINTER, "probes",
+                 "[41234].sides[1]");
+    set_probe(41234, NULL);
+    ASSERT_OK(um_launch(read_last_probe, 1, out));
+    ASSERT_OK(um_sync());
+    cr_assert_eq(*out, 3);
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(out));
+}
+
 TidyTest(global, keeps_its_first_strings_until_the_host_changes_it) {
     double *out = ASSERT_MADE(um_new_array(double, 4));
     ASSERT_OK(um_launch(read_labels, 2, out));
