@@ -1,8 +1,8 @@
 #include "pack/inspect.h"
 
 #include "base/error.h"
-#include "pack/claims.h"
 #include "pack/stencils.h"
+#include "pack/tagger.h"
 
 typedef enum walk_kind {
     WALK_DIRECT, /* skips the annotations that read through pointers or call functions */
@@ -11,7 +11,7 @@ typedef enum walk_kind {
 } walk_kind;
 
 typedef struct inspection {
-    claims claims;
+    tagger tagger;
     arrival *image;
     size_t part; /* that was found last */
     bool lacks_context;
@@ -52,7 +52,7 @@ static um_status note_alignment(inspection *state, const um_type *type, const ch
 /* The base may be a dead or empty pointer, or one that the walk has yet to come to. If it is not
  * aligned for the value that is read, that must be because its struct is packed. */
 static bool is_aligned_base(inspection *state, const char *base, size_t size) {
-    scanner *scan = &state->claims.walk.scan;
+    scanner *scan = &state->tagger.walk.scan;
     const size_t natural = size % sizeof(void *) ? size & -size : sizeof(void *);
     if ((uintptr_t)base % natural == 0 || base == scan->scope.self || base == scan->scope.item)
         return true;
@@ -93,10 +93,10 @@ static um_status check_link(scanner *scan, const um_type *type, const char *slot
     if (!fault) {
         if (state->image->request.type->flags & UM_REACHES_INDIRECT)
             TRY(note_alignment(state, type, slot));
-        return (state->claims.walk.rules->data ? claims_take_link : walk_take_link)(scan, type,
+        return (state->tagger.walk.rules->data ? tagger_take_link : walk_take_link)(scan, type,
                                                                                     slot);
     }
-    const walker *walk = &state->claims.walk;
+    const walker *walk = &state->tagger.walk;
     text cause = {0};
     graph_add_path(walk->graph, walk->holder, (size_t)(slot - walk->items), type, &cause);
     text_add(&cause, " %s", fault);
@@ -132,9 +132,9 @@ static um_status walk_image(inspection *state, walk_kind kind) {
                         .skips_indirect = kind == WALK_DIRECT,
                         .link = check_link,
                         .confine = confine_read};
-    if (kind == WALK_TAGGING) rules = claims_rules(rules);
+    if (kind == WALK_TAGGING) rules = tagger_rules(rules);
     const clone_request *request = &state->image->request;
-    walker *walk = &state->claims.walk;
+    walker *walk = &state->tagger.walk;
     walk_begin(walk, &rules, &state->found, request->given);
     const um_status status = walk_from(
         walk, request->type, state->image->map.bytes + state->image->shape.root, request->count);
@@ -217,7 +217,7 @@ static um_status check_graph(inspection *state, rooms *table) {
 }
 
 um_status inspect_graph(arrival *image, rooms *table) {
-    inspection state = {.claims.map = &image->map, .image = image};
+    inspection state = {.tagger.map = &image->map, .image = image};
     visited_begin(&state.aligned);
     const um_status status = check_graph(&state, table);
     visited_end(&state.aligned);

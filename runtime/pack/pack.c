@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 #include "pack/arrange.h"
-#include "pack/claims.h"
 #include "pack/stencils.h"
 #include "pack/stream.h"
 #include "pack/table.h"
+#include "pack/tagger.h"
 #include "walk/admit.h"
 #include "walk/request.h"
 
@@ -40,18 +40,18 @@ static um_status find_graph(packing *job) {
 
 /* The second walk makes the same edges, so those of the first give their positions. */
 static um_status admit_again(walker *walk, size_t index, size_t *room) {
-    const graph *placed = ((claims *)walk)->placed;
+    const graph *placed = ((tagger *)walk)->placed;
     const edge *again = walk_edge(walk, index);
     if (index >= placed->edges.count || again->target != placed->edges.at[index].target)
-        return claims_refuse_change();
+        return tagger_refuse_change();
     const bool is_read = edge_has_range(again) && again->type->element->flags & UM_HAS_HOLES;
     return is_read ? admit_readable(walk, index, room) : UM_OK;
 }
 
 static um_status copy_by_walk(packing *job) {
-    const walk_rules rules = claims_rules((walk_rules){.admit = admit_again, .kinds = edge_kinds});
+    const walk_rules rules = tagger_rules((walk_rules){.admit = admit_again, .kinds = edge_kinds});
     if (!job->map.words.at) TRY(tags_allocate(&job->map));
-    claims state = {.map = &job->map, .placed = &job->found};
+    tagger state = {.map = &job->map, .placed = &job->found};
     graph again;
     graph_begin(&again);
     walk_begin(&state.walk, &rules, &again, job->given);

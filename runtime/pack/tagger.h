@@ -1,12 +1,12 @@
 /* A walk that tags all that it scans, for graphs whose values decide what their bytes are. */
-#ifndef UM_PACK_CLAIMS_H
-#define UM_PACK_CLAIMS_H
+#ifndef UM_PACK_TAGGER_H
+#define UM_PACK_TAGGER_H
 
 #include "pack/tags.h"
 #include "walk/walk.h"
 
 /* The caller zeroes it, sets `map` and `placed`, and begins and ends the walk. */
-typedef struct claims {
+typedef struct tagger {
     walker walk;
     tags *map;
     /* For a copy: an earlier walk of the graph, which gives its edges' positions. */
@@ -14,13 +14,13 @@ typedef struct claims {
 
     size_t depth, owner; /* of structs within an element, and the edge that leads to it */
     size_t own_first, own_end;
-} claims;
+} tagger;
 
-/* Adds the hooks that do the tagging. A `link` of the caller's own must call claims_take_link. */
-walk_rules claims_rules(walk_rules rules);
-um_status claims_take_link(scanner *scan, const um_type *type, const char *slot);
+/* Adds the hooks that do the tagging. A `link` of the caller's own must call tagger_take_link. */
+walk_rules tagger_rules(walk_rules rules);
+um_status tagger_take_link(scanner *scan, const um_type *type, const char *slot);
 
 /* Fails because two walks of one graph differ. */
-um_status claims_refuse_change(void);
+um_status tagger_refuse_change(void);
 
 #endif

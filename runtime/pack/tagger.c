@@ -1,20 +1,20 @@
-#include "pack/claims.h"
+#include "pack/tagger.h"
 
 #include "base/error.h"
 
-um_status claims_refuse_change(void) {
+um_status tagger_refuse_change(void) {
     return fail(UM_ERROR_STALE, "the graph changed while um was reading it; keep other threads "
                                 "from it, and side effects out of its annotations");
 }
 
 /* Gives the position of a value, and whether it lies in the element that is open. */
-static inline um_status locate(claims *state, const char *at, size_t size, size_t *first,
+static inline um_status locate(tagger *state, const char *at, size_t size, size_t *first,
                                bool *is_own) {
     const walker *walk = &state->walk;
     *first = state->placed
                  ? edge_offset(&state->placed->edges.at[walk->holder]) + (size_t)(at - walk->items)
                  : (size_t)(at - state->map->bytes);
-    if (*first + size > state->map->size) return claims_refuse_change();
+    if (*first + size > state->map->size) return tagger_refuse_change();
     *is_own = state->depth > 0 && walk->holder == state->owner;
     if (!*is_own) return UM_OK;
     if (*first < state->own_first) state->own_first = *first;
@@ -22,8 +22,8 @@ static inline um_status locate(claims *state, const char *at, size_t size, size_
     return UM_OK;
 }
 
-static um_status claim_data(scanner *scan, const char *at, size_t size, const um_field *bits) {
-    claims *state = (claims *)scan;
+static um_status tag_data(scanner *scan, const char *at, size_t size, const um_field *bits) {
+    tagger *state = (tagger *)scan;
     tags *map = state->map;
     if (bits) size = bits_size(bits);
     size_t first = 0;
@@ -37,8 +37,8 @@ static um_status claim_data(scanner *scan, const char *at, size_t size, const um
     return tags_refuse(state->walk.graph, state->walk.holder);
 }
 
-um_status claims_take_link(scanner *scan, const um_type *type, const char *slot) {
-    claims *state = (claims *)scan;
+um_status tagger_take_link(scanner *scan, const um_type *type, const char *slot) {
+    tagger *state = (tagger *)scan;
     if (type->kind != UM_KIND_TAIL) {
         size_t first = 0;
         bool is_own = false;
@@ -52,7 +52,7 @@ um_status claims_take_link(scanner *scan, const um_type *type, const char *slot)
 static um_status enter_struct(scanner *scan, const um_type *type, const char *at) {
     (void)type;
     (void)at;
-    claims *state = (claims *)scan;
+    tagger *state = (tagger *)scan;
     if (state->depth++ > 0) return UM_OK;
     state->owner = state->walk.holder;
     state->own_first = SIZE_MAX;
@@ -63,15 +63,15 @@ static um_status enter_struct(scanner *scan, const um_type *type, const char *at
 static um_status leave_struct(scanner *scan, const um_type *type, const char *at) {
     (void)type;
     (void)at;
-    claims *state = (claims *)scan;
+    tagger *state = (tagger *)scan;
     if (--state->depth > 0 || tags_settle(state->map, state->own_first, state->own_end))
         return UM_OK;
     return tags_refuse(state->walk.graph, state->owner);
 }
 
-walk_rules claims_rules(walk_rules rules) {
-    if (!rules.link) rules.link = claims_take_link;
-    rules.data = claim_data;
+walk_rules tagger_rules(walk_rules rules) {
+    if (!rules.link) rules.link = tagger_take_link;
+    rules.data = tag_data;
     rules.enter = enter_struct;
     rules.leave = leave_struct;
     return rules;
