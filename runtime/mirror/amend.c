@@ -1,5 +1,7 @@
 #include "mirror/amend.h"
 
+#include "walk/walk.h"
+
 /* The elements that a holder has scanned, as addresses. */
 static span scanned_span(const table *in, size_t index) {
     const edge *holder = table_edge(in, index);
@@ -53,8 +55,11 @@ static um_status take_on(survey *state, newcomer added, size_t *shared_under_up)
     bool needs = false;
     size_t kin = NO_EDGE;
     TRY(needs_scan(state, added.index, &needs, &kin));
-    if (!needs && own->live > 0 && own->type->element->flags & UM_LOOKS_ABOVE)
+    const frame *frames = walk_frames_of(&state->leader.gpu.walk, added.index);
+    if (!needs && own->live > 0 && own->type->element->flags & UM_LOOKS_ABOVE) {
+        turns_note_frames(&state->turns, frames);
         *shared_under_up = added.index;
+    }
     if (!needs) return UM_OK;
 
     /* An array that has moved mostly holds the links that it held before. */
@@ -63,8 +68,7 @@ static um_status take_on(survey *state, newcomer added, size_t *shared_under_up)
         table_edge(in, added.replaced)->flags & EDGE_SCANNED &&
         !graph_find_share(&in->graph, added.replaced))
         kin = added.replaced;
-    return make_holder(state, added.index, kin,
-                       walk_frames_of(&state->leader.gpu.walk, added.index));
+    return make_holder(state, added.index, kin, frames);
 }
 
 static um_status set_fate(survey *state, size_t index, fate given) {
@@ -152,6 +156,18 @@ static um_status list_gone(survey *state) {
     return UM_OK;
 }
 
+/* A part meets the links of a shared object once for each way to it. */
+static um_status require_agreement(survey *state) {
+    const graph *of = &survey_table(state)->graph;
+    range_list *links = &state->change.ranges;
+    for (size_t i = 0; i < state->met.count; i++)
+        VECTOR_PUSH(*links,
+                    (range){.key = (uintptr_t)graph_slot(of, &of->edges.at[state->met.at[i]]),
+                            .edge = state->met.at[i]});
+    TRY(ranges_sort(links));
+    return walk_refuse_disagreement(&state->leader.gpu.walk, links);
+}
+
 um_status amend_follow(survey *state, um_status (*catch_up)(survey *state)) {
     revision *change = &state->change;
     graph *of = &change->old->graph;
@@ -179,7 +195,8 @@ um_status amend_follow(survey *state, um_status (*catch_up)(survey *state)) {
     if (shared_under_up != NO_EDGE)
         return graph_fail(of, shared_under_up, UM_ERROR_STALE,
                           "now shares an object that UM_UP measures; push all");
-    return state->doubts_all && of->shares_under_up ? UM_ERROR_STALE : UM_OK;
+    if (!of->shares_under_up) return UM_OK;
+    return state->doubts_all ? UM_ERROR_STALE : require_agreement(state);
 }
 
 static bool are_interchangeable(const edge *holder, const edge *other) {

@@ -35,8 +35,7 @@ static um_status take_turns(walker *walk) {
     return UM_OK;
 }
 
-/* A link that was scanned under several chains of frames has an edge for each. */
-static um_status refuse_disagreement(walker *walk, const range_list *links) {
+um_status walk_refuse_disagreement(walker *walk, const range_list *links) {
     for (size_t i = 1; i < links->count; i++) {
         const edge *later = walk_edge(walk, links->at[i].edge);
         for (size_t k = i; k-- > 0 && links->at[k].key == links->at[i].key;) {
@@ -62,7 +61,7 @@ static um_status run(walker *walk) {
     if (walk->has_remeasured && !walk->has_flaws) {
         range_list links = {0};
         um_status status = ranges_of(walk->graph, 0, LINKS_BY_ADDRESS, &links);
-        if (status == UM_OK) status = refuse_disagreement(walk, &links);
+        if (status == UM_OK) status = walk_refuse_disagreement(walk, &links);
         VECTOR_RELEASE(links);
         TRY(status);
     }

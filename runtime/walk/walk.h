@@ -3,6 +3,7 @@
 #ifndef UM_WALK_WALK_H
 #define UM_WALK_WALK_H
 
+#include "walk/sort.h"
 #include "walk/step.h"
 
 /* The walk adds to `found`, which is the caller's to begin and end. */
@@ -20,5 +21,9 @@ um_status walk_arguments(walker *walk, const um_type *type, const void *argument
 /* All three in one, for a verb with no state of its own. */
 um_status walk_graph(const walk_rules *rules, graph *found, context given, const um_type *type,
                      const void *root, size_t count);
+
+/* A link that was scanned under several chains of frames has an edge for each. This fails if their
+ * lengths differ. The list is sorted by where the links lie. */
+um_status walk_refuse_disagreement(walker *walk, const range_list *links);
 
 #endif
