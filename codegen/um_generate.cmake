@@ -163,12 +163,17 @@ function(_um_add_nvcc target stem)
     endif()
     cmake_path(GET stem FILENAME name)
     string(REPLACE " " "\\ " escaped "${stem}.um.cu.o") # nvcc leaves the rule's target as it is
+    # umgen writes it, but leaves it alone when only the SOURCES have changed.
+    add_custom_command(OUTPUT "${stem}.um.cu" COMMAND true DEPENDS "${stem}.stamp" COMMENT "")
+    # As CUDA, even a file with nothing in it takes nvcc over a second.
+    set(choose [[exec "$@" -x `grep -q '^#include' "$0" && echo cu || echo c++`]])
     add_custom_command(OUTPUT "${stem}.um.cu.o"
-        COMMAND "${UM_NVCC}" -std=c++17 -O2 -lineinfo -Xcompiler=-fPIC ${flags} ${own_flags}
+        COMMAND sh -c "${choose}" "${stem}.um.cu"
+            "${UM_NVCC}" -std=c++17 -O2 -lineinfo -Xcompiler=-fPIC ${flags} ${own_flags}
             "-I$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,;-I>"
             -MD -MF "${stem}.um.cu.d" -MT "${escaped}"
             -c "${stem}.um.cu" -o "${stem}.um.cu.o"
-        DEPENDS "${stem}.stamp"
+        DEPENDS "${stem}.um.cu" "${stem}.flags"
         DEPFILE "${stem}.um.cu.d"
         COMMENT "Building the kernels of ${name} with nvcc"
         COMMAND_EXPAND_LISTS VERBATIM)
@@ -280,7 +285,6 @@ function(um_generate target)
         endif()
         list(TRANSFORM flags PREPEND --nvcc-flag=)
         list(APPEND arguments --cuda --nvcc "${UM_NVCC}" ${flags})
-        list(APPEND written "${stem}.um.cu")
         list(APPEND built "${stem}.um.cu.o")
         _um_add_nvcc(${target} "${stem}")
     endif()

@@ -26,6 +26,18 @@ static void check_variable_arguments(search *in, CXCursor call) {
     }
 }
 
+/* See unit_read for the annotation. */
+static void check_byte_order(search *in, CXCursor access) {
+    const cursor_list parts =
+        cursor_children(clang_getCursorSemanticParent(clang_getCursorReferenced(access)));
+    for (size_t k = 0; k < parts.count; k++)
+        if (parts.at[k].kind == CXCursor_AnnotateAttr &&
+            equal(cursor_name(parts.at[k]), "big-endian"))
+            LIST_ADD(in->found, (flaw){cursor_location(access),
+                                       "the GPU has no scalar_storage_order; swap the bytes with "
+                                       "__builtin_bswap32 or its like"});
+}
+
 /* ---- The order of a call's arguments ---- */
 
 static bool stores_through_a_parameter(const search *in, CXCursor callee) {
@@ -117,6 +129,7 @@ static void check_width(CXCursor operation) {
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
     (void)parent;
     search *in = data;
+    if (cursor.kind == CXCursor_MemberRefExpr) check_byte_order(in, cursor);
     if (cursor.kind == CXCursor_CallExpr) check_variable_arguments(in, cursor);
     if (cursor.kind == CXCursor_CallExpr && in->should_warn) check_order(in, cursor);
     if (cursor.kind == CXCursor_BinaryOperator && in->should_warn) check_width(cursor);

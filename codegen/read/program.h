@@ -21,6 +21,7 @@ struct symbol {
     string_list calls;     /* the signatures of its calls through pointers */
     bool is_written;       /* or its address is taken, anywhere in its unit */
     bool has_literal;      /* its initial value points to a compound literal */
+    bool lacks_value;      /* Clang cannot compute that value */
     complaint flaw;        /* why no kernel may reach it, if that has a message */
 
     bool is_unfit; /* the GPU cannot run it. Set from outside, before program_settle */

@@ -7,7 +7,7 @@ bool symbol_is_const(const symbol *variable) {
 }
 
 bool symbol_is_constant(const symbol *variable) {
-    return variable->is_defined &&
+    return variable->is_defined && !variable->lacks_value &&
            (symbol_is_const(variable) || (variable->is_static && !variable->is_written));
 }
 
@@ -37,7 +37,7 @@ bool symbol_keeps_start(const symbol *variable) {
     for (size_t k = 0; k < variable->uses.count; k++)
         if (!symbol_is_constant(variable->uses.at[k])) return false;
     return clang_isCursorDefinition(variable->cursor) && !variable->has_literal &&
-           type_holds_pointers(clang_getCursorType(variable->cursor));
+           !variable->lacks_value && type_holds_pointers(clang_getCursorType(variable->cursor));
 }
 
 char *chain_to(const symbol *last) {

@@ -165,6 +165,8 @@ void program_add(program *into, unit added_unit) {
                                         complaint_with_cure(next.complaint));
         add_unreadable(in, next);
     }
+    for (size_t k = 0; k < added_unit.without_values.count; k++)
+        symbol_of(&in, added_unit.without_values.at[k])->lacks_value = true;
     for (size_t k = 0; k < added_unit.atomic_pragmas.count; k++) {
         unreadable next = added_unit.atomic_pragmas.at[k];
         next.complaint.message =

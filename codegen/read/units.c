@@ -87,20 +87,36 @@ static void blank_body(char *text, size_t first, size_t end) {
     }
 }
 
+/* GCC computes more before the program runs than Clang does, such as sqrt(2.0). */
+static bool drop_initial_value(unit *in, CXTranslationUnit parsed, CXCursor variable) {
+    const position name = expanded_at(clang_getCursorLocation(variable));
+    const unsigned end = expanded_at(clang_getRangeEnd(clang_getCursorExtent(variable))).offset;
+    char *text = override_of(in, parsed, name.file);
+    const size_t sign = name.offset + strcspn(text + name.offset, "=");
+    if (sign >= end || strstr(substring(text + name.offset, sign - name.offset), "[]"))
+        return false;
+    blank_body(text, sign - 1, end + 1);
+    LIST_ADD(in->without_values, variable);
+    return true;
+}
+
 static bool set_aside(unit *in, CXTranslationUnit parsed, complaint error) {
     cursor_list declarations = unit_declarations(parsed);
     const position at = expanded_at(error.at);
     for (size_t k = 0; k < declarations.count; k++) {
-        CXCursor function = declarations.at[k];
-        if (function.kind != CXCursor_FunctionDecl || !holds(function, at)) continue;
-        CXCursor body = body_of(function);
+        CXCursor next = declarations.at[k];
+        if (!holds(next, at)) continue;
+        if (next.kind == CXCursor_VarDecl && strstr(error.message, "compile-time constant"))
+            return drop_initial_value(in, parsed, next);
+        if (next.kind != CXCursor_FunctionDecl) continue;
+        CXCursor body = body_of(next);
         if (clang_Cursor_isNull(body) || !holds(body, at)) return false;
         const CXSourceRange extent = clang_getCursorExtent(body);
         const position start = expanded_at(clang_getRangeStart(extent));
         char *text = override_of(in, parsed, start.file);
         if (text[start.offset] != '{') return false;
         blank_body(text, start.offset, expanded_at(clang_getRangeEnd(extent)).offset);
-        LIST_ADD(in->unreadable, (unreadable){function, error});
+        LIST_ADD(in->unreadable, (unreadable){next, error});
         return true;
     }
     return false;
@@ -176,6 +192,7 @@ unit unit_read(parser *with, const source_file *file, file_list generated) {
     LIST_ADD_ALL(read.flags, with->common_flags);
     /* The C library's headers then call its functions by their own names. */
     LIST_ADD_ALL(read.flags, STRINGS("-DUM_SOURCES_", "-U_FORTIFY_SOURCE", "-D__NO_INLINE__"));
+    LIST_ADD(read.flags, "-Dscalar_storage_order(order)=annotate(order)"); /* which Clang lacks */
     LIST_ADD_ALL(read.flags, file->flags);
     LIST_ADD_ALL(read.overrides, with->overrides);
     LIST_ADD_ALL(read.overrides, generated);

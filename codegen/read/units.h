@@ -18,6 +18,7 @@ typedef struct unit {
     CXTranslationUnit parsed;
     LIST(unreadable) unreadable;
     LIST(unreadable) atomic_pragmas; /* with no message */
+    cursor_list without_values;      /* variables whose initial values only the host has */
     uint64_t content;                /* a hash of all that it includes */
 } unit;
 

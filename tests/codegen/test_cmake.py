@@ -2,6 +2,7 @@
 print what the generated code hands to it."""
 
 import os
+import re
 import time
 import unittest
 
@@ -183,6 +184,17 @@ void step(size_t i, int *out) { out[i] = scale * OWN; }
                       "-gencode=arch=compute_90,code=compute_90 ", self.build("--verbose"))
         self.assertEqual(self.succeed("the build/app"), "World 11;step gpu;1")
         self.assertNotRegex(self.build(), "umgen|Building")
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_nvcc_does_not_run_again_for_a_change_in_the_sources(self) -> None:
+        self.write(f"{self.source}/main.c", "int main(void) {}\n")
+        self.write(f"{self.source}/step.c", "")
+        self.succeed(*self.configure(
+            APP.replace("KERNELS", "SOURCES"), "-G", "Unix Makefiles", "-DWITH_CUDA=ON",
+            f"-DCUDAToolkit_ROOT={os.path.dirname(os.path.dirname(NVCC))}"))
+        self.assertIn("with nvcc", self.build())
+        self.write(f"{self.source}/step.c", "int changed;\n")
+        self.assertEqual(re.findall("with (umgen|nvcc)", self.build()), ["umgen"])
 
 
 if __name__ == "__main__":

@@ -143,6 +143,7 @@ double untyped(double x) { return x; }
 #include <omp.h>
 #include <setjmp.h>
 struct __attribute__((aligned(16))) pair { long a, b; };
+struct __attribute__((scalar_storage_order("big-endian"))) wire { int n; };
 static void note(int n, ...) {}
 int each;
 #pragma omp threadprivate(each)
@@ -163,6 +164,7 @@ void k(size_t i, Job *job) {
     note(1, job->v, "text", (struct pair){1}); //! aligned to more than 8 bytes
     job->n = each; //! each is threadprivate
     job->n = setjmp(*(jmp_buf *)job->v); //! lacks _setjmp
+    job->n = ((struct wire *)job->v)->n; //! no scalar_storage_order
     in_both(job);
 #pragma acc atomic //! built without OpenACC
     job->n++;
@@ -271,6 +273,17 @@ void k(size_t i, Job *job) {
         result = self.execute(UMGEN, INCLUDE, *arguments)
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assert_said("k.c", "warning", result.stderr)
+
+    def test_a_constant_that_only_gcc_can_compute_comes_from_the_host(self) -> None:
+        self.accept("""static const double half = 0.5, root = sqrt(2.0), unused = 2 * root,
+    pair[2] = {1, exp(1.0)};
+#define ANGLE atan(1.0)
+const double angle = ANGLE;
+void k(size_t i, Job *job) { job->v[i] = half * root * pair[1] * angle; }
+""")
+        self.assertEqual(re.findall(r"void, &\w*?([a-z]+)\), \d+, 1", self.read("x.um.c")),
+                         ["root", "pair", "angle"])
+        self.assertEqual(self.read("x.um.ptx").count("mul.rn.f64"), 3)
 
     def test_recursion_gets_its_stack_on_top_of_the_kernels_variables(self) -> None:
         self.accept("""static int walk(int n) { return n < 2 ? n : walk(n - 1) * walk(n - 2) + 1; }

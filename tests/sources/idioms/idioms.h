@@ -29,6 +29,7 @@ typedef struct Trial {
     X(complex_products) X(complex_quotients) X(complex_floats) X(complex_infinities)
 #define PROGRAMS(X) \
     X(constant_tables) X(unwritten_tables) X(tables_of_strings) X(local_static_tables) \
+    X(constants_that_gcc_computes) \
     X(linked_constants) X(cyclic_constants) X(packed_constants) X(unwritten_thread_locals) \
     X(static_written_by_an_alias) X(calls_across_files) X(statics_of_one_name) \
     X(inline_definitions) X(structs_through_pointers) X(variable_arguments_through_pointers) \

@@ -42,6 +42,20 @@ IDIOM(local_static_tables) {
     WHOLES(squares[t->n % 4], letters[t->n % 3], pick(squares, 2), __func__[t->n % 5]);
 }
 
+#if defined(UM_SOURCES_) || !defined(__clang__)
+#define ROOT_OF_TWO sqrt(2.0)
+#else
+#define ROOT_OF_TWO M_SQRT2
+#endif
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpedantic"
+static const double root = ROOT_OF_TWO, roots[2] = {1, 3 * ROOT_OF_TWO};
+#pragma GCC diagnostic pop
+
+IDIOM(constants_that_gcc_computes) {
+    REALS(root * t->x, roots[t->n % 2], roots[1] > 4 ? 1 : 2);
+}
+
 typedef struct link {
     int value;
     const struct link *next;
