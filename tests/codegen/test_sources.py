@@ -108,7 +108,7 @@ void k(size_t i, Job *job) {
 
 @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
 class ForTheGpu(Sources):
-    options = ("--cuda", "--nvcc", NVCC)
+    options: tuple[str, ...] = ("--cuda", "--nvcc", NVCC)
 
     def test_functions_that_the_gpu_lacks(self) -> None:
         errors = self.assert_refused("""int elsewhere(void);
