@@ -60,6 +60,11 @@ static bool read_relocated(const shadow *copy, size_t slot, size_t *offset) {
     return shadow_is_hole(copy, slot) && *offset < copy->size;
 }
 
+static void note_slot(translator *job, size_t slot) {
+    if (job->failure == UM_OK) job->failure = VECTOR_RESERVE(job->slots, job->slots.count + 1);
+    if (job->failure == UM_OK) job->slots.at[job->slots.count++] = slot;
+}
+
 static void relocate(translator *job, const um_type *type, size_t slot, bool is_live) {
     shadow *copy = job->shadow;
     size_t offset = 0;
@@ -71,14 +76,12 @@ static void relocate(translator *job, const um_type *type, size_t slot, bool is_
         store(copy, slot, copy->bytes + offset);
         shadow_mark(copy, slot, WORD, true);
     }
-    if (!job->host || job->failure != UM_OK) return;
+    if (!job->host) return;
     /* If one that is out of use leads to retired room, the host may have freed that since. */
     location where;
-    if (!is_live && !(read_relocated(copy, slot, &offset) && locate(job, offset, &where) &&
-                      !edge_is_retired(where.origin)))
-        return;
-    job->failure = VECTOR_RESERVE(job->slots, job->slots.count + 1);
-    if (job->failure == UM_OK) job->slots.at[job->slots.count++] = slot;
+    if (is_live || (read_relocated(copy, slot, &offset) && locate(job, offset, &where) &&
+                    !edge_is_retired(where.origin)))
+        note_slot(job, slot);
 }
 
 /* Until it is known which arm of a union is live, its bytes are as the device has them. */
@@ -117,8 +120,16 @@ static um_status take_chosen(scanner *scan, const um_type *type, const char *slo
 }
 
 static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
-    (void)scan, (void)type, (void)at;
+    (void)type, (void)at;
+    scan->has_skipped = true;
     return UM_OK;
+}
+
+static bool note_undecided(void *shared, leaf link) {
+    translator *job = shared;
+    if (type_is(link.type, KINDS_RELOCATED) && type_is_ambiguous(job->item, link))
+        note_slot(job, job->element + link.offset);
+    return false;
 }
 
 /* Relocates the pointers of one value, before any annotation subtracts or follows them. */
@@ -133,7 +144,9 @@ static um_status open_value(translator *job, const um_type *item, size_t offset,
     if (!job->has_conditions || item->kind != UM_KIND_STRUCT) return job->failure;
     job->chooser.scan.inherited = frames;
     job->chooser.scan.frame_count = 0;
+    job->chooser.scan.has_skipped = false;
     TRY(scan_value(&job->chooser.scan, item, job->shadow->bytes + offset));
+    if (job->host && job->chooser.scan.has_skipped) type_visit(item, all, note_undecided, job);
     return job->failure;
 }
 
@@ -358,14 +371,30 @@ static um_status retire_rooms(translator *job, size_t *freed) {
     return UM_OK;
 }
 
+static bool is_scanned(const table *in, size_t offset) {
+    search around = {0};
+    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        if (edge_is_holder(own) && offset < edge_offset(own) + own->live) return true;
+    }
+    return false;
+}
+
+/* Where nothing tells which arm an unlinked union has, a device address counts as a pointer. */
 static void settle_unlinked(const translator *job) {
+    shadow *copy = job->shadow;
     for (size_t i = 0; i < job->slots.count; i++) {
         const size_t slot = job->slots.at[i];
+        const uintptr_t bits = (uintptr_t)scan_pointer(copy->bytes + slot);
         size_t offset = 0;
         location where;
-        if (!read_relocated(job->shadow, slot, &offset) || !locate(job, offset, &where)) continue;
-        store(job->shadow, slot, host_address(&where));
-        shadow_mark(job->shadow, slot, WORD, false);
+        const bool is_pointer =
+            read_relocated(copy, slot, &offset) ||
+            (space_offset(copy->route->space, bits, &offset) && !is_scanned(job->fresh, slot));
+        if (!is_pointer || !locate(job, offset, &where)) continue;
+        store(copy, slot, host_address(&where));
+        shadow_mark(copy, slot, WORD, false);
     }
 }
 
@@ -380,9 +409,9 @@ static um_status translate(translator *job, const session *call, revision *chang
     memory_tool_hush(false);
     TRY(status);
     TRY(retire_rooms(job, freed));
-    settle_unlinked(job);
     TRY(ranges_of(&job->fresh->graph, 0, FILLED_BY_ADDRESS, &change->ranges));
     TRY(revision_prepare(change, job->shadow->size, true));
+    settle_unlinked(job);
     for (size_t i = 0; i < job->fresh->windows.count && i < job->old->windows.count; i++)
         job->fresh->windows.at[i] |= job->old->windows.at[i] & WINDOW_HAS_SHAPE;
     return UM_OK;

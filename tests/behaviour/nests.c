@@ -161,3 +161,17 @@ TidyTest(nests, a_push_lets_parents_come_to_share_an_object_only_if_they_agree) 
     ASSERT_OK(um_push_part(mirror, birds, 2));
     ASSERT_OK(um_delete(mirror));
 }
+
+TidyTest(nests, unlinked_unions_keep_their_pointers_whatever_decides_their_arms) {
+    int ties[] = {1, 0, 1};
+    Twine twine[] = {{&ties[0], {values[0]}, {values[1]}}, {&ties[2], {values[2]}, {values[3]}}};
+    Skein skein = {1, 2, twine};
+    Skein *mirror = ASSERT_MADE(um_mirror(&skein));
+    const int *on_device = ASSERT_MADE(um_device_address(mirror, values[0]));
+    STORE(mirror, skein.strands, 1);
+    STORE(mirror, ties[0], 0);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(twine[0].number == (uintptr_t)on_device && twine[0].dye == values[1]);
+    cr_assert(twine[1].knot == values[2] && twine[1].dye == values[3]);
+    ASSERT_OK(um_delete(mirror));
+}
