@@ -81,8 +81,8 @@ static void write_expression(FILE *out, const expression *of) {
         return;
     }
     const char *result = kind == WORD_IF || kind == WORD_UNTIL ? "_Bool " : "int64_t ";
-    fprintf(out, "static %s%s(um_scope *um_in) {\n", kind == WORD_VIEW_OF ? "const void *" : result,
-            of->symbol);
+    fprintf(out, "UM_UNALIGNED_ static %s%s(um_scope *um_in) {\n",
+            kind == WORD_VIEW_OF ? "const void *" : result, of->symbol);
     if (of->uses_self)
         fprintf(out, "    %s *const um_self = UM_SELF_(%s, %zu);\n", self, self, of->word->shift);
     if (of->uses_item)

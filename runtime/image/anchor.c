@@ -114,6 +114,11 @@ static bool lies_in_extent(const placement *state, const segment *of, size_t off
             (align - 1)) == 0;
 }
 
+/* No range moves for the wider gap that a memory tool would like. */
+static size_t least_size(const placement *state, const segment *of) {
+    return of->reach + !(of->is_single && state->rules.nodes_touch);
+}
+
 static bool meets_root(const placement *state, uintptr_t shift, size_t offset, size_t size) {
     return shift != state->root_shift && offset < state->root.offset + state->root.size &&
            state->root.offset < offset + size;
@@ -123,8 +128,7 @@ static bool meets_root(const placement *state, uintptr_t shift, size_t offset, s
 static bool is_clear(placement *state, const segment *of, uintptr_t shift) {
     const table *old = state->change->old;
     const size_t offset = of->start + shift;
-    search_for(&state->by_offset, &old->by_offset, offset, placement_size(state, of) - 1,
-               FIND_RANGES);
+    search_for(&state->by_offset, &old->by_offset, offset, least_size(state, of) - 1, FIND_RANGES);
     for (size_t i; (i = search_next(&state->by_offset)) != NO_EDGE;) {
         const edge *other = table_edge(old, i);
         if (edge_shift(other) != shift && edge_offset(other) + other->room + !other->room > offset)
@@ -137,7 +141,7 @@ static bool is_clear(placement *state, const segment *of, uintptr_t shift) {
 static bool fits(placement *state, const segment *of, const anchor *at) {
     const size_t offset = of->start + at->shift;
     if (!at->has_start || at->clashes ||
-        meets_root(state, at->shift, offset, placement_size(state, of)))
+        meets_root(state, at->shift, offset, least_size(state, of)))
         return false;
     if (at->has_all) return lies_in_extent(state, of, offset, of->align);
     const bool is_one = of->end - of->first == 1;
@@ -188,7 +192,7 @@ static um_status reserve_root(placement *state) {
     segment root = {0};
     while (!root.has_root) root = cut_at(state, &all, root.end, OVERLAPPING);
     state->root_shift = edge_shift(table_edge(state->change->old, 0));
-    state->root = (span){root.start + state->root_shift, placement_size(state, &root)};
+    state->root = (span){root.start + state->root_shift, least_size(state, &root)};
     if (state->root.offset < state->space->extents.at->size &&
         lies_in_extent(state, &root, state->root.offset, root.align) &&
         (!state->rules.is_pinned || is_clear(state, &root, state->root_shift)))

@@ -1,4 +1,5 @@
 /* Where a mirror puts its ranges, and um_device_address. */
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "harness/graphs.h"
@@ -238,11 +239,20 @@ TidyTest(placement, a_list_grows_node_by_node_on_both_sides_of_its_root) {
     ASSERT_OK(um_delete(mirror));
 }
 
+static void resize_in_place(int *root, size_t count) {
+    const int *resized = um_resize(root, count);
+    cr_assert_eq(resized, root, "the block should stay in place");
+}
+
+static int *resizable_root(long count) {
+    if (dlsym(RTLD_DEFAULT, "__asan_init")) cr_skip_test("under ASan, every resize moves");
+    return fill(ASSERT_MADE(um_new_array(int, count)), count);
+}
+
 TidyTest(placement, a_root_that_grew_in_place_is_pushed_whole_or_refused_by_name) {
-    int *root = fill(ASSERT_MADE(um_new_array(int, 900)), 900);
+    int *root = resizable_root(900);
     int *mirror = ASSERT_MADE(um_mirror(root));
-    const int *resized = um_resize(root, 1000);
-    cr_assert_eq(resized, root, "the block should have room to grow in place");
+    resize_in_place(root, 1000);
     root[999] = 21;
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_STALE, "root");
     cr_assert_eq(root[999], 21);
@@ -261,10 +271,9 @@ TidyTest(placement, a_root_that_grew_in_place_is_pushed_whole_or_refused_by_name
 }
 
 TidyTest(placement, a_root_that_shrank_in_place_is_pushed_at_its_new_size) {
-    int *root = fill(ASSERT_MADE(um_new_array(int, 1000)), 1000);
+    int *root = resizable_root(1000);
     int *mirror = ASSERT_MADE(um_mirror(root));
-    const int *resized = um_resize(root, 900);
-    cr_assert_eq(resized, root, "the block should shrink in place");
+    resize_in_place(root, 900);
     ASSERT_OK(um_push(mirror));
     cr_assert_eq(um_count(mirror), 900);
     ASSERT_OK(um_pull(mirror));
@@ -273,10 +282,9 @@ TidyTest(placement, a_root_that_shrank_in_place_is_pushed_at_its_new_size) {
 }
 
 TidyTest(placement, a_root_that_was_given_a_count_keeps_it_when_its_block_grows) {
-    int *root = fill(ASSERT_MADE(um_new_array(int, 900)), 900);
+    int *root = resizable_root(900);
     int *mirror = ASSERT_MADE(um_mirror(root, .count = 900));
-    const int *resized = um_resize(root, 1000);
-    cr_assert_eq(resized, root, "the block should have room to grow in place");
+    resize_in_place(root, 1000);
     ASSERT_OK(um_push(mirror));
     cr_assert_eq(um_count(mirror), 900);
     ASSERT_OK(um_delete(mirror));

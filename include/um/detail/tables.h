@@ -51,6 +51,9 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
 #define UM_POINT_(T, address) ((T *)(uintptr_t)(address))
 #define UM_SELF_(T, shift) UM_POINT_(T, um_impl_self(um_in) - (shift))
 
+/* A struct that is embedded in a packed one may lie at any address. */
+#define UM_UNALIGNED_ __attribute__((no_sanitize("alignment")))
+
 #define UM_FAIL_IF_(condition, why)                                                                \
     if (__builtin_expect(!!(condition), 0)) {                                                      \
         um_impl_fail(um_in, UM_FAULT_##why);                                                       \
