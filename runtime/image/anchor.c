@@ -131,6 +131,7 @@ static bool is_clear(placement *state, const segment *of, uintptr_t shift) {
     search_for(&state->by_offset, &old->by_offset, offset, least_size(state, of) - 1, FIND_RANGES);
     for (size_t i; (i = search_next(&state->by_offset)) != NO_EDGE;) {
         const edge *other = table_edge(old, i);
+        if (other->flags & EDGE_UNPLACED && !state->rules.is_part) continue;
         if (edge_shift(other) != shift && edge_offset(other) + other->room + !other->room > offset)
             return false;
     }

@@ -25,10 +25,12 @@ static void advance(sweep *at, uintptr_t address) {
         at->before = at->around;
         range_run *run = &at->around;
         *run = (range_run){ranges->at[at->next].key, ranges->at[at->next].key, NULL};
-        for (; at->next < ranges->count && ranges->at[at->next].key <= run->end; at->next++) {
+        for (const size_t first = at->next;
+             at->next < ranges->count && ranges->at[at->next].key <= run->end; at->next++) {
             const range *member = &ranges->at[at->next];
             const edge *its = table_edge(change->next, member->edge);
-            if (run->last && edge_shift(its) != edge_shift(run->last)) break;
+            if (edge_shift(its) != edge_shift(table_edge(change->next, ranges->at[first].edge)))
+                break;
             const uintptr_t end = member->key + range_room(&change->next->graph, member);
             if (end >= run->end) *run = (range_run){run->start, end, its};
         }

@@ -92,7 +92,7 @@ static um_status mark_slice(void *shared, size_t slice) {
     unsigned conditions = 0;
     for (const edge *each = edges + slice_start(job->slices, slice); each < end; each++) {
         if (!each->type || !edge_has_range(each) || each->flags & EDGE_INSIDE) continue;
-        if (each->type->element != item && each->type->element->flags & UM_HAS_LINKS) {
+        if (each->type->element->flags & UM_HAS_LINKS && each->type->element != item) {
             item = each->type->element;
             conditions = type_has_conditions(item) ? WINDOW_HAS_CONDITIONS : 0;
         }

@@ -187,7 +187,8 @@ static um_status find_and_run(request *asked) {
     TRY(request_enter(
         options, TAKES_CONTEXT | TAKES_STREAM | (objects ? 0 : TAKES_COUNT | TAKES_PART), &device));
     mirror *of = NULL;
-    TRY(mirror_find(handle, &of));
+    const um_status refusal = mirror_find(handle, &of);
+    if (!of) return refusal;
     place where;
     place_in_um(handle, &where);
     TRY(request_require_whole(options, &where, handle));

@@ -12,8 +12,9 @@ enum { WORD = sizeof(uintptr_t), ALIGN = 256 };
 static um_status add_regions(shadow *copy, range_list *spans) {
     TRY(ranges_sort(spans));
     copy->size = 0;
-    for (const range *each = spans->at; each < spans->at + spans->count; each++) {
-        region *last = copy->regions.count ? &copy->regions.at[copy->regions.count - 1] : NULL;
+    region *last = NULL;
+    for (size_t i = 0; i < spans->count; i++) {
+        const range *each = &spans->at[i];
         if (!last || each->key > last->bytes.offset + last->bytes.size + ALIGN) {
             const size_t position = (copy->size / ALIGN + 1) * ALIGN + each->key % ALIGN;
             VECTOR_PUSH(copy->regions, (region){{each->key, 0}, position});

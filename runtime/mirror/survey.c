@@ -292,7 +292,8 @@ static um_status share_turns(survey *state, size_t width) {
     if (!crew_run(&state->leader.gpu.walk, take_shared_turns, state, width, width))
         return state->mode == SURVEY_CHECKS && !state->shadow ? fail_no_memory() : differs;
     turn *differing = state->differing.at;
-    if (differing) qsort(differing, state->differing.count, sizeof *differing, by_place);
+    if (state->differing.count > 1)
+        qsort(differing, state->differing.count, sizeof *differing, by_place);
     for (size_t i = 0; i < state->differing.count; i++)
         TRY(take_turn(&state->leader, differing[i]));
     state->differing.count = 0;

@@ -135,7 +135,7 @@ static bool note_undecided(void *shared, leaf link) {
 /* Relocates the pointers of one value, before any annotation subtracts or follows them. */
 static um_status open_value(translator *job, const um_type *item, size_t offset,
                             const frame *frames) {
-    if (item != job->item) job->has_conditions = type_has_conditions(item);
+    if (!job->item || item != job->item) job->has_conditions = type_has_conditions(item);
     job->item = item;
     job->element = offset;
     const span all = {0, type_span(item, 1)};

@@ -129,6 +129,12 @@ TidyTest(nests, an_empty_pointer_takes_any_bits_that_a_kernel_gives_it) {
     for (int round = 0; round < 2; round++) {
         ASSERT_OK(um_pull(mirror));
         cr_assert_eq(eggs[0]->v, values[ALL_EGGS]);
+        /* So many new links call for a new table. */
+        static Egg clutch[2][100];
+        for (int k = 0; k < 100; k++) clutch[0][k] = clutch[1][k] = (Egg){1, 0, values[1]};
+        aviary.depth = 100;
+        grid[0] = clutch[0];
+        grid[1] = clutch[1];
         ASSERT_OK(um_push(mirror));
     }
     delete_aviary(mirror);
