@@ -7,8 +7,6 @@
 
 enum { MAX_DEPTH = 64 };
 
-_Thread_local undo_list *current_undo;
-
 /* The objects being built at one depth of UM_ALLOC. */
 typedef struct level {
     const um_type *type;

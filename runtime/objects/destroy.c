@@ -6,6 +6,7 @@
 #include "walk/request.h"
 
 _Thread_local unsigned hook_depth;
+_Thread_local undo_list *current_undo;
 
 /* ---- UM_FINI ---- */
 
