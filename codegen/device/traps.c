@@ -26,16 +26,47 @@ static void check_variable_arguments(search *in, CXCursor call) {
     }
 }
 
-/* See unit_read for the annotation. */
-static void check_byte_order(search *in, CXCursor access) {
-    const cursor_list parts =
-        cursor_children(clang_getCursorSemanticParent(clang_getCursorReferenced(access)));
+/* The last of the unit's flags that holds the text; or "". */
+static const char *last_flag(const search *in, const char *text) {
+    const string_list flags = in->build->program->units.at[in->unit].code_flags;
+    for (size_t k = flags.count; k-- > 0;)
+        if (strstr(flags.at[k], text)) return flags.at[k];
+    return "";
+}
+
+/* By a flag, by a pragma earlier in its file, or by an attribute, for which see unit_read. */
+static bool is_big_endian(const search *in, CXCursor record) {
+    static const char pragma[] = "pragma scalar_storage_order ";
+    const char *order = last_flag(in, "-fsso-struct=");
+    if (*order) order = strchr(order, '=') + 1;
+    CXFile file;
+    unsigned offset;
+    clang_getFileLocation(clang_getCursorLocation(record), &file, NULL, NULL, &offset);
+    const char *text =
+        file ? clang_getFileContents(clang_Cursor_getTranslationUnit(record), file, NULL) : NULL;
+    for (const char *at = text; at && (at = strstr(at, pragma)) && at < text + offset;)
+        order = at += strlen(pragma);
+    const cursor_list parts = cursor_children(record);
     for (size_t k = 0; k < parts.count; k++)
         if (parts.at[k].kind == CXCursor_AnnotateAttr &&
-            equal(cursor_name(parts.at[k]), "big-endian"))
-            LIST_ADD(in->found, (flaw){cursor_location(access),
-                                       "the GPU has no scalar_storage_order; swap the bytes with "
-                                       "__builtin_bswap32 or its like"});
+            ends_with(cursor_name(parts.at[k]), "-endian"))
+            order = cursor_name(parts.at[k]);
+    return starts_with(order, "big");
+}
+
+static void check_member(search *in, CXCursor access) {
+    const CXCursor member = clang_getCursorReferenced(access);
+    if (is_big_endian(in, clang_getCursorSemanticParent(member)))
+        LIST_ADD(in->found, (flaw){cursor_location(access),
+                                   "the GPU has no scalar_storage_order; swap the bytes with "
+                                   "__builtin_bswap32 or its like"});
+    const char *flag = last_flag(in, "signed-bitfields");
+    if ((equal(flag, "-funsigned-bitfields") || equal(flag, "-fno-signed-bitfields")) &&
+        clang_Cursor_isBitField(member) && !type_is_unsigned(clang_getCursorType(member)))
+        LIST_ADD(in->found, (flaw){cursor_location(access),
+                                   format("the GPU's code cannot be built with %s; declare this "
+                                          "bit-field unsigned, or drop the flag",
+                                          flag)});
 }
 
 /* ---- The order of a call's arguments ---- */
@@ -129,7 +160,7 @@ static void check_width(CXCursor operation) {
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
     (void)parent;
     search *in = data;
-    if (cursor.kind == CXCursor_MemberRefExpr) check_byte_order(in, cursor);
+    if (cursor.kind == CXCursor_MemberRefExpr) check_member(in, cursor);
     if (cursor.kind == CXCursor_CallExpr) check_variable_arguments(in, cursor);
     if (cursor.kind == CXCursor_CallExpr && in->should_warn) check_order(in, cursor);
     if (cursor.kind == CXCursor_BinaryOperator && in->should_warn) check_width(cursor);

@@ -177,6 +177,21 @@ there:;
 }
 """, "-fopenmp")
 
+    def test_layouts_that_only_gcc_has(self) -> None:
+        self.assert_refused("""#pragma scalar_storage_order big-endian
+struct wire { int n; };
+#pragma scalar_storage_order default
+struct flags { int plain : 3; unsigned sure : 3; };
+void k(size_t i, Job *job) {
+    job->n = ((struct wire *)job->v)->n; //! no scalar_storage_order
+    job->n += ((struct flags *)job->v)->plain; //! cannot be built with -funsigned-bitfields
+    job->n += ((struct flags *)job->v)->sure;
+}
+""", "-funsigned-bitfields")
+        text = "void k(size_t i, Job *job) { job->n = 1; } //! no scalar_storage_order\n"
+        self.assert_refused(text, "-fsso-struct=big-endian")
+        self.accept(text, "-fsso-struct=little-endian")
+
     def test_an_array_that_the_gpu_cannot_size(self) -> None:
         self.assert_refused("""static double work(int n, size_t i) {
     double room[n]; //! cannot size this array, whose length is not known until it runs
