@@ -9,6 +9,7 @@ typedef struct rewriting {
     expression *of;
     bool is_length;      /* so unsigned arithmetic is checked too */
     bool is_unevaluated; /* as in sizeof */
+    const syntax *place; /* a variable that is named, and not read */
     const syntax *base;  /* the pointer that the read in hand goes through, and its code */
     const char *base_code;
     unsigned *read_count;
@@ -143,6 +144,7 @@ static const char *rewrite_all(rewriting in, const syntax *node) {
 static const char *rewrite_place(rewriting in, const syntax *node) {
     if (is_kind(node, CXCursor_ParenExpr, 1))
         return format("(%s)", rewrite_place(in, node->parts.at[0]));
+    in.place = node;
     if (!is_place(node)) return rewrite(in, node);
     if (node->parts.count == 1)
         return is_address(node->parts.at[0])
@@ -164,21 +166,43 @@ static const char *rewrite_address_of(rewriting in, const syntax *place) {
                                                          : rewrite_place(in, place);
 }
 
+static bool is_changing_variable(const syntax *node) {
+    return node->cursor.kind == CXCursor_DeclRefExpr && !node->local &&
+           clang_getCursorReferenced(node->cursor).kind == CXCursor_VarDecl &&
+           !type_is_const(node->type);
+}
+
+static bool is_bit_field(const syntax *node) {
+    return node->cursor.kind == CXCursor_MemberRefExpr &&
+           clang_Cursor_isBitField(clang_getCursorReferenced(node->cursor));
+}
+
+/* A bit-field has no address, so the struct around it is read. `lead` opens a macro's call. */
+static const char *read_with(rewriting in, const syntax *node, const char *lead) {
+    if (!is_bit_field(node)) return format("%s%s)", lead, rewrite_place(in, node));
+    const syntax *holder = node->parts.at[0];
+    const char *whole =
+        is_address(holder) ? format("*(%s)", rewrite(in, holder)) : rewrite_place(in, holder);
+    return format("%s%s).%s", lead, whole, cursor_name(node->cursor));
+}
+
 static const char *rewrite_read(rewriting in, const syntax *node) {
     route way = route_to_place(node, (route){0});
     bool is_safe = !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
-    if (!is_from_graph(way.start) && way.is_through_pointer && !is_vouched_for(way.start)) {
+    bool is_outside = way.is_through_pointer
+                          ? !is_from_graph(way.start) && !is_vouched_for(way.start)
+                          : is_changing_variable(way.start);
+    if (is_outside && way.is_through_pointer) {
         in.base_code = format("UM_NOT_NULL_(%s)", rewrite(in, way.start));
         in.base = way.start;
     }
+    if (is_outside && !in.of->word->scope->is_kernel &&
+        type_category(node->type) != CATEGORY_FUNCTION)
+        return read_with(in, node, "UM_CURRENT_(");
     if (is_safe || !is_from_graph(way.start)) return rewrite_place(in, node);
     if (in.of->word->scope->is_kernel && way.is_through_pointer) return refuse_target(in);
     if (in.of->word->scope->is_kernel) return rewrite_place(in, node);
 
-    /* A bit-field has no address, so the struct around it is read. */
-    const syntax *holder = node->parts.at[0];
-    CXCursor member = clang_getCursorReferenced(node->cursor);
-    bool is_bits = node->cursor.kind == CXCursor_MemberRefExpr && clang_Cursor_isBitField(member);
     bool is_item = way.start->local && equal(way.start->local, "UM_IT");
     const char *name = format("um_from_%u", ++*in.read_count);
     const char *pointer = is_item ? "um_item" : "um_self";
@@ -189,10 +213,7 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     }
     in.of->uses_self |= equal(pointer, "um_self");
     in.of->is_indirect = true;
-    if (!is_bits) return format("UM_READ_(%s, %s, %s)", name, pointer, rewrite_place(in, node));
-    const char *whole =
-        is_address(holder) ? format("*(%s)", rewrite(in, holder)) : rewrite_place(in, holder);
-    return format("UM_READ_(%s, %s, %s).%s", name, pointer, whole, cursor_name(member));
+    return read_with(in, node, format("UM_READ_(%s, %s, ", name, pointer));
 }
 
 static const char *rewrite_local(rewriting in, const char *name) {
@@ -276,10 +297,8 @@ static bool is_change(const syntax *node, const char *sign) {
 
 /* Each C file has its own copy of one, and the generated file's would never change. */
 static bool is_static_variable(const syntax *node) {
-    if (node->cursor.kind != CXCursor_DeclRefExpr) return false;
-    CXCursor named = clang_getCursorReferenced(node->cursor);
-    return named.kind == CXCursor_VarDecl && clang_getCursorLinkage(named) == CXLinkage_Internal &&
-           !type_is_const(node->type);
+    return is_changing_variable(node) &&
+           clang_getCursorLinkage(clang_getCursorReferenced(node->cursor)) == CXLinkage_Internal;
 }
 
 static const char *rewrite(rewriting in, const syntax *node) {
@@ -291,12 +310,16 @@ static const char *rewrite(rewriting in, const syntax *node) {
     if (!in.is_unevaluated && is_static_variable(node))
         return refuse(in, "reads a static variable, of which each C file has its own; declare it "
                           "extern, or const");
+    if (!in.is_unevaluated && is_changing_variable(node) && node != in.place && !is_array(node))
+        return rewrite_read(in, node);
     if (in.is_unevaluated || node->parts.count == 0) return rewrite_all(in, node);
 
     const char *sign = syntax_operator(node);
     if (is_change(node, sign) && is_from_graph(node->parts.at[0]))
         return refuse(in, "changes a field, and an expression may only read; for a comparison, "
                           "write ==");
+    if (is_change(node, sign))
+        return rewrite_parts(in, node, 0, rewrite_place(in, node->parts.at[0]));
     if (is_place(node)) return is_array(node) ? rewrite_place(in, node) : rewrite_read(in, node);
     if (is_unary(node, "&")) return format("&%s", rewrite_address_of(in, node->parts.at[0]));
     if (kind == CXCursor_CallExpr) return rewrite_call(in, node);

@@ -25,6 +25,7 @@ void table_destroy(table *done) {
     order_release(&done->by_host);
     order_release(&done->by_offset);
     VECTOR_RELEASE(done->first_links);
+    VECTOR_RELEASE(done->buried);
     VECTOR_RELEASE(done->unused);
     VECTOR_RELEASE(done->fates);
     VECTOR_RELEASE(done->windows);
@@ -113,6 +114,8 @@ static void mark_from(table *of, size_t first) {
 void table_refresh_windows(table *of) {
     memset(of->windows.at, 0, of->windows.count);
     mark_from(of, 0);
+    for (size_t i = 0; i < of->buried.count; i++)
+        mark_windows(of, of->buried.at[i].offset, sizeof(void *), WINDOW_HAS_SHAPE);
 }
 
 /* ---- Ranges inside others ---- */

@@ -32,12 +32,20 @@ typedef enum fate {
     FATE_HELD       /* the same from outside the part, so it must come to lie where it was */
 } fate;
 
+/* A pointer in an object that a kernel has unlinked, inside what is now plain data, as in an arena
+ * of bytes. The host got its own, and the device keeps these bits until a push. */
+typedef struct buried_pointer {
+    size_t offset;
+    const char *bits;
+} buried_pointer;
+
 typedef struct table {
     graph graph; /* an edge without a type is unused */
     order by_parent, by_host, by_offset;
     /* A short cut past by_parent: for each holder, its first link if the others follow that by
      * number, in the order of their slots; NO_EDGE if it has none; otherwise 0. */
     VECTOR(uint32_t) first_links;
+    VECTOR(buried_pointer) buried; /* their windows have WINDOW_HAS_SHAPE */
     VECTOR(uint32_t) unused;
     VECTOR(uint8_t) fates;
     VECTOR(uint8_t) windows;

@@ -297,6 +297,10 @@ static bool is_read_from_outside(const part *state, const char *start, const cha
 
 static bool is_read(const part *state, object context, const char *start, const char *end) {
     if (start == end) return false;
+    const side_reads *aside = state->survey.aside;
+    for (const span *each = aside->spans; each < aside->spans + aside->count; each++)
+        if ((uintptr_t)start < each->offset + each->size && (uintptr_t)end > each->offset)
+            return true;
     if (context.type && start < context.host + context.type->size && end > context.host) {
         const size_t from = start > context.host ? (size_t)(start - context.host) : 0;
         const size_t size = (size_t)(end - context.host) - from;

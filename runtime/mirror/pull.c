@@ -57,12 +57,38 @@ static um_status fetch_context(shadow *copy, const char *address) {
     return shadow_fetch(copy, (span){holder.offset, type_span(holder.type, 1)}, true);
 }
 
+static const char *find_in_shadow(const stand_in *image, const char *address, size_t size) {
+    const shadow *copy =
+        (const shadow *)(const void *)((const char *)image - offsetof(shadow, for_scans));
+    search around = {0};
+    search_for(&around, &copy->table->by_host, (uintptr_t)address, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(copy->table, i);
+        if (address + size <= own->target + own->live && table_is_writable(copy->table, own))
+            return shadow_at(copy, (uintptr_t)address + edge_shift(own));
+    }
+    return address;
+}
+
+/* Likewise a global, or what one leads to. */
+static um_status fetch_side_reads(shadow *copy, const side_reads *aside) {
+    for (const span *each = aside->spans; each < aside->spans + aside->count; each++) {
+        search around = {0};
+        search_for(&around, &copy->table->by_host, each->offset, each->size - 1, FIND_RANGES);
+        if (search_next(&around) == NO_EDGE) continue;
+        copy->for_scans.find = find_in_shadow;
+        return shadow_fetch(copy, (span){0, copy->size}, true);
+    }
+    return UM_OK;
+}
+
 /* Leaves in the shadow the bytes that the host is to have. */
 static um_status validate_whole(pulling *job) {
     shadow *copy = &job->shadow;
     TRY(shadow_open(copy, NULL));
     TRY(fetch(copy, job->call));
     TRY(fetch_context(copy, job->call->context.address));
+    TRY(fetch_side_reads(copy, &job->call->mirror->aside));
     if (shadow_take_links(copy, NULL, copy->table->graph.edges.count) &&
         settings_get()->test != TEST_SLOW && has_passed(survey_whole(job->call, copy)))
         return UM_OK;
@@ -218,8 +244,10 @@ static um_status require_not_relinked(pulling *job, const part *host, range_list
     return UM_OK;
 }
 
-static bool has_shape(const part *host) {
+static bool has_shape(const part *host, const route *way) {
     const table *in = survey_table(&host->survey);
+    for (size_t i = 0; i < in->buried.count; i++)
+        if (route_covers(way, in->buried.at[i].offset, 1)) return true;
     for (size_t i = 0; i < host->entries.count; i++)
         if (type_leads_to_shape(table_edge(in, host->entries.at[i].index)->type)) return true;
     return false;
@@ -235,7 +263,7 @@ static um_status validate_within(pulling *job, part *host) {
     survey_forget_fates(&host->survey);
     if (call->route.parts.count == 0) return UM_OK;
     if (!host->needs_all) {
-        bool is_same = !has_shape(host);
+        bool is_same = !has_shape(host, &call->route);
         if (!is_same) TRY(validate_part(job, host, &is_same));
         if (is_same) return UM_OK;
         shadow_release(&job->shadow);
@@ -330,6 +358,7 @@ static um_status pull(session *call) {
     TRY(mirror_require_same_root(of));
     pulling job = {.call = call, .shadow = {.route = &call->route, .table = of->table}};
     um_status status = validate(&job);
+    if (status == UM_OK) shadow_spare_buried(&job.shadow);
     if (status == UM_OK) status = write_host(&job);
     shadow_release(&job.shadow);
     if (status == UM_OK && job.changed) {

@@ -98,6 +98,7 @@ static um_status push_new_table(session *call) {
     const size_t count = mirror_count_root(of);
     um_status status = walk_from(&gpu.walk, of->type, of->host_root, count);
     of->record.reaches_host |= gpu.touches_host;
+    side_reads_merge(&of->aside, &gpu.walk.scan.aside);
     walk_end(&gpu.walk);
     if (status == UM_OK) status = amend_keep_viewed_rooms(&change);
     if (status == UM_OK) status = upload_revision(call, &change, NULL);
@@ -169,6 +170,7 @@ static um_status push(session *call) {
     if (!needs_new_table) TRY(push_amended(call, &needs_new_table));
     if (needs_new_table) TRY(push_new_table(call));
     of->is_torn = false;
+    if (!call->part.is_given) of->table->buried.count = 0;
     return UM_OK;
 }
 

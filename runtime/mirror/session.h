@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "mirror/transfer.h"
 #include "walk/request.h"
+#include "walk/scope.h"
 
 typedef struct mirror {
     copy_record record;
@@ -15,6 +16,7 @@ typedef struct mirror {
     int device;
     table *table; /* the host's graph as of the last push or pull, and where the device has it */
     space space;
+    side_reads aside; /* of its annotations, since it was made */
     bool is_dense;
     bool is_whole_block; /* the root is a um block, and was given no .count */
     bool is_torn; /* a push of a new shape failed part way, so the table is not the device's */

@@ -229,6 +229,16 @@ static void spare_dead_links(shadow *copy, const table *in, span bytes) {
     }
 }
 
+void shadow_spare_buried(shadow *copy) {
+    for (size_t i = 0; i < copy->table->buried.count; i++) {
+        const buried_pointer each = copy->table->buried.at[i];
+        if (route_covers(copy->route, each.offset, WORD) &&
+            shadow_has(copy, each.offset / WINDOW_SIZE) &&
+            scan_pointer(shadow_at(copy, each.offset)) == each.bits)
+            shadow_mark(copy, shadow_position(copy, each.offset), WORD, true);
+    }
+}
+
 void shadow_write(shadow *copy, const table *changed, size_t window) {
     const table *const tables[] = {copy->table, changed};
     const size_t count = changed ? 2 : 1;

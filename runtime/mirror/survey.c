@@ -366,6 +366,7 @@ void survey_begin(survey *state, const session *call, survey_mode mode, const sh
     state->rules.link = survey_link;
     state->rules.walker_size = sizeof(surveyor);
     state->change = (revision){.old = of, .next = of, .first = of->graph.edges.count};
+    state->aside = &call->mirror->aside;
     state->mode = mode;
     state->complaint = "or its length has changed on the host since the last push or pull; pull "
                        "before reshaping the host's graph, or push first";
@@ -396,6 +397,7 @@ void survey_forget_fates(survey *state) {
 void survey_end(survey *state) {
     survey_table(state)->graph.edges.count = state->change.first;
     survey_forget_fates(state);
+    side_reads_merge(state->aside, &state->leader.gpu.walk.scan.aside);
     walk_end(&state->leader.gpu.walk);
     revision_release(&state->change);
     VECTOR_RELEASE(state->touched);

@@ -38,6 +38,7 @@ struct survey {
     surveyor leader;
     walk_rules rules;
     revision change;
+    side_reads *aside; /* the mirror's, which survey_end adds to */
     survey_mode mode;
     const char *complaint;
     const shadow *shadow; /* if set, it is scanned in place of the host's graph */

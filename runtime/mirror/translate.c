@@ -371,31 +371,43 @@ static um_status retire_rooms(translator *job, size_t *freed) {
     return UM_OK;
 }
 
-static bool is_scanned(const table *in, size_t offset) {
+typedef enum byte_use { BYTE_UNUSED, BYTE_PLAIN, BYTE_SCANNED } byte_use;
+
+static byte_use use_of(const table *in, size_t offset) {
+    byte_use use = BYTE_UNUSED;
     search around = {0};
     search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *own = table_edge(in, i);
-        if (edge_is_holder(own) && offset < edge_offset(own) + own->live) return true;
+        if (edge_is_holder(own) && offset < edge_offset(own) + own->live) return BYTE_SCANNED;
+        if (!(own->type->element->flags & UM_HAS_LINKS) && offset < edge_offset(own) + own->room)
+            use = BYTE_PLAIN;
     }
-    return false;
+    return use;
 }
 
 /* Where nothing tells which arm an unlinked union has, a device address counts as a pointer. */
-static void settle_unlinked(const translator *job) {
+static um_status settle_unlinked(const translator *job) {
     shadow *copy = job->shadow;
+    for (size_t i = 0; i < job->old->buried.count; i++)
+        if (use_of(job->fresh, job->old->buried.at[i].offset) == BYTE_PLAIN)
+            VECTOR_PUSH(job->fresh->buried, job->old->buried.at[i]);
     for (size_t i = 0; i < job->slots.count; i++) {
         const size_t slot = job->slots.at[i];
         const uintptr_t bits = (uintptr_t)scan_pointer(copy->bytes + slot);
         size_t offset = 0;
         location where;
-        const bool is_pointer =
-            read_relocated(copy, slot, &offset) ||
-            (space_offset(copy->route->space, bits, &offset) && !is_scanned(job->fresh, slot));
+        const bool is_pointer = read_relocated(copy, slot, &offset) ||
+                                (space_offset(copy->route->space, bits, &offset) &&
+                                 use_of(job->fresh, slot) != BYTE_SCANNED);
         if (!is_pointer || !locate(job, offset, &where)) continue;
         store(copy, slot, host_address(&where));
         shadow_mark(copy, slot, WORD, false);
+        if (use_of(job->fresh, slot) == BYTE_PLAIN)
+            VECTOR_PUSH(job->fresh->buried,
+                        (buried_pointer){slot, space_address(copy->route->space, offset)});
     }
+    return UM_OK;
 }
 
 static um_status translate(translator *job, const session *call, revision *change, size_t *freed) {
@@ -411,7 +423,7 @@ static um_status translate(translator *job, const session *call, revision *chang
     TRY(retire_rooms(job, freed));
     TRY(ranges_of(&job->fresh->graph, 0, FILLED_BY_ADDRESS, &change->ranges));
     TRY(revision_prepare(change, job->shadow->size, true));
-    settle_unlinked(job);
+    TRY(settle_unlinked(job));
     for (size_t i = 0; i < job->fresh->windows.count && i < job->old->windows.count; i++)
         job->fresh->windows.at[i] |= job->old->windows.at[i] & WINDOW_HAS_SHAPE;
     return UM_OK;

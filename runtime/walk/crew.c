@@ -61,8 +61,10 @@ bool crew_run(walker *leader, crew_fn *work, void *job, size_t count, size_t wid
     leader->crew_frames = 0;
     for (size_t i = 0; i < MAX_CREW; i++) {
         const walker *member = leader->crew[i];
-        if (member) leader->crew_frames += member->scan.frame_count;
-        if (member && leader->rules->merge) leader->rules->merge(leader, member);
+        if (!member) continue;
+        leader->crew_frames += member->scan.frame_count;
+        side_reads_merge(&leader->scan.aside, &member->scan.aside);
+        if (leader->rules->merge) leader->rules->merge(leader, member);
     }
     return status == UM_OK;
 }

@@ -107,6 +107,31 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
     return true;
 }
 
+static void add_side_read(side_reads *to, span added) {
+    size_t end = added.offset + added.size;
+    for (span *each = to->spans; each < to->spans + to->count; each++) {
+        const size_t own_end = each->offset + each->size;
+        if ((added.offset > own_end || end < each->offset) && each < &to->spans[SIDE_SPANS - 1])
+            continue;
+        if (added.offset < each->offset) each->offset = added.offset;
+        each->size = (end > own_end ? end : own_end) - each->offset;
+        return;
+    }
+    to->spans[to->count++] = added;
+}
+
+void side_reads_merge(side_reads *into, const side_reads *from) {
+    for (size_t i = 0; i < from->count; i++) add_side_read(into, from->spans[i]);
+}
+
+const void *um_impl_current(um_scope *scope, const void *address, size_t size) {
+    scanner *scan = (scanner *)scope;
+    if (!scan->image) add_side_read(&scan->aside, (span){(uintptr_t)address, size});
+    if (!scan->image || !scan->image->find) return address;
+    const char *newer = scan->image->find(scan->image, address, size);
+    return um_impl_may_read(scope, newer, newer, size) ? newer : NULL;
+}
+
 static um_status explain_read(const scanner *scan, text *out) {
     const scan_flaw *flaw = &scan->flaw;
     if (scan->confine) {

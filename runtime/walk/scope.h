@@ -30,6 +30,15 @@ typedef struct frame {
     const struct frame *outer;
 } frame;
 
+/* Host memory that expressions have read by way of a global. It may tell more, but never less. */
+enum { SIDE_SPANS = 8 };
+typedef struct side_reads {
+    size_t count;
+    span spans[SIDE_SPANS]; /* whose offsets are addresses */
+} side_reads;
+
+void side_reads_merge(side_reads *into, const side_reads *from);
+
 /* A copy of a graph, which is scanned in its place. */
 typedef struct stand_in {
     const char *bytes; /* reads through its pointers must stay inside these */
@@ -38,6 +47,9 @@ typedef struct stand_in {
     const um_type *context_type;
     const char *context_holder;
     size_t context_lead;
+    /* If side reads lead into the graph: where the copy has a host address, or else that address.
+     */
+    const char *(*find)(const struct stand_in *copy, const char *address, size_t size);
 } stand_in;
 
 typedef struct scanner scanner;
@@ -64,7 +76,8 @@ struct scanner {
     const stand_in *image;                         /* may be NULL */
     confine_fn *confine;                           /* may be NULL */
     const char *read_base, *read_start, *read_end; /* the last answer */
-    visited known;                                 /* for place_ask, and the client's own use */
+    side_reads aside;
+    visited known; /* for place_ask, and the client's own use */
 };
 
 static inline void scan_begin(scanner *scan, const struct scan_client *client, context given) {
@@ -77,7 +90,7 @@ static inline void scan_begin(scanner *scan, const struct scan_client *client, c
     scan->frame_blocks = (__typeof__(scan->frame_blocks)){0};
     scan->flaw.failure = UM_OK;
     scan->focus = scan->read_base = scan->read_start = scan->read_end = NULL;
-    scan->frame_count = 0;
+    scan->frame_count = scan->aside.count = 0;
     scan->image = NULL;
     scan->confine = NULL;
     visited_begin(&scan->known);

@@ -25,6 +25,7 @@ typedef struct Limits {
 } Limits;
 
 extern int global_count;
+extern _Atomic int global_tally;
 extern const int *global_list;
 enum { ROWS = 5 };
 #define AREA (n * m)
@@ -78,6 +79,7 @@ typedef struct Sums {
     char *view UM_VIEW_OF(&link->count);
 
     char *global UM_LEN(global_count + global_list[n]);
+    char *tallied UM_LEN(global_tally);
     char *called UM_LEN(count_of(UM_SELF));
     char *called_through UM_LEN((*counter)(UM_SELF));
     char *above UM_LEN(UM_UP(Inner)->next->count);

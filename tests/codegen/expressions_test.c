@@ -1,4 +1,4 @@
-/* The functions that expressions become. The three calls that they make to the runtime are defined
+/* The functions that expressions become. The four calls that they make to the runtime are defined
  * here, so that each question they ask can be seen. */
 #include "expressions.um.h"
 
@@ -6,6 +6,7 @@
 #include <string.h>
 
 int global_count = 30;
+_Atomic int global_tally = 5;
 const int *global_list;
 
 int count_of(Sums *sums) {
@@ -26,6 +27,13 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
     reads.count++;
     if (address == reads.refused) scope->fault = UM_FAULT_READ;
     return address != reads.refused;
+}
+
+static const void *newer;
+
+const void *um_impl_current(um_scope *scope, const void *address, size_t size) {
+    (void)scope, (void)size;
+    return newer && address == &global_count ? newer : address;
 }
 
 const void *um_impl_up(um_scope *scope, uint64_t id, const char *name) {
@@ -174,6 +182,9 @@ Test(expressions, globals_and_functions_are_the_programs_own) {
     FAULTS(global, NO_TARGET, .n = 1);
     global_list = (int[]){1, 2};
     GIVES(global, 32, .n = 1);
+    newer = &(int){40};
+    GIVES(global, 42, .n = 1);
+    GIVES(tallied, 5, .n = 0);
     cr_expect_eq(reads.count, 0);
     GIVES(called, 103, .n = 3);
     cr_expect(described("called")->flags & UM_IS_INDIRECT);
