@@ -1,5 +1,6 @@
 #include "mirror/survey.h"
 
+#include "base/settings.h"
 #include "walk/crew.h"
 
 enum { WIDE_WORK = 2 * TURN_WORK, PREFETCH_DISTANCE = 16, HOST_PAGE_SHIFT = 21 };
@@ -127,10 +128,13 @@ static bool admits_again(surveyor *self, const edge *of, const frame **frames) {
             where.kind == PLACE_HOST);
 }
 
-static inline bool is_still_there(surveyor *self, const edge *of, const frame **frames) {
+static inline bool is_in_known_page(const surveyor *self, const edge *of) {
     const uintptr_t page = (uintptr_t)of->target >> HOST_PAGE_SHIFT;
-    const bool is_known = self->all->shadow || (self->known_pages[page % KNOWN_PAGES] == page + 1 &&
-                                                of->room < LONG_RANGE);
+    return self->known_pages[page % KNOWN_PAGES] == page + 1 && of->room < LONG_RANGE;
+}
+
+static inline bool is_still_there(surveyor *self, const edge *of, const frame **frames) {
+    const bool is_known = self->all->shadow || is_in_known_page(self, of);
     return (is_known && !(of->flags & EDGE_IN_UM)) || admits_again(self, of, frames);
 }
 
@@ -221,6 +225,70 @@ um_status survey_link(scanner *scan, const um_type *type, const char *slot) {
     return known->flags & EDGE_INLINE ? walk_scan_inline(walk, index, slot, link.target) : UM_OK;
 }
 
+/* ---- A short cut for nodes and rows ---- */
+
+/* A struct whose links each are a UM_ONE or a UM_LEN, with no UM_CAP. */
+static bool is_simple(const um_type *item) {
+    if (item->kind != UM_KIND_STRUCT || item->flags & UM_IS_UP_TARGET) return false;
+    for (size_t i = 0; i < item->active_count; i++) {
+        const um_type *link = item->fields[i].type;
+        if (!type_is(link, KIND_BIT(ONE) | KIND_BIT(LEN)) || link->capacity) return false;
+    }
+    return settings_get()->test != TEST_SLOW;
+}
+
+static inline bool has_length(um_scope *scope, const um_type *link, size_t size) {
+    scope->fault = UM_FAULT_NONE;
+    const int64_t count = link->length(scope);
+    size_t found = 0;
+    return !scope->fault && count >= 0 &&
+           !__builtin_mul_overflow(count, link->element->size, &found) && found == size;
+}
+
+/* Does what a scan would, for as long as each link is the expected edge and leads to plain memory.
+ * It stops at an element that needs the scanner, which may meet some of its links again. */
+static inline um_status confirm_simple(surveyor *self, size_t holder, const char *items,
+                                       elements *which, const frame *frames) {
+    const survey *all = self->all;
+    scanner *scan = &self->gpu.walk.scan;
+    const edge *edges = walk_edge(&self->gpu.walk, 0);
+    const um_type *item = edges[holder].type->element;
+    const um_field *const end = item->fields + item->active_count;
+    uint8_t *fates = survey_fate(all, 0);
+    scan->visible = frames;
+    for (size_t index = self->guess; which->first < which->end;
+         which->first++, self->guess = index) {
+        const size_t offset = which->first * item->size;
+        scan->scope.self = items + offset;
+        for (const um_field *field = item->fields; field < end; field++) {
+            const char *target = scan_pointer(items + offset + field->offset);
+            if (!target) continue;
+            const edge *known = &edges[index];
+            if (index >= all->change.first || known->type != field->type ||
+                known->parent != holder || known->slot != offset + field->offset ||
+                fates[index] != FATE_DOUBTED ||
+                known->flags & (EDGE_IN_UM | EDGE_INLINE | EDGE_UNPLACED) ||
+                known->live != known->room ||
+                !(all->shadow || (target == known->target && is_in_known_page(self, known))) ||
+                (field->type->length && !has_length(&scan->scope, field->type, known->live)))
+                return UM_OK;
+            fates[index] = all->met_fate;
+            turn *run = &self->run;
+            if (!(known->flags & EDGE_SCANNED)) {
+                run->end += run->end == index;
+            } else if (!field->type->length && run->end == index && run->frames == frames &&
+                       run->work >= PREFETCH_DISTANCE && run->work < TURN_WORK) {
+                run->end++;
+                run->work++;
+            } else {
+                TRY(survey_queue(self, index, frames));
+            }
+            index++;
+        }
+    }
+    return UM_OK;
+}
+
 /* ---- Scanning ---- */
 
 static um_status leave_to_leader(survey *state, turn element) {
@@ -234,10 +302,24 @@ static um_status leave_to_leader(survey *state, turn element) {
     return status;
 }
 
+static um_status scan_element(surveyor *self, size_t holder, const char *items, size_t element,
+                              const frame *frames) {
+    walker *walk = &self->gpu.walk;
+    const elements one = {element, element + 1};
+    const um_status status = walk_scan(walk, holder, items, one, frames);
+    if (is_leader(self) || (status == UM_OK && !walk->has_flaws)) return status;
+    walk->has_flaws = false;
+    walk->scan.depth = 0;
+    return leave_to_leader(self->all,
+                           (turn){(uint32_t)holder, (uint32_t)holder + 1, 1, one, frames});
+}
+
 static um_status take_turn(surveyor *self, turn taken) {
     walker *walk = &self->gpu.walk;
     const survey *all = self->all;
     const uint32_t *first_links = survey_table(all)->first_links.at;
+    const um_type *item = NULL;
+    bool takes_short_cut = false;
     for (size_t i = taken.first; i < taken.end; i++) {
         if ((i - taken.first) % PREFETCH_DISTANCE == 0 && taken.end - taken.first > 1)
             look_ahead(all, i > taken.first ? i + PREFETCH_DISTANCE : i, i + 2 * PREFETCH_DISTANCE,
@@ -247,18 +329,14 @@ static um_status take_turn(surveyor *self, turn taken) {
         const uint32_t first_link = i < all->change.first ? first_links[i] : 0;
         if (first_link != 0 && first_link != NO_EDGE) self->guess = first_link;
         const char *items = survey_items(all, holder);
-        const elements which = taken.which.end ? taken.which : graph_scanned(walk->graph, i);
-        if (is_leader(self)) {
-            TRY(walk_scan(walk, i, items, which, taken.frames));
-            continue;
+        if (holder->type->element != item) {
+            item = holder->type->element;
+            takes_short_cut = all->doubts_all && is_simple(item);
         }
-        for (size_t k = which.first; k < which.end; k++) {
-            const elements one = {k, k + 1};
-            if (walk_scan(walk, i, items, one, taken.frames) == UM_OK && !walk->has_flaws) continue;
-            walk->has_flaws = false;
-            walk->scan.depth = 0;
-            TRY(leave_to_leader(self->all,
-                                (turn){(uint32_t)i, (uint32_t)i + 1, 1, one, taken.frames}));
+        for (elements left = taken.which.end ? taken.which : graph_scanned(walk->graph, i);
+             left.first < left.end; left.first++) {
+            if (takes_short_cut) TRY(confirm_simple(self, i, items, &left, taken.frames));
+            if (left.first < left.end) TRY(scan_element(self, i, items, left.first, taken.frames));
         }
     }
     return end_run(self);
