@@ -34,32 +34,34 @@ static const char *last_flag(const search *in, const char *text) {
     return "";
 }
 
-/* By a flag, by a pragma earlier in its file, or by an attribute, for which see unit_read. */
-static bool is_big_endian(const search *in, CXCursor record) {
-    static const char pragma[] = "pragma scalar_storage_order ";
-    const char *order = last_flag(in, "-fsso-struct=");
-    if (*order) order = strchr(order, '=') + 1;
-    CXFile file;
-    unsigned offset;
-    clang_getFileLocation(clang_getCursorLocation(record), &file, NULL, NULL, &offset);
-    const char *text =
-        file ? clang_getFileContents(clang_Cursor_getTranslationUnit(record), file, NULL) : NULL;
-    for (const char *at = text; at && (at = strstr(at, pragma)) && at < text + offset;)
-        order = at += strlen(pragma);
+static void refuse_byte_order(search *in, CXCursor where, const char *cure) {
+    LIST_ADD(in->found,
+             (flaw){cursor_location(where), format("the GPU has no scalar_storage_order%s", cure)});
+}
+
+/* See unit_read for the annotation. */
+static void check_byte_order(search *in, CXCursor use, CXCursor record) {
     const cursor_list parts = cursor_children(record);
     for (size_t k = 0; k < parts.count; k++)
         if (parts.at[k].kind == CXCursor_AnnotateAttr &&
-            ends_with(cursor_name(parts.at[k]), "-endian"))
-            order = cursor_name(parts.at[k]);
-    return starts_with(order, "big");
+            equal(cursor_name(parts.at[k]), "big-endian"))
+            refuse_byte_order(in, use, "; swap the bytes with __builtin_bswap32 or its like");
+}
+
+/* Clang cannot tell which structs a pragma or flag applies to. */
+static void check_default_byte_order(search *in, CXCursor function) {
+    const char *cause = in->build->program->units.at[in->unit].big_endian_file;
+    if (ends_with(last_flag(in, "-fsso-struct="), "big-endian")) cause = "-fsso-struct";
+    if (cause)
+        refuse_byte_order(in, function,
+                          format(", which %s may set for any struct here; give those that need it "
+                                 "the attribute instead",
+                                 cause));
 }
 
 static void check_member(search *in, CXCursor access) {
     const CXCursor member = clang_getCursorReferenced(access);
-    if (is_big_endian(in, clang_getCursorSemanticParent(member)))
-        LIST_ADD(in->found, (flaw){cursor_location(access),
-                                   "the GPU has no scalar_storage_order; swap the bytes with "
-                                   "__builtin_bswap32 or its like"});
+    check_byte_order(in, access, clang_getCursorSemanticParent(member));
     const char *flag = last_flag(in, "signed-bitfields");
     if ((equal(flag, "-funsigned-bitfields") || equal(flag, "-fno-signed-bitfields")) &&
         clang_Cursor_isBitField(member) && !type_is_unsigned(clang_getCursorType(member)))
@@ -161,6 +163,10 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     (void)parent;
     search *in = data;
     if (cursor.kind == CXCursor_MemberRefExpr) check_member(in, cursor);
+    if (cursor.kind == CXCursor_InitListExpr)
+        check_byte_order(
+            in, cursor,
+            clang_getTypeDeclaration(clang_getCanonicalType(clang_getCursorType(cursor))));
     if (cursor.kind == CXCursor_CallExpr) check_variable_arguments(in, cursor);
     if (cursor.kind == CXCursor_CallExpr && in->should_warn) check_order(in, cursor);
     if (cursor.kind == CXCursor_BinaryOperator && in->should_warn) check_width(cursor);
@@ -194,5 +200,6 @@ flaw_list find_traps(device_build *build, CXCursor function, bool should_warn) {
         in.unit++;
     clang_visitChildren(function, visit, &in);
     check_openacc(&in, function);
+    check_default_byte_order(&in, function);
     return in.found;
 }

@@ -9,7 +9,7 @@ typedef struct rewriting {
     expression *of;
     bool is_length;      /* so unsigned arithmetic is checked too */
     bool is_unevaluated; /* as in sizeof */
-    const syntax *place; /* a variable that is named, and not read */
+    const syntax *place; /* a variable of which only a part is read, or nothing */
     const syntax *base;  /* the pointer that the read in hand goes through, and its code */
     const char *base_code;
     unsigned *read_count;
@@ -166,9 +166,10 @@ static const char *rewrite_address_of(rewriting in, const syntax *place) {
                                                          : rewrite_place(in, place);
 }
 
-static bool is_changing_variable(const syntax *node) {
-    return node->cursor.kind == CXCursor_DeclRefExpr && !node->local &&
-           clang_getCursorReferenced(node->cursor).kind == CXCursor_VarDecl &&
+static bool is_changing_global(const syntax *node) {
+    if (node->cursor.kind != CXCursor_DeclRefExpr || node->local) return false;
+    CXCursor named = clang_getCursorReferenced(node->cursor);
+    return named.kind == CXCursor_VarDecl && clang_getCursorLinkage(named) != CXLinkage_NoLinkage &&
            !type_is_const(node->type);
 }
 
@@ -177,13 +178,22 @@ static bool is_bit_field(const syntax *node) {
            clang_Cursor_isBitField(clang_getCursorReferenced(node->cursor));
 }
 
-/* A bit-field has no address, so the struct around it is read. `lead` opens a macro's call. */
-static const char *read_with(rewriting in, const syntax *node, const char *lead) {
-    if (!is_bit_field(node)) return format("%s%s)", lead, rewrite_place(in, node));
+/* A bit-field has no address, so the struct around it stands for it. */
+static const char *rewrite_addressable(rewriting in, const syntax *node) {
+    if (!is_bit_field(node)) return rewrite_place(in, node);
     const syntax *holder = node->parts.at[0];
-    const char *whole =
-        is_address(holder) ? format("*(%s)", rewrite(in, holder)) : rewrite_place(in, holder);
-    return format("%s%s).%s", lead, whole, cursor_name(node->cursor));
+    return is_address(holder) ? format("*(%s)", rewrite(in, holder)) : rewrite_place(in, holder);
+}
+
+/* A variable stays a place. A member of a packed struct has no pointer of its own type. */
+static const char *rewrite_aside(rewriting in, const syntax *node) {
+    const char *code = rewrite_place(in, node);
+    if (in.of->word->scope->is_kernel || !type_is_complete(node->type) ||
+        type_category(node->type) == CATEGORY_FUNCTION ||
+        type_category(node->type) == CATEGORY_VOID)
+        return code;
+    if (!is_place(node)) return format("(*(UM_ASIDE_(%s), &%s))", code, code);
+    return format("(UM_ASIDE_(%s), %s)", rewrite_addressable(in, node), code);
 }
 
 static const char *rewrite_read(rewriting in, const syntax *node) {
@@ -191,14 +201,12 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     bool is_safe = !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
     bool is_outside = way.is_through_pointer
                           ? !is_from_graph(way.start) && !is_vouched_for(way.start)
-                          : is_changing_variable(way.start);
+                          : is_changing_global(way.start);
     if (is_outside && way.is_through_pointer) {
         in.base_code = format("UM_NOT_NULL_(%s)", rewrite(in, way.start));
         in.base = way.start;
     }
-    if (is_outside && !in.of->word->scope->is_kernel &&
-        type_category(node->type) != CATEGORY_FUNCTION)
-        return read_with(in, node, "UM_CURRENT_(");
+    if (is_outside) return rewrite_aside(in, node);
     if (is_safe || !is_from_graph(way.start)) return rewrite_place(in, node);
     if (in.of->word->scope->is_kernel && way.is_through_pointer) return refuse_target(in);
     if (in.of->word->scope->is_kernel) return rewrite_place(in, node);
@@ -213,7 +221,8 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     }
     in.of->uses_self |= equal(pointer, "um_self");
     in.of->is_indirect = true;
-    return read_with(in, node, format("UM_READ_(%s, %s, ", name, pointer));
+    const char *read = format("UM_READ_(%s, %s, %s)", name, pointer, rewrite_addressable(in, node));
+    return is_bit_field(node) ? format("%s.%s", read, cursor_name(node->cursor)) : read;
 }
 
 static const char *rewrite_local(rewriting in, const char *name) {
@@ -297,7 +306,7 @@ static bool is_change(const syntax *node, const char *sign) {
 
 /* Each C file has its own copy of one, and the generated file's would never change. */
 static bool is_static_variable(const syntax *node) {
-    return is_changing_variable(node) &&
+    return is_changing_global(node) &&
            clang_getCursorLinkage(clang_getCursorReferenced(node->cursor)) == CXLinkage_Internal;
 }
 
@@ -310,8 +319,8 @@ static const char *rewrite(rewriting in, const syntax *node) {
     if (!in.is_unevaluated && is_static_variable(node))
         return refuse(in, "reads a static variable, of which each C file has its own; declare it "
                           "extern, or const");
-    if (!in.is_unevaluated && is_changing_variable(node) && node != in.place && !is_array(node))
-        return rewrite_read(in, node);
+    if (!in.is_unevaluated && is_changing_global(node) && node != in.place && !is_array(node))
+        return rewrite_aside(in, node);
     if (in.is_unevaluated || node->parts.count == 0) return rewrite_all(in, node);
 
     const char *sign = syntax_operator(node);

@@ -184,7 +184,14 @@ static void add_content(CXFile included, CXSourceLocation *stack, unsigned depth
     unit *in = data;
     size_t size = 0;
     const char *text = clang_getFileContents(in->parsed, included, &size);
-    if (text) in->content = hash_more(in->content, text, size);
+    if (!text) return;
+    in->content = hash_more(in->content, text, size);
+    static const char word[] = "scalar_storage_order";
+    for (const char *at = text; (at = strstr(at, word));) {
+        at += strlen(word);
+        if (starts_with(at + strspn(at, " \t\\\n"), "big"))
+            in->big_endian_file = take_string(clang_getFileName(included));
+    }
 }
 
 unit unit_read(parser *with, const source_file *file, file_list generated) {

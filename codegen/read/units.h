@@ -19,6 +19,7 @@ typedef struct unit {
     LIST(unreadable) unreadable;
     LIST(unreadable) atomic_pragmas; /* with no message */
     cursor_list without_values;      /* variables whose initial values only the host has */
+    const char *big_endian_file;     /* one that it includes, with GCC's pragma for that order */
     uint64_t content;                /* a hash of all that it includes */
 } unit;
 

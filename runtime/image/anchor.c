@@ -43,11 +43,15 @@ static segment cut_at(const placement *state, const segment *whole, size_t first
     return segment_join(of, &(range_list){.at = ranges->at, .count = end}, first);
 }
 
-static bool is_member(const placement *state, const segment *of, const edge *old) {
+/* Whether a member starts where the old range does, or lies inside it. */
+static bool holds_member(const placement *state, const segment *of, const edge *old) {
     const range_list members = {.at = state->change->ranges.at + of->first,
                                 .count = of->end - of->first};
     const size_t at = ranges_find(&members, (uintptr_t)old->target);
-    return at < members.count && members.at[at].key == (uintptr_t)old->target;
+    if (at == members.count) return false;
+    const size_t lead = members.at[at].key - (uintptr_t)old->target;
+    return lead == 0 ||
+           lead + range_room(&state->change->next->graph, &members.at[at]) <= old->room;
 }
 
 /* Why a segment would take the shift of an old range, from the weakest reason up. */
@@ -99,7 +103,7 @@ static anchor find_anchor(placement *state, const segment *of, cohesion level) {
         found.has_all |=
             is_alike && lead <= other->room && lead + of->reach <= edge_reach(other) &&
             (of->is_single || !state->rules.nodes_touch || !type_is_single(other->type));
-        if (revision_keeps(state->change, i) || other->room == 0 || !is_member(state, of, other))
+        if (revision_keeps(state->change, i) || other->room == 0 || !holds_member(state, of, other))
             continue;
         found.is_known = true;
         found.displaces |= !is_alike;

@@ -1,6 +1,9 @@
 #include "image/points.h"
 
+#include <string.h>
+
 #include "base/error.h"
+#include "walk/scan.h"
 
 /* How far from a view, among the edges, its base is looked for. */
 enum { NEAR_EDGES = 8 };
@@ -83,28 +86,46 @@ static bool are_siblings(const graph *in, const edge *a, const edge *b) {
     return in->edges.at[a->parent].target == in->edges.at[b->parent].target;
 }
 
+/* Empty ranges of different types may lie apart, though they have one address. Of those, a view's
+ * base is taken to be the nearest of its own type, or else the nearest. */
+static size_t distance_from(const edge *view, const edge *empty) {
+    static const char qualifier[] = "const ";
+    const char *names[] = {view->type->name, empty->type->name};
+    for (size_t i = 0; i < 2; i++)
+        if (strncmp(names[i], qualifier, strlen(qualifier)) == 0) names[i] += strlen(qualifier);
+    const size_t apart =
+        view->slot > empty->slot ? view->slot - empty->slot : empty->slot - view->slot;
+    return strcmp(names[0], names[1]) == 0 ? apart : apart + MAX_RANGE_SIZE;
+}
+
+static const edge *nearer(const edge *view, const edge *best, const edge *other) {
+    return best && distance_from(view, best) <= distance_from(view, other) ? best : other;
+}
+
 /* An empty range with that address that has its place; with `beside`, one of the same holder. */
 static const edge *find_empty(sweep *at, uintptr_t address, const edge *beside) {
     const revision *change = at->state->change;
     const graph *in = &change->next->graph;
     if (!beside && at->empty && is_empty_at(at->empty, address)) return at->empty;
+    const edge *best = NULL;
     for (size_t i = 0; beside && i < 2 * NEAR_EDGES; i++) {
         const size_t index = (size_t)(beside - in->edges.at) + i - NEAR_EDGES;
         if (index >= change->first && index < in->edges.count &&
             is_empty_at(&in->edges.at[index], address) &&
             are_siblings(in, &in->edges.at[index], beside))
-            return &in->edges.at[index];
+            best = nearer(beside, best, &in->edges.at[index]);
     }
-    if (change->old != change->next) return NULL;
+    if (change->old != change->next) return best;
     search *around = &at->state->by_host;
     search_for(around, &change->old->by_host, address, 0, FIND_POINTS);
     for (size_t i; (i = search_next(around)) != NO_EDGE;) {
         const edge *kept = table_edge(change->old, i);
-        if (revision_keeps(change, i) && is_empty_at(kept, address) &&
-            (beside ? are_siblings(in, kept, beside) : !(kept->flags & EDGE_UNPLACED)))
-            return kept;
+        if (!revision_keeps(change, i) || !is_empty_at(kept, address)) continue;
+        if (!beside && !(kept->flags & EDGE_UNPLACED)) return kept;
+        if (beside && are_siblings(in, kept, beside)) best = nearer(beside, best, kept);
+        if (best && distance_from(beside, best) < MAX_RANGE_SIZE) break;
     }
-    return NULL;
+    return best;
 }
 
 static void place_empty(sweep *at, edge *empty) {

@@ -54,6 +54,35 @@ object table_find_struct(const table *in, const char *address) {
     return found;
 }
 
+static bool is_link(void *unused, leaf found) {
+    (void)unused;
+    return type_is(found.type, KINDS_IN_SLOT);
+}
+
+static bool is_plain_data(const table *in, size_t offset) {
+    bool is_held = false;
+    search around = {0};
+    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        const size_t lead = offset - edge_offset(own);
+        if (lead >= own->room || lead < table_head(in, own) || edge_is_retired(own)) continue;
+        const um_type *item = own->type->element;
+        const span word = {(lead - table_head(in, own)) % element_size(item), sizeof(void *)};
+        if (type_visit(item, word, is_link, NULL)) return false;
+        is_held = true;
+    }
+    return is_held;
+}
+
+void table_sift_buried(table *of) {
+    const size_t count = of->buried.count;
+    of->buried.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (is_plain_data(of, of->buried.at[i].offset))
+            of->buried.at[of->buried.count++] = of->buried.at[i];
+}
+
 bool table_view_crosses(const table *in, const edge *view) {
     if (!view->type || view->type->kind != UM_KIND_VIEW || view->live + view->room == 0)
         return false;

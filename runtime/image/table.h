@@ -32,11 +32,11 @@ typedef enum fate {
     FATE_HELD       /* the same from outside the part, so it must come to lie where it was */
 } fate;
 
-/* A pointer in an object that a kernel has unlinked, inside what is now plain data, as in an arena
- * of bytes. The host got its own, and the device keeps these bits until a push. */
+/* A pointer of an object that has left the graph, inside what is now plain data, as in an arena of
+ * bytes. The two sides have their own bits for it until those bytes are pushed. */
 typedef struct buried_pointer {
     size_t offset;
-    const char *bits;
+    const char *on_device, *on_host;
 } buried_pointer;
 
 typedef struct table {
@@ -93,6 +93,9 @@ typedef struct object {
 
 /* The largest struct of the graph that holds the address. */
 object table_find_struct(const table *in, const char *address);
+
+/* Keeps those of the buried pointers that lie in the table's plain data. */
+void table_sift_buried(table *of);
 
 /* Whether the edge is a UM_VIEW_OF that has run on from its base's range into one that touches. */
 bool table_view_crosses(const table *in, const edge *view);

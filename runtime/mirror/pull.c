@@ -10,6 +10,9 @@
 /* An image this small is fetched whole, so that not even a failing copy leaves it half written. */
 enum { SMALL_IMAGE = 1 << 20 };
 
+/* A pull is repeated if it has changed what a length reads, which may bring in another such. */
+enum { MOST_ROUNDS = 8 };
+
 typedef struct pulling {
     session *call;
     shadow shadow;
@@ -57,38 +60,12 @@ static um_status fetch_context(shadow *copy, const char *address) {
     return shadow_fetch(copy, (span){holder.offset, type_span(holder.type, 1)}, true);
 }
 
-static const char *find_in_shadow(const stand_in *image, const char *address, size_t size) {
-    const shadow *copy =
-        (const shadow *)(const void *)((const char *)image - offsetof(shadow, for_scans));
-    search around = {0};
-    search_for(&around, &copy->table->by_host, (uintptr_t)address, 0, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-        const edge *own = table_edge(copy->table, i);
-        if (address + size <= own->target + own->live && table_is_writable(copy->table, own))
-            return shadow_at(copy, (uintptr_t)address + edge_shift(own));
-    }
-    return address;
-}
-
-/* Likewise a global, or what one leads to. */
-static um_status fetch_side_reads(shadow *copy, const side_reads *aside) {
-    for (const span *each = aside->spans; each < aside->spans + aside->count; each++) {
-        search around = {0};
-        search_for(&around, &copy->table->by_host, each->offset, each->size - 1, FIND_RANGES);
-        if (search_next(&around) == NO_EDGE) continue;
-        copy->for_scans.find = find_in_shadow;
-        return shadow_fetch(copy, (span){0, copy->size}, true);
-    }
-    return UM_OK;
-}
-
 /* Leaves in the shadow the bytes that the host is to have. */
 static um_status validate_whole(pulling *job) {
     shadow *copy = &job->shadow;
     TRY(shadow_open(copy, NULL));
     TRY(fetch(copy, job->call));
     TRY(fetch_context(copy, job->call->context.address));
-    TRY(fetch_side_reads(copy, &job->call->mirror->aside));
     if (shadow_take_links(copy, NULL, copy->table->graph.edges.count) &&
         settings_get()->test != TEST_SLOW && has_passed(survey_whole(job->call, copy)))
         return UM_OK;
@@ -247,7 +224,7 @@ static um_status require_not_relinked(pulling *job, const part *host, range_list
 static bool has_shape(const part *host, const route *way) {
     const table *in = survey_table(&host->survey);
     for (size_t i = 0; i < in->buried.count; i++)
-        if (route_covers(way, in->buried.at[i].offset, 1)) return true;
+        if (route_touches(way, in->buried.at[i].offset, sizeof(void *))) return true;
     for (size_t i = 0; i < host->entries.count; i++)
         if (type_leads_to_shape(table_edge(in, host->entries.at[i].index)->type)) return true;
     return false;
@@ -352,13 +329,14 @@ static um_status write_host(pulling *job) {
     return status;
 }
 
-static um_status pull(session *call) {
+static um_status pull_once(session *call, bool is_again) {
     mirror *of = call->mirror;
-    TRY(mirror_require_whole(of));
-    TRY(mirror_require_same_root(of));
-    pulling job = {.call = call, .shadow = {.route = &call->route, .table = of->table}};
-    um_status status = validate(&job);
-    if (status == UM_OK) shadow_spare_buried(&job.shadow);
+    pulling job = {.call = call,
+                   .shadow = {.route = &call->route,
+                              .table = of->table,
+                              .fills_from_host = is_again && call->part.is_given}};
+    um_status status = is_again ? validate_whole(&job) : validate(&job);
+    if (status == UM_OK) shadow_restore_buried(&job.shadow);
     if (status == UM_OK) status = write_host(&job);
     shadow_release(&job.shadow);
     if (status == UM_OK && job.changed) {
@@ -370,6 +348,38 @@ static um_status pull(session *call) {
     }
     table_destroy(job.changed);
     return status;
+}
+
+/* An annotation that reads a global sees the host's value, even in a shadow. A function may read
+ * any.
+ */
+static bool may_have_changed_lengths(const session *call) {
+    const mirror *of = call->mirror;
+    for (const span *each = of->aside.spans; each < of->aside.spans + of->aside.count; each++) {
+        search around = {0};
+        search_for(&around, &of->table->by_host, each->offset, each->size - 1, FIND_RANGES);
+        for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+            const edge *own = table_edge(of->table, i);
+            const size_t lead =
+                each->offset > (uintptr_t)own->target ? each->offset - (uintptr_t)own->target : 0;
+            const size_t first = edge_offset(own) + lead;
+            if (route_touches(&call->route, first,
+                              each->offset + each->size + edge_shift(own) - first))
+                return true;
+        }
+    }
+    return !call->part.is_given && of->type->flags & UM_REACHES_INDIRECT;
+}
+
+static um_status pull(session *call) {
+    TRY(mirror_require_whole(call->mirror));
+    TRY(mirror_require_same_root(call->mirror));
+    for (int round = 0;; round++) {
+        TRY(pull_once(call, round > 0));
+        const um_status status = may_have_changed_lengths(call) ? survey_whole(call, NULL) : UM_OK;
+        if (status != UM_ERROR_STALE || round == MOST_ROUNDS) return status;
+        fail_retract();
+    }
 }
 
 um_status um_impl_pull(um_site site, const void *handle, const um_options *options) {

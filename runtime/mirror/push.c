@@ -23,12 +23,28 @@ typedef struct pushing {
     bool is_committed;
 } pushing;
 
+/* What a part unlinks is not sent again, so the device keeps the pointers in it. */
+static void bury_dropped(const pushing *job) {
+    const revision *change = job->places.change;
+    table *in = change->old;
+    for (size_t i = 0; i < change->gone.count; i++) {
+        const edge *gone = table_edge(in, change->gone.at[i]);
+        if (!edge_is_relocated(gone) || edge_is_retired(gone)) continue;
+        const size_t slot = graph_slot_offset(&in->graph, gone);
+        if (!route_covers(&job->call->route, slot, sizeof(void *)))
+            in->buried.at[in->buried.count++] = (buried_pointer){
+                slot, space_address(job->places.space, edge_offset(gone)), gone->target};
+    }
+}
+
 /* Called when nothing but the driver can fail any more. */
 static void commit(void *shared) {
     pushing *job = shared;
     mirror *of = job->call->mirror;
     revision *change = job->places.change;
+    if (job->part) bury_dropped(job);
     if (change->next == change->old) revision_commit(change);
+    table_sift_buried(change->next);
     of->table = change->next;
     of->is_torn = job->is_committed = true;
     assert(mirror_is_valid(of));
@@ -52,7 +68,11 @@ static um_status place_and_upload(pushing *job) {
     placement *places = &job->places;
     route *way = &job->call->route;
     TRY(layout_place(places));
-    if (job->part) TRY(require_held_in_place(places->change));
+    if (job->part) {
+        TRY(require_held_in_place(places->change));
+        TRY(VECTOR_RESERVE(of->table->buried,
+                           of->table->buried.count + places->change->gone.count));
+    }
     if (places->added.size > 0)
         TRY(mirror_extend(of, &places->added, places->overflow.size, places->overflow.align));
     if (!of->table)

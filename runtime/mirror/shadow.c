@@ -229,13 +229,17 @@ static void spare_dead_links(shadow *copy, const table *in, span bytes) {
     }
 }
 
-void shadow_spare_buried(shadow *copy) {
+void shadow_restore_buried(shadow *copy) {
     for (size_t i = 0; i < copy->table->buried.count; i++) {
         const buried_pointer each = copy->table->buried.at[i];
-        if (route_covers(copy->route, each.offset, WORD) &&
-            shadow_has(copy, each.offset / WINDOW_SIZE) &&
-            scan_pointer(shadow_at(copy, each.offset)) == each.bits)
-            shadow_mark(copy, shadow_position(copy, each.offset), WORD, true);
+        part_cursor cursor = route_parts_in(copy->route, each.offset, each.offset + WORD);
+        for (span part; part_cursor_next(&cursor, &part);) {
+            const size_t lead = part.offset - each.offset;
+            if (shadow_has(copy, part.offset / WINDOW_SIZE) &&
+                memcmp(shadow_at(copy, part.offset), (const char *)&each.on_device + lead,
+                       part.size) == 0)
+                memcpy(shadow_at(copy, part.offset), (const char *)&each.on_host + lead, part.size);
+        }
     }
 }
 

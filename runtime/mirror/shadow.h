@@ -66,8 +66,8 @@ void shadow_mark(shadow *copy, size_t position, size_t size, bool are_holes);
  * fields: for the listed edges, or with NULL for all. Tells whether every pointer was. */
 bool shadow_take_links(shadow *copy, const uint32_t *edges, size_t count);
 
-/* Once all is validated: makes holes of the table's buried pointers that are unchanged. */
-void shadow_spare_buried(shadow *copy);
+/* Once all is validated: gives the table's buried pointers that are unchanged the host's bits. */
+void shadow_restore_buried(shadow *copy);
 
 /* Writes a fetched window to the host: what was live, and what is by `changed`, if that is set. No
  * device address gets into a pointer that is out of use, and nothing into such a UM_HOST field. */

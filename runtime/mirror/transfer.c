@@ -75,6 +75,11 @@ bool route_covers(const route *way, size_t offset, size_t size) {
     return part_cursor_next(&cursor, &part) && part.size == size;
 }
 
+bool route_touches(const route *way, size_t offset, size_t size) {
+    part_cursor cursor = route_parts_in(way, offset, offset + size);
+    return part_cursor_next(&cursor, &(span){0});
+}
+
 um_status route_select_all(route *way) {
     const extent *all = way->space->extents.at;
     way->parts.count = 0;

@@ -28,6 +28,7 @@ bool part_cursor_next(part_cursor *cursor, span *found);
 
 /* Whether these bytes lie in one of the parts. */
 bool route_covers(const route *way, size_t offset, size_t size);
+bool route_touches(const route *way, size_t offset, size_t size);
 
 um_status route_select_all(route *way);
 

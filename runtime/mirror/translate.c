@@ -278,6 +278,7 @@ static um_status walk_shadow(translator *job, const session *call) {
             walk_from(&job->walk, call->mirror->type, copy->bytes + table_root_offset(job->old),
                       call->mirror->record.head.count);
     memory_tool_hush(false);
+    side_reads_merge(&call->mirror->aside, &job->walk.scan.aside);
     scan_end(&job->chooser.scan);
     walk_end(&job->walk);
     return status;
@@ -371,42 +372,38 @@ static um_status retire_rooms(translator *job, size_t *freed) {
     return UM_OK;
 }
 
-typedef enum byte_use { BYTE_UNUSED, BYTE_PLAIN, BYTE_SCANNED } byte_use;
-
-static byte_use use_of(const table *in, size_t offset) {
-    byte_use use = BYTE_UNUSED;
+static bool is_scanned(const table *in, size_t offset) {
     search around = {0};
     search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *own = table_edge(in, i);
-        if (edge_is_holder(own) && offset < edge_offset(own) + own->live) return BYTE_SCANNED;
-        if (!(own->type->element->flags & UM_HAS_LINKS) && offset < edge_offset(own) + own->room)
-            use = BYTE_PLAIN;
+        if (edge_is_holder(own) && offset < edge_offset(own) + own->live) return true;
     }
-    return use;
+    return false;
 }
 
 /* Where nothing tells which arm an unlinked union has, a device address counts as a pointer. */
 static um_status settle_unlinked(const translator *job) {
     shadow *copy = job->shadow;
     for (size_t i = 0; i < job->old->buried.count; i++)
-        if (use_of(job->fresh, job->old->buried.at[i].offset) == BYTE_PLAIN)
-            VECTOR_PUSH(job->fresh->buried, job->old->buried.at[i]);
+        VECTOR_PUSH(job->fresh->buried, job->old->buried.at[i]);
     for (size_t i = 0; i < job->slots.count; i++) {
         const size_t slot = job->slots.at[i];
         const uintptr_t bits = (uintptr_t)scan_pointer(copy->bytes + slot);
         size_t offset = 0;
         location where;
-        const bool is_pointer = read_relocated(copy, slot, &offset) ||
-                                (space_offset(copy->route->space, bits, &offset) &&
-                                 use_of(job->fresh, slot) != BYTE_SCANNED);
+        const bool is_pointer =
+            read_relocated(copy, slot, &offset) ||
+            (space_offset(copy->route->space, bits, &offset) && !is_scanned(job->fresh, slot));
         if (!is_pointer || !locate(job, offset, &where)) continue;
         store(copy, slot, host_address(&where));
         shadow_mark(copy, slot, WORD, false);
-        if (use_of(job->fresh, slot) == BYTE_PLAIN)
-            VECTOR_PUSH(job->fresh->buried,
-                        (buried_pointer){slot, space_address(copy->route->space, offset)});
+        VECTOR_PUSH(job->fresh->buried,
+                    (buried_pointer){slot, space_address(copy->route->space, offset),
+                                     host_address(&where)});
     }
+    table_sift_buried(job->fresh);
+    VECTOR_FIT(job->fresh->buried);
     return UM_OK;
 }
 

@@ -124,12 +124,11 @@ void side_reads_merge(side_reads *into, const side_reads *from) {
     for (size_t i = 0; i < from->count; i++) add_side_read(into, from->spans[i]);
 }
 
-const void *um_impl_current(um_scope *scope, const void *address, size_t size) {
+void um_impl_reads_aside(um_scope *scope, const void *address, size_t size) {
     scanner *scan = (scanner *)scope;
-    if (!scan->image) add_side_read(&scan->aside, (span){(uintptr_t)address, size});
-    if (!scan->image || !scan->image->find) return address;
-    const char *newer = scan->image->find(scan->image, address, size);
-    return um_impl_may_read(scope, newer, newer, size) ? newer : NULL;
+    const stand_in *copy = scan->image;
+    if (size > 0 && (!copy || (uintptr_t)address - (uintptr_t)copy->bytes >= copy->size))
+        add_side_read(&scan->aside, (span){(uintptr_t)address, size});
 }
 
 static um_status explain_read(const scanner *scan, text *out) {

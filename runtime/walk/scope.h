@@ -47,9 +47,6 @@ typedef struct stand_in {
     const um_type *context_type;
     const char *context_holder;
     size_t context_lead;
-    /* If side reads lead into the graph: where the copy has a host address, or else that address.
-     */
-    const char *(*find)(const struct stand_in *copy, const char *address, size_t size);
 } stand_in;
 
 typedef struct scanner scanner;

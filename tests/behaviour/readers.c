@@ -120,6 +120,10 @@ TidyTest(readers, a_context_that_lies_in_the_graph_is_read_as_the_other_side_wil
 Census census, *latest_census = &census;
 int hooves;
 
+int count_hooves(void) {
+    return hooves;
+}
+
 TidyTest(readers, a_global_that_lies_in_the_graph_is_read_as_the_other_side_will_have_it) {
     static int rows[4][8];
     census = (Census){2, 2};
@@ -128,41 +132,39 @@ TidyTest(readers, a_global_that_lies_in_the_graph_is_read_as_the_other_side_will
     Barn *mirror = ASSERT_MADE(um_mirror(&barn));
     int *heads = ASSERT_MADE(um_device_address(mirror, &census.heads));
     int *const counts[] = {heads, heads + 1, ASSERT_MADE(um_device_address(mirror, &hooves))};
-    for (int k = 0; k < 4; k++)
-        ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &rows[k][3]), 7));
+    for (int length = 4; length < 6; length++) {
+        for (int k = 0; k < 4; k++)
+            ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &rows[k][length - 1]), 7));
+        for (int k = 0; k < 3; k++) ASSERT_OK(um_launch(set_int, 1, counts[k], length));
+        ASSERT_OK(length == 4 ? um_pull(mirror) : um_pull_part(mirror, &barn, 1));
+        cr_assert(census.heads == length && census.tails == length && hooves == length);
+        for (int k = 0; k < 4; k++) cr_assert_eq(rows[k][length - 1], 7, "%d of %d", k, length);
+        ASSERT_OK(um_pull(mirror));
+    }
+    hooves = 6;
+    ASSERT_FAILS(um_push_part(mirror, &hooves, 1), UM_ERROR_STALE, "Barn.by_name");
+    ASSERT_OK(um_push(mirror));
     ASSERT_OK(um_launch(set_int, 1, heads, 9));
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_LENGTH, "Barn.by_member");
-    ASSERT_FAILS(um_pull_part(mirror, &census, 1), UM_ERROR_LENGTH, "Barn.by_member");
-    cr_assert_eq(census.heads, 2);
-    for (int k = 0; k < 3; k++) ASSERT_OK(um_launch(set_int, 1, counts[k], 4));
-    ASSERT_OK(um_pull(mirror));
-    cr_assert(census.heads == 4 && census.tails == 4 && hooves == 4);
-    for (int k = 0; k < 4; k++) cr_assert_eq(rows[k][3], 7, "%d", k);
-    ASSERT_OK(um_pull(mirror));
-
-    hooves = 5;
-    ASSERT_FAILS(um_push_part(mirror, &hooves, 1), UM_ERROR_STALE, "Barn.by_name");
     ASSERT_OK(um_delete(mirror));
 }
 
-TidyTest(readers, a_node_that_was_unlinked_inside_an_array_of_bytes_keeps_its_host_pointer) {
-    for (int k = 0; k < 3; k++) posts[k].next = &posts[k + 1];
-    Yard yard = {sizeof posts, (char *)posts, posts};
-    Yard *mirror = ASSERT_MADE(um_mirror(&yard));
-    Fence *on_device = ASSERT_MADE(um_device_address(mirror, &posts[0]));
-    ASSERT_OK(um_launch(link_post, 1, on_device, on_device + 2));
-    for (int round = 0; round < 4; round++) {
-        if (round == 3) ASSERT_OK(um_launch(link_post, 1, on_device, on_device + 3));
-        ASSERT_OK(round == 2 ? um_pull_part(mirror, yard.bytes + sizeof *posts, sizeof *posts)
-                             : um_pull(mirror));
-        cr_assert(posts[1].next == &posts[2] && posts[2].next == &posts[3], "round %d", round);
-    }
+TidyTest(readers, so_is_one_that_only_a_function_reads_or_that_nothing_has_read_so_far) {
+    static int hay[8], shoes[8];
+    Stall stall = {0, &hooves, hay};
+    Stall *stall_mirror = ASSERT_MADE(um_mirror(&stall));
+    ASSERT_OK(um_launch(set_int, 1, um_device_address(stall_mirror, &stall.is_open), 1));
+    ASSERT_OK(um_launch(set_int, 1, um_device_address(stall_mirror, &hooves), 2));
+    ASSERT_OK(um_launch(set_int, 2, um_device_address(stall_mirror, &hay[0]), 7));
+    ASSERT_OK(um_pull(stall_mirror));
+    cr_assert_eq(hay[1], 7);
+    ASSERT_OK(um_delete(stall_mirror));
 
-    /* A kernel may link it again, or put its bytes to another use. */
-    ASSERT_OK(um_launch(link_post, 1, on_device, on_device + 2));
-    ASSERT_OK(um_launch(set_int, 2, (int *)(on_device + 1), 1));
+    Smithy smithy = {&hooves, shoes};
+    Smithy *mirror = ASSERT_MADE(um_mirror(&smithy));
+    ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &hooves), 4));
+    ASSERT_OK(um_launch(set_int, 4, um_device_address(mirror, &shoes[0]), 7));
     ASSERT_OK(um_pull(mirror));
-    cr_assert(posts[0].next == &posts[2] && posts[2].next == &posts[3]);
-    cr_assert_eq((uintptr_t)posts[1].next, UINT64_C(0x100000001));
+    cr_assert_eq(shoes[3], 7);
     ASSERT_OK(um_delete(mirror));
 }

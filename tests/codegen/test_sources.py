@@ -178,19 +178,19 @@ there:;
 """, "-fopenmp")
 
     def test_layouts_that_only_gcc_has(self) -> None:
-        self.assert_refused("""#pragma scalar_storage_order big-endian
-struct wire { int n; };
-#pragma scalar_storage_order default
-struct flags { int plain : 3; unsigned sure : 3; };
+        self.assert_refused("""struct flags { int plain : 3; unsigned sure : 3; };
+struct __attribute__((scalar_storage_order("big-endian"))) wire { int n; };
 void k(size_t i, Job *job) {
-    job->n = ((struct wire *)job->v)->n; //! no scalar_storage_order
+    memcpy(job->v, &(struct wire){job->n}, 4); //! no scalar_storage_order
     job->n += ((struct flags *)job->v)->plain; //! cannot be built with -funsigned-bitfields
     job->n += ((struct flags *)job->v)->sure;
 }
 """, "-funsigned-bitfields")
-        text = "void k(size_t i, Job *job) { job->n = 1; } //! no scalar_storage_order\n"
+        text = "void k(size_t i, Job *job) { job->n = 1; } //! no scalar_storage_order, which\n"
         self.assert_refused(text, "-fsso-struct=big-endian")
         self.accept(text, "-fsso-struct=little-endian")
+        self.write("wire.h", '_Pragma("scalar_storage_order  big-endian")\n')
+        self.assert_refused('#include "wire.h"\n' + text)
 
     def test_an_array_that_the_gpu_cannot_size(self) -> None:
         self.assert_refused("""static double work(int n, size_t i) {

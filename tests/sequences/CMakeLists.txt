@@ -17,6 +17,10 @@ add_sequences(sequences_plain 0)
 add_sequences(sequences_scoped 1)
 add_sequences(sequences 2)
 
+# Seeds that reach what few others do.
+um_add_ctest(sequences_view_of_an_empty_range COMMAND test_sequences 20838 1)
+um_add_ctest(sequences_range_outlives_its_outer COMMAND test_sequences_plain 20462 1)
+
 if(TARGET um_on_double)
     add_executable(test_sequences_on_double ${sources})
     target_link_libraries(test_sequences_on_double PRIVATE um_on_double)

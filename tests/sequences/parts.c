@@ -71,7 +71,7 @@ bool has_part(side of, const part *p) {
 static bool meets(const survey *graph, const value *pointer, const range *r) {
     const range *target = &graph->ranges.at[pointer->target];
     if (pointer->target && target->room) return rooms_overlap(target, r);
-    return r->room && r->start <= pointer->bits && pointer->bits <= room_end(r);
+    return r->start <= pointer->bits && pointer->bits <= room_end(r);
 }
 
 static bool meets_room_of(const survey *graph, const value *pointer, const range *r) {

@@ -62,9 +62,9 @@ UM_API const void *um_impl_context(um_scope *scope, uint64_t id, const char *nam
 UM_API UM_BOOL_ um_impl_may_read(um_scope *scope, const void *base, const void *address,
                                  size_t size);
 
-/* Asked before an expression reads size bytes that it has not reached through the graph, as a
- * global's. Gives where their value is to be taken from; it sets the fault when it returns NULL. */
-UM_API const void *um_impl_current(um_scope *scope, const void *address, size_t size);
+/* Told before an expression reads size bytes that it has not reached through the graph, as a
+ * global's, since a mirror may hold them too. */
+UM_API void um_impl_reads_aside(um_scope *scope, const void *address, size_t size);
 
 /* ---- Types ---- */
 

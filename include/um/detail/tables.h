@@ -121,17 +121,9 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
         place;                                                                                     \
     })
 
-/* The value of a global, or of a place that one leads to. A mirror may have a newer one. */
-#define UM_CURRENT_(...) UM_CURRENT_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, (__VA_ARGS__))
-#define UM_CURRENT_AS_(own, from, value, place)                                                    \
-    __extension__({                                                                                \
-        const void *own = UM_POINT_(void, &place);                                                 \
-        const void *from = um_impl_current(um_in, own, sizeof place);                              \
-        if (!from) return 0;                                                                       \
-        __auto_type value = ((void)0, place); /* not _Atomic */                                    \
-        if (from != own) __builtin_memcpy(UM_POINT_(void, &value), from, sizeof value);            \
-        value;                                                                                     \
-    })
+/* Comes before the read of a global, or of a place that one leads to. */
+#define UM_ASIDE_(...)                                                                             \
+    um_impl_reads_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof(__VA_ARGS__))
 
 #define UM_FIND_(finder, T, id, name) UM_FIND_AS_(UM_FRESH_, finder, T, id, name)
 #define UM_FIND_AS_(found, finder, T, id, name)                                                    \
