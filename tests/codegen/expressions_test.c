@@ -29,11 +29,11 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
     return address != reads.refused;
 }
 
-static const void *last_aside;
+static uintptr_t awaited; /* until it is read aside */
 
 void um_impl_reads_aside(um_scope *scope, const void *address, size_t size) {
     (void)scope, (void)size;
-    last_aside = address;
+    if ((uintptr_t)address == awaited) awaited = 0;
 }
 
 const void *um_impl_up(um_scope *scope, uint64_t id, const char *name) {
@@ -181,10 +181,12 @@ Test(expressions, taking_an_address_reads_nothing) {
 Test(expressions, globals_and_functions_are_the_programs_own) {
     FAULTS(global, NO_TARGET, .n = 1);
     global_list = (int[]){1, 2};
+    awaited = (uintptr_t)&global_list[1];
     GIVES(global, 32, .n = 1);
-    cr_expect_eq(last_aside, &global_list[1]);
+    cr_expect_eq(awaited, 0);
+    awaited = (uintptr_t)&global_tally;
     GIVES(tallied, 5, .n = 0);
-    cr_expect_eq((uintptr_t)last_aside, (uintptr_t)&global_tally);
+    cr_expect_eq(awaited, 0);
     cr_expect_eq(reads.count, 0);
     GIVES(called, 103, .n = 3);
     cr_expect(described("called")->flags & UM_IS_INDIRECT);
