@@ -78,16 +78,17 @@ static range_run find_around(sweep *at, const edge *point, uintptr_t address, co
     }
 }
 
-static bool is_empty_at(const edge *of, uintptr_t address) {
-    return (uintptr_t)of->target == address && edge_has_range(of) && of->room == 0;
+static bool starts_at(const edge *of, uintptr_t address) {
+    return (uintptr_t)of->target == address && edge_has_range(of);
 }
 
 static bool are_siblings(const graph *in, const edge *a, const edge *b) {
-    return in->edges.at[a->parent].target == in->edges.at[b->parent].target;
+    return a != in->edges.at && !edge_is_retired(a) &&
+           in->edges.at[a->parent].target == in->edges.at[b->parent].target;
 }
 
-/* Empty ranges of different types may lie apart, though they have one address. Of those, a view's
- * base is taken to be the nearest of its own type, or else the nearest. */
+/* An empty range may lie apart from one of another type with its address. Of those, a view's base
+ * is taken to be the nearest of its own type, or else the nearest. */
 static size_t distance_from(const edge *view, const edge *empty) {
     static const char qualifier[] = "const ";
     const char *names[] = {view->type->name, empty->type->name};
@@ -102,37 +103,53 @@ static const edge *nearer(const edge *view, const edge *best, const edge *other)
     return best && distance_from(view, best) <= distance_from(view, other) ? best : other;
 }
 
-/* An empty range with that address that has its place; with `beside`, one of the same holder. */
-static const edge *find_empty(sweep *at, uintptr_t address, const edge *beside) {
+/* For a view that equals its base: that range, if it has the same holder. */
+static const edge *find_base(sweep *at, const edge *view) {
     const revision *change = at->state->change;
     const graph *in = &change->next->graph;
-    if (!beside && at->empty && is_empty_at(at->empty, address)) return at->empty;
+    const uintptr_t address = (uintptr_t)view->target;
     const edge *best = NULL;
-    for (size_t i = 0; beside && i < 2 * NEAR_EDGES; i++) {
-        const size_t index = (size_t)(beside - in->edges.at) + i - NEAR_EDGES;
+    for (size_t i = 0; i < 2 * NEAR_EDGES; i++) {
+        const size_t index = (size_t)(view - in->edges.at) + i - NEAR_EDGES;
         if (index >= change->first && index < in->edges.count &&
-            is_empty_at(&in->edges.at[index], address) &&
-            are_siblings(in, &in->edges.at[index], beside))
-            best = nearer(beside, best, &in->edges.at[index]);
+            starts_at(&in->edges.at[index], address) &&
+            are_siblings(in, &in->edges.at[index], view))
+            best = nearer(view, best, &in->edges.at[index]);
     }
     if (change->old != change->next) return best;
+    search *around = &at->state->by_host;
+    search_for(around, &change->old->by_host, address, 0, FIND_DEPENDENTS | FIND_RANGES);
+    /* There may be millions at one address. */
+    for (size_t i, tries = 0;
+         (i = search_next(around)) != NO_EDGE && (!best || tries++ < 8 * NEAR_EDGES);) {
+        const edge *kept = table_edge(change->old, i);
+        if (revision_keeps(change, i) && starts_at(kept, address) && are_siblings(in, kept, view))
+            best = nearer(view, best, kept);
+    }
+    return best;
+}
+
+/* An empty range with that address that has its place. */
+static const edge *find_empty(sweep *at, uintptr_t address) {
+    const revision *change = at->state->change;
+    if (at->empty && starts_at(at->empty, address)) return at->empty;
+    if (change->old != change->next) return NULL;
     search *around = &at->state->by_host;
     search_for(around, &change->old->by_host, address, 0, FIND_POINTS);
     for (size_t i; (i = search_next(around)) != NO_EDGE;) {
         const edge *kept = table_edge(change->old, i);
-        if (!revision_keeps(change, i) || !is_empty_at(kept, address)) continue;
-        if (!beside && !(kept->flags & EDGE_UNPLACED)) return kept;
-        if (beside && are_siblings(in, kept, beside)) best = nearer(beside, best, kept);
-        if (best && distance_from(beside, best) < MAX_RANGE_SIZE) break;
+        if (revision_keeps(change, i) && starts_at(kept, address) && kept->room == 0 &&
+            !(kept->flags & EDGE_UNPLACED))
+            return kept;
     }
-    return best;
+    return NULL;
 }
 
 static void place_empty(sweep *at, edge *empty) {
     placement *state = at->state;
     const uintptr_t address = (uintptr_t)empty->target;
     const edge *with = find_around(at, empty, address, NULL).last;
-    if (!with) with = find_empty(at, address, NULL);
+    if (!with) with = find_empty(at, address);
     if (with)
         edge_set_offset(empty, address + edge_shift(with));
     else if (!(empty->flags & EDGE_TAKEN))
@@ -149,9 +166,10 @@ static um_status place_view(sweep *at, size_t index) {
     const uintptr_t target = (uintptr_t)view->target;
     const range_run around = find_around(at, view, base, NULL);
     const edge *with = around.last;
-    if (target == base && (!with || view->type->base)) {
-        const edge *empty = find_empty(at, base, with ? view : NULL);
-        if (empty) with = empty;
+    if (target == base) {
+        const edge *own = view->type->base ? find_base(at, view) : NULL;
+        if (own) with = own;
+        if (!with) with = find_empty(at, base);
     } else if (with && (target < around.start || target > around.end)) {
         if (!find_around(at, view, target, with).last) with = NULL;
     }

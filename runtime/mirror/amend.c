@@ -353,7 +353,9 @@ static um_status keep_viewed_rooms(revision *change, range_list *added, visited 
     }
     for (size_t i = change->first; i < of->edges.count; i++) {
         const edge view = of->edges.at[i];
-        if (view.type->kind != UM_KIND_VIEW) continue;
+        /* One that equals its base goes wherever that does, even if it is empty. */
+        if (view.type->kind != UM_KIND_VIEW || (view.type->base && view.live + view.room == 0))
+            continue;
         TRY(keep_room_at(change, edge_base(&view), added, kept));
         TRY(keep_room_at(change, (uintptr_t)view.target, added, kept));
     }

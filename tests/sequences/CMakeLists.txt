@@ -19,6 +19,8 @@ add_sequences(sequences 2)
 
 # Seeds that reach what few others do.
 um_add_ctest(sequences_view_of_an_empty_range COMMAND test_sequences 20838 1)
+um_add_ctest(sequences_view_beside_an_empty_range COMMAND test_sequences 31876 1)
+um_add_ctest(sequences_room_that_only_an_empty_range_meets COMMAND test_sequences 30061 1)
 um_add_ctest(sequences_range_outlives_its_outer COMMAND test_sequences_plain 20462 1)
 
 if(TARGET um_on_double)

@@ -358,7 +358,9 @@ void pull_part(part *p) {
          */
         if (is_relinked && (is_reshaped || !has_part(DEVICE, p) || splits_a_layer())) return;
         expected = is_relinked ? outlook_of_relinked_part(&why) : MUST_SUCCEED;
-        if (expected == MUST_SUCCEED && (is_reshaped || !has_part(DEVICE, p)))
+        /* To see where something has gone from the part, um reads the rest too. */
+        const bool is_rest_wild = is_relinked && !host_has_room_for(&whole[DEVICE]);
+        if (expected == MUST_SUCCEED && (is_reshaped || !has_part(DEVICE, p) || is_rest_wild))
             expected = MAY_BE_REFUSED;
     }
     if (!judge(call_pull(p), expected, why)) {
