@@ -169,11 +169,20 @@ static bool has_range(side of, const range *r) {
     return false;
 }
 
+/* Then either side can change, inside the part, the way by which the rest leads to it. */
+static bool leads_to_itself(void) {
+    const ranges *all = &in_part[AGREED].ranges;
+    for (size_t k = 1; k < all->count; k++)
+        if (rooms_overlap(&all->at[k], all->at)) return true;
+    return false;
+}
+
 /* Returns false if there is nothing more to do with the part. */
 static bool prepare_part(part *p, um_status (*call)(const part *)) {
     if (!has_same_width()) return false;
     if (!has_part(HOST, p)) {
-        if (!covers(&whole[HOST].ranges, &p->range))
+        survey_take(&in_part[AGREED], AGREED, p->range);
+        if (!covers(&whole[HOST].ranges, &p->range) && !leads_to_itself())
             judge(call(p), MUST_BE_REFUSED, "the part has left the host's graph");
         return false;
     }
@@ -287,14 +296,6 @@ static bool was_in_part(const range *r) {
     const value *pointer = &in_part[DEVICE].values.at[r->from];
     if (r->room) return room_for(&in_part[AGREED].ranges, r);
     return has_link(&in_part[AGREED], &in_part[DEVICE], pointer);
-}
-
-/* Then a kernel can change, inside the part, the way by which the rest leads to it. */
-static bool leads_to_itself(void) {
-    const ranges *all = &in_part[AGREED].ranges;
-    for (size_t k = 1; k < all->count; k++)
-        if (rooms_overlap(&all->at[k], all->at)) return true;
-    return false;
 }
 
 static outlook outlook_of_relinked_part(const char **why) {
