@@ -329,7 +329,7 @@ static um_status take_turn(surveyor *self, turn taken) {
         const uint32_t first_link = i < all->change.first ? first_links[i] : 0;
         if (first_link != 0 && first_link != NO_EDGE) self->guess = first_link;
         const char *items = survey_items(all, holder);
-        if (holder->type->element != item) {
+        if (!item || holder->type->element != item) {
             item = holder->type->element;
             takes_short_cut = all->doubts_all && is_simple(item);
         }
