@@ -95,8 +95,8 @@ static inline void patch(const gathering *job, const edge *link, size_t holder_o
             job->bytes[at + byte] = (char)((uintptr_t)address >> 8 * byte);
 }
 
-static inline void patch_links(const gathering *job, size_t index, piece own, const order *links,
-                               order_cursor *at) {
+__attribute__((always_inline)) static inline void
+patch_links(const gathering *job, size_t index, piece own, const order *links, order_cursor *at) {
     if (job->edges[index].type->kind == UM_KIND_TAIL) index = job->edges[index].parent;
     const size_t start = edge_offset(&job->edges[index]);
     const size_t first = own.offset - start;
@@ -116,39 +116,47 @@ static inline void patch_links(const gathering *job, size_t index, piece own, co
     }
 }
 
+/* Patches the links of every holder in the span, which has been copied. */
+static void patch_all(const gathering *job, const table *from, search *ranges) {
+    order_cursor link = {0};
+    search_for(ranges, &from->by_offset, job->wanted.offset, job->wanted.size - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(ranges)) != NO_EDGE;) {
+        const piece own = piece_of(&job->edges[i], job->wanted);
+        if (own.size > 0 && edge_is_holder(&job->edges[i]))
+            patch_links(job, i, own, &from->by_parent, &link);
+    }
+}
+
 /* Where ranges may overlap, no pointer is patched until all are copied. */
 static void gather(const table *from, const space *in, search *ranges, span wanted, char *bytes) {
     const edge *edges = from->graph.edges.at;
     const gathering job = {
         edges, edges + from->graph.edges.count, from->first_links.at, in, *in->extents.at, wanted,
         bytes};
+    const bool may_overlap = from->has_overlaps;
+    const uint32_t *batch = NULL;
     order_cursor link = {0};
     span covered = {0};
     bool is_blank = true;
-    for (int pass = 0, last = from->has_overlaps; pass <= last; pass++) {
-        const uint32_t *batch = NULL;
-        bool has_holders = false;
-        search_for(ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
-        for (size_t count; (count = search_batch(ranges, &batch)) > 0;) {
-            for (size_t i = 0; i < count; i++) {
-                if (pass == 0) look_ahead(from, batch, count, i);
-                const edge *each = &edges[batch[i]];
-                const piece own = piece_of(each, wanted);
-                if (own.size == 0) continue;
-                if (is_blank && own.size < wanted.size) memset(bytes, 0, wanted.size);
-                is_blank = false;
-                if (pass == 0) {
-                    const piece rest = last ? piece_beyond(own, &covered) : own;
-                    copy_bytes(bytes + (rest.offset - wanted.offset), rest.host, rest.size);
-                }
-                if (!edge_is_holder(each)) continue;
-                has_holders = true;
-                if (pass == last) patch_links(&job, batch[i], own, &from->by_parent, &link);
-            }
+    bool has_holders = false;
+    search_for(ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
+    for (size_t count; (count = search_batch(ranges, &batch)) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            look_ahead(from, batch, count, i);
+            const edge *each = &edges[batch[i]];
+            const piece own = piece_of(each, wanted);
+            if (own.size == 0) continue;
+            if (is_blank && own.size < wanted.size) memset(bytes, 0, wanted.size);
+            is_blank = false;
+            const piece rest = may_overlap ? piece_beyond(own, &covered) : own;
+            copy_bytes(bytes + (rest.offset - wanted.offset), rest.host, rest.size);
+            if (!edge_is_holder(each)) continue;
+            has_holders = true;
+            if (!may_overlap) patch_links(&job, batch[i], own, &from->by_parent, &link);
         }
-        if (!has_holders) break;
     }
     if (is_blank) memset(bytes, 0, wanted.size);
+    if (may_overlap && has_holders) patch_all(&job, from, ranges);
 }
 
 void table_gather(const table *from, const space *in, span wanted, char *bytes) {
