@@ -44,7 +44,7 @@ static void commit(void *shared) {
     revision *change = job->places.change;
     if (job->part) bury_dropped(job);
     if (change->next == change->old) revision_commit(change);
-    table_sift_buried(change->next);
+    if (job->part) table_sift_buried(change->next);
     of->table = change->next;
     of->is_torn = job->is_committed = true;
     assert(mirror_is_valid(of));
