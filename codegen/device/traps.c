@@ -64,7 +64,7 @@ static void check_member(search *in, CXCursor access) {
     check_byte_order(in, access, clang_getCursorSemanticParent(member));
     const char *flag = last_flag(in, "signed-bitfields");
     if ((equal(flag, "-funsigned-bitfields") || equal(flag, "-fno-signed-bitfields")) &&
-        clang_Cursor_isBitField(member) && !type_is_unsigned(clang_getCursorType(member)))
+        cursor_names_bit_field(access) && !type_is_unsigned(clang_getCursorType(member)))
         LIST_ADD(in->found, (flaw){cursor_location(access),
                                    format("the GPU's code cannot be built with %s; declare this "
                                           "bit-field unsigned, or drop the flag",
@@ -130,9 +130,8 @@ static void check_order(const search *in, CXCursor call) {
 
 static int bits_of(CXCursor operand) {
     operand = cursor_as_written(operand);
-    const CXCursor field = clang_getCursorReferenced(operand);
-    return operand.kind == CXCursor_MemberRefExpr && clang_Cursor_isBitField(field)
-               ? clang_getFieldDeclBitWidth(field)
+    return cursor_names_bit_field(operand)
+               ? clang_getFieldDeclBitWidth(clang_getCursorReferenced(operand))
                : 8 * (int)clang_Type_getSizeOf(clang_getCursorType(operand));
 }
 

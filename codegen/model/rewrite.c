@@ -173,14 +173,9 @@ static bool is_changing_global(const syntax *node) {
            !type_is_const(node->type);
 }
 
-static bool is_bit_field(const syntax *node) {
-    return node->cursor.kind == CXCursor_MemberRefExpr &&
-           clang_Cursor_isBitField(clang_getCursorReferenced(node->cursor));
-}
-
 /* A bit-field has no address, so the struct around it stands for it. */
 static const char *rewrite_addressable(rewriting in, const syntax *node) {
-    if (!is_bit_field(node)) return rewrite_place(in, node);
+    if (!cursor_names_bit_field(node->cursor)) return rewrite_place(in, node);
     const syntax *holder = node->parts.at[0];
     return is_address(holder) ? format("*(%s)", rewrite(in, holder)) : rewrite_place(in, holder);
 }
@@ -222,7 +217,8 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     in.of->uses_self |= equal(pointer, "um_self");
     in.of->is_indirect = true;
     const char *read = format("UM_READ_(%s, %s, %s)", name, pointer, rewrite_addressable(in, node));
-    return is_bit_field(node) ? format("%s.%s", read, cursor_name(node->cursor)) : read;
+    return cursor_names_bit_field(node->cursor) ? format("%s.%s", read, cursor_name(node->cursor))
+                                                : read;
 }
 
 static const char *rewrite_local(rewriting in, const char *name) {

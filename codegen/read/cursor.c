@@ -49,6 +49,11 @@ cursor_list cursor_arguments(CXCursor call) {
     return all;
 }
 
+bool cursor_names_bit_field(CXCursor expression) {
+    return expression.kind == CXCursor_MemberRefExpr &&
+           clang_Cursor_isBitField(clang_getCursorReferenced(expression));
+}
+
 CXCursor cursor_as_written(CXCursor expression) {
     for (cursor_list inner;
          (expression.kind == CXCursor_UnexposedExpr || expression.kind == CXCursor_ParenExpr) &&

@@ -22,6 +22,9 @@ cursor_list cursor_children(CXCursor cursor);
 /* Of a call; anything else that is an expression has none. */
 cursor_list cursor_arguments(CXCursor call);
 
+/* Whether the expression is a member that is a bit-field. */
+bool cursor_names_bit_field(CXCursor expression);
+
 /* Without parentheses and implicit conversions. */
 CXCursor cursor_as_written(CXCursor expression);
 
