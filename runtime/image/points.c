@@ -89,13 +89,13 @@ static bool are_siblings(const graph *in, const edge *a, const edge *b) {
 
 /* An empty range may lie apart from one of another type with its address. Of those, a view's base
  * is taken to be the nearest of its own type, or else the nearest. */
-static size_t distance_from(const edge *view, const edge *empty) {
+static size_t distance_from(const edge *view, const edge *base) {
     static const char qualifier[] = "const ";
-    const char *names[] = {view->type->name, empty->type->name};
+    const char *names[] = {view->type->name, base->type->name};
     for (size_t i = 0; i < 2; i++)
         if (strncmp(names[i], qualifier, strlen(qualifier)) == 0) names[i] += strlen(qualifier);
     const size_t apart =
-        view->slot > empty->slot ? view->slot - empty->slot : empty->slot - view->slot;
+        view->slot > base->slot ? view->slot - base->slot : base->slot - view->slot;
     return strcmp(names[0], names[1]) == 0 ? apart : apart + MAX_RANGE_SIZE;
 }
 

@@ -350,9 +350,7 @@ static um_status pull_once(session *call, bool is_again) {
     return status;
 }
 
-/* An annotation that reads a global sees the host's value, even in a shadow. A function may read
- * any.
- */
+/* An annotation sees the host's globals even in a shadow, and a function may read any of them. */
 static bool may_have_changed_lengths(const session *call) {
     const mirror *of = call->mirror;
     for (const span *each = of->aside.spans; each < of->aside.spans + of->aside.count; each++) {

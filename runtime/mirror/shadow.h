@@ -2,9 +2,9 @@
  * anything is written. Windows are fetched as they are needed.
  *
  * Annotations must find pointers that they can follow and compare, so those are relocated to lead
- * into the shadow. Which words are pointers is asked of the table and the types, never of their
- * bits. A relocated pointer is a hole until it is settled, as is a UM_HOST field: a pull stores to
- * no hole. */
+ * into the shadow. Which words are pointers is asked of the table and the types, for all
+ * that is still in the graph. A relocated pointer is a hole until it is settled, as is a UM_HOST
+ * field: a pull stores to no hole. */
 #ifndef UM_MIRROR_SHADOW_H
 #define UM_MIRROR_SHADOW_H
 
