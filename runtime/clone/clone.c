@@ -10,6 +10,7 @@
 #include "objects/undo.h"
 #include "walk/admit.h"
 #include "walk/request.h"
+#include "walk/shortfall.h"
 
 enum { TASK_SIZE = 4 * WINDOW_SIZE, TASKS_PER_THREAD = 4 };
 
@@ -106,6 +107,7 @@ static um_status clone_graph(const clone_request *wanted, const void *root, char
     rooms ranges = {0};
     um_status status =
         walk_graph(&rules, &change.next->graph, wanted->given, wanted->type, root, wanted->count);
+    if (status == UM_OK) shortfalls_note(&change.next->graph);
     if (status == UM_OK) status = build(wanted, &places, &ranges, cloned);
     rooms_release(&ranges);
     placement_release(&places);

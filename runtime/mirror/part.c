@@ -126,8 +126,12 @@ static um_status meet_on_way(part *state, const um_type *type, const char *slot)
     if (!is_next && (type->kind != UM_KIND_TAIL || slot > walk->scan.focus)) return UM_OK;
     const size_t index = is_next ? next : survey_find(&all->leader, type, slot);
     const frame *frames = walk->scan.inherited;
-    if (index == NO_EDGE || !matches_host(all, index, slot, &frames))
+    if (index == NO_EDGE || !matches_host(all, index, slot, &frames)) {
+        /* Admitting it anew names a block that was freed or has shrunk. */
+        if (heap_is_known && link_target(&walk->scan, type, slot))
+            TRY(walk_add_link(walk, type, slot));
         return survey_refuse(all, index == NO_EDGE ? next : index);
+    }
     if (!is_next) return walk_scan_inline(walk, index, slot, edge_of(state, index)->target);
 
     TRY(doubt(all, index, FATE_CONFIRMED));

@@ -5,6 +5,7 @@
 #include "image/layout.h"
 #include "mirror/amend.h"
 #include "mirror/part.h"
+#include "walk/shortfall.h"
 #include "walk/walk.h"
 
 /* Past one edge in so many, and a few more, a new table is quicker than a revision. */
@@ -190,6 +191,7 @@ static um_status push(session *call) {
     if (!needs_new_table) TRY(push_amended(call, &needs_new_table));
     if (needs_new_table) TRY(push_new_table(call));
     of->is_torn = false;
+    if (!call->part.is_given) shortfalls_note(&of->table->graph);
     if (!call->part.is_given) of->table->buried.count = 0;
     return UM_OK;
 }

@@ -119,6 +119,7 @@ static bool admits_again(surveyor *self, const edge *of, const frame **frames) {
     }
     if (of->flags & EDGE_CLOSED) return true;
     if (place_of(&scan->known, of->target, &where) != UM_OK) return false;
+    if (heap_is_known && place_is_plain(&where)) return admits_from_heap(&scan->known, of, &where);
     if (where.kind != PLACE_HOST)
         return where.kind == PLACE_CUDA && place_is_readable(&where) && of->room <= where.room;
     const uintptr_t page = (uintptr_t)of->target >> HOST_PAGE_SHIFT;

@@ -200,7 +200,8 @@ static um_status refuse_stray(walker *walk, size_t index) {
 /* Retired room may belong to a block that has since been deleted or cut short. */
 static um_status admit_um_block(walker *walk, size_t index, const location *where, size_t *room) {
     place host;
-    place_in_um(host_address(where), &host);
+    if (!place_in_um(host_address(where), &host) && heap_is_known)
+        place_in_heap(host_address(where), &host);
     if (!place_is_readable(&host)) return walk_refuse_dangling(walk, index, &host);
     if (host.room < *room) *room = host.room;
     if (host.kind != PLACE_UM) return UM_OK;
@@ -234,7 +235,7 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     if (type->kind == UM_KIND_VIEW)
         return is_in_range_of_base(job, found, &where) ? UM_OK : refuse_stray(walk, index);
     *room = where.room;
-    if (!is_empty && where.room > 0 && where.origin->flags & EDGE_IN_UM)
+    if (!is_empty && where.room > 0 && (where.origin->flags & EDGE_IN_UM || heap_is_known))
         TRY(admit_um_block(walk, index, &where, room));
     if (found->room > *room || !type_leads_to_shape(type)) return UM_OK;
     const size_t read = type_is(type, KINDS_SENTINEL) ? *room : (size_t)found->live;

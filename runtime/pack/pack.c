@@ -11,6 +11,7 @@
 #include "pack/tagger.h"
 #include "walk/admit.h"
 #include "walk/request.h"
+#include "walk/shortfall.h"
 
 /* The checksum is taken of this much at a time, before it leaves the cache. */
 enum { BUFFER_SIZE = 128 << 10, PREFETCH_DISTANCE = 8 };
@@ -35,6 +36,7 @@ static um_status find_graph(packing *job) {
     const walk_rules rules = {
         .admit = admit_readable, .kinds = edge_kinds, .walker_size = sizeof(walker)};
     TRY(walk_graph(&rules, &job->found, job->given, job->type, job->root, job->shape.count));
+    shortfalls_note(&job->found);
     return ranges_of(&job->found, 0, RANGES_BY_ADDRESS, &job->ranges);
 }
 

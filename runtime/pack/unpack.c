@@ -192,6 +192,18 @@ static um_status turn_in_memory(image_source *source) {
     return UM_OK;
 }
 
+static um_status check_heap(const char *bytes, size_t size, place *where) {
+    place_in_heap(bytes, where);
+    if (size <= where->room) return UM_OK;
+    text cause = {0};
+    text_add(&cause, "the bytes lie in ");
+    place_describe(where, &cause);
+    if (where->kind == PLACE_DEAD) return fail_with(UM_ERROR_DANGLING, &cause);
+    text_add(&cause, ", which has only %zu of the %zu; give the size that um_pack gave",
+             where->room, size);
+    return fail_with(UM_ERROR_LENGTH, &cause);
+}
+
 um_status unpack_bytes(const um_type *type, const char *bytes, size_t size,
                        const um_options *options, char **root) {
     if (!bytes) return fail(UM_ERROR_ARGUMENT, "the bytes are NULL; give those of um_pack");
@@ -199,7 +211,8 @@ um_status unpack_bytes(const um_type *type, const char *bytes, size_t size,
         return fail(UM_ERROR_ARGUMENT, "the size is negative, %td; give the size that um_pack gave",
                     (ptrdiff_t)size);
     place where;
-    place_in_um(bytes, &where);
+    if (!place_in_um(bytes, &where) && heap_is_known && size > 0)
+        TRY(check_heap(bytes, size, &where));
     if (!place_is_readable(&where) || size > where.room)
         return fail(UM_ERROR_ARGUMENT,
                     "the bytes lie in a block of um's that is deleted, closed to "

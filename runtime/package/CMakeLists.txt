@@ -9,6 +9,12 @@ set_target_properties(um-doctor PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}"
 
 install(TARGETS um umgen EXPORT um-targets)
 install(TARGETS um-doctor)
+if(TARGET um-watch)
+    set_target_properties(um-watch PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}/um")
+    install(TARGETS um-watch)
+    install(TARGETS um_watch DESTINATION "${CMAKE_INSTALL_LIBDIR}/um")
+    install(FILES ../watch/um-watch.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+endif()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/um" TYPE INCLUDE PATTERN mpi.h EXCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/codegen/umgen.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/um"

@@ -50,6 +50,7 @@ need_build_tools() {
     need ninja-build Ninja has_command ninja
     need libclang-dev "libclang 14 or later, with its headers" has_libclang
     want libjemalloc-dev "jemalloc 5.3 or later, with its header" has_header jemalloc/jemalloc.h
+    want libdw-dev "libdw with its header, for um-watch" has_header elfutils/libdw.h
     need libxxhash-dev "xxHash's header" has_header xxhash.h
     if has_command nvcc || [[ -x /usr/local/cuda/bin/nvcc ]]; then
         need_gpu_tools

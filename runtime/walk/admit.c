@@ -26,11 +26,48 @@ static um_status check_far_end(walker *walk, size_t index) {
                        (size_t)found->room / found->type->element->size);
 }
 
+/* The live block that a range ends in, but does not start in. */
+static bool finds_block_ahead(const edge *range, const place *where, heap_block *ahead) {
+    if (where->heap.state == HEAP_LIVE || range->room == 0 ||
+        (where->heap.state == HEAP_FREED && where->heap.start == range->target))
+        return false;
+    *ahead = heap_find(range->target + range->room - 1);
+    return ahead->state == HEAP_LIVE;
+}
+
+/* A root of no objects is the one empty range that is admitted. */
+static bool is_empty_root(const edge *range) {
+    return range->type->kind == UM_KIND_ROOT && range->room == 0;
+}
+
+bool admits_from_heap(visited *known, const edge *range, const place *where) {
+    heap_block ahead;
+    place end;
+    if (is_empty_root(range)) return true;
+    if (where->heap.state != HEAP_UNKNOWN) return where->room > 0 && range->room <= where->room;
+    return !finds_block_ahead(range, where, &ahead) &&
+           (range->room < LONG_RANGE ||
+            (place_of(known, range->target + range->room - 1, &end) == UM_OK &&
+             end.kind == PLACE_HOST));
+}
+
+static um_status admit_from_heap(walker *walk, size_t index, const place *where, size_t *room) {
+    const edge *found = walk_edge(walk, index);
+    heap_block ahead;
+    if (is_empty_root(found)) return UM_OK;
+    if (finds_block_ahead(found, where, &ahead)) return walk_refuse_early(walk, index, &ahead);
+    if (where->kind == PLACE_DEAD) return walk_refuse_dangling(walk, index, where);
+    *room = where->room;
+    return where->heap.state == HEAP_LIVE || found->room < LONG_RANGE ? UM_OK
+                                                                      : check_far_end(walk, index);
+}
+
 um_status admit_readable(walker *walk, size_t index, size_t *room) {
     const edge *found = walk_edge(walk, index);
     if (!edge_has_range(found)) return UM_OK;
     place where;
     TRY(place_of(&walk->scan.known, found->target, &where));
+    if (heap_is_known && place_is_plain(&where)) return admit_from_heap(walk, index, &where, room);
     if (where.kind == PLACE_HOST)
         return found->room < LONG_RANGE ? UM_OK : check_far_end(walk, index);
     if (place_is_closed_to_host(&where)) return refuse_closed(walk, index, &where);
@@ -89,12 +126,24 @@ static const char *cure_for_host(const graph *in, size_t index) {
     return "allocate it with um_new_array, or mark the field UM_HOST";
 }
 
+static um_status refuse_host(walker *walk, size_t index, const place *where) {
+    text origin = {0};
+    if (where->heap.state == HEAP_LIVE && walk_lists_next_flaw(walk)) {
+        text_add(&origin, "; it comes from ");
+        heap_add_history(&where->heap, &origin);
+    }
+    const char *cure = cure_for_host(walk->graph, index);
+    const um_status status = walk_refuse(walk, index, UM_ERROR_HOST_POINTER,
+                                         "points to host memory, which the GPU cannot read; %s%s",
+                                         cure, text_chars(&origin));
+    text_release(&origin);
+    return status;
+}
+
 static um_status refuse_unusable(const gpu_walker *gpu, walker *walk, size_t index,
                                  const place *where) {
-    if (where->kind == PLACE_HOST)
-        return walk_refuse(walk, index, UM_ERROR_HOST_POINTER,
-                           "points to host memory, which the GPU cannot read; %s",
-                           cure_for_host(walk->graph, index));
+    if (place_is_plain(where) && where->heap.state != HEAP_FREED)
+        return refuse_host(walk, index, where);
     if (where->kind == PLACE_UNMAPPED)
         return walk_refuse(walk, index, UM_ERROR_HOST_POINTER,
                            "points to an address where nothing is mapped; it is uninitialised, or "

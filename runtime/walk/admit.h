@@ -4,8 +4,11 @@
 
 #include "walk/walk.h"
 
-/* Host memory has no known end. A long range is at least held to ending in mapped memory. */
+/* Host memory seldom has a known end. A long range is at least held to ending in mapped memory. */
 enum { LONG_RANGE = 1 << 16 };
+
+/* Whether admit_readable would pass a range at a place_is_plain, while the heap is known. */
+bool admits_from_heap(visited *known, const edge *range, const place *where);
 
 /* Followed pointers must lead to memory that the host can read. Other edges pass unseen. */
 um_status admit_readable(walker *walk, size_t index, size_t *room);

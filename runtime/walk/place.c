@@ -43,7 +43,17 @@ static bool is_in_heap(const char *address) {
     return (uintptr_t)address >= (uintptr_t)heap_floor && (uintptr_t)address < (uintptr_t)sbrk(0);
 }
 
-um_status place_identify(const char *address, place *found) {
+void place_in_heap(const char *address, place *found) {
+    found->heap = heap_find(address);
+    if (found->heap.state == HEAP_LIVE) {
+        found->room = found->heap.size - (size_t)(address - found->heap.start);
+    } else if (found->heap.state != HEAP_UNKNOWN) {
+        found->kind = PLACE_DEAD;
+        found->room = 0;
+    }
+}
+
+static um_status ask_driver(const char *address, place *found) {
     foreign_memory memory;
     TRY(backend_identify(address, &memory));
     if (memory.space == UM_SPACE_DEFAULT) return UM_OK;
@@ -53,7 +63,14 @@ um_status place_identify(const char *address, place *found) {
     return UM_OK;
 }
 
-um_status place_ask(visited *known, const char *address, place *found) {
+um_status place_identify(const char *address, place *found) {
+    TRY(ask_driver(address, found));
+    if (heap_is_known && found->kind == PLACE_HOST) place_in_heap(address, found);
+    return UM_OK;
+}
+
+__attribute__((always_inline)) static inline um_status
+ask_system(visited *known, const char *address, place *found) {
     static const char host_memory;
     const uintptr_t key = (uintptr_t)address >> VOUCHED_SHIFT << 3;
     uint64_t *word = NULL;
@@ -64,7 +81,7 @@ um_status place_ask(visited *known, const char *address, place *found) {
         if (*word & visited_bit(key)) return UM_OK;
     }
     if (known && is_on_own_stack(address)) return UM_OK;
-    TRY(place_identify(address, found));
+    TRY(ask_driver(address, found));
     if (found->kind != PLACE_HOST) return UM_OK;
     if (!is_mapped(address)) {
         found->kind = PLACE_UNMAPPED;
@@ -72,6 +89,12 @@ um_status place_ask(visited *known, const char *address, place *found) {
     } else if (word) {
         *word |= visited_bit(key);
     }
+    return UM_OK;
+}
+
+um_status place_ask(visited *known, const char *address, place *found) {
+    TRY(ask_system(known, address, found));
+    if (heap_is_known && found->kind == PLACE_HOST) place_in_heap(address, found);
     return UM_OK;
 }
 
@@ -107,8 +130,20 @@ static void describe_block(const place *where, text *out) {
     text_add(out, " and deleted at %s:%d", site_file(deleted), deleted.line);
 }
 
+static void describe_heap(const heap_block *found, text *out) {
+    if (found->state == HEAP_VACANT) {
+        text_add(out, "the heap, where no block is alive");
+        return;
+    }
+    text_add(out, found->state == HEAP_LIVE ? "host memory (" : "a freed block (");
+    heap_add_history(found, out);
+    text_add(out, ")");
+}
+
 void place_describe(const place *where, text *out) {
-    if (where->kind == PLACE_HOST)
+    if (where->kind != PLACE_UM && where->heap.state != HEAP_UNKNOWN)
+        describe_heap(&where->heap, out);
+    else if (where->kind == PLACE_HOST)
         text_add(out, "host memory");
     else if (where->kind == PLACE_UNMAPPED)
         text_add(out, "an address where nothing is mapped");

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "walk/context.h"
+#include "walk/heap.h"
 #include "walk/roles.h"
 #include "walk/rooms.h"
 #include "walk/visited.h"
@@ -21,7 +22,7 @@ typedef struct copy_record {
 
 typedef enum place_kind {
     PLACE_UM,      /* a live block */
-    PLACE_DEAD,    /* um's memory, but no live block */
+    PLACE_DEAD,    /* um's memory or known heap, but no live block */
     PLACE_CUDA,    /* the user's own CUDA memory */
     PLACE_HOST,    /* other memory that is mapped */
     PLACE_UNMAPPED /* nothing at all */
@@ -33,6 +34,7 @@ typedef struct place {
     block block; /* for PLACE_CUDA, only space and device */
     block_state state;
     const copy_record *copy; /* if the live block is a clone or mirror */
+    heap_block heap;         /* unless it is PLACE_UM */
 } place;
 
 /* Completes a place whose block has an attachment. */
@@ -46,6 +48,7 @@ static inline bool place_in_um(const char *address, place *found) {
         const bool is_foreign = found->state == BLOCK_FOREIGN;
         found->kind = is_foreign ? PLACE_HOST : PLACE_DEAD;
         found->room = is_foreign ? SIZE_MAX : 0;
+        found->heap.state = HEAP_UNKNOWN;
         return !is_foreign;
     }
     const size_t offset = (size_t)(address - found->block.start);
@@ -55,11 +58,15 @@ static inline bool place_in_um(const char *address, place *found) {
     return true;
 }
 
-/* Asks the driver about memory that is not um's, after place_in_um. */
+/* Asks the driver, and a tool that knows the heap, about memory that is not um's, after
+ * place_in_um. */
 um_status place_identify(const char *address, place *found);
 
-/* The same, and asks the system whether host memory is mapped. That is slow, so with `known`, one
- * address of host memory vouches for the 2 MiB around it. */
+/* Asks only that tool, for a PLACE_HOST. */
+void place_in_heap(const char *address, place *found);
+
+/* As place_identify, and asks the system whether host memory is mapped. That is slow, so with
+ * `known`, one address of host memory vouches for the 2 MiB around it. */
 um_status place_ask(visited *known, const char *address, place *found);
 
 static inline um_status place_of(visited *known, const char *address, place *found) {
@@ -69,6 +76,12 @@ static inline um_status place_of(visited *known, const char *address, place *fou
 static inline bool place_is_closed_to_host(const place *where) {
     return (where->kind == PLACE_UM || where->kind == PLACE_CUDA) &&
            where->block.space == UM_SPACE_DEVICE;
+}
+
+/* Whether it is mapped, and neither um's nor CUDA's. */
+static inline bool place_is_plain(const place *where) {
+    return where->kind == PLACE_HOST ||
+           (where->kind == PLACE_DEAD && where->state == BLOCK_FOREIGN);
 }
 
 static inline bool place_is_readable(const place *where) {

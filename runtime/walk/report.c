@@ -1,5 +1,7 @@
 #include "walk/report.h"
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 /* Whether the flaw at `slot` gets a line, which is then begun. A struct that is both embedded and
@@ -39,6 +41,7 @@ um_status walk_report_flaw(scanner *scan, const um_type *type, const char *at) {
     TRY(scan->flaw.failure);
     if (walk_is_in_spare(walk)) return UM_OK;
     text cause = {0};
+    if (!walk_lists_next_flaw(walk)) scan->flaw.read.heap.state = HEAP_UNKNOWN;
     const bool is_listed = begin_line(walk, at, scan_explain(scan, type, &cause));
     if (is_listed) {
         graph_add_path(walk->graph, walk->holder, (size_t)(at - walk->items), type, &walk->report);
@@ -63,15 +66,92 @@ um_status walk_refuse(walker *walk, size_t index, um_status status, const char *
     return end_line(walk);
 }
 
+static const char *cure_for_dangling(size_t index, const place *where) {
+    if (where->kind == PLACE_UNMAPPED) return "; it is uninitialised, or its memory was freed";
+    if (where->heap.state == HEAP_VACANT) return "; it was freed, or lies outside its block";
+    if (index == 0) return "";
+    if (where->heap.state == HEAP_FREED)
+        return "; update every pointer to a block that is moved or freed, and pull before that";
+    return where->state == BLOCK_DELETED
+               ? "; set a pointer to NULL when its target is deleted, and copy with um_clone"
+               : "";
+}
+
 um_status walk_refuse_dangling(walker *walk, size_t index, const place *where) {
     text what = {0};
-    place_describe(where, &what);
+    if (walk_lists_next_flaw(walk)) place_describe(where, &what);
+    const um_status status = walk_refuse(walk, index, UM_ERROR_DANGLING, "points to %s%s",
+                                         text_chars(&what), cure_for_dangling(index, where));
+    text_release(&what);
+    return status;
+}
+
+um_status walk_refuse_early(walker *walk, size_t index, const heap_block *block) {
+    text history = {0};
+    if (walk_lists_next_flaw(walk)) heap_add_history(block, &history);
     const um_status status = walk_refuse(
-        walk, index, UM_ERROR_DANGLING, "points to %s%s", text_chars(&what),
-        where->kind == PLACE_UNMAPPED ? "; it is uninitialised, or its memory was freed"
-        : index > 0 && where->state == BLOCK_DELETED
-            ? "; set a pointer to NULL when its target is deleted, and copy with um_clone"
-            : "");
+        walk, index, UM_ERROR_LENGTH,
+        "starts %zu bytes before the block that it ends in (%s); if its first element is not at "
+        "index 0, give UM_FIRST",
+        (size_t)(block->start - walk_edge(walk, index)->target), text_chars(&history));
+    text_release(&history);
+    return status;
+}
+
+/* In elements: what an edge asks for, and what fits in so many bytes from its target. */
+typedef struct tally {
+    size_t wanted, there;
+} tally;
+
+static tally tally_of(const graph *in, size_t index, size_t room) {
+    const edge *of = &in->edges.at[index];
+    const um_type *item = of->type->element;
+    const size_t head =
+        of->type->kind == UM_KIND_TAIL ? (size_t)(graph_slot(in, of) - of->target) : 0;
+    return (tally){type_count(item, (size_t)of->room - head),
+                   room > head ? (room - head) / element_size(item) : 0};
+}
+
+void report_add_lengths(const graph *in, size_t index, size_t room, text *out) {
+    const edge *of = &in->edges.at[index];
+    const char *words = of->type->words;
+    const char *name = of->type->element->name;
+    const tally count = tally_of(in, index, room);
+    const char last = name[strlen(name) - 1];
+    const bool has_plural =
+        last >= 'a' && last <= 'z' && !strpbrk(name, "_") && !strchr("dhsxy", last);
+    text_add(out, "has %s%s%zu %s%s%s, but its block holds ", words ? words : "",
+             words ? " = " : "", count.wanted, has_plural ? "" : "of ", name,
+             has_plural && count.wanted != 1 ? "s" : "");
+    if (count.there > 0)
+        text_add(out, "%zu", count.there);
+    else
+        text_add_size(out, room);
+}
+
+/* The commonest mistake is a length in bytes. */
+static void add_cure_for_overrun(const um_type *link, tally count, text *out) {
+    if (!link->length || count.there == 0 || count.wanted != count.there * link->element->size) {
+        text_add(out, "allocate more, or correct the length");
+        return;
+    }
+    char name[64];
+    char close = 0;
+    const bool has_name = link->words && !link->capacity &&
+                          sscanf(link->words, "UM_LEN(%63[A-Za-z0-9_]%c", name, &close) == 2 &&
+                          close == ')';
+    text_add(out, "is %s a number of bytes?", has_name ? name : "that");
+}
+
+static um_status refuse_heap_overrun(walker *walk, size_t index, const place *where) {
+    const edge *overrun = walk_edge(walk, index);
+    text what = {0};
+    report_add_lengths(walk->graph, index, where->room, &what);
+    text_add(&what, overrun->target == where->heap.start ? " (" : " from there on (");
+    if (walk_lists_next_flaw(walk)) heap_add_history(&where->heap, &what);
+    text_add(&what, "); ");
+    add_cure_for_overrun(overrun->type, tally_of(walk->graph, index, where->room), &what);
+    const um_status status = walk_refuse(walk, index, UM_ERROR_LENGTH, "%s", text_chars(&what));
     text_release(&what);
     return status;
 }
@@ -79,25 +159,23 @@ um_status walk_refuse_dangling(walker *walk, size_t index, const place *where) {
 um_status walk_report_overrun(walker *walk, size_t index, size_t room) {
     const edge *overrun = walk_edge(walk, index);
     const um_type *type = overrun->type;
-    const um_type *item = type->element;
-    size_t head = 0;
-    if (type->kind == UM_KIND_TAIL)
-        head = (size_t)(graph_slot(walk->graph, overrun) - overrun->target);
-    const size_t wanted = type_count(item, (size_t)overrun->room - head);
-    const size_t there = room > head ? (room - head) / item->size : 0;
-
+    const tally count = tally_of(walk->graph, index, room);
     text what = {0};
     place where;
     if (place_in_um(overrun->target, &where)) {
         text_add(&what, " in ");
         place_describe(&where, &what);
+    } else if (heap_is_known && !walk->scan.image && !walk->scan.confine) {
+        place_in_heap(overrun->target, &where);
+        if (where.heap.state == HEAP_LIVE && where.room == room)
+            return refuse_heap_overrun(walk, index, &where);
     }
     const um_status status =
         walk_refuse(walk, index, UM_ERROR_LENGTH,
                     "has the length %zu%s%s, but room for only %zu%s; allocate more, or correct "
                     "the length",
-                    wanted, type->words ? " by " : "", type->words ? type->words : "", there,
-                    text_chars(&what));
+                    count.wanted, type->words ? " by " : "", type->words ? type->words : "",
+                    count.there, text_chars(&what));
     text_release(&what);
     return status;
 }

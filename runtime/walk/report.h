@@ -9,8 +9,19 @@
 __attribute__((format(printf, 4, 5), cold)) um_status
 walk_refuse(walker *walk, size_t index, um_status status, const char *format, ...);
 
+/* False if its text would be dropped, so that words which are slow to find can be left out. */
+static inline bool walk_lists_next_flaw(const walker *walk) {
+    return walk->flaws != FLAWS_IGNORE && walk->flaw_count < UM_MAX_REPORTS;
+}
+
 /* Refuses an edge to a dead or unmapped place. */
 um_status walk_refuse_dangling(walker *walk, size_t index, const place *where);
+
+/* Refuses a range that starts before the block that it ends in. */
+um_status walk_refuse_early(walker *walk, size_t index, const heap_block *block);
+
+/* Adds "has UM_LEN(n) = 400 floats, but its block holds 100", for a block with so much room. */
+void report_add_lengths(const graph *in, size_t index, size_t room, text *out);
 
 um_status walk_report_flaw(scanner *scan, const um_type *type, const char *at);
 um_status walk_report_overrun(walker *walk, size_t index, size_t room);

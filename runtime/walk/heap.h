@@ -1,0 +1,16 @@
+/* What um-watch or AddressSanitizer knows about the program's own heap. */
+#ifndef UM_WALK_HEAP_H
+#define UM_WALK_HEAP_H
+
+#include "base/text.h"
+#include "watch/watch.h"
+
+/* Whether either is there. The rest is only for then. */
+extern __attribute__((visibility("hidden"))) bool heap_is_known;
+
+heap_block heap_find(const char *address);
+
+/* Adds "calloc at load.c:52", and for a freed block ", then free at main.c:9". This is slow. */
+void heap_add_history(const heap_block *of, text *out);
+
+#endif

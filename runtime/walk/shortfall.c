@@ -1,0 +1,124 @@
+#include "walk/shortfall.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "walk/report.h"
+#include "walk/sort.h"
+
+enum { MOST_NOTES = 256 };
+
+static const um_type *_Atomic noted[MOST_NOTES];
+
+/* Whether the field may still get its note. With `takes`, no other thread will then give it. */
+static bool is_due(const um_type *field, bool takes) {
+    for (size_t i = 0; i < MOST_NOTES; i++) {
+        const um_type *there = noted[i];
+        if (!there && (!takes || atomic_compare_exchange_strong(&noted[i], &there, field)))
+            return true;
+        if (there == field) return false;
+    }
+    return false;
+}
+
+static bool is_in_use(const edge *of) {
+    return of->type && edge_has_range(of);
+}
+
+/* Whether the edge starts a block, and leaves elements of it out. A string's buffer is often longer
+ * than the string, and a struct is often the start of a larger one. */
+static bool falls_short(const graph *in, const edge *of, heap_block *block) {
+    if (!is_in_use(of) || edge_is_retired(of) || of->flags & EDGE_IN_UM ||
+        !type_is(of->type, KIND_BIT(ONE) | KIND_BIT(LEN) | KIND_BIT(TAIL)) ||
+        !is_due(of->type, false))
+        return false;
+    *block = heap_find(of->target);
+    if (block->state != HEAP_LIVE || block->start != of->target) return false;
+    const um_type *item = of->type->element;
+    const size_t size = element_size(item);
+    if (of->type->kind == UM_KIND_ONE)
+        return type_span(item, 1) == size && block->size > size && block->size % size == 0;
+    size_t spare = 0;
+    /* A struct with a tail is allocated as its size plus the elements. */
+    if (of->type->kind == UM_KIND_TAIL) {
+        const um_type *holder = in->edges.at[of->parent].type->element;
+        spare = holder->size - type_span(holder, 1);
+    }
+    /* Libraries allocate one element for none. And an empty range may be the end of another block.
+     */
+    if (of->room == 0) spare = heap_find(of->target - 1).state == HEAP_LIVE ? block->size : size;
+    return block->size >= of->room + spare + size;
+}
+
+/* As aligned_alloc asks. */
+static bool is_rounded_up(const edge *of, const heap_block *block, const text *history) {
+    const uintptr_t both = (uintptr_t)block->start | block->size;
+    const char *name = text_chars(history);
+    const char *word = strstr(name, "align");
+    return word && word < name + strcspn(name, " ") && block->size - of->room < (both & -both);
+}
+
+static void say(const graph *in, size_t index) {
+    const edge *of = &in->edges.at[index];
+    heap_block block;
+    if (!falls_short(in, of, &block)) return;
+    text history = {0};
+    heap_add_history(&block, &history);
+    if (!is_rounded_up(of, &block, &history) && is_due(of->type, true)) {
+        text note = {0};
+        const um_site site = current_call->site;
+        if (site.file) text_add(&note, "%s:%d: ", site_file(site), site.line);
+        text_add(&note, "%s note: ", current_call->name);
+        graph_add_edge_path(in, index, &note);
+        text_add(&note, " ");
+        report_add_lengths(in, index, block.size, &note);
+        text_say("um: %s (%s), and the rest is not copied; %s", text_chars(&note),
+                 text_chars(&history),
+                 of->type->kind == UM_KIND_ONE ? "if that is an array, give UM_LEN"
+                 : of->type->capacity          ? "is the capacity too small?"
+                                      : "correct the length, or give UM_CAP if it is spare room");
+        text_release(&note);
+    }
+    text_release(&history);
+}
+
+/* A block that holds a further range is taken for an arena, whose end is spare. */
+static void strike_covered(const graph *in, range_list *suspects) {
+    for (const edge *other = in->edges.at; other < in->edges.at + in->edges.count; other++) {
+        if (!is_in_use(other) || other->room == 0 || other->flags & EDGE_IN_UM) continue;
+        const heap_block block = heap_find(other->target);
+        const uintptr_t start = (uintptr_t)block.start;
+        range *first = suspects->at + ranges_find(suspects, start);
+        if (block.state != HEAP_LIVE || first == suspects->at + suspects->count ||
+            first->key != start || first->edge == NO_EDGE)
+            continue;
+        if (other->target != block.start)
+            first->edge = NO_EDGE;
+        else if (other->room > in->edges.at[first->edge].room)
+            first->edge = (uint32_t)(other - in->edges.at);
+    }
+}
+
+static um_status seek(const graph *in, range_list *suspects) {
+    heap_block block;
+    for (size_t i = 1; i < in->edges.count; i++)
+        if (falls_short(in, &in->edges.at[i], &block))
+            VECTOR_PUSH(*suspects, (range){.key = (uintptr_t)block.start, .edge = i});
+    if (suspects->count == 0) return UM_OK;
+    TRY(ranges_sort(suspects));
+    strike_covered(in, suspects);
+    for (const range *each = suspects->at; each < suspects->at + suspects->count; each++)
+        if (each->edge != NO_EDGE && (each == suspects->at || each[-1].key != each->key))
+            say(in, each->edge);
+    return UM_OK;
+}
+
+void shortfalls_seek(const graph *whole) {
+    api_call quiet;
+    call_begin(&quiet, current_call->name, current_call->site);
+    range_list suspects = {0};
+    seek(whole, &suspects);
+    VECTOR_RELEASE(suspects);
+    call_discard(&quiet);
+}
