@@ -7,6 +7,7 @@
 #include <um/um.h>
 
 #include "base/crash_text.h"
+#include "base/trace.h"
 
 enum { MAX_DEVICES = 32 };
 
@@ -117,6 +118,9 @@ um_status backend_event_wait(backend_event *event);
 um_status backend_refuse_capture(int device, backend_stream *stream);
 
 typedef enum copy_direction { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE } copy_direction;
+
+/* Of all the copies that um has made in this process. */
+extern traffic backend_traffic;
 
 /* The host side is pinned memory from backend_allocate. Any thread may call these. */
 um_status backend_copy(int device, backend_stream *stream, copy_direction direction, char *to,

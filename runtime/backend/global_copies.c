@@ -40,6 +40,7 @@ static struct um_global_copy *add_copy(int device, um_global *global) {
 }
 
 static um_status fill(struct um_global_copy *copy, const um_global *global) {
+    TRACE_PHASE(PHASE_COPYING);
     copy->is_whole = false;
     memcpy(copy->bytes, global->address, global->size);
     backend_stream *stream = NULL;
@@ -48,6 +49,8 @@ static um_status fill(struct um_global_copy *copy, const um_global *global) {
         platform->upload(copy->device, copy->on_device, copy->bytes, global->size, &stream),
         "copy a global"));
     TRY(backend_wait_stream(copy->device, stream, UM_NO_NUMBER_));
+    traffic_add(&backend_traffic, true, global->size);
+    trace_amount(global->size, "of a global to the device");
     copy->is_whole = true;
     return UM_OK;
 }
@@ -64,6 +67,7 @@ static um_status refresh(int device, bool is_captured, um_global *global, char *
     if (!copy) {
         copy = spare && !is_captured ? spare : add_copy(device, global); /* a capture cannot wait */
         if (!copy) return UM_ERROR_MEMORY;
+        TRACE_PHASE(PHASE_WAITING);
         if (copy == spare) TRY(wait_for_launches(&NEW_WAITER, WAIT_FOR_LAUNCHES));
         TRY(fill(copy, global));
     }

@@ -34,6 +34,7 @@ static um_status wait_for_every_kernel(waiter *waiter) {
 static um_status wait_for_turn(host_wait wait) {
     if (backend_in_kernel()) return UM_OK;
     TRY(refuse_after_fault());
+    TRACE_PHASE(PHASE_WAITING);
     waiter waiter = NEW_WAITER;
     if (!backend_is_exclusive) return wait_for_launches(&waiter, wait);
     TRY(take(&waiter));

@@ -3,6 +3,8 @@
 #include "backend/journal.h"
 #include "base/error.h"
 
+traffic backend_traffic;
+
 static um_status fail_to_allocate(int device, um_space space, size_t size, platform_error error) {
     static const char *const space_names[] = {
         [UM_SPACE_MANAGED] = "managed", [UM_SPACE_PINNED] = "pinned", [UM_SPACE_DEVICE] = "device"};
@@ -29,6 +31,7 @@ um_status backend_allocate(int device, um_space space, size_t size, char **memor
         return fail(UM_ERROR_UNSUPPORTED, "this um was built with UM_MANAGED=OFF, so it has no "
                                           "managed memory; use UM_SPACE_PINNED, or a mirror");
     TRY(refuse_after_fault());
+    TRACE_PHASE(PHASE_ALLOCATING);
     const platform_error error = platform->allocate(device, space, size, memory);
     return error ? fail_to_allocate(device, space, size, error) : UM_OK;
 }
@@ -49,8 +52,11 @@ um_status backend_copy(int device, backend_stream *stream, copy_direction direct
                        const char *from, size_t size) {
     TRY(refuse_after_fault());
     if (size == 0) return UM_OK;
-    return check_on_device(device, platform->copy(device, stream, direction, to, from, size),
-                           "copy memory");
+    TRY(check_on_device(device, platform->copy(device, stream, direction, to, from, size),
+                        "copy memory"));
+    if (direction != COPY_ON_DEVICE)
+        traffic_add(&backend_traffic, direction == COPY_TO_DEVICE, size);
+    return UM_OK;
 }
 
 um_status backend_zero(int device, backend_stream *stream, char *to, size_t size) {

@@ -185,6 +185,7 @@ um_status backend_wait_device(int device, int64_t timeout_ms) {
 }
 
 um_status backend_follow_device(int device) {
+    TRACE_PHASE(PHASE_WAITING);
     return wait_for_all(&NEW_WAITER, device);
 }
 

@@ -79,6 +79,7 @@ static void read_all(void) {
     current.threads = current.test == TEST_THREADS ? 16 : read_threads();
     current.explain = read_switch("UM_EXPLAIN");
     current.leaks = read_switch("UM_LEAKS");
+    current.trace = read_switch("UM_TRACE");
     current.oversubscribe = read_switch("UM_OVERSUBSCRIBE");
     errno = saved_errno;
     atomic_store_explicit(&is_read, true, memory_order_release);

@@ -22,6 +22,7 @@ typedef struct settings {
     test_mode test;         /* UM_TEST */
     bool explain;           /* UM_EXPLAIN */
     bool leaks;             /* UM_LEAKS */
+    bool trace;             /* UM_TRACE */
     bool oversubscribe;     /* UM_OVERSUBSCRIBE */
     const char *complaint;  /* about a value that makes no sense, which fails every call; or NULL */
 } settings;

@@ -31,6 +31,7 @@ static um_status fill_task(void *job, size_t task) {
 }
 
 static um_status fill_block(const table *from, const block *made) {
+    TRACE_PHASE(PHASE_COPYING);
     filling fill = {from, {.extents = {.at = &(extent){0, made->size, made->start}, .count = 1}}};
     const size_t tasks = (made->size + TASK_SIZE - 1) / TASK_SIZE;
     return threads_run(fill_task, &fill, tasks, tasks / TASKS_PER_THREAD);
@@ -78,6 +79,7 @@ um_status clone_complete(const block *made, size_t root_offset, rooms *ranges, c
     copy_record *record = (copy_record *)block_attachment(made);
     record->rooms = *ranges;
     *ranges = (rooms){0};
+    trace_amount(made->size, "into a clone");
     *cloned = record->root = made->start + root_offset;
     return UM_OK;
 }
@@ -120,6 +122,7 @@ static um_status clone_root(request *asked) {
     int device = 0;
     TRY(request_enter(asked->options, TAKES_COUNT | TAKES_CONTEXT, &device));
     TRY(request_require_root(asked->type, asked->root));
+    TRACE_CALL(NULL);
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
     backend_trace_begin("um_clone");
     const clone_request wanted = {device, asked->type,

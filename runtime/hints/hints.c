@@ -36,7 +36,11 @@ static um_status check_hint(hint given) {
 
 static um_status send_hint(hint given, int device, const footprint *pages,
                            const um_options *options) {
+    size_t bytes = 0;
+    for (size_t i = 0; current_trace && i < pages->count; i++) bytes += pages->at[i].size;
+    trace_amount(bytes, "of managed pages");
     if (pages->count == 0) return UM_OK;
+    TRACE_PHASE(PHASE_QUEUEING);
     if (given.is_advice) return memory_advise(device, pages->at, pages->count, given.advice);
     return backend_prefetch(device, options_stream(options), pages->at, pages->count,
                             given.destination);
@@ -63,6 +67,7 @@ static um_status give_hint(hint given, const um_type *type, const void *root,
     TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT | (given.is_advice ? 0 : TAKES_STREAM),
                       &device));
     TRY(check_hint(given));
+    TRACE_CALL(NULL);
     if (!type) return hint_snapshot(given, device, root, options);
     page_run few[16];
     footprint pages;

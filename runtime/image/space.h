@@ -58,6 +58,12 @@ static inline size_t space_end(const space *of) {
     return last ? last->offset + last->size : 0;
 }
 
+static inline size_t space_bytes(const space *of) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < of->extents.count; i++) bytes += of->extents.at[i].size;
+    return bytes;
+}
+
 /* Whether enough has been freed to pay for a sweep. */
 bool space_wants_sweep(const space *of);
 

@@ -79,6 +79,7 @@ static um_status walk_launch(int device, launch_request *request, bool is_shallo
         walk_arguments(&gpu.walk, request->kernel->arguments, request->arguments);
     request->touches_host = gpu.touches_host || gpu.walk.scan.has_skipped;
     *has_more = gpu.has_depth || gpu.walk.scan.has_skipped || gpu.walk.has_flaws;
+    if (!is_shallow) trace_note("checked %zu pointers in depth", found.edges.count - 1);
     walk_end(&gpu.walk);
     graph_end(&found);
     return status;
@@ -103,12 +104,15 @@ static um_status check_arguments(int device, launch_request *request, check_leve
 static um_status launch(launch_request *request, const um_shape *shape, hidden_arguments *hidden) {
     int device = 0;
     TRY(backend_enter(&device));
+    TRACE_CALL(NULL);
     check_level level = settings_get()->check;
     if (level == CHECK_BY_CALLER) level = request->is_release ? CHECK_ARGS : CHECK_DEEP;
     request->is_release = level != CHECK_DEEP;
     TRY(shape_grid(shape, &request->grid));
     TRY(check_arguments(device, request, level));
+    trace_amount(request->kernel->arguments->size, "of arguments");
     if (request->grid.n == 0) return UM_OK;
+    TRACE_PHASE(PHASE_QUEUEING);
     if (hidden) TRY(hidden_place(hidden, device, shape->stream));
     backend_trace_begin(request->kernel->name);
     const um_status status = backend_launch(device, request);

@@ -7,6 +7,8 @@
 static um_status wait_for(const um_options *options) {
     int device = 0;
     TRY(request_enter(options, TAKES_STREAM | TAKES_TIMEOUT, &device));
+    TRACE_CALL(NULL);
+    TRACE_PHASE(PHASE_WAITING);
     const unsigned given = options_given(options);
     if (given & TAKES_TIMEOUT && options->timeout_ms < 0)
         return fail(UM_ERROR_ARGUMENT,

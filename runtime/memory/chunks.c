@@ -22,6 +22,8 @@ static chunk *chunks[MAX_DEVICES]; /* newest first */
 /* What the page table gives for pages of a chunk that no run has. */
 static slot_run vacancies[MAX_DEVICES];
 
+static size_t used_bytes, peak_bytes; /* of all chunks */
+
 static const arena_calls *arenas;
 
 void um_impl_link_jemalloc(void) {}
@@ -71,6 +73,7 @@ static void enlist(chunk *added) {
 static chunk *delist(chunk **link) {
     chunk *removed = *link;
     *link = removed->next;
+    used_bytes -= removed->used;
     tools_remove_chunk(removed);
     page_table_replace(removed->start, removed->size, &vacancies[removed->pool.device], NULL);
     if (removed->arena) arenas->destroy(removed->arena);
@@ -156,6 +159,8 @@ static bool take_from(chunk *from, size_t size, size_t align, pages *taken) {
     }
     if (!start) return false;
     from->used += size;
+    used_bytes += size;
+    if (used_bytes > peak_bytes) peak_bytes = used_bytes;
     *taken = (pages){start, size, from};
     return true;
 }
@@ -218,6 +223,7 @@ void chunks_give(pages taken) {
     page_table_set(taken.start, taken.size, &vacancies[taken.chunk->pool.device]);
     if (taken.chunk->arena) arenas->give(taken.chunk->arena, taken.start, taken.size);
     taken.chunk->used -= taken.size;
+    used_bytes -= taken.size;
     chunks_unlock();
 }
 
@@ -235,6 +241,13 @@ void chunks_note_advice(const char *address) {
     for (chunk *at = chunks[in->device]; at; at = at->next)
         if ((uintptr_t)address - (uintptr_t)at->start < at->size) at->is_advised = true;
     chunks_unlock();
+}
+
+size_t chunks_peak_bytes(void) {
+    chunks_lock();
+    const size_t peak = peak_bytes;
+    chunks_unlock();
+    return peak;
 }
 
 size_t chunks_trim(void) {

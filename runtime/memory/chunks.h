@@ -30,6 +30,9 @@ void chunks_forget(int device, unsigned epoch);
 /* Sets is_advised in the chunk at that address, if there is one. */
 void chunks_note_advice(const char *address);
 
+/* The most that runs have taken at once. */
+size_t chunks_peak_bytes(void);
+
 /* Frees the chunks that hold no run, and returns their bytes. No lock is held. */
 size_t chunks_trim(void);
 

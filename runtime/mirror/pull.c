@@ -69,6 +69,7 @@ static um_status validate_whole(pulling *job) {
     if (shadow_take_links(copy, NULL, copy->table->graph.edges.count) &&
         settings_get()->test != TEST_SLOW && has_passed(survey_whole(job->call, copy)))
         return UM_OK;
+    trace_note("found the graph reshaped by a kernel, and walked it anew");
     return shadow_translate(copy, job->call, &job->changed, &job->freed);
 }
 
@@ -149,7 +150,8 @@ static um_status require_unlinked(pulling *job, const part *host, size_t first) 
     route whole = {.device = job->call->route.device,
                    .stream = job->call->route.stream,
                    .is_queued = job->call->route.is_queued,
-                   .space = job->call->route.space};
+                   .space = job->call->route.space,
+                   .moved = job->call->route.moved};
     pulling all = {.call = job->call, .shadow = {.route = &whole, .table = job->shadow.table}};
     um_status status = route_select_all(&whole);
     if (status == UM_OK) status = validate_whole(&all);
@@ -245,6 +247,8 @@ static um_status validate_within(pulling *job, part *host) {
         if (is_same) return UM_OK;
         shadow_release(&job->shadow);
     }
+    trace_note("walked the whole graph, since %s",
+               host->needs_all ? "the rest may depend on the part" : "the part was reshaped");
     TRY(survey_whole(call, NULL));
     job->shadow.fills_from_host = true;
     TRY(validate_whole(job));
@@ -316,6 +320,7 @@ static um_status list_fetched(fetched_windows *all) {
 /* Plain data goes straight from the stages to the host. Links come last, since only a copy can
  * fail: so the host's graph is never left half reshaped. */
 static um_status write_host(pulling *job) {
+    TRACE_PHASE(PHASE_COPYING);
     fetched_windows all = {.job = job};
     uint32_t few[16];
     VECTOR_ON(all.windows, few);
@@ -376,6 +381,7 @@ static um_status pull(session *call) {
         TRY(pull_once(call, round > 0));
         const um_status status = may_have_changed_lengths(call) ? survey_whole(call, NULL) : UM_OK;
         if (status != UM_ERROR_STALE || round == MOST_ROUNDS) return status;
+        trace_note("pulled again, since it had changed what a length reads");
         fail_retract();
     }
 }

@@ -117,6 +117,9 @@ static um_status push_new_table(session *call) {
     gpu_walker gpu;
     gpu_walk_begin(&gpu, &mirror_rules, &change.next->graph, call->context, of->device);
     const size_t count = mirror_count_root(of);
+    if (of->table)
+        trace_note("walked the graph anew, since %s",
+                   count == of->record.head.count ? "it was reshaped" : "the root was resized");
     um_status status = walk_from(&gpu.walk, of->type, of->host_root, count);
     of->record.reaches_host |= gpu.touches_host;
     side_reads_merge(&of->aside, &gpu.walk.scan.aside);
@@ -129,9 +132,22 @@ static um_status push_new_table(session *call) {
     return status;
 }
 
+static void note_reshaped(const revision *change) {
+    size_t index = change->kin.count > 0 ? change->first : NO_EDGE;
+    for (size_t i = 0; index == NO_EDGE && i < change->gone.count; i++)
+        if (!edge_is_retired(table_edge(change->old, change->gone.at[i])))
+            index = change->gone.at[i];
+    if (index == NO_EDGE) return;
+    text path = {0};
+    graph_add_edge_path(&change->old->graph, index, &path);
+    trace_note("found the graph reshaped, first at %s", text_chars(&path));
+    text_release(&path);
+}
+
 static um_status upload_surveyed(session *call, survey *state, const part *chosen) {
     call->mirror->record.reaches_host |= state->leader.gpu.touches_host;
     if (state->change.kin.count + state->change.gone.count > 0) {
+        if (current_trace) note_reshaped(&state->change);
         TRY(amend_conclude(state));
         return upload_revision(call, &state->change, chosen);
     }
@@ -155,6 +171,8 @@ static um_status amend_part(session *call, part *state) {
     }
     TRY(status);
     part_find_readers(state);
+    if (state->needs_all)
+        trace_note("walked the whole graph, since the rest may depend on the part");
     if (state->needs_all) TRY(part_check_rest(state));
     return upload_surveyed(call, &state->survey, state);
 }

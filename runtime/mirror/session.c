@@ -43,6 +43,7 @@ um_status mirror_extend(mirror *of, extent *added, size_t used, size_t align) {
     added->memory = made.start;
     const um_status status = space_add_extent(&of->space, *added, used);
     if (status != UM_OK) block_delete(&made, current_call->site);
+    if (space_bytes(&of->space) > of->peak_bytes) of->peak_bytes = space_bytes(&of->space);
     return status;
 }
 
@@ -134,7 +135,9 @@ static um_status run_session(mirror *of, const um_options *options, context give
                     .route = {.device = of->device,
                               .stream = options_stream(options),
                               .is_queued = options_given(options) & TAKES_STREAM,
-                              .space = &of->space}};
+                              .space = &of->space,
+                              .moved = &of->moved}};
+    TRACE_CALL(&of->moved);
     span few_parts[4];
     VECTOR_ON(call.route.parts, few_parts);
     TRY(call.route.is_queued ? backend_refuse_capture(of->device, call.route.stream)

@@ -17,6 +17,8 @@ typedef struct mirror {
     table *table; /* the host's graph as of the last push or pull, and where the device has it */
     space space;
     side_reads aside; /* of its annotations, since it was made */
+    traffic moved;
+    size_t peak_bytes; /* of its extents */
     bool is_dense;
     bool is_whole_block; /* the root is a um block, and was given no .count */
     bool is_torn; /* a push of a new shape failed part way, so the table is not the device's */

@@ -108,9 +108,11 @@ static um_status queue(const transfer *job, char *memory, char *bytes, size_t si
 static um_status queue_run(const transfer *job, const run *of, char *bytes) {
     const size_t from = of->first * WINDOW_SIZE;
     part_cursor cursor = route_parts_in(job->route, from, from + of->count * WINDOW_SIZE);
-    for (span part; part_cursor_next(&cursor, &part);)
+    for (span part; part_cursor_next(&cursor, &part);) {
         TRY(queue(job, space_address(job->route->space, part.offset),
                   bytes ? bytes + (part.offset - from) : NULL, part.size));
+        if (bytes) traffic_add(job->route->moved, job->table != NULL, part.size);
+    }
     return UM_OK;
 }
 
@@ -239,6 +241,7 @@ static um_status list_windows(transfer *job, size_t first, size_t end) {
 }
 
 static um_status move_windows(transfer *job, size_t first, size_t end) {
+    TRACE_PHASE(PHASE_COPYING);
     run few_runs[4];
     uint32_t few_tasks[RUN_WINDOWS];
     VECTOR_ON(job->runs, few_runs);

@@ -14,6 +14,7 @@ typedef struct route {
     backend_stream *stream;
     bool is_queued; /* an upload is left in the stream, not waited for */
     const space *space;
+    traffic *moved;
     span_list parts; /* all that may be copied: in order, and apart */
 } route;
 

@@ -86,6 +86,8 @@ static um_status copy_structured(packing *job) {
 static um_status write_image(packing *job) {
     const outline *shape = &job->shape;
     const size_t stored_size = outline_stored_size(shape);
+    TRACE_PHASE(PHASE_COPYING);
+    trace_amount(FRAME_SIZE + job->table.count + stored_size, "into an image");
     TRY(outlet_open(&job->out, &(image_head){.magic = IMAGE_MAGIC,
                                              .version = IMAGE_VERSION,
                                              .size = FRAME_SIZE + job->table.count + stored_size,
@@ -121,6 +123,7 @@ static um_status pack_root(request *asked) {
     int device = 0;
     TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
     TRY(request_require_root(type, root));
+    TRACE_CALL(NULL);
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
     backend_trace_begin(current_call->name);
     packing job = {.type = type,

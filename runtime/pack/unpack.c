@@ -78,6 +78,7 @@ static um_status allocate_clone(unpacking *job) {
 }
 
 static um_status fill_clone(unpacking *job) {
+    TRACE_PHASE(PHASE_COPYING);
     char *filled = job->made.start;
     for (stretch_cursor at = {0}; outline_next(&job->image.shape, &at);) {
         memset(filled, 0, (size_t)(at.memory - filled));
@@ -157,6 +158,7 @@ static um_status unpack_root(request *asked) {
                      .in.source = ((unpack_request *)asked)->source};
     TRY(request_enter(options, TAKES_CONTEXT | TAKES_MAX_SPARE, &job.image.request.device));
     if (!type) return fail_no_memory();
+    TRACE_CALL(NULL);
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
     backend_trace_begin(current_call->name);
     const um_status status = unpack_graph(&job, &asked->made);

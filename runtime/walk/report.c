@@ -9,7 +9,7 @@
 static bool begin_line(walker *walk, const char *slot, um_status status) {
     if (status != UM_ERROR_HOST_POINTER) walk->flawed = walk->scan.scope.self;
     walk->has_flaws = true;
-    if (walk->flaws == FLAWS_IGNORE) return false;
+    if (walk->flaws == FLAWS_IGNORE || walk->rules->note_flaw) return false;
     if (walk->flaw_count >= UM_MAX_REPORTS) {
         walk->flaw_count++;
         return false;
@@ -36,6 +36,15 @@ static um_status end_line(walker *walk) {
     return walk->flaws == FLAWS_STOP ? walk_conclude(walk) : UM_OK;
 }
 
+/* Releases the cause. */
+static um_status tell_verb(walker *walk, size_t index, const edge *link, text *cause) {
+    const um_status status = walk->rules->note_flaw
+                                 ? walk->rules->note_flaw(walk, index, link, text_chars(cause))
+                                 : UM_OK;
+    text_release(cause);
+    return status;
+}
+
 um_status walk_report_flaw(scanner *scan, const um_type *type, const char *at) {
     walker *walk = (walker *)scan;
     TRY(scan->flaw.failure);
@@ -47,7 +56,8 @@ um_status walk_report_flaw(scanner *scan, const um_type *type, const char *at) {
         graph_add_path(walk->graph, walk->holder, (size_t)(at - walk->items), type, &walk->report);
         text_add(&walk->report, " %s", text_chars(&cause));
     }
-    text_release(&cause);
+    const edge link = {.type = type, .slot = (size_t)(at - walk->items), .parent = walk->holder};
+    TRY(tell_verb(walk, NO_EDGE, &link, &cause));
     return is_listed ? end_line(walk) : UM_OK;
 }
 
@@ -56,14 +66,16 @@ um_status walk_refuse(walker *walk, size_t index, um_status status, const char *
     refused->flags |= EDGE_CLOSED;
     refused->live = refused->room = 0;
     const char *slot = index ? graph_slot(walk->graph, refused) : NULL;
-    if (!begin_line(walk, slot, status)) return UM_OK;
-    graph_add_edge_path(walk->graph, index, &walk->report);
-    text_add(&walk->report, " ");
+    const bool is_listed = begin_line(walk, slot, status);
+    if (!is_listed && !walk->rules->note_flaw) return UM_OK;
+    if (is_listed) graph_add_edge_path(walk->graph, index, &walk->report);
+    if (is_listed) text_add(&walk->report, " ");
+    text cause = {0};
     va_list arguments;
     va_start(arguments, format);
-    text_add_list(&walk->report, format, arguments);
+    text_add_list(is_listed ? &walk->report : &cause, format, arguments);
     va_end(arguments);
-    return end_line(walk);
+    return is_listed ? end_line(walk) : tell_verb(walk, index, refused, &cause);
 }
 
 static const char *cure_for_dangling(size_t index, const place *where) {

@@ -31,6 +31,9 @@ typedef struct walk_rules {
     scan_fn *link, *enter, *leave;
     scan_data_fn *data;
     confine_fn *confine;
+    /* If set, it is told of each flaw, and none is reported. `index` is NO_EDGE for a flaw that a
+     * scan has found, whose link has only its parent, slot and type. The cause follows a path. */
+    um_status (*note_flaw)(walker *walk, size_t index, const edge *link, const char *cause);
 
     /* Set if admit only looks, so that threads may share a wide graph. Each gets a copy of the
      * verb's struct of this size; merge, if set, takes in what that has found. */
