@@ -29,14 +29,15 @@ add_subdirectory(device)
 # All but main, so that the tests and the fuzzer can run it in their own process.
 add_library(umgen_objects OBJECT
     base/arena.c base/files.c base/process.c base/report.c base/strings.c base/table.c
-    read/compiler.c read/cursor.c read/index.c read/nvcc_traps.c read/parser.c
+    read/compiler.c read/counted.c read/cursor.c read/index.c read/nvcc_traps.c read/parser.c
     read/reach.c read/source.c read/symbols.c read/units.c read/words.c
     model/build.c model/components.c model/connect.c model/guess.c model/hidden.c model/kernels.c
-    model/offsets.c model/probe.c model/records.c model/rewrite.c model/rules.c model/settle.c
-    model/syntax.c model/unread.c model/values.c
+    model/names.c model/offsets.c model/probe.c model/records.c model/rewrite.c model/rules.c
+    model/settle.c model/syntax.c model/unread.c model/values.c
     write/c_file.c write/common.c write/cuda_file.c write/defaults.c write/descriptors.c
     write/header.c write/source_files.c
-    generate.c options.c suggest.c)
+    suggest/draft.c suggest/unions.c
+    generate.c options.c)
 target_compile_definitions(umgen_objects PRIVATE XXH_INLINE_ALL
     "UMGEN_CLANG_RESOURCES=\"${clang_resources}\"" "UMGEN_BIN_TO_INCLUDE=\"${bin_to_include}\"")
 if(UM_SANITIZE MATCHES "address")

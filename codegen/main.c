@@ -4,7 +4,7 @@
 #include "generate.h"
 #include "read/compiler.h"
 #include "read/cursor.h"
-#include "suggest.h"
+#include "suggest/draft.h"
 
 #include <errno.h>
 #include <um/um.h>

@@ -245,7 +245,7 @@ static void settle_suggestion(options *given, string_list operands) {
 }
 
 options options_read(string_list arguments) {
-    options given = {.directory = ".", .nvcc = "nvcc"};
+    options given = {.directory = ".", .nvcc = "nvcc", .version_macros = ""};
     string_list operands = {0};
     reader in = {.arguments = with_files_read(arguments)};
     bool is_compiler_part = false;

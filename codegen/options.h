@@ -28,7 +28,8 @@ typedef struct options {
     /* Set by compiler_ask. */
     string_list implied; /* more flags for libclang */
     const char *own_headers;
-    bool is_cross; /* the compiler builds for another kind of processor */
+    const char *version_macros; /* lines of C that define them as the compiler does */
+    bool is_cross;              /* the compiler builds for another kind of processor */
 } options;
 
 extern const char options_help[];

@@ -86,14 +86,4 @@ word_list rules_choose(path_rules rules, const scope *self, const char *path, CX
 /* The rules that lead on into the struct at path, which lies at offset. */
 path_rules rules_within(path_rules rules, const char *path, size_t offset);
 
-/* ---- Guesses ---- */
-
-typedef struct guess {
-    const char *words;
-    string_list other_lengths;
-} guess;
-
-/* Likely words for a pointer or an array at path among the fields of record. */
-guess guess_words(CXType record, const char *path, CXType type);
-
 #endif

@@ -1,51 +1,25 @@
-/* Guesses words from names and types. Guesses are shown to the user, and never acted on. */
+#include "model/guess.h"
+
 #include "base/strings.h"
 #include "model/describe.h"
+#include "model/names.h"
 
-#include <ctype.h>
+enum { MOST_LENGTHS = 5 };
 
-enum { MOST_OTHERS = 6 };
+typedef struct sibling {
+    const char *path, *name; /* which is folded */
+    CXType type;
+} sibling;
+typedef LIST(sibling) sibling_list;
 
-/* Lower case without underscores, so that n_cells, nCells and ncells are one. */
-static char *folded(const char *name) {
-    char *letters = arena_take(strlen(name) + 1), *end = letters;
-    for (; *name; name++)
-        if (*name != '_') *end++ = (char)tolower((unsigned char)*name);
-    return letters;
-}
+/* A field among its neighbours. */
+typedef struct setting {
+    CXType record, target;
+    const char *path, *name;
+    sibling_list integers, pointers; /* the field is among the pointers, if it is one */
+} setting;
 
-static bool is_one_of(const char *name, const char *spaced_list) {
-    return strstr(spaced_list, format(" %s ", name));
-}
-
-typedef enum likeness { UNLIKE, ANY_COUNT, BARE_COUNT, IN_NAME, SAME_START, SAME_NAME } likeness;
-
-/* counted is what the integer counts: "cell" for n_cell or cell_count, and "" for a bare n. */
-static likeness likeness_of_counted(const char *counted, const char *pointer) {
-    if (!*counted) return BARE_COUNT;
-    if (starts_with(counted, pointer) || equal(format("%ss", counted), pointer)) return SAME_NAME;
-    if (strlen(counted) < 3) return ANY_COUNT;
-    if (starts_with(pointer, counted)) return SAME_START;
-    return strstr(pointer, counted) ? IN_NAME : ANY_COUNT;
-}
-
-static likeness likeness_of(const char *integer, const char *pointer) {
-    static const char *const marks[] = {"number", "length", "count", "size", "num", "len",
-                                        "cnt",    "nr",     "nb",    "n",    "l"};
-    likeness best = UNLIKE;
-    for (size_t k = 0; k < sizeof marks / sizeof *marks; k++) {
-        size_t length = strlen(marks[k]);
-        const char *counted = starts_with(integer, marks[k]) ? integer + length : NULL;
-        if (length > 2 && ends_with(integer, marks[k]))
-            counted = substring(integer, strlen(integer) - length);
-        likeness next = counted ? likeness_of_counted(counted, pointer) : UNLIKE;
-        if (next > best) best = next;
-    }
-    return best;
-}
-
-/* The fields beside the one at path. */
-static const scope *siblings_of(CXType record, const char *path) {
+static setting setting_of(CXType record, const char *path, CXType type) {
     scope *fields = scope_new(NULL, NULL);
     scope_add_fields(fields, record, "");
     for (const char *name = path, *dot; (dot = strchr(name, '.')); name = dot + 1) {
@@ -53,97 +27,261 @@ static const scope *siblings_of(CXType record, const char *path) {
         fields = scope_new(NULL, NULL);
         scope_add_fields(fields, inner, substring(path, (size_t)(dot + 1 - path)));
     }
-    return fields;
-}
-
-typedef struct lengths {
-    const char *best;
-    likeness likeness;
-    string_list others;
-} lengths;
-
-static lengths lengths_for(const scope *fields, const char *pointer) {
-    string_list ranks[SAME_NAME + 1] = {0};
+    setting of = {record, type_inner(type), path, name_folded(path), {0}, {0}};
     for (size_t k = 0; k < fields->names.count; k++) {
         const member *next = scope_find(fields, fields->names.at[k]);
-        enum CXTypeKind kind = clang_getCanonicalType(next->type).kind;
-        if (type_category(next->type) != CATEGORY_INTEGER || kind == CXType_Enum ||
-            kind == CXType_Bool)
-            continue;
-        likeness rank = likeness_of(folded(fields->names.at[k]), pointer);
-        LIST_ADD(ranks[rank], next->path);
+        const sibling found = {next->path, name_folded(next->path), next->type};
+        const enum CXTypeKind kind = clang_getCanonicalType(next->type).kind;
+        if (type_category(next->type) == CATEGORY_POINTER) LIST_ADD(of.pointers, found);
+        if (type_category(next->type) == CATEGORY_INTEGER && kind != CXType_Enum &&
+            kind != CXType_Bool && !next->is_bit_field)
+            LIST_ADD(of.integers, found);
     }
-    lengths found = {0};
-    for (likeness rank = SAME_NAME + 1; rank-- > UNLIKE && found.likeness < SAME_START;) {
-        for (size_t k = 0; k < ranks[rank].count && found.others.count < MOST_OTHERS; k++) {
-            if (found.best)
-                LIST_ADD(found.others, ranks[rank].at[k]);
-            else
-                found = (lengths){ranks[rank].at[k], rank, {0}};
-        }
+    return of;
+}
+
+static const sibling *find(sibling_list among, const char *names) {
+    for (size_t k = 0; k < among.count; k++)
+        if (name_is_one_of(among.at[k].name, names)) return &among.at[k];
+    return NULL;
+}
+
+/* ---- What a pointer leads to ---- */
+
+/* Also a library's own, such as xmlChar. */
+static bool is_char(CXType type) {
+    const enum CXTypeKind kind = clang_getCanonicalType(type).kind;
+    const char *name = name_folded(type_name(type));
+    return kind == CXType_Char_S || kind == CXType_Char_U ||
+           (kind == CXType_UChar && strstr(name, "char") && !strstr(name, "uchar") &&
+            !strstr(name, "unsigned"));
+}
+
+static bool is_record(CXType type) {
+    return type_category(type) == CATEGORY_RECORD;
+}
+
+static bool is_void(CXType type) {
+    return type_category(type) == CATEGORY_VOID;
+}
+
+static bool are_one_record(CXType one, CXType other) {
+    return is_record(one) && is_record(other) && equal(record_key(one), record_key(other));
+}
+
+/* "struct aiMesh" and "ai_mesh_t" both end in "mesh". */
+static const char *noun_of(CXType record) {
+    const char *key = record_key(record);
+    const bool has_suffix = ends_with(key, "_t") || ends_with(key, "_s") || ends_with(key, "T");
+    return name_folded(substring(key, strlen(key) - has_suffix));
+}
+
+static bool is_named_after(const char *name, CXType record) {
+    for (const char *noun = noun_of(record); strlen(noun) > 2; noun++)
+        if (names_agree(name, noun)) return true;
+    return false;
+}
+
+/* Whether n things are likelier to be in one such struct, or in a list of them, than in an array.
+ */
+static bool holds_many(const setting *of) {
+    const cursor_list fields = type_fields(of->target);
+    for (size_t k = 0; k < fields.count; k++) {
+        const CXType type = clang_getCursorType(fields.at[k]);
+        if (!type_is_complete(type) || (type_category(type) == CATEGORY_POINTER &&
+                                        strstr(name_folded(cursor_name(fields.at[k])), "next")))
+            return true;
+    }
+    return !is_named_after(of->name, of->target) && type_holds_pointers(of->target) &&
+           name_ends_in(noun_of(of->target), " vec vector matrix array list set map table queue ");
+}
+
+/* Whether each thing that is counted is likely to be one element. */
+static bool has_element_for_each(const setting *of) {
+    if (is_record(of->target)) return !holds_many(of);
+    if (type_category(of->target) == CATEGORY_POINTER) /* the rows of a grid have fewer */
+        return name_is_one_of(of->name, " row rows ") ||
+               !find(of->integers, " ny rows nrows numrows height ");
+    return type_category(of->target) == CATEGORY_ARRAY ||
+           !name_ends_in(of->name, " point vertex vertices vert normal position pos coord triangle "
+                                   "tri face edge pixel color colour row col column node cell atom "
+                                   "particle bond pair frame element elem bit ptr offset matrix "
+                                   "mat grid ");
+}
+
+/* ---- Lengths ---- */
+
+/* The one integer that measures the thing in a way from first to last. */
+static const sibling *sole_measure(const setting *of, const char *thing, measure first,
+                                   measure last) {
+    const sibling *found = NULL;
+    for (size_t k = 0; k < of->integers.count; k++) {
+        const measure kind = name_measures(of->integers.at[k].name, thing);
+        if (kind < first || kind > last) continue;
+        if (found) return NULL;
+        found = &of->integers.at[k];
     }
     return found;
 }
 
-/* The path of the first of the pointers with these names; NULL if there is none. */
-static const char *pointer_among(const scope *fields, const char *first, const char *second) {
-    const char *names[] = {first, second};
-    for (int k = 0; k < 2; k++) {
-        const member *found = scope_find(fields, names[k]);
-        if (found && type_category(found->type) == CATEGORY_POINTER) return found->path;
+/* What a count would be named after: the field, or nothing if the struct is a bare vector. */
+static const char *thing_counted(const setting *of) {
+    for (size_t k = 0; k < of->pointers.count; k++)
+        if (name_is_plural_of(of->pointers.at[k].name, of->name)) return NULL;
+    if (strlen(of->name) > 1 && sole_measure(of, of->name, MEASURE_COUNT, MEASURE_BYTES))
+        return of->name;
+    size_t others = of->integers.count - !!sole_measure(of, "", MEASURE_ROOM, MEASURE_ROOM);
+    for (size_t k = 0; k < of->pointers.count; k++)
+        others += !equal(of->pointers.at[k].path, of->path);
+    const bool is_many = ends_with(of->name, "s") ||
+                         name_is_one_of(of->name, " data array arr buf buffer val value item v ");
+    return others == 1 && is_many ? "" : NULL;
+}
+
+static const char *named_length(const setting *of) {
+    const char *thing = thing_counted(of);
+    const sibling *length = thing ? sole_measure(of, thing, MEASURE_COUNT, MEASURE_BYTES) : NULL;
+    if (!length) return NULL;
+    const measure kind = name_measures(length->name, thing);
+    const bool is_block = name_ends_in(of->name, " buf buffer bytes blob ");
+    bool is_in_elements;
+    if (is_void(of->target))
+        is_in_elements = is_block || kind == MEASURE_BYTES || (*thing && kind == MEASURE_SIZE);
+    else if (is_char(of->target)) /* a string's length leaves out its NUL */
+        is_in_elements = kind == MEASURE_BYTES || (is_block && kind == MEASURE_SIZE);
+    else if (clang_Type_getSizeOf(of->target) == 1 && kind != MEASURE_COUNT)
+        is_in_elements = !name_ends_in(of->name, " str string text name ");
+    else
+        is_in_elements = kind <= MEASURE_LENGTH && has_element_for_each(of);
+    if (!is_in_elements) return NULL;
+    const sibling *room = sole_measure(of, thing, MEASURE_ROOM, MEASURE_ROOM);
+    return format("UM_LEN(%s)%s", length->path, room ? format(" UM_CAP(%s)", room->path) : "");
+}
+
+/* The words of pointers that mark a range's start, its end and perhaps the end of its room. */
+static const char *named_range(const setting *of, CXType type) {
+    sibling_list alike = {0};
+    for (size_t k = 0; k < of->pointers.count; k++)
+        if (clang_equalTypes(clang_getCanonicalType(of->pointers.at[k].type),
+                             clang_getCanonicalType(type)))
+            LIST_ADD(alike, of->pointers.at[k]);
+    const sibling *start = find(alike, " begin start storbegin "), *end = find(alike, " end ");
+    const sibling *top = find(alike, " top "), *room = find(alike, " storend cap capacity ");
+    if (top) room = end, end = top;
+    if (!start || !end || alike.count != 2U + !!room || is_void(of->target)) return NULL;
+    /* An edge has a start and an end too. */
+    if (!room && equal(start->name, "start") && is_record(of->target)) return NULL;
+    if (!equal(start->path, of->path)) return format("UM_VIEW_OF(%s)", start->path);
+    return format("UM_LEN(%s - %s)%s", end->path, start->path,
+                  room ? format(" UM_CAP(%s - %s)", room->path, start->path) : "");
+}
+
+/* An untyped block, which the struct's other pointers may all lie in. */
+static const sibling *shared_block(const setting *of) {
+    const sibling *block = find(of->pointers, " buffer arena memory pool storage slab ");
+    return block && !equal(block->path, of->path) && is_void(type_inner(block->type)) ? block
+                                                                                      : NULL;
+}
+
+/* 0 for the likeliest. */
+static int rank_as_length(const sibling *integer, const char *name) {
+    if (name_measures(integer->name, name) != MEASURE_NONE) return 0;
+    if (name_measure(integer->name) == MEASURE_NONE) return strlen(integer->name) == 1 ? 3 : 4;
+    for (size_t k = 3; k <= strlen(name); k++)
+        if (name_measures(integer->name, substring(name, k)) != MEASURE_NONE ||
+            name_measures(integer->name, name + strlen(name) - k) != MEASURE_NONE)
+            return 1;
+    return name_measures(integer->name, "") != MEASURE_NONE ? 2 : 3;
+}
+
+static string_list lengths_of(const setting *of) {
+    string_list ranks[5] = {0}, found = {0};
+    for (size_t k = 0; k < of->integers.count; k++) {
+        const int rank = rank_as_length(&of->integers.at[k], of->name);
+        LIST_ADD(ranks[rank], format("UM_LEN(%s)", of->integers.at[k].path));
     }
-    return NULL;
+    for (size_t rank = 0; rank < 5; rank++)
+        for (size_t k = 0; k < ranks[rank].count && found.count < (rank < 4 ? MOST_LENGTHS : 2);
+             k++)
+            LIST_ADD(found, ranks[rank].at[k]);
+    if (found.count == 0) LIST_ADD(found, "UM_LEN(...)");
+    return found;
 }
 
-static bool is_char(CXType type) {
-    enum CXTypeKind kind = clang_getCanonicalType(type).kind;
-    return kind == CXType_Char_S || kind == CXType_Char_U;
+/* ---- All words ---- */
+
+static const char *string_words(CXType target) {
+    return type_is_const(target) ? "UM_STR UM_BORROWED" : "UM_STR";
 }
 
-static bool is_opaque(CXType target) {
-    return !type_is_complete(target) || (type_category(target) == CATEGORY_RECORD &&
-                                         equal(record_key(target), "struct _IO_FILE"));
+static bool is_text(const setting *of) {
+    return is_char(of->target) &&
+           name_ends_in(of->name, " name path file dir title label text string str description "
+                                  "desc comment message url uri prefix suffix argv ");
 }
 
-static const char *words_for_elements(CXType element, int levels) {
-    category what = type_category(element);
-    if (levels == 0 || (what != CATEGORY_POINTER && what != CATEGORY_ARRAY)) return "";
-    CXType target = type_inner(element);
-    const char *inner = words_for_elements(target, levels - 1);
-    if (what == CATEGORY_ARRAY) return *inner ? format(" UM_EACH(%s)", inner + 1) : "";
-    if (is_opaque(target)) return " UM_EACH(UM_HOST)";
-    return is_char(target) ? " UM_EACH(UM_STR)" : format(" UM_EACH(UM_ONE%s)", inner);
+static const char *strong_words(const setting *of, CXType type) {
+    if (type_category(type) == CATEGORY_ARRAY) return named_length(of);
+    if (are_one_record(of->record, of->target) &&
+        name_is_one_of(of->name, " next left right nextsibling firstchild "))
+        return "UM_ONE";
+    const char *range = named_range(of, type);
+    if (range) return range;
+    bool is_measured = false;
+    for (size_t k = 0; k < of->integers.count; k++)
+        is_measured |= name_measures(of->integers.at[k].name, of->name) != MEASURE_NONE ||
+                       (of->pointers.count == 1 && !ends_with(of->name, "name") &&
+                        name_measures(of->integers.at[k].name, "") != MEASURE_NONE);
+    if (is_text(of) && !is_measured && !ends_with(of->name, "s")) return string_words(of->target);
+    return shared_block(of) ? NULL : named_length(of);
 }
 
-/* Whether a pointer with no length of its own name leads to one object all the same. */
-static bool is_single(CXType record, CXType target, const char *name, lengths found) {
-    if (!found.best) return true;
-    if (type_category(target) != CATEGORY_RECORD || ends_with(name, "s")) return false;
-    return equal(record_key(target), record_key(record)) ||
-           !is_one_of(name, " data array buffer buf item element ");
+/* n_meshes and Mesh **meshes: each of them is one. */
+static const char *strong_words_of_elements(const setting *of, int level) {
+    if (is_text(of)) return string_words(of->target);
+    if (level > 1 || !is_record(of->target)) return NULL;
+    setting outer = *of;
+    outer.target = of->record;
+    for (size_t k = 0; k < of->pointers.count; k++)
+        if (equal(of->pointers.at[k].path, of->path))
+            outer.target = type_inner(of->pointers.at[k].type);
+    const bool is_each_one =
+        is_named_after(of->name, of->target) ||
+        (equal(of->name, "children") && are_one_record(of->record, of->target));
+    return is_each_one && named_length(&outer) ? "UM_ONE" : NULL;
 }
 
-guess guess_words(CXType record, const char *path, CXType type) {
-    const scope *fields = siblings_of(record, path);
-    const char *dot = strrchr(path, '.'), *name = folded(dot ? dot + 1 : path);
-    lengths found = lengths_for(fields, name);
-    CXType target = type_inner(type);
-    const char *each = words_for_elements(target, 3);
-    guess by_length = {format("UM_LEN(%s)%s", found.best ? found.best : "0", each), found.others};
-    if (type_category(type) == CATEGORY_ARRAY)
-        return type_extent(type) < 0 ? by_length : (guess){.words = each + (*each == ' ')};
+static string_list candidates_for(const setting *of, int level) {
+    string_list found = {0};
+    const sibling *block = level == 0 ? shared_block(of) : NULL;
+    if (block) LIST_ADD(found, format("UM_VIEW_OF(%s)", block->path));
+    const bool is_view =
+        name_is_one_of(of->name, " parent prev previous owner end last tail top current cursor ");
+    if (is_view) LIST_ADD(found, "UM_VIEW");
+    const sibling *end = find(of->pointers, " end ");
+    if (end && level == 0 && name_ends_in(of->name, " begin start "))
+        LIST_ADD(found, format("UM_LEN(%s - %s)", end->path, of->path));
+    const bool is_single = is_record(of->target) && (level > 0 || !ends_with(of->name, "s"));
+    if (is_void(of->target)) LIST_ADD_ALL(found, STRINGS("UM_HOST", "UM_ONE UM_AS(type)"));
+    if (is_char(of->target)) LIST_ADD(found, string_words(of->target));
+    if (is_single) LIST_ADD_ALL(found, STRINGS("UM_ONE", "UM_ONE UM_BORROWED"));
+    LIST_ADD_ALL(found, lengths_of(of));
+    if (!is_void(of->target) && !is_char(of->target) && !is_single) LIST_ADD(found, "UM_ONE");
+    if (is_record(of->target) && !is_view) LIST_ADD(found, "UM_VIEW");
+    return found;
+}
 
-    bool is_named_length = found.likeness >= SAME_START;
-    if (type_category(target) == CATEGORY_VOID && is_named_length) return by_length;
-    if (is_opaque(target)) return (guess){.words = "UM_HOST"};
-    if (is_one_of(name, " parent prev previous back owner end last tail top cursor current ") ||
-        ends_with(path, "_end"))
-        return (guess){.words = "UM_VIEW"};
-    const char *end = pointer_among(fields, "top", "end");
-    if (end && (ends_with(name, "begin") || ends_with(name, "start")))
-        return (guess){.words = format("UM_LEN(%s - %s)%s", end, path, each)};
-    if (is_named_length) return by_length;
-    if (is_char(target)) return (guess){.words = "UM_STR"};
-    return is_single(record, target, name, found) ? (guess){.words = format("UM_ONE%s", each)}
-                                                  : by_length;
+guess guess_words(CXType record, const char *path, CXType type, int level) {
+    const setting of = setting_of(record, path, type);
+    guess made = {0};
+    if (is_record(of.target) && equal(record_key(of.target), "struct _IO_FILE"))
+        return (guess){.words = "UM_HOST"};
+    if (!is_void(of.target) && !type_is_complete(of.target)) {
+        LIST_ADD_ALL(made.candidates, STRINGS("UM_HOST", "UM_VIEW", "UM_ONE UM_AS(type)"));
+        return made;
+    }
+    made.words = level == 0 ? strong_words(&of, type) : strong_words_of_elements(&of, level);
+    made.candidates =
+        type_category(type) == CATEGORY_ARRAY ? lengths_of(&of) : candidates_for(&of, level);
+    return made;
 }

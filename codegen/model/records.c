@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/strings.h"
 #include "model/describe.h"
+#include "read/counted.h"
 
 /* The UM_IFs on an unnamed struct or union, which each of its members takes over. */
 typedef struct condition {
@@ -203,6 +204,8 @@ static void add_named(frame in, CXCursor member, const char *name) {
     word_list own = words_bind(words_on(member), in.names, 0);
     word_list words = rules_choose(in.at.rules, in.self, path, type, own);
     words = take_default(in, words, member, &initial);
+    LIST_ADD_ALL(
+        words, words_bind(counted_length(in.at.model->source->parser, member, words), in.names, 0));
     if (is_defined_in_place(type) && are_bare_conditions(words)) {
         scope *inner = scope_new(in.self->self, in.names);
         in.prefix = format("%s.", path);

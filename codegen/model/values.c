@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/strings.h"
 #include "model/describe.h"
+#include "model/guess.h"
 
 #define ANY(name) (1U << WORD_##name)
 #define MODIFIERS (ANY(CAP) | ANY(EACH) | ANY(BORROWED) | ANY(AS) | ANY(ALLOC))
@@ -150,6 +151,13 @@ static void describe_elements(site at, node *of, CXType type, const word *each) 
     if (each) of->flags |= UM_IS_EACH;
 }
 
+/* "; perhaps UM_STR", or nothing where the names leave doubt. */
+static const char *perhaps(site at, CXType type) {
+    const char *words = guess_words(at.owner->type, at.field, type, 0).words;
+    if (words && at.is_in_union) words = format("UM_IF(condition, %s), as it is in a union", words);
+    return words ? format("; perhaps %s", words) : "";
+}
+
 static node *describe_array(site at, CXType type, chosen words) {
     allow_only(at, &words, ANY(LEN) | ANY(CAP) | ANY(EACH), "an array that lies in place",
                "for words about its elements, write UM_EACH(words)");
@@ -161,8 +169,8 @@ static node *describe_array(site at, CXType type, chosen words) {
                      "use UM_LEN",
                      at.label);
     else if (is_tail && !words.of[WORD_LEN])
-        report_error(at.where, "%s is a trailing array with no word; give its length with %s",
-                     at.label, guess_words(at.owner->type, at.field, type).words);
+        report_error(at.where, "%s is a trailing array with no word; give its length with UM_LEN%s",
+                     at.label, perhaps(at, type));
     if (!is_tail) allow_only(at, &words, ~ANY(CAP), "a fixed array", "its size is its room");
 
     node *made = node_new(at, is_tail ? UM_KIND_TAIL : UM_KIND_ARRAY, type);
@@ -194,13 +202,11 @@ static void report_missing_word(site at, CXType type) {
                      at.label);
         return;
     }
-    const char *likely = guess_words(at.owner->type, at.field, type).words;
-    if (at.is_in_union) likely = format("UM_IF(condition, %s), as it is in a union", likely);
     report_error(at.where,
                  "%s is a pointer with no word; add UM_ONE, UM_LEN(n), UM_STR, "
                  "UM_UNTIL(c), UM_VIEW, UM_HOST or UM_DEVICE after it, or in "
-                 "UM_FIELD(%s, %s, words); perhaps %s",
-                 at.label, at.owner->node->name, at.field, likely);
+                 "UM_FIELD(%s, %s, words)%s",
+                 at.label, at.owner->node->name, at.field, perhaps(at, type));
 }
 
 static void check_modifiers(site at, chosen *words) {
@@ -326,6 +332,12 @@ static node *describe_unconditional(site at, CXType type, chosen words) {
 }
 
 node *describe_value(site at, CXType type, word_list words) {
+    const word *open = words_find(words, WORD_TODO);
+    if (open) {
+        report_error(open->where, "%s is not settled; put its words in place of UM_TODO: %s",
+                     at.label, open->text);
+        return plain_data(at, type);
+    }
     if (words_find(words, WORD_IF)) return describe_choice(at, type, words);
     node *made = describe_unconditional(at, type, sort_words(at, words));
     if (words.count > 0 && made->kind > UM_KIND_STRUCT) made->words = words_as_written(words);

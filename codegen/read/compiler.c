@@ -69,6 +69,14 @@ static void add_machine_flags(string_list *to, string_list code_flags) {
     clang_disposeIndex(index);
 }
 
+/* GCC lets counted_by name a later field. */
+static void allow_late_counts(string_list *to) {
+    static const char flag[] = "-fexperimental-late-parse-attributes";
+    CXIndex index = clang_createIndex(0, 0);
+    if (is_known_to_clang(index, flag)) LIST_ADD(*to, flag);
+    clang_disposeIndex(index);
+}
+
 static bool has_answered(const options *given, outcome answer) {
     if (!answer.has_succeeded && given->compiler)
         report_error(NOWHERE, "cannot ask %s what its flags define: %s", given->compiler,
@@ -87,14 +95,26 @@ static void ask_about_source(const options *given, source_file *file, string_lis
     file->flags = flags;
 }
 
+static const char *version_macros(string_list macros) {
+    const char *lines = "";
+    for (size_t k = 0; k < macros.count; k++) {
+        const char *macro = macros.at[k], *value = strchr(macro, '=');
+        if (starts_with(macro, "__GNUC__=") || starts_with(macro, "__clang_major__="))
+            lines = format("%s#define %.*s %s\n", lines, (int)(value - macro), macro, value + 1);
+    }
+    return lines;
+}
+
 void compiler_ask(options *given) {
     add_machine_flags(&given->implied, given->code_flags);
+    allow_late_counts(&given->implied);
     const outcome plain = ask(given, (string_list){0}, "-dM");
     const outcome flagged =
         given->code_flags.count > 0 ? ask(given, given->code_flags, "-dM") : plain;
     if (!has_answered(given, flagged)) return;
     const string_list macros = macros_in(format("%s", flagged.output));
     add_changes(&given->implied, macros_in(format("%s", plain.output)), macros);
+    given->version_macros = version_macros(macros);
     /* A -std among the flags comes later, and wins. */
     if (strstr(plain.output, "__STDC_VERSION__ 202")) LIST_ADD(given->implied, "-std=gnu2x");
     for (size_t k = 0; k < given->sources.count; k++)

@@ -17,6 +17,7 @@ typedef struct parser {
     const char *includes;   /* an #include line for each header */
     string_list files_read; /* resolved, and without the stand-ins */
     table *files_seen;
+    table *counts; /* of counted.c, once it has needed them */
 } parser;
 
 typedef enum truth { WITH_STDBOOL, WITHOUT_STDBOOL } truth;

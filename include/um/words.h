@@ -15,6 +15,7 @@
  *   UM_VIEW_OF(e)     the same, for the range that e points into
  *   UM_HOST           is for the host only
  *   UM_DEVICE         already holds an address that the device can read
+ *   UM_TODO("text")   is not settled yet, and fails the build; umgen --suggest writes it
  *
  * These modify them.
  *
@@ -52,6 +53,7 @@
 #define UM_VIEW_OF(...)
 #define UM_HOST
 #define UM_DEVICE
+#define UM_TODO(...)
 
 #define UM_CAP(...)
 #define UM_EACH(...)

@@ -85,3 +85,12 @@ class Scratch(unittest.TestCase):
                     missing.append((number, words))
         self.assertEqual({"missing": missing, "unexpected": said},
                          {"missing": [], "unexpected": []})
+
+
+class Drafts(Scratch):
+    def draft(self, *arguments: str) -> dict[str, str]:
+        """Writes draft.h, and gives its words by field, as in "Cell.mass"."""
+        self.write("draft.h", self.generate("--suggest", *arguments))
+        rules = re.findall(r"^UM_FIELD\((?:struct )?(.*?), (.*?), (.*)\);", self.read("draft.h"),
+                           re.M)
+        return {f"{record}.{path}": words for record, path, words in rules}

@@ -7,13 +7,13 @@ from scratch import UM, Scratch
 
 class Errors(Scratch):
     def test_an_error_reads_like_a_compilers(self) -> None:
-        self.write("x.h", UM + "typedef struct {\n\tint n;\n\t/* é */ float *mass;\n} Cell;\n"
+        self.write("x.h", UM + "typedef struct {\n\tint n;\n\t/* é */ float *data;\n} Cell;\n"
                    "UM_TYPE(Cell);\n")
         self.assertEqual(self.refuse("x.h"), (
-            "x.h:4:18: error: Cell.mass is a pointer with no word; add UM_ONE, UM_LEN(n), UM_STR, "
-            "UM_UNTIL(c), UM_VIEW, UM_HOST or UM_DEVICE after it, or in UM_FIELD(Cell, mass, words)"
+            "x.h:4:18: error: Cell.data is a pointer with no word; add UM_ONE, UM_LEN(n), UM_STR, "
+            "UM_UNTIL(c), UM_VIEW, UM_HOST or UM_DEVICE after it, or in UM_FIELD(Cell, data, words)"
             "; perhaps UM_LEN(n)\n"
-            "    4 | \t/* é */ float *mass;\n"
+            "    4 | \t/* é */ float *data;\n"
             "      | \t               ^\n"))
 
     def test_errors_come_in_the_order_of_the_lines(self) -> None:
@@ -28,15 +28,15 @@ struct Viewed { int *a; };
 struct Reached { char *name; }; //! struct Reached.name is a pointer with no word
 typedef struct {
     int n_rows;
-    float **rows; //! perhaps UM_LEN(n_rows) UM_EACH(UM_ONE)
+    float **rows; //! perhaps UM_LEN(n_rows)
     float **inner UM_LEN(n_rows); //! T.inner[]: these elements are pointers with no word
     char *fixed[3]; //! T.fixed[]: these elements
     int *only_default UM_DEFAULT(0); //! T.only_default is a pointer with no word
     int *only_if UM_IF(n_rows); //! T.only_if is a pointer with no word
     struct Viewed *view UM_VIEW, *host UM_HOST;
     struct Reached *reached UM_ONE;
-    struct { void *handle; } part; //! UM_FIELD(T, part.handle, words); perhaps UM_HOST
-    char tail[]; //! T.tail is a trailing array with no word; give its length with UM_LEN(n_rows)
+    struct { struct _IO_FILE *handle; } part; //! UM_FIELD(T, part.handle, words); perhaps UM_HOST
+    char tail[]; //! T.tail is a trailing array with no word; give its length with UM_LEN
 } T;
 UM_TYPE(T);
 """)
@@ -118,7 +118,7 @@ typedef struct {
     int kind;
     union {
         int number, numbers[2];
-        char *bare; //! perhaps UM_IF(condition, UM_STR)
+        char *title; //! perhaps UM_IF(condition, UM_STR)
         char *worded UM_STR; //! T.u.worded is in a union
         void (*function)(void); //! put its words in UM_IF
         struct Text text; //! T.u.text is in a union

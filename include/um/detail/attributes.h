@@ -31,6 +31,7 @@
 #define UM_VIEW_OF(...) UM_WORD_("UM_VIEW_OF", #__VA_ARGS__, __VA_ARGS__)
 #define UM_HOST UM_BARE_("UM_HOST")
 #define UM_DEVICE UM_BARE_("UM_DEVICE")
+#define UM_TODO(...) UM_WORD_("UM_TODO", #__VA_ARGS__, __VA_ARGS__)
 
 #define UM_CAP(...) UM_WORD_("UM_CAP", #__VA_ARGS__, __VA_ARGS__)
 #define UM_EACH(...) UM_BARE_("UM_EACH") __VA_ARGS__ UM_BARE_("END")

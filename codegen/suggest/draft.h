@@ -1,6 +1,6 @@
 /* umgen --suggest: a draft sidecar header. */
-#ifndef UMGEN_SUGGEST_H
-#define UMGEN_SUGGEST_H
+#ifndef UMGEN_SUGGEST_DRAFT_H
+#define UMGEN_SUGGEST_DRAFT_H
 
 #include "options.h"
 

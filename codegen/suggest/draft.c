@@ -1,8 +1,10 @@
-#include "suggest.h"
+#include "suggest/draft.h"
 
 #include "base/limits.h"
 #include "base/strings.h"
 #include "model/describe.h"
+#include "read/counted.h"
+#include "suggest/unions.h"
 
 typedef struct sketch {
     FILE *out;
@@ -16,7 +18,8 @@ typedef struct outline {
     CXType whole;
     const char *name, *prefix;
     path_rules rules;
-    bool is_in_union;
+    const guess *arm; /* when it is the live member of a union; NULL outside any */
+    bool is_last;
     int depth;
 } outline;
 
@@ -37,47 +40,84 @@ static bool is_followed(const char *words) {
     return !strstr(words, "UM_HOST") && !strstr(words, "UM_VIEW") && !strstr(words, "UM_DEVICE");
 }
 
-static void draft_field(sketch *in, outline of, const char *path, CXType type) {
-    category what = type_category(type);
-    guess likely = {.words = what == CATEGORY_LONG_DOUBLE ? "UM_HOST" : ""};
-    if (what == CATEGORY_POINTER || what == CATEGORY_ARRAY)
-        likely = guess_words(of.whole, path, type);
-    if (is_followed(likely.words)) reach(in, type);
-    bool needs_condition = of.is_in_union && (*likely.words || what == CATEGORY_FUNCTION_POINTER);
-    if (needs_condition)
-        fprintf(in->out, "UM_FIELD(%s, %s, UM_IF(0, %s)); /* when is it the live member? */\n",
-                of.name, path, likely.words);
-    else if (*likely.words)
-        fprintf(in->out, "UM_FIELD(%s, %s, %s);%s\n", of.name, path, likely.words,
-                likely.other_lengths.count
-                    ? format(" /* or %s */", joined(likely.other_lengths, "", 2))
-                    : "");
+static const char *placeholder(string_list candidates) {
+    const char *text = candidates.at[0];
+    for (size_t k = 1; k < candidates.count; k++) text = format("%s or %s", text, candidates.at[k]);
+    return format("UM_TODO(%s)", as_literal(text));
+}
+
+/* The words of one level of a field, and of those within it. */
+static const char *words_for(sketch *in, const outline *of, const char *path, CXType type,
+                             int level, bool is_counted) {
+    const category what = type_category(type);
+    if (what == CATEGORY_LONG_DOUBLE && level == 0) return "UM_HOST";
+    if (what != CATEGORY_POINTER && what != CATEGORY_ARRAY) return "";
+    const char *own = "";
+    if (!is_counted && (what == CATEGORY_POINTER || type_extent(type) < 0)) {
+        const guess likely = guess_words(of->whole, path, type, level);
+        own = likely.words ? likely.words : placeholder(likely.candidates);
+        if (likely.words && !is_followed(own)) return own;
+    }
+    const char *each =
+        level < MAX_EACH_LEVELS ? words_for(in, of, path, type_inner(type), level + 1, false) : "";
+    if (!*each && type_category(type_inner(type)) == CATEGORY_RECORD) reach(in, type);
+    return *each ? format("%s%sUM_EACH(%s)", own, *own ? " " : "", each) : own;
+}
+
+/* An array of one that ends its struct may be a trailing array from before C99. */
+static bool may_run_on(CXType type, bool is_last) {
+    return is_last && type_category(type) == CATEGORY_ARRAY && type_extent(type) >= 0 &&
+           type_extent(type) <= 1;
+}
+
+static void draft_field(sketch *in, const outline *of, const char *path, CXCursor field) {
+    const CXType type = clang_getCursorType(field);
+    const bool is_counted = counted_length(in->source->parser, field, (word_list){0}).count > 0;
+    const char *words = words_for(in, of, path, type, 0, is_counted);
+    if (may_run_on(type, of->is_last)) {
+        const guess likely = guess_words(of->whole, path, type, 0);
+        string_list lengths = likely.candidates;
+        LIST_ADD(lengths, format("UM_LEN(%lld), if it does not run on", type_extent(type)));
+        words = format("%s%s%s", placeholder(lengths), *words ? " " : "", words);
+    }
+    if (type_category(type) == CATEGORY_RECORD) reach(in, type);
+    if (of->arm && (*words || is_counted || type_category(type) == CATEGORY_FUNCTION_POINTER)) {
+        const char *condition = of->arm->words;
+        if (condition)
+            words = format("UM_IF(%s%s%s)", condition, *words ? ", " : ",", words);
+        else
+            words = format("%s%s%s", placeholder(of->arm->candidates), *words ? " " : "", words);
+    }
+    if (*words) fprintf(in->out, "UM_FIELD(%s, %s, %s);\n", of->name, path, words);
 }
 
 static void draft_members(sketch *in, outline of, CXType record) {
     cursor_list fields = of.depth++ < MAX_EMBEDDING ? type_fields(record) : (cursor_list){0};
-    of.is_in_union |= type_is_union(record);
+    const bool is_union = type_is_union(record);
     for (size_t k = 0; k < fields.count; k++) {
         CXType type = clang_getCursorType(fields.at[k]);
         const char *path = format("%s%s", of.prefix, cursor_name(fields.at[k]));
         const char *given = words_as_written(
             rules_choose(of.rules, NEW(scope), path, type, words_on(fields.at[k])));
         outline inner = of;
+        inner.is_last &= !is_union && k + 1 == fields.count;
+        guess arm = is_union ? guess_condition(of.whole, record, k, of.arm) : (guess){0};
+        if (is_union) inner.arm = &arm;
         if (!cursor_is_anonymous_member(fields.at[k])) inner.prefix = format("%s.", path);
         bool is_listed_here = type_category(type) == CATEGORY_RECORD &&
-                              (record_is_unnamed(type) || of.is_in_union || type_is_union(type));
+                              (record_is_unnamed(type) || inner.arm || type_is_union(type));
         if (*given && !starts_with(given, "UM_DEFAULT")) {
             if (is_followed(given)) reach(in, type);
         } else if (is_listed_here) {
             draft_members(in, inner, type);
         } else {
-            draft_field(in, of, path, type);
+            draft_field(in, &inner, path, fields.at[k]);
         }
     }
 }
 
 static void draft_record(sketch *in, CXType record) {
-    outline of = {record, name_of(in, record), "", {0}, false, 0};
+    outline of = {record, name_of(in, record), "", .is_last = true};
     rule_list own = source_notes(in->source, record)->fields;
     for (size_t k = 0; k < own.count; k++)
         LIST_ADD(of.rules, (path_rule){own.at[k]->path, own.at[k]->words, NEW(scope)});
@@ -133,8 +173,8 @@ const char *suggest(const options *given) {
     draft *text = draft_begin();
     sketch in = {text->stream, from, table_new(), {0}};
     fprintf(in.out,
-            "/* A draft by umgen --suggest. Each word is a guess from names and types: check "
-            "them all. */\n#pragma once\n\n%s#include <um/um.h>\n\n",
+            "/* A draft by umgen --suggest. Put words in place of each UM_TODO, and check the "
+            "others. */\n#pragma once\n\n%s#include <um/um.h>\n\n",
             include);
     cursor_list declarations = unit_declarations(unit);
     for (size_t k = 0; k < given->types.count; k++)
