@@ -107,6 +107,7 @@ struct node {
     const char *name, *words, *label;
     location where;
     size_t size, align, extent, head;
+    ptrdiff_t base_distance; /* from a view to the field that is its base */
     uint64_t id, fingerprint;
     node *element, *otherwise;
     expression *length, *capacity, *test, *base;
@@ -155,6 +156,9 @@ model *model_build(const source *from);
 
 /* Checks each expression as C, and writes its code. */
 void expressions_translate(model *of);
+
+/* The names of the fields that are, or are arrays of, UM_HOST or UM_DEVICE. */
+const table *model_outward_names(const model *of);
 
 /* Marks the fields that no expression reads, and the pointers that none reads through. */
 void model_mark_unread(model *of);

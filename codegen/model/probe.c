@@ -184,26 +184,27 @@ static enum CXChildVisitResult find_host_name(CXCursor cursor, CXCursor parent, 
     return CXChildVisit_Continue;
 }
 
-static void translate(expression *of, const syntax *root) {
+static void translate(expression *of, const syntax *root, const table *outward) {
     const char *need = unmet_need(of->word->kind, root->type);
     if (need)
         report_error(of->word->where, "%s: %s gives %s, and must give %s", of->label,
                      word_as_written(of->word), type_name(root->type), need);
     if (need || is_hook(of)) return;
     bool has_comma = equal(syntax_operator(syntax_without_parentheses(root)), ",");
-    expression_rewrite(of, has_comma ? root : syntax_without_parentheses(root));
+    expression_rewrite(of, has_comma ? root : syntax_without_parentheses(root), outward);
     of->is_positive = !of->uses_self && is_positive_constant(root);
 }
 
 /* Most arguments are a field's name, which needs no parser. Tells whether this one is. */
-static bool translate_name(expression *of) {
+static bool translate_name(expression *of, const table *outward) {
     const member *found = scope_find(of->word->scope, of->word->text);
     if (!found || is_hook(of) || of->word->kind == WORD_DEFAULT) return false;
-    translate(of, &(syntax){.type = clang_getCanonicalType(found->type), .local = of->word->text});
+    translate(of, &(syntax){.type = clang_getCanonicalType(found->type), .local = of->word->text},
+              outward);
     return true;
 }
 
-static void translate_probe(probe at, CXCursor function, const char *text) {
+static void translate_probe(probe at, CXCursor function, const char *text, const table *outward) {
     expression *of = at.of;
     of->code = of->word->text;
     if (of->word->kind == WORD_DEFAULT) {
@@ -216,7 +217,7 @@ static void translate_probe(probe at, CXCursor function, const char *text) {
                                                : syntax_read(statements.at[statements.count - 1],
                                                              text, at.start, at.begin, at.end);
     if (root)
-        translate(of, root);
+        translate(of, root, outward);
     else
         report_error(of->word->where,
                      "%s: the expression in %s nests more than %d deep; move it "
@@ -256,9 +257,10 @@ void expressions_translate(model *of) {
     for (size_t k = 0; k < of->kernels.count; k++)
         fputs(of->kernels.at[k].definition, unit_text->stream);
     fputs(preamble, unit_text->stream);
+    const table *outward = model_outward_names(of);
     probe_list probes = {0};
     for (size_t k = 0; k < of->expressions.count; k++)
-        if (!translate_name(of->expressions.at[k]))
+        if (!translate_name(of->expressions.at[k], outward))
             LIST_ADD(probes, write_probe(unit_text->stream, of->expressions.at[k], probes.count));
     const char *text = draft_finish(unit_text);
     CXTranslationUnit unit =
@@ -272,6 +274,6 @@ void expressions_translate(model *of) {
         size_t number = strtoul(name + strlen(function_prefix), NULL, 10);
         if (number < probes.count && !probes.at[number].has_failed &&
             clang_isCursorDefinition(functions.at[k]))
-            translate_probe(probes.at[number], functions.at[k], text);
+            translate_probe(probes.at[number], functions.at[k], text, outward);
     }
 }

@@ -7,6 +7,7 @@
 
 typedef struct rewriting {
     expression *of;
+    const table *outward;
     bool is_length;      /* so unsigned arithmetic is checked too */
     bool is_unevaluated; /* as in sizeof */
     const syntax *place; /* a variable of which only a part is read, or nothing */
@@ -180,24 +181,43 @@ static const char *rewrite_addressable(rewriting in, const syntax *node) {
     return is_address(holder) ? format("*(%s)", rewrite(in, holder)) : rewrite_place(in, holder);
 }
 
-/* A variable stays a place. A member of a packed struct has no pointer of its own type. */
+static const char *aside_kind(const syntax *node) {
+    category what = type_category(node->type);
+    if (cursor_names_bit_field(node->cursor) || what == CATEGORY_RECORD) return NULL;
+    return what == CATEGORY_POINTER ? "UM_ASIDE_POINTER" : "UM_ASIDE_NUMBER";
+}
+
+/* A variable that is a struct stays a place. */
 static const char *rewrite_aside(rewriting in, const syntax *node) {
     const char *code = rewrite_place(in, node);
     if (in.of->word->scope->is_kernel || !type_is_complete(node->type) ||
         type_category(node->type) == CATEGORY_FUNCTION ||
         type_category(node->type) == CATEGORY_VOID)
         return code;
-    if (!is_place(node)) return format("(*(UM_ASIDE_(%s), &%s))", code, code);
-    return format("(UM_ASIDE_(%s), %s)", rewrite_addressable(in, node), code);
+    if (aside_kind(node)) return format("UM_ASIDE_(%s, %s)", aside_kind(node), code);
+    if (!is_place(node)) return format("(*(UM_READS_PLACE_(%s), &%s))", code, code);
+    return format("(UM_READS_PLACE_(%s), %s)", rewrite_addressable(in, node), code);
+}
+
+static const char *field_name(const syntax *node) {
+    return node->cursor.kind == CXCursor_MemberRefExpr ? cursor_name(node->cursor) : node->local;
+}
+
+/* Whether it names a field whose pointers um does not follow. They may still lead into the graph.
+ */
+static bool leads_outward(rewriting in, const syntax *node) {
+    if (field_name(node) && table_get(in.outward, field_name(node))) return true;
+    for (size_t k = 0; k < node->parts.count; k++)
+        if (leads_outward(in, node->parts.at[k])) return true;
+    return false;
 }
 
 static const char *rewrite_read(rewriting in, const syntax *node) {
     route way = route_to_place(node, (route){0});
     bool is_safe = !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
-    bool is_outside = way.is_through_pointer
-                          ? !is_from_graph(way.start) && !is_vouched_for(way.start)
-                          : is_changing_global(way.start);
-    if (is_outside && way.is_through_pointer) {
+    bool is_outside =
+        way.is_through_pointer ? !is_from_graph(way.start) : is_changing_global(way.start);
+    if (is_outside && way.is_through_pointer && !is_vouched_for(way.start)) {
         in.base_code = format("UM_NOT_NULL_(%s)", rewrite(in, way.start));
         in.base = way.start;
     }
@@ -216,9 +236,13 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     }
     in.of->uses_self |= equal(pointer, "um_self");
     in.of->is_indirect = true;
-    const char *read = format("UM_READ_(%s, %s, %s)", name, pointer, rewrite_addressable(in, node));
-    return cursor_names_bit_field(node->cursor) ? format("%s.%s", read, cursor_name(node->cursor))
-                                                : read;
+    const char *place = rewrite_addressable(in, node);
+    const char *value = way.is_through_pointer && leads_outward(in, way.start)
+                            ? rewrite_aside(in, node)
+                        : cursor_names_bit_field(node->cursor)
+                            ? format("+(%s).%s", place, cursor_name(node->cursor))
+                            : place;
+    return format("UM_READ_(%s, %s, %s, %s)", name, pointer, place, value);
 }
 
 static const char *rewrite_local(rewriting in, const char *name) {
@@ -280,19 +304,37 @@ static const char *rewrite_arithmetic(rewriting in, const syntax *node, const ch
         format("UM_SHIFT_BY_(%s, %lld)", rewrite(in, right), 8 * clang_Type_getSizeOf(node->type)));
 }
 
+/* Whether a call reads only what the graph leads to. The body of the program's own function is not
+ * looked into. */
+static bool keeps_to_graph(rewriting in, const syntax *call) {
+    for (size_t k = 1; k < call->parts.count; k++) {
+        const syntax *argument = syntax_without_parentheses(call->parts.at[k]);
+        if (is_address(argument) && argument->cursor.kind != CXCursor_StringLiteral &&
+            (!is_from_graph(argument) || leads_outward(in, argument)))
+            return false;
+    }
+    return cursor_reads_only_arguments(clang_getCursorReferenced(call->cursor));
+}
+
+static const char *rewrite_callee(rewriting in, const syntax *call) {
+    const syntax *callee = call->parts.at[0];
+    if (!is_from_graph(callee)) return rewrite_all(in, call);
+    while (is_unary(syntax_without_parentheses(callee), "*"))
+        callee = syntax_without_parentheses(callee)->parts.at[0];
+    return rewrite_parts(in, call, 0, format("UM_NOT_NULL_(%s)", rewrite(in, callee)));
+}
+
 static const char *rewrite_call(rewriting in, const syntax *node) {
-    for (size_t k = 1; in.of->word->scope->is_kernel && k < node->parts.count; k++) {
+    bool is_kernel = in.of->word->scope->is_kernel;
+    for (size_t k = 1; is_kernel && k < node->parts.count; k++) {
         const syntax *argument = node->parts.at[k];
         if (is_address(argument) && is_from_graph(argument) &&
             route_from_address(argument, (route){0}).is_through_pointer)
             return refuse_target(in);
     }
     in.of->is_indirect = true;
-    const syntax *callee = node->parts.at[0];
-    if (!is_from_graph(callee)) return rewrite_all(in, node);
-    while (is_unary(syntax_without_parentheses(callee), "*"))
-        callee = syntax_without_parentheses(callee)->parts.at[0];
-    return rewrite_parts(in, node, 0, format("UM_NOT_NULL_(%s)", rewrite(in, callee)));
+    const char *call = rewrite_callee(in, node);
+    return is_kernel || keeps_to_graph(in, node) ? call : format("(UM_READS_ALL_, %s)", call);
 }
 
 static bool is_change(const syntax *node, const char *sign) {
@@ -343,7 +385,7 @@ static bool opens_struct(const syntax *node) {
 
 static void list_reads(expression *into, const syntax *node, bool is_read_through) {
     enum CXCursorKind kind = node->cursor.kind;
-    const char *name = kind == CXCursor_MemberRefExpr ? cursor_name(node->cursor) : node->local;
+    const char *name = field_name(node);
     if (name) LIST_ADD(into->reads, name);
     if (name && is_read_through) LIST_ADD(into->reads_through, name);
     bool is_call = kind == CXCursor_CallExpr;
@@ -355,10 +397,10 @@ static void list_reads(expression *into, const syntax *node, bool is_read_throug
     }
 }
 
-void expression_rewrite(expression *into, const syntax *root) {
+void expression_rewrite(expression *into, const syntax *root, const table *outward) {
     list_reads(into, root, false);
     bool is_length = into->word->kind == WORD_LEN || into->word->kind == WORD_CAP;
-    into->code = rewrite((rewriting){into, is_length, .read_count = NEW(unsigned)}, root);
+    into->code = rewrite((rewriting){into, outward, is_length, .read_count = NEW(unsigned)}, root);
     bool may_exceed = clang_Type_getSizeOf(root->type) > 8 ||
                       (clang_Type_getSizeOf(root->type) == 8 && type_is_unsigned(root->type));
     if (is_length && may_exceed) into->code = format("UM_WIDE_(%s)", into->code);

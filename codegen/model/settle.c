@@ -1,5 +1,6 @@
 /* What follows from all that a value holds in place. */
-#include "model/model.h"
+#include "base/strings.h"
+#include "model/describe.h"
 
 enum {
     HELD = UM_HAS_LINKS | UM_HAS_FOLLOWED | UM_HAS_ALLOC | UM_HAS_INIT | UM_HAS_FINI | UM_HAS_HOLES
@@ -40,6 +41,19 @@ const record *embedded_record(const node *value) {
     return value->record;
 }
 
+static void locate_base(const record *holder, node *view, size_t offset) {
+    if (!view || view->record) return;
+    if (view->kind == UM_KIND_CHOICE) {
+        locate_base(holder, view->element, offset);
+        locate_base(holder, view->otherwise, offset);
+    }
+    const scope *names = view->base && holder->is_root ? view->base->word->scope : NULL;
+    const member *base = names ? scope_find(names, view->base->word->text) : NULL;
+    for (size_t k = 0; base && k < holder->fields.count; k++)
+        if (equal(holder->fields.at[k].name, base->path))
+            view->base_distance = (ptrdiff_t)(holder->fields.at[k].offset - offset);
+}
+
 static void settle_record(record *settled) {
     node *whole = settled->node;
     size_t filled = 0;
@@ -48,6 +62,7 @@ static void settle_record(record *settled) {
     for (size_t k = 0; k < settled->fields.count; k++) {
         const field *next = &settled->fields.at[k];
         settle(next->type);
+        locate_base(settled, next->type, next->offset);
         whole->flags |= next->type->flags & HELD;
         if (next->bit_count || next->offset != filled) whole->flags |= UM_HAS_HOLES;
         filled = next->offset + next->type->size;

@@ -40,3 +40,21 @@ void model_mark_unread(model *of) {
         }
     }
 }
+
+static bool is_outward(const node *value) {
+    return value && !value->record &&
+           (value->kind == UM_KIND_HOST || value->kind == UM_KIND_DEVICE ||
+            is_outward(value->element) || is_outward(value->otherwise));
+}
+
+const table *model_outward_names(const model *of) {
+    table *names = table_new();
+    for (size_t v = 0; v < of->records.count; v++) {
+        for (size_t k = 0; k < of->records.at[v]->fields.count; k++) {
+            const field *each = &of->records.at[v]->fields.at[k];
+            const char *dot = strrchr(each->name, '.');
+            if (is_outward(each->type)) table_add(names, dot ? dot + 1 : each->name, names);
+        }
+    }
+    return names;
+}

@@ -54,6 +54,17 @@ bool cursor_names_bit_field(CXCursor expression) {
            clang_Cursor_isBitField(clang_getCursorReferenced(expression));
 }
 
+bool cursor_reads_only_arguments(CXCursor function) {
+    if (function.kind != CXCursor_FunctionDecl) return false;
+    const cursor_list parts = cursor_children(function);
+    for (size_t k = 0; k < parts.count; k++)
+        if (parts.at[k].kind == CXCursor_ConstAttr ||
+            (parts.at[k].kind == CXCursor_PureAttr &&
+             clang_Location_isInSystemHeader(clang_getCursorLocation(function))))
+            return true;
+    return starts_with(cursor_name(function), "__builtin_");
+}
+
 CXCursor cursor_as_written(CXCursor expression) {
     for (cursor_list inner;
          (expression.kind == CXCursor_UnexposedExpr || expression.kind == CXCursor_ParenExpr) &&

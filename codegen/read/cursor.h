@@ -25,6 +25,9 @@ cursor_list cursor_arguments(CXCursor call);
 /* Whether the expression is a member that is a bit-field. */
 bool cursor_names_bit_field(CXCursor expression);
 
+/* Whether it is a function with the attribute const, or a pure one of the system's. */
+bool cursor_reads_only_arguments(CXCursor function);
+
 /* Without parentheses and implicit conversions. */
 CXCursor cursor_as_written(CXCursor expression);
 

@@ -114,6 +114,8 @@ static const char *write_node(const writer *to, node *value) {
     value->symbol = fresh_symbol(to, value->label, "is");
     open_type(to->out, value, false);
     if (value->extent) fprintf(to->out, "    .extent = %zu,\n", value->extent);
+    if (value->base_distance)
+        fprintf(to->out, "    .extent = (size_t)%td,\n", value->base_distance);
     write_member(to->out, "element", "&", element);
     write_member(to->out, "otherwise", "&", otherwise);
     write_function_member(to->out, "length", value->length);

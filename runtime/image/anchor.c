@@ -142,6 +142,23 @@ static bool is_clear(placement *state, const segment *of, uintptr_t shift) {
     return true;
 }
 
+/* Whether a member needs bytes that no one range with that shift had. */
+static bool grows(placement *state, const segment *of, uintptr_t shift) {
+    const table *old = state->change->old;
+    for (size_t k = of->first; k < of->end; k++) {
+        const edge *member = added_at(state, k);
+        bool is_held = false;
+        search_for(&state->by_host, &old->by_host, (uintptr_t)member->target, 0, FIND_RANGES);
+        for (size_t i; !is_held && (i = search_next(&state->by_host)) != NO_EDGE;) {
+            const edge *was = table_edge(old, i);
+            is_held = edge_shift(was) == shift &&
+                      member->target + member->room <= was->target + was->room;
+        }
+        if (!is_held) return true;
+    }
+    return false;
+}
+
 /* A segment grows only upwards, so two never grow into one gap. */
 static bool fits(placement *state, const segment *of, const anchor *at) {
     const size_t offset = of->start + at->shift;
@@ -149,6 +166,8 @@ static bool fits(placement *state, const segment *of, const anchor *at) {
         meets_root(state, at->shift, offset, least_size(state, of)))
         return false;
     if (at->has_all) return lies_in_extent(state, of, offset, of->align);
+    if (state->rules.is_part && state->space->has_orphans && grows(state, of, at->shift))
+        return false;
     const bool is_one = of->end - of->first == 1;
     return lies_in_extent(state, of, offset, is_one ? placement_modulus(state, of) : of->align) &&
            is_clear(state, of, at->shift);

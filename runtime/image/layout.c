@@ -23,6 +23,20 @@ static um_status list_taken(const placement *state, range_list *taken) {
     return UM_OK;
 }
 
+static um_status sweep(const placement *state) {
+    range_list taken = {0};
+    um_status status = list_taken(state, &taken);
+    if (status == UM_OK) status = space_sweep(state->space, &taken);
+    VECTOR_RELEASE(taken);
+    return status;
+}
+
+um_status layout_sweep(table *of, space *in, layout_rules rules) {
+    revision none = {.old = of, .next = of, .first = of->graph.edges.count};
+    return sweep(
+        &(placement){.change = &none, .space = in, .rules = rules, .has_tool = memory_has_tool()});
+}
+
 static um_status reclaim(placement *state) {
     const revision *change = state->change;
     size_t freed = 0;
@@ -33,13 +47,9 @@ static um_status reclaim(placement *state) {
     for (size_t i = 0; i < state->claims.count; i++)
         freed -= state->claims.at[i].length < freed ? state->claims.at[i].length : freed;
     state->space->freed += freed;
-    state->has_swept = change->next != change->old || space_wants_sweep(state->space);
-    if (!state->has_swept) return UM_OK;
-    range_list taken = {0};
-    um_status status = list_taken(state, &taken);
-    if (status == UM_OK) status = space_sweep(state->space, &taken);
-    VECTOR_RELEASE(taken);
-    return status;
+    state->has_swept =
+        !state->rules.is_part && (change->next != change->old || space_wants_sweep(state->space));
+    return state->has_swept ? sweep(state) : UM_OK;
 }
 
 static um_status defer_all(placement *state) {

@@ -3,10 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "walk/scan.h"
-
-/* How far from a view, among the edges, its base is looked for. */
-enum { NEAR_EDGES = 8 };
+#include "walk/path.h"
 
 /* Ranges in a row that lie in the image as they do on the host. */
 typedef struct range_run {
@@ -82,53 +79,6 @@ static bool starts_at(const edge *of, uintptr_t address) {
     return (uintptr_t)of->target == address && edge_has_range(of);
 }
 
-static bool are_siblings(const graph *in, const edge *a, const edge *b) {
-    return a != in->edges.at && !edge_is_retired(a) &&
-           in->edges.at[a->parent].target == in->edges.at[b->parent].target;
-}
-
-/* An empty range may lie apart from one of another type with its address. Of those, a view's base
- * is taken to be the nearest of its own type, or else the nearest. */
-static size_t distance_from(const edge *view, const edge *base) {
-    static const char qualifier[] = "const ";
-    const char *names[] = {view->type->name, base->type->name};
-    for (size_t i = 0; i < 2; i++)
-        if (strncmp(names[i], qualifier, strlen(qualifier)) == 0) names[i] += strlen(qualifier);
-    const size_t apart =
-        view->slot > base->slot ? view->slot - base->slot : base->slot - view->slot;
-    return strcmp(names[0], names[1]) == 0 ? apart : apart + MAX_RANGE_SIZE;
-}
-
-static const edge *nearer(const edge *view, const edge *best, const edge *other) {
-    return best && distance_from(view, best) <= distance_from(view, other) ? best : other;
-}
-
-/* For a view that equals its base: that range, if it has the same holder. */
-static const edge *find_base(sweep *at, const edge *view) {
-    const revision *change = at->state->change;
-    const graph *in = &change->next->graph;
-    const uintptr_t address = (uintptr_t)view->target;
-    const edge *best = NULL;
-    for (size_t i = 0; i < 2 * NEAR_EDGES; i++) {
-        const size_t index = (size_t)(view - in->edges.at) + i - NEAR_EDGES;
-        if (index >= change->first && index < in->edges.count &&
-            starts_at(&in->edges.at[index], address) &&
-            are_siblings(in, &in->edges.at[index], view))
-            best = nearer(view, best, &in->edges.at[index]);
-    }
-    if (change->old != change->next) return best;
-    search *around = &at->state->by_host;
-    search_for(around, &change->old->by_host, address, 0, FIND_DEPENDENTS | FIND_RANGES);
-    /* There may be millions at one address. */
-    for (size_t i, tries = 0;
-         (i = search_next(around)) != NO_EDGE && (!best || tries++ < 8 * NEAR_EDGES);) {
-        const edge *kept = table_edge(change->old, i);
-        if (revision_keeps(change, i) && starts_at(kept, address) && are_siblings(in, kept, view))
-            best = nearer(view, best, kept);
-    }
-    return best;
-}
-
 /* An empty range with that address that has its place. */
 static const edge *find_empty(sweep *at, uintptr_t address) {
     const revision *change = at->state->change;
@@ -159,22 +109,113 @@ static void place_empty(sweep *at, edge *empty) {
     at->empty = empty;
 }
 
-static um_status place_view(sweep *at, size_t index) {
+/* ---- Views ---- */
+
+/* An empty range may lie apart from the range that starts at its address. This finds one that does
+ * not lie as `like`, among these added points and the kept ones. */
+static const edge *find_rival(sweep *at, const range *first, const range *end, const edge *like) {
+    const revision *change = at->state->change;
+    for (const range *each = first; each < end; each++) {
+        const edge *added = table_edge(change->next, each->edge);
+        if (edge_has_range(added) && edge_shift(added) != edge_shift(like)) return added;
+    }
+    if (change->old != change->next) return NULL;
+    search *around = &at->state->by_host;
+    search_for(around, &change->old->by_host, first->key, 0, FIND_POINTS);
+    for (size_t i; (i = search_next(around)) != NO_EDGE;) {
+        const edge *kept = table_edge(change->old, i);
+        if (revision_keeps(change, i) && starts_at(kept, first->key) && kept->room == 0 &&
+            !(kept->flags & EDGE_UNPLACED) && edge_shift(kept) != edge_shift(like))
+            return kept;
+    }
+    return NULL;
+}
+
+/* The links of one struct are added in a row, but for those of its inline ranges. */
+static const edge *find_added_sibling(const revision *change, size_t index, size_t slot) {
+    const graph *in = &change->next->graph;
+    const edge *view = &in->edges.at[index];
+    const size_t size = in->edges.at[view->parent].type->element->size;
+    for (int step = -1; step <= 1; step += 2) {
+        for (size_t i = index; i > 0 && i >= change->first && i < in->edges.count; i += step) {
+            const edge *other = &in->edges.at[i];
+            if (other->parent == view->parent && other->slot == slot) return other;
+            if (other->parent == view->parent
+                    ? other->slot + size < slot || other->slot > slot + size
+                    : edge_is_retired(other) || !(in->edges.at[other->parent].flags & EDGE_INLINE))
+                break;
+        }
+    }
+    return NULL;
+}
+
+/* The edge of the field that a UM_VIEW_OF names, if that is one of its own struct. */
+static const edge *find_named_base(const revision *change, size_t index) {
+    const edge *view = table_edge(change->next, index);
+    if (view->type->extent == 0) return NULL;
+    const size_t slot = view->slot + view->type->extent;
+    const edge *added = find_added_sibling(change, index, slot);
+    if (added || change->old != change->next) return added;
+    const size_t parent =
+        view->parent < change->first ? view->parent : change->kin.at[view->parent - change->first];
+    order_cursor link = {0};
+    order_seek_link(&change->old->by_parent, parent, slot, &link);
+    const size_t kept = order_edge(&change->old->by_parent, link);
+    const bool is_it = kept != NO_EDGE && revision_keeps(change, kept) &&
+                       table_edge(change->old, kept)->parent == parent &&
+                       table_edge(change->old, kept)->slot == slot;
+    return is_it ? table_edge(change->old, kept) : NULL;
+}
+
+static bool have_one_type(const edge *view, const edge *range) {
+    static const char qualifier[] = "const ";
+    const char *names[] = {view->type->name, range->type->name ? range->type->name : ""};
+    for (size_t i = 0; i < 2; i++)
+        if (strncmp(names[i], qualifier, strlen(qualifier)) == 0) names[i] += strlen(qualifier);
+    return strcmp(names[0], names[1]) == 0;
+}
+
+/* Of two ranges with the address of a view's base, the one that it means; NULL if nothing tells. */
+static const edge *choose_base(const revision *change, size_t index, const edge *usual,
+                               const edge *rival) {
+    const edge *view = table_edge(change->next, index);
+    const edge *named = find_named_base(change, index);
+    if (named && starts_at(named, edge_base(view))) return named;
+    if (have_one_type(view, usual) == have_one_type(view, rival)) return NULL;
+    return have_one_type(view, usual) ? usual : rival;
+}
+
+static um_status place_view(sweep *at, size_t index, range_run around, const edge *rival) {
     const revision *change = at->state->change;
     edge *view = table_edge(change->next, index);
-    const uintptr_t base = edge_address(view);
     const uintptr_t target = (uintptr_t)view->target;
-    const range_run around = find_around(at, view, base, NULL);
     const edge *with = around.last;
-    if (target == base) {
-        const edge *own = view->type->base ? find_base(at, view) : NULL;
-        if (own) with = own;
-        if (!with) with = find_empty(at, base);
-    } else if (with && (target < around.start || target > around.end)) {
-        if (!find_around(at, view, target, with).last) with = NULL;
-    }
-    if (!with) return ranges_refuse_view(&change->next->graph, index);
+    if (rival && view->type->base) with = choose_base(change, index, with, rival);
+    if (around.last && !with)
+        return graph_fail(&change->next->graph, index, UM_ERROR_STALE,
+                          "has %s, whose address is that of two ranges that lie apart in the copy; "
+                          "name a field of its own struct there, or make a new mirror",
+                          view->type->words);
+    const bool is_inside = target == edge_base(view) ||
+                           (with == around.last && target >= around.start && target <= around.end);
+    if (!with || (!is_inside && !find_around(at, view, target, with).last))
+        return ranges_refuse_view(&change->next->graph, index);
     edge_set_offset(view, target + edge_shift(with));
+    return UM_OK;
+}
+
+/* Those among the points, which all have one address. */
+static um_status place_views(sweep *at, const range *first, const range *end) {
+    const table *next = at->state->change->next;
+    const range *each = first;
+    while (each < end && edge_has_range(table_edge(next, each->edge))) each++;
+    if (each == end) return UM_OK;
+    range_run around = find_around(at, table_edge(next, each->edge), first->key, NULL);
+    if (!around.last) around = (range_run){first->key, first->key, find_empty(at, first->key)};
+    const edge *rival = around.last ? find_rival(at, first, end, around.last) : NULL;
+    for (; each < end; each++)
+        if (!edge_has_range(table_edge(next, each->edge)))
+            TRY(place_view(at, each->edge, around, rival));
     return UM_OK;
 }
 
@@ -187,9 +228,7 @@ um_status points_place(placement *state) {
         for (; end < points->count && points->at[end].key == points->at[first].key; end++)
             if (edge_has_range(table_edge(next, points->at[end].edge)))
                 place_empty(&at, table_edge(next, points->at[end].edge));
-        for (size_t i = first; i < end; i++)
-            if (!edge_has_range(table_edge(next, points->at[i].edge)))
-                TRY(place_view(&at, points->at[i].edge));
+        TRY(place_views(&at, &points->at[first], &points->at[end]));
     }
     return UM_OK;
 }

@@ -57,6 +57,7 @@ um_status space_sweep(space *of, range_list *taken) {
         TRY(add_gap(of, free_from, each->offset + each->size - 1));
     }
     of->freed = 0;
+    of->has_orphans = false;
     return UM_OK;
 }
 

@@ -28,7 +28,8 @@ typedef struct space {
     VECTOR(gap) gaps;
     size_t bins[40]; /* the first gap of at least 2^i bytes, + 1 */
     uint64_t filled_bins;
-    size_t freed; /* bytes, since the last sweep */
+    size_t freed;     /* bytes, since the last sweep */
+    bool has_orphans; /* the device may point into some of those */
 } space;
 
 /* The extent that starts last at or before the offset. */

@@ -37,23 +37,6 @@ size_t table_head(const table *in, const edge *of) {
     return edge_is_retired(of) ? of->slot : (size_t)(graph_slot(&in->graph, of) - of->target);
 }
 
-object table_find_struct(const table *in, const char *address) {
-    object found = {0};
-    search around = {0};
-    search_for(&around, &in->by_host, (uintptr_t)address, 0, address ? FIND_RANGES : 0);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-        const edge *own = table_edge(in, i);
-        const um_type *item = own->type->element;
-        const char *items = own->target + table_head(in, own);
-        if (item->kind != UM_KIND_STRUCT || address < items || address >= own->target + own->live ||
-            (found.type && found.type->size >= item->size))
-            continue;
-        const char *start = address - (size_t)(address - items) % element_size(item);
-        found = (object){item, start, (uintptr_t)start + edge_shift(own)};
-    }
-    return found;
-}
-
 static bool is_link(void *unused, leaf found) {
     (void)unused;
     return type_is(found.type, KINDS_IN_SLOT);

@@ -84,16 +84,6 @@ static inline bool table_window_has(const table *in, size_t window, unsigned fla
 /* Where a range's elements start, from its target: for a tail, past the head of its struct. */
 size_t table_head(const table *in, const edge *of);
 
-/* A live element of a range. */
-typedef struct object {
-    const um_type *type; /* NULL for none */
-    const char *host;
-    size_t offset;
-} object;
-
-/* The largest struct of the graph that holds the address. */
-object table_find_struct(const table *in, const char *address);
-
 /* Keeps those of the buried pointers that lie in the table's plain data. */
 void table_sift_buried(table *of);
 

@@ -109,7 +109,7 @@ static um_status arrive(part *state, const char *slot, const frame *frames) {
 
 /* The way is always confirmed on the host. */
 static bool matches_host(survey *state, size_t index, const char *slot, const frame **frames) {
-    const shadow *copy = state->shadow;
+    shadow *copy = state->shadow;
     state->shadow = NULL;
     const bool is_same = survey_matches(&state->leader, index, slot, frames);
     state->shadow = copy;
@@ -299,30 +299,19 @@ static bool is_read_from_outside(const part *state, const char *start, const cha
     return false;
 }
 
-static bool is_read(const part *state, object context, const char *start, const char *end) {
-    if (start == end) return false;
-    const side_reads *aside = state->survey.aside;
-    for (const span *each = aside->spans; each < aside->spans + aside->count; each++)
-        if ((uintptr_t)start < each->offset + each->size && (uintptr_t)end > each->offset)
-            return true;
-    if (context.type && start < context.host + context.type->size && end > context.host) {
-        const size_t from = start > context.host ? (size_t)(start - context.host) : 0;
-        const size_t size = (size_t)(end - context.host) - from;
-        if (type_is_read(context.type, (span){from, size}, false)) return true;
-    }
-    return edge_of(state, 0)->type->element->flags & UM_REACHES_INDIRECT &&
-           is_read_from_outside(state, start, end);
+static bool is_read(const part *state, const char *start, const char *end) {
+    return start < end && (side_reads_overlap(state->survey.aside, start, end) ||
+                           (edge_of(state, 0)->type->element->flags & UM_REACHES_INDIRECT &&
+                            is_read_from_outside(state, start, end)));
 }
 
 void part_find_readers(part *state) {
     const survey *all = &state->survey;
-    const object context =
-        table_find_struct(survey_table(all), all->leader.gpu.walk.scan.context.address);
-    state->needs_all |= is_read(state, context, state->first.start, state->first.end);
+    state->needs_all |= is_read(state, state->first.start, state->first.end);
     for (size_t i = 0; !state->needs_all && i < all->met.count; i++) {
         const edge *met = edge_of(state, all->met.at[i]);
         state->needs_all =
-            edge_has_range(met) && is_read(state, context, met->target, met->target + met->room);
+            edge_has_range(met) && is_read(state, met->target, met->target + met->room);
     }
 }
 
@@ -420,7 +409,7 @@ static um_status find_objects(const table *in, const char *start, size_t size, e
         (const void *)start);
 }
 
-static void begin(part *state, const session *call, survey_mode mode, const shadow *copy) {
+static void begin(part *state, const session *call, survey_mode mode, shadow *copy) {
     survey_begin(&state->survey, call, mode, copy);
     state->survey.leader.gpu.walk.client.link = meet_link;
     state->survey.is_part = true;
@@ -445,7 +434,7 @@ um_status part_begin(part *state, const session *call, survey_mode mode) {
     return part_catch_up(&state->survey);
 }
 
-um_status part_replay(part *state, const session *call, const part *host, const shadow *copy) {
+um_status part_replay(part *state, const session *call, const part *host, shadow *copy) {
     begin(state, call, SURVEY_CHECKS, copy);
     for (size_t i = 0; i < host->entries.count; i++) TRY(travel(state, &host->entries.at[i]));
     TRY(survey_drain(&state->survey));

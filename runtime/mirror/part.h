@@ -28,7 +28,7 @@ typedef struct part {
 
 /* Either is undone by part_end, even if it fails. */
 um_status part_begin(part *state, const session *call, survey_mode mode);
-um_status part_replay(part *state, const session *call, const part *host, const shadow *copy);
+um_status part_replay(part *state, const session *call, const part *host, shadow *copy);
 void part_end(part *state);
 
 /* Scans what is queued, and enters the ranges that share bytes with what that meets. */

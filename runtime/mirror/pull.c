@@ -10,7 +10,8 @@
 /* An image this small is fetched whole, so that not even a failing copy leaves it half written. */
 enum { SMALL_IMAGE = 1 << 20 };
 
-/* A pull is repeated if it has changed what a length reads, which may bring in another such. */
+/* A pull is repeated if it has changed what a length read on the host, which may bring in another
+ * such. */
 enum { MOST_ROUNDS = 8 };
 
 typedef struct pulling {
@@ -22,7 +23,7 @@ typedef struct pulling {
 
 /* ---- Validating ---- */
 
-static um_status survey_whole(const session *call, const shadow *copy) {
+static um_status survey_whole(const session *call, shadow *copy) {
     survey state;
     survey_begin(&state, call, SURVEY_CHECKS, copy);
     um_status status = survey_all(&state);
@@ -45,19 +46,8 @@ static size_t size_of_parts(const route *way) {
 
 static um_status fetch(shadow *copy, const session *call) {
     const bool reads_data = call->mirror->type->flags & UM_REACHES_INDIRECT;
-    return shadow_fetch(copy, (span){0, space_end(copy->route->space)},
-                        reads_data ||
-                            (!copy->fills_from_host && size_of_parts(copy->route) <= SMALL_IMAGE));
-}
-
-/* A kernel may have changed a context that is part of the graph. */
-static um_status fetch_context(shadow *copy, const char *address) {
-    const object holder = table_find_struct(copy->table, address);
-    if (!holder.type) return UM_OK;
-    copy->for_scans.context_type = holder.type;
-    copy->for_scans.context_holder = shadow_at(copy, holder.offset);
-    copy->for_scans.context_lead = (size_t)(address - holder.host);
-    return shadow_fetch(copy, (span){holder.offset, type_span(holder.type, 1)}, true);
+    const bool is_small = !copy->fills_from_host && size_of_parts(copy->route) <= SMALL_IMAGE;
+    return shadow_fetch_shape(copy, &call->mirror->aside, reads_data || is_small);
 }
 
 /* Leaves in the shadow the bytes that the host is to have. */
@@ -65,7 +55,6 @@ static um_status validate_whole(pulling *job) {
     shadow *copy = &job->shadow;
     TRY(shadow_open(copy, NULL));
     TRY(fetch(copy, job->call));
-    TRY(fetch_context(copy, job->call->context.address));
     if (shadow_take_links(copy, NULL, copy->table->graph.edges.count) &&
         settings_get()->test != TEST_SLOW && has_passed(survey_whole(job->call, copy)))
         return UM_OK;
@@ -147,11 +136,7 @@ static um_status refuse_relink(const table *in, size_t index) {
 /* What has left the part may be unlinked, or linked to the rest. Only the device's graph can tell.
  */
 static um_status require_unlinked(pulling *job, const part *host, size_t first) {
-    route whole = {.device = job->call->route.device,
-                   .stream = job->call->route.stream,
-                   .is_queued = job->call->route.is_queued,
-                   .space = job->call->route.space,
-                   .moved = job->call->route.moved};
+    route whole = route_like(&job->call->route);
     pulling all = {.call = job->call, .shadow = {.route = &whole, .table = job->shadow.table}};
     um_status status = route_select_all(&whole);
     if (status == UM_OK) status = validate_whole(&all);
@@ -334,7 +319,7 @@ static um_status write_host(pulling *job) {
     return status;
 }
 
-static um_status pull_once(session *call, bool is_again) {
+static um_status pull_once(session *call, bool is_again, bool *is_in_doubt) {
     mirror *of = call->mirror;
     pulling job = {.call = call,
                    .shadow = {.route = &call->route,
@@ -343,6 +328,7 @@ static um_status pull_once(session *call, bool is_again) {
     um_status status = is_again ? validate_whole(&job) : validate(&job);
     if (status == UM_OK) shadow_restore_buried(&job.shadow);
     if (status == UM_OK) status = write_host(&job);
+    *is_in_doubt = job.shadow.was_bypassed;
     shadow_release(&job.shadow);
     if (status == UM_OK && job.changed) {
         table *old = of->table;
@@ -355,31 +341,13 @@ static um_status pull_once(session *call, bool is_again) {
     return status;
 }
 
-/* An annotation sees the host's globals even in a shadow, and a function may read any of them. */
-static bool may_have_changed_lengths(const session *call) {
-    const mirror *of = call->mirror;
-    for (const span *each = of->aside.spans; each < of->aside.spans + of->aside.count; each++) {
-        search around = {0};
-        search_for(&around, &of->table->by_host, each->offset, each->size - 1, FIND_RANGES);
-        for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-            const edge *own = table_edge(of->table, i);
-            const size_t lead =
-                each->offset > (uintptr_t)own->target ? each->offset - (uintptr_t)own->target : 0;
-            const size_t first = edge_offset(own) + lead;
-            if (route_touches(&call->route, first,
-                              each->offset + each->size + edge_shift(own) - first))
-                return true;
-        }
-    }
-    return !call->part.is_given && of->type->flags & UM_REACHES_INDIRECT;
-}
-
 static um_status pull(session *call) {
     TRY(mirror_require_whole(call->mirror));
     TRY(mirror_require_same_root(call->mirror));
     for (int round = 0;; round++) {
-        TRY(pull_once(call, round > 0));
-        const um_status status = may_have_changed_lengths(call) ? survey_whole(call, NULL) : UM_OK;
+        bool is_in_doubt = false;
+        TRY(pull_once(call, round > 0, &is_in_doubt));
+        const um_status status = is_in_doubt ? survey_whole(call, NULL) : UM_OK;
         if (status != UM_ERROR_STALE || round == MOST_ROUNDS) return status;
         trace_note("pulled again, since it had changed what a length reads");
         fail_retract();

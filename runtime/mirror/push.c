@@ -4,15 +4,13 @@
 #include "base/settings.h"
 #include "image/layout.h"
 #include "mirror/amend.h"
+#include "mirror/orphans.h"
 #include "mirror/part.h"
 #include "walk/shortfall.h"
 #include "walk/walk.h"
 
 /* Past one edge in so many, and a few more, a new table is quicker than a revision. */
 enum { BUDGET_SHARE = 32, LEAST_BUDGET = 64 };
-
-/* An extent this small is kept when it is empty, for the next range that needs one. */
-enum { SPARE_EXTENT = 256 << 10 };
 
 /* An object that a part hands over to the rest may lead to another that it must. */
 enum { HAND_OVERS = 8 };
@@ -83,28 +81,21 @@ static um_status place_and_upload(pushing *job) {
     return transfer_upload(way, places->change->next, commit, job);
 }
 
-static size_t window_size(size_t bulk) {
-    (void)bulk;
-    return WINDOW_SIZE;
-}
-
 static um_status upload_revision(session *call, revision *change, const part *chosen) {
     mirror *of = call->mirror;
-    const bool has_views = of->type->flags & UM_REACHES_VIEW;
-    pushing job = {.call = call,
-                   .places = {.change = change,
-                              .space = &of->space,
-                              .rules = {.nodes_touch = !has_views,
-                                        .is_dense = of->is_dense && !has_views,
-                                        .is_pinned = atomic_load(&of->is_pinned),
-                                        .is_part = chosen != NULL,
-                                        .bulk_align = window_size}},
-                   .part = chosen};
+    pushing job = {
+        .call = call,
+        .places = {.change = change, .space = &of->space, .rules = mirror_layout_rules(of)},
+        .part = chosen};
+    job.places.rules.is_part = chosen != NULL;
+    const bool had_orphans = of->space.has_orphans;
     const um_status status = place_and_upload(&job);
     placement_release(&job.places);
     if (!job.is_committed) space_forget(&of->space);
-    if (of->table && (!job.is_committed || job.places.has_swept))
-        mirror_drop_unused_extents(of, job.is_committed ? SPARE_EXTENT : 0);
+    if (!job.is_committed) of->space.has_orphans = had_orphans;
+    if (job.is_committed && chosen && change->gone.count > 0) of->space.has_orphans = true;
+    if (of->table && (job.is_committed ? job.places.has_swept : !had_orphans))
+        mirror_drop_unused_extents(of, job.is_committed);
     if (job.is_committed && job.places.has_swept && change->next == change->old)
         table_refresh_windows(of->table);
     return status;
@@ -202,15 +193,20 @@ static um_status push_amended(session *call, bool *needs_new_table) {
 
 static um_status push(session *call) {
     mirror *of = call->mirror;
-    if (call->part.is_given) TRY(mirror_require_whole(of));
-    if (call->part.is_given) TRY(mirror_require_same_root(of));
+    if (call->part.is_given) {
+        TRY(mirror_require_whole(of));
+        TRY(mirror_require_same_root(of));
+        TRY(orphans_reclaim(call));
+    }
     bool needs_new_table = !of->table || mirror_count_root(of) != of->record.head.count ||
                            (settings_get()->test == TEST_SLOW && !call->part.is_given);
     if (!needs_new_table) TRY(push_amended(call, &needs_new_table));
     if (needs_new_table) TRY(push_new_table(call));
     of->is_torn = false;
-    if (!call->part.is_given) shortfalls_note(&of->table->graph);
-    if (!call->part.is_given) of->table->buried.count = 0;
+    if (call->part.is_given) return UM_OK;
+    shortfalls_note(&of->table->graph);
+    of->table->buried.count = 0;
+    of->space.has_orphans = false;
     return UM_OK;
 }
 

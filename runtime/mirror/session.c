@@ -7,6 +7,9 @@
 
 enum { DEVICE_ALIGN = 256, SMALL_TABLE = 64 };
 
+/* An extent this small is kept when it is empty, for the next range that needs one. */
+enum { SPARE_EXTENT = 256 << 10 };
+
 static block block_of(const extent *part) {
     block found = {0};
     block_find(part->memory, &found);
@@ -47,12 +50,26 @@ um_status mirror_extend(mirror *of, extent *added, size_t used, size_t align) {
     return status;
 }
 
-void mirror_drop_unused_extents(mirror *of, size_t spared_size) {
+static size_t window_size(size_t bulk) {
+    (void)bulk;
+    return WINDOW_SIZE;
+}
+
+layout_rules mirror_layout_rules(const mirror *of) {
+    const bool has_views = of->type->flags & UM_REACHES_VIEW;
+    return (layout_rules){.nodes_touch = !has_views,
+                          .is_dense = of->is_dense && !has_views,
+                          .is_pinned = atomic_load(&of->is_pinned),
+                          .bulk_align = window_size};
+}
+
+void mirror_drop_unused_extents(mirror *of, bool spares_small) {
     for (size_t i = of->space.extents.count; i-- > 1;) {
         const extent *each = &of->space.extents.at[i];
         search within = {0};
         search_for(&within, &of->table->by_offset, each->offset, each->size - 1, FIND_RANGES);
-        if (each->size <= spared_size || search_next(&within) != NO_EDGE) continue;
+        if ((spares_small && each->size <= SPARE_EXTENT) || search_next(&within) != NO_EDGE)
+            continue;
         delete_extent(of, each, current_call->site);
         space_remove_extent(&of->space, i);
     }

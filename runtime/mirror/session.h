@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "image/placement.h"
 #include "mirror/transfer.h"
 #include "walk/request.h"
 #include "walk/scope.h"
@@ -63,7 +64,9 @@ um_status mirror_require_same_root(const mirror *of);
 
 /* Gives an extent its memory, and adds it to the mirror's space. */
 um_status mirror_extend(mirror *of, extent *added, size_t used, size_t align);
-void mirror_drop_unused_extents(mirror *of, size_t spared_size);
+void mirror_drop_unused_extents(mirror *of, bool spares_small);
+
+layout_rules mirror_layout_rules(const mirror *of);
 
 /* For assertions. It passes over a large table, unless UM_TEST is set. */
 bool mirror_is_valid(const mirror *of);

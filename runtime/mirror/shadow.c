@@ -27,6 +27,42 @@ static um_status add_regions(shadow *copy, range_list *spans) {
     return UM_OK;
 }
 
+/* Whether the shadow has a value as annotations must see it. A hole holds no number, and a pointer
+ * leads into the shadow only if it is one. */
+static bool holds_value(const shadow *copy, span value, um_aside what) {
+    if (what == UM_ASIDE_PLACE || copy->regions.count > 0 ||
+        !route_covers(copy->route, value.offset, value.size) ||
+        !shadow_has(copy, value.offset / WINDOW_SIZE) ||
+        !shadow_has(copy, (value.offset + value.size - 1) / WINDOW_SIZE))
+        return false;
+    if (what == UM_ASIDE_NUMBER) return !shadow_is_hole(copy, value.offset);
+    const char *target = scan_pointer(copy->bytes + value.offset);
+    return copy->has_all && shadow_is_hole(copy, value.offset) &&
+           (uintptr_t)target - (uintptr_t)copy->bytes < copy->size;
+}
+
+static const char *redirect(stand_in *base, const char *host, size_t size, um_aside what) {
+    shadow *copy = (shadow *)base;
+    if (what == UM_ASIDE_PLACE && copy->was_bypassed) return host;
+    bool may_change = false;
+    search around = {0};
+    search_for(&around, &copy->table->by_host, (uintptr_t)host, size - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(copy->table, i);
+        const span shared = edge_shared_room(own, (span){(uintptr_t)host, size});
+        if (shared.size == 0 || !table_is_writable(copy->table, own) ||
+            !route_touches(copy->route, shared.offset, shared.size))
+            continue;
+        if (shared.size == size && shared.offset + size <= edge_offset(own) + own->live &&
+            holds_value(copy, shared, what))
+            return copy->bytes + shared.offset;
+        may_change = true;
+        if (what == UM_ASIDE_PLACE) break;
+    }
+    if (may_change) copy->was_bypassed = true;
+    return host;
+}
+
 um_status shadow_open(shadow *copy, range_list *spans) {
     copy->size = space_end(copy->route->space);
     TRY(VECTOR_ZEROS(copy->is_fetched, (copy->size + WINDOW_SIZE - 1) / WINDOW_SIZE));
@@ -34,7 +70,7 @@ um_status shadow_open(shadow *copy, range_list *spans) {
     TRY(VECTOR_RESERVE(copy->storage, copy->size + ALIGN));
     TRY(VECTOR_RESERVE(copy->holes, copy->size / 8 + 2 * WORD));
     copy->bytes = copy->storage.at + -(uintptr_t)copy->storage.at % ALIGN;
-    copy->for_scans = (stand_in){.bytes = copy->bytes, .size = copy->size};
+    copy->for_scans = (stand_in){copy->bytes, copy->size, redirect};
     return UM_OK;
 }
 
@@ -96,6 +132,21 @@ um_status shadow_fetch(shadow *copy, span wanted, bool wants_all) {
     TRY(transfer_download(copy->route, &(download){first, end, wants, take, copy}));
     for (size_t i = first; copy->fills_from_host && i < end; i++)
         if (wants(copy, i)) take(copy, i, NULL);
+    return UM_OK;
+}
+
+um_status shadow_fetch_shape(shadow *copy, const side_reads *aside, bool wants_all) {
+    copy->has_all = wants_all || aside->has_pointers;
+    TRY(shadow_fetch(copy, (span){0, space_end(copy->route->space)}, copy->has_all));
+    for (size_t k = 0; !copy->has_all && copy->regions.count == 0 && k < aside->count; k++) {
+        const span read = aside->spans[k];
+        search around = {0};
+        search_for(&around, &copy->table->by_host, read.offset, read.size - 1, FIND_RANGES);
+        for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+            const span shared = edge_shared_room(table_edge(copy->table, i), read);
+            if (shared.size > 0) TRY(shadow_fetch(copy, shared, true));
+        }
+    }
     return UM_OK;
 }
 

@@ -19,17 +19,19 @@ typedef struct region {
 
 /* The caller sets the route and the table, and zeroes the rest. */
 typedef struct shadow {
+    stand_in for_scans;
     route *route;
     const table *table;
     VECTOR(region) regions; /* by rising offset; without any, a position is an offset */
     bool fills_from_host;   /* what lies outside the route's parts */
     char *bytes;
     size_t size;
-    stand_in for_scans;
     VECTOR(char) storage;
     VECTOR(uint8_t) holes; /* a bit for each position */
     VECTOR(bool) is_fetched;
     bool wants_all; /* not only the windows that a walk reads */
+    bool has_all;
+    atomic_bool was_bypassed; /* an annotation has read on the host what the pull may change */
 } shadow;
 
 /* Makes room for the whole image, or for these spans of it, which it sorts. */
@@ -37,6 +39,10 @@ um_status shadow_open(shadow *copy, range_list *spans);
 
 /* Fetches the route's parts in the windows that the span touches. */
 um_status shadow_fetch(shadow *copy, span wanted, bool wants_all);
+
+/* Fetches the windows that a walk reads, and what annotations have read aside; or with wants_all,
+ * every window. */
+um_status shadow_fetch_shape(shadow *copy, const side_reads *aside, bool wants_all);
 
 void shadow_release(shadow *copy);
 

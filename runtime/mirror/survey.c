@@ -110,6 +110,8 @@ size_t survey_find(surveyor *self, const um_type *type, const char *slot) {
 static bool admits_again(surveyor *self, const edge *of, const frame **frames) {
     scanner *scan = &self->gpu.walk.scan;
     place where;
+    if (type_is(of->type, KINDS_OUTWARD) && self->all->mode == SURVEY_AMENDS)
+        return admit_would_use(&self->gpu, of);
     if (of->flags & EDGE_IN_UM) {
         place_in_um(of->target, &where);
         if (where.kind != PLACE_UM || !edge_has_range(of)) return where.kind == PLACE_UM;
@@ -135,7 +137,8 @@ static inline bool is_in_known_page(const surveyor *self, const edge *of) {
 }
 
 static inline bool is_still_there(surveyor *self, const edge *of, const frame **frames) {
-    const bool is_known = self->all->shadow || is_in_known_page(self, of);
+    const bool is_known =
+        self->all->shadow || (is_in_known_page(self, of) && !type_is(of->type, KINDS_OUTWARD));
     return (is_known && !(of->flags & EDGE_IN_UM)) || admits_again(self, of, frames);
 }
 
@@ -438,7 +441,7 @@ um_status survey_require_all_met(survey *state) {
     return UM_OK;
 }
 
-void survey_begin(survey *state, const session *call, survey_mode mode, const shadow *copy) {
+void survey_begin(survey *state, const session *call, survey_mode mode, shadow *copy) {
     table *of = call->mirror->table;
     memset(&state->leader.all, 0, sizeof *state - offsetof(survey, leader.all));
     state->rules = mirror_rules;

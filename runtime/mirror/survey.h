@@ -41,9 +41,9 @@ struct survey {
     side_reads *aside; /* the mirror's, which survey_end adds to */
     survey_mode mode;
     const char *complaint;
-    const shadow *shadow; /* if set, it is scanned in place of the host's graph */
-    fate met_fate;        /* what becomes of a doubted edge that is found unchanged */
-    size_t budget;        /* of added edges, past which a new table is quicker */
+    shadow *shadow; /* if set, it is scanned in place of the host's graph */
+    fate met_fate;  /* what becomes of a doubted edge that is found unchanged */
+    size_t budget;  /* of added edges, past which a new table is quicker */
 
     /* Unless all edges were doubted: those whose fate is set, and the links that were met. */
     bool is_part, doubts_all;
@@ -58,7 +58,7 @@ struct survey {
 extern const walk_rules mirror_rules;
 
 /* With a shadow, the old links in it must have been relocated. */
-void survey_begin(survey *state, const session *call, survey_mode mode, const shadow *copy);
+void survey_begin(survey *state, const session *call, survey_mode mode, shadow *copy);
 
 /* Leaves the table to another survey. */
 void survey_forget_fates(survey *state);

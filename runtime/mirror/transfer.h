@@ -18,6 +18,13 @@ typedef struct route {
     span_list parts; /* all that may be copied: in order, and apart */
 } route;
 
+/* The same, with no parts yet. */
+static inline route route_like(const route *way) {
+    route same = *way;
+    same.parts = (span_list){0};
+    return same;
+}
+
 /* Goes through the stretches of parts that lie in [from, end). */
 typedef struct part_cursor {
     const span *next, *last;

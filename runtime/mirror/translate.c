@@ -264,7 +264,7 @@ static um_status walk_shadow(translator *job, const session *call) {
                                      .enter = enter_struct};
     static const scan_client choosing = {
         .wanted = UM_HAS_LINKS, .link = take_chosen, .flaw = pass_over, .is_shallow = true};
-    const shadow *copy = job->shadow;
+    shadow *copy = job->shadow;
     walk_begin(&job->walk, &rules, &job->fresh->graph, call->context);
     scan_begin(&job->chooser.scan, &choosing, call->context);
     job->chooser.job = job;

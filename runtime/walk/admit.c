@@ -81,6 +81,7 @@ void gpu_walk_begin(gpu_walker *gpu, const walk_rules *rules, graph *found, cont
     gpu->device = device;
     gpu->module = NULL;
     gpu->known_function = NULL;
+    gpu->usable = (span){0};
     gpu->touches_host = gpu->has_depth = false;
 }
 
@@ -88,12 +89,16 @@ void gpu_walk_merge(walker *into, const walker *from) {
     ((gpu_walker *)into)->touches_host |= ((const gpu_walker *)from)->touches_host;
 }
 
+static bool is_callable(gpu_walker *gpu, const char *address) {
+    if (address != gpu->known_function && !function_name(gpu->module, (uintptr_t)address))
+        return false;
+    gpu->known_function = address;
+    return true;
+}
+
 static um_status admit_function(gpu_walker *gpu, size_t index) {
     const char *address = walk_edge(&gpu->walk, index)->target;
-    if (address == gpu->known_function || function_name(gpu->module, (uintptr_t)address)) {
-        gpu->known_function = address;
-        return UM_OK;
-    }
+    if (is_callable(gpu, address)) return UM_OK;
     const char *elsewhere = function_name(NULL, (uintptr_t)address);
     if (elsewhere)
         return walk_refuse(&gpu->walk, index, UM_ERROR_HOST_POINTER,
@@ -229,4 +234,15 @@ um_status admit_usable(walker *walk, size_t index, size_t *room) {
             "of its own",
             item->align, item->name);
     return walk_accept(walk, index, &where, room);
+}
+
+bool admit_would_use(gpu_walker *gpu, const edge *outward) {
+    if (outward->type->kind == UM_KIND_FUNCTION) return is_callable(gpu, outward->target);
+    if ((uintptr_t)outward->target - gpu->usable.offset < gpu->usable.size) return true;
+    place where;
+    bool is_usable = false;
+    if (find_place(gpu, outward->target, &where, &is_usable) != UM_OK) fail_retract();
+    if (is_usable && where.room != SIZE_MAX)
+        gpu->usable = (span){(uintptr_t)outward->target, where.room};
+    return is_usable;
 }

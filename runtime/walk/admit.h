@@ -19,6 +19,7 @@ typedef struct gpu_walker {
     int device;
     const um_module *module; /* the one that function pointers are looked up in; NULL for any */
     const char *known_function;
+    span usable;       /* addresses that admit_would_use has let through */
     bool touches_host; /* some edge leads to memory that the host can reach, or may lead on to it */
     bool has_depth;    /* a shallow walk left something unread */
 } gpu_walker;
@@ -30,5 +31,8 @@ void gpu_walk_merge(walker *into, const walker *from);
 
 /* Every edge must be one that a kernel on the device can use. Device memory is not read. */
 um_status admit_usable(walker *walk, size_t index, size_t *room);
+
+/* Whether admit_usable would let this UM_DEVICE or function pointer through. */
+bool admit_would_use(gpu_walker *gpu, const edge *outward);
 
 #endif

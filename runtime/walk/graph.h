@@ -94,6 +94,15 @@ static inline uintptr_t edge_shift(const edge *of) {
     return edge_offset(of) - (uintptr_t)of->target;
 }
 
+/* Where in the image a range's room has some of these host addresses. */
+static inline span edge_shared_room(const edge *of, span host) {
+    const uintptr_t start = (uintptr_t)of->target;
+    const uintptr_t first = host.offset > start ? host.offset : start;
+    uintptr_t end = host.offset + host.size;
+    if (start + of->room < end) end = start + of->room;
+    return (span){first + edge_shift(of), end > first ? end - first : 0};
+}
+
 /* A range's room, or more where a struct that ends in a tail lacks its padding. */
 static inline size_t edge_reach(const edge *of) {
     const size_t size = of->type->element->size;

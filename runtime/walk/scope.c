@@ -58,11 +58,7 @@ const void *um_impl_context(um_scope *scope, uint64_t id, const char *name) {
     const context *chosen = remembered ? remembered->address : &scan->context;
     if (!chosen->address) return lack(scan, UM_FAULT_NO_CONTEXT, name);
     const um_fault fault = context_fault(chosen, id);
-    if (fault) return lack(scan, fault, name);
-    const stand_in *copy = remembered ? NULL : scan->image;
-    const bool is_copied =
-        copy && copy->context_type && type_has_at(copy->context_type, copy->context_lead, id);
-    return is_copied ? copy->context_holder + copy->context_lead : chosen->address;
+    return fault ? lack(scan, fault, name) : chosen->address;
 }
 
 /* Finds what can be read through base, around address. */
@@ -107,28 +103,21 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
     return true;
 }
 
-static void add_side_read(side_reads *to, span added) {
-    size_t end = added.offset + added.size;
-    for (span *each = to->spans; each < to->spans + to->count; each++) {
-        const size_t own_end = each->offset + each->size;
-        if ((added.offset > own_end || end < each->offset) && each < &to->spans[SIDE_SPANS - 1])
-            continue;
-        if (added.offset < each->offset) each->offset = added.offset;
-        each->size = (end > own_end ? end : own_end) - each->offset;
-        return;
-    }
-    to->spans[to->count++] = added;
-}
-
-void side_reads_merge(side_reads *into, const side_reads *from) {
-    for (size_t i = 0; i < from->count; i++) add_side_read(into, from->spans[i]);
-}
-
-void um_impl_reads_aside(um_scope *scope, const void *address, size_t size) {
+const void *um_impl_aside(um_scope *scope, const void *address, size_t size, um_aside what) {
     scanner *scan = (scanner *)scope;
-    const stand_in *copy = scan->image;
-    if (size > 0 && (!copy || (uintptr_t)address - (uintptr_t)copy->bytes >= copy->size))
-        add_side_read(&scan->aside, (span){(uintptr_t)address, size});
+    for (size_t i = 0; i < KEPT_ANSWERS && i < scan->answer_count; i++)
+        if (scan->answers[i].asked == address && scan->answers[i].size == size &&
+            what != UM_ASIDE_PLACE)
+            return scan->answers[i].found;
+    stand_in *copy = scan->image;
+    if (size == 0 || (copy && (uintptr_t)address - (uintptr_t)copy->bytes < copy->size))
+        return address;
+    side_reads_add(&scan->aside, (span){(uintptr_t)address, size});
+    scan->aside.has_pointers |= what == UM_ASIDE_POINTER;
+    const char *found = copy ? copy->redirect(copy, address, size, what) : address;
+    if (what != UM_ASIDE_PLACE)
+        scan->answers[scan->answer_count++ % KEPT_ANSWERS] = (aside_answer){address, found, size};
+    return found;
 }
 
 static um_status explain_read(const scanner *scan, text *out) {

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "walk/aside.h"
 #include "walk/place.h"
 
 typedef enum flaw_kind {
@@ -30,24 +31,21 @@ typedef struct frame {
     const struct frame *outer;
 } frame;
 
-/* Host memory that expressions have read by way of a global. It may tell more, but never less. */
-enum { SIDE_SPANS = 8 };
-typedef struct side_reads {
-    size_t count;
-    span spans[SIDE_SPANS]; /* whose offsets are addresses */
-} side_reads;
-
-void side_reads_merge(side_reads *into, const side_reads *from);
-
 /* A copy of a graph, which is scanned in its place. */
 typedef struct stand_in {
     const char *bytes; /* reads through its pointers must stay inside these */
     size_t size;
-    /* If the context is part of the graph: the struct that holds it, and how far in. */
-    const um_type *context_type;
-    const char *context_holder;
-    size_t context_lead;
+    /* Where to read a value that lies on the host: in the copy, or where it is. */
+    const char *(*redirect)(struct stand_in *copy, const char *host, size_t size, um_aside what);
 } stand_in;
+
+enum { KEPT_ANSWERS = 4 };
+
+/* Where a value that was read aside is to be read again. */
+typedef struct aside_answer {
+    const char *asked, *found;
+    size_t size;
+} aside_answer;
 
 typedef struct scanner scanner;
 
@@ -70,11 +68,13 @@ struct scanner {
     scan_flaw flaw;
 
     /* What expressions may read. */
-    const stand_in *image;                         /* may be NULL */
+    stand_in *image;                               /* may be NULL */
     confine_fn *confine;                           /* may be NULL */
     const char *read_base, *read_start, *read_end; /* the last answer */
     side_reads aside;
-    visited known; /* for place_ask, and the client's own use */
+    aside_answer answers[KEPT_ANSWERS];
+    size_t answer_count; /* ever; the last few are kept */
+    visited known;       /* for place_ask, and the client's own use */
 };
 
 static inline void scan_begin(scanner *scan, const struct scan_client *client, context given) {
@@ -87,7 +87,8 @@ static inline void scan_begin(scanner *scan, const struct scan_client *client, c
     scan->frame_blocks = (__typeof__(scan->frame_blocks)){0};
     scan->flaw.failure = UM_OK;
     scan->focus = scan->read_base = scan->read_start = scan->read_end = NULL;
-    scan->frame_count = scan->aside.count = 0;
+    scan->frame_count = scan->aside.count = scan->answer_count = 0;
+    scan->aside.has_pointers = false;
     scan->image = NULL;
     scan->confine = NULL;
     visited_begin(&scan->known);

@@ -37,7 +37,7 @@ um_add_ctest(behaviour_huge COMMAND test_behaviour --jobs 1 --filter "huge/*" LA
     TIMEOUT 900)
 set_tests_properties(behaviour_huge PROPERTIES COST 100) # The longest starts first.
 
-um_add_test(behaviour_readers SOURCES arenas.c readers.c nests.c
+um_add_test(behaviour_readers SOURCES arenas.c boundaries.c readers.c nests.c
     HEADERS fixtures/readers.h fixtures/nests.h
     KERNELS fixtures/readers.c fixtures/nests.c LIBRARIES um_test_support)
 

@@ -146,6 +146,7 @@ TidyTest(readers, a_global_that_lies_in_the_graph_is_read_as_the_other_side_will
     ASSERT_OK(um_push(mirror));
     ASSERT_OK(um_launch(set_int, 1, heads, 9));
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_LENGTH, "Barn.by_member");
+    cr_assert_eq(census.heads, 5);
     ASSERT_OK(um_delete(mirror));
 }
 
@@ -166,5 +167,71 @@ TidyTest(readers, so_is_one_that_only_a_function_reads_or_that_nothing_has_read_
     ASSERT_OK(um_launch(set_int, 4, um_device_address(mirror, &shoes[0]), 7));
     ASSERT_OK(um_pull(mirror));
     cr_assert_eq(shoes[3], 7);
+    hooves = 5;
+    ASSERT_FAILS(um_push_part(mirror, &hooves, 1), UM_ERROR_STALE, "Smithy.shoes");
+    hooves = 4;
+    ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &hooves), 3));
+    ASSERT_OK(um_pull_part(mirror, &hooves, 1));
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_delete(mirror));
+}
+
+/* Has a kernel set `length`, which measures `values` with their room of 8. */
+static void assert_is_read_as_a_length(void *mirror, int *length, int *values, const char *path) {
+    int *on_device = ASSERT_MADE(um_device_address(mirror, length));
+    const int before = *length;
+    ASSERT_OK(um_launch(set_int, 1, on_device, 9));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_LENGTH, path);
+    ASSERT_FAILS(um_pull_part(mirror, length, 1), UM_ERROR_LENGTH, path);
+    cr_assert_eq(*length, before);
+    ASSERT_OK(um_launch(set_int, 1, on_device, 6));
+    ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &values[5]), 7));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(*length == 6 && values[5] == 7);
+    *length = 8;
+    ASSERT_FAILS(um_push_part(mirror, length, 1), UM_ERROR_STALE, path);
+    *length = 6;
+}
+
+TidyTest(readers, so_is_a_context_that_is_a_number_in_an_array) {
+    static int levels[2] = {0, 2}, grain[8];
+    Silo *mirror = ASSERT_MADE(um_mirror((&(Silo){levels, grain}), .context = &levels[1]));
+    assert_is_read_as_a_length(mirror, &levels[1], grain, "Silo.grain");
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(readers, so_is_what_a_um_host_pointer_leads_to) {
+    static int milk[8];
+    Quota quota = {2};
+    Dairy dairy = {&quota, &quota, milk};
+    Dairy *mirror = ASSERT_MADE(um_mirror(&dairy));
+    assert_is_read_as_a_length(mirror, &quota.litres, milk, "Dairy.milk");
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(readers, so_is_what_a_context_leads_to_in_a_large_graph) {
+    static char grass[2 << 20];
+    static int widths[2][4] = {{0, 2}, {0, 8}}, flowers[8];
+    Meadow meadow = {sizeof grass, grass, widths[0], widths[1], flowers, &flowers[1]};
+    Meadow *mirror = ASSERT_MADE(um_mirror(&meadow, .context = &meadow));
+    assert_is_read_as_a_length(mirror, &widths[0][1], flowers, "Meadow.flowers");
+    ASSERT_OK(um_launch(swap_widths, 1, mirror));
+    ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &flowers[7]), 7));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(meadow.widths == widths[1] && flowers[7] == 7 && meadow.tallest == &flowers[1]);
+    ASSERT_OK(um_delete(mirror));
+}
+
+int dozens(int count) {
+    return 12 * count;
+}
+
+TidyTest(readers, a_const_function_leaves_parts_cheap) {
+    static int eggs[12];
+    for (int k = 0; k + 1 < POSTS; k++) posts[k].next = &posts[k + 1];
+    Coop coop = {1, eggs, samples, posts};
+    Coop *mirror = ASSERT_MADE(um_mirror(&coop));
+    posts[POSTS / 2].next = (Fence *)8;
+    ASSERT_OK(um_push_part(mirror, samples, 2));
     ASSERT_OK(um_delete(mirror));
 }

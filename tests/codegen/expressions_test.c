@@ -31,9 +31,10 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
 
 static uintptr_t awaited; /* until it is read aside */
 
-void um_impl_reads_aside(um_scope *scope, const void *address, size_t size) {
-    (void)scope, (void)size;
+const void *um_impl_aside(um_scope *scope, const void *address, size_t size, um_aside what) {
+    (void)scope, (void)size, (void)what;
     if ((uintptr_t)address == awaited) awaited = 0;
+    return address;
 }
 
 const void *um_impl_up(um_scope *scope, uint64_t id, const char *name) {

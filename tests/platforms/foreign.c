@@ -47,6 +47,15 @@ TidyTest(foreign_memory, is_refused_once_it_is_freed) {
     ASSERT_FAILS(um_launch(fill, 10, values, 7), UM_ERROR_HOST_POINTER, "values", "freed");
 }
 
+TidyTest(foreign_memory, so_is_a_push_of_an_unchanged_pointer_to_it) {
+    Outpost outpost = {.far = device_ints(10)};
+    Outpost *mirror = ASSERT_MADE(um_mirror(&outpost));
+    ASSERT_OK(um_push(mirror));
+    ASSERT_CUDA(cudaFree(outpost.far));
+    ASSERT_FAILS(um_push(mirror), UM_ERROR_HOST_POINTER, "Outpost.far", "freed");
+    ASSERT_OK(um_delete(mirror));
+}
+
 TidyTest(foreign_memory, links_on_the_device_are_not_read_by_the_host) {
     Table *table = (Table *)device_ints(sizeof(Table) / sizeof(int));
     ASSERT_CUDA(cudaMemset(table, 0, sizeof *table));

@@ -23,6 +23,11 @@ typedef struct Column {
 } Column;
 UM_TYPE(Column);
 
+typedef struct Outpost {
+    int *far UM_DEVICE;
+} Outpost;
+UM_TYPE(Outpost);
+
 typedef struct Packet {
     int n;
     long values[] UM_LEN(n);

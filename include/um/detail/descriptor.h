@@ -62,9 +62,15 @@ UM_API const void *um_impl_context(um_scope *scope, uint64_t id, const char *nam
 UM_API UM_BOOL_ um_impl_may_read(um_scope *scope, const void *base, const void *address,
                                  size_t size);
 
-/* Told before an expression reads size bytes that it has not reached through the graph, as a
- * global's, since a mirror may hold them too. */
-UM_API void um_impl_reads_aside(um_scope *scope, const void *address, size_t size);
+typedef enum um_aside {
+    UM_ASIDE_NUMBER,
+    UM_ASIDE_POINTER,
+    UM_ASIDE_PLACE /* is read where it lies, whatever the answer */
+} um_aside;
+
+/* Asked before an expression reads size bytes that it has not reached through the graph, as a
+ * global's or a context's, since a mirror may hold them too. It tells where to read them. */
+UM_API const void *um_impl_aside(um_scope *scope, const void *address, size_t size, um_aside what);
 
 /* ---- Types ---- */
 
@@ -149,7 +155,7 @@ struct um_type {
 
     /* Arrays, choices and pointers. */
     const um_type *element, *otherwise;
-    size_t extent;
+    size_t extent; /* of a VIEW: how far after it the field that is its base lies, or 0 */
     um_length_fn *length, *capacity;
     um_test_fn *test;
     um_address_fn *base;

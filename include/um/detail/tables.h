@@ -109,21 +109,31 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
 #define UM_NOT_ZERO_(a) UM_TRUE_(UM_FRESH_, +(a), DIVISION)
 #define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, NO_TARGET)
 
-/* The value at place, which is reached through `name`, a pointer taken from the graph. The indices
- * in place are evaluated twice, since a member of a packed struct has no pointer of its own type.
- */
-#define UM_READ_(name, pointer, place)                                                             \
+/* Gives value, which reads the place that is reached through `name`, a pointer taken from the
+ * graph. The indices in place are evaluated twice, since a member of a packed struct has no pointer
+ * of its own type. */
+#define UM_READ_(name, pointer, place, value)                                                      \
     __extension__({                                                                                \
         __auto_type name = UM_NOT_NULL_(pointer);                                                  \
         if (!um_impl_may_read(um_in, UM_POINT_(void, name), UM_POINT_(void, &(place)),             \
                               sizeof(place)))                                                      \
             return 0;                                                                              \
-        place;                                                                                     \
+        value;                                                                                     \
     })
 
-/* Comes before the read of a global, or of a place that one leads to. */
-#define UM_ASIDE_(...)                                                                             \
-    um_impl_reads_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof(__VA_ARGS__))
+/* For what the graph does not lead to. The first gives a number or a pointer; the others come
+ * before the read of anything else, and before the call of a function that may read anything. */
+#define UM_ASIDE_(what, ...) UM_ASIDE_AS_(UM_FRESH_, what, __VA_ARGS__)
+#define UM_ASIDE_AS_(x, what, ...)                                                                 \
+    __extension__({                                                                                \
+        __typeof__((void)0, (__VA_ARGS__)) x;                                                      \
+        __builtin_memcpy(                                                                          \
+            &x, um_impl_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof x, what), sizeof x);  \
+        x;                                                                                         \
+    })
+#define UM_READS_PLACE_(...)                                                                       \
+    um_impl_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof(__VA_ARGS__), UM_ASIDE_PLACE)
+#define UM_READS_ALL_ um_impl_aside(um_in, NULL, SIZE_MAX / 4, UM_ASIDE_PLACE)
 
 #define UM_FIND_(finder, T, id, name) UM_FIND_AS_(UM_FRESH_, finder, T, id, name)
 #define UM_FIND_AS_(found, finder, T, id, name)                                                    \

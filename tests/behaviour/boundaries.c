@@ -1,0 +1,76 @@
+/* Pointers to where one range ends and another starts, and to where a range has been. */
+#include "readers.um.h"
+#include "support/assertions.h"
+
+TidyTest(boundaries, a_view_goes_with_the_one_of_two_ranges_that_it_names) {
+    static struct {
+        int sown[4];
+        float soil[4];
+    } field;
+    Acre acre = {field.sown, NULL};
+    Acre *mirror = ASSERT_MADE(um_mirror(&acre));
+    char *boundary = (char *)field.soil;
+    Plough plough = {field.sown + 4, NULL};
+    /* The soil is too long for the room behind the seeds. */
+    Furrow furrow = {0, 4, field.sown + 4, field.soil, boundary + 4, boundary, &plough};
+    acre.furrow = &furrow;
+    ptrdiff_t *leads = ASSERT_MADE(um_new_array(ptrdiff_t, 3));
+    for (int round = 0; round < 2; round++) {
+        ASSERT_OK(um_push(mirror));
+        cr_assert_neq((void *)um_device_address(mirror, &field.soil[0]),
+                      (void *)(um_device_address(mirror, &field.sown[0]) + 4));
+        ASSERT_OK(um_launch(read_furrow, 1, um_device_address(mirror, &furrow), leads));
+        ASSERT_OK(um_sync());
+        cr_assert(leads[0] == 4 - 4 * round && leads[1] == 0 && leads[2] == 0, "%td %td %td",
+                  leads[0], leads[1], leads[2]);
+        furrow.at_soil = boundary;
+    }
+    plough.share = boundary;
+    ASSERT_FAILS(um_push(mirror), UM_ERROR_STALE, "plough.share", "two ranges that lie apart");
+    ASSERT_OK(um_delete(leads));
+    ASSERT_OK(um_delete(mirror));
+}
+
+enum { TIMBER = 500 };
+
+/* Replaces the timber by turns, so that each push drops as much as the graph has. */
+static void replace_timber(Paddock *mirror, Paddock *paddock, int times) {
+    static Fence stacks[2][2 * TIMBER];
+    for (int k = 0; k < times; k++) {
+        paddock->timber = stacks[paddock->timber == stacks[0]];
+        paddock->size = TIMBER;
+        ASSERT_OK(um_push_part(mirror, &paddock->size, 4));
+    }
+}
+
+TidyTest(boundaries, what_a_part_drops_is_not_used_again_while_a_kernels_link_leads_there) {
+    static Fence left, right, dropped[2 * TIMBER];
+    Paddock paddock = {&left, &right, TIMBER, dropped};
+    Paddock *mirror = ASSERT_MADE(um_mirror(&paddock));
+    Fence *const old_place = ASSERT_MADE(um_device_address(mirror, &dropped[TIMBER / 2]));
+    ASSERT_OK(um_launch(link_post, 1, um_device_address(mirror, &left), old_place));
+    for (int k = 0; k < 20; k++) {
+        replace_timber(mirror, &paddock, 1);
+        ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Paddock.left.next");
+    }
+    ASSERT_OK(um_launch(link_post, 1, um_device_address(mirror, &left), NULL));
+    bool is_reused = false;
+    for (int k = 0; k < 200 && !is_reused; k++) {
+        replace_timber(mirror, &paddock, 1);
+        const Fence *timber = um_device_address(mirror, paddock.timber);
+        is_reused = timber <= old_place && old_place < timber + TIMBER;
+    }
+    cr_assert(is_reused);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(boundaries, a_push_checks_a_device_pointer_that_a_kernel_has_stored) {
+    static int on_host;
+    Well well = {NULL};
+    Well *mirror = ASSERT_MADE(um_mirror(&well));
+    ASSERT_OK(um_launch(dig, 1, mirror, &on_host));
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_FAILS(um_push(mirror), UM_ERROR_HOST_POINTER, "Well.water");
+    ASSERT_OK(um_delete(mirror));
+}
