@@ -94,7 +94,7 @@ typedef enum um_space {
 
 /* um_status um_delete(p, ...): destroys an object and all that it owns, or frees a clone, mirror or
  * um_pages. NULL is fine. The memory is not reused until the device has finished all work queued
- * before the call. Takes .context. */
+ * before the call. Takes .context; and .count, for a block of bytes that holds an array. */
 #define um_delete(...) UM_DELETE_(__VA_ARGS__)
 
 /* um_status um_construct(T *p, ...), um_destruct(T *p): um_new and um_delete in place. They work in

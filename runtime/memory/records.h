@@ -233,6 +233,10 @@ static inline bool block_mark(const block *marked, bool value) {
     return record_set_flag(marked->record, RECORD_MARK, value);
 }
 
+static inline bool block_is_marked(const block *asked) {
+    return record_word(asked->record) & RECORD_MARK;
+}
+
 /* Until block_let_go, the block is not resized in place and its slot is not used again, so
  * block_find goes on telling whether it was deleted. */
 static inline void block_hold(const block *held) {

@@ -1,2 +1,3 @@
 target_sources(um_objects PRIVATE
-    construct.c delete.c destroy.c device.c draft.c in_place.c new.c resize.c)
+    bytes.c construct.c delete.c destroy.c device.c draft.c in_place.c links.c new.c resize.c
+    sharers.c)

@@ -54,15 +54,6 @@ void construct_set_defaults(const um_type *type, char *objects, size_t count) {
     for (size_t i = 0; i < count; i++) type->defaults(objects + i * type->size);
 }
 
-bool type_has_tail(const um_type *type) {
-    if (type->kind == UM_KIND_CHOICE)
-        return type_has_tail(type->element) || (type->otherwise && type_has_tail(type->otherwise));
-    if (type->kind != UM_KIND_STRUCT) return type->kind == UM_KIND_TAIL;
-    for (const um_field *field = type->fields; field < type->fields + type->active_count; field++)
-        if (!type_is(field->type, KINDS_IN_SLOT) && type_has_tail(field->type)) return true;
-    return false;
-}
-
 static void add_path(const level *in, const um_type *leaf, const char *at, text *out) {
     if (in->outer)
         add_path(in->outer, in->pointer, in->slot, out);
@@ -126,17 +117,6 @@ um_status construct_measure(const um_type *type, char *object, tail_extent *foun
     found->offset = (size_t)(build.tail.items - object);
     found->count = (size_t)(build.tail.end - build.tail.items) / element_size(found->item);
     return status;
-}
-
-const um_type *type_fixed_tail(const um_type *type, size_t *offset) {
-    if (type->kind != UM_KIND_STRUCT) return type->kind == UM_KIND_TAIL ? type : NULL;
-    for (const um_field *field = type->fields; field < type->fields + type->active_count; field++) {
-        const um_type *tail = type_fixed_tail(field->type, offset);
-        if (!tail) continue;
-        *offset += field->offset;
-        return tail;
-    }
-    return NULL;
 }
 
 /* Gives defaults to a tail's elements, from the first that is not wholly within `done` bytes. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "objects/links.h"
 #include "walk/roles.h"
 
 /* Where new blocks go. */
@@ -56,11 +57,6 @@ enum { TAIL_ADVANCE = 4096 };
 
 /* Defaults for as much of a zeroed object's tail as lies within `size` bytes of its start. */
 void construct_advance_defaults(const um_type *type, char *object, size_t size);
-
-bool type_has_tail(const um_type *type);
-
-/* The tail that a type always ends in, whose offset it adds; NULL if a UM_IF decides. */
-const um_type *type_fixed_tail(const um_type *type, size_t *offset);
 
 /* What one object's words ask for. */
 typedef struct tail_extent {

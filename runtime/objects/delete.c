@@ -1,5 +1,6 @@
 /* um_delete and um_count. */
 #include "backend/host_access.h"
+#include "objects/bytes.h"
 #include "objects/destroy.h"
 #include "walk/request.h"
 
@@ -12,17 +13,11 @@ static const um_options no_options = {.size = sizeof no_options,
                                       .max_spare = UM_NO_COUNT_,
                                       .dense = UM_NO_NUMBER_};
 
-/* A block of plain numbers that the caller points to as a struct was allocated as bytes, as through
- * a library's hook for malloc. */
-static inline bool is_seen_as(const um_type *pointee, const um_type *made_as) {
-    return pointee && made_as->kind == UM_KIND_DATA && pointee->flags & UM_HAS_FOLLOWED;
-}
-
 static um_status delete_graph(const um_type *type, const char *handle, size_t count,
-                              const um_options *options) {
+                              bool is_counted, const um_options *options) {
     const context given = request_context(options, handle);
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
-    const um_status status = destroy_block(type, handle, count, given);
+    const um_status status = destroy_block(type, handle, count, is_counted, given);
     backend_end_host_access();
     return status;
 }
@@ -33,7 +28,7 @@ static um_status delete_orphan(const um_type *pointee, const place *where, const
     const um_type *made_as = block_type(&where->block);
     if (!pointee || pointee->id != made_as->id || pointee->fingerprint != made_as->fingerprint)
         return destroy_refuse_lost(made_as);
-    return delete_graph(pointee, handle, place_count(where, handle, NULL), options);
+    return delete_graph(pointee, handle, place_count(where, handle, NULL), true, options);
 }
 
 static um_status delete_handle(const um_type *pointee, const char *handle,
@@ -54,29 +49,41 @@ static um_status delete_handle(const um_type *pointee, const char *handle,
         return destroy_refuse_lost(block_type(&where.block));
     if (lost_flags & UM_HAS_FOLLOWED) return delete_orphan(pointee, &where, handle, options);
     if (role == ROLE_ARRAY && is_seen_as(pointee, block_type(&where.block))) {
-        const size_t count =
-            options->count != UM_NO_COUNT_ ? options->count : where.room >= pointee->head;
-        return delete_graph(pointee, handle, count, options);
+        const bool is_counted = options->count != UM_NO_COUNT_;
+        const size_t count = is_counted ? options->count : where.room >= type_span(pointee, 1);
+        return delete_graph(pointee, handle, count, is_counted, options);
     }
     if (options->count != UM_NO_COUNT_) TRY(request_require_whole(options, &where, handle));
     if (role <= ROLE_CLONE && type_needs_destroying(block_type(&where.block)))
         return delete_graph(block_type(&where.block), handle, place_count(&where, handle, NULL),
-                            options);
+                            true, options);
     if (hook_depth == 0 || !block_mark(&where.block, true)) destroy_block_alone(&where.block);
     return UM_OK;
 }
 
+typedef struct deletion {
+    request asked;
+    unsigned depth; /* of the pointers between the root and the request's type */
+} deletion;
+
 static um_status delete_unless_gone(request *asked) {
-    const um_status status = delete_handle(asked->type, asked->root, asked->options);
+    const unsigned depth = ((const deletion *)asked)->depth;
+    const um_type *pointee = asked->type;
+    for (unsigned i = 0; i < depth; i++) {
+        pointee = pointee ? um_impl_pointer_to(pointee, false) : UM_ROOT_TYPE_((void **)NULL);
+        if (!pointee) return fail_no_memory();
+    }
+    const um_status status = delete_handle(pointee, asked->root, asked->options);
     if (status != UM_OK && backend_is_gone()) fail_retract();
     return status;
 }
 
-__attribute__((noinline)) static um_status
-delete_slowly(um_site site, const um_type *pointee, const void *object, const um_options *options) {
+__attribute__((noinline)) static um_status delete_slowly(um_site site, const um_type *pointee,
+                                                         unsigned depth, const void *object,
+                                                         const um_options *options) {
     if (!object || backend_is_gone()) return UM_OK;
-    return request_call("um_delete", site, delete_unless_gone,
-                        &(request){pointee, object, options, NULL});
+    deletion job = {{pointee, object, options, NULL}, depth};
+    return request_call("um_delete", site, delete_unless_gone, &job.asked);
 }
 
 /* Whether a look at one struct's own fields shows that it leads nowhere. */
@@ -92,12 +99,14 @@ static bool is_leaf(const um_type *type, const block *object) {
 }
 
 /* Deletes a block that owns nothing, if that needs no wait and no way to fail. */
-static inline bool delete_quickly(um_site site, const um_type *pointee, const char *object) {
+static inline bool delete_quickly(um_site site, const um_type *pointee, unsigned depth,
+                                  const char *object) {
     block doomed;
     if (!block_find_start(object, ROLE_EXTENDED, &doomed)) return false;
     const block_origin *known = record_origin(doomed.record);
     const um_type *type = known->type;
-    if (is_seen_as(pointee, type) || known->lost_flags) return false;
+    if ((depth > 0 ? type->kind == UM_KIND_DATA : is_seen_as(pointee, type)) || known->lost_flags)
+        return false;
     const bool is_read = type_needs_destroying(type);
     /* Entering may bring a reset to light. */
     if (backend_enter_quickly(is_read ? WAIT_FOR_LAUNCHES : WAIT_FOR_NOTHING) < 0 ||
@@ -108,16 +117,16 @@ static inline bool delete_quickly(um_site site, const um_type *pointee, const ch
     return true;
 }
 
-um_status um_impl_delete_as(um_site site, const um_type *pointee, const void *object,
-                            const um_options *options) {
-    if (options) return delete_slowly(site, pointee, object, options);
-    return delete_quickly(site, pointee, object)
+um_status um_impl_delete_as(um_site site, const um_type *pointee, unsigned depth,
+                            const void *object, const um_options *options) {
+    if (options) return delete_slowly(site, pointee, depth, object, options);
+    return delete_quickly(site, pointee, depth, object)
                ? UM_OK
-               : delete_slowly(site, pointee, object, &no_options);
+               : delete_slowly(site, pointee, depth, object, &no_options);
 }
 
 um_status um_impl_delete(um_site site, const void *object, const um_options *options) {
-    return um_impl_delete_as(site, NULL, object, options_given(options) ? options : NULL);
+    return um_impl_delete_as(site, NULL, 0, object, options_given(options) ? options : NULL);
 }
 
 size_t um_impl_count(um_site site, const void *array) {

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "objects/bytes.h"
+#include "objects/sharers.h"
 #include "walk/link.h"
 #include "walk/request.h"
 
@@ -92,11 +94,24 @@ static const undo_step *find_step(const undo_list *undo, const place *where) {
     return bsearch(&key, undo->at, undo->count, sizeof key, compare_steps);
 }
 
+/* Only the words tell how many objects a block of bytes has room for. */
+static um_status take_over_bytes(owner *own, size_t index, const block *bytes) {
+    const edge *leading = walk_edge(&own->walk, index);
+    const um_type *item = leading->type->element;
+    if (!(item->flags & UM_HAS_ALLOC) || leading->flags & EDGE_CLOSED ||
+        leading->type->flags & UM_IS_EACH || leading->room > bytes->size)
+        return UM_OK;
+    const size_t live = type_count(item, leading->live);
+    return walk_spare(&own->walk, index, item, leading->target + live * item->size,
+                      type_count(item, leading->room) - live);
+}
+
 static um_status take_over(owner *own, size_t index, const block *claimed) {
     const block_role role = block_role_of(claimed);
     if (role > ROLE_EXTENDED) return UM_OK;
     const um_type *type = block_type(claimed);
     if (block_lost_flags(claimed) & UM_HAS_FINI) return destroy_refuse_lost(type);
+    if (type->kind == UM_KIND_DATA) return take_over_bytes(own, index, claimed);
     if (!(type->flags & (UM_HAS_FINI | UM_HAS_ALLOC))) return UM_OK;
     const size_t count = role == ROLE_ARRAY ? block_count(claimed) : 1;
     own->needs_hooks |= (type->flags & UM_HAS_FINI) != 0;
@@ -205,11 +220,13 @@ static void start_over(owner *own) {
     own->walk.flaws = FLAWS_IGNORE;
 }
 
-um_status destroy_block(const um_type *type, const char *handle, size_t count, context given) {
+um_status destroy_block(const um_type *type, const char *handle, size_t count, bool is_counted,
+                        context given) {
     owner own;
     owner_begin(&own, given);
     own.claims_root = true;
     um_status status = walk_from(&own.walk, type, handle, count);
+    if (status == UM_OK) status = bytes_refuse_uncounted(&own.walk, is_counted);
     if (status == UM_OK && own.needs_hooks) {
         start_over(&own);
         own.runs_hooks = true;
@@ -224,9 +241,14 @@ static um_status destroy_range(owner *own, const um_type *type, const char *obje
     const char *doomed = objects + first * type->size;
     own->found.skipped = first;
     TRY(walk_from(&own->walk, type, doomed, end - first));
-    if (first > 0 && own->claimed.count > 0) {
+    TRY(bytes_refuse_uncounted(&own->walk, true));
+    elements sharers = {0};
+    if (first > 0 && own->claimed.count > 0)
+        sharers = sharers_find(&own->found, type, objects, first);
+    if (sharers.end > 0) {
         start_over(own);
-        TRY(walk_from(&own->walk, type, objects, first));
+        TRY(walk_from(&own->walk, type, objects + sharers.first * type->size,
+                      sharers.end - sharers.first));
         own->spared = own->claimed.count;
         TRY(walk_from(&own->walk, type, doomed, end - first));
     }

@@ -27,8 +27,10 @@ static inline um_status destroy_refuse_lost(const um_type *remains) {
                 remains->name);
 }
 
-/* Destroys the block with this handle, and all that it owns. A failure frees nothing. */
-um_status destroy_block(const um_type *type, const char *handle, size_t count, context given);
+/* Destroys the block with this handle, and all that it owns. A failure frees nothing. Without
+ * is_counted, the count is a guess about a block of bytes. */
+um_status destroy_block(const um_type *type, const char *handle, size_t count, bool is_counted,
+                        context given);
 
 /* Destroys objects first to end - 1 in place, and what they own unless those before them do too. */
 um_status destroy_in_place(const um_type *type, char *objects, size_t first, size_t end);

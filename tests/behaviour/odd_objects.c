@@ -95,9 +95,124 @@ TidyTest(blocks_of_bytes, go_alone_through_a_pointer_that_says_nothing) {
     Node *node = bytes(sizeof *node), *next = node->next = bytes(sizeof *node);
     ASSERT_OK(um_delete((void *)node));
     ASSERT_OK(um_delete((struct never_described *)next));
+    ASSERT_OK(um_delete((struct never_described **)bytes(8)));
+    ASSERT_OK(um_delete((void (**)(void))bytes(8)));
+    ASSERT_OK(um_delete((double(*)[1 + um_count(NULL)]) bytes(8)));
     ASSERT_OK(um_delete(0));
     ASSERT_OK(um_delete(0L));
     ASSERT_OK(um_delete(0LL));
+}
+
+static Row *rows_in_bytes(size_t count) {
+    Row *rows = bytes(count * sizeof *rows);
+    for (size_t i = 0; i < count; i++) rows[i] = (Row){1, bytes(sizeof(int))};
+    return rows;
+}
+
+TidyTest(blocks_of_bytes, need_a_count_where_later_elements_own_more) {
+    Row *rows = rows_in_bytes(3);
+    ASSERT_FAILS(um_delete(rows), UM_ERROR_LENGTH, "48 bytes", "Row", "element 1", ".count");
+    ASSERT_LIVE(4);
+    ASSERT_OK(um_delete(rows[1].v));
+    ASSERT_FAILS(um_delete(rows), UM_ERROR_LENGTH, "element 2");
+    ASSERT_OK(um_delete(rows[2].v));
+    rows[2] = rows[0];
+    ASSERT_OK(um_delete(rows));
+}
+
+TidyTest(blocks_of_bytes, need_a_count_where_later_elements_lead_further) {
+    Row *all = rows_in_bytes(2), foreign = {1, bytes(sizeof(int))};
+    Table *tables = bytes(2 * sizeof *tables);
+    tables[0] = (Table){.n = 1, .rows = all};
+    Row *const seconds[] = {all, all + 1, &foreign};
+    for (int i = 0; i < 3; i++) {
+        tables[1] = (Table){.n = i == 0 ? 2 : 1, .rows = seconds[i]};
+        ASSERT_FAILS(um_delete(tables), UM_ERROR_LENGTH, "Table", ".count");
+        ASSERT_LIVE(5);
+    }
+    tables[0].n = 2;
+    ASSERT_OK(um_delete(tables, .count = 2));
+
+    Sheaf *sheaves = bytes(2 * sizeof *sheaves);
+    sheaves[1] = (Sheaf){1, {{1, bytes(sizeof(int))}}};
+    ASSERT_FAILS(um_delete(sheaves), UM_ERROR_LENGTH, "Sheaf", ".count");
+    ASSERT_OK(um_delete(sheaves, .count = 2));
+}
+
+TidyTest(blocks_of_bytes, may_hold_anything_after_one_struct) {
+    Table *table = bytes(4096);
+    for (size_t i = 0; i < 4096; i++) ((char *)table)[i] = (char)(i * 37);
+    *table = (Table){.n = 2, .rows = (Row *)(table + 1)};
+    for (int i = 0; i < 2; i++) table->rows[i] = (Row){1, bytes(sizeof(int))};
+    ASSERT_OK(um_delete(table));
+
+    Sheaf *sheaf = bytes(sizeof *sheaf + 4 * sizeof(Row));
+    sheaf->n = 5;
+    for (Row *row = sheaf->rows; row < sheaf->rows + sheaf->n; row++)
+        *row = (Row){1, bytes(sizeof(int))};
+    ASSERT_OK(um_delete(sheaf));
+    ASSERT_LIVE(0);
+
+    Row *rows = rows_in_bytes(2);
+    int *stranger = rows[1].v;
+    ASSERT_OK(um_delete(rows, .count = 1));
+    ASSERT_OK(um_delete(stranger));
+}
+
+TidyTest(blocks_of_bytes, too_short_for_their_struct_are_refused_if_it_owns_more) {
+    int *number = bytes(sizeof *number);
+    char *stump = bytes(offsetof(Tallied, second));
+    memcpy(stump + offsetof(Tallied, first), &number, sizeof number);
+    ASSERT_FAILS(um_delete((Tallied *)stump), UM_ERROR_LENGTH, "Tallied", "void *");
+    ASSERT_OK(um_delete(number));
+    ASSERT_OK(um_delete((Tallied *)stump));
+}
+
+TidyTest(blocks_of_bytes, that_hold_pointers_are_followed) {
+    Row **one = bytes(sizeof(Row *));
+    *one = rows_in_bytes(1);
+    ASSERT_OK(um_delete(one));
+    ASSERT_LIVE(0);
+
+    Row ***outer = bytes(sizeof(Row **));
+    *outer = bytes(sizeof(Row *));
+    **outer = rows_in_bytes(1);
+    ASSERT_OK(um_delete((const Row *const *const *)outer));
+    ASSERT_LIVE(0);
+
+    const char **names = bytes(3 * sizeof *names);
+    for (int i = 0; i < 2; i++) names[i] = ASSERT_MADE(um_strdup("name"));
+    ASSERT_FAILS(um_delete(names), UM_ERROR_LENGTH, "element 1", ".count");
+    ASSERT_OK(um_delete(names, .count = 2));
+
+    void ***anything = bytes(sizeof *anything);
+    *anything = bytes(sizeof **anything);
+    **anything = bytes(1);
+    ASSERT_OK(um_delete(anything));
+}
+
+TidyTest(blocks_of_bytes, behind_pointers_without_a_word_are_refused_if_they_own_more) {
+    Row **grid = ASSERT_MADE(um_new_array(Row *, 2));
+    grid[1] = rows_in_bytes(2);
+    ASSERT_FAILS(um_delete(grid), UM_ERROR_LENGTH, "[1]", "32 bytes", "delete them first");
+    ASSERT_REFUSED(um_resize(grid, 1), UM_ERROR_LENGTH, "[1]", "32 bytes");
+    ASSERT_LIVE(4);
+    ASSERT_OK(um_delete(grid[1], .count = 2));
+    grid[1] = NULL;
+    ASSERT_OK(um_delete(grid));
+}
+
+TidyTest(blocks_of_bytes, behind_a_word_hold_what_it_says) {
+    Row *rows = rows_in_bytes(3);
+    int *beyond = rows[2].v;
+    ASSERT_OK(um_delete(ASSERT_MADE(um_new(Shelf, .n = 2, .room = 3, .rows = rows))));
+    ASSERT_OK(um_delete(beyond));
+
+    Strip *strips = bytes(3 * sizeof *strips);
+    for (int i = 0; i < 3; i++) strips[i] = (Strip){1, bytes(sizeof(Limits))};
+    Limits *in_slack = strips[2].limits;
+    ASSERT_OK(um_delete(ASSERT_MADE(um_new(Field, .n = 1, .room = 2, .strips = strips))));
+    ASSERT_OK(um_delete(in_slack));
 }
 
 enum { BEES = 100 };

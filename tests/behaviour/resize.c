@@ -1,6 +1,6 @@
 /* um_resize. */
 #include "harness/graphs.h"
-#include "objects.um.h"
+#include "odd_objects.um.h"
 
 TidyTest(resize, keeps_the_elements_through_every_size) {
     int *numbers = ASSERT_MADE(um_new_array(int, 0));
@@ -44,6 +44,72 @@ TidyTest(resize, spares_a_block_that_a_kept_element_shares_with_a_dropped_one) {
     rows = ASSERT_MADE(um_resize(rows, 1));
     ASSERT_OK(um_check(rows));
     ASSERT_OK(um_delete(rows));
+}
+
+static size_t tally;
+
+int is_tallied(int wanted) {
+    tally++;
+    return wanted;
+}
+
+static Tallied *tallied_array(size_t count) {
+    Tallied *all = ASSERT_MADE(um_new_array(Tallied, count));
+    for (size_t i = 0; i < count; i++)
+        all[i] = (Tallied){1, ASSERT_MADE(um_new(int)), ASSERT_MADE(um_new_array(int, 99)), NULL};
+    return all;
+}
+
+TidyTest(resize, evaluates_no_annotation_of_kept_elements_that_share_nothing) {
+    enum { COUNT = 500 };
+    Tallied *all = tallied_array(COUNT);
+    for (size_t count = COUNT; count-- > 1;) {
+        all[0].lent = all[count].first;
+        all = ASSERT_MADE(um_resize(all, count));
+    }
+    cr_assert_eq(tally, COUNT - 1);
+    ASSERT_LIVE(3);
+    ASSERT_OK(um_delete(all));
+}
+
+TidyTest(resize, spares_for_good_what_was_shared_at_the_time) {
+    enum { COUNT = 200 };
+    Tallied *all = tallied_array(COUNT), *moved = ASSERT_MADE(um_new_array(Tallied, COUNT));
+    for (size_t count = COUNT; count > 0; count--) {
+        const size_t leaving = count / 3;
+        moved[count - 1] = all[leaving];
+        all[leaving] = leaving == count - 1 ? (Tallied){0} : all[count - 1];
+        all = ASSERT_MADE(um_resize(all, count - 1));
+    }
+    cr_assert_leq(tally, 3 * COUNT);
+    ASSERT_OK(um_delete(all));
+    ASSERT_LIVE(1 + 2 * COUNT);
+    ASSERT_OK(um_delete(moved));
+}
+
+TidyTest(resize, spares_what_is_shared_through_any_live_pointer) {
+    Tallied *all = tallied_array(4);
+    ASSERT_OK(um_delete(all[1].second));
+    ASSERT_OK(um_delete(all[2].first));
+    all[1].second = all[3].first;
+    all[2] = (Tallied){.wanted = 0, .first = all[3].second, .second = all[2].second};
+    all = ASSERT_MADE(um_resize(all, 3));
+    ASSERT_LIVE(6);
+    ASSERT_OK(um_check(all));
+    ASSERT_OK(um_delete(all));
+
+    heap_use_um();
+    Table *tables = TAKE(Table, 3);
+    Sheaf *sheaves = TAKE(Sheaf, 2);
+    for (int i = 1; i < 3; i++) tables[i] = (Table){.n = 1, .rows = TAKE(Row, 1)};
+    tables[1].rows[0] = tables[2].rows[0] = row_of(3);
+    sheaves[0] = sheaves[1] = (Sheaf){1, {row_of(3)}};
+    tables = ASSERT_MADE(um_resize(tables, 2));
+    sheaves = ASSERT_MADE(um_resize(sheaves, 1));
+    ASSERT_OK(um_check(tables));
+    ASSERT_OK(um_check(sheaves));
+    ASSERT_OK(um_delete(tables));
+    ASSERT_OK(um_delete(sheaves));
 }
 
 TidyTest(resize, spares_the_array_when_a_dropped_element_points_at_its_start) {

@@ -109,7 +109,8 @@
     __extension__({                                                                                \
         UM_AUTO_ object = UM_AS_POINTER_(UM_FIRST_(__VA_ARGS__));                                  \
         UM_OPTIONS_(options, const void *, __VA_ARGS__);                                           \
-        um_impl_delete_as(UM_HERE_, UM_STRUCT_OR_NULL_(object), object,                            \
+        UM_POINTEE_(object)                                                                        \
+        um_impl_delete_as(UM_HERE_, um_pointee, um_depth, object,                                  \
                           UM_ARITY_(__VA_ARGS__) > 0 ? &options : (const um_options *)0);          \
     })
 

@@ -41,10 +41,10 @@ UM_API void *um_impl_resize(um_site site, const um_type *type, const void *array
 UM_API size_t um_impl_count(um_site site, const void *array);
 UM_API char *um_impl_strdup(um_site site, const char *text);
 UM_API um_status um_impl_delete(um_site site, const void *object, const um_options *options);
-/* pointee is the described struct that the caller's pointer leads to, or NULL. The options are
- * NULL if none was given. */
-UM_API um_status um_impl_delete_as(um_site site, const um_type *pointee, const void *object,
-                                   const um_options *options);
+/* pointee is the described struct that the caller's pointer leads to, through `depth` further
+ * pointers; or NULL. The options are NULL if none was given. */
+UM_API um_status um_impl_delete_as(um_site site, const um_type *pointee, unsigned depth,
+                                   const void *object, const um_options *options);
 
 UM_API um_status um_impl_construct_begin(um_site site, const um_type *type, void *object);
 UM_API um_status um_impl_construct_finish(um_site site, const um_type *type, void *object);

@@ -2,7 +2,8 @@
  *
  *   UM_ROOT_TYPE_(p)          its um_type; NULL for um_pages; an error for void and the undescribed
  *   UM_ROOT_TYPE_OR_NULL_(p)  the same, but NULL for void
- *   UM_STRUCT_OR_NULL_(p)     that of a described struct; NULL for all else
+ *   UM_POINTEE_(p)            declares um_depth, which is 1 for a T ** and so on, and um_pointee:
+ *                             the um_type of T if that is a described struct, and otherwise NULL
  *   UM_WRITABLE_(p)           the type of p without the target's qualifiers
  *   UM_CONTEXT_TYPE_(p)       const C * if the graph's annotations name one context C; or const
  * void * UM_CONTEXT_ID_(p)         its um_type.id; 0 for void; UM_UNKNOWN_ID_ if no annotation

@@ -119,7 +119,26 @@
     um_is_direct && (um_is_void || um_is_pages) ? (const um_type *)0 : um_found; \
 })
 
-#define UM_STRUCT_OR_NULL_(p) UM_LOOK_UP_(UM_KEY_OF_(p), UM_PICK_TYPE_, (const um_type *)0)
+/* As UM_INWARD_, for any P at all; Next##in says whether it went in. A target that may be incomplete
+ * cannot be looked at, but this builtin tells without an error that it has no pointer's alignment.
+ * No operand is evaluated, and none is NULL, which Clang would warn of. */
+#define UM_PEEL_(Next, P) \
+    enum { Next##ok = __atomic_always_lock_free(sizeof(P), *(P *)8) }; \
+    typedef __typeof__(__builtin_choose_expr(Next##ok, (P)8, (char *)8)) Next##at; \
+    enum { Next##in = __builtin_classify_type(*(Next##at)8) == 5 && \
+                      UM_IS_(__typeof__(*(Next##at)8), __typeof__(((void)0, *(Next##at)8))) }; \
+    __attribute__((unused)) \
+    typedef __typeof__(0 ? *__builtin_choose_expr(Next##in, (P)8, (P *)8) : 0) Next;
+
+/* A function can have no key, and is told by how it decays as a parameter. */
+#define UM_POINTEE_(p) \
+    typedef __typeof__(p) um_q0; \
+    UM_PEEL_(um_q1, um_q0) UM_PEEL_(um_q2, um_q1) UM_PEEL_(um_q3, um_q2) \
+    enum { um_depth = um_q1in + um_q2in + um_q3in }; \
+    typedef UM_READABLE_(um_q3) um_q4; \
+    __attribute__((unused)) __auto_type um_key = UM_KEY_OF_(__builtin_choose_expr( \
+        UM_IS_(void (*)(__typeof__(*(um_q4)8)), void (*)(um_q4)), (char *)8, (um_q4)8)); \
+    const um_type *um_pointee = UM_LOOK_UP_(um_key, UM_PICK_TYPE_, (const um_type *)0);
 
 /* NULL may be a bare 0, which has no target. */
 #define UM_AS_POINTER_(p) (1 ? (p) : (void *)0)

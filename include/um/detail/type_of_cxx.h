@@ -104,11 +104,17 @@ template <class T>
 constexpr bool um_impl_is_described<T, typename um_impl_described<T>::um_undescribed> = false;
 
 template <class T> const um_type *um_impl_struct_type() {
-    if constexpr ((std::is_class<T>::value || std::is_union<T>::value) && um_impl_is_described<T>)
+    if constexpr (std::is_pointer<T>::value)
+        return um_impl_struct_type<um_impl_target<T>>();
+    else if constexpr ((std::is_class<T>::value || std::is_union<T>::value) &&
+                       um_impl_is_described<T>)
         return um_impl_described<T>::um_descriptor();
     else
         return nullptr;
 }
+
+template <class T> constexpr unsigned um_impl_depth = 0;
+template <class T> constexpr unsigned um_impl_depth<T *> = 1 + um_impl_depth<um_impl_bare<T>>;
 
 /* Whatever else converts to an address, such as NULL, has no target. */
 template <class T> T *um_impl_as_pointer(T *pointer) {
@@ -127,7 +133,9 @@ template <class P> constexpr uint64_t um_impl_context_id() {
 }
 
 #define UM_TYPE_OF_(p, allows_void) (um_impl_root_type<um_impl_target<decltype(p)>, allows_void>())
-#define UM_STRUCT_OR_NULL_(p) (um_impl_struct_type<um_impl_target<decltype(p)>>())
+#define UM_POINTEE_(p)                                                                             \
+    const unsigned um_depth = um_impl_depth<um_impl_target<decltype(p)>>;                          \
+    const um_type *um_pointee = um_impl_struct_type<um_impl_target<decltype(p)>>();
 #define UM_AS_POINTER_(p) um_impl_as_pointer(p)
 #define UM_WRITABLE_(p) um_impl_target<decltype(p)> *
 #define UM_CONTEXT_TYPE_(p)                                                                        \

@@ -1,0 +1,21 @@
+/* What a type says about ownership and tails, whatever its value is. */
+#ifndef UM_OBJECTS_LINKS_H
+#define UM_OBJECTS_LINKS_H
+
+#include "type/type.h"
+
+static inline bool link_owns(const um_type *link) {
+    return type_is(link, KINDS_FOLLOWED) && !(link->flags & UM_IS_BORROWED);
+}
+
+/* Whether its target can own blocks in turn. */
+static inline bool link_is_deep(const um_type *link) {
+    return link->element->flags & UM_HAS_FOLLOWED;
+}
+
+bool type_has_tail(const um_type *type);
+
+/* The tail that a type always ends in, whose offset it adds; NULL if a UM_IF decides. */
+const um_type *type_fixed_tail(const um_type *type, size_t *offset);
+
+#endif
