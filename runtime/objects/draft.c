@@ -27,6 +27,7 @@ bool draft_is_needed(const um_type *type, const char *designators) {
     size_t offset = 0;
     const um_type *tail = type_fixed_tail(type, &offset);
     const size_t near = tail ? TAIL_ADVANCE / element_size(tail->element) : 0;
+    if (strstr(designators, "<:")) return true;
     bool is_in_path = false;
     for (const char *at = designators; *at; at++) {
         if (*at == ',' || *at == '=') is_in_path = *at == ',';

@@ -55,18 +55,18 @@ static destination on_host(destination to) {
     return (destination){to.space == UM_SPACE_DEVICE ? UM_SPACE_PINNED : to.space, to.device};
 }
 
-static um_status allocate_one(destination to, const um_type *type, char **object) {
+static um_status allocate_one(destination to, const um_type *type, size_t advance, char **object) {
     block_request request = objects_request(on_host(to), type, element_size(type));
     request.is_lone = type_is_lone(type);
-    if (has_tail(type)) {
+    if (advance > 0) {
         request.role = ROLE_EXTENDED;
-        request.size = type->size + TAIL_ADVANCE;
+        request.size = type->size + advance;
     }
     block made;
     TRY(block_allocate(&request, &made));
     memset(made.start, 0, made.size);
     if (type_has_defaults(type)) construct_set_defaults(type, made.start, 1);
-    if (has_tail(type)) construct_advance_defaults(type, made.start, made.size);
+    if (advance > 0) construct_advance_defaults(type, made.start, made.size);
     *object = made.start;
     return UM_OK;
 }
@@ -75,11 +75,21 @@ typedef struct creation {
     request asked;
     um_space space;
     size_t count;
-    bool is_draft;
+    const char *designators; /* as for um_impl_new_begin_indexed */
 } creation;
 
 static char *create(const char *name, um_site site, um_status (*work)(request *), creation job) {
     return request_call(name, site, work, &job.asked) == UM_OK ? job.asked.made : NULL;
+}
+
+static um_status make_room(destination to, const um_type *type, const char *designators,
+                           char **object) {
+    if (!has_tail(type)) return allocate_one(to, type, 0, object);
+    if (designators && draft_is_needed(type, designators)) return draft_begin(type, object);
+    /* Without an index, only an arrow can reach an element. */
+    size_t offset = 0;
+    const um_type *tail = designators ? NULL : type_fixed_tail(type, &offset);
+    return allocate_one(to, type, tail ? element_size(tail->element) : TAIL_ADVANCE, object);
 }
 
 /* The host access stays open over the caller's assignments, until um_impl_new_finish. */
@@ -90,8 +100,7 @@ static um_status begin_one(request *asked) {
     destination to = {0};
     TRY(choose_destination(job->space, type, &to));
     TRY(begin_access(job->space, type));
-    const um_status status =
-        job->is_draft ? draft_begin(type, &asked->made) : allocate_one(to, type, &asked->made);
+    const um_status status = make_room(to, type, job->designators, &asked->made);
     if (status != UM_OK) end_access(job->space, type);
     return status;
 }
@@ -110,21 +119,19 @@ begin_quickly(um_site site, um_space space, const um_type *type, size_t count, b
 }
 
 __attribute__((noinline)) static void *begin_slowly(um_site site, um_space space,
-                                                    const um_type *type, bool is_draft) {
-    return create("um_new", site, begin_one, (creation){{.type = type}, space, 1, is_draft});
-}
-
-void *um_impl_new_begin(um_site site, um_space space, const um_type *type) {
-    const bool has_fixed_size = type && !has_tail(type);
-    char *object = has_fixed_size ? begin_quickly(site, space, type, 1, type_is_lone(type)) : NULL;
-    return object ? object : begin_slowly(site, space, type, false);
+                                                    const um_type *type, const char *designators) {
+    return create("um_new", site, begin_one, (creation){{.type = type}, space, 1, designators});
 }
 
 void *um_impl_new_begin_indexed(um_site site, um_space space, const um_type *type,
                                 const char *designators) {
-    if (type && has_tail(type) && draft_is_needed(type, designators))
-        return begin_slowly(site, space, type, true);
-    return um_impl_new_begin(site, space, type);
+    const bool has_fixed_size = type && !has_tail(type);
+    char *object = has_fixed_size ? begin_quickly(site, space, type, 1, type_is_lone(type)) : NULL;
+    return object ? object : begin_slowly(site, space, type, designators);
+}
+
+void *um_impl_new_begin(um_site site, um_space space, const um_type *type) {
+    return um_impl_new_begin_indexed(site, space, type, "");
 }
 
 /* What the designators were stored in is a block, or else a draft. */
@@ -153,7 +160,7 @@ static um_status finish_one(request *asked) {
 __attribute__((noinline)) static void *finish_slowly(um_site site, um_space space,
                                                      const um_type *type, char *object) {
     return create("um_new", site, finish_one,
-                  (creation){{.type = type, .made = object}, space, 1, false});
+                  (creation){{.type = type, .made = object}, space, 1, NULL});
 }
 
 void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void *object) {
@@ -198,8 +205,7 @@ void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_
                            !__builtin_mul_overflow(count, type->size, &size);
     char *array = is_simple ? begin_quickly(site, space, type, count, false) : NULL;
     if (array) return array;
-    return create("um_new_array", site, make_array,
-                  (creation){{.type = type}, space, count, false});
+    return create("um_new_array", site, make_array, (creation){{.type = type}, space, count, NULL});
 }
 
 static um_status copy_string(const char *string, const place *where, char **copy) {

@@ -295,6 +295,22 @@ TidyTest(far_designators, are_kept_wherever_the_length_is_given) {
     ASSERT_REFUSED(um_new(Packet, .v[far] = 7, .n = -1), UM_ERROR_LENGTH, "Packet.v");
 }
 
+TidyTest(far_designators, may_be_spelled_with_digraphs) {
+    /* clang-format off */
+    Packet *packet = ASSERT_MADE(um_new(Packet, .n = 9000, .v<:8999:> = 7));
+    /* clang-format on */
+    cr_assert_eq(packet->v[8999], 7);
+    ASSERT_OK(um_delete(packet));
+}
+
+TidyTest(designators, reach_the_first_of_a_trailing_array_through_an_arrow) {
+    for (int n = 1; n <= 3; n++) {
+        Train *train = ASSERT_MADE(um_new(Train, .cars->n = 0, .n = n));
+        for (int i = 0; i < n; i++) cr_assert_eq(train->cars[i].n, i == 0 ? 0 : 3);
+        ASSERT_OK(um_delete(train));
+    }
+}
+
 TidyTest(far_designators, leave_the_defaults_of_other_elements_or_are_refused) {
     const int near = 5, far = 9000;
     Train *train = ASSERT_MADE(um_new(Train, .n = far, .cars[near].n = 0));

@@ -66,13 +66,8 @@
         const um_space where = (space);                                                            \
         UM_AUTO_ object = (UM_WRITABLE_(UM_NULL_OF_(UM_FIRST_(__VA_ARGS__))))0;                    \
         const um_type *const UM_JOIN_(object, _type) = UM_ROOT_TYPE_(object);                      \
-        const char *const UM_JOIN_(object, _text) = UM_INDEXED_(__VA_ARGS__);                      \
-        object = (__typeof__(object))(UM_JOIN_(object, _text)                                      \
-                                          ? um_impl_new_begin_indexed(UM_HERE_, where,             \
-                                                                      UM_JOIN_(object, _type),     \
-                                                                      UM_JOIN_(object, _text))     \
-                                          : um_impl_new_begin(UM_HERE_, where,                     \
-                                                              UM_JOIN_(object, _type)));           \
+        object = (__typeof__(object))um_impl_new_begin_indexed(                                    \
+            UM_HERE_, where, UM_JOIN_(object, _type), UM_INDEXED_(__VA_ARGS__));                   \
         if (object) {                                                                              \
             UM_ASSIGN_(*object, __VA_ARGS__)                                                       \
             object = (__typeof__(object))um_impl_new_finish(UM_HERE_, where,                       \

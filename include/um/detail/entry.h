@@ -32,7 +32,7 @@ UM_API void um_impl_link_jemalloc(void);
 
 /* um_new is begin, the caller's assignments, then finish, which may move the object. */
 UM_API void *um_impl_new_begin(um_site site, um_space space, const um_type *type);
-/* In place of begin, with the text of designators that hold an index. */
+/* In place of begin, with the text of the designators; NULL if they hold no index. */
 UM_API void *um_impl_new_begin_indexed(um_site site, um_space space, const um_type *type,
                                        const char *designators);
 UM_API void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void *object);
