@@ -36,7 +36,8 @@ add_library(umgen_objects OBJECT
     model/settle.c model/syntax.c model/unread.c model/values.c
     write/c_file.c write/common.c write/cuda_file.c write/defaults.c write/descriptors.c
     write/header.c write/source_files.c
-    suggest/draft.c suggest/unions.c
+    suggest/allocators.c suggest/code.c suggest/draft.c suggest/evidence.c suggest/express.c
+    suggest/terms.c suggest/trace.c suggest/unions.c suggest/verdict.c
     generate.c options.c)
 target_compile_definitions(umgen_objects PRIVATE XXH_INLINE_ALL
     "UMGEN_CLANG_RESOURCES=\"${clang_resources}\"" "UMGEN_BIN_TO_INCLUDE=\"${bin_to_include}\"")

@@ -9,7 +9,7 @@
 
 const char options_help[] =
     "Usage: umgen [OPTION]... HEADER... [-- COMPILER-FLAG...]\n"
-    "   or: umgen [OPTION]... --suggest HEADER TYPE...\n"
+    "   or: umgen [OPTION]... --suggest HEADER TYPE... [FILE.c...]\n"
     "Describes the annotated structs and kernels of C headers to the um library.\n"
     "Writes x.um.h for each header x.h, and NAME.um.c to compile with the program.\n"
     "\n"
@@ -26,7 +26,8 @@ const char options_help[] =
     "                      as for the compiler\n"
     "  -MF, --depfile FILE write a make rule that lists every file that was read\n"
     "  -MT TARGET          that rule's target; default: NAME.um.c\n"
-    "      --suggest       print a draft sidecar header for the types\n"
+    "      --suggest       print a draft sidecar header for the types; the library's C files,\n"
+    "                      if given, show what each field is allocated with\n"
     "  @FILE               read arguments from FILE, one to a line\n"
     "  --                  take what matters from the compiler flags that follow\n"
     "  -h, --help          print this\n"
@@ -233,15 +234,23 @@ static void settle_generation(options *given, string_list operands) {
         report_error(NOWHERE, "--name %s holds a slash: give the directory with -o", given->name);
 }
 
+/* No type's name has a dot in it. */
 static void settle_suggestion(options *given, string_list operands) {
-    if (operands.count < 2) {
+    for (size_t k = 1; k < operands.count; k++) {
+        if (strchr(operands.at[k], '.'))
+            LIST_ADD(given->sources, (source_file){.path = operands.at[k]});
+        else
+            LIST_ADD(given->types, operands.at[k]);
+    }
+    if (operands.count == 0 || given->types.count == 0) {
         report_error(NOWHERE, "--suggest needs a header and a type, as in: umgen --suggest "
                               "world.h World");
         return;
     }
     check_includable(operands.at[0]);
     LIST_ADD(given->headers, operands.at[0]);
-    given->types = (string_list){operands.at + 1, operands.count - 1};
+    for (size_t k = 0; k < given->sources.count; k++)
+        settle_source(given, &given->sources.at[k], table_new());
 }
 
 options options_read(string_list arguments) {

@@ -222,7 +222,7 @@ static bool is_text(const setting *of) {
 
 static const char *strong_words(const setting *of, CXType type) {
     if (type_category(type) == CATEGORY_ARRAY) return named_length(of);
-    if (are_one_record(of->record, of->target) &&
+    if (are_one_record(of->record, of->target) && !strchr(of->path, '.') &&
         name_is_one_of(of->name, " next left right nextsibling firstchild "))
         return "UM_ONE";
     const char *range = named_range(of, type);
@@ -261,7 +261,8 @@ static string_list candidates_for(const setting *of, int level) {
     const sibling *end = find(of->pointers, " end ");
     if (end && level == 0 && name_ends_in(of->name, " begin start "))
         LIST_ADD(found, format("UM_LEN(%s - %s)", end->path, of->path));
-    const bool is_single = is_record(of->target) && (level > 0 || !ends_with(of->name, "s"));
+    const bool is_single = is_record(of->target) &&
+                           (level > 0 || !ends_with(of->name, "s") || ends_with(of->name, "ss"));
     if (is_void(of->target)) LIST_ADD_ALL(found, STRINGS("UM_HOST", "UM_ONE UM_AS(type)"));
     if (is_char(of->target)) LIST_ADD(found, string_words(of->target));
     if (is_single) LIST_ADD_ALL(found, STRINGS("UM_ONE", "UM_ONE UM_BORROWED"));

@@ -22,11 +22,13 @@ static void dispose_unit(void *unit) {
     clang_disposeTranslationUnit(unit);
 }
 
+const char *installed_headers(void) {
+    return path_resolve(format("%s/../" UMGEN_BIN_TO_INCLUDE, path_resolve("/proc/self/exe")));
+}
+
 /* Lets an installed umgen find <um/um.h> with no -I. */
 static void add_own_headers(string_list *flags) {
-    const char *installed =
-        path_resolve(format("%s/../" UMGEN_BIN_TO_INCLUDE, path_resolve("/proc/self/exe")));
-    LIST_ADD(*flags, format("-idirafter%s", installed));
+    LIST_ADD(*flags, format("-idirafter%s", installed_headers()));
     /* Some builds of libclang look for <stddef.h> beside the program, and not beside themselves. */
     if (access(UMGEN_CLANG_RESOURCES, F_OK) == 0)
         LIST_ADD(*flags, "-resource-dir=" UMGEN_CLANG_RESOURCES);

@@ -24,6 +24,9 @@ typedef enum truth { WITH_STDBOOL, WITHOUT_STDBOOL } truth;
 
 parser *parser_new(const options *given, truth wanted);
 
+/* The folder of <um/um.h>, if umgen is installed. */
+const char *installed_headers(void);
+
 /* Without words, only UM_KERNEL and its like leave attributes. */
 typedef enum detail { WITHOUT_WORDS, WITH_WORDS } detail;
 

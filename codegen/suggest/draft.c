@@ -4,11 +4,17 @@
 #include "base/strings.h"
 #include "model/describe.h"
 #include "read/counted.h"
+#include "suggest/trace.h"
 #include "suggest/unions.h"
+#include "suggest/verdict.h"
+
+enum { MOST_CANDIDATES = 8, LONGEST_NOTE = 60 };
 
 typedef struct sketch {
     FILE *out;
     const source *source;
+    evidence evidence;
+    string_list notes; /* on the rule in hand */
     table *seen;
     LIST(CXType) queue;
 } sketch;
@@ -42,8 +48,21 @@ static bool is_followed(const char *words) {
 
 static const char *placeholder(string_list candidates) {
     const char *text = candidates.at[0];
-    for (size_t k = 1; k < candidates.count; k++) text = format("%s or %s", text, candidates.at[k]);
+    for (size_t k = 1; k < candidates.count && k < MOST_CANDIDATES; k++)
+        text = format("%s or %s", text, candidates.at[k]);
     return format("UM_TODO(%s)", as_literal(text));
+}
+
+/* Says where to look. A file's base name cannot end the comment. */
+static void note_source(sketch *in, const finding *source, bool is_open) {
+    const char *at = format("%s:%u", path_base(source->where.file), source->where.line);
+    const bool shows_length = is_open && source->text && !starts_with(source->text, "...") &&
+                              strlen(source->text) <= LONGEST_NOTE;
+    const char *note = source->kind != FOUND_BLOCK ? format("set at %s", at)
+                       : shows_length ? format("allocated for %s at %s", source->text, at)
+                                      : format("allocated at %s", at);
+    if (in->notes.count == 0 || !equal(note, in->notes.at[in->notes.count - 1]))
+        LIST_ADD(in->notes, note);
 }
 
 /* The words of one level of a field, and of those within it. */
@@ -54,7 +73,16 @@ static const char *words_for(sketch *in, const outline *of, const char *path, CX
     if (what != CATEGORY_POINTER && what != CATEGORY_ARRAY) return "";
     const char *own = "";
     if (!is_counted && (what == CATEGORY_POINTER || type_extent(type) < 0)) {
-        const guess likely = guess_words(of->whole, path, type, level);
+        const question asked = {in->evidence,
+                                in->seen,
+                                record_key(of->whole),
+                                path,
+                                (size_t)level,
+                                type_inner(type),
+                                guess_words(of->whole, path, type, level)};
+        const verdict found = verdict_on(&asked);
+        const guess likely = found.guess;
+        if (found.source) note_source(in, found.source, !likely.words);
         own = likely.words ? likely.words : placeholder(likely.candidates);
         if (likely.words && !is_followed(own)) return own;
     }
@@ -73,6 +101,7 @@ static bool may_run_on(CXType type, bool is_last) {
 static void draft_field(sketch *in, const outline *of, const char *path, CXCursor field) {
     const CXType type = clang_getCursorType(field);
     const bool is_counted = counted_length(in->source->parser, field, (word_list){0}).count > 0;
+    in->notes = (string_list){0};
     const char *words = words_for(in, of, path, type, 0, is_counted);
     if (may_run_on(type, of->is_last)) {
         const guess likely = guess_words(of->whole, path, type, 0);
@@ -88,7 +117,8 @@ static void draft_field(sketch *in, const outline *of, const char *path, CXCurso
         else
             words = format("%s%s%s", placeholder(of->arm->candidates), *words ? " " : "", words);
     }
-    if (*words) fprintf(in->out, "UM_FIELD(%s, %s, %s);\n", of->name, path, words);
+    const char *note = in->notes.count ? format(" /* %s */", joined(in->notes, "", 2)) : "";
+    if (*words) fprintf(in->out, "UM_FIELD(%s, %s, %s);%s\n", of->name, path, words, note);
 }
 
 static void draft_members(sketch *in, outline of, CXType record) {
@@ -171,7 +201,8 @@ const char *suggest(const options *given) {
     if (!from) return NULL;
 
     draft *text = draft_begin();
-    sketch in = {text->stream, from, table_new(), {0}};
+    const library functions = library_read(given);
+    sketch in = {text->stream, from, trace_library(&functions), .seen = table_new()};
     fprintf(in.out,
             "/* A draft by umgen --suggest. Put words in place of each UM_TODO, and check the "
             "others. */\n#pragma once\n\n%s#include <um/um.h>\n\n",

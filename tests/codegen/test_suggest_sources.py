@@ -1,0 +1,240 @@
+"""umgen --suggest, given the library's C files."""
+
+import re
+import unittest
+
+from scratch import INCLUDE, UMGEN, Drafts
+
+PRELUDE = """#include "x.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#define NEW(T, n) ((T *)malloc((n) * sizeof(T)))
+"""
+
+
+class FromSources(Drafts):
+    def rules_of(self, header: str, source: str, *more: str) -> dict[str, str]:
+        self.write("x.h", "#pragma once\n#include <stddef.h>\n" + header)
+        self.write("x.c", PRELUDE + source)
+        return self.draft("x.h", *re.findall(r"^struct (\w+) {", header, re.M), "x.c", *more)
+
+    def assert_committed(self, header: str, source: str, words: dict[str, str], *more: str) -> None:
+        self.assertEqual(self.rules_of(header, source, *more), words)
+        self.generate("draft.h")
+
+    def assert_open(self, header: str, source: str) -> dict[str, str]:
+        rules = self.rules_of(header, source)
+        self.assertEqual([rule for rule in rules.items() if "UM_TODO" not in rule[1]], [])
+        self.assertEqual(len(rules), len(re.findall(r"\*+\w", header)))
+        return rules
+
+    def test_lengths_follow_the_allocations(self) -> None:
+        self.assert_committed("""
+struct Grid { int nx, ny, k, total, n_faces, bytes; double *u, *edges, *pairs, *all, *faces, *g;
+              void *raw; float *inner, *rest; };
+struct Copy { long a, b; short *p, *q; };
+""", """
+struct Grid *grid_new(int w, int h, int k, int faces, int bytes) {
+    struct Grid *g = calloc(1, sizeof *g);
+    if (!g) return NULL;
+    size_t size = sizeof(double) * h * w;
+    g->u = aligned_alloc(64, size);
+    if (!g->u) { g->nx = 0; goto fail; }
+    g->edges = NEW(double, w + 1);
+    g->pairs = calloc(k * (k - 1) / 2, sizeof *g->pairs);
+    g->total = k + h;
+    if (posix_memalign((void **)&g->all, 64, (h + k) * sizeof(double))) abort();
+    g->faces = malloc(3 * faces * sizeof(double));
+    g->g = k ? NEW(double, 3) : NULL;
+    g->raw = malloc(bytes > 0 ? bytes : 1);
+    g->inner = malloc((w << 1) * sizeof(float) + h * sizeof(float));
+    g->rest = &g->inner[2 * w];
+    g->nx = w, g->ny = h, g->k = k, g->n_faces = faces, g->bytes = bytes;
+    return g;
+fail:
+    g->ny = 0;
+    return NULL;
+}
+struct Copy make(long a, long b) { return (struct Copy){a, b, NEW(short, a), NEW(short, b - a)}; }
+void remake(struct Copy *c, long b) { *c = (struct Copy){.p = NEW(short, b), .a = b}; }
+void copy(struct Copy *to, struct Copy *from) { *to = *from; to->p = NEW(short, from->a); }
+void share(struct Copy *to, struct Copy *from) { to->q = from->q; }
+""", {
+            "Grid.u": "UM_LEN(ny * nx)", "Grid.edges": "UM_LEN(nx + 1)",
+            "Grid.pairs": "UM_LEN(k * (k - 1) / 2)", "Grid.all": "UM_LEN(total)",
+            "Grid.faces": "UM_LEN(3 * n_faces)", "Grid.g": "UM_LEN(3)", "Grid.raw": "UM_LEN(bytes)",
+            "Grid.inner": "UM_LEN(ny + 2 * nx)", "Grid.rest": "UM_VIEW_OF(inner)",
+            "Copy.p": "UM_LEN(a)", "Copy.q": "UM_LEN(b - a)"})
+
+    def test_allocations_in_other_functions(self) -> None:
+        self.write("y.c", PRELUDE + """
+static double *helper(int n) { return NEW(double, n + 2); }
+double *vector(int n) { double *v = helper(n); if (!v) exit(1); return v; }
+struct Part *part_new(void) { return calloc(1, sizeof(struct Part)); }
+void take(void **out, size_t bytes) { *out = malloc(bytes); }
+""")
+        self.assert_committed("""
+struct Part { int id; };
+struct Whole { int n, m; double *a, *b, *c, *d, *e, *gpu; struct Part *part; char *s, *t, *kind; };
+""", """
+double *vector(int n);
+struct Part *part_new(void);
+void take(void **out, size_t bytes), *pool_alloc(void *pool, size_t n, size_t size);
+void *checked_malloc(size_t bytes, const char *file, int line);
+int cudaMalloc(void **, size_t);
+static double *helper(int n) { return NEW(double, 4 * n); }
+void init(struct Whole *w, const char *text) {
+    w->a = vector(w->n);
+    w->b = helper(w->m);
+    take((void **)&w->c, w->m * sizeof(double));
+    w->d = pool_alloc(NULL, w->n, sizeof(double));
+    do { w->e = checked_malloc(w->n * sizeof(double), __FILE__, __LINE__); } while (0);
+    cudaMalloc((void **)&w->gpu, 8);
+    w->part = part_new();
+    w->s = text ? strdup(text) : NULL;
+    w->t = malloc(strlen(text) + 1);
+    switch (w->n) { case 0: w->kind = "empty"; break; default: w->kind = "full"; }
+}
+""", {"Whole.a": "UM_LEN(n + 2)", "Whole.b": "UM_LEN(4 * m)", "Whole.c": "UM_LEN(m)",
+            "Whole.d": "UM_LEN(n)", "Whole.e": "UM_LEN(n)", "Whole.gpu": "UM_DEVICE",
+            "Whole.part": "UM_ONE", "Whole.s": "UM_STR", "Whole.t": "UM_STR",
+            "Whole.kind": "UM_STR UM_BORROWED"}, "-s", "y.c")
+
+    def test_rows_and_lengths_in_other_structs(self) -> None:
+        self.assert_committed("""
+typedef struct { int id; float *w; } Layer;
+typedef struct { int cells; } Mesh;
+struct Net { int depth, width, *sizes; Layer *layers; float **jagged, **even, **packed, ***cube;
+             Mesh *mesh; double *field; };
+""", """
+static float **matrix(int rows, int columns) {
+    float **m = NEW(float *, rows);
+    for (int r = 0; r < rows; r++) m[r] = NEW(float, columns);
+    return m;
+}
+void init(struct Net *net, int cells) {
+    net->layers = NEW(Layer, net->depth);
+    net->sizes = NEW(int, net->depth);
+    net->jagged = NEW(float *, net->depth);
+    net->cube = NEW(float **, net->width);
+    for (int i = 0; i < net->depth; i++) {
+        Layer *layer = &net->layers[i];
+        layer->w = NEW(float, net->width);
+        net->sizes[i] = rand();
+        net->jagged[i] = NEW(float, net->sizes[i]);
+    }
+    net->even = matrix(net->depth, net->width);
+    net->packed = NEW(float *, net->depth);
+    net->packed[0] = NEW(float, net->depth * net->width);
+    int i = 1;
+    while (i < net->depth) { net->packed[i] = net->packed[0] + i * net->width; i++; }
+    for (i = 0; i < net->width; i++) net->cube[i] = matrix(net->depth, 3);
+    net->mesh = NEW(Mesh, 1);
+    net->mesh->cells = cells;
+    net->field = NEW(double, cells);
+}
+""", {"Net.sizes": "UM_LEN(depth)", "Net.layers": "UM_LEN(depth)",
+            "Net.jagged": "UM_LEN(depth) UM_EACH(UM_LEN(sizes[UM_I]))",
+            "Net.even": "UM_LEN(depth) UM_EACH(UM_LEN(width))",
+            "Net.packed": "UM_LEN(depth) UM_EACH(UM_LEN(width))",
+            "Net.cube": "UM_LEN(width) UM_EACH(UM_LEN(depth) UM_EACH(UM_LEN(3)))",
+            "Net.mesh": "UM_ONE", "Net.field": "UM_LEN(mesh->cells)",
+            "Layer.w": "UM_LEN(UM_UP(struct Net)->width)"})
+
+    def test_a_simulations_habits(self) -> None:
+        self.assert_committed("""
+struct Wave { int nx, n_all, bins, mats_total; double *old, *now, *next, *hashed, *mats; };
+""", """
+void init(struct Wave *w, int n, int is_hashed) {
+    w->old = NEW(double, w->nx + 2), w->now = NEW(double, w->nx + 2);
+    w->next = NEW(double, w->nx + 2);
+    if (is_hashed) { w->bins = n; w->hashed = NEW(double, n); } else w->bins = 0;
+    w->mats_total = w->n_all = n;
+    w->mats = NEW(double, n);
+}
+void step(struct Wave *w) { double *t = w->old; w->old = w->now; w->now = w->next; w->next = t; }
+""", {"Wave.old": "UM_LEN(nx + 2)", "Wave.now": "UM_LEN(nx + 2)", "Wave.next": "UM_LEN(nx + 2)",
+            "Wave.hashed": "UM_LEN(bins)", "Wave.mats": "UM_LEN(mats_total)"})
+
+    def test_room_is_told_from_length(self) -> None:
+        self.assert_committed("""
+struct Stack { int used, size; double *at; };
+struct Exact { int k, other; int *at; };
+struct Named { int n_ids, max_ids; int *ids; };
+""", """
+void start(struct Stack *s) { s->used = 0; s->size = 8; s->at = NEW(double, 8); }
+void push(struct Stack *s, double x) {
+    if (s->used == s->size) s->at = realloc(s->at, (s->size *= 2) * sizeof x);
+    s->at[s->used++] = x;
+}
+void add(struct Exact *e) { e->at = realloc(e->at, (e->k + 1) * sizeof(int)); e->at[e->k++] = 0; }
+void make(struct Named *n, int most) { n->ids = NEW(int, n->max_ids = most); }
+""", {"Stack.at": "UM_LEN(used) UM_CAP(size)", "Exact.at": "UM_LEN(k)",
+            "Named.ids": "UM_LEN(n_ids) UM_CAP(max_ids)"})
+
+    def test_allocations_that_mislead_are_left_open(self) -> None:
+        rules = self.assert_open("""
+struct Hash { int count, size; long *slots; };
+struct Ring { int head, size; long *slots; };
+struct Chunked { int k, k_max; long *at, *pairs; };
+struct Varied { int a, b; long *two, *given, *shifted, *tied, *foreign, *spare, *mistyped,
+                *moved, *fetched; };
+struct Swapped { int a, b; long *p, *q; };
+struct Bytes { int n; void *state, *typed; char *line; };
+struct Node { int refs; struct Node *up, *newest, *kid; };
+""", """
+void hash(struct Hash *h, int n) { h->slots = NEW(long, h->size = n); }
+void insert(struct Hash *h, int key) { if (++h->count > h->size) abort(); h->slots[key] = 1; }
+void ring(struct Ring *r, int n) { r->slots = NEW(long, r->size = n); }
+void put(struct Ring *r) { r->slots[r->head++] = 1; }
+void grow(struct Chunked *c) {
+    if (c->k % 8 == 0) c->at = realloc(c->at, (c->k + 8) * sizeof(long));
+}
+void reserve(struct Chunked *c) { c->pairs = NEW(long, 2 * c->k_max); }
+void append(struct Chunked *c) { grow(c); c->k++; }
+void first(struct Varied *v, struct Hash *other) {
+    v->two = NEW(long, v->a);
+    v->given = NEW(long, v->a);
+    v->shifted = NEW(long, v->a) - 1;
+    v->foreign = NEW(long, other->size - 2);
+    v->spare = NEW(long, 1000);
+    v->mistyped = malloc(v->a * sizeof(int));
+    v->moved = NEW(long, v->a);
+    v->fetched = NEW(long, v->a);
+}
+void second(struct Varied *v, long *given, int n, long *fetch(void)) {
+    v->two = NEW(long, v->b);
+    v->given = given;
+    v->moved++;
+    v->fetched = fetch();
+    v->tied = NEW(long, v->a = v->b = n);
+}
+void unequal(struct Swapped *s) { s->p = NEW(long, s->a); s->q = NEW(long, s->b); }
+void swap(struct Swapped *s) { long *p = s->p; s->p = s->q; s->q = p; }
+void bytes(struct Bytes *b, void *(*alloc)(int)) {
+    b->state = alloc(b->n);
+    b->typed = NEW(double, b->n);
+    b->line = malloc(8);
+}
+struct Node *above(struct Node *child) { return child->up = NEW(struct Node, 1); }
+void below(struct Node *node) { node->newest = node->kid = NEW(struct Node, 1); }
+""")
+        self.assertRegex(rules["Varied.two"], r'^UM_TODO\("UM_LEN\(a\) or UM_LEN\(b\)')
+        self.assertRegex(rules["Hash.slots"], r"UM_LEN\(count\) UM_CAP\(size\) or UM_LEN\(size\)")
+        self.assertRegex(self.read("draft.h"), r"allocated for other->size - 2 at x.c:\d+ ")
+
+    def test_files_that_cannot_be_read(self) -> None:
+        self.write("x.h", "struct T { int a, b; float *p; };\n")
+        self.write("lacks.c", '#include "config.h"\n')
+        self.write("odd.c", PRELUDE + "void f(struct T *t) { t->p = NEW(float, t->b); }\n"
+                   "void g(void) { unknown = 1; }\n")
+        result = self.execute(UMGEN, INCLUDE, "--suggest", "x.h", "T", "lacks.c", "odd.c")
+        self.assertRegex(result.stderr, "warning: the draft does without lacks.c, .*config.h")
+        self.assertRegex(result.stderr, "odd.c:7:.* may miss allocations in this file: .*unknown")
+        self.assertIn("UM_FIELD(struct T, p, UM_LEN(b)); /* allocated at odd.c:6 */", result.stdout)
+        self.assertIn("cannot read absent.c", self.refuse("--suggest", "x.h", "T", "absent.c"))
+
+
+if __name__ == "__main__":
+    unittest.main()
