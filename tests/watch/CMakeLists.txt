@@ -1,0 +1,38 @@
+set(UM_NO_NVCC ON)
+set(sources notes.c refusals.c rig.c)
+
+# The messages are to give lines, whatever the kind of build.
+function(add_program name)
+    add_executable(${name} ${sources} ${ARGN})
+    um_generate(${name} HEADERS tables.h KERNELS kernels.c)
+    target_compile_options(${name} PRIVATE -g -fno-optimize-sibling-calls)
+    target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+    target_link_libraries(${name} PRIVATE um_test_support Threads::Threads ${CMAKE_DL_LIBS})
+endfunction()
+
+if(UM_SANITIZE MATCHES "address")
+    add_program(test_watch)
+    um_add_ctest(watch_asan COMMAND test_watch ENVIRONMENT UM_BACKEND=host)
+endif()
+if(NOT TARGET um-watch)
+    return()
+endif()
+if(NOT UM_LIBDW OR NOT UM_LIBDW_INCLUDE_DIR)
+    um_add_ctest(watch COMMAND sh -c "echo 'It needs libdw-dev.' && exit 77")
+    return()
+endif()
+
+add_program(test_watch records.c)
+um_add_ctest(watch COMMAND um-watch $<TARGET_FILE:test_watch>)
+foreach(allocator jemalloc tcmalloc_minimal)
+    find_library(UM_TEST_LIBRARY_${allocator} ${allocator})
+    mark_as_advanced(UM_TEST_LIBRARY_${allocator})
+    set(library "${UM_TEST_LIBRARY_${allocator}}")
+    if(library)
+        list(APPEND allocators "${library}")
+        um_add_ctest(watch_${allocator} COMMAND um-watch $<TARGET_FILE:test_watch>
+            ENVIRONMENT "LD_PRELOAD=${library}" OTHER_ALLOCATOR=1 UM_BACKEND=host UM_TEST=threads)
+    endif()
+endforeach()
+um_add_ctest(watch_programs LABELS once
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/programs" "${PROJECT_BINARY_DIR}" ${allocators})

@@ -1,0 +1,5 @@
+#include "tables.um.h"
+
+UM_KERNEL void set_first(size_t i, Table *table, float value) {
+    table->rows[i].values[0] = value;
+}

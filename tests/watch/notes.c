@@ -1,0 +1,116 @@
+/* The note for a field that covers less than its block, and memory that must draw no word. */
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "rig.h"
+
+/* What a clone, an image, a mirror, and its push and pull print; they all must work. */
+#define NOTES_OF(root)                                                                             \
+    __extension__({                                                                                \
+        notes_begin();                                                                             \
+        um_delete(ASSERT_MADE(um_clone(root)));                                                    \
+        free(ASSERT_MADE(um_pack(root, &(size_t){0})));                                            \
+        __auto_type mirror = ASSERT_MADE(um_mirror(root));                                         \
+        ASSERT_OK(um_push(mirror));                                                                \
+        ASSERT_OK(um_pull(mirror));                                                                \
+        um_delete(mirror);                                                                         \
+        notes_end();                                                                               \
+    })
+
+#define ASSERT_SILENT(root)                                                                        \
+    do {                                                                                           \
+        const char *said = NOTES_OF(root);                                                         \
+        cr_assert(!*said, "%s", said);                                                             \
+    } while (0)
+
+TidyTest(notes, a_short_field_draws_one_note) {
+    Table *table = table_make(ROWS);
+    ASSERT_SILENT(table);
+    table->rows[3].n = table->rows[4].n = VALUES - 1;
+    const char *said = NOTES_OF(table);
+    ASSERT_HOLDS(said, "um: notes.c:", "um_clone note: Table.rows[",
+                 "values has UM_LEN(n) = 99 floats, but its block holds 100 (calloc at rig.c:");
+    cr_assert(strchr(said, '\n')[1] == '\0', "%s", said);
+    table_free(table);
+}
+
+TidyTest(notes, a_push_and_a_pack_draw_it_too) {
+    Table *table = table_make(ROWS);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    table->rows[2].n = 25;
+    notes_begin();
+    ASSERT_OK(um_push(mirror));
+    free(ASSERT_MADE(um_pack(&(Mixed){.one = table->rows}, &(size_t){0})));
+    ASSERT_HOLDS(notes_end(), "um_push note: Table.rows[2].values has UM_LEN(n) = 25 floats",
+                 "um_pack note: Mixed.one has UM_ONE = 1 Row, but its block holds 5",
+                 "give UM_LEN");
+    um_delete(mirror);
+    table_free(table);
+}
+
+TidyTest(notes, a_length_that_was_never_set_draws_it) {
+    const Row row = {0, calloc(VALUES, sizeof(float))};
+    ASSERT_HOLDS(NOTES_OF(&row), "Row.values has UM_LEN(n) = 0 floats, but its block holds 100");
+    free(row.values);
+}
+
+TidyTest(notes, a_short_tail_and_a_short_capacity_draw_it) {
+    Mixed mixed = {.packet = calloc(1, sizeof(Packet) + 40), .stack = {1, 8, calloc(8, 8)}};
+    mixed.packet->n = 40;
+    ASSERT_SILENT(&mixed);
+    mixed.packet->n = 39;
+    mixed.stack.room = 7;
+    ASSERT_HOLDS(NOTES_OF(&mixed), "Mixed.packet.bytes has UM_LEN(n) = 39 chars", "= 7 doubles",
+                 "is the capacity too small?");
+    free(mixed.packet);
+    free(mixed.stack.items);
+}
+
+TidyTest(silence, arenas_and_shared_blocks_draw_nothing) {
+    float *arena = calloc(1 << 20, sizeof *arena);
+    Row carved[] = {{10, arena}, {1000, arena + 16}, {1, arena + (1 << 19)}};
+    ASSERT_SILENT((&(Table){3, carved}));
+    ASSERT_SILENT(&carved[1]);
+    Row shared[] = {{10, arena}, {1 << 20, arena}, {0, arena + (1 << 20)}};
+    ASSERT_SILENT((&(Table){3, shared}));
+    free(arena);
+}
+
+TidyTest(silence, buffers_and_rounded_sizes_draw_nothing) {
+    Row row = {VALUES, aligned_alloc(64, 448)};
+    Mixed mixed = {.name = calloc(256, 1), .one = &row};
+    memset(row.values, 0, 448);
+    ASSERT_SILENT(&mixed);
+    free(row.values);
+    row = (Row){0, malloc(sizeof(float))};
+    ASSERT_SILENT(&mixed);
+    free(row.values);
+    row.values = calloc(1, 41);
+    row.n = (int)(malloc_usable_size(row.values) / sizeof(float));
+    ASSERT_SILENT(&mixed);
+    free(row.values);
+    free(mixed.name);
+}
+
+TidyTest(silence, the_stack_statics_and_mappings_draw_nothing) {
+    enum { SIZE = 1 << 20 };
+    static float fixed[VALUES];
+    float local[VALUES] = {0};
+    /* The mapping may well get the place of a block that has left the quarantine. */
+    for (int i = 0; i < 4; i++) release(malloc(SIZE << 6));
+    float *mapped =
+        mmap(NULL, SIZE << 6, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    Row rows[] = {{10, fixed}, {10, local}, {SIZE, mapped + SIZE}};
+    ASSERT_SILENT((&(Table){3, rows}));
+    munmap(mapped, SIZE << 6);
+}
+
+TidyTest(silence, a_root_of_no_objects_may_lie_at_the_end_of_its_block) {
+    Table *table = table_make(ROWS);
+    Row *mirror = ASSERT_MADE(um_mirror(table->rows + ROWS, .count = 0));
+    ASSERT_OK(um_pull(mirror));
+    um_delete(mirror);
+    table_free(table);
+}

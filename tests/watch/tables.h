@@ -1,0 +1,45 @@
+/* The structs that are held against the heap. */
+#ifndef UM_WATCH_TABLES_H
+#define UM_WATCH_TABLES_H
+
+#include <um/um.h>
+
+typedef struct Row {
+    int n;
+    float *values UM_LEN(n);
+} Row;
+
+typedef struct Table {
+    int n;
+    Row *rows UM_LEN(n);
+} Table;
+UM_TYPE(Table);
+
+typedef struct Stack {
+    int n, room;
+    double *items UM_LEN(n) UM_CAP(room);
+} Stack;
+
+typedef struct Packet {
+    double stamp;
+    char n;
+    char bytes[] UM_LEN(n);
+} Packet;
+
+typedef struct Grid {
+    int cells;
+} Grid;
+
+typedef struct Mixed {
+    char *name UM_STR;
+    Row *one UM_ONE;
+    Packet *packet UM_ONE;
+    Stack stack;
+    short *field UM_LEN(UM_CONTEXT(Grid)->cells);
+} Mixed;
+UM_TYPE(Mixed);
+UM_TYPE(Grid);
+
+UM_KERNEL void set_first(size_t i, Table *table, float value);
+
+#endif
