@@ -1,5 +1,8 @@
 #include "walk/heap.h"
 
+#include <dlfcn.h>
+#include <link.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,7 +18,7 @@ IF_LINKED int __sanitizer_get_ownership(const volatile void *start);
 IF_LINKED size_t __sanitizer_get_allocated_size(const volatile void *start);
 IF_LINKED void __sanitizer_symbolize_pc(void *code, const char *format, char *out, size_t size);
 
-enum { CALL_WORDS = 320 };
+enum { CALL_WORDS = 320, KNOWN_CALLERS = 251, MAKING_BITS = 2 };
 
 bool heap_is_known;
 
@@ -87,4 +90,37 @@ void heap_add_history(const heap_block *of, text *out) {
     if (of->state != HEAP_FREED) return;
     text_add(out, ", then ");
     add_call(of, true, out);
+}
+
+static const void *caller_of(const heap_block *of) {
+    if (!__asan_locate_address) return um_impl_watch_1()->caller(of->made_by);
+    void *trace[2] = {0};
+    __asan_get_alloc_stack(of->start, trace, 2, NULL);
+    return trace[1];
+}
+
+static unsigned find_making(const heap_block *of, const void *caller) {
+    text call = {0};
+    add_call(of, false, &call);
+    const char *words = text_chars(&call);
+    const char *align = strstr(words, "align");
+    Dl_info place;
+    const struct link_map *file = NULL;
+    const bool is_shared =
+        dladdr1(caller, &place, (void **)&file, RTLD_DL_LINKMAP) && *file->l_name;
+    const unsigned making = (align && align < words + strcspn(words, " ") ? MADE_ALIGNED : 0) |
+                            (is_shared && strstr(words, "+0x") ? MADE_IN_LIBRARY : 0);
+    text_release(&call);
+    return making;
+}
+
+unsigned heap_making(const heap_block *of) {
+    static _Atomic uintptr_t known[KNOWN_CALLERS];
+    const void *caller = caller_of(of);
+    uintptr_t entry = known[(uintptr_t)caller % KNOWN_CALLERS];
+    if (entry >> MAKING_BITS != (uintptr_t)caller) {
+        entry = (uintptr_t)caller << MAKING_BITS | find_making(of, caller);
+        known[(uintptr_t)caller % KNOWN_CALLERS] = entry;
+    }
+    return entry % (1 << MAKING_BITS);
 }

@@ -13,4 +13,12 @@ heap_block heap_find(const char *address);
 /* Adds "calloc at load.c:52", and for a freed block ", then free at main.c:9". This is slow. */
 void heap_add_history(const heap_block *of, text *out);
 
+enum {
+    MADE_ALIGNED = 1 << 0,   /* by aligned_alloc or its kin */
+    MADE_IN_LIBRARY = 1 << 1 /* a shared one, with no debug information */
+};
+
+/* Those flags for a live block. */
+unsigned heap_making(const heap_block *of);
+
 #endif

@@ -7,7 +7,7 @@
 #include "walk/report.h"
 #include "walk/sort.h"
 
-enum { MOST_NOTES = 256 };
+enum { MOST_NOTES = 256, FEW_ELEMENTS = 4 };
 
 static const um_type *_Atomic noted[MOST_NOTES];
 
@@ -26,10 +26,24 @@ static bool is_in_use(const edge *of) {
     return of->type && edge_has_range(of);
 }
 
-/* Whether the edge starts a block, and leaves elements of it out. A string's buffer is often longer
- * than the string, and a struct is often the start of a larger one. */
+/* Whether the rest of the block is spare in one of the usual ways. */
+static bool is_usual(const edge *of, const heap_block *block) {
+    const size_t room = of->room;
+    const size_t size = element_size(of->type->element);
+    const bool is_text = size == 1 && of->type->kind == UM_KIND_LEN && room > 0 &&
+                         strnlen(of->target, room) == room - 1;
+    if (is_text) return true;
+    const unsigned making = heap_making(block);
+    const uintptr_t both = (uintptr_t)block->start | block->size;
+    if (making & MADE_ALIGNED && block->size - room < (both & -both)) return true;
+    /* Libraries keep room that their structs do not tell of. A length that lacks a factor differs.
+     */
+    return making & MADE_IN_LIBRARY && (room < FEW_ELEMENTS * size || block->size % room != 0);
+}
+
+/* Whether the edge starts a block, and leaves elements of it out. UM_CAP says how much is meant. */
 static bool falls_short(const graph *in, const edge *of, heap_block *block) {
-    if (!is_in_use(of) || edge_is_retired(of) || of->flags & EDGE_IN_UM ||
+    if (!is_in_use(of) || edge_is_retired(of) || of->flags & EDGE_IN_UM || of->type->capacity ||
         !type_is(of->type, KIND_BIT(ONE) | KIND_BIT(LEN) | KIND_BIT(TAIL)) ||
         !is_due(of->type, false))
         return false;
@@ -37,6 +51,7 @@ static bool falls_short(const graph *in, const edge *of, heap_block *block) {
     if (block->state != HEAP_LIVE || block->start != of->target) return false;
     const um_type *item = of->type->element;
     const size_t size = element_size(item);
+    /* A struct may also be the start of a larger one. */
     if (of->type->kind == UM_KIND_ONE)
         return type_span(item, 1) == size && block->size > size && block->size % size == 0;
     size_t spare = 0;
@@ -45,42 +60,28 @@ static bool falls_short(const graph *in, const edge *of, heap_block *block) {
         const um_type *holder = in->edges.at[of->parent].type->element;
         spare = holder->size - type_span(holder, 1);
     }
-    /* Libraries allocate one element for none. And an empty range may be the end of another block.
-     */
+    /* Some allocate one element for none. And an empty range may be the end of another block. */
     if (of->room == 0) spare = heap_find(of->target - 1).state == HEAP_LIVE ? block->size : size;
-    return block->size >= of->room + spare + size;
-}
-
-/* As aligned_alloc asks. */
-static bool is_rounded_up(const edge *of, const heap_block *block, const text *history) {
-    const uintptr_t both = (uintptr_t)block->start | block->size;
-    const char *name = text_chars(history);
-    const char *word = strstr(name, "align");
-    return word && word < name + strcspn(name, " ") && block->size - of->room < (both & -both);
+    return block->size >= of->room + spare + size && !is_usual(of, block);
 }
 
 static void say(const graph *in, size_t index) {
     const edge *of = &in->edges.at[index];
     heap_block block;
-    if (!falls_short(in, of, &block)) return;
-    text history = {0};
-    heap_add_history(&block, &history);
-    if (!is_rounded_up(of, &block, &history) && is_due(of->type, true)) {
-        text note = {0};
-        const um_site site = current_call->site;
-        if (site.file) text_add(&note, "%s:%d: ", site_file(site), site.line);
-        text_add(&note, "%s note: ", current_call->name);
-        graph_add_edge_path(in, index, &note);
-        text_add(&note, " ");
-        report_add_lengths(in, index, block.size, &note);
-        text_say("um: %s (%s), and the rest is not copied; %s", text_chars(&note),
-                 text_chars(&history),
-                 of->type->kind == UM_KIND_ONE ? "if that is an array, give UM_LEN"
-                 : of->type->capacity          ? "is the capacity too small?"
-                                      : "correct the length, or give UM_CAP if it is spare room");
-        text_release(&note);
-    }
-    text_release(&history);
+    if (!falls_short(in, of, &block) || !is_due(of->type, true)) return;
+    text note = {0};
+    const um_site site = current_call->site;
+    if (site.file) text_add(&note, "%s:%d: ", site_file(site), site.line);
+    text_add(&note, "%s note: ", current_call->name);
+    graph_add_edge_path(in, index, &note);
+    text_add(&note, " ");
+    report_add_lengths(in, index, block.size, &note);
+    text_add(&note, " (");
+    heap_add_history(&block, &note);
+    text_say("um: %s), and the rest is not copied; %s", text_chars(&note),
+             of->type->kind == UM_KIND_ONE ? "if that is an array, give UM_LEN"
+                                           : "correct the length, or give UM_CAP if that is meant");
+    text_release(&note);
 }
 
 /* A block that holds a further range is taken for an arena, whose end is spare. */

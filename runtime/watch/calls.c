@@ -72,6 +72,10 @@ static void write_place(const char *code, char *out, size_t size) {
                        place.dli_sname ? " in " : "", place.dli_sname ? place.dli_sname : "");
 }
 
+const char *call_caller(uint16_t number) {
+    return (const char *)(uintptr_t)(known_calls[number] >> FUNCTION_BITS);
+}
+
 #define FUNCTION_NAME(name, words) words,
 
 void call_describe(uint16_t number, char *out, size_t size) {
@@ -80,7 +84,7 @@ void call_describe(uint16_t number, char *out, size_t size) {
     const uint64_t key = known_calls[number];
     char place[256] = "an unknown place";
     /* The byte before the return address belongs to the call. */
-    if (key) write_place((const char *)(uintptr_t)(key >> FUNCTION_BITS) - 1, place, sizeof place);
+    if (key) write_place(call_caller(number) - 1, place, sizeof place);
     (void)snprintf(out, size, "%s at %s", key ? names[key % (1 << FUNCTION_BITS)] : "a call",
                    place);
     errno = saved_errno;

@@ -45,6 +45,8 @@ static inline uint16_t call_number(const void *return_address, watched_function 
 /* The call of the interposed function that this stands in. */
 #define THIS_CALL(function) call_number(__builtin_return_address(0), function)
 
+const char *call_caller(uint16_t number);
+
 /* "calloc at load.c:52"; or without debug information, "malloc at libgsl.so.27+0x5e1a4 in
  * gsl_block_alloc". */
 void call_describe(uint16_t number, char *out, size_t size);

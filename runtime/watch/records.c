@@ -85,6 +85,6 @@ static heap_block find_block(const char *address) {
 }
 
 const watch_calls *um_impl_watch_1(void) {
-    static const watch_calls calls = {find_block, call_describe};
+    static const watch_calls calls = {find_block, call_describe, call_caller};
     return &calls;
 }

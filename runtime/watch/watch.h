@@ -26,6 +26,8 @@ typedef struct watch_calls {
     heap_block (*find)(const char *address);
     /* Writes "calloc at load.c:52". It reads debug information, so it is slow. */
     void (*describe)(uint16_t call, char *out, size_t size);
+    /* Where that call returns to; or NULL. */
+    const char *(*caller)(uint16_t call);
 } watch_calls;
 
 /* The number changes with this file. */

@@ -1,4 +1,4 @@
-# um-bench, and um-bench-openacc, which it runs. docs/performance.md says how to use them.
+# um-bench, and the programs that it runs. docs/performance.md says how to use them.
 
 if(UM_MANAGED)
     set(space managed)
@@ -49,6 +49,13 @@ if(UM_CUDA AND CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT UM_SANITIZE)
         target_link_libraries(um-bench-openacc PRIVATE bench_harness)
         add_dependencies(um-bench um-bench-openacc)
     endif()
+endif()
+
+add_executable(um-bench-churn churn.c)
+target_link_libraries(um-bench-churn PRIVATE Threads::Threads)
+target_sources(um-bench PRIVATE cases/watch.c)
+if(TARGET um-watch)
+    add_dependencies(um-bench um-bench-churn um-watch)
 endif()
 
 um_add_ctest(bench_smoke COMMAND um-bench --tiny)

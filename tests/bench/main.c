@@ -32,6 +32,7 @@ static const bench_case cases[] = {
     {"clone", case_clone, "um_clone of a million nodes, against a recursive copy"},
     {"check", case_check, "um_check of a million objects, against a recursive visit"},
     {"scaling", case_scaling, "time per node at ten times the size, for each call that walks"},
+    {"watch", case_watch, "programs that do little but allocate, under um-watch and without"},
     {"records", case_records, "memory that um keeps for each object"},
     {"table", case_table, "memory that a mirror keeps for each range"},
     {"stages", WITH_CUDA(case_stages), "pinned memory that copies go through"},

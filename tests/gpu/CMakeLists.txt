@@ -18,7 +18,7 @@ um_add_ctest(doctor COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-doctor" $<TARGET_
 
 if(TARGET troubleshooting)
     foreach(backend host cuda)
-        um_add_ctest(troubleshooting_${backend}
+        um_add_ctest(troubleshooting_${backend} WATCHED
             COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-troubleshooting"
                 "${PROJECT_SOURCE_DIR}/docs/troubleshooting.md" $<TARGET_FILE:troubleshooting>
                 ${backend}

@@ -56,7 +56,7 @@ try_library(yaml libyaml-dev yaml
 try_library(igraph libigraph-dev "libigraph.a;igraph"
     SOURCES igraph/test.c HEADERS igraph/network.h KERNELS igraph/kernels.c)
 
-um_add_test(libraries SOURCES ${sources} HEADERS ${headers} KERNELS ${kernels}
+um_add_test(libraries WATCHED SOURCES ${sources} HEADERS ${headers} KERNELS ${kernels}
     PLAIN_C ${plain_c}
     LIBRARIES um_test_support ${libraries} ZLIB::ZLIB Threads::Threads m
     ENVIRONMENT ${data_variable})
@@ -64,7 +64,7 @@ target_include_directories(test_libraries PRIVATE "${example}")
 set_tests_properties(libraries PROPERTIES FIXTURES_REQUIRED data)
 
 if(TARGET svm-digits AND data_variable)
-    um_add_ctest(svm_example
+    um_add_ctest(svm_example WATCHED
         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/svm/try-example" $<TARGET_FILE:svm-digits>
             "${UM_TEST_DATA}/digits.csv.gz")
     set_tests_properties(svm_example PROPERTIES FIXTURES_REQUIRED data)

@@ -50,5 +50,5 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
 endif()
 
 if(TARGET prefetch)
-    um_add_ctest(prefetch_example COMMAND prefetch)
+    um_add_ctest(prefetch_example WATCHED COMMAND prefetch)
 endif()

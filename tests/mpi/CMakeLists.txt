@@ -25,7 +25,7 @@ add_library(other_mpi OBJECT other_mpi.c)
 target_link_libraries(other_mpi PRIVATE um::mpi)
 
 if(TARGET particles-mpi)
-    um_add_ctest(mpi_particles COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/particles"
+    um_add_ctest(mpi_particles WATCHED COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/particles"
         $<TARGET_FILE:particles> $<TARGET_FILE:particles-mpi> ENVIRONMENT ${environment})
 endif()
 

@@ -56,16 +56,37 @@ TidyTest(notes, a_length_that_was_never_set_draws_it) {
     free(row.values);
 }
 
-TidyTest(notes, a_short_tail_and_a_short_capacity_draw_it) {
-    Mixed mixed = {.packet = calloc(1, sizeof(Packet) + 40), .stack = {1, 8, calloc(8, 8)}};
+TidyTest(notes, a_short_tail_draws_it) {
+    Mixed mixed = {.packet = calloc(1, sizeof(Packet) + 40), .stack = {1, 7, calloc(8, 8)}};
     mixed.packet->n = 40;
     ASSERT_SILENT(&mixed);
     mixed.packet->n = 39;
-    mixed.stack.room = 7;
-    ASSERT_HOLDS(NOTES_OF(&mixed), "Mixed.packet.bytes has UM_LEN(n) = 39 chars", "= 7 doubles",
-                 "is the capacity too small?");
+    ASSERT_HOLDS(NOTES_OF(&mixed), "Mixed.packet.bytes has UM_LEN(n) = 39 chars");
     free(mixed.packet);
     free(mixed.stack.items);
+}
+
+TidyTest(notes, text_draws_it_only_when_it_is_cut) {
+    Text text = {5, memcpy(malloc(64), "four", 5)};
+    ASSERT_SILENT(&text);
+    text.n = 3;
+    ASSERT_HOLDS(NOTES_OF(&text), "Text.chars has UM_LEN(n) = 3 chars, but its block holds 64");
+    free(text.chars);
+}
+
+TidyTest(notes, a_block_of_a_library_draws_it_only_for_a_missing_factor) {
+    Text text = {0};
+    size_t size = 0;
+    FILE *input = fmemopen((char[]){"a line of some length that fills part of the block"}, 50, "r");
+    cr_assert(getline(&text.chars, &size, input) == 50 && size % 4 == 0);
+    fclose(input);
+    text.n = size / 4 + 1;
+    const char *said = NOTES_OF(&text);
+    if (strstr(said, " at iogetdelim.c:")) cr_skip_test("The C library has debug information.");
+    cr_assert(!*said, "%s", said);
+    text.n = size / 4;
+    ASSERT_HOLDS(NOTES_OF(&text), "Text.chars has UM_LEN(n)", "(malloc at libc.so.6+0x");
+    free(text.chars);
 }
 
 TidyTest(silence, arenas_and_shared_blocks_draw_nothing) {

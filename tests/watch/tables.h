@@ -26,6 +26,12 @@ typedef struct Packet {
     char bytes[] UM_LEN(n);
 } Packet;
 
+typedef struct Text {
+    size_t n;
+    char *chars UM_LEN(n);
+} Text;
+UM_TYPE(Text);
+
 typedef struct Grid {
     int cells;
 } Grid;

@@ -25,6 +25,7 @@ void case_scaling(void);
 void case_records(void);
 void case_table(void);
 void case_steady(void);
+void case_watch(void);
 
 /* Only in a build with CUDA. */
 void case_kernel(void);
