@@ -10,6 +10,7 @@
 
 void *__sbrk(intptr_t increment);
 __attribute__((weak, visibility("default"))) void __asan_init(void);
+#pragma weak um_impl_watch_launcher
 
 allocator next;
 
@@ -52,7 +53,7 @@ bool allocator_find(void) {
 }
 
 __attribute__((constructor)) static void say_if_blind(void) {
-    if (allocator_is_ready() && !next.is_watched && !__asan_init)
+    if (allocator_is_ready() && !next.is_watched && !__asan_init && !um_impl_watch_launcher)
         (void)fprintf(stderr,
                       "um-watch: %s has a malloc of its own, so nothing is recorded; link its "
                       "allocator as a shared library\n",

@@ -9,6 +9,9 @@
 /* For the functions that stand in for the program's. */
 #define INTERPOSED __attribute__((visibility("default")))
 
+/* Only um-watch itself has this. It links the library just to learn its path. */
+INTERPOSED void um_impl_watch_launcher(void);
+
 typedef struct allocator {
     void *(*malloc)(size_t size);
     void *(*calloc)(size_t count, size_t size);

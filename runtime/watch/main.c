@@ -9,6 +9,7 @@
 #include <um/um.h>
 #include <unistd.h>
 
+#include "watch/allocator.h"
 #include "watch/watch.h"
 
 /* As env and the shell have them. */
@@ -20,6 +21,8 @@ static const char usage[] =
     "Runs a program with its malloc, free, new and delete recorded. um then refuses a length\n"
     "that runs past its block and a pointer to a freed one, and says where the block came from.\n"
     "Compile with -g to get files and lines. With MPI: mpirun -n 4 um-watch PROGRAM\n";
+
+void um_impl_watch_launcher(void) {}
 
 /* Puts an item first in a variable's list. */
 static bool prepend(const char *name, const char *item) {

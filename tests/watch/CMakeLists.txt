@@ -23,6 +23,7 @@ if(NOT UM_LIBDW OR NOT UM_LIBDW_INCLUDE_DIR)
 endif()
 
 add_program(test_watch records.c)
+add_dependencies(test_watch um-watch)
 um_add_ctest(watch COMMAND um-watch $<TARGET_FILE:test_watch>)
 foreach(allocator jemalloc tcmalloc_minimal)
     find_library(UM_TEST_LIBRARY_${allocator} ${allocator})
