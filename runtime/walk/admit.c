@@ -133,7 +133,7 @@ static const char *cure_for_host(const graph *in, size_t index) {
 
 static um_status refuse_host(walker *walk, size_t index, const place *where) {
     text origin = {0};
-    if (where->heap.state == HEAP_LIVE && walk_lists_next_flaw(walk)) {
+    if (where->heap.state == HEAP_LIVE) {
         text_add(&origin, "; it comes from ");
         heap_add_history(&where->heap, &origin);
     }

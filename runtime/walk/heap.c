@@ -1,6 +1,7 @@
 #include "walk/heap.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -16,9 +17,19 @@ IF_LINKED const char *__asan_locate_address(const void *address, char *name, siz
                                             const char **start, size_t *size);
 IF_LINKED int __sanitizer_get_ownership(const volatile void *start);
 IF_LINKED size_t __sanitizer_get_allocated_size(const volatile void *start);
-IF_LINKED void __sanitizer_symbolize_pc(void *code, const char *format, char *out, size_t size);
+IF_LINKED void __sanitizer_symbolize_pc(const void *code, const char *format, char *out,
+                                        size_t size);
 
-enum { CALL_WORDS = 320, KNOWN_CALLERS = 251, MAKING_BITS = 2 };
+enum { CALL_WORDS = 320, KNOWN_CALLS = 256 };
+
+/* A call that made or freed a block. */
+typedef struct heap_call {
+    void *function;  /* AddressSanitizer's frame in it */
+    uint16_t number; /* um-watch's */
+    const void *caller;
+    unsigned making;
+    char words[CALL_WORDS];
+} heap_call;
 
 bool heap_is_known;
 
@@ -45,28 +56,22 @@ static heap_block ask_sanitizer(const char *address) {
     return found;
 }
 
-/* From "__interceptor_calloc" or "operator new[](unsigned long)". */
-static void add_function(void *code, text *out) {
+/* The function is named as "__interceptor_calloc" or "operator new[](unsigned long)". */
+static void symbolize(heap_call *call) {
     static const char *const prefixes[] = {"interceptor_", "operator "};
-    char words[CALL_WORDS];
-    __sanitizer_symbolize_pc(code, "%f", words, sizeof words);
-    const char *name = words + strspn(words, "_");
+    char function[64] = "<", place[PATH_MAX] = "an unknown place";
+    if (call->caller) {
+        __sanitizer_symbolize_pc(call->function, "%f", function, sizeof function);
+        __sanitizer_symbolize_pc(call->caller, "%l", place, sizeof place);
+        __sanitizer_symbolize_pc(call->caller, *place == '0' ? "%m+%o" : "%s:%l", place,
+                                 sizeof place);
+    }
+    const char *name = function + strspn(function, "_");
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0) name += strlen(prefixes[i]);
-    text_add(out, "%.*s", (int)strcspn(name, "("), *name == '<' ? "a call" : name);
-}
-
-static void add_stack(stack_fn *get, const char *start, text *out) {
-    void *trace[2];
-    if (get(start, trace, 2, NULL) < 2) {
-        text_add(out, "a call at an unknown place");
-        return;
-    }
-    add_function(trace[0], out);
-    char words[4096];
-    __sanitizer_symbolize_pc(trace[1], "%l", words, sizeof words);
-    __sanitizer_symbolize_pc(trace[1], *words == '0' ? "%m+%o" : "%s:%l", words, sizeof words);
-    text_add(out, " at %s", basename(words));
+    if (*name == '<') name = "a call";
+    (void)snprintf(call->words, sizeof call->words, "%.*s at %.250s", (int)strcspn(name, "("), name,
+                   basename(place));
 }
 
 /* ---- Either ---- */
@@ -75,52 +80,62 @@ heap_block heap_find(const char *address) {
     return __asan_locate_address ? ask_sanitizer(address) : um_impl_watch_1()->find(address);
 }
 
-static void add_call(const heap_block *of, bool is_end, text *out) {
-    if (__asan_locate_address) {
-        add_stack(is_end ? __asan_get_free_stack : __asan_get_alloc_stack, of->start, out);
-        return;
+static void find_words(heap_call *call) {
+    if (__asan_locate_address)
+        symbolize(call);
+    else
+        um_impl_watch_1()->describe(call->number, call->words, sizeof call->words);
+    const char *align = strstr(call->words, "align");
+    if (align && align < strchr(call->words, ' ')) call->making |= MADE_ALIGNED;
+    Dl_info place;
+    const struct link_map *file = NULL;
+    if (strstr(call->words, "+0x") &&
+        dladdr1(call->caller, &place, (void **)&file, RTLD_DL_LINKMAP) && *file->l_name)
+        call->making |= MADE_IN_LIBRARY;
+}
+
+/* Words take long to find, and a million blocks may have a few callers. So they are kept. */
+static const heap_call *recall(heap_call *asked) {
+    static struct {
+        atomic_bool is_ready;
+        heap_call call;
+    } known[KNOWN_CALLS];
+    static atomic_size_t count;
+    for (size_t i = 0; i < count && i < KNOWN_CALLS; i++) {
+        const heap_call *each = &known[i].call;
+        if (known[i].is_ready && each->caller == asked->caller &&
+            each->function == asked->function && each->number == asked->number)
+            return each;
     }
-    char words[CALL_WORDS];
-    um_impl_watch_1()->describe(is_end ? of->freed_by : of->made_by, words, sizeof words);
-    text_add(out, "%s", words);
+    find_words(asked);
+    const size_t added = count++;
+    if (added < KNOWN_CALLS) {
+        known[added].call = *asked;
+        known[added].is_ready = true;
+    }
+    return asked;
+}
+
+static const heap_call *call_of(const heap_block *of, bool is_end, heap_call *room) {
+    *room = (heap_call){.number = is_end ? of->freed_by : of->made_by};
+    if (__asan_locate_address) {
+        void *trace[2] = {0};
+        (is_end ? __asan_get_free_stack : __asan_get_alloc_stack)(of->start, trace, 2, NULL);
+        room->function = trace[0];
+        room->caller = trace[1];
+    } else {
+        room->caller = um_impl_watch_1()->caller(room->number);
+    }
+    return recall(room);
 }
 
 void heap_add_history(const heap_block *of, text *out) {
-    add_call(of, false, out);
-    if (of->state != HEAP_FREED) return;
-    text_add(out, ", then ");
-    add_call(of, true, out);
-}
-
-static const void *caller_of(const heap_block *of) {
-    if (!__asan_locate_address) return um_impl_watch_1()->caller(of->made_by);
-    void *trace[2] = {0};
-    __asan_get_alloc_stack(of->start, trace, 2, NULL);
-    return trace[1];
-}
-
-static unsigned find_making(const heap_block *of, const void *caller) {
-    text call = {0};
-    add_call(of, false, &call);
-    const char *words = text_chars(&call);
-    const char *align = strstr(words, "align");
-    Dl_info place;
-    const struct link_map *file = NULL;
-    const bool is_shared =
-        dladdr1(caller, &place, (void **)&file, RTLD_DL_LINKMAP) && *file->l_name;
-    const unsigned making = (align && align < words + strcspn(words, " ") ? MADE_ALIGNED : 0) |
-                            (is_shared && strstr(words, "+0x") ? MADE_IN_LIBRARY : 0);
-    text_release(&call);
-    return making;
+    heap_call room;
+    text_add(out, "%s", call_of(of, false, &room)->words);
+    if (of->state == HEAP_FREED) text_add(out, ", then %s", call_of(of, true, &room)->words);
 }
 
 unsigned heap_making(const heap_block *of) {
-    static _Atomic uintptr_t known[KNOWN_CALLERS];
-    const void *caller = caller_of(of);
-    uintptr_t entry = known[(uintptr_t)caller % KNOWN_CALLERS];
-    if (entry >> MAKING_BITS != (uintptr_t)caller) {
-        entry = (uintptr_t)caller << MAKING_BITS | find_making(of, caller);
-        known[(uintptr_t)caller % KNOWN_CALLERS] = entry;
-    }
-    return entry % (1 << MAKING_BITS);
+    heap_call room;
+    return call_of(of, false, &room)->making;
 }

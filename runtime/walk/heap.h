@@ -10,7 +10,7 @@ extern __attribute__((visibility("hidden"))) bool heap_is_known;
 
 heap_block heap_find(const char *address);
 
-/* Adds "calloc at load.c:52", and for a freed block ", then free at main.c:9". This is slow. */
+/* Adds "calloc at load.c:52", and for a freed block ", then free at main.c:9". */
 void heap_add_history(const heap_block *of, text *out);
 
 enum {

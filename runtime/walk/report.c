@@ -50,7 +50,6 @@ um_status walk_report_flaw(scanner *scan, const um_type *type, const char *at) {
     TRY(scan->flaw.failure);
     if (walk_is_in_spare(walk)) return UM_OK;
     text cause = {0};
-    if (!walk_lists_next_flaw(walk)) scan->flaw.read.heap.state = HEAP_UNKNOWN;
     const bool is_listed = begin_line(walk, at, scan_explain(scan, type, &cause));
     if (is_listed) {
         graph_add_path(walk->graph, walk->holder, (size_t)(at - walk->items), type, &walk->report);
@@ -91,7 +90,7 @@ static const char *cure_for_dangling(size_t index, const place *where) {
 
 um_status walk_refuse_dangling(walker *walk, size_t index, const place *where) {
     text what = {0};
-    if (walk_lists_next_flaw(walk)) place_describe(where, &what);
+    place_describe(where, &what);
     const um_status status = walk_refuse(walk, index, UM_ERROR_DANGLING, "points to %s%s",
                                          text_chars(&what), cure_for_dangling(index, where));
     text_release(&what);
@@ -100,7 +99,7 @@ um_status walk_refuse_dangling(walker *walk, size_t index, const place *where) {
 
 um_status walk_refuse_early(walker *walk, size_t index, const heap_block *block) {
     text history = {0};
-    if (walk_lists_next_flaw(walk)) heap_add_history(block, &history);
+    heap_add_history(block, &history);
     const um_status status = walk_refuse(
         walk, index, UM_ERROR_LENGTH,
         "starts %zu bytes before the block that it ends in (%s); if its first element is not at "
@@ -160,7 +159,7 @@ static um_status refuse_heap_overrun(walker *walk, size_t index, const place *wh
     text what = {0};
     report_add_lengths(walk->graph, index, where->room, &what);
     text_add(&what, overrun->target == where->heap.start ? " (" : " from there on (");
-    if (walk_lists_next_flaw(walk)) heap_add_history(&where->heap, &what);
+    heap_add_history(&where->heap, &what);
     text_add(&what, "); ");
     add_cure_for_overrun(overrun->type, tally_of(walk->graph, index, where->room), &what);
     const um_status status = walk_refuse(walk, index, UM_ERROR_LENGTH, "%s", text_chars(&what));

@@ -9,12 +9,6 @@
 __attribute__((format(printf, 4, 5), cold)) um_status
 walk_refuse(walker *walk, size_t index, um_status status, const char *format, ...);
 
-/* False if its text would be dropped, so that words which are slow to find can be left out. */
-static inline bool walk_lists_next_flaw(const walker *walk) {
-    return walk->rules->note_flaw ||
-           (walk->flaws != FLAWS_IGNORE && walk->flaw_count < UM_MAX_REPORTS);
-}
-
 /* Refuses an edge to a dead or unmapped place. */
 um_status walk_refuse_dangling(walker *walk, size_t index, const place *where);
 

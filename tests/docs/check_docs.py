@@ -2,7 +2,8 @@
 
 usage: check_docs.py ROOT [--build SCRATCH_FOLDER] [--page PAGE]
 
-The samples are built against the um that CMake finds, so set CMAKE_PREFIX_PATH.
+The samples are built against the um that CMake finds, so set CMAKE_PREFIX_PATH. They run under the
+um-watch in PATH, and must draw no note from it.
 """
 
 import argparse
@@ -76,11 +77,13 @@ def try_project(project: Project, folder: Path) -> list[str]:
         (folder / name).write_text(text, encoding="utf-8")
     try:
         run("cmake", "-S", folder, "-B", build, f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={programs}",
-            "-DCMAKE_C_FLAGS=-Wall -Werror -Wno-unused")
+            "-DCMAKE_C_FLAGS=-g -Wall -Werror -Wno-unused")
         run("cmake", "--build", build)
-        output = "".join(run(program) for program in sorted(programs.iterdir()))
+        output = "".join(run("um-watch", program) for program in sorted(programs.iterdir()))
     except subprocess.CalledProcessError as failure:
         return [f"{project.place}: `{' '.join(failure.cmd)}` failed:\n{failure.stdout}"]
+    if re.search(r" um_\w+ note: ", output):
+        return [f"{project.place}: the sample draws a note:\n{output}"]
     return [
         f"{project.place}: the page shows\n{block}but the sample prints\n{output}"
         for block in project.outputs

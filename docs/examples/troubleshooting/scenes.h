@@ -12,6 +12,8 @@
     X(rows)                                                                                        \
     X(twin)                                                                                        \
     X(by_value)                                                                                    \
+    X(long_length)                                                                                 \
+    X(moved_block)                                                                                 \
     X(methods)                                                                                     \
     X(shallow_copy)                                                                                \
     X(leaks)
