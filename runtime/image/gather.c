@@ -17,6 +17,9 @@ static void copy_past_caches(char *to, const char *from, size_t size) {
 
 enum { AHEAD = 16, PAGE_SIZE = 4096, BUFFER_SIZE = WINDOW_SIZE / 2, HOLE_BITS = 56 };
 
+/* Holders whose numbers rise in steps no longer than this are a row, if there are so many. */
+enum { ROW_STEP = 8, SHORT_ROW = 8 };
+
 /* Nodes are small and many, and a call to memcpy would cost more than their bytes. */
 static inline void copy_bytes(char *to, const char *from, size_t size) {
     if (size < 16 || size > 64) {
@@ -56,15 +59,19 @@ static inline piece piece_beyond(piece own, span *covered) {
 static inline void fetch_range(const table *in, size_t index) {
     const edge *coming = table_edge(in, index);
     if (coming->live > 0) edge_prefetch(coming, coming->target);
-    if (edge_is_holder(coming) && in->first_links.at[index] != NO_EDGE)
-        prefetch(&table_edge(in, in->first_links.at[index])->type + 2);
+    if (!edge_is_holder(coming)) return;
+    const size_t link = in->first_links.at[index];
+    prefetch(&table_edge(in, link * (link != NO_EDGE))->type + 2);
+}
+
+static void fetch_first(const table *in, const uint32_t *batch, size_t count) {
+    for (size_t k = 0; k < count && k < 2 * AHEAD; k++) prefetch(table_edge(in, batch[k]));
+    for (size_t k = 0; k < count && k < AHEAD; k++) fetch_range(in, batch[k]);
 }
 
 /* Fetches ahead of the i-th range of a batch: first edges, and then what they lead to. */
 static inline void look_ahead(const table *in, const uint32_t *batch, size_t count, size_t i) {
-    for (size_t k = 0; i == 0 && k < count && k < 2 * AHEAD; k++)
-        prefetch(table_edge(in, batch[k]));
-    for (size_t k = 0; i == 0 && k < count && k < AHEAD; k++) fetch_range(in, batch[k]);
+    if (i == 0) fetch_first(in, batch, count);
     if (i + 2 * AHEAD < count) prefetch(&table_edge(in, batch[i + 2 * AHEAD])->type + 2);
     if (i + AHEAD < count) fetch_range(in, batch[i + AHEAD]);
 }
@@ -116,14 +123,50 @@ patch_links(const gathering *job, size_t index, piece own, const order *links, o
     }
 }
 
-/* Patches the links of every holder in the span, which has been copied. */
-static void patch_all(const gathering *job, const table *from, search *ranges) {
-    order_cursor link = {0};
-    search_for(ranges, &from->by_offset, job->wanted.offset, job->wanted.size - 1, FIND_RANGES);
-    for (size_t i; (i = search_next(ranges)) != NO_EDGE;) {
-        const piece own = piece_of(&job->edges[i], job->wanted);
-        if (own.size > 0 && edge_is_holder(&job->edges[i]))
-            patch_links(job, i, own, &from->by_parent, &link);
+/* The links of a row lie in a row too. One loop over them all spares the processor a guess at how
+ * many each holder has. */
+static void patch_row(const gathering *job, size_t first, size_t last, const order *links,
+                      order_cursor *at) {
+    for (order_seek_link(links, first, 0, at); at->page < links->sequence.count;
+         *at = (order_cursor){at->page + 1, 0}) {
+        const order_page *page = order_page_at(links, at->page);
+        for (uint32_t i = at->at, count = page->count; i < count; i++) {
+            const edge *link = &job->edges[page->edges[i]];
+            if (link->parent > last) {
+                at->at = i;
+                return;
+            }
+            patch(job, link, edge_offset(&job->edges[link->parent]));
+        }
+    }
+}
+
+/* How many of these ranges are a row of holders that lie wholly in the span. */
+static inline size_t count_row(const gathering *job, const uint32_t *batch, size_t count) {
+    size_t i = 0;
+    for (; i < count && (i == 0 || batch[i] - batch[i - 1] <= ROW_STEP); i++) {
+        const edge *each = &job->edges[batch[i]];
+        if ((each->flags & (EDGE_SCANNED | EDGE_INLINE)) != EDGE_SCANNED ||
+            edge_offset(each) < job->wanted.offset ||
+            edge_offset(each) + each->live > job->wanted.offset + job->wanted.size)
+            break;
+    }
+    return i;
+}
+
+/* Patches the links of the holders among ranges that have been copied. */
+static void patch_batch(gathering job, const uint32_t *batch, size_t count, const order *links,
+                        order_cursor *at) {
+    for (size_t i = 0; i < count;) {
+        const size_t row = count_row(&job, batch + i, count - i);
+        const size_t end = i + (row ? row : 1);
+        if (row >= SHORT_ROW) patch_row(&job, batch[i], batch[end - 1], links, at);
+        for (; row < SHORT_ROW && i < end; i++) {
+            const piece own = piece_of(&job.edges[batch[i]], job.wanted);
+            if (own.size > 0 && edge_is_holder(&job.edges[batch[i]]))
+                patch_links(&job, batch[i], own, links, at);
+        }
+        i = end;
     }
 }
 
@@ -150,13 +193,15 @@ static void gather(const table *from, const space *in, search *ranges, span want
             is_blank = false;
             const piece rest = may_overlap ? piece_beyond(own, &covered) : own;
             copy_bytes(bytes + (rest.offset - wanted.offset), rest.host, rest.size);
-            if (!edge_is_holder(each)) continue;
-            has_holders = true;
-            if (!may_overlap) patch_links(&job, batch[i], own, &from->by_parent, &link);
+            has_holders |= edge_is_holder(each);
         }
+        if (has_holders && !may_overlap) patch_batch(job, batch, count, &from->by_parent, &link);
     }
     if (is_blank) memset(bytes, 0, wanted.size);
-    if (may_overlap && has_holders) patch_all(&job, from, ranges);
+    if (!has_holders || !may_overlap) return;
+    search_for(ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
+    for (size_t count; (count = search_batch(ranges, &batch)) > 0;)
+        patch_batch(job, batch, count, &from->by_parent, &link);
 }
 
 void table_gather(const table *from, const space *in, span wanted, char *bytes) {

@@ -49,10 +49,6 @@ static bool belongs(const order *in, size_t index) {
     return edge_has_range(of) || of->type->kind == UM_KIND_VIEW;
 }
 
-static inline order_page *page_at(const order *in, size_t position) {
-    return &in->pages.at[in->sequence.at[position]];
-}
-
 /* Edges with equal keys sort by their numbers. */
 static inline bool precedes(const order *in, size_t edge_in, uint64_t key, size_t index) {
     const uint64_t own = key_of(in, edge_in);
@@ -65,16 +61,17 @@ static order_cursor locate(const order *in, uint64_t key, size_t index, size_t h
     size_t high = in->sequence.count;
     if (high == 0) return (order_cursor){0};
     for (size_t i = hint; i <= hint + 1 && i < high; i++) {
-        if (precedes(in, page_at(in, i)->edges[0], key, index + 1))
+        if (precedes(in, order_page_at(in, i)->edges[0], key, index + 1))
             low = i;
         else
             high = i + (i == 0);
     }
     while (high - low > 1) {
         const size_t middle = low + (high - low) / 2;
-        *(precedes(in, page_at(in, middle)->edges[0], key, index + 1) ? &low : &high) = middle;
+        *(precedes(in, order_page_at(in, middle)->edges[0], key, index + 1) ? &low : &high) =
+            middle;
     }
-    const order_page *page = page_at(in, low);
+    const order_page *page = order_page_at(in, low);
     size_t first = 0;
     for (size_t end = page->count; first < end;) {
         const size_t middle = first + (end - first) / 2;
@@ -88,7 +85,7 @@ static order_cursor locate(const order *in, uint64_t key, size_t index, size_t h
 
 static order_cursor seek(const order *in, uint64_t key, size_t hint) {
     const order_cursor found = locate(in, key, 0, hint);
-    const bool is_past = in->sequence.count > 0 && found.at == page_at(in, found.page)->count;
+    const bool is_past = in->sequence.count > 0 && found.at == order_page_at(in, found.page)->count;
     return is_past ? (order_cursor){found.page + 1, 0} : found;
 }
 
@@ -96,7 +93,7 @@ void order_seek_link(const order *in, size_t parent, size_t slot, order_cursor *
     const uint64_t key = edge_link_key(parent, slot);
     const size_t next = order_edge(in, *at);
     if (next != NO_EDGE && at->at > 0 && key_of(in, next) >= key &&
-        key_of(in, page_at(in, at->page)->edges[at->at - 1]) < key)
+        key_of(in, order_page_at(in, at->page)->edges[at->at - 1]) < key)
         return;
     *at = seek(in, key, at->page);
 }
@@ -117,7 +114,7 @@ size_t search_batch(search *state, const uint32_t **edges) {
             state->has_begun = true;
         }
         if (state->at.page == in->sequence.count) continue;
-        const order_page *page = page_at(in, state->at.page);
+        const order_page *page = order_page_at(in, state->at.page);
         const size_t first = state->at.at;
         size_t end = first;
         size_t beyond = page->count;
@@ -182,7 +179,7 @@ void order_add(order *to, size_t index) {
     to->classes |= 1U << its;
     if (size_of(its, added) > to->longest[its]) to->longest[its] = size_of(its, added);
     order_cursor at = locate(to, key_of(to, index), index, 0);
-    order_page *page = to->sequence.count ? page_at(to, at.page) : insert_page(to, 0);
+    order_page *page = to->sequence.count ? order_page_at(to, at.page) : insert_page(to, 0);
     if (page->count == PAGE_EDGES) {
         order_page *upper = insert_page(to, at.page + 1);
         page->count = PAGE_EDGES / 2;
@@ -201,7 +198,7 @@ void order_add(order *to, size_t index) {
 void order_remove(order *from, size_t index) {
     if (!belongs(from, index)) return;
     const order_cursor at = locate(from, key_of(from, index), index, 0);
-    order_page *page = page_at(from, at.page);
+    order_page *page = order_page_at(from, at.page);
     uint32_t *slot = &page->edges[at.at];
     assert(at.at < page->count && *slot == index);
     memmove(slot, slot + 1, (--page->count - at.at) * sizeof *slot);

@@ -60,15 +60,18 @@ typedef struct order_cursor {
     uint32_t page, at;
 } order_cursor;
 
+static inline order_page *order_page_at(const order *in, size_t position) {
+    return &in->pages.at[in->sequence.at[position]];
+}
+
 /* NO_EDGE at the end. */
 static inline size_t order_edge(const order *in, order_cursor at) {
     if (at.page == in->sequence.count) return NO_EDGE;
-    return in->pages.at[in->sequence.at[at.page]].edges[at.at];
+    return order_page_at(in, at.page)->edges[at.at];
 }
 
 static inline void order_step(const order *in, order_cursor *at) {
-    if (++at->at == in->pages.at[in->sequence.at[at->page]].count)
-        *at = (order_cursor){at->page + 1, 0};
+    if (++at->at == order_page_at(in, at->page)->count) *at = (order_cursor){at->page + 1, 0};
 }
 
 /* In BY_PARENT, moves to the first link of that parent at or after the slot, or else past it. It is

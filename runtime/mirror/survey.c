@@ -28,12 +28,9 @@ um_status survey_refuse(const survey *state, size_t index) {
 
 /* ---- Turns ---- */
 
-/* In a tight loop, the cache misses of many holders overlap. */
-static void look_ahead(const survey *state, size_t first, size_t end, size_t limit) {
-    for (size_t i = first; i < end && i < limit; i++) {
-        const edge *coming = table_edge(survey_table(state), i);
-        if (coming->flags & EDGE_SCANNED) edge_prefetch(coming, survey_items(state, coming));
-    }
+static inline void look_ahead(const survey *state, size_t index) {
+    const edge *coming = table_edge(survey_table(state), index);
+    if (coming->flags & EDGE_SCANNED) edge_prefetch(coming, survey_items(state, coming));
 }
 
 /* A thread goes on with what it finds, unless that is much, or others have nothing to do. */
@@ -62,7 +59,7 @@ um_status survey_queue(surveyor *self, size_t index, const frame *frames) {
         *run = (turn){.first = (uint32_t)index, .frames = frames};
     }
     /* The next turn may be too short to look ahead in. */
-    if (run->work < PREFETCH_DISTANCE) look_ahead(self->all, index, index + 1, index + 1);
+    if (run->work < PREFETCH_DISTANCE) look_ahead(self->all, index);
     run->end = (uint32_t)index + 1;
     run->work += count;
     for (size_t i = all.first; count > TURN_WORK && i < all.end; i += TURN_WORK) {
@@ -324,14 +321,15 @@ static um_status take_turn(surveyor *self, turn taken) {
     const uint32_t *first_links = survey_table(all)->first_links.at;
     const um_type *item = NULL;
     bool takes_short_cut = false;
+    for (size_t i = taken.first + 1; i < taken.end && i < taken.first + PREFETCH_DISTANCE; i++)
+        look_ahead(all, i);
     for (size_t i = taken.first; i < taken.end; i++) {
-        if ((i - taken.first) % PREFETCH_DISTANCE == 0 && taken.end - taken.first > 1)
-            look_ahead(all, i > taken.first ? i + PREFETCH_DISTANCE : i, i + 2 * PREFETCH_DISTANCE,
-                       taken.end);
+        if (i + PREFETCH_DISTANCE < taken.end) look_ahead(all, i + PREFETCH_DISTANCE);
         const edge *holder = walk_edge(walk, i);
         if (!(holder->flags & EDGE_SCANNED)) continue;
         const uint32_t first_link = i < all->change.first ? first_links[i] : 0;
-        if (first_link != 0 && first_link != NO_EDGE) self->guess = first_link;
+        /* No branch, since it could not be foretold. */
+        self->guess += (first_link - self->guess) * (first_link - 1 < NO_EDGE - 1);
         const char *items = survey_items(all, holder);
         if (!item || holder->type->element != item) {
             item = holder->type->element;

@@ -6,7 +6,7 @@
 
 #include "walk/crew.h"
 
-enum { LEG_WORK = 1024, ROUND_EDGES = 1 << 20, KNOWN_TYPES = 16 };
+enum { LEG_WORK = 1024, ROUND_EDGES = 1 << 20, KNOWN_TYPES = 16, CLAIMS_AHEAD = 16 };
 
 typedef struct leg {
     size_t holder, element; /* where it starts; it ends where the next one starts */
@@ -86,12 +86,21 @@ static um_status reserve_edges(walker *walk, size_t count, bool makes_frames) {
     return UM_OK;
 }
 
+static inline void prefetch_claims(const visited *known, const edge *now) {
+    const edge *soon = now + CLAIMS_AHEAD;
+    const edge *later = now + 2 * CLAIMS_AHEAD;
+    prefetch(now + 4 * CLAIMS_AHEAD);
+    visited_prefetch(known, (uintptr_t)later->type->element, (uintptr_t)later->target);
+    visited_prefetch_word(known, (uintptr_t)soon->type->element, (uintptr_t)soon->target);
+}
+
 static um_status cut_legs(walk_round *team, size_t first) {
     walker *walk = team->walk;
     const size_t end = walk->graph->edges.count;
     size_t i = first;
     for (; i < end && team->booked - end < ROUND_EDGES; i++) {
         const edge *holder = walk_edge(walk, i);
+        if (i + 4 * CLAIMS_AHEAD < end) prefetch_claims(&walk->scan.known, holder);
         elements claimed = {0};
         size_t links = 0;
         if (walk_will_scan(walk, holder)) {

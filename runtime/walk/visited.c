@@ -43,6 +43,18 @@ void visited_clear(visited *set) {
     set->words.count = 0;
 }
 
+/* Those of one word, for objects from *address on, which it moves past them. */
+static uint64_t take_bits(uintptr_t *address, uintptr_t end, size_t size) {
+    const uintptr_t word_end = (*address | (WORD_SPAN - 1)) + 1;
+    if (word_end < end) end = word_end;
+    uint64_t bits = 0;
+    do {
+        bits |= visited_bit(*address);
+        *address += size;
+    } while (*address < end && size % 8 == 0);
+    return bits;
+}
+
 um_status visited_claim(visited *set, uintptr_t tag, uintptr_t address, size_t size,
                         elements *claimed) {
     const uintptr_t start = address;
@@ -64,13 +76,13 @@ um_status visited_claim(visited *set, uintptr_t tag, uintptr_t address, size_t s
                 address = words[RUN_END];
                 continue;
             }
-            uint64_t *word = &words[(address / 8 / 64) % BIT_WORDS];
-            if (!(*word & visited_bit(address))) {
-                *word |= visited_bit(address);
-                if (first_new == end) first_new = address;
-                last_new = address;
-            }
-            address += size;
+            const uintptr_t first = address & ~(uintptr_t)(WORD_SPAN - 8);
+            uint64_t *word = &words[address / WORD_SPAN % BIT_WORDS];
+            const uint64_t added = take_bits(&address, end, size) & ~*word;
+            if (!added) continue;
+            *word |= added;
+            if (first_new == end) first_new = first + 8 * (size_t)__builtin_ctzl(added);
+            last_new = first + 8 * (size_t)(63 - __builtin_clzl(added));
         }
         if (end - entry > run_size) {
             words[RUN_START] = entry;

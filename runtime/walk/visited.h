@@ -5,7 +5,7 @@
 
 #include "walk/graph.h"
 
-enum { STRETCH_SHIFT = 14, BIT_WORDS = (1 << STRETCH_SHIFT) / 8 / 64 };
+enum { STRETCH_SHIFT = 14, WORD_SPAN = 8 * 64, BIT_WORDS = (1 << STRETCH_SHIFT) / WORD_SPAN };
 
 /* After its bits, a stretch has the longest array that has passed through it, and the number of the
  * claim that added that. */
@@ -57,7 +57,18 @@ static inline uint64_t *visited_word(visited *set, uintptr_t tag, uintptr_t addr
     const uintptr_t key = visited_key(address);
     const stretch *found = set->table.count ? visited_first_try(set, tag, key) : NULL;
     if (!found || found->key != key || found->tag != tag) found = visited_find(set, tag, key);
-    return found ? &set->words.at[found->first_word + (address / 8 / 64) % BIT_WORDS] : NULL;
+    return found ? &set->words.at[found->first_word + address / WORD_SPAN % BIT_WORDS] : NULL;
+}
+
+/* The first fetches the pair's stretch, and the second, some time later, its word. */
+static inline void visited_prefetch(const visited *set, uintptr_t tag, uintptr_t address) {
+    if (set->table.count > 0) prefetch(visited_first_try(set, tag, visited_key(address)));
+}
+
+static inline void visited_prefetch_word(const visited *set, uintptr_t tag, uintptr_t address) {
+    if (set->table.count == 0) return;
+    const stretch *likely = visited_first_try(set, tag, visited_key(address));
+    prefetch(&set->words.at[likely->first_word + address / WORD_SPAN % BIT_WORDS]);
 }
 
 static inline uint64_t visited_bit(uintptr_t address) {
