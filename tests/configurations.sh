@@ -18,6 +18,8 @@ need_test_tools() {
         want file "file, for cpack" has_command file
     fi
     want valgrind Valgrind has_command valgrind
+    want graphviz Graphviz has_command dot
+    want gdb GDB has_command gdb
     want libgoogle-perftools-dev tcmalloc has_header gperftools/tcmalloc.h
     want libopenmpi-dev "MPI's headers" has_command mpicc
     want openmpi-bin mpirun has_command mpirun

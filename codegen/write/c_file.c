@@ -32,8 +32,10 @@ static void write_module(FILE *out, const module *of) {
             "static um_module um_this_module = {%s, %zu, UM_PREPARE_(%s), NULL};\n\n"
             "/* Before the program's own constructors, and after its destructors. */\n"
             "__attribute__((constructor(200))) static void um_on_load(void) {\n"
+            "    um_impl_add_types(&um_these_types);\n"
             "    um_impl_add_module(&um_this_module);\n%s}\n\n"
             "__attribute__((destructor(200))) static void um_on_unload(void) {\n"
+            "    um_impl_remove_types(&um_these_types);\n"
             "    um_impl_remove_module(&um_this_module);\n%s}\n\n",
             shared_symbol(of, "all", "functions"), of->model->source->callables.count, prepare,
             has_sources ? "    um_impl_add_sources(&um_sources);\n" : "",

@@ -139,4 +139,8 @@ void write_descriptors(FILE *out, const module *of) {
         if (records.at[k]->is_root) write_record(&to, records.at[k]);
     for (size_t k = 0; k < of->model->kernels.count; k++)
         write_node(&to, of->model->kernels.at[k].launched->node);
+    fputs("static const um_type *const um_every_type[] = {\n", out);
+    for (size_t k = 0; k < records.count; k++)
+        if (records.at[k]->is_root) fprintf(out, "    &%s,\n", records.at[k]->node->symbol);
+    fputs("    NULL,\n};\nstatic um_type_list um_these_types = {um_every_type, NULL};\n\n", out);
 }

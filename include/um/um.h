@@ -206,6 +206,32 @@ typedef struct um_pages um_pages;
 /* um_pages *um_pages_of(p, ...): a snapshot of the graph's pages, harmless when stale. */
 #define um_pages_of(...) UM_PAGES_OF_(__VA_ARGS__)
 
+/* ---- Seeing ---- */
+
+/* A debugger has no macros, and calls these. The first two take what um has allocated; the others
+ * anything, with the name of its struct: "Row", or "Row[4]". A NULL stream is stderr. */
+UM_API um_status um_dump(const void *root, FILE *stream);
+UM_API um_status um_draw(const void *root, FILE *stream);
+UM_API um_status um_dump_as(const void *root, const char *type, FILE *stream);
+UM_API um_status um_draw_as(const void *root, const char *type, FILE *stream);
+
+/* um_status um_dump(p, FILE *, ...): prints any graph by field path, with lengths, bytes, places
+ * and flaws; long arrays and lists are summed up. A flaw does not fail the call. A mirror is shown
+ * as of its last push or pull. Takes .count and .context. */
+#define um_dump(p, ...) UM_SHOW_(um_impl_dump, p, __VA_ARGS__)
+
+/* um_status um_draw(p, FILE *, ...): the same as a Graphviz file, with flaws in red. */
+#define um_draw(p, ...) UM_SHOW_(um_impl_draw, p, __VA_ARGS__)
+
+typedef struct um_stats {
+    size_t bytes, peak_bytes;
+    size_t ranges;                         /* for the process, its live blocks */
+    size_t bytes_to_device, bytes_to_host; /* that um has copied so far */
+} um_stats;
+
+/* Of a mirror or clone, or with NULL of the process; zeros on failure. It does not wait. */
+UM_API um_stats um_stats_of(const void *copy);
+
 /* ---- Bytes ---- */
 
 /* void *um_pack(root, size_t *size, ...): the graph as position-free bytes, to release with free.

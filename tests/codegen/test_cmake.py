@@ -32,6 +32,8 @@ um_status um_impl_launch_source(um_site site, bool is_release, const um_source_k
 }
 void um_impl_add_module(um_module *module) {}
 void um_impl_remove_module(um_module *module) {}
+void um_impl_add_types(um_type_list *added) {}
+void um_impl_remove_types(um_type_list *removed) {}
 void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_t count) {
     printf("%s %zu;", type->name, type->size);
     return NULL;

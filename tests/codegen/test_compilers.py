@@ -117,6 +117,7 @@ int use(Sizes *sizes, void *any) {
     um_construct(&owner); um_destruct(&owner); um_set_context(sizes); um_set_context(NULL);
     um_new(T::Nested); um_new_array(int3 *, 2); um_new(Colour); um_check(any);
     T copy = um_by_value(um_mirror(um_new(T), .context = sizes));
+    um_dump(&copy, stdout, .context = sizes); um_draw(any, stdout); um_stats_of(any);
     return um_launch(k, 1, &copy) + um_call(in_c, 1);
 }
 """)

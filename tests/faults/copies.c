@@ -1,5 +1,6 @@
 /* Failures in the calls that copy graphs. */
 #include <criterion/criterion.h>
+#include <string.h>
 
 #include "child.h"
 #include "data.h"
@@ -161,6 +162,22 @@ static um_status by_value(void) {
 
 Test(copies, um_by_value) {
     sweep(ON_BOTH, (scenario){make_mirror, by_value, NULL, UM_OK});
+}
+
+/* With a flaw, which takes memory too. */
+static um_status dump(void) {
+    static char text[4096];
+    Cell cell = {.n = -1, .next = &cell};
+    cell.values = (void *)&cell;
+    FILE *file = fmemopen(text, sizeof text, "w");
+    const um_status status = um_dump(&cell, file);
+    REQUIRE(fclose(file) == 0);
+    REQUIRE(status != UM_OK || (strstr(text, "negative length") && strstr(text, "same as Cell")));
+    return status;
+}
+
+Test(copies, um_dump) {
+    sweep(ON_HOST, (scenario){NULL, dump, NULL, UM_OK});
 }
 
 static um_status delete_mirror(void) {

@@ -58,6 +58,24 @@ Test(faults, later_calls_repeat_the_first_cause) {
     ASSERT_REFUSED(um_mirror(table), UM_ERROR_KERNEL, "fault_if", site);
 }
 
+Test(faults, graphs_can_still_be_dumped_after_one) {
+    Table *table = new_table(3, 4);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    static int stray;
+    Row *pinned = ASSERT_MADE(um_new_in(UM_SPACE_PINNED, Row, .n = 1, .values = &stray));
+    ASSERT_OK(um_launch(fault_if, 1, 1));
+    ASSERT_FAILS(um_sync(), UM_ERROR_KERNEL, "fault_if");
+    static char dump[4096];
+    FILE *stream = ASSERT_MADE(fmemopen(dump, sizeof dump, "w"));
+    ASSERT_OK(um_dump(pinned, stream));
+    ASSERT_OK(um_dump(mirror, stream));
+    ASSERT_OK(um_dump(table, stream));
+    cr_assert_eq(fclose(stream), 0);
+    ASSERT_HOLDS(dump, "Row, after the device has failed", "points to host memory", "A mirror of",
+                 UM_MANAGED ? "not read, managed" : "3 Row, 48 bytes, pinned");
+    ASSERT_FAILS(um_sync(), UM_ERROR_KERNEL, "fault_if");
+}
+
 Test(faults, one_that_the_program_saw_first_is_still_named) {
     ASSERT_OK(um_launch(fault_if, 1, 1));
     EXPECT_CUDA(cudaDeviceSynchronize(), cudaErrorIllegalAddress);

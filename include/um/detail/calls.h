@@ -187,6 +187,16 @@
         function(UM_HERE_, UM_ROOT_TYPE_(root), root, extra, &options);                            \
     })
 
+/* The same with a stream, and a root that may be a void pointer. */
+#define UM_SHOW_(...) UM_SHOW_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, __VA_ARGS__)
+#define UM_SHOW_AS_(root, file, options, function, p, ...)                                         \
+    __extension__({                                                                                \
+        UM_AUTO_ root = (p);                                                                       \
+        FILE *file = (UM_FIRST_(__VA_ARGS__));                                                     \
+        UM_OPTIONS_(options, UM_CONTEXT_TYPE_(root), __VA_ARGS__);                                 \
+        function(UM_HERE_, UM_ROOT_TYPE_OR_NULL_(root), root, file, &options);                     \
+    })
+
 #define UM_UNPACK_(T, bytes, ...)                                                                  \
     UM_UNPACK_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, T, bytes, __VA_ARGS__)
 #define UM_UNPACK_AS_(image, size, options, T, bytes, ...)                                         \

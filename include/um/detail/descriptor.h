@@ -165,6 +165,16 @@ struct um_type {
  * process. NULL if target is, or if memory has run out, which the call that gets it reports. */
 UM_API const um_type *um_impl_pointer_to(const um_type *target, UM_BOOL_ is_const);
 
+/* The structs of one um_generate, which um_dump_as finds by name. */
+typedef struct um_type_list {
+    const um_type *const *types; /* up to a NULL */
+    struct um_type_list *next;   /* the runtime's */
+} um_type_list;
+
+/* Called by generated constructors and destructors. */
+UM_API void um_impl_add_types(um_type_list *added);
+UM_API void um_impl_remove_types(um_type_list *removed);
+
 /* ---- Kernels ---- */
 
 typedef void um_any_fn(void);

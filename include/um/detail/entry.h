@@ -83,6 +83,12 @@ UM_API um_status um_impl_advise(um_site site, const um_type *type, const void *r
 UM_API um_pages *um_impl_pages_of(um_site site, const um_type *type, const void *root,
                                   const um_options *options);
 
+/* type is NULL for a void pointer. */
+UM_API um_status um_impl_dump(um_site site, const um_type *type, const void *root, FILE *stream,
+                              const um_options *options);
+UM_API um_status um_impl_draw(um_site site, const um_type *type, const void *root, FILE *stream,
+                              const um_options *options);
+
 UM_API void *um_impl_pack(um_site site, const um_type *type, const void *root, size_t *size,
                           const um_options *options);
 UM_API void *um_impl_unpack(um_site site, const um_type *type, const void *bytes, size_t size,

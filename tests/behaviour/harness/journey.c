@@ -1,6 +1,9 @@
 #include "harness/journey.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "harness/shown.h"
 
 enum { MOST_BLOCKS_TO_SWAP = 16 };
 
@@ -20,6 +23,7 @@ static uint64_t photograph_edited(const shape *calls, void *root, int add) {
 
 static void run_in_place(const shape *calls, void *root) {
     ASSERT_OK(calls->check(root));
+    ASSERT_OCCURS(DUMP(root), "\n!", 0);
     const uint64_t hash = photograph_edited(calls, root, 3);
     cr_assert_eq(calls->on_device(root, 3), hash);
     ASSERT_AS_PHOTOGRAPHED();
@@ -37,6 +41,10 @@ static void run_on_clone(const shape *calls, void *root) {
 
     void *second = ASSERT_MADE(calls->clone(clone));
     void *mirror = ASSERT_MADE(calls->mirror(clone));
+    ASSERT_OCCURS(DRAWING(clone), "=red", 0);
+    const char *dump = DUMP(mirror);
+    cr_assert_eq(strtoul(strchr(dump, ':') + 1, NULL, 10), um_stats_of(mirror).ranges);
+    cr_assert_eq(um_stats_of(clone).ranges, um_stats_of(mirror).ranges);
     ASSERT_OK(um_delete(clone));
     cr_assert_eq(calls->on_host(second, 0), calls->on_host(root, 0));
     cr_assert_eq(calls->on_device(mirror, 0), calls->on_host(root, 0));
@@ -80,6 +88,7 @@ static void run_with_a_foreign_block(const shape *calls, size_t block) {
     heap_use_um_except(block);
     void *root = calls->build();
     ASSERT_FAILS(calls->check(root), UM_ERROR_HOST_POINTER);
+    ASSERT_HOLDS(DUMP(root), "! points to host memory");
     run_on_clone(calls, root);
     delete_graph(root);
 }
