@@ -22,6 +22,11 @@ if(UM_CUDA AND UM_NVCC AND NOT UM_NO_NVCC)
     target_sources(test_sources PRIVATE streams_test.c)
     target_compile_definitions(test_sources PRIVATE BUILT_FOR_GPU)
 
+    add_executable(stray stray.c)
+    um_generate(stray HEADERS stray.h SOURCES stray.c)
+    um_add_ctest(sources_under_compute_sanitizer LABELS once
+        COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-sanitizer" $<TARGET_FILE:stray>)
+
     um_add_test(idioms SOURCES idioms/test.c LIBRARIES um_test_support atomic m LABELS once)
     set(idioms idioms/language.c idioms/library.c idioms/programs.c)
     find_file(UM_PERLIN_HEADER stb/stb_perlin.h)

@@ -130,3 +130,8 @@ void give_up(size_t i) {
 void overrun(size_t i, float *values, size_t distance) {
     values[i + distance] = 1;
 }
+
+void linger(size_t i, uintptr_t latch, long turns) {
+    const int *is_open = (const int *)latch; /* NOLINT(performance-no-int-to-ptr) */
+    while (!__atomic_load_n(is_open + i, __ATOMIC_RELAXED) && turns > 0) turns--;
+}

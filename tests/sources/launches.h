@@ -66,4 +66,7 @@ UM_KERNEL void insist(size_t i, size_t limit);
 UM_KERNEL void give_up(size_t i);
 UM_KERNEL void overrun(size_t i, float *values, size_t distance);
 
+/* Runs until the host opens the latch; or, so that it cannot hang a GPU, for that many turns. */
+UM_KERNEL void linger(size_t i, uintptr_t latch, long turns);
+
 #endif

@@ -194,3 +194,16 @@ Test(fault, of_a_wild_store_is_laid_to_its_launch) {
     ASSERT_OK(um_launch(overrun, 4, values, (size_t)1 << 40));
     ASSERT_FAILS(um_sync(), UM_ERROR_KERNEL, "kernel overrun", "faulted: ");
 }
+
+TidyTest(timeout, names_the_running_launch_and_leaves_it_to_finish) {
+    /* Each turn on a GPU crosses the bus. */
+    const long turns = strcmp(um_backend(), "cuda") == 0 ? 1500L * 1000 : 2000L * 1000 * 1000;
+    int *latch = ASSERT_MADE(um_new_in(UM_SPACE_PINNED, int));
+    for (int k = 0; k < 2; k++) ASSERT_OK(um_launch(linger, 1, (uintptr_t)latch, k * turns));
+    ASSERT_OK(um_launch(insist, 1, 1));
+    ASSERT_FAILS(um_sync(.timeout_ms = 100), UM_ERROR_TIMEOUT, "after 100 ms",
+                 "kernel linger (launch 2 at launches_test.c:", "is still running");
+    __atomic_store_n(latch, 1, __ATOMIC_RELAXED);
+    ASSERT_OK(um_sync(.timeout_ms = 10000));
+    ASSERT_OK(um_delete(latch));
+}
