@@ -74,6 +74,39 @@ static const char *overload_in(CXCursor call) {
                      : NULL;
 }
 
+/* Whether its value may be a function's name. */
+static bool names_function(CXCursor expression) {
+    expression = cursor_as_written(expression);
+    const cursor_list parts = cursor_children(expression);
+    if (expression.kind == CXCursor_ConditionalOperator)
+        return names_function(parts.at[1]) || names_function(parts.at[2]);
+    if (expression.kind == CXCursor_UnaryOperator || expression.kind == CXCursor_CStyleCastExpr)
+        return names_function(parts.at[parts.count - 1]);
+    return expression.kind == CXCursor_DeclRefExpr &&
+           clang_getCursorReferenced(expression).kind == CXCursor_FunctionDecl;
+}
+
+/* Whether it is a field, or an element of one, of a struct that a pointer leads to. */
+static bool is_field_by_pointer(CXCursor expression, bool is_field) {
+    expression = cursor_as_written(expression);
+    if (is_field && type_category(clang_getCursorType(expression)) == CATEGORY_POINTER) return true;
+    is_field |= expression.kind == CXCursor_MemberRefExpr;
+    return (expression.kind == CXCursor_MemberRefExpr ||
+            expression.kind == CXCursor_UnaryOperator ||
+            expression.kind == CXCursor_ArraySubscriptExpr) &&
+           is_field_by_pointer(cursor_children(expression).at[0], is_field);
+}
+
+static bool mixes_function_addresses(CXCursor cursor) {
+    if (cursor.kind != CXCursor_BinaryOperator) return false;
+    const cursor_list sides = cursor_children(cursor);
+    for (size_t k = 0; k < 2; k++)
+        if (type_category(clang_getCursorType(sides.at[k])) == CATEGORY_FUNCTION_POINTER &&
+            is_field_by_pointer(sides.at[k], false) && names_function(sides.at[!k]))
+            return true;
+    return false;
+}
+
 static enum CXChildVisitResult find_in_body(CXCursor cursor, CXCursor parent, CXClientData data) {
     (void)parent;
     trap_list *found = data;
@@ -85,6 +118,11 @@ static enum CXChildVisitResult find_in_body(CXCursor cursor, CXCursor parent, CX
                                        cure)});
         return CXChildVisit_Continue;
     }
+    if (mixes_function_addresses(cursor))
+        LIST_ADD(*found, (trap){cursor_location(cursor), true,
+                                format("for nvcc a function's name is a device address, and a "
+                                       "field holds the host's; %s",
+                                       cure)});
     const char *overload = cursor.kind == CXCursor_CallExpr ? overload_in(cursor) : NULL;
     if (overload)
         LIST_ADD(*found,

@@ -41,6 +41,20 @@ class Traps(Scratch):
         self.assertEqual(result.returncode, 0)
         self.assert_said("k.c", "warning", result.stderr)
 
+    def test_a_functions_name_is_not_mixed_with_a_field(self) -> None:
+        self.write("k.c", OPENING + """struct ops { int (*f)(int), (*more[2])(int); };
+UM_FUNCTION int twice(int x) { return 2 * x; }
+UM_KERNEL void k(size_t i, S *s) {
+    struct ops *given = (struct ops *)s, own;
+    given->f = i ? twice : NULL; //! a function's name is a device address
+    s->n = &twice == given[i].more[1]; //! a function's name is a device address
+    given->f = given->more[0];
+    own.f = twice;
+    s->n = own.f == twice;
+}
+""")
+        self.assert_said("k.c", "error", self.refuse("x.h", "-k", "k.c", "--cuda"))
+
     def test_overloads_and_changeable_constants_draw_warnings(self) -> None:
         self.write("k.c", OPENING + """UM_CONSTANT double gain = 1; //! gain is a UM_CONSTANT but
 UM_CONSTANT static const float table[2] = {1, 2};
