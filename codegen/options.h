@@ -30,6 +30,7 @@ typedef struct options {
     const char *own_headers;
     const char *version_macros; /* lines of C that define them as the compiler does */
     bool is_cross;              /* the compiler builds for another kind of processor */
+    bool is_clang;              /* and not GCC */
 } options;
 
 extern const char options_help[];

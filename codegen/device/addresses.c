@@ -57,18 +57,13 @@ static void add_choice(device_build *build, LLVMValueRef dispatcher, LLVMValueRe
 
 /* The dispatcher takes the call's arguments, and then the pointer. */
 static void dispatch(device_build *build, LLVMValueRef call) {
-    const program *all = build->program;
     const value_list operands = operands_of(call);
     LLVMValueRef dispatcher = add_function(
         build, "um_device_dispatch",
         LLVMGetFirstUse(call) ? LLVMTypeOf(call) : LLVMVoidTypeInContext(build->context), operands);
     force_inlining(build, dispatcher);
-    for (size_t k = 0; k < all->callable_count; k++) {
-        LLVMValueRef target = LLVMGetNamedFunction(build->module, all->functions.at[k]->key);
-        if (all->functions.at[k]->is_called && call_fits(call, target) &&
-            LLVMCountParams(target) == LLVMCountParamTypes(LLVMGetCalledFunctionType(call)))
-            add_choice(build, dispatcher, call, target);
-    }
+    const value_list targets = targets_of(build, call);
+    for (size_t k = 0; k < targets.count; k++) add_choice(build, dispatcher, call, targets.at[k]);
     CALL(build, "um_device_bad_call", NULL);
     LLVMBuildUnreachable(build->builder);
     build_before(build, call);
@@ -99,12 +94,6 @@ static bool leads_to(LLVMValueRef value, LLVMValueRef variable, table *seen) {
     for (int k = 0; k < LLVMGetNumOperands(value); k++)
         if (leads_to(LLVMGetOperand(value, (unsigned)k), variable, seen)) return true;
     return false;
-}
-
-static size_t offset_of_part(LLVMTargetDataRef layout, LLVMValueRef whole, unsigned k) {
-    LLVMTypeRef type = LLVMTypeOf(whole);
-    return LLVMIsAConstantStruct(whole) ? LLVMOffsetOfElement(layout, type, k)
-                                        : k * LLVMABISizeOfType(layout, LLVMGetElementType(type));
 }
 
 /* Whether PTX would have a part of the value elsewhere than the host does, or an address other than

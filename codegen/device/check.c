@@ -11,6 +11,7 @@ typedef struct need {
 /* A function or a variable. */
 struct part {
     LLVMValueRef value;
+    const char *name;
     symbol *symbol; /* or NULL */
     LIST(need) needs;
     flaw_list flaws;
@@ -30,17 +31,10 @@ static part *part_for(checker *by, LLVMValueRef value) {
     const char *key = format("%p", (void *)value);
     part *found = table_get(by->parts, key);
     if (found) return found;
-    found = COPY(&((part){.value = value, .symbol = symbol_for(by->build, value)}));
+    found = COPY(
+        &((part){value, shown_name(by->build, value), .symbol = symbol_for(by->build, value)}));
     table_add(by->parts, key, found);
     return found;
-}
-
-/* A static in a function is "function.name". */
-static const char *shown(const part *named) {
-    if (named->symbol) return named->symbol->name;
-    const char *name = name_of(named->value), *dot = strchr(name, '.');
-    return dot && LLVMIsAGlobalVariable(named->value) ? substring(dot + 1, strcspn(dot + 1, "."))
-                                                      : name;
 }
 
 #define REFUSE(in, where, ...) LIST_ADD((in)->flaws, (flaw){where, format(__VA_ARGS__)})
@@ -103,7 +97,7 @@ static void need_function(checker *by, part *in, LLVMValueRef function, location
     if (starts_with(name, "llvm."))
         refusal = why_no_intrinsic(name + strlen("llvm."));
     else if (LLVMIsDeclaration(function))
-        refusal = why_lacking(shown(needed));
+        refusal = why_lacking(needed->name);
     else if (LLVMGetLinkage(function) == LLVMWeakAnyLinkage)
         refusal = format(IS_WEAK, name);
     else
@@ -124,7 +118,7 @@ static bool is_never_written(checker *by, LLVMValueRef variable) {
 
 static void check_hidden(checker *by, part *in, part *global, LLVMValueRef user,
                          LLVMValueRef address, location where) {
-    const char *name = shown(global), *refusal = symbol_why_not_hidden(global->symbol);
+    const char *name = global->name, *refusal = symbol_why_not_hidden(global->symbol);
     if (!refusal && LLVMIsThreadLocal(global->value))
         refusal = "is threadprivate, which the GPU lacks; pass it as an argument";
     if (refusal) {
@@ -135,7 +129,7 @@ static void check_hidden(checker *by, part *in, part *global, LLVMValueRef user,
         REFUSE(in, where,
                "%s starts with the address of %s, which the host may change; make that const, or "
                "name it directly",
-               shown(in), name);
+               in->name, name);
         return;
     }
     if (!global->symbol->number)
@@ -160,38 +154,19 @@ static void check_hidden(checker *by, part *in, part *global, LLVMValueRef user,
 static void need_variable(checker *by, part *in, LLVMValueRef variable, location where) {
     part *needed = part_for(by, variable);
     if (LLVMIsDeclaration(variable))
-        REFUSE(in, where, "%s", why_lacking(shown(needed)));
+        REFUSE(in, where, "%s", why_lacking(needed->name));
     else if (needed->symbol || is_in_library(by->build, variable) ||
              LLVMIsGlobalConstant(variable) || is_never_written(by, variable))
         LIST_ADD(in->needs, (need){needed, where});
     else if (starts_with(name_of(variable), ".compoundliteral"))
         REFUSE(in, where, "%s points to a compound literal that may change; make that const",
-               shown(in));
+               in->name);
     else if (!starts_with(name_of(variable), ".gomp"))
         REFUSE(
             in, where,
             "the static %s may be written, and a kernel cannot store to a global; make it const, "
             "or put it in a struct that the kernel is given",
-            shown(needed));
-}
-
-static bool is_table_of_addresses(LLVMValueRef constant) {
-    for (int k = 0; LLVMIsAConstantArray(constant) && k < LLVMGetNumOperands(constant); k++) {
-        LLVMValueRef element = without_casts(LLVMGetOperand(constant, (unsigned)k));
-        if (LLVMIsAGlobalVariable(element) || opcode_of(element) == LLVMGetElementPtr) return true;
-    }
-    return false;
-}
-
-/* That is no error, since a later kernel may be the only one to follow it. */
-static void warn_if_kept(checker *by, LLVMValueRef variable, LLVMValueRef user,
-                         LLVMValueRef address) {
-    location kept = find_keeping(by->build, user, address, false);
-    if (!kept.file && is_table_of_addresses(LLVMGetInitializer(variable)))
-        kept = find_keeping(by->build, user, address, true);
-    if (kept.file)
-        report_warning(kept, "this stores the address of a string literal or another constant, "
-                             "which is the GPU's own and of no use to the host; store an index");
+            needed->name);
 }
 
 /* user is the instruction that has `whole` as an operand; NULL in an initial value. */
@@ -204,9 +179,6 @@ static void check_constant(checker *by, part *in, LLVMValueRef value, LLVMValueR
         check_hidden(by, in, part_for(by, value), user, whole, where);
     } else if (LLVMIsAGlobalVariable(value)) {
         need_variable(by, in, value, where);
-        if (by->is_final && user && !LLVMIsDeclaration(value) &&
-            !is_in_library(by->build, in->value))
-            warn_if_kept(by, value, user, whole);
     } else if (LLVMIsABlockAddress(value) || LLVMIsAGlobalIFunc(value)) {
         REFUSE(in, where,
                "the GPU has no addresses of labels, or indirect functions; use a switch");
@@ -263,7 +235,7 @@ static void check_call(checker *by, part *in, LLVMValueRef call, location where)
         in->calls_pointers = true;
         return;
     }
-    const char *name = shown(part_for(by, callee));
+    const char *name = shown_name(by->build, callee);
     need_function(by, in, callee, where);
     if (!call_fits(call, callee))
         REFUSE(in, where,
@@ -322,9 +294,9 @@ static void examine(checker *by, part *in) {
     const LLVMLinkage linkage = LLVMGetLinkage(in->value);
     if ((linkage == LLVMWeakAnyLinkage || linkage == LLVMWeakODRLinkage) && in->symbol &&
         in->symbol->unit > 0)
-        REFUSE(in, where, IS_WEAK, shown(in));
+        REFUSE(in, where, IS_WEAK, in->name);
     if (holds_long_double(LLVMGetInitializer(in->value)))
-        REFUSE(in, where, "%s holds a long double, which the GPU lacks; use double", shown(in));
+        REFUSE(in, where, "%s holds a long double, which the GPU lacks; use double", in->name);
     check_constant(by, in, LLVMGetInitializer(in->value), NULL, NULL, where);
 }
 
@@ -364,27 +336,38 @@ static void mark_unfit(checker *by, symbol *candidate) {
                                (needed.at[k]->arrays.count > 0 && !candidate->is_certain);
 }
 
-/* From the kernel, and not from umgen's loop around it. */
-static char *chain_of(const part *last) {
-    char *text = format("%s", shown(last));
-    while ((last = last->from.needed) && last->from.needed)
-        text = format("%s -> %s", shown(last), text);
+/* Back to the kernel, and not to umgen's loop around it. */
+static waypoint_list way_to(const part *last, location where) {
+    waypoint_list way = {0};
+    do {
+        LIST_ADD(way, (waypoint){last->name, where});
+        where = last->from.where;
+    } while ((last = last->from.needed) && last->from.needed);
+    return way;
+}
+
+static char *chain_of(waypoint_list way) {
+    char *text = format("%s", way.at[0].function);
+    for (size_t k = 1; k < way.count; k++) text = format("%s -> %s", way.at[k].function, text);
     return text;
+}
+
+static void report_with_way(const char *message, waypoint_list way) {
+    report_error(way.at[0].where, "%s (reached by %s)", message, chain_of(way));
+    for (size_t k = 1; k < way.count; k++)
+        if (way.at[k].where.file)
+            report_note(way.at[k].where, "%s is reached from here", way.at[k - 1].function);
 }
 
 static void report_flaws(device_build *build, const part *in) {
     table *said = table_new();
     for (size_t k = 0; k < in->flaws.count; k++) {
         const flaw next = in->flaws.at[k];
-        if (!table_add(said, format("%s %s", place_key(next.where), next.message), said)) continue;
-        report_error(next.where, "%s (reached by %s)", next.message, chain_of(in));
-        for (const part *step = in; step->from.needed && step->from.needed->from.needed;
-             step = step->from.needed)
-            if (step->from.where.file)
-                report_note(step->from.where, "%s is reached from here", shown(step));
+        if (table_add(said, format("%s %s", place_key(next.where), next.message), said))
+            report_with_way(next.message, way_to(in, next.where));
     }
     for (size_t k = 0; k < in->arrays.count; k++)
-        table_add(build->array_chains, place_key(in->arrays.at[k]), chain_of(in));
+        table_add(build->array_chains, place_key(in->arrays.at[k]), chain_of(way_to(in, NOWHERE)));
     if (in->arrays.count > 0) force_inlining(build, in->value);
 }
 
@@ -410,6 +393,20 @@ static void gather_reached(checker *by) {
     }
 }
 
+/* Settles the program without the functions that only a pointer may lead to and that misuse an
+ * address. Gives the misuses that are left. */
+static address_misuse_list settle(device_build *build) {
+    for (;;) {
+        program_settle(build->program);
+        const address_misuse_list found = find_address_misuses(build);
+        bool has_dropped = false;
+        for (size_t k = 0; k < found.count; k++)
+            if (found.at[k].guess && !found.at[k].guess->is_unfit)
+                found.at[k].guess->is_unfit = has_dropped = true;
+        if (!has_dropped) return found;
+    }
+}
+
 device_build *device_check(program *checked, const options *given, const char *stem,
                            file_list *cache) {
     device_build *build = COPY(
@@ -420,7 +417,12 @@ device_build *device_check(program *checked, const options *given, const char *s
     lower_operations(build);
     checker by = {build, table_new(), false};
     for (size_t k = 0; k < checked->callable_count; k++) mark_unfit(&by, checked->functions.at[k]);
-    program_settle(checked);
+    const address_misuse_list misuses = settle(build);
     gather_reached(&(checker){build, table_new(), true});
+    if (report_has_errors()) return build; /* which may be about the same addresses */
+    table *said = table_new();
+    for (size_t k = 0; k < misuses.count; k++)
+        if (table_add(said, place_key(misuses.at[k].way.at[0].where), said))
+            report_with_way(misuses.at[k].message, misuses.at[k].way);
     return build;
 }

@@ -9,7 +9,10 @@
  *   operations.c  atomics, mathematics and the like become calls into the library
  *   check.c       what the kernels reach, and what of that the GPU cannot do
  *   stores.c      whether a global's address may lead to a store
+ *   origins.c     where each pointer may come from, with spans.c
+ *   identity.c    code that could tell the GPU's copy of a constant from the host's
  *   traps.c       faults that only the source shows
+ *   bit_fields.c  arithmetic that GCC does in a bit-field's width
  *   addresses.c   a function's address is the host's, and a call through one is a choice
  *   calls.c       each function gets the launch's context, and finds the globals there
  *   emit.c        the entries, optimisation, PTX and machine code

@@ -13,6 +13,14 @@ symbol *symbol_for(const device_build *build, LLVMValueRef global) {
     return table_get(build->program->by_key, name_of(global));
 }
 
+/* A static in a function is "function.name". */
+const char *shown_name(const device_build *build, LLVMValueRef global) {
+    const symbol *named = symbol_for(build, global);
+    if (named) return named->name;
+    const char *name = name_of(global), *dot = strchr(name, '.');
+    return dot && LLVMIsAGlobalVariable(global) ? substring(dot + 1, strcspn(dot + 1, ".")) : name;
+}
+
 bool is_in_library(const device_build *build, LLVMValueRef global) {
     return table_get(build->library, name_of(global));
 }
@@ -104,6 +112,12 @@ stride_list strides_of(LLVMTargetDataRef layout, LLVMValueRef step) {
     return all;
 }
 
+size_t offset_of_part(LLVMTargetDataRef layout, LLVMValueRef whole, unsigned k) {
+    LLVMTypeRef type = LLVMTypeOf(whole);
+    return LLVMIsAConstantStruct(whole) ? LLVMOffsetOfElement(layout, type, k)
+                                        : k * LLVMABISizeOfType(layout, LLVMGetElementType(type));
+}
+
 location place_of(LLVMValueRef instruction, location otherwise) {
     if (!LLVMIsAInstruction(instruction) || LLVMGetDebugLocLine(instruction) == 0) return otherwise;
     unsigned length = 0;
@@ -129,6 +143,18 @@ bool call_fits(LLVMValueRef call, LLVMValueRef function) {
             return false;
     return !LLVMGetFirstUse(call) ||
            are_alike(LLVMTypeOf(call), LLVMGetReturnType(LLVMGlobalGetValueType(function)));
+}
+
+value_list targets_of(const device_build *build, LLVMValueRef call) {
+    value_list all = {0};
+    for (size_t k = 0; k < build->program->callable_count; k++) {
+        const symbol *named = build->program->functions.at[k];
+        LLVMValueRef target = LLVMGetNamedFunction(build->module, named->key);
+        if (named->is_called && target && call_fits(call, target) &&
+            LLVMCountParams(target) == LLVMCountParamTypes(LLVMGetCalledFunctionType(call)))
+            LIST_ADD(all, target);
+    }
+    return all;
 }
 
 static unsigned attribute_kind(const char *name) {

@@ -45,6 +45,8 @@ typedef LIST(flaw) flaw_list;
 /* Gives the errors in a function's definition. It reports warnings itself. */
 flaw_list find_traps(device_build *build, CXCursor function, bool should_warn);
 
+flaw_list find_odd_widths(CXCursor function);
+
 typedef struct misuse {
     bool is_store, is_escape;
     location where;
@@ -54,9 +56,21 @@ typedef struct misuse {
  * if the address may reach code outside the module. */
 misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address, bool is_only_copy);
 
-/* Where that use may leave the address in memory that outlasts the thread; or, of a table, one of
- * the addresses in it. NOWHERE if it cannot. */
-location find_keeping(device_build *build, LLVMValueRef user, LLVMValueRef address, bool is_table);
+/* A function, and a place in it. */
+typedef struct waypoint {
+    const char *function;
+    location where;
+} waypoint;
+typedef LIST(waypoint) waypoint_list;
+
+typedef struct address_misuse {
+    const char *message;
+    waypoint_list way; /* from there back to a kernel */
+    symbol *guess;     /* a function on that way which no kernel need ever call; or NULL */
+} address_misuse;
+typedef LIST(address_misuse) address_misuse_list;
+
+address_misuse_list find_address_misuses(device_build *build);
 
 void add_dispatchers(device_build *build);
 /* Adds the kernel that runs first, which fills in what a variable cannot start with. */
@@ -71,6 +85,7 @@ void pass_context(device_build *build);
 
 const char *name_of(LLVMValueRef value);
 symbol *symbol_for(const device_build *build, LLVMValueRef global);
+const char *shown_name(const device_build *build, LLVMValueRef global); /* as in the source */
 bool is_in_library(const device_build *build, LLVMValueRef global);
 
 /* Whether the value is a hidden argument. */
@@ -100,12 +115,18 @@ typedef struct stride {
 typedef LIST(stride) stride_list;
 stride_list strides_of(LLVMTargetDataRef layout, LLVMValueRef step);
 
+/* Of a part of a constant struct or array. */
+size_t offset_of_part(LLVMTargetDataRef layout, LLVMValueRef whole, unsigned k);
+
 /* `otherwise` if the instruction has none. */
 location place_of(LLVMValueRef instruction, location otherwise);
 const char *place_key(location where);
 
 /* Whether the call passes what the function takes, and can use what that returns. */
 bool call_fits(LLVMValueRef call, LLVMValueRef function);
+
+/* The functions that a call through a pointer may lead to. */
+value_list targets_of(const device_build *build, LLVMValueRef call);
 
 LLVMAttributeRef attribute_at(LLVMValueRef function, unsigned index, const char *name);
 void add_attribute(device_build *build, LLVMValueRef function, const char *name);

@@ -22,7 +22,6 @@ typedef struct hunt {
     bool is_only_copy;
     table *summaries; /* what a function returns of one parameter */
     misuse found;
-    location kept; /* where it is stored other than in a local variable */
 } hunt;
 
 /* One call of one function; or, with no caller, any call. */
@@ -85,7 +84,6 @@ static void hold(frame *in, LLVMValueRef at, LLVMValueRef place, trail way) {
         way = stepped(in->hunt->build, place, way, 1);
     if (LLVMIsAConstantPointerNull(place) || !is_new(in, place, way, 'h')) return;
     if (!LLVMIsAAllocaInst(place) && !LLVMIsAArgument(place)) {
-        in->hunt->kept = place_of(at, in->where);
         blame(in, at, false);
         return;
     }
@@ -243,18 +241,10 @@ static void follow(frame *in, LLVMValueRef value, trail way) {
     for (size_t k = 0; k < users.count; k++) follow_use(in, users.at[k], value, way);
 }
 
-static hunt hunt_from(device_build *build, LLVMValueRef user, LLVMValueRef address, trail way,
-                      bool is_only_copy) {
-    hunt all = {.build = build, .is_only_copy = is_only_copy, .summaries = table_new()};
-    follow_use(&(frame){&all, table_new(), false, 0, place_of(user, NOWHERE)}, user, address, way);
-    return all;
-}
-
 misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address,
                    bool is_only_copy) {
-    return hunt_from(build, user, address, direct, is_only_copy).found;
-}
-
-location find_keeping(device_build *build, LLVMValueRef user, LLVMValueRef address, bool is_table) {
-    return hunt_from(build, user, address, is_table ? anywhere : direct, false).kept;
+    hunt all = {.build = build, .is_only_copy = is_only_copy, .summaries = table_new()};
+    follow_use(&(frame){&all, table_new(), false, 0, place_of(user, NOWHERE)}, user, address,
+               direct);
+    return all.found;
 }

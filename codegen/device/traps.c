@@ -7,6 +7,7 @@ typedef struct search {
     bool should_warn;
     size_t unit;
     flaw_list found;
+    bool has_wide_bit_field;
 } search;
 
 /* Clang takes such a value apart, and so hides where va_arg will look for it. */
@@ -41,14 +42,15 @@ static void refuse_byte_order(search *in, CXCursor where, const char *cure) {
 
 /* See unit_read for the annotation. */
 static void check_byte_order(search *in, CXCursor use, CXCursor record) {
+    bool is_big = unit_is_big_endian_at(&in->build->program->units.at[in->unit], record);
     const cursor_list parts = cursor_children(record);
     for (size_t k = 0; k < parts.count; k++)
-        if (parts.at[k].kind == CXCursor_AnnotateAttr &&
-            equal(cursor_name(parts.at[k]), "big-endian"))
-            refuse_byte_order(in, use, "; swap the bytes with __builtin_bswap32 or its like");
+        is_big |= parts.at[k].kind == CXCursor_AnnotateAttr &&
+                  equal(cursor_name(parts.at[k]), "big-endian");
+    if (is_big) refuse_byte_order(in, use, "; swap the bytes with __builtin_bswap32 or its like");
 }
 
-/* Clang cannot tell which structs a pragma or flag applies to. */
+/* Clang cannot tell which structs a flag applies to, or a pragma whose end is not in sight. */
 static void check_default_byte_order(search *in, CXCursor function) {
     const char *cause = in->build->program->units.at[in->unit].big_endian_file;
     if (ends_with(last_flag(in, "-fsso-struct="), "big-endian")) cause = "-fsso-struct";
@@ -59,15 +61,35 @@ static void check_default_byte_order(search *in, CXCursor function) {
                                  cause));
 }
 
+/* Whether the keywords that begin it, or the typedefs that it goes by, have `signed` among them. */
+static bool says_signed(CXCursor declaration) {
+    const CXType type = declaration.kind == CXCursor_TypedefDecl
+                            ? clang_getTypedefDeclUnderlyingType(declaration)
+                            : clang_getCursorType(declaration);
+    const CXCursor named = clang_getTypeDeclaration(type);
+    if (named.kind == CXCursor_TypedefDecl) return says_signed(named);
+    CXTranslationUnit parsed = clang_Cursor_getTranslationUnit(declaration);
+    CXToken *tokens = NULL;
+    unsigned count = 0;
+    clang_tokenize(parsed, clang_getCursorExtent(declaration), &tokens, &count);
+    bool is_said = false;
+    for (unsigned k = 0; k < count && clang_getTokenKind(tokens[k]) == CXToken_Keyword; k++)
+        is_said |= equal(take_string(clang_getTokenSpelling(parsed, tokens[k])), "signed");
+    clang_disposeTokens(parsed, tokens, count);
+    return is_said;
+}
+
 static void check_member(search *in, CXCursor access) {
     const CXCursor member = clang_getCursorReferenced(access);
     check_byte_order(in, access, clang_getCursorSemanticParent(member));
+    if (!cursor_names_bit_field(access)) return;
+    in->has_wide_bit_field |= clang_getFieldDeclBitWidth(member) > 32;
     const char *flag = last_flag(in, "signed-bitfields");
     if ((equal(flag, "-funsigned-bitfields") || equal(flag, "-fno-signed-bitfields")) &&
-        cursor_names_bit_field(access) && !type_is_unsigned(clang_getCursorType(member)))
+        !type_is_unsigned(clang_getCursorType(member)) && !says_signed(member))
         LIST_ADD(in->found, (flaw){cursor_location(access),
                                    format("the GPU's code cannot be built with %s; declare this "
-                                          "bit-field unsigned, or drop the flag",
+                                          "bit-field signed or unsigned, or drop the flag",
                                           flag)});
 }
 
@@ -126,38 +148,6 @@ static void check_order(const search *in, CXCursor call) {
                            "statements of their own");
 }
 
-/* ---- Bit-fields that are wider than an int ---- */
-
-static int bits_of(CXCursor operand) {
-    operand = cursor_as_written(operand);
-    return cursor_names_bit_field(operand)
-               ? clang_getFieldDeclBitWidth(clang_getCursorReferenced(operand))
-               : 8 * (int)clang_Type_getSizeOf(clang_getCursorType(operand));
-}
-
-/* The first character after the left operand, since libclang 14 does not name an operator. */
-static char operator_after(CXCursor left) {
-    CXFile in;
-    unsigned offset;
-    clang_getFileLocation(clang_getRangeEnd(clang_getCursorExtent(left)), &in, NULL, NULL, &offset);
-    const char *text = clang_getFileContents(clang_Cursor_getTranslationUnit(left), in, NULL);
-    return text[offset + strspn(text + offset, " \t\n")];
-}
-
-static void check_width(CXCursor operation) {
-    const CXType result = clang_getCursorType(operation);
-    if (type_category(result) != CATEGORY_INTEGER || clang_Type_getSizeOf(result) != 8) return;
-    const cursor_list operands = cursor_children(operation);
-    const int left = bits_of(operands.at[0]), right = bits_of(operands.at[1]);
-    const int bits = left > right ? left : right;
-    if (bits > 32 && bits < 64 && strchr("+-*<", operator_after(operands.at[0])))
-        report_warning(
-            cursor_location(operation),
-            "GCC cuts this result to the bit-field's %d bits, and the GPU does not; cast "
-            "the field to a type of 64 bits",
-            bits);
-}
-
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
     (void)parent;
     search *in = data;
@@ -168,7 +158,6 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
             clang_getTypeDeclaration(clang_getCanonicalType(clang_getCursorType(cursor))));
     if (cursor.kind == CXCursor_CallExpr) check_variable_arguments(in, cursor);
     if (cursor.kind == CXCursor_CallExpr && in->should_warn) check_order(in, cursor);
-    if (cursor.kind == CXCursor_BinaryOperator && in->should_warn) check_width(cursor);
     return CXChildVisit_Recurse;
 }
 
@@ -194,11 +183,13 @@ static void check_openacc(search *in, CXCursor function) {
 }
 
 flaw_list find_traps(device_build *build, CXCursor function, bool should_warn) {
-    search in = {build, should_warn, 0, {0}};
+    search in = {build, should_warn, 0, {0}, false};
     while (build->program->units.at[in.unit].parsed != clang_Cursor_getTranslationUnit(function))
         in.unit++;
     clang_visitChildren(function, visit, &in);
     check_openacc(&in, function);
     check_default_byte_order(&in, function);
+    if (in.has_wide_bit_field && !build->options->is_clang)
+        LIST_ADD_ALL(in.found, find_odd_widths(function));
     return in.found;
 }

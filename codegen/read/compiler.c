@@ -119,6 +119,7 @@ void compiler_ask(options *given) {
     if (strstr(plain.output, "__STDC_VERSION__ 202")) LIST_ADD(given->implied, "-std=gnu2x");
     for (size_t k = 0; k < given->sources.count; k++)
         ask_about_source(given, &given->sources.at[k], macros);
+    given->is_clang = strstr(plain.output, "#define __clang__ ");
     struct utsname machine;
     given->is_cross = uname(&machine) == 0 &&
                       (strstr(plain.output, "__x86_64__") || strstr(plain.output, "__aarch64__")) &&

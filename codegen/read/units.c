@@ -178,6 +178,39 @@ static bool read_openmp(parser *with, unit *in) {
     return true;
 }
 
+static const char *packed_line(const char *text) {
+    char *line = substring(text, strcspn(text, "\r\n"));
+    for (char *tab = line; (tab = strchr(tab, '\t'));) *tab = ' ';
+    return without_spaces(line);
+}
+
+/* Whether it may set that order, by _Pragma or by a macro. */
+static bool names_big_endian(const char *line) {
+    return strstr(line, "scalar_storage_orderbig") || strstr(line, "scalar_storage_order\\");
+}
+
+/* GCC's pragma is sought in the text, since it may well be kept from Clang by an #if. */
+static void find_byte_orders(unit *in, CXFile included, const char *text) {
+    if (!strstr(text, "scalar_storage_order")) return;
+    bool is_dead = false, is_open = false, is_unbounded = false;
+    unsigned start = 0;
+    for (const char *at = text; *at; at += strcspn(at, "\n"), at += *at == '\n') {
+        const char *line = packed_line(at);
+        const bool is_pragma = starts_with(line, "#pragmascalar_storage_order");
+        const bool is_condition =
+            starts_with(line, "#if") || starts_with(line, "#el") || starts_with(line, "#endif");
+        is_unbounded |= is_open && (is_condition || starts_with(line, "#include"));
+        if (is_condition) is_dead = equal(line, "#if0");
+        if (is_dead) continue;
+        is_unbounded |= !is_pragma && names_big_endian(line);
+        if (!is_pragma) continue;
+        if (is_open) LIST_ADD(in->big_endian, (passage){included, start, (unsigned)(at - text)});
+        is_open = !strstr(line, "orderdefault") && !strstr(line, "orderlittle");
+        start = (unsigned)(at - text);
+    }
+    if (is_open || is_unbounded) in->big_endian_file = take_string(clang_getFileName(included));
+}
+
 static void add_content(CXFile included, CXSourceLocation *stack, unsigned depth,
                         CXClientData data) {
     (void)stack, (void)depth;
@@ -186,12 +219,18 @@ static void add_content(CXFile included, CXSourceLocation *stack, unsigned depth
     const char *text = clang_getFileContents(in->parsed, included, &size);
     if (!text) return;
     in->content = hash_more(in->content, text, size);
-    static const char word[] = "scalar_storage_order";
-    for (const char *at = text; (at = strstr(at, word));) {
-        at += strlen(word);
-        if (starts_with(at + strspn(at, " \t\\\n"), "big"))
-            in->big_endian_file = take_string(clang_getFileName(included));
+    find_byte_orders(in, included, text);
+}
+
+bool unit_is_big_endian_at(const unit *in, CXCursor record) {
+    const position at = expanded_at(clang_getCursorLocation(record));
+    for (size_t k = 0; k < in->big_endian.count; k++) {
+        const passage next = in->big_endian.at[k];
+        if (clang_File_isEqual(next.file, at.file) && next.start <= at.offset &&
+            at.offset < next.end)
+            return true;
     }
+    return false;
 }
 
 unit unit_read(parser *with, const source_file *file, file_list generated) {

@@ -10,6 +10,11 @@ typedef struct unreadable {
     complaint complaint;
 } unreadable;
 
+typedef struct passage {
+    CXFile file;
+    unsigned start, end;
+} passage;
+
 typedef struct unit {
     const char *path;
     string_list flags;      /* for Clang, without -fopenmp */
@@ -19,11 +24,15 @@ typedef struct unit {
     LIST(unreadable) unreadable;
     LIST(unreadable) atomic_pragmas; /* with no message */
     cursor_list without_values;      /* variables whose initial values only the host has */
-    const char *big_endian_file;     /* one that it includes, with GCC's pragma for that order */
+    LIST(passage) big_endian;        /* from GCC's pragma for that order to the next */
+    const char *big_endian_file;     /* one that has the pragma with no such end in sight */
     uint64_t content;                /* a hash of all that it includes */
 } unit;
 
 /* Reports the errors that lie outside functions. parsed is NULL if there are any. */
 unit unit_read(parser *with, const source_file *file, file_list generated);
+
+/* Whether a struct is defined in one of its big_endian passages. */
+bool unit_is_big_endian_at(const unit *in, CXCursor record);
 
 #endif

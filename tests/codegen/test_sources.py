@@ -13,6 +13,13 @@ UM_KERNEL void k(size_t i, Job *job);
 """
 OPENING = '#include "x.um.h"\n' + "".join(
     f"#include <{name}.h>\n" for name in "assert errno math stdarg stdlib string".split())
+CONSTANTS = """struct law { int id; const char *name; long weights[3]; const struct law *next; };
+struct out { long n[12]; const char *name; uintptr_t bits; struct law law; struct out *next; };
+const int ONE = 1, TABLE[4] = {1, 2, 3, 4};
+static const struct law LAWS[] = {{0, "elastic", {1}, &LAWS[1]}, {1, "plastic", {2}, &LAWS[0]}};
+const char *labels[] = {"left", "right"};
+int set_by_host;
+"""
 
 
 class Sources(Scratch):
@@ -178,12 +185,16 @@ there:;
 """, "-fopenmp")
 
     def test_layouts_that_only_gcc_has(self) -> None:
-        self.assert_refused("""struct flags { int plain : 3; unsigned sure : 3; };
+        self.assert_refused("""struct flags { int plain : 3; unsigned sure : 3;
+    int signed first : 3, said : 3;
+    int32_t by_typedef : 3; wchar_t plain_by_typedef : 3; };
 struct __attribute__((scalar_storage_order("big-endian"))) wire { int n; };
 void k(size_t i, Job *job) {
     memcpy(job->v, &(struct wire){job->n}, 4); //! no scalar_storage_order
     job->n += ((struct flags *)job->v)->plain; //! cannot be built with -funsigned-bitfields
     job->n += ((struct flags *)job->v)->sure;
+    job->n += ((struct flags *)job->v)->said + ((struct flags *)job->v)->by_typedef;
+    job->n += ((struct flags *)job->v)->plain_by_typedef; //! cannot be built with
 }
 """, "-funsigned-bitfields")
         text = "void k(size_t i, Job *job) { job->n = 1; } //! no scalar_storage_order, which\n"
@@ -191,6 +202,62 @@ void k(size_t i, Job *job) {
         self.accept(text, "-fsso-struct=little-endian")
         self.write("wire.h", '_Pragma("scalar_storage_order  big-endian")\n')
         self.assert_refused('#include "wire.h"\n' + text)
+
+    def test_a_pragma_for_byte_order_refuses_only_what_it_may_apply_to(self) -> None:
+        big, usual = (f"#pragma scalar_storage_order {to}\n" for to in ("big-endian", "default"))
+        self.assert_refused(f"""#if 0\n{big}#endif
+struct before {{ int n; }};\n{big}struct wire {{ int n; }};\n{usual}struct after {{ int n; }};
+void k(size_t i, Job *job) {{
+    job->n = ((struct before *)job->v)->n + ((struct after *)job->v)->n;
+    job->n += ((struct wire *)job->v)->n; //! no scalar_storage_order; swap
+}}
+""")
+        text = "void k(size_t i, Job *job) { job->n = 1; } //! no scalar_storage_order, which\n"
+        for opening in (f"#ifndef __clang__\n{big}#endif\n", f"#if 0\n#else\n{big}#endif\n",
+                        f"{big}#include <time.h>\n{usual}", f"{big}#ifdef X\n{usual}#endif\n"):
+            self.assert_refused(opening + text)
+
+    def test_arithmetic_that_gcc_does_in_a_bit_fields_width(self) -> None:
+        text = """struct wide { uint64_t id : 40, other : 48, full : 64; int64_t step : 40; };
+#define SHIFTED(x, by) ((x) << (by))
+#define SUM(a, b) a + b
+void k(size_t i, Job *job) {
+    struct wide *w = (struct wide *)job->v;
+    uint64_t *out = (uint64_t *)job->p;
+    out[0] = w->id << i; //! for GCC this bit-field has a type of 40 bits
+    out[1] = w->id + w->other; //! 48 bits
+    out[2] = ~w->id; //! 40 bits
+    out[3] = -w->id; //! 40 bits
+    out[4] = (w->id >> 1 | 1) * 3; //! 40 bits
+    out[5] = (i ? w->id : 0) - 1; //! 40 bits
+    out[6] = w->id++ + 1; //! 40 bits
+    out[7] = SHIFTED(w->id, i) & i; //! 40 bits
+    out[8] = SUM(w->id, 1); //! 40 bits
+    out[9] = w->id == -1; //! 40 bits
+    out[10] = w->id ^ job->n; //! 40 bits
+    out[11] = i ? w->id : -1; //! 40 bits
+    out[12] = w->step * w->step; //! 40 bits
+    out[12] = w->id < (long)i; //! 40 bits
+    job->v[0] = w->id - 5L; //! 40 bits
+    w->id /= job->n; //! 40 bits
+    w->other = w->id + 1; //! 40 bits
+    w->id = (w->id + 1) >> 1; //! 40 bits
+    job->n = (_Bool)(w->id + 1); //! 40 bits
+    out[13] = ((size_t)w->id << 8) + (w->id >> 8 & 1) + (w->id < 8) + w->id * i + (w->full << 8);
+    out[14] = ((w->id + 1) & 0xffffffffff) + i + (w->step < job->n) + w->id / 3 + (i << w->id);
+    w->id = w->id * 5 + 1, w->other += w->other << 1, w->id--;
+    job->n = w->id - 1;
+    out[15] = w->id - 5L;
+    job->v[1] = w->id * 0.5;
+}
+"""
+        for name, macro in (("gcc", "__GNUC__"), ("clang", "__clang__")):
+            self.write(name, f"#!/bin/sh\necho '#define {macro} 1'\n")
+            (self.folder / name).chmod(0o755)
+        self.options += ("--cc", "./gcc")
+        self.assert_refused(text)
+        self.options += ("--cc", "./clang")
+        self.accept(text)
 
     def test_an_array_that_the_gpu_cannot_size(self) -> None:
         self.assert_refused("""static double work(int n, size_t i) {
@@ -266,28 +333,145 @@ void k(size_t i, Job *job) {
 }
 """)
 
-    def test_what_may_differ_from_the_host_draws_a_warning(self) -> None:
+    def test_an_open_order_of_arguments_draws_a_warning(self) -> None:
         arguments = self.arguments("""
-struct world { unsigned seed; const char *why; size_t id : 40; };
-static const char *const names[] = {"a", "b"};
 static double draw(unsigned *seed) { return *seed = *seed * 5 + 1; }
 static double peek(unsigned *seed) { return *seed; }
-static void fail(struct world *w, const char *why) { w->why = why; } //! a string literal
 double only_on_host(unsigned *seed) { return hypot(draw(seed), draw(seed)); }
 void k(size_t i, Job *job) {
-    struct world *w = (struct world *)job->v, own = {1, "local"};
+    struct world { unsigned seed; } *w = (struct world *)job->v, own = {1};
     job->v[1] = hypot(draw(&w->seed), 2 * draw(&w->seed)); //! in an order that C leaves open
     job->v[2] = hypot(draw(&w->seed), draw(&own.seed)) + hypot(peek(&w->seed), peek(&w->seed));
-    job->v[3] = w->id << 8; //! the bit-field's 40 bits
-    job->v[4] = ((size_t)w->id << 8) + (w->id >> 8 & 1) + (w->id < 8) + w->id * i;
-    fail(w, "diverged");
-    w[1].why = names[i]; //! a string literal
-    printf("%s %s", names[i], own.why);
 }
 """, ())
         result = self.execute(UMGEN, INCLUDE, *arguments)
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assert_said("k.c", "warning", result.stderr)
+
+    def test_a_constants_address_is_not_compared_with_a_pointer_from_elsewhere(self) -> None:
+        errors = self.assert_refused(CONSTANTS + """
+static int same(const void *a, const void *b) { return a == b; } //! (reached by k -> is_x -> same)
+static int is_x(const void *p) { return same(p, &ONE); }
+void k(size_t i, Job *job) {
+    struct out *out = (struct out *)job->v;
+    out->n[0] = job->p == &ONE; //! compares a pointer from elsewhere with what may be the address
+    out->n[1] = same(TABLE + i, &ONE) + is_x(job->p);
+    out->n[2] = job->p - TABLE; //! subtracts
+    out->n[3] = TABLE + 4 - job->p; //! the constant TABLE
+    out->n[4] = job->p >= TABLE; //! compares
+    out->n[5] = job->p == &set_by_host; //! the global set_by_host
+    out->n[6] = out->name == LAWS[i].next->name; //! a string literal
+    out->n[7] = out->name == labels[i]; //! a string literal
+    out->n[8] = out->bits == (uintptr_t)&ONE; //! compares
+    out->n[9] = (i ? job->p : &ONE) == (job->n ? &ONE : job->p); //! compares
+    out->n[10] = memcmp(&job->p, &(const int *){&ONE}, 8); //! the constant ONE
+    const int *expected = &ONE, *last = NULL;
+    __atomic_compare_exchange_n(&job->p, &expected, NULL, 0, 0, 0); //! compares
+    for (int k = 0; k < job->n; k++) {
+        const int *next = k % 2 ? job->p : &ONE;
+        out->n[k] += last == next; //! compares
+        last = next;
+    }
+}
+""")
+        self.assertRegex(errors, r"k\.c:\d+:\d+: note: is_x is reached from here")
+
+    def test_a_constants_address_is_no_number(self) -> None:
+        self.assert_refused(CONSTANTS + """void k(size_t i, Job *job) {
+    struct out *out = (struct out *)job->v;
+    out->n[0] = (uintptr_t)&TABLE[i] >> 4; //! makes a number of what may be the address of
+    out->n[1] = (uintptr_t)LAWS[i].name % 61; //! makes a number
+    out->n[2] = (uintptr_t)(TABLE + i) % 64; //! makes a number
+    out->n[3] = out->n[(unsigned)(uintptr_t)(TABLE + i)]; //! makes a number
+    out->n[4] = out->bits - ((uintptr_t)TABLE + i); //! makes a number
+    out->n[5] = __builtin_bswap64((uintptr_t)(TABLE + i)); //! makes a number
+    job->v[0] = (uintptr_t)&ONE; //! makes a number
+}
+""")
+
+    def test_a_constants_address_is_not_stored_by_any_way(self) -> None:
+        self.assert_refused(CONSTANTS + """struct view { const char *text; size_t n; };
+static void fail(struct out *out, const char *why) { out->name = why; } //! (reached by k -> fail)
+static struct view view_of(const char *text) { return (struct view){text, strlen(text)}; }
+static const char *name_of(struct law law) { return law.name; }
+static void keep(struct out *out, ...) {
+    va_list rest;
+    va_start(rest, out);
+    out->name = va_arg(rest, const char *); //! a string literal
+    va_end(rest);
+}
+static void copy(char *to, const char *from, size_t n) { while (n--) *to++ = *from++; } //! stores
+void k(size_t i, Job *job) {
+    struct out *out = (struct out *)job->v;
+    job->p = &ONE; //! stores what may be the address of the constant ONE, of which the GPU has
+    fail(out, "diverged");
+    keep(out, "diverged");
+    out->name = labels[i]; //! a string literal
+    out->name = view_of("text").text; //! a string literal
+    out->name = (i ? name_of : NULL)(LAWS[i]); //! a string literal
+    out->name = strchr(LAWS[i].next->name, 'a'); //! a string literal
+    out->name = __func__; //! stores
+    out->bits = (uintptr_t)TABLE + i; //! the constant TABLE
+    out->law = LAWS[i]; //! stores
+    copy((char *)&out->law, (const char *)&LAWS[1], sizeof *LAWS);
+    __atomic_exchange_n(&job->p, TABLE, 0); //! the constant TABLE
+    strtol("12 monkeys", (char **)&out->name, 10); //! a string literal
+    const int *stack[4] = {job->p, TABLE}, **top = stack + i, ***handle = &top;
+    memmove(stack + 1, stack, 3 * sizeof *stack);
+    job->p = (*handle)[3]; //! the constant TABLE
+    struct out own;
+    out->next = &own;
+    own.name = "lent"; //! a string literal
+}
+""")
+
+    def test_addresses_of_constants_that_stay_in_the_kernel_are_free(self) -> None:
+        self.accept(CONSTANTS + """#include <ctype.h>
+struct view { const char *text; size_t n; };
+struct parser { const char *at, *end; char word[16]; int depth, counts[4]; struct law laws[2]; };
+static struct view view_of(const char *text) { return (struct view){text, strlen(text)}; }
+static int sum(const int *at, const int *end) { return at < end ? *at + sum(at + 1, end) : 0; }
+static void set(const int **to, const int *p) { *to = p; }
+static int weigh(struct law law) { law.name = "own"; return law.weights[law.id] * *law.name; }
+static void parse(struct parser *p, size_t i) {
+    for (char *to = p->word; p->at != p->end && isalpha(*p->at);) *to++ = *p->at++;
+    um_atomic_add(&p->depth, p->word[i] * p->counts[i]++ * p->laws[i].id);
+}
+static int note(const char *format, ...) {
+    va_list rest;
+    va_start(rest, format);
+    const int n = 2 * va_arg(rest, int);
+    vprintf(format, rest);
+    va_end(rest);
+    return n;
+}
+void k(size_t i, Job *job) {
+    struct out *out = (struct out *)job->v;
+    const int *own, *either = i ? TABLE : job->p;
+    set(&own, TABLE + i);
+    set(&job->p, job->p + 1);
+    out->n[0] = (own == &ONE) + (own - TABLE) + (LAWS[i].next == LAWS) + (either == NULL);
+    out->n[1] = sum(TABLE, TABLE + i) + sum(job->p, job->p + i) + sum(either, either + i);
+    out->n[2] = view_of(LAWS[i].name).n * LAWS[i].weights[job->n] * weigh(out->law);
+    out->n[3] = strchr(labels[i], 'e') - labels[i] + strcmp(out->name, "elastic");
+    out->n[4] = ((uintptr_t)own & 63 ? 1 : 2) + (uintptr_t)own % 4 + (own == (int *)-1);
+    out->n[5] = *(const int *)((uintptr_t)TABLE + 4 * i) * note("%s %p", 1, "text", own);
+    struct parser parser = {LAWS[i].name, LAWS[i].name + 3, .laws = {LAWS[i], out->law}};
+    parse(&parser, i);
+    out->n[6] = parser.depth + (parser.word + i - 8)[0] * 2;
+    memcpy(out->n, parser.word, i);
+    memcpy(out->law.weights, LAWS[i].weights, sizeof LAWS->weights);
+}
+""")
+
+    def test_a_function_that_misuses_an_address_is_kept_from_pointers(self) -> None:
+        self.accept("""static const char *kept;
+double fit(double x) { return x; }
+double unfit(double x) { return kept == "text"; }
+void on_host(void) { kept = "text"; }
+void k(size_t i, Job *job) { job->v[i] = job->f(1); }
+""")
+        self.assertEqual(re.findall(r'{"(\w+)", \(um_any_fn', self.read("x.um.c")), ["fit"])
 
     def test_a_constant_that_only_gcc_can_compute_comes_from_the_host(self) -> None:
         self.accept("""static const double half = 0.5, root = sqrt(2.0), unused = 2 * root,

@@ -11,8 +11,8 @@ IDIOM(xxh64) {
     XXH64_state_t state;
     XXH64_reset(&state, 7);
     for (int k = 0; k < 3; k++) XXH64_update(&state, t->text + k, (size_t)t->n / 2);
-    WHOLES((int64_t)XXH64(t->text + 1, (size_t)t->n, (uint64_t)t->n),
-           (int64_t)XXH64_digest(&state));
+    WHOLES((int64_t)XXH64(t->text + 1, (size_t)t->n, (uint64_t)t->n), (int64_t)XXH64_digest(&state),
+           (int64_t)XXH64(t->n % 2 ? "a constant of more than thirty-two bytes" : t->text, 40, 0));
 }
 
 IDIOM(stb_perlin) {

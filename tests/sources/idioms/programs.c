@@ -68,6 +68,20 @@ IDIOM(linked_constants) {
     WHOLES(at->value, at == &last);
 }
 
+static int64_t letters_before(const char *text, int wanted) {
+    const char *found = strchr(text, wanted);
+    return found ? found - text : -1;
+}
+
+IDIOM(addresses_of_constants) {
+    const link *const links[] = {&first, &middle, &last}, *chosen = links[t->n % 3];
+    const double *row = coefficients[t->n % 2];
+    WHOLES(chosen->next == links[2], chosen != &first, row + 2 - coefficients[t->n % 2],
+           row == coefficients[1], (int64_t)((uintptr_t)row % sizeof *row),
+           letters_before(t->n % 2 ? days[t->n % 3] : t->text, 'd'),
+           strchr(shared_names[t->n % 2], 'a') - shared_names[t->n % 2]);
+}
+
 static const struct state {
     char name[6];
     const struct state *on[2];
