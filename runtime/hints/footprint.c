@@ -16,13 +16,13 @@ enum {
     RECENT_COUNT = 256
 };
 
-typedef struct extent {
+typedef struct hinted {
     const char *start, *end;
     const char *allocation; /* no driver call may span two */
-} extent;
+} hinted;
 
 typedef struct collector {
-    VECTOR(extent) extents;
+    VECTOR(hinted) stretches;
     uintptr_t page_size;
     const char *recent[RECENT_COUNT]; /* pages, most of which hold many small blocks */
 } collector;
@@ -60,9 +60,9 @@ static um_status add_um_range(collector *all, const block *in, const char *start
         if (*recent == start) return UM_OK;
         *recent = start;
     }
-    extent *last = all->extents.count ? &all->extents.at[all->extents.count - 1] : NULL;
+    hinted *last = all->stretches.count ? &all->stretches.at[all->stretches.count - 1] : NULL;
     if (last && last->start == start && last->end == end) return UM_OK;
-    VECTOR_PUSH(all->extents, (extent){start, end, in->run->chunk->memory});
+    VECTOR_PUSH(all->stretches, (hinted){start, end, in->run->chunk->memory});
     return UM_OK;
 }
 
@@ -70,7 +70,7 @@ static um_status add_um_range(collector *all, const block *in, const char *start
 static um_status add_foreign_range(collector *all, const char *start, size_t size) {
     foreign_memory memory;
     TRY(backend_identify(start, &memory));
-    VECTOR_PUSH(all->extents, (extent){start, start + size, memory.start ? memory.start : start});
+    VECTOR_PUSH(all->stretches, (hinted){start, start + size, memory.start ? memory.start : start});
     return UM_OK;
 }
 
@@ -92,16 +92,16 @@ static um_status collect(collector *all, walker *walk) {
 }
 
 static int lowest_first(const void *left, const void *right) {
-    const uintptr_t a = (uintptr_t)((const extent *)left)->start;
-    const uintptr_t b = (uintptr_t)((const extent *)right)->start;
+    const uintptr_t a = (uintptr_t)((const hinted *)left)->start;
+    const uintptr_t b = (uintptr_t)((const hinted *)right)->start;
     return (a > b) - (a < b);
 }
 
 /* Joins neighbours in one allocation that are at most `gap` apart, and returns how many are left.
  */
-static size_t join(extent *sorted, size_t count, ptrdiff_t gap) {
-    extent *last = sorted;
-    for (const extent *next = sorted + 1; next < sorted + count; next++) {
+static size_t join(hinted *sorted, size_t count, ptrdiff_t gap) {
+    hinted *last = sorted;
+    for (const hinted *next = sorted + 1; next < sorted + count; next++) {
         if (next->allocation != last->allocation || next->start - last->end > gap)
             *++last = *next;
         else if (next->end > last->end)
@@ -111,13 +111,13 @@ static size_t join(extent *sorted, size_t count, ptrdiff_t gap) {
 }
 
 static um_status make_runs(collector *all, footprint *taken) {
-    extent *extents = all->extents.at;
-    if (all->extents.count == 0) return UM_OK;
-    qsort(extents, all->extents.count, sizeof *extents, lowest_first);
-    size_t count = join(extents, all->extents.count, 0);
+    hinted *stretches = all->stretches.at;
+    if (all->stretches.count == 0) return UM_OK;
+    qsort(stretches, all->stretches.count, sizeof *stretches, lowest_first);
+    size_t count = join(stretches, all->stretches.count, 0);
     for (ptrdiff_t gap = LEAST_GAP; count > FEW_RUNS && gap <= WIDEST_GAP; gap *= 4)
-        count = join(extents, count, gap);
-    for (const extent *at = extents; at < extents + count; at++)
+        count = join(stretches, count, gap);
+    for (const hinted *at = stretches; at < stretches + count; at++)
         VECTOR_PUSH(*taken, (page_run){(char *)at->start, (size_t)(at->end - at->start)});
     return UM_OK;
 }
@@ -144,7 +144,7 @@ static um_status take(request *asked) {
     collector all = {.page_size = (uintptr_t)getpagesize()};
     if (status == UM_OK) status = collect(&all, &walk);
     if (status == UM_OK) status = make_runs(&all, ((footprint_request *)asked)->taken);
-    VECTOR_RELEASE(all.extents);
+    VECTOR_RELEASE(all.stretches);
     walk_end(&walk);
     graph_end(&found);
     return status;

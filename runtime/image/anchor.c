@@ -55,50 +55,49 @@ static bool holds_member(const placement *state, const segment *of, const edge *
 }
 
 /* Why a segment would take the shift of an old range, from the weakest reason up. */
-typedef enum claim_kind {
-    CLAIM_NONE,
-    CLAIM_NEIGHBOUR, /* it is bonded to one that stays, which cannot be moved to join it */
-    CLAIM_PLACE,     /* it starts in one that goes */
-    CLAIM_BOND,
-    CLAIM_OVERLAP /* with one that stays, or with the root */
-} claim_kind;
+typedef enum tie_kind {
+    TIE_NONE,
+    TIE_NEIGHBOUR, /* it is bonded to one that stays, which cannot be moved to join it */
+    TIE_PLACE,     /* it starts in one that goes */
+    TIE_BOND,
+    TIE_OVERLAP /* with one that stays, or with the root */
+} tie_kind;
 
-static claim_kind claim_of(const placement *state, const segment *of, cohesion level,
-                           size_t index) {
+static tie_kind tie_of(const placement *state, const segment *of, cohesion level, size_t index) {
     const edge *old = table_edge(state->change->old, index);
     const uintptr_t start = (uintptr_t)old->target;
     const bool overlaps = start < of->start + of->size && of->start < start + old->room;
-    if (index == 0 && of->has_root) return CLAIM_OVERLAP;
-    if (old->room == 0) return CLAIM_NONE;
+    if (index == 0 && of->has_root) return TIE_OVERLAP;
+    if (old->room == 0) return TIE_NONE;
     if (!revision_keeps(state->change, index))
-        return overlaps && start <= of->start ? CLAIM_PLACE : CLAIM_NONE;
-    if (overlaps) return CLAIM_OVERLAP;
+        return overlaps && start <= of->start ? TIE_PLACE : TIE_NONE;
+    if (overlaps) return TIE_OVERLAP;
     if (level == OVERLAPPING || edge_is_retired(old) ||
         !(start < of->start ? are_bonded(old, added_at(state, of->first))
                             : are_bonded(added_at(state, of->end - 1), old)))
-        return CLAIM_NONE;
-    return state->rules.is_part || state->rules.is_pinned ? CLAIM_NEIGHBOUR : CLAIM_BOND;
+        return TIE_NONE;
+    return state->rules.is_part || state->rules.is_pinned ? TIE_NEIGHBOUR : TIE_BOND;
 }
 
 static anchor find_anchor(placement *state, const segment *of, cohesion level) {
     const table *old = state->change->old;
     anchor found = {0};
-    claim_kind best = CLAIM_NONE;
+    tie_kind best = TIE_NONE;
     search_for(&state->by_host, &old->by_host, of->start, of->size, FIND_RANGES);
     for (size_t i; (i = search_next(&state->by_host)) != NO_EDGE;) {
-        const claim_kind rank = claim_of(state, of, level, i);
+        const tie_kind rank = tie_of(state, of, level, i);
         if (rank > best) found.shift = edge_shift(table_edge(old, i));
         if (rank > best) best = rank;
     }
     search_for(&state->by_host, &old->by_host, of->start, of->size, FIND_RANGES);
     for (size_t i; (i = search_next(&state->by_host)) != NO_EDGE;) {
         const edge *other = table_edge(old, i);
-        const claim_kind rank = claim_of(state, of, level, i);
-        const bool is_alike = best != CLAIM_NONE && edge_shift(other) == found.shift;
+        const tie_kind rank = tie_of(state, of, level, i);
+        const bool is_alike = best != TIE_NONE && edge_shift(other) == found.shift;
         const size_t lead = of->start - (uintptr_t)other->target;
-        found.is_fixed |= rank == CLAIM_OVERLAP;
-        found.is_bonded |= rank == CLAIM_BOND;
-        found.clashes |= rank >= CLAIM_BOND && !is_alike;
+        found.is_fixed |= rank == TIE_OVERLAP;
+        found.is_bonded |= rank == TIE_BOND;
+        found.clashes |= rank >= TIE_BOND && !is_alike;
         found.has_start |= is_alike && lead <= other->room;
         found.has_all |=
             is_alike && lead <= other->room && lead + of->reach <= edge_reach(other) &&
@@ -173,14 +172,14 @@ static bool fits(placement *state, const segment *of, const anchor *at) {
            is_clear(state, of, at->shift);
 }
 
-static um_status claim(placement *state, size_t offset, size_t size) {
-    VECTOR_PUSH(state->claims, (range){.key = offset, .length = size});
+static um_status note_reused(placement *state, size_t offset, size_t size) {
+    VECTOR_PUSH(state->reused, (range){.key = offset, .length = size});
     return UM_OK;
 }
 
 static um_status stay(placement *state, const segment *of, uintptr_t shift) {
     placement_settle(state, of, of->start + shift);
-    return claim(state, of->start + shift, placement_size(state, of));
+    return note_reused(state, of->start + shift, placement_size(state, of));
 }
 
 static um_status refuse_move(const placement *state, const segment *of) {
@@ -236,7 +235,7 @@ static um_status anchor_empty(placement *state, edge *empty) {
         if (meets_root(state, edge_shift(was), edge_offset(was), 1)) break;
         edge_set_offset(empty, edge_offset(was));
         empty->flags |= EDGE_TAKEN;
-        return claim(state, edge_offset(was), 1);
+        return note_reused(state, edge_offset(was), 1);
     }
     return UM_OK;
 }
@@ -254,11 +253,11 @@ um_status anchor_ranges(placement *state) {
         if (edge_has_range(point)) TRY(anchor_empty(state, point));
     }
 
-    /* Claims may nest, and a search looks only at the last that starts before an offset. */
-    range_list *claims = &state->claims;
-    TRY(ranges_sort(claims));
-    for (size_t i = 1; i < claims->count; i++) {
-        range *each = &claims->at[i];
+    /* They may nest, and a search looks only at the last that starts before an offset. */
+    range_list *reused = &state->reused;
+    TRY(ranges_sort(reused));
+    for (size_t i = 1; i < reused->count; i++) {
+        range *each = &reused->at[i];
         if (each[-1].key + each[-1].length > each->key + each->length)
             each->length = each[-1].key + each[-1].length - each->key;
     }

@@ -8,7 +8,7 @@
 
 #include "image/placement.h"
 
-/* Settles or defers every added range, and claims the old places of empty ones. Fails with
+/* Settles or defers every added range, and keeps the old places of empty ones. Fails with
  * UM_ERROR_STALE if the root, or a range that is not among the added, would have to move. */
 um_status anchor_ranges(placement *state);
 

@@ -11,15 +11,15 @@ static size_t taken_by(const placement *state, const edge *of) {
 
 static um_status list_taken(const placement *state, range_list *taken) {
     const table *old = state->change->old;
-    TRY(VECTOR_RESERVE(*taken, state->claims.count + state->change->first));
+    TRY(VECTOR_RESERVE(*taken, state->reused.count + state->change->first));
     for (size_t i = 0; i < state->change->first; i++) {
         const edge *each = table_edge(old, i);
         if (each->type && edge_has_range(each) && revision_keeps(state->change, i))
             taken->at[taken->count++] =
                 (range){.key = edge_offset(each), .length = taken_by(state, each)};
     }
-    for (size_t i = 0; i < state->claims.count; i++)
-        taken->at[taken->count++] = state->claims.at[i];
+    for (size_t i = 0; i < state->reused.count; i++)
+        taken->at[taken->count++] = state->reused.at[i];
     return UM_OK;
 }
 
@@ -44,8 +44,8 @@ static um_status reclaim(placement *state) {
         const edge *gone = table_edge(change->old, change->gone.at[i]);
         if (edge_has_range(gone) && !(gone->flags & EDGE_INSIDE)) freed += taken_by(state, gone);
     }
-    for (size_t i = 0; i < state->claims.count; i++)
-        freed -= state->claims.at[i].length < freed ? state->claims.at[i].length : freed;
+    for (size_t i = 0; i < state->reused.count; i++)
+        freed -= state->reused.at[i].length < freed ? state->reused.at[i].length : freed;
     state->space->freed += freed;
     state->has_swept =
         !state->rules.is_part && (change->next != change->old || space_wants_sweep(state->space));

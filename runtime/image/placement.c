@@ -3,9 +3,9 @@
 #include "base/error.h"
 
 bool placement_is_free(placement *state, size_t offset, size_t size) {
-    const range_list *claims = &state->claims;
-    const size_t after = ranges_find(claims, offset + size);
-    bool is_free = after == 0 || claims->at[after - 1].key + claims->at[after - 1].length <= offset;
+    const range_list *reused = &state->reused;
+    const size_t after = ranges_find(reused, offset + size);
+    bool is_free = after == 0 || reused->at[after - 1].key + reused->at[after - 1].length <= offset;
     search_for(&state->by_offset, &state->change->old->by_offset, offset, size - 1, FIND_RANGES);
     for (size_t i; is_free && (i = search_next(&state->by_offset)) != NO_EDGE;) {
         const edge *other = table_edge(state->change->old, i);
@@ -35,6 +35,6 @@ um_status placement_defer(placement *state, const segment *of) {
 
 void placement_release(placement *done) {
     VECTOR_RELEASE(done->points);
-    VECTOR_RELEASE(done->claims);
+    VECTOR_RELEASE(done->reused);
     VECTOR_RELEASE(done->groups);
 }

@@ -36,7 +36,7 @@ typedef struct placement {
 
     bool has_tool;
     range_list points; /* the added views and empty ranges, by address */
-    range_list claims; /* spans that added ranges take over from the old table */
+    range_list reused; /* spans that added ranges take over from the old table */
     span root;         /* which pushes other ranges aside in a new table */
     uintptr_t root_shift;
     group_list groups;

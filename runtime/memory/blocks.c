@@ -67,10 +67,10 @@ ALWAYS_INLINE void occupy(slot_run *in, const block_request *request, const bloc
 /* Under the heap's lock. The bin of LARGE_CLASS is always found empty. */
 ALWAYS_INLINE bool take_slot_of(heap *locked, unsigned size_class, const block_request *request,
                                 const block_origin *known, block *made) {
-    lane *mine = locked->lanes[request->device];
+    subheap *mine = locked->by_device[request->device];
     slot_run *from = NULL;
     if (mine && mine->epoch == backend_epoch(request->device))
-        from = *lane_bin(mine, request->space, request->type->flags & UM_HAS_LINKS, size_class);
+        from = *subheap_bin(mine, request->space, request->type->flags & UM_HAS_LINKS, size_class);
     if (from) occupy(from, request, known, made);
     return from;
 }
@@ -108,8 +108,8 @@ static um_status take_new_run(const block_request *request, const block_origin *
     resets_catch_up();
     const placement where = place(request);
     const bool is_huge = where.size >= HUGE_SIZE;
-    lane *owner = NULL;
-    TRY(heap_lane(&heaps[is_huge ? HUGE_HEAP : own_heap], request->device, &owner));
+    subheap *owner = NULL;
+    TRY(heap_on_device(&heaps[is_huge ? HUGE_HEAP : own_heap], request->device, &owner));
     if (is_huge) quarantine_hurry(owner);
     quarantine_bound(owner);
 
@@ -216,7 +216,7 @@ ALWAYS_INLINE bool retire(slot_run *in, block_record *record, const block_origin
 }
 
 static void lock_and_retire(const block *doomed, const block_origin *known) {
-    lane *owner = doomed->run->lane;
+    subheap *owner = doomed->run->owner;
     heap_lock(owner->heap);
     const bool is_turn_due = retire(doomed->run, doomed->record, known);
     heap_unlock(owner->heap);
@@ -254,7 +254,7 @@ void block_let_go(const void *start) {
 void block_delete(const block *doomed, um_site site) {
     slot_run *in = doomed->run;
     block_record *record = doomed->record;
-    lane *owner = in->lane;
+    subheap *owner = in->owner;
     biased_lock *lock = &owner->heap->lock;
     /* An own_origin is never a key, so blocks with an attachment are not found. */
     const block_origin *known = origin_of_deleted(record_origin(record), site);

@@ -33,23 +33,23 @@ void heaps_unlock_all(void) {
     for (int i = 0; i < HEAP_COUNT; i++) heap_unlock(&heaps[i]);
 }
 
-lane *lane_after(const lane *previous) {
+subheap *subheap_after(const subheap *previous) {
     ptrdiff_t next = previous ? (previous->heap - heaps) * MAX_DEVICES + previous->device + 1 : 0;
     for (; next < HEAP_COUNT * MAX_DEVICES; next++) {
-        lane *found = heaps[next / MAX_DEVICES].lanes[next % MAX_DEVICES];
+        subheap *found = heaps[next / MAX_DEVICES].by_device[next % MAX_DEVICES];
         if (found) return found;
     }
     return NULL;
 }
 
-um_status heap_lane(heap *of, int device, lane **found) {
+um_status heap_on_device(heap *of, int device, subheap **found) {
     heap_lock(of);
-    lane *known = of->lanes[device];
+    subheap *known = of->by_device[device];
     if (!known && (known = calloc(1, sizeof *known))) {
         known->heap = of;
         known->device = device;
         known->epoch = chunks_epoch(device);
-        of->lanes[device] = known;
+        of->by_device[device] = known;
     }
     heap_unlock(of);
     *found = known;
@@ -68,7 +68,7 @@ static void after_fork(void) {
 
 /* The threads that were using fences have not come along, and nor has the work behind them. */
 static void after_fork_in_child(void) {
-    for (lane *at = lane_after(NULL); at; at = lane_after(at))
+    for (subheap *at = subheap_after(NULL); at; at = subheap_after(at))
         at->quarantine.is_turning = at->quarantine.is_fence_set = false;
     after_fork();
 }

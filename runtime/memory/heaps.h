@@ -21,8 +21,8 @@ typedef struct quarantine {
     backend_event *fence;
 } quarantine;
 
-/* One heap's memory on one device. Lanes last as long as the process. */
-typedef struct lane {
+/* One heap's memory on one device. It lasts as long as the process. */
+typedef struct subheap {
     struct heap *heap;
     int device;
     unsigned epoch;
@@ -30,11 +30,11 @@ typedef struct lane {
     size_t idle_bytes; /* of runs whose slots are all free */
     quarantine quarantine;
     slot_run *bins[UM_SPACE_DEVICE][2][SIZE_CLASSES]; /* runs with free slots; by space and links */
-} lane;
+} subheap;
 
 typedef struct heap {
     _Alignas(128) biased_lock lock; /* first, so that favoured_lock leads to its heap */
-    lane *lanes[MAX_DEVICES];
+    subheap *by_device[MAX_DEVICES];
 } heap;
 
 /* The last heap has the huge blocks of all threads, so that any thread finds one to use again. */
@@ -54,10 +54,10 @@ static inline void heap_unlock(heap *held) {
 void heaps_lock_all(void);
 void heaps_unlock_all(void);
 
-/* Steps through all lanes, from NULL to NULL. Every heap is locked. */
-lane *lane_after(const lane *previous);
+/* Steps through all subheaps, from NULL to NULL. Every heap is locked. */
+subheap *subheap_after(const subheap *previous);
 
-/* Finds or makes a heap's lane for the device. No lock is held. */
-um_status heap_lane(heap *of, int device, lane **found);
+/* Finds or makes the subheap for the device. No lock is held. */
+um_status heap_on_device(heap *of, int device, subheap **found);
 
 #endif

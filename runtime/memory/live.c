@@ -6,7 +6,7 @@
 
 void live_blocks_visit(block_visitor *visit, void *user) {
     heaps_lock_all();
-    for (const lane *at = lane_after(NULL); at; at = lane_after(at)) {
+    for (const subheap *at = subheap_after(NULL); at; at = subheap_after(at)) {
         if (at->epoch != backend_epoch(at->device)) continue;
         for (slot_run *in = at->runs; in; in = in->sibling)
             for (size_t slot = 0; slot < in->slot_count; slot++) {

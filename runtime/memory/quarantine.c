@@ -36,13 +36,13 @@ static unsigned fence_deleted(quarantine *held) {
     return ++held->version;
 }
 
-void quarantine_forget(lane *of) {
+void quarantine_forget(subheap *of) {
     quarantine *held = &of->quarantine;
     *held = (quarantine){
         .version = held->version + 1, .is_turning = held->is_turning, .fence = held->fence};
 }
 
-/* ---- Fences. Only the thread that has set is_turning uses a lane's own. ---- */
+/* ---- Fences. Only the thread that has set is_turning uses a subheap's own. ---- */
 
 static bool set_fence(int device, backend_event **fence) {
     api_call quiet;
@@ -62,7 +62,7 @@ static bool passes(backend_event *fence, bool is_patient) {
 
 /* Entered and left with the heap's lock, which is let go for each call of the back end. Meanwhile a
  * drain may add slots that the fence does not answer for; the version tells. */
-static void take_turn(lane *of, bool is_patient) {
+static void take_turn(subheap *of, bool is_patient) {
     quarantine *held = &of->quarantine;
     unsigned version = held->version;
     if (held->fenced && held->is_fence_set) {
@@ -86,7 +86,7 @@ static void take_turn(lane *of, bool is_patient) {
 }
 
 /* Returns whether slots still wait behind a new fence. */
-static bool turn(lane *of, bool is_patient) {
+static bool turn(subheap *of, bool is_patient) {
     if (backend_is_gone()) return false;
     quarantine *held = &of->quarantine;
     heap_lock(of->heap);
@@ -102,15 +102,15 @@ static bool turn(lane *of, bool is_patient) {
     return has_new_fence;
 }
 
-void quarantine_turn(lane *of) {
+void quarantine_turn(subheap *of) {
     turn(of, false);
 }
 
-void quarantine_hurry(lane *of) {
+void quarantine_hurry(subheap *of) {
     if (turn(of, true)) turn(of, true);
 }
 
-void quarantine_drain(lane *of) {
+void quarantine_drain(subheap *of) {
     quarantine *held = &of->quarantine;
     heap_lock(of->heap);
     const unsigned version = fence_deleted(held);
@@ -130,7 +130,7 @@ void quarantine_drain(lane *of) {
     heap_unlock(of->heap);
 }
 
-void quarantine_bound(lane *of) {
+void quarantine_bound(subheap *of) {
     heap_lock(of->heap);
     const quarantine *held = &of->quarantine;
     const bool is_too_much =

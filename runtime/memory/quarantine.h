@@ -12,7 +12,7 @@ enum { TURN_COUNT = 1024, TURN_BYTES = HUGE_SIZE };
 
 /* Under the heap's lock. Returns whether a turn is due. */
 static inline bool quarantine_add(slot_run *in, size_t slot) {
-    quarantine *held = &in->lane->quarantine;
+    quarantine *held = &in->owner->quarantine;
     if (in->used_words[SLOTS_DELETED] == 0) {
         in->next[SLOTS_DELETED] = held->deleted;
         held->deleted = in;
@@ -26,20 +26,20 @@ static inline bool quarantine_add(slot_run *in, size_t slot) {
 }
 
 /* Under the heap's lock, after a reset. */
-void quarantine_forget(lane *of);
+void quarantine_forget(subheap *of);
 
 /* ---- For the rest no lock is held. They fail silently, and slots then wait longer. ---- */
 
 /* Takes a turn if the fence has passed. Does not wait. */
-void quarantine_turn(lane *of);
+void quarantine_turn(subheap *of);
 
 /* Frees what an idle device has finished with. It gives a busy one only a moment. */
-void quarantine_hurry(lane *of);
+void quarantine_hurry(subheap *of);
 
 /* Waits for the device, and frees all that was deleted before the call. */
-void quarantine_drain(lane *of);
+void quarantine_drain(subheap *of);
 
-/* Drains a lane that holds back too much, behind a fence that stays pending. */
-void quarantine_bound(lane *of);
+/* Drains a subheap that holds back too much, behind a fence that stays pending. */
+void quarantine_bound(subheap *of);
 
 #endif

@@ -108,17 +108,17 @@ struct slot_run {
     int device;
     atomic_bool is_advised;
     struct chunk *chunk;
-    struct lane *lane;
+    struct subheap *owner;
 
-    /* Guarded by the lock of the lane's heap. */
+    /* Guarded by the lock of the subheap's heap. */
     uint64_t (*slots)[SLOT_SETS];   /* a bit for each slot, 64 to a word */
     uint16_t used_words[SLOT_SETS]; /* a bit for each of those words that is not 0 */
     uint16_t size_class;
     uint32_t taken; /* slots that are not free */
     bool has_links;
-    struct slot_run *next[SLOT_SETS];        /* among the lane's runs with slots in that set */
+    struct slot_run *next[SLOT_SETS];        /* among the subheap's runs with slots in that set */
     struct slot_run **link_to_free;          /* what points here among those with free slots */
-    struct slot_run *sibling, **link_to_run; /* among all runs of the lane */
+    struct slot_run *sibling, **link_to_run; /* among all runs of the subheap */
 };
 
 enum { RECIPROCAL_SHIFT = 40 };

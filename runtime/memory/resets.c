@@ -6,7 +6,7 @@ static void forget_device(int device) {
     heaps_lock_all();
     const unsigned epoch = backend_epoch(device);
     if (chunks_epoch(device) != epoch) {
-        for (lane *at = lane_after(NULL); at; at = lane_after(at)) {
+        for (subheap *at = subheap_after(NULL); at; at = subheap_after(at)) {
             if (at->device != device) continue;
             quarantine_forget(at);
             runs_lose(at);

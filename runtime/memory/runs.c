@@ -11,7 +11,7 @@
 enum {
     MAX_SLOTS = 1024, /* run.used_words has a bit for every 64 */
     MAX_RUN_SIZE = 256 << 10,
-    MAX_IDLE_BYTES = 16 << 20 /* of a lane: enough for a turn of its quarantine */
+    MAX_IDLE_BYTES = 16 << 20 /* of a subheap: enough for a turn of its quarantine */
 };
 
 /* Under the lock of the chunks, and linked by `sibling`. */
@@ -94,15 +94,15 @@ um_status run_create(pool_id pool, unsigned size_class, size_t size, size_t alig
 
 static void join_bin(slot_run *joining) {
     slot_run **bin =
-        lane_bin(joining->lane, joining->space, joining->has_links, joining->size_class);
+        subheap_bin(joining->owner, joining->space, joining->has_links, joining->size_class);
     joining->next[SLOTS_FREE] = *bin;
     if (*bin) (*bin)->link_to_free = &joining->next[SLOTS_FREE];
     joining->link_to_free = bin;
     *bin = joining;
 }
 
-void run_adopt(lane *owner, slot_run *made) {
-    made->lane = owner;
+void run_adopt(subheap *owner, slot_run *made) {
+    made->owner = owner;
     made->sibling = owner->runs;
     if (owner->runs) owner->runs->link_to_run = &made->sibling;
     made->link_to_run = &owner->runs;
@@ -115,7 +115,7 @@ static void end_run(slot_run *idle) {
     run_leave_bin(idle);
     *idle->link_to_run = idle->sibling;
     if (idle->sibling) idle->sibling->link_to_run = idle->link_to_run;
-    idle->lane->idle_bytes -= run_size(idle);
+    idle->owner->idle_bytes -= run_size(idle);
     chunks_give((pages){idle->start, mapped_size(idle), idle->chunk});
     push_run(&spare_runs[idle->size_class], idle);
 }
@@ -144,11 +144,11 @@ void run_free_fenced(slot_run *in) {
         in->taken -= (uint32_t)__builtin_popcountll(in->slots[__builtin_ctz(words)][SLOTS_FENCED]);
     run_move_slots(in, SLOTS_FENCED, SLOTS_FREE);
     if (in->taken > 0) return;
-    in->lane->idle_bytes += run_size(in);
-    if (in->size_class == LARGE_CLASS || in->lane->idle_bytes > MAX_IDLE_BYTES) end_run(in);
+    in->owner->idle_bytes += run_size(in);
+    if (in->size_class == LARGE_CLASS || in->owner->idle_bytes > MAX_IDLE_BYTES) end_run(in);
 }
 
-void runs_end_idle(lane *of) {
+void runs_end_idle(subheap *of) {
     for (slot_run *at = of->runs, *next; at; at = next) {
         next = at->sibling;
         if (at->taken == 0) end_run(at);
@@ -167,7 +167,7 @@ static bool lose_live_blocks(slot_run *in) {
     return has_live;
 }
 
-void runs_lose(lane *of) {
+void runs_lose(subheap *of) {
     for (slot_run *at = of->runs, *next; at; at = next) {
         next = at->sibling;
         at->chunk = NULL;

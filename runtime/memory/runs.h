@@ -5,28 +5,30 @@
 #include "memory/chunks.h"
 #include "memory/heaps.h"
 
-/* A run with all slots free, which no lane knows yet. size and align count only for LARGE_CLASS.
- * No lock is held. */
+/* A run with all slots free, which no subheap knows yet. size and align count only for
+ * LARGE_CLASS. No lock is held. */
 um_status run_create(pool_id pool, unsigned size_class, size_t size, size_t align, slot_run **made);
 
-/* ---- The rest needs the lock of the lane's heap ---- */
+/* ---- The rest needs the lock of the subheap's heap ---- */
 
-void run_adopt(lane *owner, slot_run *made);
+void run_adopt(subheap *owner, slot_run *made);
 
 /* Frees the run's fenced slots. The run may end with that. */
 void run_free_fenced(slot_run *in);
 
-/* Ends the lane's runs whose slots are all free. */
-void runs_end_idle(lane *of);
+/* Ends the subheap's runs whose slots are all free. */
+void runs_end_idle(subheap *of);
 
-/* Takes the runs from a lane whose device was reset. Their records go on naming live blocks. */
-void runs_lose(lane *of);
+/* Takes the runs from a subheap whose device was reset. Their records go on naming live blocks.
+ */
+void runs_lose(subheap *of);
 
 static inline size_t run_size(const slot_run *of) {
     return of->stride * of->slot_count;
 }
 
-static inline slot_run **lane_bin(lane *of, um_space space, bool has_links, unsigned size_class) {
+static inline slot_run **subheap_bin(subheap *of, um_space space, bool has_links,
+                                     unsigned size_class) {
     return &of->bins[space - UM_SPACE_MANAGED][has_links][size_class];
 }
 
@@ -46,7 +48,7 @@ static inline size_t run_take_slot(slot_run *from) {
         from->used_words[SLOTS_FREE] &= from->used_words[SLOTS_FREE] - 1;
         if (from->used_words[SLOTS_FREE] == 0) run_leave_bin(from);
     }
-    if (from->taken++ == 0) from->lane->idle_bytes -= run_size(from);
+    if (from->taken++ == 0) from->owner->idle_bytes -= run_size(from);
     return slot;
 }
 

@@ -18,9 +18,9 @@ void memory_on_trim(release_fn *release) {
     }
 }
 
-static lane *next_lane(const lane *previous) {
+static subheap *next_subheap(const subheap *previous) {
     heaps_lock_all();
-    lane *next = lane_after(previous);
+    subheap *next = subheap_after(previous);
     heaps_unlock_all();
     return next;
 }
@@ -33,7 +33,7 @@ size_t memory_trim(void) {
         if (release) freed += release();
     }
     vector_drop_spares();
-    for (lane *at = next_lane(NULL); at; at = next_lane(at)) {
+    for (subheap *at = next_subheap(NULL); at; at = next_subheap(at)) {
         quarantine_drain(at);
         heap_lock(at->heap);
         runs_end_idle(at);

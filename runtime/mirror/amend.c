@@ -98,7 +98,7 @@ static um_status renew(survey *state, size_t index, fate given) {
 
 /* Another edge may lead to objects that have lost their holder, and must now scan them itself. With
  * is_final, those outside the part are looked for, which cannot. */
-static um_status adopt_orphans(survey *state, size_t lost, bool is_final, bool *has_adopted) {
+static um_status adopt_unheld(survey *state, size_t lost, bool is_final, bool *has_adopted) {
     const table *in = survey_table(state);
     if (!(table_edge(in, lost)->flags & EDGE_SCANNED)) return UM_OK;
     const um_type *item = table_edge(in, lost)->type->element;
@@ -179,12 +179,12 @@ um_status amend_follow(survey *state, um_status (*catch_up)(survey *state)) {
         for (size_t i = 0, lost = 0; i < change->gone.count; i++) {
             if (*survey_fate(state, change->gone.at[i]) == FATE_KEPT) continue;
             if (++lost > state->budget) return UM_ERROR_STALE;
-            TRY(adopt_orphans(state, change->gone.at[i], false, &has_adopted));
+            TRY(adopt_unheld(state, change->gone.at[i], false, &has_adopted));
             TRY(follow_newcomers(state, catch_up, &shared_under_up));
         }
     }
     for (size_t i = 0; !state->doubts_all && i < change->gone.count; i++)
-        TRY(adopt_orphans(state, change->gone.at[i], true, NULL));
+        TRY(adopt_unheld(state, change->gone.at[i], true, NULL));
     for (size_t i = 0; i < change->gone.count; i++)
         if (*survey_fate(state, change->gone.at[i]) == FATE_DOUBTED)
             *survey_fate(state, change->gone.at[i]) = FATE_DROPPED;

@@ -6,7 +6,7 @@
 #include <um/mpi.h>
 
 #include "base/error.h"
-#include "pack/services.h"
+#include "pack/for_mpi.h"
 
 enum {
     /* A send's first message. It needs no heap, and MPIs send that much without waiting. */

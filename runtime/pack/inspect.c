@@ -1,8 +1,8 @@
 #include "pack/inspect.h"
 
 #include "base/error.h"
-#include "pack/stencils.h"
 #include "pack/tagger.h"
+#include "pack/type_tags.h"
 
 typedef enum walk_kind {
     WALK_DIRECT, /* skips the annotations that read through pointers or call functions */
@@ -20,7 +20,7 @@ typedef struct inspection {
     graph found;
     range_list ranges;
     span_list spares;
-    stencils stencils;
+    type_tags type_tags;
 } inspection;
 
 static size_t position_of(const inspection *state, const char *address) {
@@ -186,7 +186,7 @@ static um_status check_bytes(inspection *state) {
     segment whole = {0};
     for (size_t i = 0; i < state->image->shape.structured_count; i++) {
         whole = segment_at(&state->found, &state->ranges, whole.end);
-        TRY(stencils_add_spare(&state->stencils, map, &state->found, &state->ranges, &whole));
+        TRY(type_tags_add_spare(&state->type_tags, map, &state->found, &state->ranges, &whole));
     }
     return UM_OK;
 }
@@ -207,7 +207,7 @@ static um_status check_graph(inspection *state, rooms *table) {
         TRY(walk_image(state, WALK_DIRECT));
     TRY(place_edges(state, WALK_WHOLE));
     bool needs_walk = false;
-    TRY(stencils_add_live(&state->stencils, &state->image->map, &state->found, &needs_walk));
+    TRY(type_tags_add_live(&state->type_tags, &state->image->map, &state->found, &needs_walk));
     if (needs_walk) TRY(place_edges(state, WALK_TAGGING));
     TRY(ranges_of(&state->found, 0, RANGES_BY_ADDRESS, &state->ranges));
     TRY(match_parts(state));
@@ -221,7 +221,7 @@ um_status inspect_graph(arrival *image, rooms *table) {
     visited_begin(&state.aligned);
     const um_status status = check_graph(&state, table);
     visited_end(&state.aligned);
-    stencils_release(&state.stencils);
+    type_tags_release(&state.type_tags);
     VECTOR_RELEASE(state.spares);
     VECTOR_RELEASE(state.ranges);
     graph_end(&state.found);

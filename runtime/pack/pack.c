@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 #include "pack/arrange.h"
-#include "pack/stencils.h"
 #include "pack/stream.h"
 #include "pack/table.h"
 #include "pack/tagger.h"
+#include "pack/type_tags.h"
 #include "walk/admit.h"
 #include "walk/request.h"
 #include "walk/shortfall.h"
@@ -25,7 +25,7 @@ typedef struct packing {
     outline shape;
     VECTOR(char) structured; /* those parts, by position, with zeros for all that is not data */
     tags map;
-    stencils stencils;
+    type_tags type_tags;
     table_bytes table;
     outlet out;
 } packing;
@@ -71,13 +71,13 @@ static um_status copy_structured(packing *job) {
     const bool may_overlap = job->shape.parts.count < job->ranges.count;
     if (may_overlap) TRY(tags_allocate(&job->map));
     bool needs_walk = false;
-    TRY(stencils_add_live(&job->stencils, &job->map, &job->found, &needs_walk));
+    TRY(type_tags_add_live(&job->type_tags, &job->map, &job->found, &needs_walk));
     if (needs_walk) TRY(copy_by_walk(job));
     for (size_t i = 0; i < job->shape.structured_count; i++) {
         part *each = &job->shape.parts.at[i];
         const segment whole = segment_at(&job->found, &job->ranges, each->first);
         TRY(tags_add_plain(&job->map, &job->found, &job->ranges, &whole));
-        TRY(stencils_add_spare(&job->stencils, &job->map, &job->found, &job->ranges, &whole));
+        TRY(type_tags_add_spare(&job->type_tags, &job->map, &job->found, &job->ranges, &whole));
         each->memory = job->structured.at + each->position;
     }
     return UM_OK;
@@ -134,7 +134,7 @@ static um_status pack_root(request *asked) {
     const um_status status = pack_graph(&job);
     free(job.out.sum);
     VECTOR_RELEASE(job.table);
-    stencils_release(&job.stencils);
+    type_tags_release(&job.type_tags);
     VECTOR_RELEASE(job.map.words);
     VECTOR_RELEASE(job.structured);
     outline_release(&job.shape);

@@ -2,20 +2,20 @@
 
 #include "base/settings.h"
 #include "walk/crew.h"
+#include "walk/parallel.h"
 #include "walk/ranges.h"
-#include "walk/spread.h"
 
 static um_status take_turns(walker *walk) {
     graph *found = walk->graph;
     size_t fetched = 1;
-    size_t next_spread = walk->may_spread ? 0 : SIZE_MAX;
-    const size_t wide = crew_threshold(SPREAD_EDGES);
+    size_t next_try = walk->may_use_threads ? 0 : SIZE_MAX;
+    const size_t wide = crew_threshold(WIDE_EDGES);
     for (size_t i = 0; i < found->edges.count;) {
-        if (i >= next_spread && walk_is_wide_at(walk, i, wide)) {
+        if (i >= next_try && walk_is_wide_at(walk, i, wide)) {
             const size_t first = i;
-            TRY(walk_spread(walk, &i));
+            TRY(walk_in_parallel(walk, &i));
             fetched = i;
-            if (i == first) next_spread = i + wide;
+            if (i == first) next_try = i + wide;
             continue;
         }
         if (i + WALK_BATCH > fetched && found->edges.count > i + 2) {
@@ -87,7 +87,7 @@ static um_status start(walker *walk, const um_type *type, const char *root, size
     if (!walk->has_given_up) return status;
 
     /* Threads met something that needs the walk's order. One thread goes through it all again. */
-    walk->may_spread = walk->has_given_up = false;
+    walk->may_use_threads = walk->has_given_up = false;
     text_release(&walk->report);
     walk->flaw_count = 0;
     visited_clear(&walk->scan.known);
@@ -129,7 +129,7 @@ void walk_begin(walker *walk, const walk_rules *rules, graph *found, context giv
     walk->kinds = KINDS_WITH_RANGE | rules->kinds;
     walk->flawed = NULL;
     walk->has_flaws = walk->has_given_up = false;
-    walk->may_spread = rules->walker_size > 0 && settings_get()->test != TEST_SLOW;
+    walk->may_use_threads = rules->walker_size > 0 && settings_get()->test != TEST_SLOW;
     walk->crew = NULL;
     walk->flaw_count = walk->crew_frames = walk->first_framed = 0;
     walk->frames = (__typeof__(walk->frames)){0};

@@ -59,7 +59,7 @@ struct walker {
     size_t crew_frames;  /* how many the threads have made */
     bool has_remeasured; /* an object, under other frames */
 
-    bool may_spread, has_given_up;
+    bool may_use_threads, has_given_up;
     walker **crew; /* the threads' walkers; NULL until there are any */
 
     bool has_flaws; /* ignored ones too */

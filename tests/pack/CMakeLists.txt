@@ -12,7 +12,7 @@ if(NOT UM_SANITIZE MATCHES address OR NOT CMAKE_C_COMPILER_ID STREQUAL Clang)
 endif()
 
 # The code that reads an image is compiled again, so that the fuzzer sees which branches it takes.
-set(watched "/(pack/(inspect|stencils|table_read|tagger|tags|unpack)|walk/(link|scan|scope))[.]c")
+set(watched "/(pack/(inspect|type_tags|table_read|tagger|tags|unpack)|walk/(link|scan|scope))[.]c")
 get_target_property(sources um_objects SOURCES)
 list(FILTER sources INCLUDE REGEX "${watched}")
 get_target_property(generated test_pack UM_GENERATED_SOURCES)

@@ -1,6 +1,6 @@
 /* What libum lends to libum_mpi, which is released with it. Not installed. */
-#ifndef UM_PACK_SERVICES_H
-#define UM_PACK_SERVICES_H
+#ifndef UM_PACK_FOR_MPI_H
+#define UM_PACK_FOR_MPI_H
 
 #include "buffers.h"
 

@@ -2,7 +2,7 @@
  * reads no object, and cuts the work into legs. Threads then admit and scan, each leg adding its
  * edges to a stretch of its own that is long enough for all it could find. Last, the stretches are
  * closed up. */
-#include "walk/spread.h"
+#include "walk/parallel.h"
 
 #include "walk/crew.h"
 
@@ -174,7 +174,7 @@ static void close_up(walk_round *team, size_t *next) {
     *next = has_holders ? last->holder : found->edges.count;
 }
 
-um_status walk_spread(walker *walk, size_t *next) {
+um_status walk_in_parallel(walker *walk, size_t *next) {
     if (walk->has_flaws) return UM_OK;
     const size_t leg_work = crew_threshold(LEG_WORK);
     walk_round team = {

@@ -1,4 +1,4 @@
-#include "pack/stencils.h"
+#include "pack/type_tags.h"
 
 #include <stdlib.h>
 
@@ -7,14 +7,14 @@
 /* How often ranges may cover the same bytes. Otherwise a small image could take hours. */
 enum { MAX_LAYERS = 16 };
 
-static bool draw_bits(stencil *made, const um_field *field, size_t first) {
+static bool draw_bits(element_tags *made, const um_field *field, size_t first) {
     for (size_t i = 0; i < bits_size(field); i++)
         made->map.bytes[first + i] = (char)(made->map.bytes[first + i] | bits_mask(field, i));
     return tags_add(&made->map, first, first + bits_size(field), TAG_OWN_DATA);
 }
 
 /* Returns whether that was exact. What a UM_IF governs is left as neither link nor data. */
-static bool draw(stencil *made, const um_type *type, size_t first) {
+static bool draw(element_tags *made, const um_type *type, size_t first) {
     tags *map = &made->map;
     if (type->kind == UM_KIND_DATA || !(type->flags & UM_HAS_HOLES)) {
         memset(map->bytes + first, 0xFF, type->size);
@@ -36,9 +36,9 @@ static bool draw(stencil *made, const um_type *type, size_t first) {
     return is_exact;
 }
 
-static um_status add_stencil(stencils *known, const um_type *type) {
-    VECTOR_PUSH(known->list, (stencil){.type = type, .map.size = type->size});
-    stencil *made = &known->list.at[known->list.count - 1];
+static um_status add_element_tags(type_tags *known, const um_type *type) {
+    VECTOR_PUSH(known->list, (element_tags){.type = type, .map.size = type->size});
+    element_tags *made = &known->list.at[known->list.count - 1];
     made->map.bytes = calloc(type->size + TAGS_PER_WORD, 1);
     if (!made->map.bytes) return fail_no_memory();
     TRY(tags_allocate(&made->map));
@@ -48,18 +48,19 @@ static um_status add_stencil(stencils *known, const um_type *type) {
     return UM_OK;
 }
 
-static inline um_status find_stencil(stencils *known, const um_type *type, const stencil **found) {
+static inline um_status find_element_tags(type_tags *known, const um_type *type,
+                                          const element_tags **found) {
     uint32_t *index = &known->recent[(uintptr_t)type * UINT64_C(0x9E3779B97F4A7C15) >> 58];
     if (*index >= known->list.count || known->list.at[*index].type != type) {
         for (*index = 0; *index < known->list.count && known->list.at[*index].type != type;)
             ++*index;
-        if (*index == known->list.count) TRY(add_stencil(known, type));
+        if (*index == known->list.count) TRY(add_element_tags(known, type));
     }
     *found = &known->list.at[*index];
     return UM_OK;
 }
 
-void stencils_release(stencils *done) {
+void type_tags_release(type_tags *done) {
     for (size_t i = 0; i < done->list.count; i++) {
         free(done->list.at[i].map.bytes);
         VECTOR_RELEASE(done->list.at[i].map.words);
@@ -68,7 +69,7 @@ void stencils_release(stencils *done) {
 }
 
 /* Adds the elements from first on, the last only up to `end`. False if a byte is now two things. */
-static bool stamp_tags(tags *map, const stencil *with, size_t first, size_t end) {
+static bool stamp_tags(tags *map, const element_tags *with, size_t first, size_t end) {
     const size_t size = with->map.size;
     const unsigned char *from = tags_at(&with->map, 0);
     unsigned char *to = tags_at(map, 0);
@@ -85,7 +86,7 @@ static bool stamp_tags(tags *map, const stencil *with, size_t first, size_t end)
     return clash == 0;
 }
 
-static void copy_data(char *to, const stencil *with, const char *from, size_t live) {
+static void copy_data(char *to, const element_tags *with, const char *from, size_t live) {
     const size_t size = with->map.size;
     const char *mask = with->map.bytes;
     for (const char *end = from + live; from < end; from += size, to += size) {
@@ -96,7 +97,7 @@ static void copy_data(char *to, const stencil *with, const char *from, size_t li
     }
 }
 
-um_status stencils_add_live(stencils *known, tags *map, const graph *in, bool *needs_walk) {
+um_status type_tags_add_live(type_tags *known, tags *map, const graph *in, bool *needs_walk) {
     size_t work = 0;
     *needs_walk = true;
     for (size_t i = 0; i < in->edges.count; i++) {
@@ -104,8 +105,8 @@ um_status stencils_add_live(stencils *known, tags *map, const graph *in, bool *n
         if (!edge_has_range(each) || !(each->type->element->flags & UM_HAS_HOLES)) continue;
         const size_t live = each->live;
         if (live == 0) continue;
-        const stencil *with = NULL;
-        TRY(find_stencil(known, each->type->element, &with));
+        const element_tags *with = NULL;
+        TRY(find_element_tags(known, each->type->element, &with));
         work += live;
         if (!with->is_exact || work > MAX_LAYERS * map->size) return UM_OK;
         const size_t first = edge_offset(each);
@@ -148,8 +149,8 @@ static size_t extend(stamped *run, stamped more) {
     return first;
 }
 
-um_status stencils_add_spare(stencils *known, tags *map, const graph *in, const range_list *ranges,
-                             const segment *of) {
+um_status type_tags_add_spare(type_tags *known, tags *map, const graph *in,
+                              const range_list *ranges, const segment *of) {
     if (of->end - of->first == 1) return UM_OK;
     const size_t limit = overlap_limit(in, ranges, of);
     stamped run = {0};
@@ -166,8 +167,8 @@ um_status stencils_add_spare(stencils *known, tags *map, const graph *in, const 
             return graph_fail(in, each->edge, UM_ERROR_UNSUPPORTED,
                               "has spare room that overlaps that of more than %d other ranges",
                               MAX_LAYERS);
-        const stencil *with = NULL;
-        TRY(find_stencil(known, spare.item, &with));
+        const element_tags *with = NULL;
+        TRY(find_element_tags(known, spare.item, &with));
         if (!stamp_tags(map, with, first, spare.end)) return tags_refuse(in, each->edge);
     }
     return UM_OK;

@@ -1,4 +1,4 @@
-#include "pack/services.h"
+#include "pack/for_mpi.h"
 
 #include "base/error.h"
 #include "base/vector.h"
