@@ -58,7 +58,8 @@ static void note_source(sketch *in, const finding *source, bool is_open) {
     const char *at = format("%s:%u", path_base(source->where.file), source->where.line);
     const bool shows_length = is_open && source->text && !starts_with(source->text, "...") &&
                               strlen(source->text) <= LONGEST_NOTE;
-    const char *note = source->kind != FOUND_BLOCK ? format("set at %s", at)
+    const char *note = source->kind == FOUND_MOVED   ? format("moved within its block at %s", at)
+                       : source->kind != FOUND_BLOCK ? format("set at %s", at)
                        : shows_length ? format("allocated for %s at %s", source->text, at)
                                       : format("allocated at %s", at);
     if (in->notes.count == 0 || !equal(note, in->notes.at[in->notes.count - 1]))

@@ -87,7 +87,8 @@ static void add_store(evidence in, open_stores *open, open_store store, location
         LIST_ADD(*open, store);
     } else if ((found->text = neighbour_with(base, store.field))) {
         found->kind = FOUND_VIEW;
-    } else if (is_from_own_kind) {
+    } else if (is_from_own_kind || (value != base && base->kind == TERM_BLOCK &&
+                                    value->parts.at[1]->kind == TERM_NUMBER)) {
         found->kind = FOUND_MOVED;
     } else if (value->kind == TERM_BLOCK) {
         found->kind = FOUND_BLOCK;
@@ -142,8 +143,8 @@ void evidence_note_comparison(evidence in, term *left, term *right) {
 
 /* NULL unless the size is plainly that of whole elements. */
 static term *count_of(terms *in, term *bytes, target element) {
+    if (element.has_tail && bytes->kind == TERM_SUM) return term_number(in, 1);
     term *count = term_in_elements(in, bytes, element.is_void ? 1 : element.size);
-    if (!count && element.has_tail && bytes->kind == TERM_SUM) return term_number(in, 1);
     if (!count && (element.is_void || element.size == 1)) count = bytes;
     return count && !term_has(count, TERM_SIZEOF) ? count : NULL;
 }

@@ -9,7 +9,7 @@ typedef enum finding_kind {
     FOUND_BLOCK,
     FOUND_VIEW,  /* a pointer into what the field `text` leads to */
     FOUND_WORDS, /* a string, a file or device memory, whose words are `text` */
-    FOUND_MOVED, /* itself, at another offset */
+    FOUND_MOVED, /* itself, or a new block, at another offset */
     FOUND_ROWS   /* the block of all the rows, in the first; it tells nothing */
 } finding_kind;
 

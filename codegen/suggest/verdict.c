@@ -257,6 +257,11 @@ static void add_candidates(string_list *to, const tally *sum, const finding *fro
     }
 }
 
+/* That an array's pointer leaves the start of its block makes every candidate doubtful. */
+static int weight_of(const tally *sum, const finding *store) {
+    return store->kind == FOUND_MOVED && sum->of_kind[FOUND_VIEW] == 0 ? 2 : store->text != NULL;
+}
+
 verdict verdict_on(const question *asked) {
     const tally sum = tally_of(asked, asked->path, asked->level);
     const finding_list stores = sum.stores;
@@ -264,7 +269,8 @@ verdict verdict_on(const question *asked) {
     for (size_t k = 0; k < stores.count; k++) {
         add_candidates(&made.guess.candidates, &sum, stores.at[k]);
 
-        if (!made.source || (!made.source->text && stores.at[k]->text)) made.source = stores.at[k];
+        if (!made.source || weight_of(&sum, stores.at[k]) > weight_of(&sum, made.source))
+            made.source = stores.at[k];
     }
     if (asked->by_names.words) add_once(&made.guess.candidates, asked->by_names.words);
     for (size_t k = 0; k < asked->by_names.candidates.count; k++)

@@ -157,6 +157,58 @@ void step(struct Wave *w) { double *t = w->old; w->old = w->now; w->now = w->nex
 """, {"Wave.old": "UM_LEN(nx + 2)", "Wave.now": "UM_LEN(nx + 2)", "Wave.next": "UM_LEN(nx + 2)",
             "Wave.hashed": "UM_LEN(bins)", "Wave.mats": "UM_LEN(mats_total)"})
 
+    def test_other_ways_to_write_it(self) -> None:
+        self.assert_committed("""
+struct Set { int n_ids, ids[]; };
+struct Many { int k, m, n_steps, n_marks; struct { int count; float *at; } part;
+              struct { double *bare; }; struct Set *set; char *a, *b, *name; void *library;
+              long *p, *q, *r, *s, *t, *u, *v, *steps, *marks, *filled; };
+struct Nested { struct { int k; float *at; } in; int spare[2]; };
+""", """
+enum { EXTRA = 2 };
+int unrelated;
+void *grow_alloc(void *old, size_t from, size_t to), *dlopen(const char *, int);
+void *alloc_aligned(size_t, size_t), *reallocarray(void *, size_t, size_t), release_free(long **);
+int asprintf(char **, const char *, ...), cudaMallocHost(void **, size_t);
+void *arena_malloc(size_t bytes) { static char all[99]; return all + unrelated++ * bytes; }
+static long *deep(int n) { return n > 9 ? deep(n) : NULL; }
+void init(struct Many *w, int k, char *given) {
+    long *p;
+    static const int table[] = {1, 2};
+    if (k == 0) k = 1;
+    if (k < 0) return; else w->k = k;
+    w->part.at = NEW(float, w->part.count);
+    w->bare = NEW(double, w->m + EXTRA);
+    w->set = malloc(sizeof(struct Set) + k * sizeof(int));
+    asprintf(&w->a, "%d", table[k]);
+    w->b = "none", w->b = strndup(given, 3), w->b = given;
+    w->name = malloc(80);
+    w->library = dlopen(given, 0);
+    if (given) p = realloc(w->p, k * sizeof *p); else p = NEW(long, k);
+    w->p = p;
+    w->q = grow_alloc(w->q, 4 * sizeof(long), w->m * sizeof(long));
+    w->r = alloc_aligned(64, w->m * sizeof(long));
+    w->s = reallocarray(w->s, k ? k : 1, sizeof(long));
+    cudaMallocHost((void **)&w->t, (w->m - 1) * sizeof(long));
+    w->u = NEW(long, w->m >> 1);
+    w->v = NEW(long, -k + w->m);
+    w->steps = NEW(long, 16), w->steps = NEW(long, w->n_steps);
+    w->marks = NEW(long, w->n_marks + 1);
+    w->n_marks = rand();
+    do p = deep(k--); while (k > 0 && !p);
+    release_free(&w->q);
+}
+void fill(struct Many *w) { w->m = 0; scanf("%d", &w->m); w->filled = NEW(long, w->m); }
+void nest(int k) { struct Nested n = {.in.k = k, .in.at = NEW(float, k), .spare[0] = 1}; }
+""", {"Set.ids": "UM_LEN(n_ids)", "Many.part.at": "UM_LEN(part.count)",
+            "Many.bare": "UM_LEN(m + 2)", "Many.set": "UM_ONE", "Many.a": "UM_STR",
+            "Many.b": "UM_STR", "Many.name": "UM_STR", "Many.library": "UM_HOST",
+            "Many.p": "UM_LEN(k)", "Many.q": "UM_LEN(m)", "Many.r": "UM_LEN(m)",
+            "Many.s": "UM_LEN(k)", "Many.t": "UM_LEN(m - 1)", "Many.u": "UM_LEN(m >> 1)",
+            "Many.v": "UM_LEN(m - k)", "Many.steps": "UM_LEN(n_steps)",
+            "Many.marks": "UM_LEN(n_marks + 1)", "Many.filled": "UM_LEN(m)",
+            "Nested.in.at": "UM_LEN(in.k)"}, "-std=gnu11", "--", "-O2")
+
     def test_room_is_told_from_length(self) -> None:
         self.assert_committed("""
 struct Stack { int used, size; double *at; };
@@ -223,6 +275,47 @@ void below(struct Node *node) { node->newest = node->kid = NEW(struct Node, 1); 
         self.assertRegex(rules["Varied.two"], r'^UM_TODO\("UM_LEN\(a\) or UM_LEN\(b\)')
         self.assertRegex(rules["Hash.slots"], r"UM_LEN\(count\) UM_CAP\(size\) or UM_LEN\(size\)")
         self.assertRegex(self.read("draft.h"), r"allocated for other->size - 2 at x.c:\d+ ")
+
+    def test_stores_that_contradict_are_left_open(self) -> None:
+        self.assert_open("""
+struct Triplets { int nz, nzmax; long *at; };
+struct Odd { int a, b, n_ids, odd_x, odd_y; long *ids, *odd, *flagged, *indexed, *out, *one, *view,
+             *cursor, *hidden, *ghost; void *either, *opaque; char *mixed, *byte; };
+struct Inner { long *at; };
+""", """
+struct Outer { int n; struct Inner inner; };
+void *flags_alloc(size_t size, int flags), produce(long **);
+int cudaMalloc(void **, size_t);
+void make(struct Triplets *t, int is_packed) {
+    t->at = NEW(long, t->nzmax);
+    if (is_packed) t->nz = -1;
+}
+void enter(struct Triplets *t) { t->at[t->nz++] = 1; }
+void first(struct Odd *o, int n, long *given) {
+    o->ids = NEW(long, o->a);
+    o->odd = NEW(long, o->odd_x = o->odd_y = n);
+    o->flagged = flags_alloc(sizeof(long), 4);
+    o->indexed = NEW(long, 1);
+    o->out = NEW(long, o->b);
+    o->view = o->one + 1;
+    o->cursor = o->ids + n;
+    o->hidden = NEW(long, ((struct Outer *)o->opaque)->n);
+    o->ghost = NEW(long, o->b + 2);
+    o->ghost += 1;
+    o->either = strdup("");
+    o->mixed = strdup("");
+    o->byte = malloc(1);
+}
+void second(struct Odd *o, long *given) {
+    o->indexed[o->a] = 0;
+    produce(&o->out);
+    o->cursor = given;
+    cudaMalloc(&o->either, 8);
+    o->mixed = malloc(o->a);
+}
+void outer(struct Outer *o) { o->inner.at = NEW(long, o->n); }
+""")
+        self.assertRegex(self.read("draft.h"), "ghost, .* moved within its block at x.c:")
 
     def test_files_that_cannot_be_read(self) -> None:
         self.write("x.h", "struct T { int a, b; float *p; };\n")
