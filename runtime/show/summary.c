@@ -121,7 +121,8 @@ static bool find_field(const um_type *type, size_t offset, const um_type *inner,
                find_field(type->otherwise, offset, inner, field);
     if (type_is(type, KIND_BIT(ARRAY) | KIND_BIT(TAIL)))
         return find_field(type->element, offset % element_size(type->element), inner, field);
-    const um_field *holding = type_field_holding(type, offset, inner);
+    const um_field *holding =
+        type->kind == UM_KIND_STRUCT ? type_field_holding(type, offset, inner) : NULL;
     if (!holding) return false;
     *field += holding->offset;
     return find_field(holding->type, offset - holding->offset, inner, field);
