@@ -1,6 +1,14 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
 
+# It has libgit2's soname, so a program that links it never loads the real one.
+pkg_check_modules(Git2 QUIET libgit2)
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" soversion "${Git2_VERSION}")
+add_library(no_git SHARED support/no_git.c)
+set_target_properties(no_git PROPERTIES OUTPUT_NAME git2 SOVERSION "${soversion}")
+target_link_libraries(PkgConfig::Criterion INTERFACE
+    -Wl,--push-state,--no-as-needed no_git -Wl,--pop-state)
+
 # Whatever the kind of build, tests keep their assertions and get the deep launch check.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-UNDEBUG>)
 add_compile_definitions(_GNU_SOURCE)

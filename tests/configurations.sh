@@ -62,8 +62,6 @@ unpack_for_aarch64() {
         # The C library is the cross compiler's.
         [[ ${package##*/} =~ ^(libc6|libc-|linux-libc) ]] || dpkg-deb --extract "$package" "$work/root"
     done
-    clang --target=aarch64-linux-gnu -shared -fPIC tests/aarch64/no_git.c \
-        -o "$(realpath "$work/root/usr/lib/aarch64-linux-gnu/libgit2.so")" || return
     mv "$work/root" "$1"
     rm -r "$work"
 }

@@ -1,7 +1,7 @@
 # The tests of the host back end that need nothing but Criterion, in a cross build.
 if(NOT CMAKE_CROSSCOMPILING)
-    # So that the linters know how to compile these.
-    add_library(for_qemu OBJECT EXCLUDE_FROM_ALL no_git.c reexec.c)
+    # So that the linters know how to compile it.
+    add_library(for_qemu OBJECT EXCLUDE_FROM_ALL reexec.c)
     return()
 endif()
 
