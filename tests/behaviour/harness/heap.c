@@ -80,11 +80,13 @@ void heap_photograph(void) {
 }
 
 void heap_swap_with_photo(void) {
+    unsigned char live[4096];
     for (const block *b = heap.blocks; b < heap.blocks + heap.count; b++) {
-        for (size_t k = 0; k < b->size; k++) {
-            const unsigned char live = b->bytes[k];
-            b->bytes[k] = b->photo[k];
-            b->photo[k] = live;
+        for (size_t at = 0; at < b->size; at += sizeof live) {
+            const size_t size = b->size - at < sizeof live ? b->size - at : sizeof live;
+            memcpy(live, b->bytes + at, size);
+            memcpy(b->bytes + at, b->photo + at, size);
+            memcpy(b->photo + at, live, size);
         }
     }
 }
