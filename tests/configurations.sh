@@ -4,6 +4,9 @@
 # shellcheck source=runtime/package/prerequisites.sh
 source runtime/package/prerequisites.sh
 
+# Compilers and clang-tidy are faster with their heap in huge pages.
+readonly HUGE_PAGES=GLIBC_TUNABLES=glibc.malloc.hugetlb=1
+
 need_test_tools() {
     need_build_tools
     need pkg-config pkg-config has_command pkg-config
@@ -66,6 +69,12 @@ unpack_for_aarch64() {
     rm -r "$work"
 }
 
+# in_turn NAME COMMAND...: .ci/run has two lanes, and only one at a time may write to a folder.
+in_turn() {
+    mkdir -p "build-tests/$1"
+    flock "build-tests/$1" "${@:2}"
+}
+
 # configure NAME [options for CMake]: the folder's cache keeps the options for later runs.
 configure() {
     local name=$1 options=() compiler=${CC:-cc}
@@ -87,16 +96,19 @@ configure() {
             "-DUM_UMGEN=$PWD/build-tests/plain/bin/umgen" "${options[@]}")
         ;;
     esac
-    CC=$compiler cmake -S . -B "build-tests/$name" -G Ninja --log-level=WARNING --no-warn-unused-cli \
-        "-DUM_TEST_DATA=$PWD/build-tests/data" "${options[@]}" "${@:2}"
+    CC=$compiler in_turn "$name" cmake -S . -B "build-tests/$name" -G Ninja --log-level=WARNING \
+        --no-warn-unused-cli "-DUM_TEST_DATA=$PWD/build-tests/data" "${options[@]}" "${@:2}"
 }
 
 build() {
     local targets=(all)
-    # umgen has to run on this machine.
-    [[ $1 != aarch64 ]] || { configure plain && cmake --build build-tests/plain --target umgen; } || return
+    if [[ $1 == aarch64 ]]; then
+        # umgen has to run on this machine.
+        [[ -e build-tests/plain/build.ninja ]] || configure plain || return
+        in_turn plain cmake --build build-tests/plain --target umgen || return
+    fi
     [[ $1 != thread ]] || targets=(tests/threads/all test_allocator_threads)
-    cmake --build "build-tests/$1" --target "${targets[@]}" -- -k 0
+    in_turn "$1" env "$HUGE_PAGES" cmake --build "build-tests/$1" --target "${targets[@]}" -- -k 0
 }
 
 # run_tests NAME [options for ctest]
@@ -109,7 +121,11 @@ run_tests() {
         environment=(CUDA_VISIBLE_DEVICES=-1)
         ;;
     aarch64) selection=(--label-exclude '^(plain|once)$') ;;
-    thread) selection=(--label-regex '^threads$') ;;
+    thread)
+        selection=(--label-regex '^threads$')
+        # In small pages, most of the time would go to faults in the sanitizer's own memory.
+        environment=("TSAN_OPTIONS=no_huge_pages_for_shadow=0 ${TSAN_OPTIONS:-}")
+        ;;
     esac
     env "${environment[@]}" ctest --test-dir "build-tests/$1" --output-on-failure --no-tests=error \
         --parallel "$(nproc)" "${selection[@]}" "${@:2}"
