@@ -121,11 +121,7 @@ run_tests() {
         environment=(CUDA_VISIBLE_DEVICES=-1)
         ;;
     aarch64) selection=(--label-exclude '^(plain|once)$') ;;
-    thread)
-        selection=(--label-regex '^threads$')
-        # In small pages, most of the time would go to faults in the sanitizer's own memory.
-        environment=("TSAN_OPTIONS=no_huge_pages_for_shadow=0 ${TSAN_OPTIONS:-}")
-        ;;
+    thread) selection=(--label-regex '^threads$') ;;
     esac
     env "${environment[@]}" ctest --test-dir "build-tests/$1" --output-on-failure --no-tests=error \
         --parallel "$(nproc)" "${selection[@]}" "${@:2}"
