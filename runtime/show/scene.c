@@ -175,7 +175,8 @@ static um_status admit(walker *walk, size_t index, size_t *room) {
     place where, before;
     locate(in, link->target, &where);
     const bool may_be_at_end = link->type->kind == UM_KIND_VIEW || (index == 0 && link->room == 0);
-    if (may_be_at_end && (where.kind == PLACE_DEAD || where.kind == PLACE_UNMAPPED)) {
+    if (may_be_at_end && (uintptr_t)link->target > 1 &&
+        (where.kind == PLACE_DEAD || where.kind == PLACE_UNMAPPED)) {
         locate(in, link->target - 1, &before);
         if (before.room == 1) where = before;
     }
