@@ -21,16 +21,25 @@ static um_stats stats_of_process(void) {
     return all;
 }
 
-/* A range that lies within another does not count. */
+static size_t count_rooms(const rooms *all) {
+    size_t count = 0;
+    for (size_t i = 0; i < all->spans.count; i++) count += all->spans.at[i].size > 0;
+    return count;
+}
+
+/* A range that lies within another does not count, unless that one is retired. */
 static um_status count_ranges(const table *of, size_t *count) {
-    range_list outer = {0};
-    rooms own = {0};
-    um_status status = ranges_of(&of->graph, 0, RANGES_BY_OFFSET, &outer);
-    if (status == UM_OK) status = rooms_of(&of->graph, &outer, 0, &own);
-    for (size_t i = 0; status == UM_OK && i < outer.count; i++)
-        *count += own.spans.at[i].size > 0 && !edge_is_retired(table_edge(of, outer.at[i].edge));
-    rooms_release(&own);
-    VECTOR_RELEASE(outer);
+    range_list live = {0};
+    rooms outer = {0};
+    um_status status = ranges_of(&of->graph, 0, RANGES_BY_OFFSET, &live);
+    size_t kept = 0;
+    for (size_t i = 0; status == UM_OK && i < live.count; i++)
+        if (!edge_is_retired(table_edge(of, live.at[i].edge))) live.at[kept++] = live.at[i];
+    live.count = kept;
+    if (status == UM_OK) status = rooms_of(&of->graph, &live, 0, &outer);
+    *count = count_rooms(&outer);
+    rooms_release(&outer);
+    VECTOR_RELEASE(live);
     return status;
 }
 
@@ -45,10 +54,9 @@ static um_status stats_of_mirror(const mirror *of, um_stats *found) {
 }
 
 static um_stats stats_of_clone(const place *where) {
-    um_stats found = {.bytes = where->block.size, .peak_bytes = where->block.size};
-    const rooms *own = &where->copy->rooms;
-    for (size_t i = 0; i < own->spans.count; i++) found.ranges += own->spans.at[i].size > 0;
-    return found;
+    return (um_stats){.bytes = where->block.size,
+                      .peak_bytes = where->block.size,
+                      .ranges = count_rooms(&where->copy->rooms)};
 }
 
 static um_status find_stats(const void *handle, um_stats *found) {

@@ -49,6 +49,14 @@ TidyTest(stats, a_mirrors_peak_stays_when_it_shrinks) {
     ASSERT_OK(um_delete(mirror));
 }
 
+TidyTest(stats, a_range_that_a_kernel_has_shortened_still_counts) {
+    Table *mirror = ASSERT_MADE(um_mirror(table_of(2)));
+    RUN(skip_in_row, 1, mirror, 1, 2);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(um_stats_of(mirror).ranges, 4);
+    ASSERT_OK(um_delete(mirror));
+}
+
 TidyTest(stats, a_clone_has_a_size_and_ranges) {
     Table *clone = ASSERT_MADE(um_clone(table_of(3)));
     const um_stats found = um_stats_of(clone);
