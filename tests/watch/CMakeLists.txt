@@ -1,10 +1,9 @@
-set(UM_NO_NVCC ON)
 set(sources notes.c refusals.c rig.c)
 
 # The messages are to give lines, whatever the kind of build.
 function(add_program name)
     add_executable(${name} ${sources} ${ARGN})
-    um_generate(${name} HEADERS tables.h KERNELS kernels.c)
+    um_generate(${name} HEADERS tables.h SOURCES kernels.c)
     target_compile_options(${name} PRIVATE -g -fno-optimize-sibling-calls)
     target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
     target_link_libraries(${name} PRIVATE um_test_support Threads::Threads ${CMAKE_DL_LIBS})

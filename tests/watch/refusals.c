@@ -4,7 +4,7 @@
 
 #include "rig.h"
 
-#define ROW_ORIGIN "calloc at rig.c:12"
+#define ROW_ORIGIN "calloc at rig.c:13"
 
 /* The statement's own place, after the name of a function. */
 #define HERE(function, ...) (__VA_ARGS__, function " at refusals.c:" SPELL(__LINE__))
@@ -79,7 +79,7 @@ TidyTest(lengths, a_block_that_has_shrunk_is_named) {
     Table *mirror = ASSERT_MADE(um_mirror(table));
     float *last = &table->rows[2].values[VALUES - 1];
     const char *origin =
-        HERE("realloc", table->rows[2].values = realloc(table->rows[2].values, 240));
+        HERE("realloc", table->rows[2].values = resize(table->rows[2].values, 240));
     const char *words = "Table.rows[2].values has UM_LEN(n) = 100 floats, but its block holds 60";
     ASSERT_NO_MOVE(mirror, &table->rows[2], UM_ERROR_LENGTH, words, origin);
     ASSERT_NO_MOVE(mirror, last, UM_ERROR_LENGTH, words, origin);
@@ -116,7 +116,6 @@ TidyTest(dangling, a_freed_holder_or_root_is_not_read) {
 }
 
 TidyTest(dangling, a_pointer_into_a_block_that_has_moved_is_named) {
-    static void *(*volatile resize)(void *, size_t) = realloc;
     for (size_t size = 64; size <= 64 << 20; size *= 32) {
         char *block = calloc(size, 1);
         const Row row = {2, (float *)(block + size) - 2};

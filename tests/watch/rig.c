@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 void (*volatile release)(void *block) = free;
+void *(*volatile resize)(void *block, size_t size) = realloc;
 
 Table *table_make(int rows) {
     Table *table = malloc(sizeof *table);

@@ -11,8 +11,9 @@ enum { ROWS = 5, VALUES = 100 };
 Table *table_make(int rows);
 void table_free(Table *table);
 
-/* free, where neither the compiler nor the analyzer can object to what follows. */
+/* free and realloc, where neither the compiler nor the analyzer can object to what follows. */
 extern void (*volatile release)(void *block);
+extern void *(*volatile resize)(void *block, size_t size);
 
 /* um_clone, um_mirror and um_pack each fail so, in a message that holds the parts. */
 #define ASSERT_NO_COPY(root, ...)                                                                  \
