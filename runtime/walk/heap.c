@@ -20,7 +20,7 @@ IF_LINKED size_t __sanitizer_get_allocated_size(const volatile void *start);
 IF_LINKED void __sanitizer_symbolize_pc(const void *code, const char *format, char *out,
                                         size_t size);
 
-enum { CALL_WORDS = 320, KNOWN_CALLS = 256 };
+enum { CALL_WORDS = 320, KNOWN_CALLS = 256, FRAMES = 4 };
 
 /* A call that made or freed a block. */
 typedef struct heap_call {
@@ -74,6 +74,13 @@ static void symbolize(heap_call *call) {
                    basename(place));
 }
 
+/* Under both tools, um-watch passes each call on to the sanitizer. */
+static bool is_in_watch(const void *code) {
+    Dl_info own, watch;
+    return um_impl_watch_1 && dladdr(code, &own) && dladdr(um_impl_watch_1(), &watch) &&
+           own.dli_fbase == watch.dli_fbase;
+}
+
 /* ---- Either ---- */
 
 heap_block heap_find(const char *address) {
@@ -119,10 +126,12 @@ static const heap_call *recall(heap_call *asked) {
 static const heap_call *call_of(const heap_block *of, bool is_end, heap_call *room) {
     *room = (heap_call){.number = is_end ? of->freed_by : of->made_by};
     if (__asan_locate_address) {
-        void *trace[2] = {0};
-        (is_end ? __asan_get_free_stack : __asan_get_alloc_stack)(of->start, trace, 2, NULL);
+        void *trace[FRAMES] = {0};
+        (is_end ? __asan_get_free_stack : __asan_get_alloc_stack)(of->start, trace, FRAMES, NULL);
         room->function = trace[0];
-        room->caller = trace[1];
+        size_t frame = 1;
+        while (frame < FRAMES - 1 && is_in_watch(trace[frame])) frame++;
+        room->caller = trace[frame];
     } else {
         room->caller = um_impl_watch_1()->caller(room->number);
     }

@@ -38,7 +38,8 @@ static bool is_usual(const edge *of, const heap_block *block) {
     if (making & MADE_ALIGNED && block->size - room < (both & -both)) return true;
     /* Libraries keep room that their structs do not tell of. A length that lacks a factor differs.
      */
-    return making & MADE_IN_LIBRARY && (room < FEW_ELEMENTS * size || block->size % room != 0);
+    return making & MADE_IN_LIBRARY &&
+           (room == 0 || room / size < FEW_ELEMENTS || block->size % room != 0);
 }
 
 /* Whether the edge starts a block, and leaves elements of it out. UM_CAP says how much is meant. */
@@ -60,8 +61,8 @@ static bool falls_short(const graph *in, const edge *of, heap_block *block) {
         const um_type *holder = in->edges.at[of->parent].type->element;
         spare = holder->size - type_span(holder, 1);
     }
-    /* Some allocate one element for none. And an empty range may be the end of another block. */
-    if (of->room == 0) spare = heap_find(of->target - 1).state == HEAP_LIVE ? block->size : size;
+    /* Some allocate one element for none. */
+    if (of->room == 0) spare = size;
     return block->size >= of->room + spare + size && !is_usual(of, block);
 }
 
@@ -84,20 +85,27 @@ static void say(const graph *in, size_t index) {
     text_release(&note);
 }
 
-/* A block that holds a further range is taken for an arena, whose end is spare. */
+/* The suspect that stands for the block at `start`, unless that is cleared. */
+static range *find_suspect(range_list *suspects, const char *start) {
+    const size_t at = ranges_find(suspects, (uintptr_t)start);
+    if (at == suspects->count) return NULL;
+    range *first = &suspects->at[at];
+    return first->key == (uintptr_t)start && first->edge != NO_EDGE ? first : NULL;
+}
+
+/* A block that holds a further range is taken for an arena, whose end is spare. Of ranges with one
+ * start the longest counts. An empty one may just be the end of the block before. */
 static void strike_covered(const graph *in, range_list *suspects) {
     for (const edge *other = in->edges.at; other < in->edges.at + in->edges.count; other++) {
         if (!is_in_use(other) || other->room == 0 || other->flags & EDGE_IN_UM) continue;
         const heap_block block = heap_find(other->target);
-        const uintptr_t start = (uintptr_t)block.start;
-        range *first = suspects->at + ranges_find(suspects, start);
-        if (block.state != HEAP_LIVE || first == suspects->at + suspects->count ||
-            first->key != start || first->edge == NO_EDGE)
-            continue;
-        if (other->target != block.start)
-            first->edge = NO_EDGE;
-        else if (other->room > in->edges.at[first->edge].room)
-            first->edge = (uint32_t)(other - in->edges.at);
+        range *own = block.state == HEAP_LIVE ? find_suspect(suspects, block.start) : NULL;
+        if (own && other->target != block.start)
+            own->edge = NO_EDGE;
+        else if (own && other->room > in->edges.at[own->edge].room)
+            own->edge = (uint32_t)(other - in->edges.at);
+        range *behind = find_suspect(suspects, other->target + other->room);
+        if (behind && in->edges.at[behind->edge].room == 0) behind->edge = NO_EDGE;
     }
 }
 

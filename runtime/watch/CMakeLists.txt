@@ -5,9 +5,11 @@ endif()
 
 add_library(um_watch SHARED allocator.c blocks.c calls.c operators.c quarantine.c records.c)
 target_link_libraries(um_watch PRIVATE um_internals Threads::Threads ${CMAKE_DL_LIBS})
-# It is optimised in every kind of build: it lies under each malloc, and needs its tail calls.
+# It is optimised in every kind of build: it lies under each malloc, and needs a tail call.
+# AddressSanitizer finds callers by frame pointers.
 target_compile_options(um_watch PRIVATE
-    -O2 -foptimize-sibling-calls -fno-plt -fexceptions -ftls-model=initial-exec)
+    -O2 -foptimize-sibling-calls -fno-omit-frame-pointer -fno-plt -fexceptions
+    -ftls-model=initial-exec)
 set_target_properties(um_watch PROPERTIES C_VISIBILITY_PRESET hidden
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/um")
 

@@ -99,6 +99,14 @@ TidyTest(silence, arenas_and_shared_blocks_draw_nothing) {
     free(arena);
 }
 
+TidyTest(silence, the_end_of_a_block_that_touches_the_next_draws_nothing) {
+    Row blocks[16];
+    for (int i = 0; i < 16; i++) blocks[i] = (Row){16, calloc(16, sizeof(float))};
+    Row rows[] = {blocks[8], {0, blocks[8].values + 16}};
+    ASSERT_SILENT((&(Table){2, rows}));
+    for (int i = 0; i < 16; i++) free(blocks[i].values);
+}
+
 TidyTest(silence, buffers_and_rounded_sizes_draw_nothing) {
     Row row = {VALUES, aligned_alloc(64, 448)};
     Mixed mixed = {.name = calloc(256, 1), .one = &row};

@@ -144,6 +144,20 @@ TidyTest(dangling, a_pull_spares_the_block_that_would_have_had_the_address) {
     table_free(table);
 }
 
+TidyTest(dangling, a_kernel_cannot_bring_back_room_that_was_freed) {
+    Table *table = table_make(ROWS);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    ASSERT_OK(um_launch(set_length, 1, mirror, 0));
+    ASSERT_OK(um_pull(mirror));
+    release(table->rows[0].values);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_launch(set_length, 1, mirror, VALUES));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table.rows[0].values", ROW_ORIGIN);
+    table->rows[0].values = NULL;
+    um_delete(mirror);
+    table_free(table);
+}
+
 TidyTest(dangling, the_threads_of_a_wide_graph_find_it_too) {
     Table *table = table_make(20000);
     Table *mirror = ASSERT_MADE(um_mirror(table));

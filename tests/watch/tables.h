@@ -47,5 +47,6 @@ UM_TYPE(Mixed);
 UM_TYPE(Grid);
 
 UM_KERNEL void set_first(size_t i, Table *table, float value);
+UM_KERNEL void set_length(size_t i, Table *table, int n);
 
 #endif
