@@ -5,7 +5,10 @@
 
 #include <inttypes.h>
 
-enum { REACHED = UM_REACHES_FINI | UM_REACHES_VIEW | UM_REACHES_INDIRECT | UM_LOOKS_ABOVE };
+enum {
+    REACHED = UM_REACHES_FINI | UM_REACHES_VIEW | UM_REACHES_INDIRECT | UM_REACHES_SHIFTED |
+              UM_LOOKS_ABOVE
+};
 
 typedef struct contexts {
     const named_type *first;
@@ -53,6 +56,7 @@ static void survey_expression(survey *in, const expression *seen) {
 static unsigned reach_of_own(const node *value) {
     return (value->kind == UM_KIND_VIEW ? UM_REACHES_VIEW : 0) |
            (value->flags & UM_IS_INDIRECT ? UM_REACHES_INDIRECT : 0) |
+           (value->flags & UM_IS_SHIFTED ? UM_REACHES_SHIFTED : 0) |
            (value->flags & UM_HAS_FINI ? UM_REACHES_FINI : 0);
 }
 

@@ -110,7 +110,8 @@ struct node {
     ptrdiff_t base_distance; /* from a view to the field that is its base */
     uint64_t id, fingerprint;
     node *element, *otherwise;
-    expression *length, *capacity, *test, *base;
+    expression *length, *capacity, *test;
+    expression *base; /* of a UM_VIEW_OF or a UM_FIRST */
     record *record;
 
     bool has_bare_link; /* something in it needs walking, whatever any UM_IF says */
@@ -157,8 +158,20 @@ model *model_build(const source *from);
 /* Checks each expression as C, and writes its code. */
 void expressions_translate(model *of);
 
-/* The names of the fields that are, or are arrays of, UM_HOST or UM_DEVICE. */
-const table *model_outward_names(const model *of);
+/* Whether a value, or what it holds or points to short of a struct, is one that is wanted. */
+bool node_holds(const node *value, bool (*is_wanted)(const node *));
+
+static inline bool node_is_shifted(const node *value) {
+    return value->flags & UM_IS_SHIFTED;
+}
+
+/* The names of the fields that expressions read through in ways of their own. */
+typedef struct odd_fields {
+    const table *outward; /* UM_HOST and UM_DEVICE, which may still lead into the graph */
+    const table *shifted; /* UM_FIRST, which may lie outside what they lead to */
+} odd_fields;
+
+odd_fields model_odd_fields(const model *of);
 
 /* Marks the fields that no expression reads, and the pointers that none reads through. */
 void model_mark_unread(model *of);

@@ -134,7 +134,7 @@ static void report_complaint(const expression *of, const char *message) {
 static const char *unmet_need(word_kind kind, CXType type) {
     category what = type_category(type);
     bool is_address = what == CATEGORY_POINTER || what == CATEGORY_ARRAY;
-    if (kind == WORD_LEN || kind == WORD_CAP) return what == CATEGORY_INTEGER ? NULL : "an integer";
+    if (word_is_count(kind)) return what == CATEGORY_INTEGER ? NULL : "an integer";
     if (kind == WORD_VIEW_OF) return is_address ? NULL : "a pointer";
     if (kind == WORD_INIT)
         return what == CATEGORY_INTEGER && type.kind != CXType_Bool ? NULL
@@ -184,27 +184,27 @@ static enum CXChildVisitResult find_host_name(CXCursor cursor, CXCursor parent, 
     return CXChildVisit_Continue;
 }
 
-static void translate(expression *of, const syntax *root, const table *outward) {
+static void translate(expression *of, const syntax *root, odd_fields odd) {
     const char *need = unmet_need(of->word->kind, root->type);
     if (need)
         report_error(of->word->where, "%s: %s gives %s, and must give %s", of->label,
                      word_as_written(of->word), type_name(root->type), need);
     if (need || is_hook(of)) return;
     bool has_comma = equal(syntax_operator(syntax_without_parentheses(root)), ",");
-    expression_rewrite(of, has_comma ? root : syntax_without_parentheses(root), outward);
+    expression_rewrite(of, has_comma ? root : syntax_without_parentheses(root), odd);
     of->is_positive = !of->uses_self && is_positive_constant(root);
 }
 
 /* Most arguments are a field's name, which needs no parser. Tells whether this one is. */
-static bool translate_name(expression *of, const table *outward) {
+static bool translate_name(expression *of, odd_fields odd) {
     const member *found = scope_find(of->word->scope, of->word->text);
     if (!found || is_hook(of) || of->word->kind == WORD_DEFAULT) return false;
     translate(of, &(syntax){.type = clang_getCanonicalType(found->type), .local = of->word->text},
-              outward);
+              odd);
     return true;
 }
 
-static void translate_probe(probe at, CXCursor function, const char *text, const table *outward) {
+static void translate_probe(probe at, CXCursor function, const char *text, odd_fields odd) {
     expression *of = at.of;
     of->code = of->word->text;
     if (of->word->kind == WORD_DEFAULT) {
@@ -217,7 +217,7 @@ static void translate_probe(probe at, CXCursor function, const char *text, const
                                                : syntax_read(statements.at[statements.count - 1],
                                                              text, at.start, at.begin, at.end);
     if (root)
-        translate(of, root, outward);
+        translate(of, root, odd);
     else
         report_error(of->word->where,
                      "%s: the expression in %s nests more than %d deep; move it "
@@ -257,10 +257,10 @@ void expressions_translate(model *of) {
     for (size_t k = 0; k < of->kernels.count; k++)
         fputs(of->kernels.at[k].definition, unit_text->stream);
     fputs(preamble, unit_text->stream);
-    const table *outward = model_outward_names(of);
+    const odd_fields odd = model_odd_fields(of);
     probe_list probes = {0};
     for (size_t k = 0; k < of->expressions.count; k++)
-        if (!translate_name(of->expressions.at[k], outward))
+        if (!translate_name(of->expressions.at[k], odd))
             LIST_ADD(probes, write_probe(unit_text->stream, of->expressions.at[k], probes.count));
     const char *text = draft_finish(unit_text);
     CXTranslationUnit unit =
@@ -274,6 +274,6 @@ void expressions_translate(model *of) {
         size_t number = strtoul(name + strlen(function_prefix), NULL, 10);
         if (number < probes.count && !probes.at[number].has_failed &&
             clang_isCursorDefinition(functions.at[k]))
-            translate_probe(probes.at[number], functions.at[k], text, outward);
+            translate_probe(probes.at[number], functions.at[k], text, odd);
     }
 }

@@ -7,7 +7,7 @@
 
 typedef struct rewriting {
     expression *of;
-    const table *outward;
+    odd_fields odd;
     bool is_length;      /* so unsigned arithmetic is checked too */
     bool is_unevaluated; /* as in sizeof */
     const syntax *place; /* a variable of which only a part is read, or nothing */
@@ -203,12 +203,10 @@ static const char *field_name(const syntax *node) {
     return node->cursor.kind == CXCursor_MemberRefExpr ? cursor_name(node->cursor) : node->local;
 }
 
-/* Whether it names a field whose pointers um does not follow. They may still lead into the graph.
- */
-static bool leads_outward(rewriting in, const syntax *node) {
-    if (field_name(node) && table_get(in.outward, field_name(node))) return true;
+static bool names_any(const table *fields, const syntax *node) {
+    if (field_name(node) && table_get(fields, field_name(node))) return true;
     for (size_t k = 0; k < node->parts.count; k++)
-        if (leads_outward(in, node->parts.at[k])) return true;
+        if (names_any(fields, node->parts.at[k])) return true;
     return false;
 }
 
@@ -237,12 +235,15 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     in.of->uses_self |= equal(pointer, "um_self");
     in.of->is_indirect = true;
     const char *place = rewrite_addressable(in, node);
-    const char *value = way.is_through_pointer && leads_outward(in, way.start)
+    const char *value = way.is_through_pointer && names_any(in.odd.outward, way.start)
                             ? rewrite_aside(in, node)
                         : cursor_names_bit_field(node->cursor)
                             ? format("+(%s).%s", place, cursor_name(node->cursor))
                             : place;
-    return format("UM_READ_(%s, %s, %s, %s)", name, pointer, place, value);
+    const char *base = way.is_through_pointer && names_any(in.odd.shifted, way.start)
+                           ? format("&(%s)", place)
+                           : name;
+    return format("UM_READ_(%s, %s, %s, %s, %s)", name, pointer, base, place, value);
 }
 
 static const char *rewrite_local(rewriting in, const char *name) {
@@ -310,7 +311,7 @@ static bool keeps_to_graph(rewriting in, const syntax *call) {
     for (size_t k = 1; k < call->parts.count; k++) {
         const syntax *argument = syntax_without_parentheses(call->parts.at[k]);
         if (is_address(argument) && argument->cursor.kind != CXCursor_StringLiteral &&
-            (!is_from_graph(argument) || leads_outward(in, argument)))
+            (!is_from_graph(argument) || names_any(in.odd.outward, argument)))
             return false;
     }
     return cursor_reads_only_arguments(clang_getCursorReferenced(call->cursor));
@@ -397,10 +398,10 @@ static void list_reads(expression *into, const syntax *node, bool is_read_throug
     }
 }
 
-void expression_rewrite(expression *into, const syntax *root, const table *outward) {
+void expression_rewrite(expression *into, const syntax *root, odd_fields odd) {
     list_reads(into, root, false);
-    bool is_length = into->word->kind == WORD_LEN || into->word->kind == WORD_CAP;
-    into->code = rewrite((rewriting){into, outward, is_length, .read_count = NEW(unsigned)}, root);
+    bool is_length = word_is_count(into->word->kind);
+    into->code = rewrite((rewriting){into, odd, is_length, .read_count = NEW(unsigned)}, root);
     bool may_exceed = clang_Type_getSizeOf(root->type) > 8 ||
                       (clang_Type_getSizeOf(root->type) == 8 && type_is_unsigned(root->type));
     if (is_length && may_exceed) into->code = format("UM_WIDE_(%s)", into->code);

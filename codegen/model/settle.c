@@ -47,11 +47,19 @@ static void locate_base(const record *holder, node *view, size_t offset) {
         locate_base(holder, view->element, offset);
         locate_base(holder, view->otherwise, offset);
     }
-    const scope *names = view->base && holder->is_root ? view->base->word->scope : NULL;
-    const member *base = names ? scope_find(names, view->base->word->text) : NULL;
-    for (size_t k = 0; base && k < holder->fields.count; k++)
-        if (equal(holder->fields.at[k].name, base->path))
-            view->base_distance = (ptrdiff_t)(holder->fields.at[k].offset - offset);
+    if (view->kind != UM_KIND_VIEW || !view->base || !holder->is_root) return;
+    const word *named = view->base->word;
+    const member *base = scope_find(named->scope, named->text);
+    for (size_t k = 0; base && k < holder->fields.count; k++) {
+        const field *sibling = &holder->fields.at[k];
+        if (!equal(sibling->name, base->path)) continue;
+        view->base_distance = (ptrdiff_t)(sibling->offset - offset);
+        if (node_holds(sibling->type, node_is_shifted))
+            report_error(named->where,
+                         "%s: %s has UM_FIRST, and so may point outside its range; write "
+                         "UM_VIEW_OF(&%s[first]), with its first index",
+                         view->label, named->text, named->text);
+    }
 }
 
 static void settle_record(record *settled) {

@@ -41,20 +41,26 @@ void model_mark_unread(model *of) {
     }
 }
 
-static bool is_outward(const node *value) {
+bool node_holds(const node *value, bool (*is_wanted)(const node *)) {
     return value && !value->record &&
-           (value->kind == UM_KIND_HOST || value->kind == UM_KIND_DEVICE ||
-            is_outward(value->element) || is_outward(value->otherwise));
+           (is_wanted(value) || node_holds(value->element, is_wanted) ||
+            node_holds(value->otherwise, is_wanted));
 }
 
-const table *model_outward_names(const model *of) {
-    table *names = table_new();
+static bool is_outward(const node *value) {
+    return value->kind == UM_KIND_HOST || value->kind == UM_KIND_DEVICE;
+}
+
+odd_fields model_odd_fields(const model *of) {
+    table *outward = table_new(), *shifted = table_new();
     for (size_t v = 0; v < of->records.count; v++) {
         for (size_t k = 0; k < of->records.at[v]->fields.count; k++) {
             const field *each = &of->records.at[v]->fields.at[k];
             const char *dot = strrchr(each->name, '.');
-            if (is_outward(each->type)) table_add(names, dot ? dot + 1 : each->name, names);
+            const char *name = dot ? dot + 1 : each->name;
+            if (node_holds(each->type, is_outward)) table_add(outward, name, name);
+            if (node_holds(each->type, node_is_shifted)) table_add(shifted, name, name);
         }
     }
-    return names;
+    return (odd_fields){outward, shifted};
 }

@@ -159,6 +159,7 @@ static const char *perhaps(site at, CXType type) {
 }
 
 static node *describe_array(site at, CXType type, chosen words) {
+    allow_only(at, &words, ~ANY(FIRST), "an array that lies in place", "that starts at 0");
     allow_only(at, &words, ANY(LEN) | ANY(CAP) | ANY(EACH), "an array that lies in place",
                "for words about its elements, write UM_EACH(words)");
     long long extent = type_extent(type);
@@ -211,13 +212,15 @@ static void report_missing_word(site at, CXType type) {
 
 static void check_modifiers(site at, chosen *words) {
     static const unsigned allowed[] = {[WORD_ONE] = MODIFIERS & ~ANY(CAP),
-                                       [WORD_LEN] = MODIFIERS,
+                                       [WORD_LEN] = MODIFIERS | ANY(FIRST),
                                        [WORD_STR] = MODIFIERS & ~ANY(EACH),
                                        [WORD_UNTIL] = MODIFIERS,
                                        [WORD_VIEW] = ANY(AS),
                                        [WORD_VIEW_OF] = ANY(AS),
                                        [WORD_DEVICE] = ANY(AS)};
     word_kind shape = words->shape ? words->shape->kind : WORD_ONE;
+    if (shape != WORD_LEN)
+        allow_only(at, words, ~ANY(FIRST), "a pointer that has no UM_LEN", "give it one");
     allow_only(at, words, allowed[shape] | 1U << shape,
                words->shape ? word_name(shape) : "a parameter that has no UM_LEN",
                "they contradict each other, so remove one");
@@ -277,9 +280,10 @@ static node *describe_pointer(site at, CXType type, chosen words) {
     node *made = node_new(at, words.shape ? kinds[words.shape->kind] : unspoken, type);
     made->length = expression_new(at, words.of[WORD_LEN]);
     made->capacity = expression_new(at, words.of[WORD_CAP]);
-    made->base = expression_new(at, words.of[WORD_VIEW_OF]);
-    made->flags =
-        (words.of[WORD_BORROWED] ? UM_IS_BORROWED : 0) | (words.of[WORD_ALLOC] ? UM_IS_ALLOC : 0);
+    const word *first = words.of[WORD_FIRST];
+    made->base = expression_new(at, first ? first : words.of[WORD_VIEW_OF]);
+    made->flags = (words.of[WORD_BORROWED] ? UM_IS_BORROWED : 0) |
+                  (words.of[WORD_ALLOC] ? UM_IS_ALLOC : 0) | (first ? UM_IS_SHIFTED : 0);
 
     CXType target = type_inner(type);
     if (type_is_const(target)) made->flags |= UM_IS_CONST;

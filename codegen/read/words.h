@@ -8,7 +8,7 @@
 /* clang-format off */
 #define WORD_KINDS(X) \
     X(ONE) X(LEN) X(STR) X(UNTIL) X(VIEW) X(VIEW_OF) X(HOST) X(DEVICE) \
-    X(CAP) X(EACH) X(BORROWED) X(AS) X(IF) X(ALLOC) X(DEFAULT) X(INIT) X(FINI) \
+    X(CAP) X(FIRST) X(EACH) X(BORROWED) X(AS) X(IF) X(ALLOC) X(DEFAULT) X(INIT) X(FINI) \
     X(TYPE) X(FIELD) X(KERNEL) X(GLOBAL) X(FUNCTION) X(CONSTANT) X(TODO)
 /* clang-format on */
 
@@ -35,6 +35,10 @@ word_list words_on(CXCursor declaration);
 
 /* NULL if none of the outermost words is of the kind. */
 const word *words_find(word_list words, word_kind kind);
+
+static inline bool word_is_count(word_kind kind) {
+    return kind == WORD_LEN || kind == WORD_CAP || kind == WORD_FIRST;
+}
 
 /* "UM_LEN" */
 const char *word_name(word_kind kind);

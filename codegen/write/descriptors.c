@@ -31,11 +31,12 @@ static void write_flags(FILE *out, unsigned flags) {
     static const struct {
         unsigned flag;
         const char *name;
-    } names[] = {FLAG(IS_BORROWED),  FLAG(IS_ALLOC),     FLAG(IS_CONST),         FLAG(IS_INDIRECT),
-                 FLAG(IS_UP_TARGET), FLAG(IS_EACH),      FLAG(HAS_LINKS),        FLAG(HAS_FOLLOWED),
-                 FLAG(HAS_ALLOC),    FLAG(HAS_INIT),     FLAG(HAS_FINI),         FLAG(HAS_HOLES),
-                 FLAG(REACHES_FINI), FLAG(REACHES_VIEW), FLAG(REACHES_INDIRECT), FLAG(LOOKS_ABOVE),
-                 FLAG(IS_UNREAD),    FLAG(IS_SINGLE)};
+    } names[] = {
+        FLAG(IS_BORROWED),  FLAG(IS_ALLOC),     FLAG(IS_CONST),         FLAG(IS_INDIRECT),
+        FLAG(IS_UP_TARGET), FLAG(IS_EACH),      FLAG(HAS_LINKS),        FLAG(HAS_FOLLOWED),
+        FLAG(HAS_ALLOC),    FLAG(HAS_INIT),     FLAG(HAS_FINI),         FLAG(HAS_HOLES),
+        FLAG(REACHES_FINI), FLAG(REACHES_VIEW), FLAG(REACHES_INDIRECT), FLAG(LOOKS_ABOVE),
+        FLAG(IS_UNREAD),    FLAG(IS_SINGLE),    FLAG(IS_SHIFTED),       FLAG(REACHES_SHIFTED)};
     const char *lead = "    .flags = ";
     for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
         if (!(flags & names[k].flag)) continue;
@@ -110,7 +111,9 @@ static const char *write_node(const writer *to, node *value) {
     declare_function(to, value->length, "um_length_fn", "length");
     declare_function(to, value->capacity, "um_length_fn", "capacity");
     declare_function(to, value->test, "um_test_fn", "test");
-    declare_function(to, value->base, "um_address_fn", "base");
+    const bool is_shifted = value->flags & UM_IS_SHIFTED;
+    const char *base = is_shifted ? "first_index" : "base";
+    declare_function(to, value->base, is_shifted ? "um_length_fn" : "um_address_fn", base);
     value->symbol = fresh_symbol(to, value->label, "is");
     open_type(to->out, value, false);
     if (value->extent) fprintf(to->out, "    .extent = %zu,\n", value->extent);
@@ -121,7 +124,7 @@ static const char *write_node(const writer *to, node *value) {
     write_function_member(to->out, "length", value->length);
     write_function_member(to->out, "capacity", value->capacity);
     write_function_member(to->out, "test", value->test);
-    write_function_member(to->out, "base", value->base);
+    write_function_member(to->out, base, value->base);
     fputs("};\n", to->out);
     return value->symbol;
 }

@@ -20,6 +20,7 @@
  * These modify them.
  *
  *   UM_CAP(e)         there is room for e elements
+ *   UM_FIRST(e)       with UM_LEN: the first live element has index e, which may be negative
  *   UM_EACH(words)    the elements have these words
  *   UM_BORROWED       followed, but not owned
  *   UM_AS(T)          it really points at T
@@ -56,6 +57,7 @@
 #define UM_TODO(...)
 
 #define UM_CAP(...)
+#define UM_FIRST(...)
 #define UM_EACH(...)
 #define UM_BORROWED
 #define UM_AS(...)

@@ -80,6 +80,7 @@ static inline void look_ahead(const table *in, const uint32_t *batch, size_t cou
 typedef struct gathering {
     const edge *edges, *end;
     const uint32_t *first_links;
+    const ptrdiff_t *leads; /* may be NULL */
     const space *space;
     extent first_extent;
     span wanted;
@@ -92,6 +93,7 @@ static inline void patch(const gathering *job, const edge *link, size_t holder_o
     const size_t offset = edge_offset(link);
     const char *address = offset < job->first_extent.size ? job->first_extent.memory + offset
                                                           : space_address(job->space, offset);
+    if (job->leads) address = shift_pointer(address, job->leads[link - job->edges]);
     const size_t at = holder_offset + (size_t)link->slot - job->wanted.offset;
     if (at < job->wanted.size && job->wanted.size - at >= sizeof address) {
         memcpy(job->bytes + at, &address, sizeof address);
@@ -173,9 +175,14 @@ static void patch_batch(gathering job, const uint32_t *batch, size_t count, cons
 /* Where ranges may overlap, no pointer is patched until all are copied. */
 static void gather(const table *from, const space *in, search *ranges, span wanted, char *bytes) {
     const edge *edges = from->graph.edges.at;
-    const gathering job = {
-        edges, edges + from->graph.edges.count, from->first_links.at, in, *in->extents.at, wanted,
-        bytes};
+    const gathering job = {edges,
+                           edges + from->graph.edges.count,
+                           from->first_links.at,
+                           from->graph.leads.at,
+                           in,
+                           *in->extents.at,
+                           wanted,
+                           bytes};
     const bool may_overlap = from->has_overlaps;
     const uint32_t *batch = NULL;
     order_cursor link = {0};

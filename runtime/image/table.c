@@ -260,9 +260,34 @@ static um_status reserve_additions(revision *change, const range_list *list) {
     return VECTOR_RESERVE(of->unused, of->unused.count + change->gone.count);
 }
 
+um_status table_keep_leads(table *of) {
+    graph *own = &of->graph;
+    if (!(own->root_link.element->flags & UM_REACHES_SHIFTED)) return UM_OK;
+    TRY(VECTOR_RESERVE(own->leads, own->edges.count));
+    for (size_t i = own->leads.count; i < own->edges.count; i++) {
+        own->leads.at[i] = graph_lead(own, i);
+        own->leads.count++;
+    }
+    return UM_OK;
+}
+
+/* The slot of an edge that is held lies outside the part, and must not be read. */
+static um_status note_added_leads(const revision *change) {
+    graph *own = &change->next->graph;
+    if (own->leads.count == 0) return UM_OK;
+    TRY(VECTOR_RESERVE(own->leads, own->edges.count));
+    for (size_t i = change->first; i < own->edges.count; i++) {
+        const size_t kin = change->kin.at[i - change->first];
+        const bool is_held = kin != NO_EDGE && change->old->fates.at[kin] == FATE_HELD;
+        own->leads.at[i] = graph_lead(own, is_held ? kin : i);
+    }
+    return UM_OK;
+}
+
 um_status revision_prepare(revision *change, size_t image_size, bool is_kept) {
     table *next = change->next;
     const size_t windows = (image_size + WINDOW_SIZE - 1) / WINDOW_SIZE;
+    TRY(next == change->old ? note_added_leads(change) : table_keep_leads(next));
     TRY(VECTOR_RESERVE(next->windows, windows));
     while (next->windows.count < windows) next->windows.at[next->windows.count++] = 0;
     TRY(ranges_of(&next->graph, change->first, RANGES_BY_OFFSET, &change->placed));
@@ -302,6 +327,7 @@ void revision_commit(revision *change) {
 
     /* An edge moves only down, so it overwrites no added one that has yet to move. */
     uint32_t *numbers = change->kin.at;
+    ptrdiff_t *leads = of->graph.leads.at;
     size_t count = change->first;
     for (size_t i = 0; i < change->kin.count; i++)
         if (numbers[i] == NO_EDGE)
@@ -311,6 +337,7 @@ void revision_commit(revision *change) {
         if (added.parent >= change->first && !edge_is_retired(&added))
             added.parent = numbers[added.parent - change->first];
         *table_edge(of, numbers[i]) = added;
+        if (leads) leads[numbers[i]] = leads[change->first + i];
         of->retired_count += edge_is_retired(&added);
         forget_first_links(of, numbers[i]);
         order_add(&of->by_parent, numbers[i]);
@@ -321,6 +348,7 @@ void revision_commit(revision *change) {
         of->lacks_crossings = !table_view_crosses(of, table_edge(of, numbers[i]));
     while (of->fates.count < count) of->fates.at[of->fates.count++] = FATE_OUTSIDE;
     change->first = of->graph.edges.count = of->first_links.count = count;
+    if (leads) of->graph.leads.count = count;
     VECTOR_FIT(of->graph.edges);
     VECTOR_FIT(of->first_links);
 }
@@ -338,6 +366,11 @@ um_status table_swap_links(table *in, size_t first, size_t second) {
         in->first_links.at[own->parent] = 0;
         order_add(&in->by_parent, both[i]);
     }
+    ptrdiff_t *leads = in->graph.leads.at;
+    if (!leads) return UM_OK;
+    const ptrdiff_t lead = leads[first];
+    leads[first] = leads[second];
+    leads[second] = lead;
     return UM_OK;
 }
 

@@ -101,6 +101,9 @@ static inline bool revision_keeps(const revision *change, size_t index) {
     return change->old == change->next && change->old->fates.at[index] < FATE_DROPPED;
 }
 
+/* Notes the graph_lead of each edge that has none noted, while its slot still tells. */
+um_status table_keep_leads(table *of);
+
 /* Does all that can fail, once the added edges have their offsets in an image of that size. A new
  * table is then complete; without is_kept, only for gathering. */
 um_status revision_prepare(revision *change, size_t image_size, bool is_kept);

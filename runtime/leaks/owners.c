@@ -12,14 +12,14 @@ typedef struct owner_walker {
 static um_status admit_owned(walker *walk, size_t index, size_t *room) {
     owner_walker *self = (owner_walker *)walk;
     edge *found = walk_edge(walk, index);
+    const char *start = walk_owned_start(walk, index);
     place where;
-    place_in_um(found->target, &where);
+    place_in_um(start, &where);
     if (where.kind != PLACE_UM || place_is_closed_to_host(&where)) found->flags |= EDGE_CLOSED;
     if (where.kind != PLACE_UM) return UM_OK;
-    *room = where.room;
-    leak *owned = place_is_handle(&where, found->target)
-                      ? inventory_find(self->all, where.block.start)
-                      : NULL;
+    *room = where.room - (size_t)(found->target - start);
+    leak *owned =
+        place_is_handle(&where, start) ? inventory_find(self->all, where.block.start) : NULL;
     if (!owned || owned->owner) return UM_OK;
     leak *root = leak_root(self->from);
     if (owned != root) owned->owner = root;

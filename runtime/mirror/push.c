@@ -30,9 +30,11 @@ static void bury_dropped(const pushing *job) {
         const edge *gone = table_edge(in, change->gone.at[i]);
         if (!edge_is_relocated(gone) || edge_is_retired(gone)) continue;
         const size_t slot = graph_slot_offset(&in->graph, gone);
-        if (!route_covers(&job->call->route, slot, sizeof(void *)))
-            in->buried.at[in->buried.count++] = (buried_pointer){
-                slot, space_address(job->places.space, edge_offset(gone)), gone->target};
+        if (route_covers(&job->call->route, slot, sizeof(void *))) continue;
+        const ptrdiff_t lead = graph_lead(&in->graph, change->gone.at[i]);
+        in->buried.at[in->buried.count++] = (buried_pointer){
+            slot, shift_pointer(space_address(job->places.space, edge_offset(gone)), lead),
+            shift_pointer(gone->target, lead)};
     }
 }
 

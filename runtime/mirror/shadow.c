@@ -180,14 +180,16 @@ static inline bool take_link(shadow *copy, const edge *link) {
     if (!link->type || !type_is(link->type, KINDS_RELOCATED | KIND_BIT(HOST)) ||
         link->type->kind == UM_KIND_ROOT || edge_is_retired(link))
         return true;
-    const size_t position = shadow_position(copy, graph_slot_offset(&copy->table->graph, link));
+    const graph *in = &copy->table->graph;
+    const size_t position = shadow_position(copy, graph_slot_offset(in, link));
     if (link->type->kind != UM_KIND_HOST) {
         char *slot = copy->bytes + position;
         const char **word = position % WORD ? NULL : (const char **)(void *)slot;
         const char *now = word ? __atomic_load_n(word, __ATOMIC_RELAXED) : scan_pointer(slot);
-        const char *inside = relocated(copy, link);
-        if (now != space_address(copy->route->space, edge_offset(link)) &&
-            (now != inside || inside == link->target))
+        const ptrdiff_t lead = graph_lead(in, (size_t)(link - in->edges.at));
+        const char *inside = shift_pointer(relocated(copy, link), lead);
+        if (now != shift_pointer(space_address(copy->route->space, edge_offset(link)), lead) &&
+            (now != inside || inside == shift_pointer(link->target, lead)))
             return false;
         if (word) {
             __atomic_store_n(word, inside, __ATOMIC_RELAXED);
@@ -233,7 +235,8 @@ typedef struct dead_links {
     span within;  /* positions */
     size_t shift; /* from offsets to those */
     const um_type *item;
-    size_t element; /* its position */
+    size_t element;     /* its position */
+    bool hides_shifted; /* no live one has changed, and nothing tells where a dead one leads */
 } dead_links;
 
 static bool spare_dead_link(void *shared, leaf link) {
@@ -242,10 +245,13 @@ static bool spare_dead_link(void *shared, leaf link) {
     const bool is_whole = job->shadow->regions.count == 0 ||
                           route_covers(job->shadow->route, position - job->shift, WORD);
     size_t offset = 0;
+    const char *bits = is_whole && type_is(link.type, KINDS_RELOCATED)
+                           ? scan_pointer(job->shadow->bytes + position)
+                           : NULL;
     const bool is_device_address =
-        type_is(link.type, KINDS_RELOCATED) && is_whole &&
-        space_offset(job->shadow->route->space,
-                     (uintptr_t)scan_pointer(job->shadow->bytes + position), &offset);
+        type_is_shifted(link.type)
+            ? job->hides_shifted && (bits || !is_whole)
+            : space_offset(job->shadow->route->space, (uintptr_t)bits, &offset);
     if ((link.type->kind != UM_KIND_HOST && !is_device_address) ||
         type_is_ambiguous(job->item, link))
         return false;
@@ -257,9 +263,12 @@ static bool spare_dead_link(void *shared, leaf link) {
 }
 
 /* A link that is live has an edge. These are found by their type. */
-static void spare_dead_links(shadow *copy, const table *in, span bytes) {
+static void spare_dead_links(shadow *copy, const table *in, span bytes, bool is_reshaped) {
     const size_t shift = shadow_position(copy, bytes.offset) - bytes.offset;
-    dead_links job = {.shadow = copy, .within = {bytes.offset + shift, bytes.size}, .shift = shift};
+    dead_links job = {.shadow = copy,
+                      .within = {bytes.offset + shift, bytes.size},
+                      .shift = shift,
+                      .hides_shifted = !is_reshaped};
     search ranges = {0};
     search_for(&ranges, &in->by_offset, bytes.offset, bytes.size - 1, FIND_RANGES);
     for (size_t i; (i = search_next(&ranges)) != NO_EDGE;) {
@@ -303,7 +312,7 @@ void shadow_write(shadow *copy, const table *changed, size_t window) {
         const size_t position = shadow_position(copy, part.offset);
         for (size_t i = 0; i < count; i++)
             if (table_window_has(tables[i], window, WINDOW_HAS_CONDITIONS))
-                spare_dead_links(copy, tables[i], part);
+                spare_dead_links(copy, tables[i], part, changed);
         for (size_t i = 0; i < count; i++)
             table_scatter(tables[i], part, copy->bytes + position, &copy->holes.at[position / 8]);
     }

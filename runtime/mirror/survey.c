@@ -144,6 +144,13 @@ __attribute__((always_inline)) static inline bool matches(surveyor *self, const 
                                                           const frame **frames) {
     scanner *scan = &self->gpu.walk.scan;
     const um_type *type = known->type;
+    if (type_is_shifted(type)) {
+        const graph *in = self->gpu.walk.graph;
+        const char *pointer = link.target;
+        if (!link_shift(scan, type, &link) ||
+            pointer != shift_pointer(link.target, graph_lead(in, (size_t)(known - in->edges.at))))
+            return false;
+    }
     const bool compares_target = !self->all->shadow || type_is(type, KINDS_OUTWARD);
     if (compares_target && link.target != known->target) return false;
     if (known->flags & EDGE_UNPLACED && self->all->mode == SURVEY_AMENDS) return false;
@@ -223,17 +230,21 @@ um_status survey_link(scanner *scan, const um_type *type, const char *slot) {
         else if (self->run.end == index)
             self->run.end++;
     }
-    return known->flags & EDGE_INLINE ? walk_scan_inline(walk, index, slot, link.target) : UM_OK;
+    if (!(known->flags & EDGE_INLINE)) return UM_OK;
+    return walk_scan_inline(walk, index, slot,
+                            shift_pointer(link.target, -graph_lead(walk->graph, index)));
 }
 
 /* ---- A short cut for nodes and rows ---- */
 
-/* A struct whose links each are a UM_ONE or a UM_LEN, with no UM_CAP. */
+/* A struct whose links each are a UM_ONE or a UM_LEN, with no UM_CAP or UM_FIRST. */
 static bool is_simple(const um_type *item) {
     if (item->kind != UM_KIND_STRUCT || item->flags & UM_IS_UP_TARGET) return false;
     for (size_t i = 0; i < item->active_count; i++) {
         const um_type *link = item->fields[i].type;
-        if (!type_is(link, KIND_BIT(ONE) | KIND_BIT(LEN)) || link->capacity) return false;
+        if (!type_is(link, KIND_BIT(ONE) | KIND_BIT(LEN)) || link->capacity ||
+            type_is_shifted(link))
+            return false;
     }
     return settings_get()->test != TEST_SLOW;
 }

@@ -1,5 +1,6 @@
 #include "mirror/translate.h"
 
+#include "mirror/shifted.h"
 #include "walk/walk.h"
 
 enum { WORD = sizeof(uintptr_t) };
@@ -26,10 +27,11 @@ struct translator {
 
     chooser chooser;
     const um_type *item; /* that was opened last */
-    bool has_conditions;
+    bool has_conditions, has_shifted;
     size_t element;
     const char *host;     /* of that element, if it is one of the old table's */
     VECTOR(size_t) slots; /* of the pointers in such elements that the host is to get */
+    shifted_slots shifted;
     um_status failure;
 };
 
@@ -84,6 +86,21 @@ static void relocate(translator *job, const um_type *type, size_t slot, bool is_
         note_slot(job, slot);
 }
 
+static um_status note_shifted(translator *job, size_t slot) {
+    VECTOR_PUSH(job->shifted, (shifted_slot){.slot = slot});
+    return UM_OK;
+}
+
+static um_status relocate_live(translator *job, scanner *scan, const um_type *type,
+                               const char *slot) {
+    const size_t offset = (size_t)(slot - job->shadow->bytes);
+    if (!type_is_shifted(type))
+        relocate(job, type, offset, true);
+    else if (!scan_skips(scan, type))
+        TRY(shifted_relocate(&job->shifted, job->shadow, scan, type, offset));
+    return UM_OK;
+}
+
 /* Until it is known which arm of a union is live, its bytes are as the device has them. */
 static bool open_pointer(void *shared, leaf link) {
     translator *job = shared;
@@ -91,7 +108,11 @@ static bool open_pointer(void *shared, leaf link) {
     const size_t slot = job->element + link.offset;
     size_t offset = 0;
     if (!type_is(link.type, KINDS_RELOCATED)) return false;
-    if (!type_is_ambiguous(job->item, link)) {
+    if (type_is_shifted(link.type)) {
+        job->has_shifted = true;
+        if (job->failure == UM_OK && !type_is_ambiguous(job->item, link))
+            job->failure = note_shifted(job, slot);
+    } else if (!type_is_ambiguous(job->item, link)) {
         relocate(job, link.type, slot, !job->has_conditions);
     } else if (read_relocated(copy, slot, &offset)) {
         store(copy, slot, space_address(copy->route->space, offset));
@@ -114,9 +135,7 @@ static bool open_host_field(void *shared, leaf link) {
 }
 
 static um_status take_chosen(scanner *scan, const um_type *type, const char *slot) {
-    translator *job = ((chooser *)scan)->job;
-    relocate(job, type, (size_t)(slot - job->shadow->bytes), true);
-    return UM_OK;
+    return relocate_live(((chooser *)scan)->job, scan, type, slot);
 }
 
 static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
@@ -127,7 +146,8 @@ static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
 
 static bool note_undecided(void *shared, leaf link) {
     translator *job = shared;
-    if (type_is(link.type, KINDS_RELOCATED) && type_is_ambiguous(job->item, link))
+    if (type_is(link.type, KINDS_RELOCATED) && !type_is_shifted(link.type) &&
+        type_is_ambiguous(job->item, link))
         note_slot(job, job->element + link.offset);
     return false;
 }
@@ -138,10 +158,12 @@ static um_status open_value(translator *job, const um_type *item, size_t offset,
     if (!job->item || item != job->item) job->has_conditions = type_has_conditions(item);
     job->item = item;
     job->element = offset;
+    job->has_shifted = false;
     const span all = {0, type_span(item, 1)};
     type_visit(item, all, open_pointer, job);
     type_visit(item, all, open_host_field, job);
-    if (!job->has_conditions || item->kind != UM_KIND_STRUCT) return job->failure;
+    if (!(job->has_conditions || job->has_shifted) || item->kind != UM_KIND_STRUCT)
+        return job->failure;
     job->chooser.scan.inherited = frames;
     job->chooser.scan.frame_count = 0;
     job->chooser.scan.has_skipped = false;
@@ -225,7 +247,11 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
         edge_has_range(found) && found->room == 0 && !type_is(type, KINDS_SENTINEL);
     if (is_empty) found->flags |= EDGE_CLOSED;
     /* An empty pointer may hold anything but a device address, which the host must not get. */
-    if (is_empty && !is_relocated) {
+    size_t unused = 0;
+    if (is_empty && !is_relocated &&
+        !space_offset(copy->route->space,
+                      (uintptr_t)shift_pointer(found->target, graph_lead(walk->graph, index)),
+                      &unused)) {
         found->flags |= EDGE_UNPLACED;
         return UM_OK;
     }
@@ -252,7 +278,7 @@ static um_status enter_struct(scanner *scan, const um_type *type, const char *ob
 
 static um_status take_link(scanner *scan, const um_type *type, const char *slot) {
     translator *job = (translator *)scan;
-    relocate(job, type, offset_of(job, slot), true);
+    TRY(relocate_live(job, scan, type, slot));
     return walk_take_link(scan, type, slot);
 }
 
@@ -314,7 +340,8 @@ static um_status turn_to_host(translator *job) {
         }
         edge_set_offset(each, where.offset);
         if (each > found->edges.at && edge_is_relocated(each)) {
-            store(job->shadow, graph_slot_offset(found, each), each->target);
+            store(job->shadow, graph_slot_offset(found, each),
+                  shift_pointer(each->target, graph_lead(found, (size_t)(each - found->edges.at))));
             shadow_mark(job->shadow, graph_slot_offset(found, each), WORD, false);
         }
     }
@@ -327,7 +354,7 @@ static bool use_dead_pointer(void *shared, leaf link) {
     const size_t slot = job->element + link.offset;
     size_t offset = 0;
     location where;
-    if (type_is(link.type, KINDS_RELOCATED) &&
+    if (type_is(link.type, KINDS_RELOCATED) && !type_is_shifted(link.type) &&
         (read_relocated(copy, slot, &offset) ||
          space_offset(copy->route->space, (uintptr_t)scan_pointer(copy->bytes + slot), &offset)) &&
         locate(job, offset, &where))
@@ -354,12 +381,14 @@ static um_status follow_dead_pointers(translator *job) {
     return UM_OK;
 }
 
-/* Outside a part, the device may hold pointers that the shadow has not seen; so all rooms stay. */
+/* Outside a part, the device may hold pointers that the shadow has not seen; and a dead one
+ * with UM_FIRST may lead anywhere. In either case all rooms stay. */
 static um_status retire_rooms(translator *job, size_t *freed) {
+    const bool keeps_all = job->shadow->fills_from_host || job->old->graph.leads.count > 0;
     for (size_t i = 0; i < job->uses.count; i++) {
         edge room = *table_edge(job->old, job->origins.at[i].edge);
         if (job->uses.at[i] == ROOM_TAKEN || room.room == 0) continue;
-        if (job->uses.at[i] == ROOM_UNUSED && !job->shadow->fills_from_host) {
+        if (job->uses.at[i] == ROOM_UNUSED && !keeps_all) {
             *freed += room.room;
             continue;
         }
@@ -408,11 +437,34 @@ static um_status settle_unlinked(const translator *job) {
     return UM_OK;
 }
 
+/* Also those of objects that are unlinked. The edges have the last word. */
+static um_status settle_shifted(translator *job) {
+    shadow *copy = job->shadow;
+    shifted_hide(&job->shifted, copy);
+    for (size_t i = 0; i < job->shifted.count; i++) {
+        const shifted_slot each = job->shifted.at[i];
+        location where;
+        if (!each.is_relocated || !locate(job, each.offset, &where)) continue;
+        const char *pointer = shift_pointer(host_address(&where), each.lead);
+        store(copy, each.slot, pointer);
+        shadow_mark(copy, each.slot, WORD, false);
+        VECTOR_PUSH(job->fresh->buried,
+                    (buried_pointer){
+                        each.slot,
+                        shift_pointer(space_address(copy->route->space, each.offset), each.lead),
+                        pointer});
+    }
+    return UM_OK;
+}
+
 static um_status translate(translator *job, const session *call, revision *change, size_t *freed) {
     TRY(ranges_of(&job->old->graph, 0, RANGES_BY_OFFSET, &job->origins));
     TRY(rooms_of(&job->old->graph, &job->origins, 0, &job->rooms));
     TRY(VECTOR_ZEROS(job->uses, job->origins.count));
+    shifted_restore(job->shadow);
     TRY(walk_shadow(job, call));
+    TRY(table_keep_leads(job->fresh));
+    TRY(settle_shifted(job));
     TRY(turn_to_host(job));
     memory_tool_hush(true);
     const um_status status = follow_dead_pointers(job);
@@ -443,6 +495,7 @@ um_status shadow_translate(shadow *copy, const session *call, table **changed, s
     VECTOR_RELEASE(job->uses);
     VECTOR_RELEASE(job->wanted);
     VECTOR_RELEASE(job->slots);
+    VECTOR_RELEASE(job->shifted);
     free(job);
     revision_release(&change);
     if (status == UM_OK)

@@ -39,6 +39,10 @@ static bool may_own_more(search *job, size_t offset, bool is_deep) {
 }
 
 static bool leaf_may_own_more(void *job, leaf found) {
+    const search *own = job;
+    const char *slot = own->object + found.offset;
+    if (link_owns(found.type) && type_is_shifted(found.type))
+        return slot + sizeof(void *) <= own->bytes.start + own->bytes.size && scan_pointer(slot);
     return link_owns(found.type) && may_own_more(job, found.offset, link_is_deep(found.type));
 }
 

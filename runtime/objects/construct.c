@@ -16,7 +16,7 @@ typedef struct level {
     const um_type *pointer; /* that of the outer level which leads here */
     const char *slot;
     unsigned depth;
-    size_t skipped; /* elements of the array before these, which paths count */
+    ptrdiff_t first; /* the index of the first of them */
 } level;
 
 typedef struct builder {
@@ -61,8 +61,8 @@ static void add_path(const level *in, const um_type *leaf, const char *at, text 
         text_add(out, "%s", in->type->name);
     const size_t offset = (size_t)(at - in->objects);
     const size_t index = in->count > 1 ? offset / element_size(in->type) : 0;
-    if (in->count > 1 || in->skipped > 0 || (in->outer && in->pointer->kind != UM_KIND_ONE))
-        text_add(out, "[%zu]", in->skipped + index);
+    if (in->count > 1 || in->first != 0 || (in->outer && in->pointer->kind != UM_KIND_ONE))
+        text_add(out, "[%td]", in->first + (ptrdiff_t)index);
     type_add_path(in->type, offset - index * in->type->size, leaf, out);
 }
 
@@ -182,7 +182,8 @@ static um_status build_level(builder *build, level *at, block *home, size_t each
         build->undo.at[build->undo.count++] =
             (undo_step){.at = at->objects, .slot = (char *)at->slot, .kind = UNDO_ALLOC};
         block_hold(home);
-        memcpy((char *)at->slot, &at->objects, sizeof at->objects);
+        const char *pointer = shift_pointer(at->objects, -at->first * (ptrdiff_t)at->type->size);
+        memcpy((char *)at->slot, &pointer, sizeof pointer);
         if (status == UM_OK)
             status = scan_items(&build->scan, at->pointer, at->objects, 0, each_count);
         build->scan.scope = scope;
@@ -203,7 +204,10 @@ static um_status allocate_target(builder *build, const um_type *type, const char
                                  lengths size) {
     const um_type *item = type->element;
     const size_t count = type_count(item, size.room);
+    ptrdiff_t lead = 0;
     if (count == 0) return UM_OK;
+    if (type_is_shifted(type) && !scan_first(&build->scan, type, &lead))
+        return refuse_flaw(&build->scan, type, slot);
     if (build->level->depth == MAX_DEPTH)
         return fail(UM_ERROR_LENGTH, "UM_ALLOC nests more than %d deep at %s; let some length be 0",
                     MAX_DEPTH, item->name);
@@ -211,7 +215,14 @@ static um_status allocate_target(builder *build, const um_type *type, const char
     block made;
     TRY(objects_allocate(build->to, item, count, &made));
     construct_begin(item, made.start, count);
-    level inner = {item, made.start, count, build->level, type, slot, build->level->depth + 1, 0};
+    level inner = {item,
+                   made.start,
+                   count,
+                   build->level,
+                   type,
+                   slot,
+                   build->level->depth + 1,
+                   lead / (ptrdiff_t)element_size(item)};
     return build_level(build, &inner, &made, count_to_build(type, size));
 }
 
@@ -284,7 +295,7 @@ um_status construct_in_place(destination to, const um_type *type, char *objects,
     level top = {.type = type,
                  .objects = objects + first * type->size,
                  .count = end - first,
-                 .skipped = first};
+                 .first = (ptrdiff_t)first};
     return construct(to, &top, NULL);
 }
 

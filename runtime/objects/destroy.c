@@ -121,6 +121,9 @@ static um_status take_over(owner *own, size_t index, const block *claimed) {
 
     const edge *leading = walk_edge(&own->walk, index);
     if (!(type->flags & UM_HAS_ALLOC) || leading->type->element->id != type->id) return UM_OK;
+    if (leading->target != claimed->start)
+        return walk_refuse(&own->walk, index, UM_ERROR_UNSUPPORTED,
+                           "has elements with UM_ALLOC before its first; delete its block first");
     const size_t live = type_count(type, leading->live);
     if (live >= count) return UM_OK;
     return walk_spare(&own->walk, index, type, claimed->start + live * type->size, count - live);
@@ -152,9 +155,11 @@ static um_status admit_owned(walker *walk, size_t index, size_t *room) {
     edge *found = walk_edge(walk, index);
     const bool is_empty = found->room == 0 && !type_is(found->type, KINDS_SENTINEL);
     const bool is_read = !(found->flags & EDGE_CLOSED) && !is_empty;
+    const char *start = walk_owned_start(walk, index);
     place where;
-    if (!place_in_um(found->target, &where) && is_read && index > 0)
+    if (!place_in_um(start, &where) && is_read && index > 0)
         TRY(place_ask(&walk->scan.known, found->target, &where));
+    where.room -= (size_t)(found->target - start);
     if (found->flags & EDGE_FROM_SPARE && found->room > where.room) {
         found->live = found->room = 0;
         if (found->type->kind == UM_KIND_TAIL) found->flags |= EDGE_CLOSED;
@@ -172,7 +177,7 @@ static um_status admit_owned(walker *walk, size_t index, size_t *room) {
     else
         found->flags |= EDGE_CLOSED;
     const bool is_claimed = own->only ? step && step->kind == UNDO_HOOK_BLOCK : true;
-    if (!is_claimed || !place_is_handle(&where, found->target)) return UM_OK;
+    if (!is_claimed || !place_is_handle(&where, start)) return UM_OK;
     /* It may well be the end of an array inside the struct before. */
     if (is_empty && index > 0 && block_follows_another(&where.block)) return UM_OK;
     return claim(own, index, &where.block);

@@ -8,9 +8,9 @@ static inline bool link_owns(const um_type *link) {
     return type_is(link, KINDS_FOLLOWED) && !(link->flags & UM_IS_BORROWED);
 }
 
-/* Whether its target can own blocks in turn. */
+/* Whether its bits alone do not tell all that it owns. */
 static inline bool link_is_deep(const um_type *link) {
-    return link->element->flags & UM_HAS_FOLLOWED;
+    return link->element->flags & UM_HAS_FOLLOWED || type_is_shifted(link);
 }
 
 bool type_has_tail(const um_type *type);

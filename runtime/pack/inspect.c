@@ -82,6 +82,12 @@ static const char *link_fault(const inspection *state, const um_type *type, cons
     if (!target) return NULL;
     if (!(*tags_at(&state->image->map, position_of(state, slot)) & TAG_PATCHED))
         return "holds an address that no patch made";
+    unsigned char *shift = tags_of_shift(&state->image->map, position_of(state, slot));
+    if (type_is_shifted(type)) {
+        *shift &= ~TAG_PATCHED;
+        return NULL;
+    }
+    if (*shift & TAG_PATCHED) return "is shifted, but has no UM_FIRST";
     const bool is_inside = position_of(state, target) <= outline_end(&state->image->shape);
     if (is_inside != (type->kind == UM_KIND_FUNCTION)) return NULL;
     return is_inside ? "is a function pointer, but leads to data" : "leads to a function";
@@ -112,6 +118,7 @@ static um_status admit_in_image(walker *walk, size_t index, size_t *room) {
     if (!edge_has_range(found)) return UM_OK;
     const um_type *item = found->type->element;
     const part *around = part_around(state, found->target);
+    if (!around) return walk_refuse(walk, index, UM_ERROR_FORMAT, "leads out of the segments");
     *room = part_end(around) - position_of(state, found->target);
     if (found->room > *room || found->live > state->image->stored_size)
         return walk_refuse(walk, index, UM_ERROR_FORMAT,

@@ -16,6 +16,7 @@ typedef struct table_reader {
     VECTOR(um_any_fn *) functions;
     size_t patches_left;
     size_t slot_end, slot_part, target, target_part; /* of the last patch */
+    size_t led_end;                                  /* the patch after the last that was shifted */
 } table_reader;
 
 /* Reads all that comes before the patches, and holds it against the number of stored bytes. */
@@ -29,6 +30,9 @@ typedef struct pointer_patch {
 /* Reads one of those that are left, once the parts have their memory. Its slot lies in a structured
  * part, after that of the one before. */
 um_status table_read_patch(table_reader *in, const outline *shape, pointer_patch *patch);
+
+/* After the patches, reads which of them UM_FIRST shifts next, and by how much. */
+um_status table_read_lead(table_reader *in, size_t patch_count, size_t *patch, ptrdiff_t *lead);
 
 /* Fails unless the table ends where the last patch does. */
 um_status table_read_end(const table_reader *in);

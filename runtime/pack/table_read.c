@@ -132,6 +132,16 @@ um_status table_read_patch(table_reader *in, const outline *shape, pointer_patch
     return UM_OK;
 }
 
+um_status table_read_lead(table_reader *in, size_t patch_count, size_t *patch, ptrdiff_t *lead) {
+    *patch = in->led_end + take_number(in);
+    const size_t value = take_number(in);
+    if (in->is_cut || *patch >= patch_count || value == 0 || value > 2 * MAX_LEAD)
+        return refuse(in, "a shift is of no patch, or is 0 or too far");
+    in->led_end = *patch + 1;
+    *lead = value % 2 ? -(ptrdiff_t)(value / 2) - 1 : (ptrdiff_t)(value / 2);
+    return UM_OK;
+}
+
 um_status table_read_end(const table_reader *in) {
     return in->next == in->end ? UM_OK : refuse(in, "its table goes on after the last patch");
 }

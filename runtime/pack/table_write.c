@@ -109,11 +109,26 @@ static bool put_in_walk_order(const graph *found, patch_writer writer, table_byt
     const edge *edges = found->edges.at;
     for (const edge *each = edges + 1, *end = edges + found->edges.count; each < end; each++) {
         const size_t slot = edge_offset(&edges[each->parent]) + (size_t)each->slot;
-        if (!edge_is_relocated(each) || slot < writer.slot_end) return false;
+        if (!edge_is_relocated(each) || type_is_shifted(each->type) || slot < writer.slot_end)
+            return false;
         put_pointer(&writer, slot, edge_offset(each));
     }
     out->count = (size_t)(writer.next - out->at);
     return true;
+}
+
+/* One for each pointer that lies apart from its range. */
+static um_status put_leads(const graph *found, const range_list *links, table_bytes *out) {
+    for (size_t i = 0, next = 0; i < links->count; i++) {
+        const ptrdiff_t lead = graph_lead(found, links->at[i].edge);
+        if (lead == 0) continue;
+        TRY(make_room(out, 2));
+        char *end = put_number(out->at + out->count, i - next);
+        end = put_number(end, lead > 0 ? 2 * (size_t)lead : 2 * (size_t)-lead - 1);
+        out->count = (size_t)(end - out->at);
+        next = i + 1;
+    }
+    return UM_OK;
 }
 
 static um_status put_links(const graph *found, range_list *links, function_list *functions,
@@ -130,7 +145,7 @@ static um_status put_links(const graph *found, range_list *links, function_list 
             put_pointer(&writer, links->at[i].key, edge_offset(link));
     }
     out->count = (size_t)(writer.next - out->at);
-    return UM_OK;
+    return put_leads(found, links, out);
 }
 
 um_status table_write(const outline *shape, const graph *found, table_bytes *out) {

@@ -65,6 +65,12 @@ static inline unsigned char *tags_at(const tags *map, size_t position) {
     return (unsigned char *)map->words.at + position;
 }
 
+/* A pointer that an image shifts has TAG_PATCHED on its second byte too, until UM_FIRST accounts
+ * for that. */
+static inline unsigned char *tags_of_shift(const tags *map, size_t slot) {
+    return tags_at(map, slot + 1);
+}
+
 /* Each returns false if a byte is now two things. */
 
 /* Adds bits to the tags from first to end - 1. */

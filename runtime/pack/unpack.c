@@ -18,7 +18,8 @@ typedef struct unpacking {
     inlet in;
     table_bytes table;
     table_reader reader;
-    block made; /* its start is NULL until then */
+    VECTOR(char *) patched; /* the slots, where UM_FIRST may shift some */
+    block made;             /* its start is NULL until then */
     rooms rooms;
 } unpacking;
 
@@ -95,6 +96,19 @@ static um_status receive(unpacking *job, const image_head *head) {
     return fill_clone(job);
 }
 
+static um_status shift_pointers(unpacking *job) {
+    while (job->reader.next < job->reader.end) {
+        size_t patch = 0;
+        ptrdiff_t lead = 0;
+        TRY(table_read_lead(&job->reader, job->patched.count, &patch, &lead));
+        char *slot = job->patched.at[patch];
+        const char *pointer = shift_pointer(scan_pointer(slot), lead);
+        memcpy(slot, &pointer, sizeof pointer);
+        *tags_of_shift(&job->image.map, (size_t)(slot - job->made.start)) = TAG_PATCHED;
+    }
+    return UM_OK;
+}
+
 static um_status patch_pointers(unpacking *job) {
     const outline *shape = &job->image.shape;
     tags *map = &job->image.map;
@@ -102,6 +116,7 @@ static um_status patch_pointers(unpacking *job) {
     const part *last = &shape->parts.at[shape->structured_count - (shape->structured_count > 0)];
     if (shape->structured_count) map->size = (size_t)(last->memory - map->bytes) + last->size;
     TRY(tags_allocate(map));
+    const bool has_shifts = job->image.request.type->flags & UM_REACHES_SHIFTED;
     while (job->reader.patches_left > 0) {
         pointer_patch next;
         TRY(table_read_patch(&job->reader, shape, &next));
@@ -110,8 +125,9 @@ static um_status patch_pointers(unpacking *job) {
                                          "zero");
         memcpy(next.slot, &next.value, sizeof next.value);
         *tags_at(map, (size_t)(next.slot - map->bytes)) = TAG_PATCHED;
+        if (has_shifts) VECTOR_PUSH(job->patched, next.slot);
     }
-    return table_read_end(&job->reader);
+    return has_shifts ? shift_pointers(job) : table_read_end(&job->reader);
 }
 
 /* From here on, positions are offsets in the block. */
@@ -168,6 +184,7 @@ static um_status unpack_root(request *asked) {
     outline_release(&job.image.shape);
     VECTOR_RELEASE(job.reader.functions);
     VECTOR_RELEASE(job.table);
+    VECTOR_RELEASE(job.patched);
     free(job.in.sum);
     backend_trace_end();
     backend_end_host_access();

@@ -63,7 +63,8 @@ static void add_path(const summary *of, size_t index, bool is_relative, text *ou
         graph_add_edge_path(in, index, out);
     } else {
         /* The path in a graph that starts at the holder, without that one's name. */
-        const graph from_holder = {.edges = {.at = &in->edges.at[link->parent], .count = 1}};
+        const graph from_holder = {.edges = {.at = &in->edges.at[link->parent], .count = 1},
+                                   .skipped = (size_t)graph_first_index(in, link->parent)};
         text whole = {0};
         graph_add_path(&from_holder, 0, link->slot, link->type, &whole);
         if (!whole.is_cut)
@@ -174,7 +175,9 @@ static void add_owner(const summary *of, size_t index, text *out) {
     add_path(of, owner, false, out);
     if (is_same || is_at_end) return;
     const size_t size = element_size(around->type->element);
-    if (summary_count(of, owner, around->room) > 1) text_add(out, "[%zu]", lead / size);
+    if (summary_count(of, owner, around->room) > 1)
+        text_add(out, "[%td]",
+                 graph_first_index(of->scene->graph, owner) + (ptrdiff_t)(lead / size));
     if (lead % size > 0) text_add(out, " + %zu bytes", lead % size);
 }
 

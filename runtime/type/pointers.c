@@ -20,8 +20,8 @@ static uint64_t derive(uint64_t from) {
 }
 
 static um_type describe(const um_type *target, unsigned own_flags) {
-    const unsigned reached =
-        UM_REACHES_FINI | UM_REACHES_VIEW | UM_REACHES_INDIRECT | UM_LOOKS_ABOVE;
+    const unsigned reached = UM_REACHES_FINI | UM_REACHES_VIEW | UM_REACHES_INDIRECT |
+                             UM_REACHES_SHIFTED | UM_LOOKS_ABOVE;
     return (um_type){.words = "UM_ONE",
                      .kind = UM_KIND_ONE,
                      .flags = own_flags | UM_HAS_LINKS | UM_HAS_FOLLOWED | UM_HAS_HOLES |

@@ -47,7 +47,8 @@ bool type_visit(const um_type *type, span bytes, bool (*visit)(void *job, leaf f
 static bool differs_from(void *job, leaf other) {
     const leaf *link = job;
     if (link->type->kind == UM_KIND_HOST) return other.type->kind != UM_KIND_HOST;
-    return other.offset != link->offset || !type_is(other.type, KINDS_RELOCATED);
+    return other.offset != link->offset || !type_is(other.type, KINDS_RELOCATED) ||
+           type_is_shifted(other.type) != type_is_shifted(link->type);
 }
 
 bool type_is_ambiguous(const um_type *type, leaf link) {

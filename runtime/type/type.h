@@ -22,6 +22,15 @@ static inline bool type_is(const um_type *type, unsigned kinds) {
     return 1U << type->kind & kinds;
 }
 
+static inline bool type_is_shifted(const um_type *type) {
+    return type->flags & UM_IS_SHIFTED;
+}
+
+/* A pointer with UM_FIRST may lie anywhere, where C's own arithmetic may not lead. */
+static inline const char *shift_pointer(const char *pointer, ptrdiff_t bytes) {
+    return (const char *)((uintptr_t)pointer + (uintptr_t)bytes); /* NOLINT(*-no-int-to-ptr) */
+}
+
 /* How many bytes `count` objects certainly have: one that ends in a tail may lack its padding. */
 static inline size_t type_span(const um_type *type, size_t count) {
     return count == 1 && type->kind == UM_KIND_STRUCT ? type->head : count * type->size;

@@ -2,6 +2,8 @@
 #ifndef UM_WALK_GRAPH_H
 #define UM_WALK_GRAPH_H
 
+#include <string.h>
+
 #include "base/vector.h"
 #include "type/type.h"
 
@@ -51,6 +53,8 @@ typedef struct share {
 typedef struct graph {
     VECTOR(edge) edges;
     VECTOR(share) shares; /* by rising edge */
+    /* In a table whose types have UM_FIRST: the graph_lead of each edge, as it was last moved. */
+    VECTOR(ptrdiff_t) leads;
     um_type root_link;
     bool shares_under_up; /* an object that UM_LOOKS_ABOVE has several pointers to it */
     bool is_arguments;    /* the root is a kernel's parameters */
@@ -144,6 +148,23 @@ static inline const char *graph_slot(const graph *in, const edge *of) {
     return in->edges.at[of->parent].target + of->slot;
 }
 
+/* How far after the start of its range a pointer lies, which only UM_FIRST makes other than 0. */
+static inline ptrdiff_t graph_lead(const graph *in, size_t index) {
+    const edge *of = &in->edges.at[index];
+    if (!type_is_shifted(of->type) || edge_is_retired(of)) return 0;
+    if (index < in->leads.count) return in->leads.at[index];
+    uintptr_t pointer = 0;
+    memcpy(&pointer, graph_slot(in, of), sizeof pointer);
+    return (ptrdiff_t)(pointer - (uintptr_t)of->target);
+}
+
+/* The index that the program knows the first element of a range by. */
+static inline ptrdiff_t graph_first_index(const graph *in, size_t index) {
+    if (index == 0) return (ptrdiff_t)in->skipped;
+    const ptrdiff_t lead = graph_lead(in, index);
+    return lead ? -lead / (ptrdiff_t)element_size(in->edges.at[index].type->element) : 0;
+}
+
 static inline size_t graph_slot_offset(const graph *in, const edge *of) {
     return edge_offset(&in->edges.at[of->parent]) + (size_t)of->slot;
 }
@@ -172,11 +193,13 @@ static inline void graph_begin(graph *made) {
     made->skipped = 0;
     made->edges = (__typeof__(made->edges)){0};
     made->shares = (__typeof__(made->shares)){0};
+    made->leads = (__typeof__(made->leads)){0};
 }
 
 static inline void graph_end(graph *done) {
     VECTOR_RELEASE(done->edges);
     VECTOR_RELEASE(done->shares);
+    VECTOR_RELEASE(done->leads);
 }
 
 #endif

@@ -15,6 +15,15 @@ static inline const char *link_target(const scanner *scan, const um_type *type, 
     return type->kind == UM_KIND_HOST ? slot : scan_pointer(slot);
 }
 
+/* For UM_FIRST, moves the target to the start of the range; or sets the scanner's flaw and returns
+ * false. */
+static inline bool link_shift(scanner *scan, const um_type *type, link_value *link) {
+    ptrdiff_t bytes = 0;
+    if (type_is_shifted(type) && !scan_first(scan, type, &bytes)) return false;
+    link->target = shift_pointer(link->target, bytes);
+    return true;
+}
+
 bool link_measure_slowly(scanner *scan, const um_type *type, const char *slot, link_value *link);
 
 /* Fills in the size as an edge holds it, or sets the scanner's flaw and returns false. */

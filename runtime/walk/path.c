@@ -10,6 +10,7 @@ typedef struct step {
     const edge *from;
     size_t slot;
     const um_type *inner;
+    ptrdiff_t first; /* the index of the range's first element */
     size_t repeats;
 } step;
 
@@ -20,19 +21,20 @@ static bool shows_index(const edge *from) {
            item->kind != UM_KIND_STRUCT;
 }
 
-static void add_step_once(const step *taken, size_t skipped, text *out) {
+static void add_step_once(const step *taken, text *out) {
     const um_type *item = taken->from->type->element;
     const size_t index = taken->from->live > item->size ? taken->slot / item->size : 0;
-    if (skipped > 0 || shows_index(taken->from)) text_add(out, "[%zu]", skipped + index);
+    if (taken->first != 0 || shows_index(taken->from))
+        text_add(out, "[%td]", taken->first + (ptrdiff_t)index);
     type_add_path(item, taken->slot - index * item->size, taken->inner, out);
 }
 
-static void add_step(const step *taken, size_t skipped, text *out) {
+static void add_step(const step *taken, text *out) {
     if (taken->repeats <= SPELLED_REPEATS) {
-        for (size_t i = 0; i < taken->repeats; i++) add_step_once(taken, skipped, out);
+        for (size_t i = 0; i < taken->repeats; i++) add_step_once(taken, out);
         return;
     }
-    add_step_once(taken, skipped, out);
+    add_step_once(taken, out);
     text_add(out, "{%zu times}", taken->repeats);
 }
 
@@ -54,7 +56,7 @@ static void add_parameter(const step *first, bool is_whole_path, text *out) {
 }
 
 static bool repeats_step(const step *run, const step *next) {
-    return run->slot == next->slot && run->inner == next->inner &&
+    return run->slot == next->slot && run->inner == next->inner && run->first == next->first &&
            run->from->type->element == next->from->type->element &&
            shows_index(run->from) == shows_index(next->from);
 }
@@ -69,18 +71,17 @@ void graph_add_path(const graph *in, size_t holder, size_t slot, const um_type *
     step runs[2 * SHOWN_RUNS];
     size_t run_count = 0;
     size_t hidden = 0;
-    step next = {&edges[holder], slot, inner, 1};
+    step next = {&edges[holder], slot, inner, graph_first_index(in, holder), 1};
     while (next.from != edges || !in->is_arguments) {
-        const bool is_offset = next.from == edges && in->skipped > 0;
-        if (run_count > 0 && !is_offset &&
-            repeats_step(&runs[run_position(run_count - 1)], &next)) {
+        if (run_count > 0 && repeats_step(&runs[run_position(run_count - 1)], &next)) {
             runs[run_position(run_count - 1)].repeats++;
         } else {
             if (run_count >= 2 * SHOWN_RUNS) hidden += runs[run_position(run_count)].repeats;
             runs[run_position(run_count++)] = next;
         }
         if (next.from == edges) break;
-        next = (step){&edges[next.from->parent], next.from->slot, next.from->type, 1};
+        next = (step){&edges[next.from->parent], next.from->slot, next.from->type,
+                      graph_first_index(in, next.from->parent), 1};
     }
 
     if (in->is_arguments)
@@ -92,8 +93,7 @@ void graph_add_path(const graph *in, size_t holder, size_t slot, const um_type *
             text_add(out, "{%zu more steps}", hidden);
             run = SHOWN_RUNS - 1;
         }
-        const step *taken = &runs[run_position(run)];
-        add_step(taken, taken->from == edges ? in->skipped : 0, out);
+        add_step(&runs[run_position(run)], out);
     }
 }
 

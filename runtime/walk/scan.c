@@ -34,6 +34,16 @@ bool scan_lengths(scanner *scan, const um_type *type, lengths *found) {
     return true;
 }
 
+bool scan_first(scanner *scan, const um_type *type, ptrdiff_t *bytes) {
+    scan->scope.fault = UM_FAULT_NONE;
+    const int64_t first = type->first_index(&scan->scope);
+    if (scan->scope.fault) return note_flaw(scan, FLAW_FAULT, 0, 0);
+    const int64_t most = (int64_t)(MAX_LEAD / element_size(type->element));
+    if (first < -most || first > most) return note_flaw(scan, FLAW_FAR_FIRST, first, 0);
+    *bytes = first * (ptrdiff_t)type->element->size;
+    return true;
+}
+
 /* How many items come before the sentinel; `limit` if there is none. */
 static size_t find_sentinel(scanner *scan, const um_type *type, const char *items, size_t limit) {
     const size_t size = type->element->size;
@@ -126,9 +136,11 @@ um_status scan_items(scanner *scan, const um_type *array, const char *items, siz
     if (scan->focus) scan_narrow(scan, item, items, &first, &end);
     const unsigned level = scan->depth;
     const bool takes_index = array->flags & UM_IS_EACH && level < INDEX_COUNT;
+    const size_t origin =
+        takes_index && type_is_shifted(array) ? (size_t)array->first_index(&scan->scope) : 0;
     scan->depth += takes_index;
     for (size_t i = first; i < end; i++) {
-        if (takes_index) scan->scope.index[level] = i;
+        if (takes_index) scan->scope.index[level] = origin + i;
         TRY(scan_value(scan, item, items + i * item->size));
     }
     scan->depth = level;

@@ -11,6 +11,9 @@
 /* The largest range, in bytes. */
 #define MAX_RANGE_SIZE ((UINT64_C(1) << 40) - 1)
 
+/* The farthest that UM_FIRST can lead, in bytes. */
+#define MAX_LEAD (UINT64_C(1) << 56)
+
 /* `at` is the address of the value that `type` describes. Any failure stops the scan. */
 typedef um_status scan_fn(scanner *scan, const um_type *type, const char *at);
 
@@ -54,6 +57,9 @@ typedef struct lengths {
 bool scan_lengths(scanner *scan, const um_type *type, lengths *found);
 bool scan_sentinel(scanner *scan, const um_type *type, const char *target, size_t readable,
                    lengths *found);
+
+/* How many bytes after a pointer with UM_FIRST its range starts. It fails as those do. */
+bool scan_first(scanner *scan, const um_type *type, ptrdiff_t *bytes);
 
 static inline const char *scan_pointer(const char *slot) {
     const char *target;

@@ -181,6 +181,9 @@ um_status scan_explain(const scanner *scan, const um_type *type, text *out) {
         text_add(out, "has the length %" PRId64 ", which overflows the limit of 1 TiB",
                  flaw->value);
         break;
+    case FLAW_FAR_FIRST:
+        text_add(out, "has the first index %" PRId64 ", which overflows an address", flaw->value);
+        break;
     case FLAW_OVER_CAPACITY:
         text_add(out, "has the length %" PRId64 ", but a capacity of %" PRId64, flaw->value,
                  flaw->limit);

@@ -12,6 +12,7 @@ typedef enum flaw_kind {
     FLAW_NEGATIVE,
     FLAW_TOO_LARGE,
     FLAW_OVER_CAPACITY,
+    FLAW_FAR_FIRST,
     FLAW_ENDLESS
 } flaw_kind;
 

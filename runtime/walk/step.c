@@ -115,8 +115,12 @@ um_status walk_add_link(walker *walk, const um_type *type, const char *slot) {
     const walk_rules *rules = walk->rules;
     const bool has_range = type_is(type, KINDS_WITH_RANGE);
     const bool is_indirect = type->flags & UM_IS_INDIRECT;
-    if (rules->seeks_owned && is_disowned(walk, type, slot, link.target)) return UM_OK;
     if (is_indirect && walk->flawed == walk->scan.scope.self) return UM_OK;
+    if (type_is_shifted(type) && scan_skips(&walk->scan, type)) return UM_OK;
+    const bool is_located = link_shift(&walk->scan, type, &link);
+    if (rules->seeks_owned && is_disowned(walk, type, slot, link.target)) return UM_OK;
+    if (!is_located)
+        return walk_is_in_spare(walk) ? UM_OK : walk_report_flaw(&walk->scan, type, slot);
 
     const bool is_unmeasured = (rules->seeks_owned && !(type->element->flags & UM_HAS_FOLLOWED)) ||
                                scan_skips(&walk->scan, type);
@@ -144,7 +148,7 @@ um_status walk_take_link(scanner *scan, const um_type *type, const char *slot) {
     link_value link = {.target = link_target(scan, type, slot)};
     if (!type_is(type, walk->kinds) || !link.target) return UM_OK;
     if (walk->takes_shortcut && type_is(type, KIND_BIT(ONE) | KIND_BIT(LEN)) &&
-        type_is(type->element, KIND_BIT(DATA) | KIND_BIT(STRUCT))) {
+        !type_is_shifted(type) && type_is(type->element, KIND_BIT(DATA) | KIND_BIT(STRUCT))) {
         if (!link_measure(scan, type, slot, &link)) return walk_report_flaw(scan, type, slot);
         const bool is_empty = link.size.room == 0 && !walk->rules->admits_empty;
         return add_edge(walk, type, slot, &link, is_empty ? empty_flags(link.target) : 0);
@@ -154,6 +158,18 @@ um_status walk_take_link(scanner *scan, const um_type *type, const char *slot) {
     if (index == walk->graph->edges.count || !(walk_edge(walk, index)->flags & EDGE_INLINE))
         return UM_OK;
     return walk_scan_inline(walk, index, slot, walk_edge(walk, index)->target);
+}
+
+const char *walk_owned_start(const walker *walk, size_t index) {
+    const char *target = walk_edge(walk, index)->target;
+    const ptrdiff_t lead = graph_lead(walk->graph, index);
+    block around;
+    const bool is_start = lead < 0 &&
+                          block_find(shift_pointer(target, lead), &around) == BLOCK_LIVE &&
+                          around.start == shift_pointer(target, lead) &&
+                          (size_t)-lead + (walk_edge(walk, index)->room > 0) <= around.size &&
+                          ((size_t)-lead < around.size || block_role_of(&around) == ROLE_ARRAY);
+    return is_start ? around.start : target;
 }
 
 um_status walk_spare(walker *walk, size_t index, const um_type *type, const char *objects,

@@ -71,6 +71,10 @@ static inline um_status walk_accept(walker *walk, size_t index, const place *whe
     return where->copy ? walk_enter_copy(walk, index, where->copy) : UM_OK;
 }
 
+/* What a um block must start at for the edge to own it: the target; or a pointer with UM_FIRST,
+ * if that is the start of the block that the target lies in. */
+const char *walk_owned_start(const walker *walk, size_t index);
+
 /* Looks for UM_ALLOC pointers in `count` objects that are constructed but not live. They lie past
  * the live range of edge `index`. */
 um_status walk_spare(walker *walk, size_t index, const um_type *type, const char *objects,

@@ -38,9 +38,9 @@ um_add_ctest(behaviour_huge COMMAND test_behaviour --jobs 1 --filter "huge/*" LA
     TIMEOUT 900)
 set_tests_properties(behaviour_huge PROPERTIES COST 100) # The longest starts first.
 
-um_add_test(behaviour_readers SOURCES arenas.c boundaries.c readers.c nests.c
-    HEADERS fixtures/readers.h fixtures/nests.h
-    KERNELS fixtures/readers.c fixtures/nests.c LIBRARIES um_test_support)
+um_add_test(behaviour_readers SOURCES arenas.c boundaries.c readers.c nests.c shifts.c
+    HEADERS fixtures/readers.h fixtures/nests.h fixtures/shifts.h
+    KERNELS fixtures/readers.c fixtures/nests.c fixtures/shifts.c LIBRARIES um_test_support)
 
 # With these as the program's malloc, blocks of one size touch. A sanitizer has its own malloc,
 # and an emulator would show nothing new.

@@ -22,7 +22,7 @@ class Copy:
         self.locate(reach.root.start, root)
         for slot in reach.slots:
             if slot.target and slot.target.room:
-                self.locate(slot.target.start, self.memory.load(slot.address))
+                self.locate(slot.target.start, self.memory.load(slot.address) + slot.shift)
         for slot in reach.slots:
             self.verify_slot(slot)
         self.verify_pieces()
@@ -48,8 +48,8 @@ class Copy:
 
     def verify_slot(self, slot: Slot) -> None:
         value, size = slot.type, slot.type.size
-        original = self.reach.memory.load(slot.address, size)
-        copied = self.memory.load(slot.address, size)
+        original = self.reach.memory.load(slot.address, size) + slot.shift
+        copied = self.memory.load(slot.address, size) + slot.shift
         if slot.is_host_only and self.kind == "image":
             holds = copied == 0
         elif isinstance(value, Number) or slot.is_host_only or not original:
@@ -92,16 +92,16 @@ class Copy:
 
     def overwrite(self, edited: Reach) -> None:
         """Has a kernel make the mirror hold the edited graph, and spoil what no pull may fetch."""
-        was_empty = {(slot.address, slot.type, slot.target.start) for slot in self.reach.slots
-                     if slot.target and not slot.target.room}
+        was_empty = {(slot.address, slot.type, slot.target.start): slot.shift
+                     for slot in self.reach.slots if slot.target and not slot.target.room}
         before = self.memory.copy()
         for slot in edited.slots:
-            value = edited.memory.load(slot.address, slot.type.size)
+            value = edited.memory.load(slot.address, slot.type.size) + slot.shift
             is_empty = slot.target and not slot.target.room
             if not slot.is_pulled:
                 value = ~value
             elif is_empty and (slot.address, slot.type, value) in was_empty:
-                value = before.load(slot.address)
+                value = before.load(slot.address) + was_empty[slot.address, slot.type, value]
             elif isinstance(slot.type, Pointer) and value and slot.type.word is Word.VIEW:
                 # Past the end of a live piece, it is not at the start of one that is unlinked.
                 piece = edited.piece_at(value)
@@ -109,7 +109,7 @@ class Copy:
                 value += self.moved(piece[0]) - piece[0]
             elif isinstance(slot.type, Pointer) and value and slot.type.word is not Word.VIEW_OF:
                 value = self.moved(value)
-            self.memory.store(slot.address, value, slot.type.size)
+            self.memory.store(slot.address, value - slot.shift, slot.type.size)
         for slot in edited.slots:
             if isinstance(slot.type, Pointer) and slot.type.word is Word.VIEW_OF:
                 assert slot.type.partner

@@ -142,7 +142,9 @@ class Graph:
         if pointer.capacity:
             self.set(pointer.capacity.field, owner, room)
         start = self.target(pointer, count, room)
-        self.memory.store(address, start)
+        if pointer.first:
+            self.set(pointer.first.field, owner, self.random.randint(-3, 3))
+        self.memory.store(address, start - self.memory.shift(pointer, owner) if start else 0)
         if pointer.partner:
             offset = self.random.choice([0, count, room]) * pointer.target.size
             self.memory.store(owner + pointer.partner.offset, start + offset if start else 0)

@@ -19,6 +19,7 @@ class Family:
         self.embeddable: list[Struct] = []
         self.pointer_elements: list[Pointer] = []
         self.fields: list[Field] = []
+        self.has_shifts = random.random() < 0.4
         style = random.choice(["plain", "plain", "packed", "aligned"])
         for struct in self.structs:
             if random.random() < 0.5:
@@ -57,7 +58,8 @@ class Family:
             return
         value = self.value()
         member = self.add(value)
-        if isinstance(value, Pointer) and value.word is Word.LEN and self.random.random() < 0.3:
+        has_base = isinstance(value, Pointer) and value.word is Word.LEN and not value.first
+        if isinstance(value, Pointer) and has_base and self.random.random() < 0.3:
             value.partner = self.add(Pointer(Word.VIEW_OF, CHAR_DATA, partner=member))
 
     def value(self) -> Type:
@@ -107,7 +109,12 @@ class Family:
     def followed(self, word: Word, target: Element, length: Count | None = None,
                  capacity: Count | None = None) -> Pointer:
         is_void = isinstance(target, Struct) and self.random.random() < 0.15
-        return Pointer(word, target, length, capacity, self.random.random() < 0.15, is_void)
+        made = Pointer(word, target, length, capacity, self.random.random() < 0.15, is_void)
+        if length and self.has_shifts and self.random.random() < 0.5:
+            is_variable = length.field and self.random.random() < 0.7
+            made.first = Count(self.control() if is_variable else None,
+                               add=self.random.choice([1, 1, -2, 100000]))
+        return made
 
 
 class Header:

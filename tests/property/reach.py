@@ -19,6 +19,7 @@ class Range:
     count: int
     live: int
     room: int
+    shift: int = 0  # from the pointer to the start
 
 
 @dataclass(slots=True)
@@ -29,6 +30,10 @@ class Slot:
     type: Number | Pointer
     owner: int
     target: Range | None = None  # of a followed pointer that is not NULL
+
+    @property
+    def shift(self) -> int:
+        return self.target.shift if self.target else 0
 
     @property
     def is_host_only(self) -> bool:
@@ -109,6 +114,8 @@ class Reach:
         if not start or pointer.word in (Word.VIEW, Word.VIEW_OF, Word.HOST):
             return None
         element = pointer.target
+        shift = self.memory.shift(pointer, owner)
+        start += shift
         count = self.memory.evaluate(pointer.length, owner) if pointer.length else 1
         if pointer.word in (Word.STR, Word.UNTIL):
             last = 0 if pointer.word is Word.STR else SENTINEL
@@ -118,4 +125,4 @@ class Reach:
         if isinstance(element, Struct) and element.tail and element.tail.length:
             live += self.memory.evaluate(element.tail.length, start) * element.tail.element.size
         room = self.memory.evaluate(pointer.capacity, owner) if pointer.capacity else 0
-        return Range(start, element, count, live, max(live, room * element.size))
+        return Range(start, element, count, live, max(live, room * element.size), shift)

@@ -67,6 +67,7 @@ class Pointer:
     capacity: Count | None = None
     is_borrowed: bool = False
     is_void: bool = False
+    first: Count | None = None
     partner: Field | None = None  # joins a UM_LEN and the UM_VIEW_OF it, both ways
     size = 8
     align = 8
@@ -160,6 +161,8 @@ def words_of(value: Type) -> list[str]:
         words.append(value.word.value + argument.get(value.word, ""))
         if value.capacity:
             words.append(f"UM_CAP({value.capacity})")
+        if value.first:
+            words.append(f"UM_FIRST({value.first})")
         if value.is_borrowed:
             words.append("UM_BORROWED")
         if value.is_void:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from struct import Struct
 
-from schema import Count
+from schema import Count, Pointer
 
 READERS = {form.size: form.unpack_from for form in map(Struct, ["<b", "<h", "<i", "<q"])}
 
@@ -63,3 +63,7 @@ class Memory:
             return count.add
         value = self.load(owner + count.field.offset, count.field.type.size)
         return value * count.scale + count.add
+
+    def shift(self, pointer: Pointer, owner: int) -> int:
+        """How many bytes after the pointer its range starts."""
+        return self.evaluate(pointer.first, owner) * pointer.target.size if pointer.first else 0

@@ -49,6 +49,7 @@ class Trial:
             "shared ranges": len(targets) - len({each.start for each in targets}),
             "cycles through the root": sum(each.start == self.root.start for each in targets),
             "ranges with spare room": sum(each.room > each.live for each in targets),
+            "shifted pointers": sum(each.shift != 0 for each in targets),
             "views": words.count(Word.VIEW) + words.count(Word.VIEW_OF),
         })
 
@@ -171,10 +172,13 @@ class Trial:
 
     def delete(self) -> None:
         left = {block.start: block for block in self.memory.blocks if block.is_um}
+        blocks = dict(left)
         if self.root.start in left:
             self.driver.ask("delete", self.root.start)
             for owned in Reach(self.memory, self.root, owned_only=True).ranges:
-                left.pop(owned.start, None)
+                block = blocks.get(owned.start - owned.shift)
+                holds_it = block and 0 < owned.shift <= len(block.data) - (owned.room > 0)
+                left.pop(block.start if block and holds_it else owned.start, None)
             self.tally["deletes"] += 1
         for start, block in left.items():
             self.driver.ask("count", start)

@@ -34,6 +34,7 @@
 #define UM_TODO(...) UM_WORD_("UM_TODO", #__VA_ARGS__, __VA_ARGS__)
 
 #define UM_CAP(...) UM_WORD_("UM_CAP", #__VA_ARGS__, __VA_ARGS__)
+#define UM_FIRST(...) UM_WORD_("UM_FIRST", #__VA_ARGS__, __VA_ARGS__)
 #define UM_EACH(...) UM_BARE_("UM_EACH") __VA_ARGS__ UM_BARE_("END")
 #define UM_BORROWED UM_BARE_("UM_BORROWED")
 #define UM_AS(...) UM_WORD_("UM_AS", #__VA_ARGS__, __VA_ARGS__)

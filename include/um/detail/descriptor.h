@@ -101,6 +101,7 @@ enum {
     UM_IS_EACH = 1 << 5,      /* its elements have words of their own, and take the next index */
     UM_IS_UNREAD = 1 << 6,    /* a pointer that no expression reads through */
     UM_IS_SINGLE = 1 << 7,    /* a struct that no pointer leads to an array of */
+    UM_IS_SHIFTED = 1 << 14,  /* a pointer with UM_FIRST */
 
     /* Of this value or any that lies inside it, without following pointers. */
     UM_HAS_LINKS = 1 << 8,    /* any kind from ONE on, a TAIL, or an ARRAY with a length */
@@ -114,6 +115,7 @@ enum {
     UM_REACHES_FINI = 1 << 16,
     UM_REACHES_VIEW = 1 << 17,
     UM_REACHES_INDIRECT = 1 << 18,
+    UM_REACHES_SHIFTED = 1 << 20,
     UM_LOOKS_ABOVE = 1 << 19 /* a UM_UP there may name a struct that the walk passed before it */
 };
 
@@ -158,7 +160,10 @@ struct um_type {
     size_t extent; /* of a VIEW: how far after it the field that is its base lies, or 0 */
     um_length_fn *length, *capacity;
     um_test_fn *test;
-    um_address_fn *base;
+    union {
+        um_address_fn *base;
+        um_length_fn *first_index; /* with UM_IS_SHIFTED */
+    };
 };
 
 /* The description of a root that is itself a pointer: UM_ONE to target. It lasts as long as the

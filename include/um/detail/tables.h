@@ -110,12 +110,12 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
 #define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, NO_TARGET)
 
 /* Gives value, which reads the place that is reached through `name`, a pointer taken from the
- * graph. The indices in place are evaluated twice, since a member of a packed struct has no pointer
- * of its own type. */
-#define UM_READ_(name, pointer, place, value)                                                      \
+ * graph. It must lie in the same memory as base. The indices in place are evaluated twice, since a
+ * member of a packed struct has no pointer of its own type. */
+#define UM_READ_(name, pointer, base, place, value)                                                \
     __extension__({                                                                                \
         __auto_type name = UM_NOT_NULL_(pointer);                                                  \
-        if (!um_impl_may_read(um_in, UM_POINT_(void, name), UM_POINT_(void, &(place)),             \
+        if (!um_impl_may_read(um_in, UM_POINT_(void, base), UM_POINT_(void, &(place)),             \
                               sizeof(place)))                                                      \
             return 0;                                                                              \
         value;                                                                                     \

@@ -107,7 +107,7 @@
         NULL, um_is_function ? UM_KIND_FUNCTION : UM_KIND_DATA, \
         um_is_function ? UM_HAS_LINKS | UM_HAS_HOLES : 0, \
         sizeof(um_leaf_type), _Alignof(um_leaf_type), um_id, um_id, NULL, 0, 0, \
-        sizeof(um_leaf_type), NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL};) \
+        sizeof(um_leaf_type), NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, {NULL}};) \
     __auto_type um_described = \
         UM_LOOK_UP_((UM_KEY_(um_leaf_type))0, UM_PICK_TYPE_, (const void *)&um_leaf); \
     _Static_assert(um_id != 0 || !UM_IS_(__typeof__(um_described), const void *), UM_UNDESCRIBED_); \

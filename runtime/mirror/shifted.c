@@ -1,0 +1,42 @@
+#include "mirror/shifted.h"
+
+#include "base/error.h"
+
+enum { WORD = sizeof(uintptr_t) };
+
+void shifted_restore(shadow *copy) {
+    const graph *old = &copy->table->graph;
+    for (size_t i = 1; i < old->leads.count; i++) {
+        const edge *link = &old->edges.at[i];
+        if (!link->type || !type_is_shifted(link->type) || edge_is_retired(link)) continue;
+        const size_t slot = graph_slot_offset(old, link);
+        const char *relocated = shift_pointer(copy->bytes + edge_offset(link), graph_lead(old, i));
+        if (!shadow_is_hole(copy, slot) || scan_pointer(copy->bytes + slot) != relocated) continue;
+        const char *bits =
+            shift_pointer(space_address(copy->route->space, edge_offset(link)), graph_lead(old, i));
+        memcpy(copy->bytes + slot, &bits, WORD);
+        shadow_mark(copy, slot, WORD, false);
+    }
+}
+
+um_status shifted_relocate(shifted_slots *all, shadow *copy, scanner *scan, const um_type *type,
+                           size_t slot) {
+    const char *bits = scan_pointer(copy->bytes + slot);
+    link_value link = {.target = bits};
+    size_t offset = 0;
+    if (!bits || shadow_is_hole(copy, slot) || !link_shift(scan, type, &link) ||
+        !space_offset(copy->route->space, (uintptr_t)link.target, &offset))
+        return UM_OK;
+    const ptrdiff_t lead = (ptrdiff_t)((uintptr_t)bits - (uintptr_t)link.target);
+    VECTOR_PUSH(*all, (shifted_slot){slot, offset, lead, true});
+    const char *relocated = shift_pointer(copy->bytes + offset, lead);
+    memcpy(copy->bytes + slot, &relocated, WORD);
+    shadow_mark(copy, slot, WORD, true);
+    return UM_OK;
+}
+
+void shifted_hide(const shifted_slots *all, shadow *copy) {
+    for (size_t i = 0; i < all->count; i++)
+        if (scan_pointer(copy->bytes + all->at[i].slot))
+            shadow_mark(copy, all->at[i].slot, WORD, true);
+}
