@@ -44,7 +44,9 @@ typedef struct expression {
     string_list
         constants; /* "A = 1", for each of a default's enumerators that C++ hides in a struct */
     LIST(named_type) ups, contexts;
-    string_list reads, reads_through; /* the names of fields; "*" for any */
+    /* The names of fields; "*" for any. "()" is a struct given to a function that may read
+     * anything, which the expression says itself when it runs. */
+    string_list reads, reads_through;
 
     const char *symbol; /* of its function, once written */
 } expression;

@@ -390,10 +390,12 @@ static void list_reads(expression *into, const syntax *node, bool is_read_throug
     if (name) LIST_ADD(into->reads, name);
     if (name && is_read_through) LIST_ADD(into->reads_through, name);
     bool is_call = kind == CXCursor_CallExpr;
+    bool is_confined =
+        is_call && cursor_reads_only_arguments(clang_getCursorReferenced(node->cursor));
     bool is_cast = kind == CXCursor_CStyleCastExpr && is_read_through && !finder_of(node);
     for (size_t k = 0; k < node->parts.count; k++) {
         if ((is_call || is_cast) && opens_struct(node->parts.at[k]))
-            LIST_ADD(into->reads_through, "*");
+            LIST_ADD(into->reads_through, is_cast || is_confined ? "*" : "()");
         list_reads(into, node->parts.at[k], is_read_through || is_call || is_place(node));
     }
 }

@@ -24,6 +24,10 @@ static void mark_pointers(node *value) {
     mark_pointers(value->otherwise);
 }
 
+static bool is_host(const node *value) {
+    return value->kind == UM_KIND_HOST;
+}
+
 void model_mark_unread(model *of) {
     table *read = table_new(), *read_through = table_new();
     for (size_t k = 0; k < of->expressions.count; k++) {
@@ -35,7 +39,9 @@ void model_mark_unread(model *of) {
         record *next = of->records.at[v];
         for (size_t k = 0; k < next->fields.count; k++) {
             field *each = &next->fields.at[k];
-            each->is_unread = !is_among(read, each->name);
+            /* A pull shows a function the host's own UM_HOST fields. */
+            each->is_unread = !is_among(read, each->name) &&
+                              !(table_get(read_through, "()") && node_holds(each->type, is_host));
             if (!is_among(read_through, each->name)) mark_pointers(each->type);
         }
     }

@@ -235,3 +235,16 @@ TidyTest(readers, a_const_function_leaves_parts_cheap) {
     ASSERT_OK(um_push_part(mirror, samples, 2));
     ASSERT_OK(um_delete(mirror));
 }
+
+int fill_of(const Trough *trough) {
+    return trough->width * trough->depth;
+}
+
+TidyTest(readers, a_function_reads_its_structs_fields_and_the_hosts_own) {
+    static int water[8];
+    Trough trough = {2, 1, water};
+    Trough *mirror = ASSERT_MADE(um_mirror(&trough));
+    ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &trough.depth), 100));
+    assert_is_read_as_a_length(mirror, &trough.width, water, "Trough.water");
+    ASSERT_OK(um_delete(mirror));
+}
