@@ -160,13 +160,6 @@ model *model_build(const source *from);
 /* Checks each expression as C, and writes its code. */
 void expressions_translate(model *of);
 
-/* Whether a value, or what it holds or points to short of a struct, is one that is wanted. */
-bool node_holds(const node *value, bool (*is_wanted)(const node *));
-
-static inline bool node_is_shifted(const node *value) {
-    return value->flags & UM_IS_SHIFTED;
-}
-
 /* The names of the fields that expressions read through in ways of their own. */
 typedef struct odd_fields {
     const table *outward; /* UM_HOST and UM_DEVICE, which may still lead into the graph */

@@ -41,6 +41,11 @@ const record *embedded_record(const node *value) {
     return value->record;
 }
 
+static bool may_be_shifted(const node *value) {
+    if (!value || value->kind != UM_KIND_CHOICE) return value && value->flags & UM_IS_SHIFTED;
+    return may_be_shifted(value->element) || may_be_shifted(value->otherwise);
+}
+
 static void locate_base(const record *holder, node *view, size_t offset) {
     if (!view || view->record) return;
     if (view->kind == UM_KIND_CHOICE) {
@@ -54,7 +59,7 @@ static void locate_base(const record *holder, node *view, size_t offset) {
         const field *sibling = &holder->fields.at[k];
         if (!equal(sibling->name, base->path)) continue;
         view->base_distance = (ptrdiff_t)(sibling->offset - offset);
-        if (node_holds(sibling->type, node_is_shifted))
+        if (may_be_shifted(sibling->type))
             report_error(named->where,
                          "%s: %s has UM_FIRST, and so may point outside its range; write "
                          "UM_VIEW_OF(&%s[first]), with its first index",

@@ -24,6 +24,13 @@ static void mark_pointers(node *value) {
     mark_pointers(value->otherwise);
 }
 
+/* Whether a value, or what it holds or points to short of a struct, is one that is wanted. */
+static bool node_holds(const node *value, bool (*is_wanted)(const node *)) {
+    return value && !value->record &&
+           (is_wanted(value) || node_holds(value->element, is_wanted) ||
+            node_holds(value->otherwise, is_wanted));
+}
+
 static bool is_host(const node *value) {
     return value->kind == UM_KIND_HOST;
 }
@@ -47,10 +54,8 @@ void model_mark_unread(model *of) {
     }
 }
 
-bool node_holds(const node *value, bool (*is_wanted)(const node *)) {
-    return value && !value->record &&
-           (is_wanted(value) || node_holds(value->element, is_wanted) ||
-            node_holds(value->otherwise, is_wanted));
+static bool is_shifted(const node *value) {
+    return value->flags & UM_IS_SHIFTED;
 }
 
 static bool is_outward(const node *value) {
@@ -65,7 +70,7 @@ odd_fields model_odd_fields(const model *of) {
             const char *dot = strrchr(each->name, '.');
             const char *name = dot ? dot + 1 : each->name;
             if (node_holds(each->type, is_outward)) table_add(outward, name, name);
-            if (node_holds(each->type, node_is_shifted)) table_add(shifted, name, name);
+            if (node_holds(each->type, is_shifted)) table_add(shifted, name, name);
         }
     }
     return (odd_fields){outward, shifted};

@@ -13,7 +13,17 @@ typedef struct shifted_slot {
     bool is_relocated;
 } shifted_slot;
 
-typedef VECTOR(shifted_slot) shifted_slots;
+typedef struct shifted_slots {
+    VECTOR(shifted_slot) list;
+    VECTOR(uint8_t) relocated; /* a bit for each position in the shadow; empty until one is set */
+} shifted_slots;
+
+/* Lists a slot that is no other field's too. */
+um_status shifted_note(shifted_slots *all, size_t slot);
+
+static inline bool shifted_is_relocated(const shifted_slots *all, size_t slot) {
+    return all->relocated.count > 0 && all->relocated.at[slot / 8] >> slot % 8 & 1;
+}
 
 /* Gives those that shadow_take_links has relocated the device's bits again. */
 void shifted_restore(shadow *copy);

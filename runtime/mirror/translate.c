@@ -86,11 +86,6 @@ static void relocate(translator *job, const um_type *type, size_t slot, bool is_
         note_slot(job, slot);
 }
 
-static um_status note_shifted(translator *job, size_t slot) {
-    VECTOR_PUSH(job->shifted, (shifted_slot){.slot = slot});
-    return UM_OK;
-}
-
 static um_status relocate_live(translator *job, scanner *scan, const um_type *type,
                                const char *slot) {
     const size_t offset = (size_t)(slot - job->shadow->bytes);
@@ -111,10 +106,10 @@ static bool open_pointer(void *shared, leaf link) {
     if (type_is_shifted(link.type)) {
         job->has_shifted = true;
         if (job->failure == UM_OK && !type_is_ambiguous(job->item, link))
-            job->failure = note_shifted(job, slot);
+            job->failure = shifted_note(&job->shifted, slot);
     } else if (!type_is_ambiguous(job->item, link)) {
         relocate(job, link.type, slot, !job->has_conditions);
-    } else if (read_relocated(copy, slot, &offset)) {
+    } else if (read_relocated(copy, slot, &offset) && !shifted_is_relocated(&job->shifted, slot)) {
         store(copy, slot, space_address(copy->route->space, offset));
         shadow_mark(copy, slot, WORD, false);
     }
@@ -425,7 +420,9 @@ static um_status settle_unlinked(const translator *job) {
         const bool is_pointer =
             read_relocated(copy, slot, &offset) ||
             (space_offset(copy->route->space, bits, &offset) && !is_scanned(job->fresh, slot));
-        if (!is_pointer || !locate(job, offset, &where)) continue;
+        if (!is_pointer || shifted_is_relocated(&job->shifted, slot) ||
+            !locate(job, offset, &where))
+            continue;
         store(copy, slot, host_address(&where));
         shadow_mark(copy, slot, WORD, false);
         VECTOR_PUSH(job->fresh->buried,
@@ -441,8 +438,8 @@ static um_status settle_unlinked(const translator *job) {
 static um_status settle_shifted(translator *job) {
     shadow *copy = job->shadow;
     shifted_hide(&job->shifted, copy);
-    for (size_t i = 0; i < job->shifted.count; i++) {
-        const shifted_slot each = job->shifted.at[i];
+    for (size_t i = 0; i < job->shifted.list.count; i++) {
+        const shifted_slot each = job->shifted.list.at[i];
         location where;
         if (!each.is_relocated || !locate(job, each.offset, &where)) continue;
         const char *pointer = shift_pointer(host_address(&where), each.lead);
@@ -495,7 +492,8 @@ um_status shadow_translate(shadow *copy, const session *call, table **changed, s
     VECTOR_RELEASE(job->uses);
     VECTOR_RELEASE(job->wanted);
     VECTOR_RELEASE(job->slots);
-    VECTOR_RELEASE(job->shifted);
+    VECTOR_RELEASE(job->shifted.list);
+    VECTOR_RELEASE(job->shifted.relocated);
     free(job);
     revision_release(&change);
     if (status == UM_OK)

@@ -51,6 +51,9 @@ typedef struct {
     int *d UM_VIEW UM_ALLOC; //! UM_ALLOC does not go with UM_VIEW
     int *e UM_HOST UM_BORROWED; //! UM_BORROWED does not go with UM_HOST
     int *f UM_ONE UM_BORROWED UM_ALLOC; //! UM_BORROWED and UM_ALLOC contradict
+    int *from_one UM_FIRST(1) UM_LEN(n);
+    int *one UM_FIRST(1) UM_ONE; //! UM_FIRST does not go with a pointer that has no UM_LEN
+    int in_place[2] UM_FIRST(1); //! that starts at 0
     char *g UM_STR UM_ALLOC; //! add UM_CAP(n)
     char *h UM_UNTIL(!UM_IT) UM_ALLOC; //! cannot tell the room of UM_UNTIL
     char *fine UM_STR UM_ALLOC UM_CAP(n);
@@ -181,6 +184,8 @@ typedef struct {
     float real;
     struct P p;
     int *a UM_LEN(real); //! UM_LEN(real) gives float, and must give an integer
+    int *from_half UM_FIRST(0.5) UM_LEN(n); //! must give an integer
+    int *last UM_VIEW_OF(from_half); //! write UM_VIEW_OF(&from_half[first])
     int *b UM_LEN(n) UM_CAP(a + 1); //! must give an integer
     int *c UM_VIEW_OF(n); //! must give a pointer
     int *d UM_IF(p, UM_ONE); //! must give a condition

@@ -201,3 +201,22 @@ TidyTest(bad_images, arrays_of_pointers_that_are_shared_too_often) {
                    "shares", ".max_spare");
     ASSERT_OK(um_delete(UNPACKED(Grids, sent)));
 }
+
+/* The root, and then two floats whose pointer lies 4 bytes before them. */
+#define FROM_ONE(...) FORGED(RowFromOne, (ROOT, ROW, 0, 0, ROW_PATCH, __VA_ARGS__), (2, 0, 0))
+
+TidyTest(bad_images, shifts) {
+    RowFromOne *row = UNPACKED(RowFromOne, FROM_ONE(0, 7));
+    cr_assert_eq(row->values[2], 0);
+    ASSERT_OK(um_delete(row));
+    ASSERT_BAD(RowFromOne, FORGED(RowFromOne, ROW_TABLE, (2, 0, 0)), "RowFromOne.values");
+    ASSERT_BAD(RowFromOne, FROM_ONE(0, 1 << 20), "RowFromOne.values", "out of the segments");
+    ASSERT_BAD(RowFromOne, FROM_ONE(0), "ends too soon");
+    ASSERT_BAD(RowFromOne, FROM_ONE(1, 7), "no patch");
+    ASSERT_BAD(RowFromOne, FROM_ONE(0, 7, 0, 7), "no patch");
+    ASSERT_BAD(RowFromOne, FROM_ONE(0, INT64_MAX), "too far");
+    ASSERT_BAD(LinkFromOne,
+               FORGED(LinkFromOne,
+                      (ROOT, SEGMENTS(1, 1), 16, 8, 0, 0, 1, POINTER(0, 0), 0, 1 << 20), (0, 0)),
+               "LinkFromOne.apply", "no UM_FIRST");
+}

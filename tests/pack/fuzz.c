@@ -7,7 +7,10 @@
 #include "images.h"
 #include "shapes.um.h"
 
-#define TYPES(X) X(Archive) X(Aliases) X(Pools) X(MixedPool) X(Model) X(Sparse) X(Grids) X(Packed)
+#define TYPES(X)                                                                                   \
+    X(Archive)                                                                                     \
+    X(Aliases) X(Pools) X(MixedPool) X(Model) X(Sparse) X(Grids) X(Packed) X(RowFromOne)           \
+        X(LinkFromOne)
 
 #define ENUMERATOR(T) TYPE_##T,
 enum { TYPES(ENUMERATOR) TYPE_COUNT };
@@ -88,6 +91,8 @@ static void write_seeds(const char *folder) {
     float *rows[2] = {(float *)numbers};
     SEED(Grids, 2, (Grid[]){{2, rows}, {1, rows}});
     SEED(Packed, 'a', &(Packed){'b', NULL});
+    SEED(RowFromOne, 2, (float *)numbers);
+    SEED(LinkFromOne, NULL, (float *)numbers);
 }
 
 int LLVMFuzzerInitialize(const int *argc, char ***argv) {

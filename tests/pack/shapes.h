@@ -176,4 +176,16 @@ typedef struct __attribute__((aligned(512))) Wide {
 } Wide;
 UM_TYPE(Wide);
 
+typedef struct RowFromOne {
+    int n;
+    float *values UM_FIRST(1) UM_LEN(n);
+} RowFromOne;
+UM_TYPE(RowFromOne);
+
+typedef struct LinkFromOne {
+    int (*apply)(int);
+    float *values UM_FIRST(1) UM_LEN(1);
+} LinkFromOne;
+UM_TYPE(LinkFromOne);
+
 #endif
