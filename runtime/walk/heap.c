@@ -33,14 +33,31 @@ typedef struct heap_call {
 
 bool heap_is_known;
 
+/* The executable, with its statics. */
+static uintptr_t program_start, program_end;
+
+static int measure_program(struct dl_phdr_info *file, size_t size, void *unused) {
+    (void)size, (void)unused;
+    for (const ElfW(Phdr) *each = file->dlpi_phdr; each < file->dlpi_phdr + file->dlpi_phnum;
+         each++) {
+        if (each->p_type != PT_LOAD) continue;
+        if (program_end == 0) program_start = file->dlpi_addr + each->p_vaddr;
+        program_end = file->dlpi_addr + each->p_vaddr + each->p_memsz;
+    }
+    return 1;
+}
+
 __attribute__((constructor(101))) static void look_for_tools(void) {
     heap_is_known = __asan_locate_address || um_impl_watch_1;
+    if (__asan_locate_address) dl_iterate_phdr(measure_program, NULL);
 }
 
 /* ---- AddressSanitizer ---- */
 
 /* It locates an address slowly, above all one that is not in the heap. */
 static heap_block ask_sanitizer(const char *address) {
+    if ((uintptr_t)address >= program_start && (uintptr_t)address < program_end)
+        return (heap_block){.state = HEAP_UNKNOWN};
     heap_block found = {.state = HEAP_LIVE, .start = address};
     if (__sanitizer_get_ownership(address)) {
         found.size = __sanitizer_get_allocated_size(address);
