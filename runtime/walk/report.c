@@ -102,8 +102,8 @@ um_status walk_refuse_early(walker *walk, size_t index, const heap_block *block)
     heap_add_history(block, &history);
     const um_status status = walk_refuse(
         walk, index, UM_ERROR_LENGTH,
-        "starts %zu bytes before the block that it ends in (%s); if its first element is not at "
-        "index 0, give UM_FIRST",
+        "starts %zu bytes before the block that it ends in (%s); give the index of its first "
+        "element with UM_FIRST",
         (size_t)(block->start - walk_edge(walk, index)->target), text_chars(&history));
     text_release(&history);
     return status;

@@ -66,6 +66,19 @@ TidyTest(lengths, a_shifted_pointer_is_named) {
     free(values);
 }
 
+TidyTest(lengths, a_range_with_a_first_index_is_held_to_its_block) {
+    float *values = calloc(1000, sizeof *values);
+    Vector vector = {1, 1000, values - 1};
+    Vector *mirror = ASSERT_MADE(um_mirror(&vector));
+    ASSERT_OK(um_pull(mirror));
+    vector.first = 2;
+    ASSERT_NO_MOVE(mirror, &vector, UM_ERROR_LENGTH, "Vector.values has", "holds 999 from there");
+    vector.first = 1;
+    release(values);
+    ASSERT_NO_MOVE(mirror, &vector, UM_ERROR_DANGLING, "Vector.values points to a freed block");
+    um_delete(mirror);
+}
+
 TidyTest(lengths, an_image_is_not_read_past_its_block) {
     size_t size = 0;
     char *image = ASSERT_MADE(um_pack(&(Table){0}, &size));

@@ -26,6 +26,12 @@ typedef struct Packet {
     char bytes[] UM_LEN(n);
 } Packet;
 
+typedef struct Vector {
+    int first, n;
+    float *values UM_FIRST(first) UM_LEN(n);
+} Vector;
+UM_TYPE(Vector);
+
 typedef struct Text {
     size_t n;
     char *chars UM_LEN(n);
