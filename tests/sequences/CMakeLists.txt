@@ -16,6 +16,7 @@ endfunction()
 add_sequences(sequences_plain 0)
 add_sequences(sequences_scoped 1)
 add_sequences(sequences 2)
+add_sequences(sequences_shifted 3)
 
 # Seeds that reach what few others do.
 um_add_ctest(sequences_view_of_an_empty_range COMMAND test_sequences 20838 1)

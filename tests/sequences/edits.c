@@ -78,7 +78,9 @@ static void point(const value *pointer, bits to, size_t count, size_t room) {
         if (draft.side == DEVICE && live_at(&agreed.ranges, element)) continue;
         blank(element, f->target);
     }
-    put(pointer->owner, f->at, to);
+    if (f->first_at.size && chance(50))
+        put(pointer->owner, f->first_at, plain((uint32_t)(below(41) - 20)));
+    put(pointer->owner, f->at, to.seen ? past(to, -lead_of(draft.side, pointer->owner, f)) : to);
     put(pointer->owner, f->length, plain(count));
     put(pointer->owner, f->room, plain(room));
     if (f->partner.size && chance(70))
@@ -176,7 +178,7 @@ static void swap(void) {
     }
     if (!other) return;
     const field *f = one->field;
-    const place places[] = {f->at, f->length, f->room, f->partner};
+    const place places[] = {f->at, f->length, f->room, f->first_at, f->partner};
     for (const place *at = places; at < places + COUNT_OF(places); at++) {
         if (!at->size) continue;
         const bits first = get(one->owner + at->offset, at->size);

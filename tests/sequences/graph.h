@@ -8,6 +8,13 @@
 /* um takes short cuts for types that lack some words, so the test is also built without them. */
 #define HAS_SCOPES (WORDS >= 1) /* UM_UP, UM_CONTEXT and UM_HOST */
 #define HAS_VIEWS (WORDS >= 2)  /* and unions */
+#define HAS_SHIFTS (WORDS >= 3) /* UM_FIRST */
+
+#if HAS_SHIFTS
+#define FROM(first) UM_FIRST(first)
+#else
+#define FROM(first)
+#endif
 
 typedef struct Settings {
     int width;
@@ -31,7 +38,7 @@ typedef struct Node {
 #if HAS_SCOPES
     long visits UM_HOST; /* belongs to the second thread */
     int note UM_HOST;
-    int *weights UM_LEN(UM_CONTEXT(Settings)->width);
+    int *weights FROM(-2) UM_LEN(UM_CONTEXT(Settings)->width);
     Layer *layer UM_ONE;
 #else
     long visits;
@@ -39,13 +46,16 @@ typedef struct Node {
     int value, depth, holds;
     struct Node *next UM_ONE;
     int n_kids, kid_room;
-    struct Node **kids UM_LEN(n_kids) UM_CAP(kid_room) UM_EACH(UM_ONE);
+    struct Node **kids FROM(1) UM_LEN(n_kids) UM_CAP(kid_room) UM_EACH(UM_ONE);
     int n_group, n_rows;
-    struct Node *group UM_LEN(n_group);
-    Row *rows UM_LEN(n_rows);
+    struct Node *group FROM(-1) UM_LEN(n_group);
+    Row *rows FROM(1000) UM_LEN(n_rows);
     Row row;
     int n_stack, stack_room;
-    int *stack UM_LEN(n_stack) UM_CAP(stack_room);
+#if HAS_SHIFTS
+    int stack_first;
+#endif
+    int *stack FROM(stack_first) UM_LEN(n_stack) UM_CAP(stack_room);
 #if HAS_VIEWS
     char *mark UM_VIEW;
     /* Each length lies over a part of another arm's pointer. */
@@ -54,7 +64,7 @@ typedef struct Node {
         struct Node *other UM_IF(holds == HOLDS_NODE, UM_ONE);
         struct {
             unsigned short n;
-            int *v UM_LEN(n);
+            int *v FROM(1) UM_LEN(n);
         } brief UM_IF(holds == HOLDS_BRIEF);
         struct {
             Row *rows UM_LEN(n);
@@ -67,9 +77,11 @@ UM_TYPE(Node);
 UM_TYPE(Layer);
 UM_TYPE(Settings);
 
-/* Copies `size` bytes to out + to, from where the pointer at out + pointer leads. */
+/* Copies `size` bytes to out + to, from `lead` bytes past where the pointer at out + pointer leads.
+ */
 typedef struct Read {
     uint32_t pointer, to, size;
+    int32_t lead;
 } Read;
 
 typedef struct Write {

@@ -5,10 +5,11 @@
 UM_KERNEL void read_all(size_t i, const Read *reads, size_t n, char *out) {
     for (; i < n; i++) {
         const Read read = reads[i];
-        const uint32_t *from = NULL;
-        memcpy(&from, out + read.pointer, sizeof from);
+        uintptr_t bits = 0;
+        memcpy(&bits, out + read.pointer, sizeof bits);
+        const uint32_t *from = (const uint32_t *)(bits + (uintptr_t)read.lead);
         uint32_t *to = (uint32_t *)(out + read.to);
-        for (size_t k = 0; k < read.size / sizeof *to; k++) to[k] = from ? from[k] : 0;
+        for (size_t k = 0; k < read.size / sizeof *to; k++) to[k] = bits ? from[k] : 0;
     }
 }
 

@@ -40,7 +40,7 @@ uintptr_t device_address(uintptr_t host) {
 
 bool leads_to(const value *pointer, const range *held) {
     return held->start <= pointer->bits && pointer->bits <= room_end(held) &&
-           load(RAW, pointer->address, 8) == pointer->bits + shift_of(held);
+           load(RAW, pointer->address, 8) + pointer->lead == pointer->bits + shift_of(held);
 }
 
 bool is_pointed_into(const survey *graph, const range *r) {
@@ -88,7 +88,8 @@ static void fetch(const survey *graph) {
         const size_t size = room_end(r) - r->start;
         const char *pointer = k ? copy_of_value(graph, &graph->values.at[r->from]) : pinned.out;
         REQUIRE(used + size <= OUT_SIZE, "the model's graph is too large");
-        pinned.reads[k] = (Read){(uint32_t)(pointer - pinned.out), (uint32_t)used, (uint32_t)size};
+        pinned.reads[k] = (Read){(uint32_t)(pointer - pinned.out), (uint32_t)used, (uint32_t)size,
+                                 k ? (int32_t)graph->values.at[r->from].lead : 0};
         used += size;
     }
     REQUIRE(!um_launch(read_all, 1, pinned.reads, graph->ranges.count, pinned.out) && !um_sync(),
@@ -144,7 +145,7 @@ void mirror_learn(survey *pushed) {
         const uint64_t bits = bits_on_device(pushed, v);
         REQUIRE(bits, "the device's %s at %#zx is NULL", v->field->name, v->address);
         store(RAW, v->address, 8, bits);
-        if (v->target) pushed->ranges.at[v->target].device = bits;
+        if (v->target) pushed->ranges.at[v->target].device = bits + v->lead;
     }
     EACH(r, &pushed->ranges) {
         tell("pushed %zu of %zu %s at %#zx to %#zx, by %s", r->count, r->room, types[r->kind].name,

@@ -39,7 +39,7 @@ static void spoil_pointer(const value *pointer) {
     overwrite(DEVICE, pointer->address, 8, (uintptr_t)outsider);
     require_refusal(um_pull(mirror.device), UM_ERROR_DANGLING, UM_ERROR_DANGLING);
     overwrite(DEVICE, pointer->address, 8, raw);
-    store(DEVICE, pointer->address, 8, pointer->bits);
+    store(DEVICE, pointer->address, 8, pointer->bits - pointer->lead);
 }
 
 void make_mistake(void) {

@@ -28,9 +28,12 @@ static void verify_value(const char *name, uintptr_t address, size_t size, fate 
 }
 
 /* In what a kernel has unlinked, a pointer may lead to a range that has left the mirror since. */
-static bool has_host_form(uintptr_t address) {
-    const value pointer = {.address = address, .bits = load(DEVICE, address, 8)};
-    if (pointer.bits == load(AGREED, address, 8) || !pointer.bits) return true;
+static bool has_host_form(uintptr_t owner, const field *f) {
+    const uintptr_t address = owner + f->at.offset;
+    const uint64_t bits = load(DEVICE, address, 8);
+    const uint64_t lead = lead_of(DEVICE, owner, f);
+    if (bits == load(AGREED, address, 8) || !bits) return true;
+    const value pointer = {.address = address, .bits = bits + lead, .lead = lead};
     EACH(held, &mirror.held) {
         if (leads_to(&pointer, held)) return true;
     }
@@ -46,7 +49,7 @@ static void verify_element(kind of, uintptr_t owner, fate its) {
             REQUIRE(real_bits(address, f->at.size) == load(HOST, address, f->at.size),
                     "the UM_HOST field %s at %#zx was changed", f->name, address);
         } else if (is_live_field(DEVICE, owner, f) && !(f->arm && its == DROPPED) &&
-                   (its == LIVE || f->role < FOLLOWED || has_host_form(address))) {
+                   (its == LIVE || f->role < FOLLOWED || has_host_form(owner, f))) {
             verify_value(f->name, address, f->at.size, its);
         }
     }

@@ -6,6 +6,8 @@
 #define ARRAY(T, member, of, n) \
     #T "." #member, AT(T, member), FOLLOWED, .target = (of), .measure = BY_SIBLING, .length = AT(T, n)
 
+#define FIRST(index) .first = (HAS_SHIFTS ? (index) : 0)
+
 #if HAS_VIEWS
 #define ROW(T, n, value, v, end) FIELD(T, n, CONTROL), FIELD(T, value, DATA), \
     {ARRAY(T, v, INTS, n), .partner = AT(T, end)}, FIELD(T, end, VIEW_OF, .partner = AT(T, v))
@@ -22,7 +24,7 @@ static const field link_fields[] = {{"Node.kids[]", {0, sizeof(Node *)}, FOLLOWE
 static const field node_fields[] = {
 #if HAS_SCOPES
     FIELD(Node, note, HOST_ONLY),
-    FIELD(Node, weights, FOLLOWED, .target = INTS, .measure = BY_CONTEXT),
+    FIELD(Node, weights, FOLLOWED, .target = INTS, .measure = BY_CONTEXT, FIRST(-2)),
     FIELD(Node, layer, FOLLOWED, .target = LAYERS),
 #endif
     FIELD(Node, value, DATA),
@@ -31,21 +33,26 @@ static const field node_fields[] = {
     FIELD(Node, next, FOLLOWED, .target = NODES),
     FIELD(Node, n_kids, CONTROL),
     FIELD(Node, kid_room, CONTROL),
-    {ARRAY(Node, kids, LINKS, n_kids), .room = AT(Node, kid_room)},
+    {ARRAY(Node, kids, LINKS, n_kids), .room = AT(Node, kid_room), FIRST(1)},
     FIELD(Node, n_group, CONTROL),
     FIELD(Node, n_rows, CONTROL),
-    {ARRAY(Node, group, NODES, n_group)},
-    {ARRAY(Node, rows, ROWS, n_rows)},
+    {ARRAY(Node, group, NODES, n_group), FIRST(-1)},
+    {ARRAY(Node, rows, ROWS, n_rows), FIRST(1000)},
     ROW(Node, row.n, row.value, row.v, row.end),
     FIELD(Node, n_stack, CONTROL),
     FIELD(Node, stack_room, CONTROL),
+#if HAS_SHIFTS
+    FIELD(Node, stack_first, CONTROL),
+    {ARRAY(Node, stack, INTS, n_stack), .room = AT(Node, stack_room), .first_at = AT(Node, stack_first)},
+#else
     {ARRAY(Node, stack, INTS, n_stack), .room = AT(Node, stack_room)},
+#endif
 #if HAS_VIEWS
     FIELD(Node, mark, VIEW),
     FIELD(Node, number, DATA, .arm = HOLDS_NUMBER),
     FIELD(Node, other, FOLLOWED, .arm = HOLDS_NODE, .target = NODES),
     FIELD(Node, brief.n, CONTROL, .arm = HOLDS_BRIEF),
-    {ARRAY(Node, brief.v, INTS, brief.n), .arm = HOLDS_BRIEF},
+    {ARRAY(Node, brief.v, INTS, brief.n), .arm = HOLDS_BRIEF, FIRST(1)},
     {ARRAY(Node, table.rows, ROWS, table.n), .arm = HOLDS_ROWS},
     FIELD(Node, table.n, CONTROL, .arm = HOLDS_ROWS),
 #endif
@@ -62,6 +69,13 @@ const type types[] = {
 Settings settings[SIDE_COUNT];
 
 enum { MAX_INTS = 1 << 16, MAX_STRUCTS = 256 };
+
+uint64_t lead_of(side of, uintptr_t owner, const field *member) {
+    const int first = member->first_at.size
+                          ? (int)load(of, owner + member->first_at.offset, sizeof(int))
+                          : member->first;
+    return (uint64_t)first * types[member->target].size;
+}
 
 bool is_live_field(side of, uintptr_t owner, const field *member) {
     return !member->arm ||
@@ -96,8 +110,10 @@ static void scan(survey *found, side of, size_t holder, uintptr_t owner) {
         REQUIRE(found->values.count < MAX_VALUES, "the model's graph is too large");
         value *v = &found->values.at[found->values.count++];
         const uintptr_t address = owner + f->at.offset;
-        *v = (value){f, owner, address, load(of, address, f->at.size), holder, 0};
+        *v = (value){f, owner, address, load(of, address, f->at.size), 0, holder, 0};
         if (f->role != FOLLOWED || !v->bits) continue;
+        v->lead = lead_of(of, owner, f);
+        v->bits += v->lead;
         range target = target_of(of, v, in);
         if (target.count > target.room ||
             target.room > (target.kind == INTS ? MAX_INTS : MAX_STRUCTS)) {
@@ -136,7 +152,8 @@ static bool is_link(const value *v) {
 }
 
 static bool same_link(const survey *one, const value *a, const survey *other, const value *b) {
-    if (a->address != b->address || a->bits != b->bits || a->field->role != b->field->role)
+    if (a->address != b->address || a->bits != b->bits || a->lead != b->lead ||
+        a->field->role != b->field->role)
         return false;
     const range *to_a = &one->ranges.at[a->target];
     const range *to_b = &other->ranges.at[b->target];

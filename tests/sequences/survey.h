@@ -22,6 +22,8 @@ typedef struct field {
     kind target;
     measure measure;
     place length, room;
+    int first; /* the index of the first element, unless it is the field at first_at */
+    place first_at;
     place partner; /* joins a pointer and the UM_VIEW_OF it, both ways */
 } field;
 
@@ -50,7 +52,8 @@ typedef struct range {
 typedef struct value {
     const field *field;
     uintptr_t owner, address;
-    uint64_t bits;
+    uint64_t bits;         /* of a pointer: where its first element is */
+    uint64_t lead;         /* from the pointer to that, in bytes */
     size_t holder, target; /* ranges; no target is 0 */
 } value;
 
@@ -78,6 +81,9 @@ typedef struct survey {
 extern Settings settings[SIDE_COUNT];
 
 void survey_take(survey *found, side of, range start);
+
+/* The lead of a pointer that is not NULL. */
+uint64_t lead_of(side of, uintptr_t owner, const field *member);
 
 bool is_live_field(side of, uintptr_t owner, const field *member);
 bool is_pointer(const value *v);
