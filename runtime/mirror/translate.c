@@ -32,6 +32,7 @@ struct translator {
     const char *host;     /* of that element, if it is one of the old table's */
     VECTOR(size_t) slots; /* of the pointers in such elements that the host is to get */
     shifted_slots shifted;
+    shifted_slots undecided; /* those in unions whose arm could not be told */
     um_status failure;
 };
 
@@ -106,7 +107,7 @@ static bool open_pointer(void *shared, leaf link) {
     if (type_is_shifted(link.type)) {
         job->has_shifted = true;
         if (job->failure == UM_OK && !type_is_ambiguous(job->item, link))
-            job->failure = shifted_note(&job->shifted, slot);
+            job->failure = shifted_note(&job->shifted, slot, NULL);
     } else if (!type_is_ambiguous(job->item, link)) {
         relocate(job, link.type, slot, !job->has_conditions);
     } else if (read_relocated(copy, slot, &offset) && !shifted_is_relocated(&job->shifted, slot)) {
@@ -141,9 +142,11 @@ static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
 
 static bool note_undecided(void *shared, leaf link) {
     translator *job = shared;
-    if (type_is(link.type, KINDS_RELOCATED) && !type_is_shifted(link.type) &&
-        type_is_ambiguous(job->item, link))
+    if (!type_is(link.type, KINDS_RELOCATED) || !type_is_ambiguous(job->item, link)) return false;
+    if (!type_is_shifted(link.type))
         note_slot(job, job->element + link.offset);
+    else if (job->failure == UM_OK)
+        job->failure = shifted_note(&job->undecided, job->element + link.offset, link.type);
     return false;
 }
 
@@ -437,6 +440,7 @@ static um_status settle_unlinked(const translator *job) {
 /* Also those of objects that are unlinked. The edges have the last word. */
 static um_status settle_shifted(translator *job) {
     shadow *copy = job->shadow;
+    TRY(shifted_relocate_lost(&job->shifted, copy));
     shifted_hide(&job->shifted, copy);
     for (size_t i = 0; i < job->shifted.list.count; i++) {
         const shifted_slot each = job->shifted.list.at[i];
@@ -452,6 +456,15 @@ static um_status settle_shifted(translator *job) {
                         pointer});
     }
     return UM_OK;
+}
+
+/* What the new graph reaches has had its arms told by the walk. */
+static um_status settle_undecided(translator *job) {
+    job->shifted.list.count = 0;
+    for (size_t i = 0; i < job->undecided.list.count; i++)
+        if (!is_scanned(job->fresh, job->undecided.list.at[i].slot))
+            VECTOR_PUSH(job->shifted.list, job->undecided.list.at[i]);
+    return settle_shifted(job);
 }
 
 static um_status translate(translator *job, const session *call, revision *change, size_t *freed) {
@@ -470,6 +483,7 @@ static um_status translate(translator *job, const session *call, revision *chang
     TRY(retire_rooms(job, freed));
     TRY(ranges_of(&job->fresh->graph, 0, FILLED_BY_ADDRESS, &change->ranges));
     TRY(revision_prepare(change, job->shadow->size, true));
+    TRY(settle_undecided(job));
     TRY(settle_unlinked(job));
     for (size_t i = 0; i < job->fresh->windows.count && i < job->old->windows.count; i++)
         job->fresh->windows.at[i] |= job->old->windows.at[i] & WINDOW_HAS_SHAPE;
@@ -492,8 +506,8 @@ um_status shadow_translate(shadow *copy, const session *call, table **changed, s
     VECTOR_RELEASE(job->uses);
     VECTOR_RELEASE(job->wanted);
     VECTOR_RELEASE(job->slots);
-    VECTOR_RELEASE(job->shifted.list);
-    VECTOR_RELEASE(job->shifted.relocated);
+    shifted_release(&job->shifted);
+    shifted_release(&job->undecided);
     free(job);
     revision_release(&change);
     if (status == UM_OK)

@@ -48,7 +48,7 @@ static bool differs_from(void *job, leaf other) {
     const leaf *link = job;
     if (link->type->kind == UM_KIND_HOST) return other.type->kind != UM_KIND_HOST;
     return other.offset != link->offset || !type_is(other.type, KINDS_RELOCATED) ||
-           type_is_shifted(other.type) != type_is_shifted(link->type);
+           (type_is_shifted(other.type) && !type_is_shifted(link->type));
 }
 
 bool type_is_ambiguous(const um_type *type, leaf link) {

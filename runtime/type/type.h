@@ -76,7 +76,8 @@ typedef struct leaf {
  * Stops at the first visit that returns true, and tells whether one did. */
 bool type_visit(const um_type *type, span bytes, bool (*visit)(void *job, leaf found), void *job);
 
-/* Whether another arm of a union gives the bytes of that link another meaning. */
+/* Whether another arm of a union gives the bytes of that link another meaning. A pointer with
+ * UM_FIRST may hold any bits, so it differs from no other pointer, though others do from it. */
 bool type_is_ambiguous(const um_type *type, leaf link);
 
 /* Whether an expression may read some of these bytes of objects in a row. With only_cut, a struct

@@ -159,6 +159,59 @@ TidyTest(shifts, no_device_address_comes_home_in_one_that_is_dead_or_unlinked) {
     ASSERT_OK(um_delete(queue));
 }
 
+TidyTest(shifts, one_that_a_kernel_swaps_out_of_use_comes_home) {
+    Depot *depot = ASSERT_MADE(um_new(Depot, .open = 2));
+    const Depot before = *depot;
+    Depot *mirror = ASSERT_MADE(um_mirror(depot));
+    ASSERT_OK(um_launch(retire_first_bar, 1, mirror));
+    for (int round = 0; round < 2; round++) {
+        ASSERT_OK(um_pull(mirror));
+        cr_assert_eq(depot->bars[0].heat, before.bars[1].heat);
+        cr_assert_eq(depot->bars[1].heat, before.bars[0].heat);
+    }
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(depot));
+}
+
+TidyTest(shifts, a_row_that_a_kernel_drops_comes_home_or_is_refused_by_name) {
+    Triangle *triangle = new_triangle();
+    double **const rows = triangle->rows;
+    double *const first = rows[1], *const last = rows[ROWS];
+    Triangle *mirror = ASSERT_MADE(um_mirror(triangle));
+    ASSERT_OK(um_launch(retire_first_row, 1, mirror, -1));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_STALE, "Triangle.rows[4]", "out of use");
+    cr_assert_eq(triangle->n, ROWS);
+
+    ASSERT_OK(um_push(mirror));
+    ASSERT_OK(um_launch(retire_first_row, 1, mirror, 2));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(rows[ROWS], last + 2);
+
+    rows[++triangle->n] = last;
+    ASSERT_OK(um_push(mirror));
+    ASSERT_OK(um_launch(retire_first_row, 1, mirror, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(rows[1] == last && rows[ROWS] == first);
+    triangle->n = ROWS;
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(triangle));
+}
+
+TidyTest(shifts, no_device_address_comes_home_in_one_that_shares_its_bytes) {
+    int items[3] = {0}, either[3] = {0};
+    Leaf full = {.has_items = 1, .items = items}, bare = {.number = 7};
+    Tree tree = {.first = 1, .kind = 1, .leaves = {&full, &bare}, .either = either};
+    Tree *mirror = ASSERT_MADE(um_mirror(&tree));
+    ASSERT_OK(um_launch(fell, 1, mirror));
+    for (int round = 0; round < 2; round++) {
+        ASSERT_OK(um_pull(mirror));
+        cr_expect_eq(full.items, &items[0]);
+        cr_expect(bare.has_items && bare.items == items);
+        cr_expect(tree.kind == 0 && tree.either == either);
+    }
+    ASSERT_OK(um_delete(mirror));
+}
+
 TidyTest(shifts, a_parameter_may_have_one) {
     int *v = ASSERT_MADE(um_new_array(int, 4));
     ASSERT_OK(um_launch(number_from_one, 4, FROM_ONE(v)));
