@@ -48,6 +48,15 @@ static void hold(range r) {
     if (r.room) ranges_add(&mirror.held, r);
 }
 
+/* A push measures an empty pointer anew, so room that nothing else fills may go. */
+static bool is_let_go(const ranges *pushed, const range *held) {
+    if (overlapping(&whole[AGREED].ranges, held)) return false;
+    EACH(r, pushed) {
+        if (held->start <= r->start && r->start < room_end(held)) return true;
+    }
+    return false;
+}
+
 bool update_held(const ranges *pushed, const ranges *replaced) {
     static ranges before;
     const survey *agreed = &whole[AGREED];
@@ -56,7 +65,9 @@ bool update_held(const ranges *pushed, const ranges *replaced) {
     EACH(held, &mirror.held) ranges_add(&before, *held);
     mirror.held.count = 0;
     EACH(held, &before) {
-        if (pushed && (overlapping(pushed, held) || overlapping(replaced, held))) continue;
+        if (pushed &&
+            (overlapping(pushed, held) || overlapping(replaced, held) || is_let_go(pushed, held)))
+            continue;
         if (is_pointed_into(agreed, held)) hold(*held);
     }
     EACH(r, &agreed->ranges) {
