@@ -32,7 +32,7 @@ add_library(umgen_objects OBJECT
     read/compiler.c read/counted.c read/cursor.c read/index.c read/nvcc_traps.c read/parser.c
     read/reach.c read/source.c read/symbols.c read/units.c read/words.c
     model/build.c model/components.c model/connect.c model/guess.c model/hidden.c model/kernels.c
-    model/names.c model/offsets.c model/probe.c model/records.c model/rewrite.c model/rules.c
+    model/names.c model/offsets.c model/places.c model/probe.c model/records.c model/rewrite.c model/rules.c
     model/settle.c model/syntax.c model/unread.c model/values.c
     write/c_file.c write/common.c write/cuda_file.c write/defaults.c write/descriptors.c
     write/header.c write/source_files.c

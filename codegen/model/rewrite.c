@@ -1,6 +1,7 @@
 /* Rewrites an expression so that no value of a field can make it crash or wrap. */
 #include "base/strings.h"
 #include "model/describe.h"
+#include "model/places.h"
 #include "model/syntax.h"
 
 #include <inttypes.h>
@@ -13,104 +14,11 @@ typedef struct rewriting {
     const syntax *place; /* a variable of which only a part is read, or nothing */
     const syntax *base;  /* the pointer that the read in hand goes through, and its code */
     const char *base_code;
+    const syntax *outward; /* a UM_HOST or UM_DEVICE pointer that is read through */
     unsigned *read_count;
 } rewriting;
 
-/* How a place in memory is reached. */
-typedef struct route {
-    const syntax *start; /* a pointer, or a variable */
-    bool is_through_pointer;
-    bool is_unbounded; /* by an index or a cast that no array's size limits */
-} route;
-
 static const char *rewrite(rewriting in, const syntax *node);
-
-static bool is_kind(const syntax *node, enum CXCursorKind kind, size_t parts) {
-    return node->cursor.kind == kind && node->parts.count == parts;
-}
-
-static bool is_unary(const syntax *node, const char *sign) {
-    return node->parts.count == 1 && equal(syntax_operator(node), sign);
-}
-
-static bool is_array(const syntax *node) {
-    return type_category(node->type) == CATEGORY_ARRAY;
-}
-
-static bool is_address(const syntax *node) {
-    return is_array(node) || type_category(node->type) == CATEGORY_POINTER;
-}
-
-/* The operand of a[i] or a + i that is the address. */
-static size_t address_side(const syntax *node) {
-    return !is_address(node->parts.at[0]);
-}
-
-static const syntax *last_part(const syntax *node) {
-    return node->parts.at[node->parts.count - 1];
-}
-
-/* "um_impl_up" or "um_impl_context" for what UM_UP and UM_CONTEXT expand to; otherwise NULL. */
-static const char *finder_of(const syntax *node) {
-    if (node->cursor.kind != CXCursor_CStyleCastExpr || node->parts.count == 0) return NULL;
-    if (last_part(node)->cursor.kind != CXCursor_DeclRefExpr) return NULL;
-    const char *name = cursor_name(last_part(node)->cursor);
-    if (equal(name, "um_impl_found_above")) return "um_impl_up";
-    return equal(name, "um_impl_found_in_call") ? "um_impl_context" : NULL;
-}
-
-static bool is_place(const syntax *node) {
-    return is_kind(node, CXCursor_MemberRefExpr, 1) ||
-           is_kind(node, CXCursor_ArraySubscriptExpr, 2) ||
-           (is_unary(node, "*") && is_address(node->parts.at[0]));
-}
-
-static bool is_bounded(const syntax *array) {
-    return is_array(array) && type_extent(array->type) > 1;
-}
-
-static route route_to_place(const syntax *node, route so_far);
-
-static route route_from_address(const syntax *node, route so_far) {
-    node = syntax_without_parentheses(node);
-    if (is_array(node)) return route_to_place(node, so_far);
-    if (is_unary(node, "&")) return route_to_place(node->parts.at[0], so_far);
-    route unbounded = {.is_unbounded = true};
-    if (node->parts.count == 2 && *syntax_operator(node) && strstr("+ -", syntax_operator(node)))
-        return route_from_address(node->parts.at[address_side(node)], unbounded);
-    if (node->cursor.kind == CXCursor_CStyleCastExpr && node->parts.count > 0 && !finder_of(node) &&
-        is_address(last_part(node)))
-        return route_from_address(last_part(node), unbounded);
-    return (route){node, true, so_far.is_unbounded};
-}
-
-static route route_to_place(const syntax *node, route so_far) {
-    node = syntax_without_parentheses(node);
-    if (!is_place(node)) return (route){node, false, so_far.is_unbounded};
-    const syntax *from = node->parts.at[node->parts.count == 2 ? address_side(node) : 0];
-    if (!is_address(from)) return route_to_place(from, so_far);
-    if (node->parts.count == 2 ? !is_bounded(from) : is_array(from) && !is_bounded(from))
-        so_far.is_unbounded = true;
-    return route_from_address(from, so_far);
-}
-
-/* Whether a value lies in the graph, or for an address, whether it came from there. */
-static bool is_from_graph(const syntax *node) {
-    node = syntax_without_parentheses(node);
-    if (node->local) return true;
-    if (finder_of(node)) return equal(finder_of(node), "um_impl_up");
-    if (is_place(node)) return is_from_graph(route_to_place(node, (route){0}).start);
-    if (node->cursor.kind == CXCursor_CallExpr) return false;
-    bool is_choice = is_kind(node, CXCursor_ConditionalOperator, 3);
-    for (size_t k = is_choice; k < node->parts.count; k++)
-        if (is_from_graph(node->parts.at[k])) return true;
-    return false;
-}
-
-/* The walk vouches for the whole of what these point to. */
-static bool is_vouched_for(const syntax *pointer) {
-    return finder_of(pointer) || (pointer->local && equal(pointer->local, "UM_SELF"));
-}
 
 static const char *refuse(rewriting in, const char *why) {
     report_error(in.of->word->where, "%s: %s %s", in.of->label, word_as_written(in.of->word), why);
@@ -167,13 +75,6 @@ static const char *rewrite_address_of(rewriting in, const syntax *place) {
                                                          : rewrite_place(in, place);
 }
 
-static bool is_changing_global(const syntax *node) {
-    if (node->cursor.kind != CXCursor_DeclRefExpr || node->local) return false;
-    CXCursor named = clang_getCursorReferenced(node->cursor);
-    return named.kind == CXCursor_VarDecl && clang_getCursorLinkage(named) != CXLinkage_NoLinkage &&
-           !type_is_const(node->type);
-}
-
 /* A bit-field has no address, so the struct around it stands for it. */
 static const char *rewrite_addressable(rewriting in, const syntax *node) {
     if (!cursor_names_bit_field(node->cursor)) return rewrite_place(in, node);
@@ -190,24 +91,24 @@ static const char *aside_kind(const syntax *node) {
 /* A variable that is a struct stays a place. */
 static const char *rewrite_aside(rewriting in, const syntax *node) {
     const char *code = rewrite_place(in, node);
-    if (in.of->word->scope->is_kernel || !type_is_complete(node->type) ||
-        type_category(node->type) == CATEGORY_FUNCTION ||
-        type_category(node->type) == CATEGORY_VOID)
-        return code;
+    if (in.of->word->scope->is_kernel || !is_readable_value(node)) return code;
     if (aside_kind(node)) return format("UM_ASIDE_(%s, %s)", aside_kind(node), code);
     if (!is_place(node)) return format("(*(UM_READS_PLACE_(%s), &%s))", code, code);
     return format("(UM_READS_PLACE_(%s), %s)", rewrite_addressable(in, node), code);
 }
 
-static const char *field_name(const syntax *node) {
-    return node->cursor.kind == CXCursor_MemberRefExpr ? cursor_name(node->cursor) : node->local;
-}
-
-static bool names_any(const table *fields, const syntax *node) {
-    if (field_name(node) && table_get(fields, field_name(node))) return true;
-    for (size_t k = 0; k < node->parts.count; k++)
-        if (names_any(fields, node->parts.at[k])) return true;
-    return false;
+/* Through a pointer that a global or a context holds. */
+static const char *rewrite_read_outside(rewriting in, const syntax *node, const syntax *pointer) {
+    const char *code = rewrite(in, pointer);
+    in.base = pointer;
+    if (!is_readable_value(node)) {
+        in.base_code = format("UM_NOT_NULL_(%s)", code);
+        return rewrite_place(in, node);
+    }
+    in.base_code = format("um_from_%u", ++*in.read_count);
+    return format("UM_READ_(um_impl_may_read_aside, %s, %s, %s, %s, %s%s)", in.base_code, code,
+                  in.base_code, rewrite_addressable(in, node),
+                  cursor_names_bit_field(node->cursor) ? "+" : "", rewrite_aside(in, node));
 }
 
 static const char *rewrite_read(rewriting in, const syntax *node) {
@@ -215,27 +116,29 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     bool is_safe = !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
     bool is_outside =
         way.is_through_pointer ? !is_from_graph(way.start) : is_changing_global(way.start);
-    if (is_outside && way.is_through_pointer && !is_vouched_for(way.start)) {
-        in.base_code = format("UM_NOT_NULL_(%s)", rewrite(in, way.start));
-        in.base = way.start;
-    }
-    if (is_outside) return rewrite_aside(in, node);
+    bool is_kernel = in.of->word->scope->is_kernel;
+    if (is_outside && way.is_through_pointer && !is_vouched_for(way.start))
+        return rewrite_read_outside(in, node, way.start);
+    if (is_outside || (is_safe && node == in.outward)) return rewrite_aside(in, node);
     if (is_safe || !is_from_graph(way.start)) return rewrite_place(in, node);
-    if (in.of->word->scope->is_kernel && way.is_through_pointer) return refuse_target(in);
-    if (in.of->word->scope->is_kernel) return rewrite_place(in, node);
+    if (is_kernel) return way.is_through_pointer ? refuse_target(in) : rewrite_place(in, node);
 
     bool is_item = way.start->local && equal(way.start->local, "UM_IT");
     const char *name = format("um_from_%u", ++*in.read_count);
     const char *pointer = is_item ? "um_item" : "um_self";
     if (way.is_through_pointer) {
-        pointer = rewrite(in, way.start);
+        rewriting inner = in;
+        const char *start = field_name(way.start);
+        if (start && table_get(in.odd.outward, start)) inner.outward = way.start;
+        pointer = rewrite(inner, way.start);
         in.base = way.start;
         in.base_code = name;
     }
     in.of->uses_self |= equal(pointer, "um_self");
     in.of->is_indirect = true;
     const char *place = rewrite_addressable(in, node);
-    const char *value = way.is_through_pointer && names_any(in.odd.outward, way.start)
+    const char *value = node == in.outward || (way.is_through_pointer &&
+                                               !is_all_from_graph(in.odd.outward, way.start))
                             ? rewrite_aside(in, node)
                         : cursor_names_bit_field(node->cursor)
                             ? format("+(%s).%s", place, cursor_name(node->cursor))
@@ -243,7 +146,8 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     const char *base = way.is_through_pointer && names_any(in.odd.shifted, way.start)
                            ? format("&(%s)", place)
                            : name;
-    return format("UM_READ_(%s, %s, %s, %s, %s)", name, pointer, base, place, value);
+    return format("UM_READ_(um_impl_may_read, %s, %s, %s, %s, %s)", name, pointer, base, place,
+                  value);
 }
 
 static const char *rewrite_local(rewriting in, const char *name) {
@@ -280,6 +184,12 @@ static const char *rewrite_finder(rewriting in, const syntax *node) {
                   as_literal(type_name(type)));
 }
 
+/* An address as the host has it, for holding it against one that did not come through the graph. */
+static const char *rewrite_on_host(rewriting in, const syntax *address) {
+    const char *code = rewrite(in, address);
+    return is_null(address) ? code : format("UM_ON_HOST_(%s)", code);
+}
+
 static const char *rewrite_arithmetic(rewriting in, const syntax *node, const char *sign) {
     static const char *const checked[][2] = {{"+", "UM_ADD_"},       {"-", "UM_SUBTRACT_"},
                                              {"*", "UM_MULTIPLY_"},  {"/", "UM_DIVIDE_"},
@@ -291,6 +201,9 @@ static const char *rewrite_arithmetic(rewriting in, const syntax *node, const ch
         if (!is_checked || is_literal || !equal(sign, "-")) return rewrite_all(in, node);
         return format("UM_SUBTRACT_(0, %s)", rewrite(in, right));
     }
+    if (is_address(left) && is_address(right) && !strstr("&& || ,", sign) &&
+        !(is_all_from_graph(in.odd.outward, left) && is_all_from_graph(in.odd.outward, right)))
+        return format("(%s %s %s)", rewrite_on_host(in, left), sign, rewrite_on_host(in, right));
     if (is_address(left)) return rewrite_all(in, node);
     for (size_t k = 0; is_checked && k < sizeof checked / sizeof *checked; k++) {
         if (!equal(sign, checked[k][0])) continue;
@@ -351,6 +264,7 @@ static bool is_static_variable(const syntax *node) {
 
 static const char *rewrite(rewriting in, const syntax *node) {
     if (node == in.base) return in.base_code;
+    if (node->local && node == in.outward && node != in.place) return rewrite_aside(in, node);
     if (node->local) return rewrite_local(in, node->local);
     if (finder_of(node)) return rewrite_finder(in, node);
     enum CXCursorKind kind = node->cursor.kind;
@@ -371,6 +285,9 @@ static const char *rewrite(rewriting in, const syntax *node) {
     if (is_place(node)) return is_array(node) ? rewrite_place(in, node) : rewrite_read(in, node);
     if (is_unary(node, "&")) return format("&%s", rewrite_address_of(in, node->parts.at[0]));
     if (kind == CXCursor_CallExpr) return rewrite_call(in, node);
+    if (kind == CXCursor_CStyleCastExpr && type_category(node->type) == CATEGORY_INTEGER &&
+        is_address(last_part(node)))
+        return rewrite_parts(in, node, node->parts.count - 1, rewrite_on_host(in, last_part(node)));
     if (*sign && type_category(node->type) == CATEGORY_INTEGER)
         return rewrite_arithmetic(in, node, sign);
     return rewrite_all(in, node);

@@ -35,21 +35,29 @@ static bool is_host(const node *value) {
     return value->kind == UM_KIND_HOST;
 }
 
+static void mark_host_fields(node *value) {
+    if (!value || value->record) return;
+    if (is_host(value)) value->flags |= UM_IS_READ;
+    mark_host_fields(value->element);
+    mark_host_fields(value->otherwise);
+}
+
 void model_mark_unread(model *of) {
     table *read = table_new(), *read_through = table_new();
     for (size_t k = 0; k < of->expressions.count; k++) {
         add_names(read, of->expressions.at[k]->reads);
         add_names(read_through, of->expressions.at[k]->reads_through);
     }
-    if (table_get(read_through, "*")) return;
+    const bool reads_all = table_get(read_through, "*");
     for (size_t v = 0; v < of->records.count; v++) {
         record *next = of->records.at[v];
         for (size_t k = 0; k < next->fields.count; k++) {
             field *each = &next->fields.at[k];
             /* A pull shows a function the host's own UM_HOST fields. */
-            each->is_unread = !is_among(read, each->name) &&
+            each->is_unread = !reads_all && !is_among(read, each->name) &&
                               !(table_get(read_through, "()") && node_holds(each->type, is_host));
-            if (!is_among(read_through, each->name)) mark_pointers(each->type);
+            if (!each->is_unread) mark_host_fields(each->type);
+            if (!reads_all && !is_among(read_through, each->name)) mark_pointers(each->type);
         }
     }
 }

@@ -23,18 +23,19 @@ static um_status list_taken(const placement *state, range_list *taken) {
     return UM_OK;
 }
 
-static um_status sweep(const placement *state) {
+static um_status sweep(const placement *state, range_list *linked) {
     range_list taken = {0};
     um_status status = list_taken(state, &taken);
-    if (status == UM_OK) status = space_sweep(state->space, &taken);
+    if (status == UM_OK) status = space_sweep(state->space, &taken, linked);
     VECTOR_RELEASE(taken);
     return status;
 }
 
-um_status layout_sweep(table *of, space *in, layout_rules rules) {
+um_status layout_sweep(table *of, space *in, layout_rules rules, range_list *linked) {
     revision none = {.old = of, .next = of, .first = of->graph.edges.count};
     return sweep(
-        &(placement){.change = &none, .space = in, .rules = rules, .has_tool = memory_has_tool()});
+        &(placement){.change = &none, .space = in, .rules = rules, .has_tool = memory_has_tool()},
+        linked);
 }
 
 static um_status reclaim(placement *state) {
@@ -49,7 +50,7 @@ static um_status reclaim(placement *state) {
     state->space->freed += freed;
     state->has_swept =
         !state->rules.is_part && (change->next != change->old || space_wants_sweep(state->space));
-    return state->has_swept ? sweep(state) : UM_OK;
+    return state->has_swept ? sweep(state, &(range_list){0}) : UM_OK;
 }
 
 static um_status defer_all(placement *state) {

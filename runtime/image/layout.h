@@ -9,7 +9,7 @@
  * failure, here or later, the space must forget its gaps. */
 um_status layout_place(placement *state);
 
-/* Makes gaps of all that the table does not hold. The layout of a part never does so itself. */
-um_status layout_sweep(table *of, space *in, layout_rules rules);
+/* A space_sweep around what the table holds. The layout of a part never does so itself. */
+um_status layout_sweep(table *of, space *in, layout_rules rules, range_list *linked);
 
 #endif

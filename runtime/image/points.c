@@ -79,8 +79,8 @@ static bool starts_at(const edge *of, uintptr_t address) {
     return (uintptr_t)of->target == address && edge_has_range(of);
 }
 
-/* An empty range with that address that has its place. */
-static const edge *find_empty(sweep *at, uintptr_t address) {
+/* An empty range with that address, and with none of these flags. */
+static const edge *find_empty(sweep *at, uintptr_t address, unsigned unwanted) {
     const revision *change = at->state->change;
     if (at->empty && starts_at(at->empty, address)) return at->empty;
     if (change->old != change->next) return NULL;
@@ -89,7 +89,7 @@ static const edge *find_empty(sweep *at, uintptr_t address) {
     for (size_t i; (i = search_next(around)) != NO_EDGE;) {
         const edge *kept = table_edge(change->old, i);
         if (revision_keeps(change, i) && starts_at(kept, address) && kept->room == 0 &&
-            !(kept->flags & EDGE_UNPLACED))
+            !(kept->flags & unwanted))
             return kept;
     }
     return NULL;
@@ -99,7 +99,7 @@ static void place_empty(sweep *at, edge *empty) {
     placement *state = at->state;
     const uintptr_t address = (uintptr_t)empty->target;
     const edge *with = find_around(at, empty, address, NULL).last;
-    if (!with) with = find_empty(at, address);
+    if (!with) with = find_empty(at, address, EDGE_UNPLACED);
     if (with)
         edge_set_offset(empty, address + edge_shift(with));
     else if (!(empty->flags & EDGE_TAKEN))
@@ -125,7 +125,7 @@ static const edge *find_rival(sweep *at, const range *first, const range *end, c
     for (size_t i; (i = search_next(around)) != NO_EDGE;) {
         const edge *kept = table_edge(change->old, i);
         if (revision_keeps(change, i) && starts_at(kept, first->key) && kept->room == 0 &&
-            !(kept->flags & EDGE_UNPLACED) && edge_shift(kept) != edge_shift(like))
+            edge_shift(kept) != edge_shift(like))
             return kept;
     }
     return NULL;
@@ -211,7 +211,7 @@ static um_status place_views(sweep *at, const range *first, const range *end) {
     while (each < end && edge_has_range(table_edge(next, each->edge))) each++;
     if (each == end) return UM_OK;
     range_run around = find_around(at, table_edge(next, each->edge), first->key, NULL);
-    if (!around.last) around = (range_run){first->key, first->key, find_empty(at, first->key)};
+    if (!around.last) around = (range_run){first->key, first->key, find_empty(at, first->key, 0)};
     const edge *rival = around.last ? find_rival(at, first, end, around.last) : NULL;
     for (; each < end; each++)
         if (!edge_has_range(table_edge(next, each->edge)))

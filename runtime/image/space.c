@@ -42,22 +42,38 @@ void space_forget(space *of) {
     of->freed = MAX_IMAGE_SIZE;
 }
 
-um_status space_sweep(space *of, range_list *taken) {
+typedef struct sweeping {
+    space *space;
+    const range *linked, *linked_end; /* those that are left */
+    bool has_orphans;
+} sweeping;
+
+static um_status sweep_gap(sweeping *job, size_t offset, size_t end) {
+    while (job->linked < job->linked_end && job->linked->key + job->linked->length <= offset)
+        job->linked++;
+    const bool is_linked = offset < end && job->linked < job->linked_end && job->linked->key < end;
+    job->has_orphans |= is_linked;
+    return is_linked ? UM_OK : add_gap(job->space, offset, end);
+}
+
+um_status space_sweep(space *of, range_list *taken, range_list *linked) {
     TRY(ranges_sort(taken));
+    TRY(ranges_sort(linked));
     space_forget(of);
+    sweeping job = {of, linked->at, linked->count ? &linked->at[linked->count] : linked->at, false};
     size_t next = 0;
     for (const extent *each = of->extents.at; each < of->extents.at + of->extents.count; each++) {
         size_t free_from = each->offset;
         for (; next < taken->count && taken->at[next].key < each->offset + each->size; next++) {
             const range used = taken->at[next];
-            TRY(add_gap(of, free_from, used.key));
+            TRY(sweep_gap(&job, free_from, used.key));
             if (used.key + used.length > free_from) free_from = used.key + used.length;
         }
         /* So a pointer just past the last range is still inside the extent. */
-        TRY(add_gap(of, free_from, each->offset + each->size - 1));
+        TRY(sweep_gap(&job, free_from, each->offset + each->size - 1));
     }
     of->freed = 0;
-    of->has_orphans = false;
+    of->has_orphans = job.has_orphans;
     return UM_OK;
 }
 

@@ -68,8 +68,9 @@ static inline size_t space_bytes(const space *of) {
 /* Whether enough has been freed to pay for a sweep. */
 bool space_wants_sweep(const space *of);
 
-/* Makes gaps of all that lies outside these spans, which it sorts. */
-um_status space_sweep(space *of, range_list *taken);
+/* Makes gaps of all that lies outside the taken spans, but not where that meets a linked one. It
+ * sorts both. */
+um_status space_sweep(space *of, range_list *taken, range_list *linked);
 
 /* Forgets all gaps until the next sweep, which it calls for. */
 void space_forget(space *of);

@@ -288,6 +288,37 @@ static um_status renew_around_added(survey *state) {
     return UM_OK;
 }
 
+/* An empty range need not lie with the one that starts at its address. So where one comes or goes,
+ * a view that it may be the base of is placed anew. */
+static um_status renew_views_at(survey *state, const edge *empty) {
+    const table *in = survey_table(state);
+    const uintptr_t address = (uintptr_t)empty->target;
+    bool is_new = false;
+    if (!edge_has_range(empty) || empty->room > 0) return UM_OK;
+    TRY(visited_add(&state->leader.gpu.walk.scan.known, (uintptr_t)in, address, &is_new));
+    search around = {0};
+    search_for(&around, &in->by_host, address, 0, is_new ? FIND_DEPENDENTS : 0);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const um_type *type = table_edge(in, i)->type;
+        const fate its = *survey_fate(state, i);
+        if (type->kind != UM_KIND_VIEW || !type->base || its > FATE_KEPT) continue;
+        TRY(renew(state, i, its == FATE_KEPT ? FATE_INHERITED : FATE_HELD));
+        VECTOR_PUSH(state->change.gone, (uint32_t)i);
+    }
+    return UM_OK;
+}
+
+static um_status renew_views_of_empties(survey *state) {
+    const revision *change = &state->change;
+    const graph *of = &change->old->graph;
+    if (!(of->root_link.element->flags & UM_REACHES_VIEW)) return UM_OK;
+    for (size_t i = change->first; i < of->edges.count; i++)
+        TRY(renew_views_at(state, &of->edges.at[i]));
+    for (size_t i = 0; i < change->gone.count; i++)
+        TRY(renew_views_at(state, &of->edges.at[change->gone.at[i]]));
+    return UM_OK;
+}
+
 /* A view is found by its base, which tells nothing of the other ranges that it needs. */
 static um_status renew_crossing_views(survey *state) {
     revision *change = &state->change;
@@ -317,6 +348,7 @@ um_status amend_conclude(survey *state) {
         if (edge_has_range(gone) && (gone->flags & (EDGE_INSIDE | EDGE_UNPLACED)) != EDGE_INSIDE)
             TRY(renew_around(state, (span){(uintptr_t)gone->target, gone->room}, true));
     }
+    TRY(renew_views_of_empties(state));
     TRY(renew_crossing_views(state));
     return amend_keep_viewed_rooms(change);
 }

@@ -5,7 +5,7 @@
 
 #include "mirror/session.h"
 
-/* If there is enough of it to pay for that, and nothing points into any, makes it free. */
+/* If there is enough of it to pay for that, frees all but the gaps that the device points into. */
 um_status orphans_reclaim(const session *call);
 
 #endif

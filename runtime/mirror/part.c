@@ -307,7 +307,8 @@ static bool is_read(const part *state, const char *start, const char *end) {
 
 void part_find_readers(part *state) {
     const survey *all = &state->survey;
-    state->needs_all |= is_read(state, state->first.start, state->first.end);
+    state->needs_all = state->needs_all || is_read(state, state->first.start, state->first.end) ||
+                       !side_reads_are_current(all->aside);
     for (size_t i = 0; !state->needs_all && i < all->met.count; i++) {
         const edge *met = edge_of(state, all->met.at[i]);
         state->needs_all =
@@ -423,7 +424,8 @@ um_status part_begin(part *state, const session *call, survey_mode mode) {
     const table *in = call->mirror->table;
     begin(state, call, mode, NULL);
     const part_request *asked = &call->part;
-    state->needs_all = asked->is_range && in->graph.edges.count <= FEW_EDGES;
+    state->needs_all = (asked->is_range && in->graph.edges.count <= FEW_EDGES) ||
+                       call->context.address != call->mirror->record.context.address;
     if (!asked->is_range && asked->count == 0) return UM_OK;
     TRY(asked->is_range
             ? find_range(in, asked->start, &state->first)

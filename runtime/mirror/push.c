@@ -115,6 +115,7 @@ static um_status push_new_table(session *call) {
                    count == of->record.head.count ? "it was reshaped" : "the root was resized");
     um_status status = walk_from(&gpu.walk, of->type, of->host_root, count);
     of->record.reaches_host |= gpu.touches_host;
+    if (status == UM_OK) of->aside.pointer_count = 0;
     side_reads_merge(&of->aside, &gpu.walk.scan.aside);
     walk_end(&gpu.walk);
     if (status == UM_OK) status = amend_keep_viewed_rooms(&change);

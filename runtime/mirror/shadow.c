@@ -63,6 +63,31 @@ static const char *redirect(stand_in *base, const char *host, size_t size, um_as
     return host;
 }
 
+static size_t offset_at(const shadow *copy, size_t position) {
+    if (copy->regions.count == 0) return position;
+    const region *low = copy->regions.at;
+    for (const region *high = low + copy->regions.count; high - low > 1;) {
+        const region *middle = low + (high - low) / 2;
+        *(middle->position <= position ? &low : &high) = middle;
+    }
+    return low->bytes.offset + (position - low->position);
+}
+
+/* By the range that holds it, or else by one that ends there. */
+static const char *on_host(const stand_in *base, const char *inside) {
+    const shadow *copy = (const shadow *)base;
+    const size_t offset = offset_at(copy, (size_t)(inside - copy->bytes));
+    const char *found = inside;
+    search around = {0};
+    search_for(&around, &copy->table->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(copy->table, i);
+        found = own->target + (offset - edge_offset(own));
+        if (offset < edge_offset(own) + own->room) break;
+    }
+    return found;
+}
+
 um_status shadow_open(shadow *copy, range_list *spans) {
     copy->size = space_end(copy->route->space);
     TRY(VECTOR_ZEROS(copy->is_fetched, (copy->size + WINDOW_SIZE - 1) / WINDOW_SIZE));
@@ -70,7 +95,7 @@ um_status shadow_open(shadow *copy, range_list *spans) {
     TRY(VECTOR_RESERVE(copy->storage, copy->size + ALIGN));
     TRY(VECTOR_RESERVE(copy->holes, copy->size / 8 + 2 * WORD));
     copy->bytes = copy->storage.at + -(uintptr_t)copy->storage.at % ALIGN;
-    copy->for_scans = (stand_in){copy->bytes, copy->size, redirect};
+    copy->for_scans = (stand_in){copy->bytes, copy->size, redirect, on_host};
     return UM_OK;
 }
 
@@ -136,7 +161,7 @@ um_status shadow_fetch(shadow *copy, span wanted, bool wants_all) {
 }
 
 um_status shadow_fetch_shape(shadow *copy, const side_reads *aside, bool wants_all) {
-    copy->has_all = wants_all || aside->has_pointers;
+    copy->has_all = wants_all || aside->pointer_count > 0;
     TRY(shadow_fetch(copy, (span){0, space_end(copy->route->space)}, copy->has_all));
     for (size_t k = 0; !copy->has_all && copy->regions.count == 0 && k < aside->count; k++) {
         const span read = aside->spans[k];
@@ -199,7 +224,9 @@ static inline bool take_link(shadow *copy, const edge *link) {
         memcpy(slot, &inside, WORD);
     }
     shadow_mark(copy, position, link->type->size, true);
-    return true;
+    /* Annotations must see the host's own UM_HOST fields. */
+    return !(link->type->flags & UM_IS_READ) || copy->spares_host ||
+           memcmp(copy->bytes + position, link->target, link->type->size) == 0;
 }
 
 typedef struct taking {

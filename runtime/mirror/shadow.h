@@ -24,6 +24,7 @@ typedef struct shadow {
     const table *table;
     VECTOR(region) regions; /* by rising offset; without any, a position is an offset */
     bool fills_from_host;   /* what lies outside the route's parts */
+    bool spares_host;       /* whose graph may have changed, and is not read */
     char *bytes;
     size_t size;
     VECTOR(char) storage;
@@ -69,7 +70,8 @@ static inline bool shadow_is_hole(const shadow *copy, size_t position) {
 void shadow_mark(shadow *copy, size_t position, size_t size, bool are_holes);
 
 /* Relocates the pointers that are as the table has them, and makes holes of them and of UM_HOST
- * fields: for the listed edges, or with NULL for all. Tells whether every pointer was. */
+ * fields: for the listed edges, or with NULL for all. Tells whether every pointer was, and every
+ * UM_HOST field that is read is as on the host. */
 bool shadow_take_links(shadow *copy, const uint32_t *edges, size_t count);
 
 /* Once all is validated: gives the table's buried pointers that are unchanged the host's bits. */

@@ -422,7 +422,9 @@ um_status survey_all(survey *state) {
     const frame *frames = NULL;
     TRY(survey_root(state, &frames));
     if (table_edge(of, 0)->flags & EDGE_SCANNED) TRY(survey_queue(&state->leader, 0, frames));
-    return survey_drain(state);
+    TRY(survey_drain(state));
+    state->has_met_all = true;
+    return UM_OK;
 }
 
 um_status survey_list_doubted(survey *state) {
@@ -488,6 +490,7 @@ void survey_forget_fates(survey *state) {
 void survey_end(survey *state) {
     survey_table(state)->graph.edges.count = state->change.first;
     survey_forget_fates(state);
+    if (state->has_met_all && !state->shadow) state->aside->pointer_count = 0;
     side_reads_merge(state->aside, &state->leader.gpu.walk.scan.aside);
     walk_end(&state->leader.gpu.walk);
     revision_release(&state->change);

@@ -46,7 +46,7 @@ struct survey {
     size_t budget;  /* of added edges, past which a new table is quicker */
 
     /* Unless all edges were doubted: those whose fate is set, and the links that were met. */
-    bool is_part, doubts_all;
+    bool is_part, doubts_all, has_met_all;
     VECTOR(uint32_t) touched, met;
 
     turn_queue turns;

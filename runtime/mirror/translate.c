@@ -254,7 +254,8 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
         return UM_OK;
     }
     location where;
-    if (!is_relocated || !locate(job, offset_of(job, found->target), &where))
+    if (!is_relocated || !locate(job, offset_of(job, found->target), &where) ||
+        (where.room == 0 && type_is_node(type) && !is_empty))
         return refuse_stray(walk, index);
     if (type->kind == UM_KIND_VIEW)
         return is_in_range_of_base(job, found, &where) ? UM_OK : refuse_stray(walk, index);

@@ -5,17 +5,24 @@
 
 #include "type/type.h"
 
-enum { SIDE_SPANS = 8 };
+enum { SIDE_SPANS = 8, SIDE_POINTERS = 16 };
 
 /* It may tell more than was read, but never less. Starts zeroed. */
 typedef struct side_reads {
     size_t count;
-    bool has_pointers;
     span spans[SIDE_SPANS]; /* whose offsets are addresses */
+    size_t pointer_count;   /* above SIDE_POINTERS if they are too many to keep */
+    struct side_pointer {
+        const char *slot, *value;
+    } pointers[SIDE_POINTERS]; /* each after those that led to it */
 } side_reads;
 
 void side_reads_add(side_reads *to, span added);
+void side_reads_add_pointer(side_reads *to, const char *slot);
 void side_reads_merge(side_reads *into, const side_reads *from);
 bool side_reads_overlap(const side_reads *of, const char *start, const char *end);
+
+/* False if a pointer has changed, so that something else may be read now. */
+bool side_reads_are_current(const side_reads *of);
 
 #endif

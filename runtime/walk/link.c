@@ -2,8 +2,10 @@
 
 static bool measure_view(scanner *scan, const um_type *type, link_value *link) {
     scan->scope.fault = UM_FAULT_NONE;
-    const uintptr_t base = (uintptr_t)type->base(&scan->scope);
-    const uintptr_t target = (uintptr_t)link->target;
+    const void *named = type->base(&scan->scope);
+    const uintptr_t base = (uintptr_t)named;
+    uintptr_t target = (uintptr_t)link->target;
+    if (!stand_in_has(scan->image, named)) target = um_impl_on_host(&scan->scope, target);
     if (scan->scope.fault) {
         scan->flaw.kind = FLAW_FAULT;
         return false;

@@ -66,7 +66,7 @@ static bool find_readable(scanner *scan, const char *base, const char *address, 
     place *where = &scan->flaw.read;
     *where = (place){.kind = PLACE_UNMAPPED};
     if (scan->confine) return scan->confine(scan, base, size);
-    if (scan->image && (uintptr_t)base - (uintptr_t)scan->image->bytes < scan->image->size) {
+    if (stand_in_has(scan->image, base)) {
         where->kind = PLACE_HOST;
         scan->read_start = scan->image->bytes;
         scan->read_end = scan->image->bytes + scan->image->size;
@@ -103,6 +103,21 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
     return true;
 }
 
+/* Such a pointer has no word, so it may lie outside the memory that it leads to. */
+bool um_impl_may_read_aside(um_scope *scope, const void *base, const void *address, size_t size) {
+    scanner *scan = (scanner *)scope;
+    if (scan->confine || um_impl_may_read(scope, base, address, size)) return true;
+    if (stand_in_has(scan->image, base) || scan->flaw.failure != UM_OK) return false;
+    scope->fault = UM_FAULT_NONE;
+    return um_impl_may_read(scope, address, address, size);
+}
+
+uintptr_t um_impl_on_host(um_scope *scope, uintptr_t address) {
+    const stand_in *copy = ((scanner *)scope)->image;
+    const char *pointer = shift_pointer(NULL, (ptrdiff_t)address);
+    return stand_in_has(copy, pointer) ? (uintptr_t)copy->on_host(copy, pointer) : address;
+}
+
 const void *um_impl_aside(um_scope *scope, const void *address, size_t size, um_aside what) {
     scanner *scan = (scanner *)scope;
     for (size_t i = 0; i < KEPT_ANSWERS && i < scan->answer_count; i++)
@@ -110,10 +125,9 @@ const void *um_impl_aside(um_scope *scope, const void *address, size_t size, um_
             what != UM_ASIDE_PLACE)
             return scan->answers[i].found;
     stand_in *copy = scan->image;
-    if (size == 0 || (copy && (uintptr_t)address - (uintptr_t)copy->bytes < copy->size))
-        return address;
+    if (size == 0 || stand_in_has(copy, address)) return address;
     side_reads_add(&scan->aside, (span){(uintptr_t)address, size});
-    scan->aside.has_pointers |= what == UM_ASIDE_POINTER;
+    if (what == UM_ASIDE_POINTER) side_reads_add_pointer(&scan->aside, address);
     const char *found = copy ? copy->redirect(copy, address, size, what) : address;
     if (what != UM_ASIDE_PLACE)
         scan->answers[scan->answer_count++ % KEPT_ANSWERS] = (aside_answer){address, found, size};

@@ -38,7 +38,12 @@ typedef struct stand_in {
     size_t size;
     /* Where to read a value that lies on the host: in the copy, or where it is. */
     const char *(*redirect)(struct stand_in *copy, const char *host, size_t size, um_aside what);
+    const char *(*on_host)(const struct stand_in *copy, const char *inside);
 } stand_in;
+
+static inline bool stand_in_has(const stand_in *copy, const void *address) {
+    return copy && (uintptr_t)address - (uintptr_t)copy->bytes < copy->size;
+}
 
 enum { KEPT_ANSWERS = 4 };
 
@@ -89,7 +94,7 @@ static inline void scan_begin(scanner *scan, const struct scan_client *client, c
     scan->flaw.failure = UM_OK;
     scan->focus = scan->read_base = scan->read_start = scan->read_end = NULL;
     scan->frame_count = scan->aside.count = scan->answer_count = 0;
-    scan->aside.has_pointers = false;
+    scan->aside.pointer_count = 0;
     scan->image = NULL;
     scan->confine = NULL;
     visited_begin(&scan->known);

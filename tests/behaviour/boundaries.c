@@ -31,6 +31,30 @@ TidyTest(boundaries, a_view_goes_with_the_one_of_two_ranges_that_it_names) {
     ASSERT_OK(um_delete(mirror));
 }
 
+TidyTest(boundaries, a_view_follows_its_base_when_that_becomes_empty) {
+    static struct {
+        int sown[4];
+        float soil[4];
+    } field;
+    Acre acre = {field.sown, NULL};
+    Acre *mirror = ASSERT_MADE(um_mirror(&acre));
+    char *boundary = (char *)field.soil;
+    Plough plough = {field.sown + 4, NULL};
+    Furrow furrow = {1, 4, field.sown + 4, field.soil, boundary, boundary, &plough};
+    acre.furrow = &furrow;
+    ptrdiff_t *leads = ASSERT_MADE(um_new_array(ptrdiff_t, 3));
+    /* It stays apart from the seeds that it touches. */
+    ASSERT_MADE(um_device_address(mirror, &field.sown[0]));
+    for (int round = 0; round < 3; round++, furrow.length = !furrow.length) {
+        ASSERT_OK(um_push(mirror));
+        ASSERT_OK(um_launch(read_furrow, 1, um_device_address(mirror, &furrow), leads));
+        ASSERT_OK(um_sync());
+        cr_assert(leads[0] == 0 && leads[1] == 0 && leads[2] == 0, "%d", round);
+    }
+    ASSERT_OK(um_delete(leads));
+    ASSERT_OK(um_delete(mirror));
+}
+
 enum { TIMBER = 500 };
 
 /* Replaces the timber by turns, so that each push drops as much as the graph has. */
@@ -45,7 +69,7 @@ static void replace_timber(Paddock *mirror, Paddock *paddock, int times) {
 
 TidyTest(boundaries, what_a_part_drops_is_not_used_again_while_a_kernels_link_leads_there) {
     static Fence left, right, dropped[2 * TIMBER];
-    Paddock paddock = {&left, &right, TIMBER, dropped};
+    Paddock paddock = {&left, &right, TIMBER, dropped, NULL, NULL};
     Paddock *mirror = ASSERT_MADE(um_mirror(&paddock));
     Fence *const old_place = ASSERT_MADE(um_device_address(mirror, &dropped[TIMBER / 2]));
     ASSERT_OK(um_launch(link_post, 1, um_device_address(mirror, &left), old_place));
@@ -72,5 +96,19 @@ TidyTest(boundaries, a_push_checks_a_device_pointer_that_a_kernel_has_stored) {
     ASSERT_OK(um_launch(dig, 1, mirror, &on_host));
     ASSERT_OK(um_pull(mirror));
     ASSERT_FAILS(um_push(mirror), UM_ERROR_HOST_POINTER, "Well.water");
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(boundaries, a_link_to_dropped_room_keeps_just_that_from_being_used_again) {
+    static Fence left, right, gate, dropped[2 * TIMBER];
+    Paddock paddock = {&left, &right, TIMBER, dropped, &gate, NULL};
+    Paddock *mirror = ASSERT_MADE(um_mirror(&paddock));
+    Fence *const spare = (Fence *)um_device_address(mirror, &paddock.spare);
+    ASSERT_OK(um_launch(link_post, 1, spare, um_device_address(mirror, &dropped[1])));
+    replace_timber(mirror, &paddock, 100);
+    const size_t bytes = um_stats_of(mirror).bytes;
+    replace_timber(mirror, &paddock, 400);
+    cr_assert_leq(um_stats_of(mirror).bytes, 2 * bytes);
+    ASSERT_OK(um_pull(mirror));
     ASSERT_OK(um_delete(mirror));
 }

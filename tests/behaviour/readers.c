@@ -207,6 +207,15 @@ TidyTest(readers, so_is_what_a_um_host_pointer_leads_to) {
     Dairy *mirror = ASSERT_MADE(um_mirror(&dairy));
     assert_is_read_as_a_length(mirror, &quota.litres, milk, "Dairy.milk");
     ASSERT_OK(um_delete(mirror));
+
+    /* The device has the pointer as it was. */
+    quota.litres = 2;
+    milk[5] = 0;
+    dairy.on_file = &(Quota){2};
+    mirror = ASSERT_MADE(um_mirror(&dairy));
+    dairy.on_file = &quota;
+    assert_is_read_as_a_length(mirror, &quota.litres, milk, "Dairy.milk");
+    ASSERT_OK(um_delete(mirror));
 }
 
 TidyTest(readers, so_is_what_a_context_leads_to_in_a_large_graph) {
@@ -247,4 +256,38 @@ TidyTest(readers, a_function_reads_its_structs_fields_and_the_hosts_own) {
     ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &trough.depth), 100));
     assert_is_read_as_a_length(mirror, &trough.width, water, "Trough.water");
     ASSERT_OK(um_delete(mirror));
+}
+
+Quota usual_quota = {2};
+int small_pond[8], *chosen_count;
+
+TidyTest(readers, an_address_of_the_graph_is_the_hosts_beside_one_that_is_not) {
+    static int counts[2] = {2, 2}, fish[8], frogs[8];
+    chosen_count = &counts[0];
+    Pond pond = {1, NULL, &usual_quota, counts, small_pond, fish, frogs};
+    Pond *mirror = ASSERT_MADE(um_mirror(&pond));
+    assert_is_read_as_a_length(mirror, &pond.depth, small_pond, "Pond.water");
+    assert_is_read_as_a_length(mirror, &usual_quota.litres, fish, "Pond.fish");
+    chosen_count = &counts[1];
+    ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &counts[1]), 9));
+    ASSERT_FAILS(um_pull_part(mirror, &counts[1], 1), UM_ERROR_LENGTH, "Pond.frogs");
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(readers, an_element_finds_its_index_and_a_view_its_base_through_the_context) {
+    static int widths[2] = {1, 2}, plants[2][4], bed[8];
+    Strip strips[2] = {{plants[0], &bed[1]}, {plants[1], &bed[8]}};
+    Garden garden = {widths, strips, bed}, outside = garden;
+    for (int k = 0; k < 2; k++) {
+        Garden *mirror = ASSERT_MADE(um_mirror(&garden, .context = k ? &outside : &garden));
+        ASSERT_OK(um_launch(set_int, 1, um_device_address(mirror, &plants[1][1]), 7 + k));
+        ASSERT_OK(um_pull(mirror, .part = strips));
+        ASSERT_OK(um_pull_part(mirror, &strips[1], 1));
+        ASSERT_OK(um_pull(mirror));
+        cr_assert(plants[1][1] == 7 + k && strips[1].tallest == &bed[8]);
+        ASSERT_OK(um_delete(mirror));
+    }
+    outside.widths = ASSERT_MADE(um_new_array(int, 2));
+    ASSERT_OK(um_delete(outside.widths));
+    ASSERT_REFUSED(um_mirror(&garden, .context = &outside), UM_ERROR_DANGLING, "strips[0].plants");
 }

@@ -37,6 +37,16 @@ const void *um_impl_aside(um_scope *scope, const void *address, size_t size, um_
     return address;
 }
 
+bool um_impl_may_read_aside(um_scope *scope, const void *base, const void *address, size_t size) {
+    (void)scope, (void)base, (void)address, (void)size;
+    return true;
+}
+
+uintptr_t um_impl_on_host(um_scope *scope, uintptr_t address) {
+    (void)scope;
+    return address;
+}
+
 const void *um_impl_up(um_scope *scope, uint64_t id, const char *name) {
     cr_assert_eq(id, UM_CONTEXT_ID_((Inner *)0));
     cr_assert_str_eq(name, "Inner");

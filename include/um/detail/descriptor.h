@@ -62,6 +62,13 @@ UM_API const void *um_impl_context(um_scope *scope, uint64_t id, const char *nam
 UM_API UM_BOOL_ um_impl_may_read(um_scope *scope, const void *base, const void *address,
                                  size_t size);
 
+/* The same for a pointer that it took from a global or a context. */
+UM_API UM_BOOL_ um_impl_may_read_aside(um_scope *scope, const void *base, const void *address,
+                                       size_t size);
+
+/* A pull runs expressions on a copy. This gives the host's address for one in that. */
+UM_API uintptr_t um_impl_on_host(um_scope *scope, uintptr_t address);
+
 typedef enum um_aside {
     UM_ASIDE_NUMBER,
     UM_ASIDE_POINTER,
@@ -102,6 +109,7 @@ enum {
     UM_IS_UNREAD = 1 << 6,    /* a pointer that no expression reads through */
     UM_IS_SINGLE = 1 << 7,    /* a struct that no pointer leads to an array of */
     UM_IS_SHIFTED = 1 << 14,  /* a pointer with UM_FIRST */
+    UM_IS_READ = 1 << 15,     /* a UM_HOST field that an expression may read */
 
     /* Of this value or any that lies inside it, without following pointers. */
     UM_HAS_LINKS = 1 << 8,    /* any kind from ONE on, a TAIL, or an ARRAY with a length */

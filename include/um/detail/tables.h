@@ -109,14 +109,13 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
 #define UM_NOT_ZERO_(a) UM_TRUE_(UM_FRESH_, +(a), DIVISION)
 #define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, NO_TARGET)
 
-/* Gives value, which reads the place that is reached through `name`, a pointer taken from the
- * graph. It must lie in the same memory as base. The indices in place are evaluated twice, since a
- * member of a packed struct has no pointer of its own type. */
-#define UM_READ_(name, pointer, base, place, value)                                                \
+/* Gives value, which reads the place that is reached through `name`, a pointer. It must lie in the
+ * same memory as base. The indices in place are evaluated twice, since a member of a packed struct
+ * has no pointer of its own type. */
+#define UM_READ_(may_read, name, pointer, base, place, value)                                      \
     __extension__({                                                                                \
         __auto_type name = UM_NOT_NULL_(pointer);                                                  \
-        if (!um_impl_may_read(um_in, UM_POINT_(void, base), UM_POINT_(void, &(place)),             \
-                              sizeof(place)))                                                      \
+        if (!may_read(um_in, UM_POINT_(void, base), UM_POINT_(void, &(place)), sizeof(place)))     \
             return 0;                                                                              \
         value;                                                                                     \
     })
@@ -132,8 +131,11 @@ static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = faul
         x;                                                                                         \
     })
 #define UM_READS_PLACE_(...)                                                                       \
-    um_impl_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof(__VA_ARGS__), UM_ASIDE_PLACE)
-#define UM_READS_ALL_ um_impl_aside(um_in, NULL, SIZE_MAX / 4, UM_ASIDE_PLACE)
+    (void)um_impl_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof(__VA_ARGS__), UM_ASIDE_PLACE)
+#define UM_READS_ALL_ (void)um_impl_aside(um_in, NULL, SIZE_MAX / 4, UM_ASIDE_PLACE)
+
+#define UM_ON_HOST_(...)                                                                           \
+    ((__typeof__(1 ? (__VA_ARGS__) : 0))um_impl_on_host(um_in, (uintptr_t)(__VA_ARGS__)))
 
 #define UM_FIND_(finder, T, id, name) UM_FIND_AS_(UM_FRESH_, finder, T, id, name)
 #define UM_FIND_AS_(found, finder, T, id, name)                                                    \

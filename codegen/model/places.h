@@ -1,0 +1,49 @@
+/* What the parts of an expression are, and how each reaches the memory that it reads. */
+#ifndef UMGEN_MODEL_PLACES_H
+#define UMGEN_MODEL_PLACES_H
+
+#include "model/syntax.h"
+
+/* How a place in memory is reached. */
+typedef struct route {
+    const syntax *start; /* a pointer, or a variable */
+    bool is_through_pointer;
+    bool is_unbounded; /* by an index or a cast that no array's size limits */
+} route;
+
+bool is_kind(const syntax *node, enum CXCursorKind kind, size_t parts);
+bool is_unary(const syntax *node, const char *sign);
+bool is_array(const syntax *node);
+bool is_address(const syntax *node);
+
+/* The operand of a[i] or a + i that is the address. */
+size_t address_side(const syntax *node);
+
+const syntax *last_part(const syntax *node);
+
+/* "um_impl_up" or "um_impl_context" for what UM_UP and UM_CONTEXT expand to; otherwise NULL. */
+const char *finder_of(const syntax *node);
+
+bool is_place(const syntax *node);
+bool is_bounded(const syntax *array);
+route route_from_address(const syntax *node, route so_far);
+route route_to_place(const syntax *node, route so_far);
+
+/* Whether a value lies in the graph, or for an address, whether it came from there. */
+bool is_from_graph(const syntax *node);
+
+/* The walk vouches for the whole of what these point to. */
+bool is_vouched_for(const syntax *pointer);
+
+bool is_changing_global(const syntax *node);
+bool is_readable_value(const syntax *node);
+const char *field_name(const syntax *node);
+bool names_any(const table *fields, const syntax *node);
+
+/* Whether all that it reads and points to was reached through the graph. A pull evaluates such
+ * things in a copy; anything else has the host's addresses. */
+bool is_all_from_graph(const table *outward, const syntax *node);
+
+bool is_null(const syntax *node);
+
+#endif
