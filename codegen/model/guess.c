@@ -146,7 +146,10 @@ static const char *named_length(const setting *of) {
     const bool is_block = name_ends_in(of->name, " buf buffer bytes blob ");
     bool is_in_elements;
     if (is_void(of->target))
-        is_in_elements = is_block || kind == MEASURE_BYTES || (*thing && kind == MEASURE_SIZE);
+        is_in_elements = is_block || kind == MEASURE_BYTES ||
+                         (*thing && kind == MEASURE_SIZE && ends_with(of->name, "data"));
+    else if (is_record(of->target) && kind == MEASURE_LENGTH && *thing && !ends_with(thing, "s"))
+        is_in_elements = false;   /* the bytes of one struct, as a socket's addrlen */
     else if (is_char(of->target)) /* a string's length leaves out its NUL */
         is_in_elements = kind == MEASURE_BYTES || (is_block && kind == MEASURE_SIZE);
     else if (clang_Type_getSizeOf(of->target) == 1 && kind != MEASURE_COUNT)
@@ -232,7 +235,10 @@ static const char *strong_words(const setting *of, CXType type) {
         is_measured |= name_measures(of->integers.at[k].name, of->name) != MEASURE_NONE ||
                        (of->pointers.count == 1 && !ends_with(of->name, "name") &&
                         name_measures(of->integers.at[k].name, "") != MEASURE_NONE);
-    if (is_text(of) && !is_measured && !ends_with(of->name, "s")) return string_words(of->target);
+    /* A name that tells only the type is often that of a slice, or of the caller's text. */
+    if (is_text(of) && !is_measured && !ends_with(of->name, "s") &&
+        !name_ends_in(of->name, " str string "))
+        return string_words(of->target);
     return shared_block(of) ? NULL : named_length(of);
 }
 

@@ -87,9 +87,13 @@ static void add_store(evidence in, open_stores *open, open_store store, location
         LIST_ADD(*open, store);
     } else if ((found->text = neighbour_with(base, store.field))) {
         found->kind = FOUND_VIEW;
-    } else if (is_from_own_kind || (value != base && base->kind == TERM_BLOCK &&
-                                    value->parts.at[1]->kind == TERM_NUMBER)) {
+    } else if (is_from_own_kind) {
         found->kind = FOUND_MOVED;
+    } else if (value != base && base->kind == TERM_BLOCK) {
+        found->kind = FOUND_MOVED;
+        store.value = base;
+        store.shift = value->parts.at[1];
+        if (value->step == store.target.size) LIST_ADD(*open, store);
     } else if (value->kind == TERM_BLOCK) {
         found->kind = FOUND_BLOCK;
         LIST_ADD(*open, store);
@@ -122,7 +126,7 @@ void evidence_note_store(evidence in, open_stores *open, place *to, term *value,
 
 /* The field that a count was read from, give or take a constant. */
 static field_place field_behind(const term *count) {
-    if (count->kind == TERM_SUM) count = count->parts.at[0];
+    if (count->kind == TERM_SUM && count->parts.count == 1) count = count->parts.at[0];
     return count->kind == TERM_UNKNOWN ? place_as_field(count->origin) : (field_place){0};
 }
 
@@ -168,6 +172,15 @@ static bool is_shared(const open_store *store) {
     return block->is_returned;
 }
 
+/* NULL if no word can say it. */
+static const char *first_index(terms *in, const open_store *store) {
+    term *first = term_operation(in, "-", term_number(in, 0), store->shift);
+    const string_list ways = term_expressions(in, first, store->field.owner, store->indices);
+    if (ways.count == 0) return NULL;
+    const char *way = ways.at[ways.count - 1];
+    return starts_with(way, "-1 * ") ? format("-%s", way + strlen("-1 * ")) : way;
+}
+
 void store_settle(terms *in, const open_store *store) {
     finding *found = store->finding;
     found->is_shared |= is_shared(store);
@@ -178,8 +191,10 @@ void store_settle(terms *in, const open_store *store) {
         found->text = format("%s bytes", term_as_written(bytes));
         return;
     }
-    if (store->target.is_character && count->kind == TERM_SUM && count->number > 0 &&
-        term_has(count, TERM_STRLEN)) {
+    if (store->shift) {
+        found->first = first_index(in, store);
+    } else if (store->target.is_character && count->kind == TERM_SUM && count->number > 0 &&
+               term_has(count, TERM_STRLEN)) {
         found->kind = FOUND_WORDS;
         found->text = "UM_STR";
         return;
@@ -187,6 +202,7 @@ void store_settle(terms *in, const open_store *store) {
     if (!found->text) found->text = term_as_written(count);
     const string_list lengths = term_expressions(in, count, store->field.owner, store->indices);
     place *other = another_of_its_type(count, store->field.owner);
+    found->is_outdated = lengths.count == 0 && found->lengths.count > 0 && !found->is_of_another;
     if (lengths.count > 0) {
         found->lengths = lengths;
         found->is_of_another = false;

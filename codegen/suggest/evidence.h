@@ -21,6 +21,8 @@ typedef struct finding {
     location where;
     string_list lengths; /* each way in which a word can say that */
     bool is_of_another;  /* they are fields of another struct of the type, as in a copy */
+    bool is_outdated;    /* the function has since changed what they read */
+    const char *first;   /* of a new block's pointer that is moved: the index of its start */
     bool is_shared;      /* the block is given to others too */
 } finding;
 typedef LIST(finding *) finding_list;
@@ -46,6 +48,7 @@ typedef struct open_store {
     field_place field;
     term_list indices;
     term *value, *row_length; /* the latter for a row in a block that holds them all */
+    term *shift;              /* of the pointer from the start of its new block, in elements */
     target target;
     finding *finding;
     bool is_final; /* what holds after its branch may hold on other paths too */

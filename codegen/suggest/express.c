@@ -92,7 +92,7 @@ static string_list ways_to_name(speaker by, place *at) {
 static string_list holders_of(speaker by, const term *value) {
     string_list ways = {0};
     for (size_t k = 0; k < value->holders.count && ways.count < MOST_WAYS; k++)
-        if (value->holders.at[k]->held == value)
+        if (value->holders.at[k]->held == value && value->holders.at[k]->type != CATEGORY_DATA)
             LIST_ADD_ALL(ways, ways_to_name(by, value->holders.at[k]));
     return ways;
 }

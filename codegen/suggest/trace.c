@@ -117,6 +117,11 @@ static void initialise(tracer *in, place *object, const code *values) {
     in->subject = outer;
 }
 
+static term *with_step(term *pointer, const code *made_by) {
+    pointer->step = made_by->target.size;
+    return pointer;
+}
+
 static term *run_assignment(tracer *in, const code *next) {
     const code *left = next->parts.at[0], *right = next->parts.at[1];
     term *value = right->kind == CODE_OBJECT ? unknown(in) : run(in, right);
@@ -127,7 +132,7 @@ static term *run_assignment(tracer *in, const code *next) {
         return value;
     }
     term *old = place_read(in->terms, to);
-    if (*next->name) value = operate(in, next->name, left, old, value);
+    if (*next->name) value = with_step(operate(in, next->name, left, old, value), left);
 
     /* A callee's own stores count when it is run by itself, but for those to its caller's fields.
      */
@@ -299,11 +304,6 @@ static term *run_call(tracer *in, const code *call) {
     for (size_t k = 0; k < arguments.count && !output; k++)
         if (call->parts.at[k]->type == CATEGORY_POINTER) give_away(in, call, arguments.at[k]);
     return unknown(in);
-}
-
-static term *with_step(term *pointer, const code *made_by) {
-    pointer->step = made_by->target.size;
-    return pointer;
 }
 
 static term *run_operation(tracer *in, const code *next) {

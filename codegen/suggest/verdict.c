@@ -3,6 +3,9 @@
 #include "base/strings.h"
 #include "model/names.h"
 
+/* A formula with more fields of other structs is unlikely to stay true. */
+enum { MOST_UPS = 2 };
+
 /* A field's stores, summed up. */
 typedef struct tally {
     const question *asked;
@@ -78,19 +81,15 @@ static tally tally_of(const question *asked, const char *path, size_t level) {
         const finding *next = sum.stores.at[k];
         sum.of_kind[next->kind]++;
         if (next->kind == FOUND_VIEW || next->kind == FOUND_WORDS) {
-            /* Copied strings beside literal ones are owned. */
-            const bool is_string =
-                starts_with(sum.text, "UM_STR") && starts_with(next->text, "UM_STR");
-            const bool differs = *sum.text && !equal(sum.text, next->text);
-            sum.texts_differ |= differs && !is_string;
-            sum.text = differs && is_string ? "UM_STR" : next->text;
+            sum.texts_differ |= *sum.text && !equal(sum.text, next->text);
+            sum.text = next->text;
         }
         if (next->kind != FOUND_BLOCK) continue;
         sum.is_shared |= next->is_shared;
         /* An array with a count of its name may start at a fixed size. */
         const bool is_untold = next->lengths.count == 0 ||
                                (length_in(asked->by_names.words) && is_number(next->lengths.at[0]));
-        sum.untold += is_untold;
+        sum.untold += is_untold || next->is_outdated;
         if (is_untold) continue;
         sum.told += !next->is_of_another;
         string_list kept = {0};
@@ -119,9 +118,11 @@ static bool may_be_early(const question *asked, const char *length) {
 }
 
 static bool can_be_reached(const question *asked, const char *length) {
+    size_t ups = 0;
     for (const char *up = length; (up = strstr(up, "UM_UP("));) {
         up += strlen("UM_UP(");
-        if (!table_get(asked->drafted, substring(up, strcspn(up, ")")))) return false;
+        if (++ups > MOST_UPS || !table_get(asked->drafted, substring(up, strcspn(up, ")"))))
+            return false;
     }
     return true;
 }
@@ -233,8 +234,9 @@ static const char *agreed_words(const tally *sum) {
         const bool is_string = starts_with(sum->text, "UM_STR");
         if (is_string && type_category(sum->asked->target) != CATEGORY_INTEGER) return NULL;
         if (kinds[FOUND_WORDS] == all) return sum->text;
-        if (is_string && kinds[FOUND_BLOCK] == 0 && equal(sum->text, "UM_STR")) return sum->text;
-        return is_string && !named_length ? named : NULL;
+        /* A string that is made here and given there may be owned at some times only. */
+        if (kinds[FOUND_ELSEWHERE] > 0 && equal(sum->text, "UM_STR")) return NULL;
+        return named && equal(named, sum->text) ? named : NULL;
     }
     if (sum->told == 0) return named;
     const char *words = words_for_blocks(sum);
@@ -267,8 +269,13 @@ verdict verdict_on(const question *asked) {
     const finding_list stores = sum.stores;
     verdict made = {.guess = {.words = agreed_words(&sum)}};
     for (size_t k = 0; k < stores.count; k++) {
+        const finding *next = stores.at[k];
+        for (size_t n = 0; next->first && n < next->lengths.count; n++)
+            add_once(&made.guess.candidates,
+                     format("UM_FIRST(%s) UM_LEN(%s)", next->first, next->lengths.at[n]));
+    }
+    for (size_t k = 0; k < stores.count; k++) {
         add_candidates(&made.guess.candidates, &sum, stores.at[k]);
-
         if (!made.source || weight_of(&sum, stores.at[k]) > weight_of(&sum, made.source))
             made.source = stores.at[k];
     }

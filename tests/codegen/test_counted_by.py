@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from scratch import CC, UM, Scratch
+from scratch import CC, NVCC, UM, Scratch
 
 SPELLINGS = UM + """
 #if __has_attribute(counted_by) && __has_attribute(__counted_by__)
@@ -69,6 +69,19 @@ UM_TYPE(struct T);
         self.write("newer", f'#!/bin/sh\nexec "{CC}" -w -U__GNUC__ -D__GNUC__=99 "$@"\n')
         (self.folder / "newer").chmod(0o755)
         self.assertEqual(self.words_of(text, "--cc", "./newer"), ["UM_LEN(n)"])
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_sources_for_the_gpu_may_use_it(self) -> None:
+        self.write("k.c", """#include "x.um.h"
+void k(size_t i, struct Plain *p, struct Pointers *q, struct Own *o) {
+    p->at[i] = q->x[i] + o->at[i];
+}
+""")
+        words = self.words_of("#pragma once\n" + SPELLINGS + "UM_KERNEL void k(size_t i, "
+                              "struct Plain *p, struct Pointers *q, struct Own *o);\n",
+                              "--cuda", "--nvcc", NVCC, "-s", "k.c")
+        self.assertLessEqual({"UM_LEN(a)", "UM_LEN(e)", "UM_LEN(g)"}, set(words))
+        self.assertIn("add.rn.f32", self.read("x.um.ptx"))
 
     def test_a_draft_leaves_it_out(self) -> None:
         self.write("x.h", COUNTED + "struct T { int a, b; char **names COUNTED(b); };\n"

@@ -50,6 +50,7 @@ struct Square { int n; double *a; };
 struct Block { size_t size; double *data; };
 struct Handles { struct Opaque *handle; void *user; };
 struct Carved { void *arena; int n_ids, *ids; };
+struct Socket { unsigned addrlen; Cell *addr; size_t worksize; void *work; char *string; };
 struct Old { int n; short items[1]; };
 struct Shared { enum { STRING, SYMBOL, INTEGER } kind; union { char *string; int integer; }; };
 struct Untagged { union Either { int i; struct Named { char *name; } named; } either; };
@@ -96,9 +97,9 @@ class Suggest(Drafts):
         rules = self.draft("x.h", *re.findall(r"^struct (\w+) {", MISLEADING, re.M))
         self.assertEqual({field for field in rules if not rules[field].startswith("UM_TODO(")},
                          {"Link.next", "FloatVector.values"})
-        self.assertEqual(len(rules), 29)
+        self.assertEqual(len(rules), 32)
         errors = self.refuse("draft.h")
-        self.assertEqual(errors.count(" is not settled; "), 27)
+        self.assertEqual(errors.count(" is not settled; "), 30)
 
     def test_a_placeholder_fails_the_build_with_its_candidates(self) -> None:
         self.write("x.h", "struct T { int flags, n, n_body; float *body_mass; };\n")

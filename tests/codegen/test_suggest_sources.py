@@ -181,7 +181,7 @@ void init(struct Many *w, int k, char *given) {
     w->bare = NEW(double, w->m + EXTRA);
     w->set = malloc(sizeof(struct Set) + k * sizeof(int));
     asprintf(&w->a, "%d", table[k]);
-    w->b = "none", w->b = strndup(given, 3), w->b = given;
+    w->b = strndup(given, 3);
     w->name = malloc(80);
     w->library = dlopen(given, 0);
     if (given) p = realloc(w->p, k * sizeof *p); else p = NEW(long, k);
@@ -194,7 +194,6 @@ void init(struct Many *w, int k, char *given) {
     w->v = NEW(long, -k + w->m);
     w->steps = NEW(long, 16), w->steps = NEW(long, w->n_steps);
     w->marks = NEW(long, w->n_marks + 1);
-    w->n_marks = rand();
     do p = deep(k--); while (k > 0 && !p);
     release_free(&w->q);
 }
@@ -316,6 +315,47 @@ void second(struct Odd *o, long *given) {
 void outer(struct Outer *o) { o->inner.at = NEW(long, o->n); }
 """)
         self.assertRegex(self.read("draft.h"), "ghost, .* moved within its block at x.c:")
+
+    def test_what_may_not_stay_true_is_left_open(self) -> None:
+        self.assert_open("""
+struct Later { int a, b, n_marks; double h; long *less, *more, *marks, *real; };
+struct Keys { char *name, *title; };
+""", """
+void init(struct Later *l, int n, struct Keys *k, char *given) {
+    l->less = NEW(long, l->a = n), l->a = rand();
+    l->more = NEW(long, l->b), l->b *= 2;
+    l->marks = NEW(long, l->n_marks + 1), l->n_marks = rand();
+    l->real = NEW(long, (size_t)l->h);
+    k->name = strdup(given), k->name = given;
+    k->title = strdup(given), k->title = "none";
+}
+""")
+
+    def test_a_cursor_over_two_arrays_is_no_length(self) -> None:
+        self.assert_committed("struct Code { int count, k, m; long *check; };\n", """
+void init(struct Code *c) { c->check = NEW(long, c->m); }
+long next(struct Code *c) { long at = c->check[c->count - c->k]; c->count++; return at; }
+""", {"Code.check": "UM_LEN(m)"})
+
+    def test_a_shifted_pointer_is_offered_its_first_index(self) -> None:
+        rules = self.assert_open("""
+struct Shifted { int n, g, low, n_ids; double *one, *ghosts, *later, *from, *ids, *bytes; };
+""", """
+void init(struct Shifted *s, int pad) {
+    s->one = NEW(double, s->n) - 1;
+    s->ghosts = NEW(double, s->n + 2 * s->g) + s->g;
+    s->later = NEW(double, s->n + 2), s->later++;
+    s->from = NEW(double, s->n) - s->low;
+    s->ids = NEW(double, s->n_ids + 2 * pad) + pad;
+    s->bytes = (double *)((char *)NEW(double, s->n) + 8);
+}
+""")
+        self.assertEqual({field: words.split('"')[1].split(" or ")[0]
+                          for field, words in rules.items() if "UM_FIRST" in words}, {
+            "Shifted.one": "UM_FIRST(1) UM_LEN(n)",
+            "Shifted.ghosts": "UM_FIRST(-g) UM_LEN(n + 2 * g)",
+            "Shifted.later": "UM_FIRST(-1) UM_LEN(n + 2)",
+            "Shifted.from": "UM_FIRST(low) UM_LEN(n)"})
 
     def test_files_that_cannot_be_read(self) -> None:
         self.write("x.h", "struct T { int a, b; float *p; };\n")
