@@ -14,6 +14,10 @@ um_generate(test_mpi HEADERS parcels.h)
 um_add_ctest(mpi COMMAND "${on_ranks}" 3 $<TARGET_FILE:test_mpi> ENVIRONMENT ${environment})
 um_add_ctest(mpi_large COMMAND "${on_ranks}" 2 $<TARGET_FILE:test_mpi> large
     LABELS once plain ENVIRONMENT ${environment})
+if(TARGET um-watch)
+    um_add_ctest(mpi_watched COMMAND "${on_ranks}" 2 $<TARGET_FILE:um-watch> $<TARGET_FILE:test_mpi>
+        watched ENVIRONMENT ${environment})
+endif()
 
 if(NOT UM_SANITIZE)
     get_target_property(generated test_mpi UM_GENERATED_DIR)

@@ -73,7 +73,9 @@ int main(int argc, char **argv) {
     int count = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
-    if (argc > 1) {
+    if (argc > 1 && strcmp(argv[1], "watched") == 0) {
+        test_watched();
+    } else if (argc > 1) {
         (strcmp(argv[1], "huge") == 0 ? test_huge : test_large)();
     } else {
         CHECK(count == RANK_COUNT);

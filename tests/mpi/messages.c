@@ -134,6 +134,19 @@ static void errors_that_mpi_returns_are_reported(void) {
     free(parcel.bytes);
 }
 
+/* Under um-watch, on two ranks: a length past its block fails both sides, before anything is sent.
+ */
+void test_watched(void) {
+    const char *words = "= 101 unsigned chars, but its block holds 100 (calloc at ";
+    const Parcel bad = {.size = SMALL + 1, .room = SMALL + 1, .bytes = calloc(SMALL, 1)};
+    if (rank == 1) CHECK_FAILED(um_mpi_send(&bad, 0, TAG, MPI_COMM_WORLD), UM_ERROR_LENGTH, words);
+    if (rank == 0) CHECK_FAILED(!receive(1, TAG), UM_ERROR_LENGTH, words);
+    CHECK_FAILED(!um_mpi_bcast(Parcel, rank == 0 ? &bad : NULL, 0, MPI_COMM_WORLD), UM_ERROR_LENGTH,
+                 words);
+    free(bad.bytes);
+    pass_good_graph();
+}
+
 void test_messages(void) {
     images_may_end_anywhere_in_a_message();
     MPI_Barrier(MPI_COMM_WORLD);

@@ -27,6 +27,7 @@ void parcel_send(int to, int tag, int number, int64_t size);
 
 void test_messages(void);
 void test_broadcasts(void);
+void test_watched(void);
 void test_large(void);
 void test_huge(void);
 
