@@ -1,13 +1,19 @@
 #include "walk/shortfall.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "walk/report.h"
 #include "walk/sort.h"
 
-enum { MOST_NOTES = 256, FEW_ELEMENTS = 4 };
+enum { MOST_NOTES = 256, FEW_ELEMENTS = 4, MOST_PADDING = 128 };
+
+/* The ranges of one field that lie in a block, besides the one that starts it. */
+typedef struct further_rows {
+    size_t count, last_offset;
+} further_rows;
 
 static const um_type *_Atomic noted[MOST_NOTES];
 
@@ -66,17 +72,29 @@ static bool falls_short(const graph *in, const edge *of, heap_block *block) {
     return block->size >= of->room + spare + size && !is_usual(of, block);
 }
 
-static void say(const graph *in, size_t index) {
+/* Whether the block is cut evenly into rows, and what each leaves out is more than padding. */
+static bool rows_fall_short(const edge *first, further_rows rows, size_t block_size) {
+    const size_t pitch = block_size - rows.last_offset;
+    if (rows.last_offset != rows.count * pitch ||
+        pitch < first->room + element_size(first->type->element))
+        return false;
+    return pitch - first->room >= MOST_PADDING || pitch - first->room >= (pitch & -pitch);
+}
+
+static void say(const graph *in, size_t index, further_rows rows) {
     const edge *of = &in->edges.at[index];
     heap_block block;
-    if (!falls_short(in, of, &block) || !is_due(of->type, true)) return;
+    if (!falls_short(in, of, &block) ||
+        (rows.count > 0 && !rows_fall_short(of, rows, block.size)) || !is_due(of->type, true))
+        return;
     text note = {0};
     const um_site site = current_call->site;
     if (site.file) text_add(&note, "%s:%d: ", site_file(site), site.line);
     text_add(&note, "%s note: ", current_call->name);
     graph_add_edge_path(in, index, &note);
     text_add(&note, " ");
-    report_add_lengths(in, index, block.size, &note);
+    report_add_lengths(in, index, block.size - rows.last_offset, &note);
+    if (rows.count > 0) text_add(&note, " for each of %zu rows", rows.count + 1);
     text_add(&note, " (");
     heap_add_history(&block, &note);
     text_say("um: %s), and the rest is not copied; %s", text_chars(&note),
@@ -93,17 +111,29 @@ static range *find_suspect(range_list *suspects, const char *start) {
     return first->key == (uintptr_t)start && first->edge != NO_EDGE ? first : NULL;
 }
 
-/* A block that holds a further range is taken for an arena, whose end is spare. Of ranges with one
- * start the longest counts. An empty one may just be the end of the block before. */
-static void strike_covered(const graph *in, range_list *suspects) {
+/* Of ranges with one start the longest counts. A block that holds more than rows alike is taken for
+ * an arena, whose end is spare. */
+static void weigh(const graph *in, range *suspect, const edge *other, further_rows *rows) {
+    const edge *first = &in->edges.at[suspect->edge];
+    const size_t offset = (size_t)(other->target - first->target);
+    if (offset == 0) {
+        if (other->room > first->room) suspect->edge = (uint32_t)(other - in->edges.at);
+    } else if (other->type == first->type && other->type->kind == UM_KIND_LEN &&
+               other->room == first->room) {
+        rows->count++;
+        if (offset > rows->last_offset) rows->last_offset = offset;
+    } else {
+        suspect->edge = NO_EDGE;
+    }
+}
+
+/* An empty suspect may just be the end of the block before. */
+static void strike_covered(const graph *in, range_list *suspects, further_rows *rows) {
     for (const edge *other = in->edges.at; other < in->edges.at + in->edges.count; other++) {
         if (!is_in_use(other) || other->room == 0 || other->flags & EDGE_IN_UM) continue;
         const heap_block block = heap_find(other->target);
         range *own = block.state == HEAP_LIVE ? find_suspect(suspects, block.start) : NULL;
-        if (own && other->target != block.start)
-            own->edge = NO_EDGE;
-        else if (own && other->room > in->edges.at[own->edge].room)
-            own->edge = (uint32_t)(other - in->edges.at);
+        if (own) weigh(in, own, other, &rows[own - suspects->at]);
         range *behind = find_suspect(suspects, other->target + other->room);
         if (behind && in->edges.at[behind->edge].room == 0) behind->edge = NO_EDGE;
     }
@@ -116,10 +146,13 @@ static um_status seek(const graph *in, range_list *suspects) {
             VECTOR_PUSH(*suspects, (range){.key = (uintptr_t)block.start, .edge = i});
     if (suspects->count == 0) return UM_OK;
     TRY(ranges_sort(suspects));
-    strike_covered(in, suspects);
+    further_rows *rows = calloc(suspects->count, sizeof *rows);
+    if (!rows) return fail_no_memory();
+    strike_covered(in, suspects, rows);
     for (const range *each = suspects->at; each < suspects->at + suspects->count; each++)
         if (each->edge != NO_EDGE && (each == suspects->at || each[-1].key != each->key))
-            say(in, each->edge);
+            say(in, each->edge, rows[each - suspects->at]);
+    free(rows);
     return UM_OK;
 }
 

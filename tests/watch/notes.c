@@ -50,6 +50,28 @@ TidyTest(notes, a_push_and_a_pack_draw_it_too) {
     table_free(table);
 }
 
+TidyTest(notes, short_rows_of_one_block_draw_it_unless_they_are_padded) {
+    static const struct {
+        int rows, length, pitch, block;
+    } cases[] = {{4, 100, 100, 400}, {4, 100, 112, 448}, {3, 100, 100, 400},
+                 {3, 50, 100, 400},  {2, 10, 10, 4000},  {4, 50, 100, 400}};
+    const size_t last = sizeof cases / sizeof *cases - 1;
+    for (size_t i = 0; i <= last; i++) {
+        float *block = calloc((size_t)cases[i].block, sizeof *block);
+        Row rows[4];
+        for (ptrdiff_t k = 0; k < cases[i].rows; k++)
+            rows[k] = (Row){cases[i].length, block + k * cases[i].pitch};
+        const Table table = {cases[i].rows, rows};
+        const char *said = NOTES_OF(&table);
+        if (i < last)
+            cr_assert(!*said, "%zu: %s", i, said);
+        else
+            ASSERT_HOLDS(said, "Table.rows[0].values has UM_LEN(n) = 50 floats, but its block "
+                               "holds 100 for each of 4 rows (calloc at notes.c:");
+        free(block);
+    }
+}
+
 TidyTest(notes, a_length_that_was_never_set_draws_it) {
     const Row row = {0, calloc(VALUES, sizeof(float))};
     ASSERT_HOLDS(NOTES_OF(&row), "Row.values has UM_LEN(n) = 0 floats, but its block holds 100");
