@@ -32,6 +32,23 @@ static um_status survey_whole(const session *call, shadow *copy) {
     return status;
 }
 
+/* A block that is younger than the table has only the address of the one that was mirrored. */
+static um_status require_same_block(const mirror *of, size_t index) {
+    const edge *own = table_edge(of->table, index);
+    if (!own->type || !edge_has_range(own) || edge_is_retired(own) || own->room == 0) return UM_OK;
+    const heap_block found = heap_find(own->target);
+    if (found.state != HEAP_LIVE || found.birth <= of->heap_time) return UM_OK;
+    text history = {0};
+    heap_add_history(&found, &history);
+    const um_status status = graph_fail(&of->table->graph, index, UM_ERROR_DANGLING,
+                                        "points to a block that was freed since the last push, and "
+                                        "another now has its address (%s); "
+                                        "pull before a block is freed, or push first",
+                                        text_chars(&history));
+    text_release(&history);
+    return status;
+}
+
 /* A survey of a shadow only tells whether it is unchanged. */
 static bool has_passed(um_status status) {
     if (status != UM_OK) fail_retract();
@@ -222,6 +239,10 @@ static bool has_shape(const part *host, const route *way) {
 static um_status validate_within(pulling *job, part *host) {
     session *call = job->call;
     TRY(survey_require_all_met(&host->survey));
+    for (size_t i = 0; heap_is_known && i < host->entries.count; i++)
+        TRY(require_same_block(call->mirror, host->entries.at[i].index));
+    for (size_t i = 0; heap_is_known && i < host->survey.met.count; i++)
+        TRY(require_same_block(call->mirror, host->survey.met.at[i]));
     part_find_readers(host);
     TRY(part_list_spans(host, &call->route));
     survey_forget_fates(&host->survey);
@@ -247,6 +268,8 @@ static um_status validate(pulling *job) {
     session *call = job->call;
     if (!call->part.is_given) {
         TRY(survey_whole(call, NULL));
+        for (size_t i = 0; heap_is_known && i < call->mirror->table->graph.edges.count; i++)
+            TRY(require_same_block(call->mirror, i));
         TRY(route_select_all(&call->route));
         const bool has_links = call->mirror->type->flags & UM_HAS_LINKS;
         return has_links || size_of_parts(&call->route) <= SMALL_IMAGE ? validate_whole(job)
@@ -335,6 +358,7 @@ static um_status pull_once(session *call, bool is_again, bool *is_in_doubt) {
         of->table = job.changed;
         job.changed = old;
         of->space.freed += job.freed;
+        if (heap_is_known) of->heap_time = heap_tick();
         assert(mirror_is_valid(of));
     }
     table_destroy(job.changed);

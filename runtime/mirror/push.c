@@ -206,6 +206,7 @@ static um_status push(session *call) {
     if (!needs_new_table) TRY(push_amended(call, &needs_new_table));
     if (needs_new_table) TRY(push_new_table(call));
     of->is_torn = false;
+    if (heap_is_known) of->heap_time = heap_tick();
     if (call->part.is_given) return UM_OK;
     shortfalls_note(&of->table->graph);
     of->table->buried.count = 0;

@@ -19,7 +19,8 @@ typedef struct mirror {
     space space;
     side_reads aside; /* of its annotations, since it was made */
     traffic moved;
-    size_t peak_bytes; /* of its extents */
+    size_t peak_bytes;  /* of its extents */
+    uint32_t heap_time; /* when the table last took in host blocks, if the heap is known */
     bool is_dense;
     bool is_whole_block; /* the root is a um block, and was given no .count */
     bool is_torn; /* a push of a new shape failed part way, so the table is not the device's */

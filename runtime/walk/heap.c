@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak um_impl_watch_1
+#pragma weak um_impl_watch_2
 
 /* Weak, so that an ordinary build of um finds them in a program that was built with ASan. */
 #define IF_LINKED __attribute__((weak, visibility("default")))
@@ -48,7 +48,7 @@ static int measure_program(struct dl_phdr_info *file, size_t size, void *unused)
 }
 
 __attribute__((constructor(101))) static void look_for_tools(void) {
-    heap_is_known = __asan_locate_address || um_impl_watch_1;
+    heap_is_known = __asan_locate_address || um_impl_watch_2;
     if (__asan_locate_address) dl_iterate_phdr(measure_program, NULL);
 }
 
@@ -94,21 +94,25 @@ static void symbolize(heap_call *call) {
 /* Under both tools, um-watch passes each call on to the sanitizer. */
 static bool is_in_watch(const void *code) {
     Dl_info own, watch;
-    return um_impl_watch_1 && dladdr(code, &own) && dladdr(um_impl_watch_1(), &watch) &&
+    return um_impl_watch_2 && dladdr(code, &own) && dladdr(um_impl_watch_2(), &watch) &&
            own.dli_fbase == watch.dli_fbase;
 }
 
 /* ---- Either ---- */
 
 heap_block heap_find(const char *address) {
-    return __asan_locate_address ? ask_sanitizer(address) : um_impl_watch_1()->find(address);
+    return __asan_locate_address ? ask_sanitizer(address) : um_impl_watch_2()->find(address);
+}
+
+uint32_t heap_tick(void) {
+    return um_impl_watch_2 ? um_impl_watch_2()->tick() : 0;
 }
 
 static void find_words(heap_call *call) {
     if (__asan_locate_address)
         symbolize(call);
     else
-        um_impl_watch_1()->describe(call->number, call->words, sizeof call->words);
+        um_impl_watch_2()->describe(call->number, call->words, sizeof call->words);
     const char *align = strstr(call->words, "align");
     if (align && align < strchr(call->words, ' ')) call->making |= MADE_ALIGNED;
     Dl_info place;
@@ -150,7 +154,7 @@ static const heap_call *call_of(const heap_block *of, bool is_end, heap_call *ro
         while (frame < FRAMES - 1 && is_in_watch(trace[frame])) frame++;
         room->caller = trace[frame];
     } else {
-        room->caller = um_impl_watch_1()->caller(room->number);
+        room->caller = um_impl_watch_2()->caller(room->number);
     }
     return recall(room);
 }

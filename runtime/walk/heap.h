@@ -10,6 +10,9 @@ extern __attribute__((visibility("hidden"))) bool heap_is_known;
 
 heap_block heap_find(const char *address);
 
+/* Blocks that are made after this call have a later birth than it gives. */
+uint32_t heap_tick(void);
+
 /* Adds "calloc at load.c:52", and for a freed block ", then free at main.c:9". */
 void heap_add_history(const heap_block *of, text *out);
 

@@ -2,10 +2,12 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <gnu/lib-names.h>
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 void *__sbrk(intptr_t increment);
@@ -88,11 +90,13 @@ __attribute__((noinline)) static open_fn *find_dlopen(void) {
     return __extension__(open_fn *) dlsym(RTLD_NEXT, "dlopen");
 }
 
-/* A library with RTLD_DEEPBIND calls glibc's malloc directly. This must end in a tail call, since
- * dlopen searches the RUNPATH of its caller. */
+/* A library with RTLD_DEEPBIND calls glibc's malloc directly, and so may one who opens glibc
+ * itself, as with Python's ctypes. This must end in a tail call, since dlopen searches the RUNPATH
+ * of its caller. */
 __attribute__((no_profile_instrument_function)) INTERPOSED void *dlopen(const char *file,
                                                                         int mode) {
-    if (mode & RTLD_DEEPBIND) allocator_stop_vouching();
+    if (mode & RTLD_DEEPBIND || (file && strcmp(basename(file), LIBC_SO) == 0))
+        allocator_stop_vouching();
     return find_dlopen()(file, mode);
 }
 

@@ -53,11 +53,12 @@ static void *resize(void *block, record *its, size_t size, uint16_t call) {
     const size_t room = next.tells_usable_size ? next.malloc_usable_size(block) : shape_size(shape);
     const bool is_wasteful = size < room / 2;
     if (size > room || (is_wasteful && !next.is_glibc)) return move(block, its, size, call);
+    const uint32_t birth = its->birth;
     record_set_state(its, RECORD_NONE);
     /* glibc shrinks a block in place. */
     void *shrunk = is_wasteful ? next.realloc(block, size) : NULL;
     if (shrunk) block = shrunk;
-    record_add(block, size, call, shape_state(shape));
+    record_add(block, size, call, shape_state(shape), birth);
     return block;
 }
 

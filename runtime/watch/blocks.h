@@ -7,7 +7,9 @@
 
 /* Takes and returns what the allocator gave, which may be NULL. */
 static inline void *block_begin(void *block, size_t size, uint16_t call) {
-    if (block && next.is_watched) record_add(block, size, call, RECORD_LIVE);
+    if (block && next.is_watched)
+        record_add(block, size, call, RECORD_LIVE,
+                   atomic_load_explicit(&heap_time, memory_order_relaxed));
     return block;
 }
 

@@ -47,7 +47,7 @@ static bool prepare(void) {
     /* This program links the library, so the loader has found it. */
     Dl_info place;
     char library[PATH_MAX];
-    if (!dladdr(um_impl_watch_1(), &place) || !realpath(place.dli_fname, library)) {
+    if (!dladdr(um_impl_watch_2(), &place) || !realpath(place.dli_fname, library)) {
         perror("um-watch: cannot find libum_watch.so");
         return false;
     }

@@ -7,6 +7,8 @@
 
 record *_Atomic regions[LEVEL_COUNT][1 << (ADDRESS_BITS - REGION_BITS)];
 
+_Atomic uint32_t heap_time;
+
 /* Of all blocks so far, since the last level has no next to bound it. */
 static atomic_size_t largest_size;
 
@@ -80,11 +82,19 @@ static heap_block find_block(const char *address) {
     return (heap_block){.state = state >= RECORD_LIVE ? HEAP_LIVE : HEAP_FREED,
                         .made_by = best.record->made_by,
                         .freed_by = best.record->freed_by,
+                        .birth = best.record->birth,
                         .start = address - ((uintptr_t)address - best.start),
                         .size = shape_size(best.shape)};
 }
 
-const watch_calls *um_impl_watch_1(void) {
-    static const watch_calls calls = {find_block, call_describe, call_caller};
+/* It stops at its limit, so that no old block ever passes for a new one. */
+static uint32_t tick(void) {
+    uint32_t now = heap_time;
+    while (now < UINT32_MAX && !atomic_compare_exchange_weak(&heap_time, &now, now + 1)) continue;
+    return now;
+}
+
+const watch_calls *um_impl_watch_2(void) {
+    static const watch_calls calls = {find_block, call_describe, call_caller, tick};
     return &calls;
 }

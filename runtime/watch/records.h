@@ -21,6 +21,7 @@ typedef enum record_state {
 typedef struct record {
     _Atomic uint64_t shape; /* the size, the start within its granule, and the state */
     _Atomic uint16_t made_by, freed_by;
+    _Atomic uint32_t birth;
 } record;
 
 enum { STATE_BITS = 3, LEAD_BITS = 20, SIZE_SHIFT = STATE_BITS + LEAD_BITS, LEAST_ALIGN = 8 };
@@ -28,6 +29,9 @@ enum { LEVEL_COUNT = 5, ADDRESS_BITS = 48, REGION_BITS = 28 };
 
 /* The records of one level for one region are mapped when the first is made. */
 extern record *_Atomic regions[LEVEL_COUNT][1 << (ADDRESS_BITS - REGION_BITS)];
+
+/* See watch_calls.tick. */
+extern _Atomic uint32_t heap_time;
 
 /* 8 bytes, 32 bytes, 2 KiB, 128 KiB and 8 MiB. */
 static inline int granule_bits(int level) {
@@ -93,7 +97,8 @@ static inline record *record_of(const void *block) {
 /* The place for a block's record, or NULL if it can have none. */
 record *record_prepare(uintptr_t start, size_t size);
 
-static inline void record_add(const void *block, size_t size, uint16_t call, record_state state) {
+static inline void record_add(const void *block, size_t size, uint16_t call, record_state state,
+                              uint32_t birth) {
     const uintptr_t start = (uintptr_t)block;
     const int level = level_for(size);
     record *made = record_at(level, start);
@@ -102,6 +107,7 @@ static inline void record_add(const void *block, size_t size, uint16_t call, rec
     if (!made) return;
     const uint64_t lead = lead_at(level, start) / LEAST_ALIGN;
     atomic_store_explicit(&made->made_by, call, memory_order_relaxed);
+    atomic_store_explicit(&made->birth, birth, memory_order_relaxed);
     atomic_store_explicit(&made->shape, size << SIZE_SHIFT | lead << STATE_BITS | state,
                           memory_order_relaxed);
 }

@@ -17,6 +17,7 @@ typedef enum heap_state {
 typedef struct heap_block {
     heap_state state;
     uint16_t made_by, freed_by; /* um-watch's numbers for the calls */
+    uint32_t birth;             /* the time of its making; 0 under AddressSanitizer */
     const char *start;
     size_t size;
 } heap_block;
@@ -28,9 +29,11 @@ typedef struct watch_calls {
     void (*describe)(uint16_t call, char *out, size_t size);
     /* Where that call returns to; or NULL. */
     const char *(*caller)(uint16_t call);
+    /* Gives the time, and moves it on: blocks that are made from now on have a later birth. */
+    uint32_t (*tick)(void);
 } watch_calls;
 
 /* The number changes with this file. */
-__attribute__((visibility("default"))) const watch_calls *um_impl_watch_1(void);
+__attribute__((visibility("default"))) const watch_calls *um_impl_watch_2(void);
 
 #endif

@@ -14,10 +14,12 @@
 #include "rig.h"
 #include "watch/watch.h"
 
-#pragma weak um_impl_watch_1
+#pragma weak um_impl_watch_2
+
+enum { HUGE_BLOCK = 40 << 20 };
 
 static heap_block find(const void *address) {
-    return um_impl_watch_1()->find(address);
+    return um_impl_watch_2()->find(address);
 }
 
 static bool is_recorded(const char *block, size_t size, size_t offset, heap_state state) {
@@ -28,7 +30,7 @@ static bool is_recorded(const char *block, size_t size, size_t offset, heap_stat
 static void assert_made_by(const char *function, void *block, size_t size) {
     char words[256], expected[64];
     cr_assert(is_recorded(block, size, size / 2, HEAP_LIVE), "%s", function);
-    um_impl_watch_1()->describe(find(block).made_by, words, sizeof words);
+    um_impl_watch_2()->describe(find(block).made_by, words, sizeof words);
     (void)snprintf(expected, sizeof expected, "%s at records.c:", function);
     cr_assert(strncmp(words, expected, strlen(expected)) == 0, "%s", words);
     release(block);
@@ -45,12 +47,40 @@ Test(records, every_function_is_recorded_with_its_caller) {
     assert_made_by("calloc", calloc(3, 7), 21);
     assert_made_by("realloc", realloc(none, 5), 5);
     assert_made_by("realloc", realloc(malloc(5000), 40), 40);
+    assert_made_by("realloc", realloc(malloc(40), 5000), 5000);
     assert_made_by("aligned_alloc", aligned_alloc(64, 128), 128);
     assert_made_by("memalign", memalign(4096, 10), 10);
     assert_made_by("valloc", valloc(10), 10);
     assert_made_by("pvalloc", pvalloc(10), (size_t)getpagesize());
     assert_made_by("strdup", strdup(text), 8);
     assert_made_by("strndup", strndup(text, 3), 4);
+}
+
+#define TIMES_4(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+
+/* Among so many, some want the same number. */
+Test(records, a_thousand_callers_are_told_apart) {
+    static bool is_taken[UINT16_MAX + 1];
+    char *blocks[] = {TIMES_4(TIMES_4(TIMES_4(TIMES_4(TIMES_4(malloc(1))))))};
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+        const uint16_t number = find(blocks[i]).made_by;
+        cr_assert(number != 0 && !is_taken[number], "%zu", i);
+        is_taken[number] = true;
+        release(blocks[i]);
+    }
+}
+
+Test(records, every_way_to_free_is_recorded) {
+    void (*sized)(void *, size_t) = NULL, (*aligned)(void *, size_t, size_t) = NULL;
+    *(void **)&sized = dlsym(RTLD_DEFAULT, "free_sized");
+    *(void **)&aligned = dlsym(RTLD_DEFAULT, "free_aligned_sized");
+    char *blocks[] = {malloc(64), aligned_alloc(64, 64), malloc(64)};
+    sized(blocks[0], 64);
+    aligned(blocks[1], 64, 64);
+    cr_assert(!resize(blocks[2], 0));
+    for (int i = 0; i < 3; i++) cr_assert(is_recorded(blocks[i], 64, 0, HEAP_FREED), "%d", i);
+    cr_assert(malloc_usable_size(NULL) == 0);
+    cr_assert(find((const char *)-8).state == HEAP_UNKNOWN);
 }
 
 Test(records, a_failure_leaves_the_block_as_it_was) {
@@ -97,6 +127,40 @@ Test(records, the_quarantine_gives_memory_back) {
         release(block);
     }
     cr_assert(is_reused);
+}
+
+/* Frees the block, and gives a new one at its address. Blocks this large leave soonest. */
+static float *take_address(float *block) {
+    const uintptr_t address = (uintptr_t)block;
+    release(block);
+    for (int i = 0; i < 100; i++) {
+        float *other = malloc(HUGE_BLOCK);
+        if ((uintptr_t)other == address) return other;
+        find((char *)other);
+        release(other);
+    }
+    cr_skip_test("The allocator has not used the address again.");
+    return NULL;
+}
+
+TidyTest(records, a_pull_spares_another_block_at_a_mirrored_address) {
+    float *block = calloc(HUGE_BLOCK, 1);
+    Row row = {VALUES, block + 1};
+    Row *mirror = ASSERT_MADE(um_mirror(&row));
+    row.values = (float *)resize(row.values - 1, HUGE_BLOCK - 8) + 1;
+    ASSERT_OK(um_pull(mirror));
+    float *other = take_address(row.values - 1);
+    other[1] = 5;
+    const char *words = "Row.values points to a block that was freed since the last push, and "
+                        "another now has its address (malloc at records.c:";
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, words);
+    ASSERT_FAILS(um_pull_part(mirror, &row, 1), UM_ERROR_DANGLING, words);
+    ASSERT_FAILS(um_pull_part(mirror, other + 1, 1), UM_ERROR_DANGLING, words);
+    ASSERT_OK(um_push_part(mirror, &row, 1));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(other[1] == 5);
+    um_delete(mirror);
+    free(other);
 }
 
 /* ---- Threads ---- */
@@ -189,6 +253,14 @@ Test(main_heap, nothing_is_claimed_once_a_library_calls_glibc_directly) {
     const char *block = released_block();
     cr_assert(dlopen("libm.so.6", RTLD_LAZY | RTLD_DEEPBIND));
     cr_assert(find(block).state != HEAP_FREED);
+}
+
+TidyTest(main_heap, a_block_from_a_handle_of_glibc_draws_no_report) {
+    void *glibc = dlopen("libc.so.6", RTLD_LAZY);
+    void *(*allocate)(size_t, size_t) = NULL;
+    *(void **)&allocate = dlsym(glibc, "calloc");
+    const Row row = {10, allocate(10, sizeof(float))};
+    um_delete(ASSERT_MADE(um_clone(&row)));
 }
 
 Test(main_heap, memory_from_sbrk_is_unknown) {
