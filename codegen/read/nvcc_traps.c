@@ -118,10 +118,11 @@ static enum CXChildVisitResult find_in_body(CXCursor cursor, CXCursor parent, CX
                                        cure)});
         return CXChildVisit_Continue;
     }
+    /* It is right if the struct is the kernel's own, or if only the host runs this. */
     if (mixes_function_addresses(cursor))
-        LIST_ADD(*found, (trap){cursor_location(cursor), true,
+        LIST_ADD(*found, (trap){cursor_location(cursor), false,
                                 format("for nvcc a function's name is a device address, and a "
-                                       "field holds the host's; %s",
+                                       "field that the host sees holds the host's; %s",
                                        cure)});
     const char *overload = cursor.kind == CXCursor_CallExpr ? overload_in(cursor) : NULL;
     if (overload)

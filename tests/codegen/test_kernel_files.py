@@ -41,7 +41,7 @@ class Traps(Scratch):
         self.assertEqual(result.returncode, 0)
         self.assert_said("k.c", "warning", result.stderr)
 
-    def test_a_functions_name_is_not_mixed_with_a_field(self) -> None:
+    def test_a_functions_name_beside_a_field_draws_a_warning(self) -> None:
         self.write("k.c", OPENING + """struct ops { int (*f)(int), (*more[2])(int); };
 UM_FUNCTION int twice(int x) { return 2 * x; }
 UM_KERNEL void k(size_t i, S *s) {
@@ -52,8 +52,11 @@ UM_KERNEL void k(size_t i, S *s) {
     own.f = twice;
     s->n = own.f == twice;
 }
+UM_FUNCTION void right_on_the_host(struct ops *ops) { ops->f = twice; } //! a device address
 """)
-        self.assert_said("k.c", "error", self.refuse("x.h", "-k", "k.c", "--cuda"))
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "k.c", "--cuda")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assert_said("k.c", "warning", result.stderr)
 
     def test_overloads_and_changeable_constants_draw_warnings(self) -> None:
         self.write("k.c", OPENING + """UM_CONSTANT double gain = 1; //! gain is a UM_CONSTANT but
