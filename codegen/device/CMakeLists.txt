@@ -37,7 +37,7 @@ add_custom_command(OUTPUT "${library}"
     DEPENDS ${parts} VERBATIM)
 
 add_library(umgen_device STATIC addresses.c bit_fields.c calls.c check.c compile.c emit.c
-    identity.c ir.c layout.c operations.c origins.c spans.c stores.c traps.c "${library}")
+    identity.c ir.c layout.c operations.c origins.c spans.c stores.c terms.c traps.c "${library}")
 target_include_directories(umgen_device SYSTEM PRIVATE "${UM_LLVM_INCLUDE_DIR}")
 target_include_directories(umgen_device PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(umgen_device PRIVATE "UMGEN_CLANG=\"${UM_CLANG}\"")

@@ -108,12 +108,8 @@ static void need_function(checker *by, part *in, LLVMValueRef function, location
 /* ---- Variables ---- */
 
 static bool is_never_written(checker *by, LLVMValueRef variable) {
-    const value_list users = users_of(variable);
-    for (size_t k = 0; k < users.count; k++) {
-        const misuse found = find_stores(by->build, users.at[k], variable, true);
-        if (found.is_store || found.is_escape) return false;
-    }
-    return true;
+    const misuse found = find_all_stores(by->build, variable);
+    return !found.is_store && !found.is_escape;
 }
 
 static void check_hidden(checker *by, part *in, part *global, LLVMValueRef user,
@@ -136,7 +132,7 @@ static void check_hidden(checker *by, part *in, part *global, LLVMValueRef user,
         REFUSE(in, where, "umgen cannot see how a kernel comes to %s; pass it as an argument",
                name);
     if (symbol_keeps_start(global->symbol)) LIST_ADD(in->needs, (need){global, where});
-    const misuse found = find_stores(by->build, user, address, false);
+    const misuse found = find_stores(by->build, user, address);
     if (found.where.file) where = found.where;
     if (found.is_store)
         REFUSE(
@@ -144,7 +140,7 @@ static void check_hidden(checker *by, part *in, part *global, LLVMValueRef user,
             "a kernel cannot store to the global %s, of which the GPU has only a copy; put it in "
             "a struct that the kernel is given",
             name);
-    if (found.is_escape)
+    else if (found.is_escape)
         REFUSE(in, where,
                "the address of the global %s is kept where umgen cannot follow it, and the GPU has "
                "only a copy for one launch; make it const, or copy its value",

@@ -53,22 +53,82 @@ static bool have_one_base(const term *a, const term *b) {
 
 /* ---- The rules. Each gives the copy that is misused, or NULL. ---- */
 
+static bool is_equality(LLVMValueRef value) {
+    return is_exchange(value) ||
+           (opcode_of(value) == LLVMICmp && LLVMGetICmpPredicate(value) <= LLVMIntNE);
+}
+
 /* Such as NULL, or (void *)-1. */
 static bool is_literal(LLVMValueRef value) {
     if (opcode_of(value) == LLVMIntToPtr) value = LLVMGetOperand(value, 0);
     return LLVMIsAConstantInt(value);
 }
 
-static const object *compared(const term *at) {
+static bool may_be_in(const term *value, const object *in) {
+    for (size_t k = 0; k < value->origins.count; k++)
+        if (value->origins.at[k].in == in) return true;
+    return false;
+}
+
+/* Whether no pointer from elsewhere can lead to the host's variable. String literals are shared. */
+static bool is_private(device_build *build, object *copy) {
+    if (copy->privacy == PRIVACY_UNKNOWN)
+        copy->privacy = LLVMGetLinkage(copy->variable) == LLVMInternalLinkage &&
+                                !find_all_stores(build, copy->variable).is_escape
+                            ? PRIVACY_KEPT
+                            : PRIVACY_LOST;
+    return copy->privacy == PRIVACY_KEPT;
+}
+
+/* A copy that the one may lead to, and the other too by the host's address. */
+static const object *ambiguous(device_build *build, const term *at, const term *one,
+                               const term *other) {
+    if (!first_from(other->origins, HOME_OUTSIDE) ||
+        (is_literal(other->value) && (is_equality(at->value) || LLVMIsNull(other->value))))
+        return NULL;
+    const bool are_pointers = kind_of(one->value) == LLVMPointerTypeKind;
+    for (size_t k = 0; k < one->origins.count; k++) {
+        object *in = one->origins.at[k].in;
+        if (in->home == HOME_COPY &&
+            !((are_pointers || may_be_in(other, in)) && is_private(build, in)))
+            return in;
+    }
+    return NULL;
+}
+
+/* A copy that the one may lead to, if the other is sure to be in something else. */
+static const object *apart_from(const term *one, const term *other) {
+    for (size_t k = 0; k < one->origins.count; k++)
+        if (may_be_in(other, one->origins.at[k].in)) return NULL;
+    return other->origins.count > 0 ? first_from(one->origins, HOME_COPY) : NULL;
+}
+
+static const object *compared(device_build *build, const term *at) {
     if (opcode_of(at->value) != LLVMICmp && !is_distance(at->value) && !is_exchange(at->value))
         return NULL;
     const term *sides[] = {is_exchange(at->value) ? at : at->operands.at[0], at->operands.at[1]};
     for (size_t k = 0; k < 2; k++) {
-        const term *one = sides[k], *other = sides[!k];
-        const object *copy = first_from(one->origins, HOME_COPY);
-        if (copy && first_from(other->origins, HOME_OUTSIDE) && !is_literal(other->value) &&
-            !have_one_base(one, other))
-            return copy;
+        const object *copy = ambiguous(build, at, sides[k], sides[!k]);
+        if (!copy && is_distance(at->value)) copy = apart_from(sides[k], sides[!k]);
+        if (copy && !have_one_base(sides[k], sides[!k])) return copy;
+    }
+    return NULL;
+}
+
+/* What find_stores cannot follow, such as an address in an array of integers. */
+static const object *written(const term *at) {
+    const bool is_store = opcode_of(at->value) == LLVMStore;
+    if (!is_store && !is_atomic(at->value) && !calls(at->value, "llvm.mem") &&
+        !calls(at->value, "__nv_"))
+        return NULL;
+    for (size_t o = is_store; o < (calls(at->value, "__nv_") ? at->operands.count : 1U + is_store);
+         o++) {
+        const term *to = at->operands.at[o];
+        for (size_t k = 0; kind_of(to->value) == LLVMPointerTypeKind && k < to->origins.count;
+             k++) {
+            const object *in = to->origins.at[k].in;
+            if (in->home == HOME_COPY && !LLVMIsGlobalConstant(in->variable)) return in;
+        }
     }
     return NULL;
 }
@@ -87,7 +147,7 @@ static const object *taken_as_number(const device_build *build, const term *at) 
         const object *copy = first_from(at->operands.at[k]->origins, HOME_COPY);
         if (copy && is_scrambled(at, k)) return copy;
     }
-    const uint64_t mask = low_bits_taken(at->value);
+    const uint64_t mask = low_bits_taken(at);
     if (!mask) return NULL;
     const origin_list from = at->operands.at[0]->origins;
     for (size_t k = 0; k < from.count; k++) {
@@ -105,17 +165,25 @@ static const char *described(const device_build *build, const object *copy) {
     const char *name = name_of(copy->variable);
     if (starts_with(name, ".str")) return "a string literal";
     if (strchr("._", *name) && !symbol_for(build, copy->variable)) return "a constant";
-    return format("the %s %s", copy->is_hidden ? "global" : "constant",
+    return format("the %s %s",
+                  copy->is_hidden || !LLVMIsGlobalConstant(copy->variable) ? "global" : "constant",
                   shown_name(build, copy->variable));
 }
 
-static const char *misuse_by(const device_build *build, const term *at) {
+static const char *misuse_by(device_build *build, const term *at) {
+    if (written(at))
+        return format("this may store to %s, of which the GPU has only a copy; put it in a struct "
+                      "that the kernel is given",
+                      described(build, written(at)));
     const object *copy = first_from(at->exposed, HOME_COPY);
     const char *deed = "stores", *cure = "store an index, or copy the value";
-    if (!copy && (copy = compared(at))) {
+    if (!copy && (copy = compared(build, at))) {
         deed = is_distance(at->value) ? "subtracts a pointer from elsewhere and"
                                       : "compares a pointer from elsewhere with";
-        cure = "keep an index in place of that pointer";
+        cure = starts_with(name_of(copy->variable), ".str")
+                   ? "keep an index in place of that pointer"
+                   : "keep an index in place of that pointer, or make the variable static and keep "
+                     "its address within its file";
     }
     if (!copy && (copy = taken_as_number(build, at))) {
         deed = "makes a number of";

@@ -24,6 +24,7 @@ struct device_build {
     value_list reached;              /* the functions and variables that the GPU gets */
     table
         *array_chains; /* for each place_key with an array of variable length, how it is reached */
+    bool has_warned_of_fusing;
 };
 
 /* ---- The steps ---- */
@@ -52,9 +53,11 @@ typedef struct misuse {
     location where;
 } misuse;
 
-/* What may come of one instruction's use of a variable's address. With is_only_copy, it also counts
- * if the address may reach code outside the module. */
-misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address, bool is_only_copy);
+/* What may come of one instruction's use of a variable's address. */
+misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address);
+
+/* The same for all uses, the host's too. An address that may leave the module has escaped. */
+misuse find_all_stores(device_build *build, LLVMValueRef variable);
 
 /* A function, and a place in it. */
 typedef struct waypoint {

@@ -1,25 +1,19 @@
 #include "device/origins.h"
 
 enum {
-    MOST_TERMS = 200000, /* beyond which a call's activation serves all ways to that call */
-    MOST_PLACES = 4,     /* in one object that a value tells apart */
-    MOST_CELLS = 512     /* that copying gives an object */
+    MOST_PLACES = 4, /* in one object that a value tells apart */
+    MOST_CELLS = 512 /* that copying gives an object */
 };
 
 typedef struct analysis {
-    device_build *build;
-    term_list terms;
-    table *objects, *activations;
+    term_graph graph;
+    size_t settled; /* of its constants */
     object *outside;
     bool has_changed;
 } analysis;
 
-static const char *key_of(LLVMValueRef value) {
-    return format("%p", (void *)value);
-}
-
 static int64_t size_of(const analysis *all, LLVMValueRef value) {
-    return (int64_t)LLVMStoreSizeOfType(all->build->layout, LLVMTypeOf(value));
+    return (int64_t)LLVMStoreSizeOfType(all->graph.build->layout, LLVMTypeOf(value));
 }
 
 /* ---- Sets of origins ---- */
@@ -89,14 +83,29 @@ static void store(analysis *all, term *by, const term *pointer, const term *valu
     }
 }
 
+static bool is_real(LLVMValueRef value) {
+    return kind_of(value) >= LLVMHalfTypeKind && kind_of(value) <= LLVMPPC_FP128TypeKind;
+}
+
+/* Variable arguments all lie in one cell, and only a word can be an address among them. An index
+ * from a real member, as in (&v->x)[k], is taken to stay among its like. */
+static bool may_read_address(const term *into, origin from, int64_t size) {
+    if (from.in->is_varargs) return !is_real(into->value) && size >= (int64_t)sizeof(void *);
+    if (!is_real(into->value) || from.at.width || from.at.period != size) return true;
+    LLVMValueRef step = without_casts(LLVMGetOperand(into->value, 0));
+    return opcode_of(step) == LLVMGetElementPtr &&
+           LLVMGetGEPSourceElementType(step) != LLVMTypeOf(into->value);
+}
+
 static void load(analysis *all, term *into, const term *pointer, int64_t size) {
-    const bool is_integer = kind_of(into->value) == LLVMIntegerTypeKind;
+    const bool is_number = kind_of(into->value) == LLVMIntegerTypeKind || is_real(into->value);
     for (size_t k = 0; k < pointer->origins.count; k++) {
         const origin from = pointer->origins.at[k];
         const span bytes = span_access(from.at, size);
-        if (is_integer || from.in->is_exposed || from.in->is_hidden)
+        if (is_number || from.in->is_exposed || from.in->is_hidden)
             add_outside(all, &into->origins);
-        for (size_t c = 0; c < from.in->cells.count && !(is_integer && from.in->is_varargs); c++)
+        if (!may_read_address(into, from, size)) continue;
+        for (size_t c = 0; c < from.in->cells.count; c++)
             if (spans_overlap(from.in->cells.at[c].bytes, bytes))
                 add_all(all, &into->origins, from.in->cells.at[c].held);
     }
@@ -125,12 +134,25 @@ static void copy(analysis *all, term *by, origin_list to, origin_list from, int6
 
 /* ---- Integers that may be addresses ---- */
 
-uint64_t low_bits_taken(LLVMValueRef value) {
-    const LLVMOpcode opcode = opcode_of(value);
+/* The one number that it is in this call; or UINT64_MAX. */
+static uint64_t small_number(const term *value) {
+    const LLVMOpcode opcode = opcode_of(value->value);
+    if (kind_of(value->value) != LLVMIntegerTypeKind ||
+        LLVMGetIntTypeWidth(LLVMTypeOf(value->value)) > 64)
+        return UINT64_MAX;
+    if (LLVMIsAConstantInt(value->value)) return (uint64_t)LLVMConstIntGetSExtValue(value->value);
+    if (opcode == LLVMSub && small_number(value->operands.at[1]) == 1) {
+        const uint64_t above = small_number(value->operands.at[0]);
+        return above == UINT64_MAX ? above : above - 1;
+    }
+    const bool is_same = opcode == LLVMZExt || opcode == LLVMSExt || LLVMIsAArgument(value->value);
+    return is_same && value->sources.count == 1 ? small_number(value->sources.at[0]) : UINT64_MAX;
+}
+
+uint64_t low_bits_taken(const term *by) {
+    const LLVMOpcode opcode = opcode_of(by->value);
     if (opcode != LLVMAnd && opcode != LLVMURem && opcode != LLVMSRem) return 0;
-    LLVMValueRef second = LLVMIsAConstantInt(LLVMGetOperand(value, 1));
-    if (!second || LLVMGetIntTypeWidth(LLVMTypeOf(second)) > 64) return 0;
-    const uint64_t number = (uint64_t)LLVMConstIntGetSExtValue(second);
+    const uint64_t number = small_number(by->operands.at[1]);
     if (number > 4096) return 0;
     return opcode == LLVMAnd ? number : number & (number - 1) ? 0 : number - 1;
 }
@@ -139,26 +161,14 @@ bool is_distance(LLVMValueRef value) {
     return opcode_of(value) == LLVMSub && opcode_of(LLVMGetOperand(value, 1)) == LLVMPtrToInt;
 }
 
-/* Whether it sets or clears low bits, for a tag or an alignment. */
+/* Whether it clears or flips low bits, for a tag or an alignment. */
 static bool is_nudge(LLVMValueRef value) {
     const LLVMOpcode opcode = opcode_of(value);
-    if (opcode != LLVMAnd && opcode != LLVMOr && opcode != LLVMXor) return false;
+    if (opcode != LLVMAnd && opcode != LLVMXor) return false;
     LLVMValueRef second = LLVMIsAConstantInt(LLVMGetOperand(value, 1));
     if (!second || LLVMGetIntTypeWidth(LLVMTypeOf(second)) != 64) return false;
     const uint64_t number = LLVMConstIntGetZExtValue(second);
     return (opcode == LLVMAnd ? ~number : number) < 4096;
-}
-
-static bool calls(LLVMValueRef call, const char *prefix) {
-    return callee_of(call) && starts_with(name_of(callee_of(call)), prefix);
-}
-
-bool is_exchange(LLVMValueRef value) {
-    return calls(value, "um_device_exchange");
-}
-
-static bool is_atomic(LLVMValueRef value) {
-    return is_exchange(value) || calls(value, "um_device_update");
 }
 
 bool is_scrambled(const term *by, size_t operand) {
@@ -167,7 +177,8 @@ bool is_scrambled(const term *by, size_t operand) {
     case LLVMCall:
         for (size_t k = 0; k < by->callees.count; k++)
             if (operand >= by->callees.at[k]->parameters.count) return true;
-        return by->callees.count == 0 && !calls(by->value, "llvm.expect") && !is_atomic(by->value);
+        return by->callees.count == 0 && !by->pointer && !calls(by->value, "llvm.expect") &&
+               !is_atomic(by->value);
     case LLVMSub:
         return operand == 1 && !is_distance(by->value);
     case LLVMGetElementPtr:
@@ -177,10 +188,11 @@ bool is_scrambled(const term *by, size_t operand) {
     case LLVMInsertElement:
         return true;
     case LLVMAdd:
+    case LLVMOr:
         return false;
     default:
         return opcode_of(by->value) >= LLVMAdd && opcode_of(by->value) <= LLVMXor &&
-               !is_nudge(by->value) && !low_bits_taken(by->value);
+               !is_nudge(by->value) && !low_bits_taken(by);
     }
 }
 
@@ -211,8 +223,24 @@ static void pass_varargs(analysis *all, term *call, object *room, unsigned first
     }
 }
 
+static bool may_lead_to(const term *pointer, LLVMValueRef function) {
+    for (size_t k = 0; k < pointer->origins.count; k++) {
+        const object *in = pointer->origins.at[k].in;
+        if (in->home == HOME_OUTSIDE && (!in->variable || in->variable == function)) return true;
+    }
+    return false;
+}
+
+static void find_callees(analysis *all, term *call) {
+    const value_list targets = targets_of(all->graph.build, call->value);
+    for (size_t k = 0; k < targets.count; k++)
+        if (may_lead_to(call->pointer, targets.at[k]))
+            all->has_changed |= graph_add_callee(&all->graph, call, targets.at[k]);
+}
+
 static void update_call(analysis *all, term *call) {
     term **given = call->operands.at;
+    if (call->pointer) find_callees(all, call);
     for (size_t k = 0; k < call->callees.count; k++)
         pass_varargs(all, call, call->callees.at[k]->varargs,
                      (unsigned)call->callees.at[k]->parameters.count);
@@ -225,7 +253,8 @@ static void update_call(analysis *all, term *call) {
         const int64_t size = LLVMConstIntGetSExtValue(given[3]->value) / 8;
         store(all, call, given[0], given[is_exchange(call->value) ? 2 : 1], size);
         load(all, call, given[0], size);
-    } else if (call->callees.count == 0 && call->sources.count == 0 && !call->own) {
+    } else if (call->callees.count == 0 && call->sources.count == 0 && !call->own &&
+               !call->pointer) {
         add_outside(all, &call->origins);
     }
 }
@@ -257,6 +286,7 @@ static void update_operation(analysis *all, term *at) {
         update_member(all, at);
         break;
     case LLVMAdd:
+    case LLVMOr:
         offset_by_number(all, at, 2);
         break;
     default:
@@ -269,214 +299,48 @@ static void update_operation(analysis *all, term *at) {
         if (is_scrambled(at, k)) expose(all, given[k]->origins);
 }
 
-static LLVMAttributeRef passed_by_value(const term *parameter) {
-    unsigned k = 0;
-    while (LLVMGetParam(parameter->in->function, k) != parameter->value) k++;
-    return attribute_at(parameter->in->function, k + 1, "byval");
-}
-
 static void update(analysis *all, term *at) {
-    const LLVMTypeKind kind = kind_of(at->value);
-    if (kind >= LLVMHalfTypeKind && kind <= LLVMPPC_FP128TypeKind && !LLVMIsACallInst(at->value)) {
-        add_outside(all, &at->origins);
-        return;
-    }
     if (at->own) add(all, &at->origins, start_of(at->own));
     for (size_t k = 0; k < at->sources.count; k++) {
         const origin_list from = at->sources.at[k]->origins;
         if (at->own) {
             LLVMTypeRef type = LLVMGetTypeAttributeValue(passed_by_value(at));
-            copy(all, at, at->origins, from, (int64_t)LLVMABISizeOfType(all->build->layout, type));
+            copy(all, at, at->origins, from,
+                 (int64_t)LLVMABISizeOfType(all->graph.build->layout, type));
             continue;
         }
         for (size_t o = 0; o < from.count; o++) {
             origin next = from.at[o];
             if (opcode_of(at->value) == LLVMGetElementPtr && next.in != all->outside)
-                next.at = span_step(all->build->layout, next.at, at->value);
+                next.at = span_step(all->graph.build->layout, next.at, at->value);
             add(all, &at->origins, next);
         }
     }
-    const bool is_number =
-        kind == LLVMIntegerTypeKind && !opcode_of(at->value) && !LLVMIsAArgument(at->value);
     if (opcode_of(at->value))
         update_operation(all, at);
-    else if (is_number || LLVMIsAFunction(at->value))
+    else if (LLVMIsAArgument(at->value)
+                 ? !at->in->call
+                 : kind_of(at->value) == LLVMIntegerTypeKind || is_real(at->value))
         add_outside(all, &at->origins);
 }
 
-/* ---- The graph ---- */
-
-static object *new_local(void) {
-    return COPY(&((object){.home = HOME_THREAD}));
-}
-
-static term *new_term(LLVMValueRef value, LLVMValueRef instruction, const activation *in) {
-    return COPY(&((term){.value = value, .instruction = instruction, .in = in}));
-}
-
-static void link_sources(term *at) {
-    const LLVMOpcode opcode = opcode_of(at->value);
-    const bool is_cast = (opcode >= LLVMTrunc && opcode <= LLVMSExt) ||
-                         (opcode >= LLVMPtrToInt && opcode <= LLVMBitCast) ||
-                         opcode == LLVMAddrSpaceCast || opcode == LLVMFreeze;
-    const bool is_hint = calls(at->value, "llvm.expect") ||
-                         (calls(at->value, "llvm.") && kind_of(at->value) == LLVMPointerTypeKind);
-    if (opcode == LLVMPHI || LLVMIsAConstantStruct(at->value) || LLVMIsAConstantArray(at->value))
-        LIST_ADD_ALL(at->sources, at->operands);
-    else if (opcode == LLVMSelect)
-        LIST_ADD_ALL(at->sources, (term_list){at->operands.at + 1, 2});
-    else if (at->operands.count > 0 && (is_cast || is_hint || opcode == LLVMGetElementPtr))
-        LIST_ADD(at->sources, at->operands.at[0]);
-}
-
-static object *object_for(analysis *all, LLVMValueRef variable);
-
-/* A constant with no activation is in an initial value. */
-static term *constant_term(analysis *all, LLVMValueRef value, const term *user) {
-    term *made = new_term(value, user->instruction, user->in);
-    if (LLVMIsAGlobalVariable(value)) {
-        made->own = object_for(all, value);
-    } else if (LLVMIsAConstant(value) && !LLVMIsAGlobalValue(value) &&
-               !LLVMIsABlockAddress(value)) {
-        const value_list parts = operands_of(value);
-        for (size_t k = 0; k < parts.count; k++)
-            LIST_ADD(made->operands, constant_term(all, parts.at[k], user));
-        link_sources(made);
+static void settle_constants(analysis *all) {
+    for (; all->settled < all->graph.constants.count; all->settled++) {
+        term *next = all->graph.constants.at[all->settled];
+        update(all, next);
+        if (next->fills) next->fills->held = next->origins;
     }
-    update(all, made);
-    if (user->in && LLVMIsAConstantExpr(value)) LIST_ADD(all->terms, made);
-    return made;
-}
-
-typedef struct initial_address {
-    LLVMValueRef value;
-    int64_t offset;
-} initial_address;
-typedef LIST(initial_address) initial_address_list;
-
-static void find_addresses(const analysis *all, initial_address_list *found, LLVMValueRef value,
-                           int64_t offset) {
-    if (LLVMIsAGlobalValue(value) || LLVMIsAConstantExpr(value))
-        LIST_ADD(*found, (initial_address){value, offset});
-    if (!LLVMIsAConstantStruct(value) && !LLVMIsAConstantArray(value)) return;
-    for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(value); k++)
-        find_addresses(all, found, LLVMGetOperand(value, k),
-                       offset + (int64_t)offset_of_part(all->build->host_layout, value, k));
-}
-
-static object *object_for(analysis *all, LLVMValueRef variable) {
-    object *found = table_get(all->objects, key_of(variable));
-    if (found) return found;
-    const bool is_hidden = is_hidden_global(all->build, variable);
-    initial_address_list addresses = {0};
-    if (!LLVMIsDeclaration(variable) &&
-        (!is_hidden || symbol_keeps_start(symbol_for(all->build, variable))))
-        find_addresses(all, &addresses, LLVMGetInitializer(variable), 0);
-
-    /* One object stands for all string literals, of which a table may have thousands. */
-    const char *key = starts_with(name_of(variable), ".str") ? "literal" : key_of(variable);
-    if ((found = table_get(all->objects, key))) return found;
-    const bool is_state = is_in_library(all->build, variable) && !LLVMIsGlobalConstant(variable);
-    found = COPY(&((object){is_state ? HOME_THREAD : HOME_COPY, variable, .is_hidden = is_hidden}));
-    table_add(all->objects, key, found);
-
-    /* The values may lead back here, and must then find that it has cells. */
-    for (size_t k = 0; k < addresses.count; k++) {
-        span at = SPAN_START;
-        at.offset = addresses.at[k].offset;
-        LIST_ADD(found->cells, (cell){span_access(at, size_of(all, addresses.at[k].value)), {0}});
-    }
-    for (size_t k = 0; k < addresses.count; k++)
-        found->cells.at[k].held = constant_term(all, addresses.at[k].value, &(term){0})->origins;
-    return found;
-}
-
-static activation *activate(analysis *all, LLVMValueRef function, const term *call);
-
-static void link_callee(analysis *all, term *call, LLVMValueRef function) {
-    if (LLVMIsDeclaration(function) || !call_fits(call->value, function)) return;
-    activation *callee = activate(all, function, call);
-    LIST_ADD(call->callees, callee);
-    for (size_t k = 0; k < callee->parameters.count; k++)
-        LIST_ADD(callee->parameters.at[k]->sources, call->operands.at[k]);
-    LIST_ADD_ALL(call->sources, callee->results);
-}
-
-static void link_call(analysis *all, term *call) {
-    LLVMValueRef callee = callee_of(call->value);
-    if (!callee) {
-        const value_list targets = targets_of(all->build, call->value);
-        for (size_t k = 0; k < targets.count; k++) link_callee(all, call, targets.at[k]);
-    } else if (equal(name_of(callee), "um_gpu_varargs")) {
-        call->own = call->in->varargs;
-    } else if (is_in_library(all->build, callee) && strstr(name_of(callee), "printf")) {
-        call->operands.count = 0; /* an address that is printed differs from run to run anyway */
-    } else if (!is_atomic(call->value)) {
-        link_callee(all, call, callee);
-    }
-}
-
-static void link_operands(analysis *all, term *at, const table *values) {
-    const value_list operands =
-        LLVMIsACallInst(at->value) ? arguments_of(at->value) : operands_of(at->value);
-    for (size_t k = 0; k < operands.count; k++) {
-        term *known =
-            LLVMIsAConstant(operands.at[k]) ? NULL : table_get(values, key_of(operands.at[k]));
-        LIST_ADD(at->operands, known ? known : constant_term(all, operands.at[k], at));
-    }
-    link_sources(at);
-}
-
-/* Recursion goes back to the activation that is under way. */
-static activation *activate(analysis *all, LLVMValueRef function, const term *call) {
-    for (const term *outer = call; outer; outer = outer->in->call)
-        if (outer->in->function == function) return (activation *)outer->in;
-    const char *key = format("%p %p", (void *)function, call ? (void *)call->value : NULL);
-    activation *made = table_get(all->activations, key);
-    if (made) return made;
-    made = COPY(
-        &((activation){function, call, call ? call->in->depth + 1 : 0, .varargs = new_local()}));
-    made->varargs->is_varargs = true;
-    if (all->terms.count > MOST_TERMS) table_add(all->activations, key, made);
-
-    table *values = table_new();
-    for (unsigned k = 0; k < LLVMCountParams(function); k++) {
-        term *next = new_term(LLVMGetParam(function, k), NULL, made);
-        if (passed_by_value(next)) next->own = new_local();
-        if (!call) add_outside(all, &next->origins);
-        table_add(values, key_of(next->value), next);
-        LIST_ADD(made->parameters, next);
-        LIST_ADD(all->terms, next);
-    }
-    const value_list instructions = instructions_of(function);
-    term_list body = {0};
-    for (size_t k = 0; k < instructions.count; k++) {
-        LIST_ADD(body, new_term(instructions.at[k], instructions.at[k], made));
-        table_add(values, key_of(instructions.at[k]), body.at[k]);
-    }
-    for (size_t k = 0; k < body.count; k++) {
-        link_operands(all, body.at[k], values);
-        if (LLVMIsAAllocaInst(body.at[k]->value)) body.at[k]->own = new_local();
-        if (LLVMIsAReturnInst(body.at[k]->value)) LIST_ADD_ALL(made->results, body.at[k]->operands);
-    }
-    for (size_t k = 0; k < body.count; k++) {
-        if (LLVMIsACallInst(body.at[k]->value)) link_call(all, body.at[k]);
-        LIST_ADD(all->terms, body.at[k]);
-    }
-    return made;
 }
 
 term_list find_origins(device_build *build) {
-    analysis all = {build, .objects = table_new(), .activations = table_new(),
+    analysis all = {graph_of_kernels(build),
                     .outside = COPY(&((object){HOME_OUTSIDE, .is_exposed = true}))};
-    for (size_t k = 0; k < build->program->entries.count; k++)
-        activate(&all,
-                 LLVMGetNamedFunction(build->module,
-                                      format(LOOP_PREFIX "%s", build->program->entries.at[k].name)),
-                 NULL);
     do {
         all.has_changed = false;
-        for (size_t k = 0; k < all.terms.count; k++) update(&all, all.terms.at[k]);
+        for (size_t k = 0; k < all.graph.terms.count; k++) {
+            settle_constants(&all);
+            update(&all, all.graph.terms.at[k]);
+        }
     } while (all.has_changed);
-    return all.terms;
+    return all.graph.terms;
 }

@@ -35,10 +35,27 @@ typedef struct frame {
 
 static void follow(frame *in, LLVMValueRef value, trail way);
 
+/* Whether the module has all the code that can name the variable. */
+static bool is_in_full_view(const device_build *build, LLVMValueRef variable) {
+    const LLVMLinkage linkage = LLVMGetLinkage(variable);
+    if (linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage) return false;
+    const symbol *named = symbol_for(build, variable);
+    if (!named) return true;
+    const unit *home = &build->program->units.at[named->unit];
+    for (size_t k = 0; k < home->without_values.count; k++) {
+        CXType type = clang_getCursorType(home->without_values.at[k]);
+        while (type_category(type) == CATEGORY_ARRAY) type = type_inner(type);
+        if (type_category(type) == CATEGORY_POINTER ||
+            clang_getCanonicalType(type).kind == CXType_Record)
+            return false;
+    }
+    return home->unreadable.count == 0;
+}
+
 static void blame(frame *in, LLVMValueRef at, bool is_store) {
     misuse *found = &in->hunt->found;
-    if (found->is_store || (found->is_escape && !is_store)) return;
-    *found = (misuse){is_store, !is_store, place_of(at, in->where)};
+    if (!found->is_store && (is_store || !found->is_escape)) found->where = place_of(at, in->where);
+    *(is_store ? &found->is_store : &found->is_escape) = true;
 }
 
 /* Moves the trail from an element's address back to its base, or with sign -1 the other way. */
@@ -171,9 +188,23 @@ static void follow_call(frame *in, LLVMValueRef call, LLVMValueRef value, trail 
 
 static void follow_load(frame *in, LLVMValueRef load, trail way) {
     const int64_t size = (int64_t)LLVMABISizeOfType(in->hunt->build->layout, LLVMTypeOf(load));
-    const bool may_be_pointer = kind_of(load) >= LLVMStructTypeKind;
+    /* For the GPU's code, find_origins tells more exactly which bytes and words are addresses. */
+    const bool may_be_pointer = kind_of(load) >= LLVMStructTypeKind ||
+                                (in->hunt->is_only_copy && kind_of(load) == LLVMIntegerTypeKind &&
+                                 (size == 1 || size == 8));
     if (way.is_anywhere ? may_be_pointer : way.offset >= 0 && way.offset + 8 <= size)
         follow(in, load, direct);
+}
+
+/* The address is in another variable's initial value. */
+static void follow_initial(frame *in, LLVMValueRef user, trail way) {
+    if (!way.is_holder && !LLVMIsAGlobalValue(user) && LLVMGetFirstUse(user))
+        follow(in, user, way);
+    else if (!way.is_holder && LLVMIsAGlobalVariable(user) &&
+             is_in_full_view(in->hunt->build, user))
+        follow(in, user, anywhere);
+    else
+        blame(in, user, false);
 }
 
 static void follow_use(frame *in, LLVMValueRef user, LLVMValueRef value, trail way) {
@@ -227,11 +258,14 @@ static void follow_use(frame *in, LLVMValueRef user, LLVMValueRef value, trail w
     case LLVMCall:
         follow_call(in, user, value, way);
         break;
+    case LLVMInvoke:
+        blame(in, user, false);
+        break;
     case LLVMRet:
         follow_return(in, user, way);
         break;
-    default: /* it is in another variable's initial value */
-        if (LLVMIsAConstant(user) && !LLVMIsAConstantExpr(user)) blame(in, user, false);
+    default:
+        if (LLVMIsAConstant(user) && !LLVMIsAConstantExpr(user)) follow_initial(in, user, way);
     }
 }
 
@@ -241,10 +275,15 @@ static void follow(frame *in, LLVMValueRef value, trail way) {
     for (size_t k = 0; k < users.count; k++) follow_use(in, users.at[k], value, way);
 }
 
-misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address,
-                   bool is_only_copy) {
-    hunt all = {.build = build, .is_only_copy = is_only_copy, .summaries = table_new()};
+misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address) {
+    hunt all = {.build = build, .summaries = table_new()};
     follow_use(&(frame){&all, table_new(), false, 0, place_of(user, NOWHERE)}, user, address,
                direct);
+    return all.found;
+}
+
+misuse find_all_stores(device_build *build, LLVMValueRef variable) {
+    hunt all = {build, true, table_new(), {.is_escape = !is_in_full_view(build, variable)}};
+    follow(&(frame){&all, table_new(), false, 0, NOWHERE}, variable, direct);
     return all.found;
 }

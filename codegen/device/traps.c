@@ -93,12 +93,52 @@ static void check_member(search *in, CXCursor access) {
                                           flag)});
 }
 
+/* ---- Fused operations ---- */
+
+/* The function that the cursor names; or NULL. */
+static LLVMValueRef compiled(const search *in, CXCursor named) {
+    const char *name = cursor_name(named);
+    LLVMValueRef function = LLVMGetNamedFunction(in->build->module, static_key(name, in->unit));
+    return function ? function : LLVMGetNamedFunction(in->build->module, name);
+}
+
+/* Whether the host's compiler may, although no flag asks for it. GCC does not in ISO C. */
+static bool host_fuses_unasked(const search *in) {
+    const string_list flags = in->build->program->units.at[in->unit].flags;
+    bool can_fuse = false, is_iso = false;
+#ifdef __aarch64__
+    can_fuse = true;
+#endif
+    for (size_t k = 0; k < flags.count; k++) {
+        can_fuse |= starts_with(flags.at[k], "-D__FMA");
+        if (starts_with(flags.at[k], "-std=")) is_iso = !starts_with(flags.at[k], "-std=gnu");
+    }
+    const char *level = last_flag(in, "-O");
+    if (!can_fuse || *last_flag(in, "-ffp-contract=") || *last_flag(in, "-ffast-math") ||
+        equal(level, "-Ofast"))
+        return false;
+    return in->build->options->is_clang || (!is_iso && *level && !strchr("01g", level[2]));
+}
+
+static void check_fusing(const search *in, CXCursor function) {
+    if (in->build->has_warned_of_fusing || !host_fuses_unasked(in) || !compiled(in, function))
+        return;
+    const value_list all = instructions_of(compiled(in, function));
+    for (size_t k = 0; k < all.count; k++) {
+        if (opcode_of(all.at[k]) != LLVMFMul) continue;
+        report_warning(place_of(all.at[k], cursor_location(function)),
+                       "for this processor the host's compiler fuses products such as this with "
+                       "sums, so their last bits may not be the GPU's; add -ffp-contract=off for "
+                       "the same bits, or -ffp-contract=fast to let both fuse");
+        in->build->has_warned_of_fusing = true;
+        return;
+    }
+}
+
 /* ---- The order of a call's arguments ---- */
 
 static bool stores_through_a_parameter(const search *in, CXCursor callee) {
-    const char *name = cursor_name(callee);
-    LLVMValueRef function = LLVMGetNamedFunction(in->build->module, static_key(name, in->unit));
-    if (!function) function = LLVMGetNamedFunction(in->build->module, name);
+    LLVMValueRef function = compiled(in, callee);
     for (unsigned k = 0; function && k < LLVMCountParams(function); k++) {
         LLVMValueRef parameter = LLVMGetParam(function, k);
         if (kind_of(parameter) != LLVMPointerTypeKind || attribute_at(function, k + 1, "sret") ||
@@ -106,7 +146,7 @@ static bool stores_through_a_parameter(const search *in, CXCursor callee) {
             continue;
         const value_list users = users_of(parameter);
         for (size_t u = 0; u < users.count; u++)
-            if (find_stores(in->build, users.at[u], parameter, false).is_store) return true;
+            if (find_stores(in->build, users.at[u], parameter).is_store) return true;
     }
     return false;
 }
@@ -188,6 +228,7 @@ flaw_list find_traps(device_build *build, CXCursor function, bool should_warn) {
         in.unit++;
     clang_visitChildren(function, visit, &in);
     check_openacc(&in, function);
+    if (should_warn) check_fusing(&in, function);
     check_default_byte_order(&in, function);
     if (in.has_wide_bit_field && !build->options->is_clang)
         LIST_ADD_ALL(in.found, find_odd_widths(function));

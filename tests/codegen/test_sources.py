@@ -1,5 +1,6 @@
 """What umgen refuses in SOURCES, and what it makes of the rest. tests/sources runs the results."""
 
+import platform
 import re
 import unittest
 
@@ -278,6 +279,7 @@ struct { int n, more[]; } open_ended = {1, {2}};
 int rounded[8];
 static int *const fixed[] = {0, &direct}; //! fixed starts with the address of direct
 static int *const literal[] = {0, (int[]){1}}; //! a compound literal that may change
+void on_host(int n) { *literal[n] = 2; }
 struct pair { const int *in; int *out; long more; };
 static void set(int *p) { *p = 1; } //! cannot store to the global by_call
 static int *same(int *p) { return p; }
@@ -313,6 +315,28 @@ void k(size_t i, Job *job) {
     job->n = own; //! own is thread-local
     job->n = unsized[i]; //! unsized has no known size
     job->n = *fixed[i] + *literal[i];
+}
+""")
+
+    def test_stores_to_globals_through_integers_and_bytes(self) -> None:
+        self.assert_refused("""int in_words, in_union, by_bytes, filled, atomic;
+double by_library;
+typedef union { long n; int *p; } either;
+static void set(either to) { *to.p = 1; } //! may store to the global in_union
+static void copy(char *to, const char *from, size_t n) { while (n--) *to++ = *from++; }
+#define HIDDEN(p) ((void *)(uintptr_t[]){(uintptr_t)(p) + i, (uintptr_t)job->v}[i])
+void k(size_t i, Job *job) {
+    *(int *)HIDDEN(&in_words) = 1; //! may store to the global in_words
+    memset(HIDDEN(&filled), 0, 4); //! the global filled
+    um_atomic_add((int *)HIDDEN(&atomic), 1); //! the global atomic
+    modf(1.5, HIDDEN(&by_library)); //! the global by_library
+    either both[2];
+    both[0].p = &in_union;
+    both[1].p = &job->n;
+    set(both[i]);
+    int *p = &by_bytes, *q;
+    copy((char *)&q, (char *)&p, sizeof p);
+    *q = 1; //! the global by_bytes
 }
 """)
 
@@ -376,6 +400,54 @@ void k(size_t i, Job *job) {
 """)
         self.assertRegex(errors, r"k\.c:\d+:\d+: note: is_x is reached from here")
 
+    def test_a_static_is_compared_only_if_its_address_stays_in_its_file(self) -> None:
+        names = "stored returned launched listed exported aliased placed punned swapped".split()
+        self.assert_refused("""static const int kept[2] = {1}, in_table[2] = {2};
+static const int *const table[] = {in_table, in_table + 1};
+static int set_by_host[2];
+static const int stored[2], returned[2], launched[2], listed[2], exported[2], aliased[2],
+    placed[2] __attribute__((used, section("laws"))), punned[2], swapped[2];
+extern const int other_name[2] __attribute__((alias("aliased")));
+static const int *const list[] = {listed, listed + 1};
+const int *const for_all[] = {exported};
+const int *on_host(Job *job, int n) {
+    set_by_host[n] = kept[n] + *table[n];
+    job->p = n ? stored : list[n];
+    um_launch(k, 1, (Job *)launched);
+    const uintptr_t words[] = {(uintptr_t)punned + n, 0};
+    job->p = (const int *)words[n];
+    __atomic_exchange_n(&job->p, swapped, 0);
+    return returned;
+}
+void k(size_t i, Job *job) {
+    const int *at = job->p, *end = at + job->n;
+    if (!at) at = kept, end = kept + 2;
+    while (at < end) job->v[end - at++] = job->p == table[i] || job->p == set_by_host;
+""" + "".join(f"    job->n += job->p == {n}; //! the constant {n},\n" for n in names) + "}\n")
+        self.assert_refused("""static const int unseen = 1;
+void on_host(Job *job) { void nested(void) { job->p = &unseen; } nested(); }
+void k(size_t i, Job *job) { job->n = job->p == &unseen; } //! make the variable static and keep
+""")
+        self.assert_refused("""static const int unseen = 1;
+const struct { double root; const int *p; } by_gcc[1] = {{sqrt(2.0), &unseen}};
+void k(size_t i, Job *job) { job->n = job->p == &unseen; } //! the constant unseen
+""")
+
+    def test_callbacks_of_one_type_keep_their_contexts_apart(self) -> None:
+        text = CONSTANTS + """
+struct integrand { double (*f)(double, const void *); const void *with; };
+static double by_table(double x, const void *with) { return x * **(const int *const *)with; }
+static double by_count(double x, const void *with) { return x * *(const long *)with; } //! a number
+static double sum(const struct integrand *of) { return of->f(0, of->with) + of->f(1, of->with); }
+void k(size_t i, Job *job) {
+    job->v[0] = sum(&(struct integrand){FIRST, &(const int *){TABLE + i}}) +
+                sum(&(struct integrand){by_count, &(long){job->n}}) + by_count(1, job->v);
+}
+"""
+        self.accept(text, "-DFIRST=by_table")
+        self.assert_refused(text, "-DFIRST=i ? by_table : by_count")
+        self.assert_refused(text, "-DFIRST=(double (*)(double, const void *))job->f")
+
     def test_a_constants_address_is_no_number(self) -> None:
         self.assert_refused(CONSTANTS + """void k(size_t i, Job *job) {
     struct out *out = (struct out *)job->v;
@@ -386,6 +458,10 @@ void k(size_t i, Job *job) {
     out->n[4] = out->bits - ((uintptr_t)TABLE + i); //! makes a number
     out->n[5] = __builtin_bswap64((uintptr_t)(TABLE + i)); //! makes a number
     job->v[0] = (uintptr_t)&ONE; //! makes a number
+    out->n[6] = (uintptr_t)(TABLE + i) - (uintptr_t)&ONE; //! subtracts
+    out->n[7] = (uintptr_t)(TABLE + i) > 1UL << 46; //! compares
+    out->n[8] = (uintptr_t)(TABLE + i) % job->n == 0; //! makes a number
+    out->n[9] = ((uintptr_t)job | (uintptr_t)TABLE) & 63; //! makes a number
 }
 """)
 
@@ -398,6 +474,7 @@ static void keep(struct out *out, ...) {
     va_list rest;
     va_start(rest, out);
     out->name = va_arg(rest, const char *); //! a string literal
+    out->bits = va_arg(rest, uintptr_t); //! a string literal
     va_end(rest);
 }
 static void copy(char *to, const char *from, size_t n) { while (n--) *to++ = *from++; } //! stores
@@ -405,7 +482,10 @@ void k(size_t i, Job *job) {
     struct out *out = (struct out *)job->v;
     job->p = &ONE; //! stores what may be the address of the constant ONE, of which the GPU has
     fail(out, "diverged");
-    keep(out, "diverged");
+    keep(out, "diverged", "twice");
+    job->v[0] = (union { const int *p; double d; }){TABLE + i}.d; //! the constant TABLE
+    const union { const char *p; double d; } puns[2] = {{"one"}, {labels[i]}};
+    job->v[1] = puns[i].d; //! a string literal
     out->name = labels[i]; //! a string literal
     out->name = view_of("text").text; //! a string literal
     out->name = (i ? name_of : NULL)(LAWS[i]); //! a string literal
@@ -437,6 +517,9 @@ static void parse(struct parser *p, size_t i) {
     for (char *to = p->word; p->at != p->end && isalpha(*p->at);) *to++ = *p->at++;
     um_atomic_add(&p->depth, p->word[i] * p->counts[i]++ * p->laws[i].id);
 }
+static int is_aligned(const void *p, size_t to) { return (uintptr_t)p % to == 0; }
+static int is_on(const void *p, int boundary) { return !((uintptr_t)p & (boundary - 1)); }
+static const struct { const char *name; double x, y, z; } SITES[] = {{"a", 1}, {"b", 2}};
 static int note(const char *format, ...) {
     va_list rest;
     va_start(rest, format);
@@ -459,6 +542,8 @@ void k(size_t i, Job *job) {
     struct parser parser = {LAWS[i].name, LAWS[i].name + 3, .laws = {LAWS[i], out->law}};
     parse(&parser, i);
     out->n[6] = parser.depth + (parser.word + i - 8)[0] * 2;
+    out->n[7] = is_aligned(own, 16) + is_on(own, 16) + !(((uintptr_t)own | (uintptr_t)job) & 15);
+    job->v[0] = (&SITES[i].x)[job->n];
     memcpy(out->n, parser.word, i);
     memcpy(out->law.weights, LAWS[i].weights, sizeof LAWS->weights);
 }
@@ -541,6 +626,16 @@ void k(size_t i, Job *job) { job->v[i] = job->f(KEPT); }
             self.accept(text, "-DNDEBUG", flag)
             self.assertIn("fma.rn.f64", self.read("x.um.ptx"))
             self.assertNotIn("__assertfail", self.read("x.um.ptx"))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "-mfma is for x86")
+    def test_a_host_that_fuses_unasked_draws_a_warning(self) -> None:
+        text = """static double twice(double x) { return 2 * x + 1; }
+void k(size_t i, Job *job) { job->v[i] = job->v[0] * job->v[1] + twice(i); }
+"""
+        for flags, count in (("-O2 -mfma", 1), ("-O2", 0), ("-O2 -mfma -ffp-contract=off", 0)):
+            result = self.execute(UMGEN, INCLUDE, *self.arguments(text, tuple(flags.split())))
+            self.assertEqual((result.returncode, result.stderr.count("add -ffp-contract=off")),
+                             (0, count), flags)
 
     def test_an_atomic_sum_is_one_instruction(self) -> None:
         self.accept("void k(size_t i, Job *job) {\n#pragma omp atomic\njob->v[0] -= i;\n"

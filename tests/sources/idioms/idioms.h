@@ -32,7 +32,7 @@ typedef struct Trial {
     X(constants_that_gcc_computes) \
     X(linked_constants) X(addresses_of_constants) X(cyclic_constants) X(packed_constants) \
     X(unwritten_thread_locals) X(static_written_by_an_alias) X(calls_across_files) \
-    X(statics_of_one_name) \
+    X(statics_of_one_name) X(default_tables) X(callbacks_with_contexts) \
     X(inline_definitions) X(structs_through_pointers) X(variable_arguments_through_pointers) \
     X(callbacks) X(tables_of_functions) X(library_functions_by_pointer) X(constructed_objects) \
     X(atomics_on_locals) X(narrow_atomics)

@@ -82,6 +82,35 @@ IDIOM(addresses_of_constants) {
            strchr(shared_names[t->n % 2], 'a') - shared_names[t->n % 2]);
 }
 
+static const double usual[] = {0.5, 1.5, 2.5};
+
+IDIOM(default_tables) {
+    const double *at = usual, *end = usual + 3;
+    if (t->n % 2) {
+        at = t->real + 8;
+        end = at + t->n % 5;
+    }
+    WHOLES(at == usual, end - at, t->real == usual);
+    for (double *to = t->real; at != end;) *to++ = *at++ + t->x;
+}
+
+typedef struct integrand {
+    double (*f)(double, const void *);
+    const void *with;
+} integrand;
+
+/* clang-format off */
+static double by_table(double x, const void *with) { return x * **(const double *const *)with; }
+static double by_count(double x, const void *with) { return x * (double)*(const long *)with; }
+static double ends_of(const integrand *of) { return of->f(1, of->with) + of->f(2, of->with); }
+/* clang-format on */
+
+IDIOM(callbacks_with_contexts) {
+    const double *row = coefficients[t->n % 2];
+    const long count = t->n;
+    REALS(ends_of(&(integrand){by_table, &row}), ends_of(&(integrand){by_count, &count}));
+}
+
 static const struct state {
     char name[6];
     const struct state *on[2];
