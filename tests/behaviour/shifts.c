@@ -212,6 +212,24 @@ TidyTest(shifts, no_device_address_comes_home_in_one_that_shares_its_bytes) {
     ASSERT_OK(um_delete(mirror));
 }
 
+TidyTest(shifts, part_pushes_reuse_room_beside_pointers_that_are_swapped_or_dead) {
+    enum { PUSHES = 600, LENGTH = 1000 };
+    static int pool[PUSHES][LENGTH + 1];
+    Queue queue = {0};
+    Depot *depot = ASSERT_MADE(um_new(Depot, .open = 2, .queue = &queue));
+    Depot *mirror = ASSERT_MADE(um_mirror(depot));
+    ASSERT_OK(um_launch(set_open, 1, mirror, 1));
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_launch(shift_heat, 1, um_device_address(mirror, &depot->bars[0])));
+    for (int k = 0; k < PUSHES; k++) {
+        queue = (Queue){.n = LENGTH, .room = LENGTH, .items = pool[k]};
+        ASSERT_OK(um_push_part(mirror, &queue, 1));
+    }
+    cr_assert_lt(um_stats_of(mirror).bytes, sizeof pool / 4);
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(depot));
+}
+
 TidyTest(shifts, a_parameter_may_have_one) {
     int *v = ASSERT_MADE(um_new_array(int, 4));
     ASSERT_OK(um_launch(number_from_one, 4, FROM_ONE(v)));
