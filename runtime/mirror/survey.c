@@ -3,7 +3,7 @@
 #include "base/settings.h"
 #include "walk/crew.h"
 
-enum { WIDE_WORK = 2 * TURN_WORK, PREFETCH_DISTANCE = 16, HOST_PAGE_SHIFT = 21 };
+enum { WIDE_WORK = 2 * TURN_WORK, NODES_AT_ONCE = 32 };
 
 /* A thread's answer for an element that the leader must look at. It never reaches the user. */
 static const um_status differs = UM_ERROR_STALE;
@@ -129,8 +129,7 @@ static bool admits_again(surveyor *self, const edge *of, const frame **frames) {
 }
 
 static inline bool is_in_known_page(const surveyor *self, const edge *of) {
-    const uintptr_t page = (uintptr_t)of->target >> HOST_PAGE_SHIFT;
-    return self->known_pages[page % KNOWN_PAGES] == page + 1 && of->room < LONG_RANGE;
+    return page_is_known(self->known_pages, of->target) && of->room < LONG_RANGE;
 }
 
 static inline bool is_still_there(surveyor *self, const edge *of, const frame **frames) {
@@ -301,6 +300,26 @@ static inline um_status confirm_simple(surveyor *self, size_t holder, const char
     return UM_OK;
 }
 
+/* Sets is_done if it has scanned these holders, which are among those of the turn. */
+static um_status confirm_nodes(surveyor *self, turn taken, node_row row, bool *is_done) {
+    const survey *all = self->all;
+    const um_type *item = walk_edge(&self->gpu.walk, row.first)->type->element;
+    row.shadow = all->shadow ? all->shadow->bytes : NULL;
+    const size_t end = nodes_confirm(survey_table(all), item, &row);
+    *is_done = end > 0;
+    if (end <= row.first_link) return UM_OK;
+    memset(survey_fate(all, row.first_link), all->met_fate, end - row.first_link);
+    self->guess = end;
+    turn *run = &self->run;
+    if (run->end != row.first_link || run->frames != taken.frames || run->work >= TURN_WORK) {
+        TRY(end_run(self));
+        *run = (turn){.first = (uint32_t)row.first_link, .frames = taken.frames};
+    }
+    run->end = (uint32_t)end;
+    run->work += end - row.first_link;
+    return UM_OK;
+}
+
 /* ---- Scanning ---- */
 
 static um_status leave_to_leader(survey *state, turn element) {
@@ -331,7 +350,8 @@ static um_status take_turn(surveyor *self, turn taken) {
     const survey *all = self->all;
     const uint32_t *first_links = survey_table(all)->first_links.at;
     const um_type *item = NULL;
-    bool takes_short_cut = false;
+    bool takes_short_cut = false, takes_rows = false;
+    size_t next_row = 0;
     for (size_t i = taken.first + 1; i < taken.end && i < taken.first + PREFETCH_DISTANCE; i++)
         look_ahead(all, i);
     for (size_t i = taken.first; i < taken.end; i++) {
@@ -345,6 +365,17 @@ static um_status take_turn(surveyor *self, turn taken) {
         if (!item || holder->type->element != item) {
             item = holder->type->element;
             takes_short_cut = all->doubts_all && is_simple(item);
+            takes_rows = takes_short_cut && nodes_suit(item) && taken.which.end == 0;
+        }
+        if (takes_rows && i >= next_row && i + NODES_AT_ONCE <= taken.end) {
+            next_row = i + NODES_AT_ONCE;
+            bool is_done = false;
+            const node_row row = {i, next_row, taken.end, self->guess, NULL, self->known_pages};
+            TRY(confirm_nodes(self, taken, row, &is_done));
+            if (is_done) {
+                i = next_row - 1;
+                continue;
+            }
         }
         for (elements left = taken.which.end ? taken.which : graph_scanned(walk->graph, i);
              left.first < left.end; left.first++) {

@@ -4,6 +4,7 @@
 #ifndef UM_MIRROR_SURVEY_H
 #define UM_MIRROR_SURVEY_H
 
+#include "mirror/nodes.h"
 #include "mirror/shadow.h"
 #include "mirror/turns.h"
 #include "walk/admit.h"
@@ -14,8 +15,6 @@ typedef enum survey_mode {
 } survey_mode;
 
 typedef struct survey survey;
-
-enum { KNOWN_PAGES = 128 };
 
 /* One thread's state. */
 typedef struct surveyor {

@@ -112,3 +112,26 @@ TidyTest(boundaries, a_link_to_dropped_room_keeps_just_that_from_being_used_agai
     ASSERT_OK(um_pull(mirror));
     ASSERT_OK(um_delete(mirror));
 }
+
+/* A survey confirms nodes many at a time, so the one that changes is at each place in turn. */
+TidyTest(boundaries, a_change_to_any_node_of_a_wide_tree_is_found) {
+    enum { NODES = 1023, FIRST = 300, TRIED = 70 };
+    static Branch all[NODES], other;
+    for (int k = 1; k < NODES; k++)
+        if (k % 7) *(k % 2 ? &all[k / 2].left : &all[k / 2 - 1].right) = &all[k];
+    Branch *mirror = ASSERT_MADE(um_mirror(all));
+    for (Branch *node = &all[FIRST]; node < &all[FIRST + TRIED]; node++) {
+        bool is_linked = true;
+        for (ptrdiff_t k = node - all; k > 0; k = (k - 1) / 2) is_linked &= k % 7 != 0;
+        const Branch was = *node;
+        const Branch changes[] = {{&other, was.right}, {was.right, was.left}, {was.left, NULL}};
+        for (int k = 0; is_linked && k < 3; k++) {
+            if (changes[k].left == was.left && changes[k].right == was.right) continue;
+            *node = changes[k];
+            ASSERT_FAILS(um_pull(mirror), UM_ERROR_STALE, "Branch");
+            *node = was;
+        }
+    }
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_delete(mirror));
+}
