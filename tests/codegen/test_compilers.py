@@ -39,6 +39,20 @@ class InC(Scratch):
             "enum E { A } e[2] = {A}; um_mirror(e); um_set_context(0); um_set_context(e)")
         self.assertEqual(result.stderr, "")
 
+    def test_nested_constructors_at_most_double_at_each_level(self) -> None:
+        sizes = []
+        for depth in (4, 5):
+            nest = "um_new(Cell, .n = !" * depth + "0" + ")" * depth
+            self.write("use.c", f'#include "words.um.h"\n{nest}\n')
+            sizes.append(len(self.compile("-E", "-P", "-o", "-", "use.c").stdout))
+        self.assertLess(sizes[1], 2.5 * sizes[0])
+
+    def test_a_delete_fits_in_an_assertion(self) -> None:
+        self.write("use.c", '#include <assert.h>\n#include "words.um.h"\n'
+                   "#define CHECK(call) assert((call) == UM_OK)\n"
+                   "void use(Cell *cell) { CHECK(um_delete(cell)); }\n")
+        self.assertEqual(self.compile("-Wpedantic", "use.c").stderr, "")
+
     def test_another_version_is_refused(self) -> None:
         self.write("words.um.h", self.read("words.um.h").replace("VERSION != ", "VERSION != 100"))
         self.assertIn("run umgen again", self.compile_statement("").stderr)

@@ -66,8 +66,9 @@
         const um_space where = (space);                                                            \
         UM_AUTO_ object = (UM_WRITABLE_(UM_NULL_OF_(UM_FIRST_(__VA_ARGS__))))0;                    \
         const um_type *const UM_JOIN_(object, _type) = UM_ROOT_TYPE_(object);                      \
+        const char *const UM_JOIN_(object, _text) = #__VA_ARGS__;                                  \
         object = (__typeof__(object))um_impl_new_begin_indexed(                                    \
-            UM_HERE_, where, UM_JOIN_(object, _type), UM_INDEXED_(__VA_ARGS__));                   \
+            UM_HERE_, where, UM_JOIN_(object, _type), UM_INDEXED_(UM_JOIN_(object, _text)));       \
         if (object) {                                                                              \
             UM_ASSIGN_(*object, __VA_ARGS__)                                                       \
             object = (__typeof__(object))um_impl_new_finish(UM_HERE_, where,                       \

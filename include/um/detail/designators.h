@@ -16,13 +16,11 @@
 /* UM_ASSIGN_(x, ignored, .a = 1, .b = 2) gives (x).a = 1; (x).b = 2; */
 #define UM_ASSIGN_(x, ...) UM_JOIN_(UM_ASSIGN_, UM_ARITY_(__VA_ARGS__))(x, __VA_ARGS__)
 
-/* The text of the designators if it holds a left bracket or its digraph, and otherwise NULL; a
- * constant, in effect. Both go by number, or a nested call would put one into the text around it.
- */
-#define UM_INDEXED_(...)                                                                           \
-    (__builtin_strchr(#__VA_ARGS__, 0x5b) || __builtin_strstr(#__VA_ARGS__, "\x3c:")               \
-         ? #__VA_ARGS__                                                                            \
-         : (const char *)0)
+/* The text of the designators if it holds a left bracket or its digraph, and otherwise NULL. Both
+ * go by number, or a nested call would put one into the text around it. The text holds all of such
+ * a call, so each copy of it here would multiply the expansion at every level of nesting. */
+#define UM_INDEXED_(text)                                                                          \
+    (__builtin_strchr(text, 0x5b) || __builtin_strstr(text, "\x3c:") ? (text) : (const char *)0)
 
 /* An empty designator, as in um_sync() or after a trailing comma, leaves only a cast to void. */
 #define UM_SET_(x, d) (void)((x)d); /* NOLINT(bugprone-macro-parentheses) */
