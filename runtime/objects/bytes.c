@@ -3,7 +3,7 @@
 #include "objects/links.h"
 #include "walk/step.h"
 
-/* The bytes may be garbage, so no annotation is evaluated on them and no pointer followed. */
+/* The bytes may be garbage, so no annotation is evaluated on them, and only um's memory is read. */
 typedef struct search {
     walker *walk;
     block bytes;
@@ -20,6 +20,20 @@ static um_status note_slots(walker *walk) {
         TRY(visited_add(&walk->scan.known, (uintptr_t)&followed,
                         (uintptr_t)graph_slot(walk->graph, walk_edge(walk, i)), &is_new));
     return UM_OK;
+}
+
+static bool is_set(void *object, leaf found) {
+    return link_owns(found.type) && scan_pointer((const char *)object + found.offset);
+}
+
+/* Whether the link leads to one object that is surely there, and has no pointer to follow. */
+static bool is_dead_end(const um_type *link, const char *target) {
+    place where;
+    const um_type *type = link->element;
+    return link->kind == UM_KIND_ONE && !type_has_tail(type) && place_in_um(target, &where) &&
+           place_is_readable(&where) && !place_is_handle(&where, target) &&
+           where.room >= type->size &&
+           !type_visit(type, (span){0, type->size}, is_set, (char *)target);
 }
 
 /* With `is_deep`, what the slot points to would have pointers of its own. */
@@ -41,9 +55,12 @@ static bool may_own_more(search *job, size_t offset, bool is_deep) {
 static bool leaf_may_own_more(void *job, leaf found) {
     const search *own = job;
     const char *slot = own->object + found.offset;
-    if (link_owns(found.type) && type_is_shifted(found.type))
-        return slot + sizeof(void *) <= own->bytes.start + own->bytes.size && scan_pointer(slot);
-    return link_owns(found.type) && may_own_more(job, found.offset, link_is_deep(found.type));
+    if (!link_owns(found.type) || slot + sizeof(void *) > own->bytes.start + own->bytes.size)
+        return false;
+    const char *target = scan_pointer(slot);
+    if (type_is_shifted(found.type)) return target;
+    return may_own_more(job, found.offset,
+                        link_is_deep(found.type) && !is_dead_end(found.type, target));
 }
 
 static bool object_may_own_more(search *job, const um_type *type) {
@@ -76,18 +93,13 @@ static um_status refuse_rest(walker *walk, size_t index, const block *bytes) {
     return UM_OK;
 }
 
-/* Whether it is the root, or a pointer that is reached from there through no struct. */
-static bool has_no_word(const walker *walk, const edge *asked) {
-    if (asked->type->kind == UM_KIND_ROOT) return true;
-    const edge *parent = walk_edge(walk, asked->parent);
-    return parent->type->element == asked->type && has_no_word(walk, parent);
-}
-
 um_status bytes_refuse_uncounted(walker *walk, bool is_root_counted) {
     bool knows_slots = false;
-    for (size_t i = is_root_counted; i < walk->graph->edges.count; i++) {
+    const size_t end =
+        type_has_no_word(walk->graph->root_link.element) ? walk->graph->edges.count : 1;
+    for (size_t i = is_root_counted; i < end; i++) {
         const edge *leading = walk_edge(walk, i);
-        if (!has_no_word(walk, leading)) break; /* those that have none come first */
+        if (i > 0 && !type_has_no_word(leading->type)) continue;
         block bytes;
         if (!(leading->flags & EDGE_STARTS_BLOCK) ||
             block_find(leading->target, &bytes) != BLOCK_LIVE || bytes.size <= leading->live ||

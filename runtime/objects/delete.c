@@ -48,12 +48,13 @@ static um_status delete_handle(const um_type *pointee, const char *handle,
     if (lost_flags & UM_HAS_FINI && role != ROLE_CLONE)
         return destroy_refuse_lost(block_type(&where.block));
     if (lost_flags & UM_HAS_FOLLOWED) return delete_orphan(pointee, &where, handle, options);
-    if (role == ROLE_ARRAY && is_seen_as(pointee, block_type(&where.block))) {
-        const bool is_counted = options->count != UM_NO_COUNT_;
+    const bool is_counted = options->count != UM_NO_COUNT_;
+    const bool holds_numbers = role == ROLE_ARRAY && block_type(&where.block)->kind == UM_KIND_DATA;
+    if (holds_numbers && pointee && (is_counted || pointee->flags & UM_HAS_FOLLOWED)) {
         const size_t count = is_counted ? options->count : where.room >= type_span(pointee, 1);
         return delete_graph(pointee, handle, count, is_counted, options);
     }
-    if (options->count != UM_NO_COUNT_) TRY(request_require_whole(options, &where, handle));
+    if (is_counted) TRY(request_require_whole(options, &where, handle));
     if (role <= ROLE_CLONE && type_needs_destroying(block_type(&where.block)))
         return delete_graph(block_type(&where.block), handle, place_count(&where, handle, NULL),
                             true, options);

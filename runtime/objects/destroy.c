@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "objects/bytes.h"
+#include "objects/links.h"
 #include "objects/sharers.h"
 #include "walk/link.h"
 #include "walk/request.h"
@@ -150,6 +151,24 @@ static um_status admit_tail(walker *walk, size_t index, const place *where) {
                       ((size_t)tail->room - (size_t)tail->live) / element_size(item));
 }
 
+static um_status widen_to_block(edge *found, const place *where) {
+    if (block_role_of(&where->block) > ROLE_CLONE) return UM_OK;
+    const um_type *type = block_type(&where->block), *pointee = found->type->element;
+    if (block_lost_flags(&where->block) & UM_HAS_FOLLOWED) {
+        if (pointee->id != type->id || pointee->fingerprint != type->fingerprint)
+            return destroy_refuse_lost(type);
+        type = pointee;
+    }
+    if (!(type->flags & UM_HAS_FOLLOWED) ||
+        (type->kind != UM_KIND_STRUCT && !type_has_no_word(type)))
+        return UM_OK;
+    if (type != pointee && !(found->type = um_impl_pointer_to(type, false)))
+        return fail_no_memory();
+    found->live = found->room = type_span(type, place_count(where, found->target, NULL));
+    found->flags &= ~EDGE_CLOSED;
+    return UM_OK;
+}
+
 static um_status admit_owned(walker *walk, size_t index, size_t *room) {
     owner *own = (owner *)walk;
     edge *found = walk_edge(walk, index);
@@ -169,6 +188,8 @@ static um_status admit_owned(walker *walk, size_t index, size_t *room) {
         return admit_tail(walk, index, &where);
     }
     if (index == 0 && !own->claims_root) return UM_OK;
+    if (link_goes_by_block(found->type) && place_is_handle(&where, found->target))
+        TRY(widen_to_block(found, &where));
 
     const undo_step *step = own->only ? find_step(own->only, &where) : NULL;
     const bool is_ours = !own->only || step;
@@ -178,14 +199,35 @@ static um_status admit_owned(walker *walk, size_t index, size_t *room) {
         found->flags |= EDGE_CLOSED;
     const bool is_claimed = own->only ? step && step->kind == UNDO_HOOK_BLOCK : true;
     if (!is_claimed || !place_is_handle(&where, start)) return UM_OK;
-    /* It may well be the end of an array inside the struct before. */
-    if (is_empty && index > 0 && block_follows_another(&where.block)) return UM_OK;
     return claim(own, index, &where.block);
+}
+
+static bool is_between_structs(const char *address) {
+    block after;
+    return block_find(address, &after) == BLOCK_LIVE && after.start == address &&
+           block_follows_another(&after);
+}
+
+/* An empty pointer to a struct that follows another may well be the end of an array in that one.
+ * The walk does not measure what holds no pointers, so only here can empty ones be told. */
+static um_status take_owned(scanner *scan, const um_type *type, const char *slot) {
+    const char *target = type->kind == UM_KIND_LEN && link_owns(type) ? scan_pointer(slot) : NULL;
+    ptrdiff_t lead = 0;
+    if (target && type_is_shifted(type) && scan_first(scan, type, &lead))
+        target = shift_pointer(target, lead);
+    if (!target || (type->flags & UM_IS_INDIRECT && !is_between_structs(target)))
+        return walk_take_link(scan, type, slot);
+    lengths size;
+    const bool is_known = scan_lengths(scan, type, &size);
+    if ((is_known && size.room > 0) || !is_between_structs(target))
+        return walk_take_link(scan, type, slot);
+    return is_known || walk_is_in_spare((walker *)scan) ? UM_OK
+                                                        : walk_report_flaw(scan, type, slot);
 }
 
 static void owner_begin(owner *own, context given) {
     static const walk_rules rules = {
-        .admit = admit_owned, .admits_empty = true, .seeks_owned = true};
+        .admit = admit_owned, .link = take_owned, .admits_empty = true, .seeks_owned = true};
     graph_begin(&own->found);
     VECTOR_ON(own->found.edges, own->few_edges);
     VECTOR_ON(own->claimed, own->few_claimed);
@@ -264,6 +306,18 @@ static um_status destroy_range(owner *own, const um_type *type, const char *obje
     return walk_from(&own->walk, type, doomed, end - first);
 }
 
+/* A later um_delete of the bytes follows these pointers, to whatever has their address by then. */
+static void clear_doomed_pointers(const owner *own) {
+    for (size_t i = 1; i < own->found.edges.count; i++) {
+        const edge *found = walk_edge(&own->walk, i);
+        place where;
+        if (found->parent == 0 && found->type->kind != UM_KIND_TAIL &&
+            place_in_um(walk_owned_start(&own->walk, i), &where) && where.kind == PLACE_UM &&
+            block_is_marked(&where.block))
+            memset((char *)graph_slot(&own->found, found), 0, sizeof(void *));
+    }
+}
+
 um_status destroy_in_place(const um_type *type, char *objects, size_t first, size_t end) {
     if (!type_needs_destroying(type)) return UM_OK;
     owner own;
@@ -273,6 +327,8 @@ um_status destroy_in_place(const um_type *type, char *objects, size_t first, siz
     block around;
     const bool marks = block_find(objects, &around) == BLOCK_LIVE && !block_mark(&around, true);
     const um_status status = destroy_range(&own, type, objects, first, end);
+    if (status == UM_OK && marks && is_seen_as(type, block_type(&around)))
+        clear_doomed_pointers(&own);
     owner_end(&own, status == UM_OK || own.runs_hooks);
     if (marks) block_mark(&around, false);
     return status;

@@ -24,7 +24,7 @@ static bool is_marked(const char *address) {
 static bool search_field(void *shared, leaf field) {
     if (!link_owns(field.type)) return false;
     search *job = shared;
-    const bool is_deep = link_is_deep(field.type);
+    const bool is_deep = link_is_deep(field.type) || link_goes_by_block(field.type);
     const char *slots = job->objects + field.offset;
     const size_t size = job->size, count = job->count;
     elements found = job->found;

@@ -19,10 +19,12 @@ static uint64_t derive(uint64_t from) {
     return ((from ^ from >> 31) * UINT64_C(0x9E3779B97F4A7C15) + '*') | 1;
 }
 
+const char type_implied_words[] = "UM_ONE";
+
 static um_type describe(const um_type *target, unsigned own_flags) {
     const unsigned reached = UM_REACHES_FINI | UM_REACHES_VIEW | UM_REACHES_INDIRECT |
                              UM_REACHES_SHIFTED | UM_LOOKS_ABOVE;
-    return (um_type){.words = "UM_ONE",
+    return (um_type){.words = type_implied_words,
                      .kind = UM_KIND_ONE,
                      .flags = own_flags | UM_HAS_LINKS | UM_HAS_FOLLOWED | UM_HAS_HOLES |
                               (target->flags & reached),

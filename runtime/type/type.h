@@ -51,6 +51,12 @@ static inline bool type_is_single(const um_type *link) {
     return link->kind == UM_KIND_ONE && link->element->flags & UM_IS_SINGLE;
 }
 
+/* Whether um_impl_pointer_to made it, as for the elements of a T ** root. */
+extern const char type_implied_words[];
+static inline bool type_has_no_word(const um_type *link) {
+    return link->words == type_implied_words;
+}
+
 static inline bool type_leads_to_shape(const um_type *link) {
     return link->element->flags & UM_HAS_LINKS || type_is(link, KINDS_SENTINEL);
 }

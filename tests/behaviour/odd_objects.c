@@ -41,6 +41,17 @@ TidyTest(ends, an_empty_row_at_the_end_of_a_struct_owns_no_other_block) {
     for (int i = 0; i < NEIGHBOURS; i++) um_delete(octets[i]), um_delete(arrays[i]);
 }
 
+TidyTest(ends, a_pointer_that_is_not_empty_owns_a_struct_that_follows_another) {
+    Parcel *parcels = ASSERT_MADE(um_new_array(Parcel, 20));
+    Octet **octets = ASSERT_MADE(um_new_array(Octet *, 20));
+    for (int i = 0; i < 20; i++) {
+        parcels[i] = (Parcel){sizeof(Octet), um_new(Octet), um_new(Octet), um_new(Octet)->values};
+        octets[i] = um_new(Octet);
+    }
+    ASSERT_OK(um_delete(parcels, .context = &(int){8}));
+    ASSERT_OK(um_delete(octets));
+}
+
 TidyTest(ends, an_empty_pointer_owns_the_array_that_was_made_after_a_struct) {
     Octet *before = ASSERT_MADE(um_new(Octet));
     ASSERT_OK(um_delete(um_new(Row, .v = um_new_array(int, 7))));
@@ -68,6 +79,49 @@ TidyTest(dead_slots, a_wrong_length_there_neither_fails_a_delete_nor_leaks) {
         ASSERT_OK(um_delete(harbour));
         ASSERT_LIVE(0);
     }
+}
+
+static Row *owning_rows(size_t count) {
+    Row *rows = ASSERT_MADE(um_new_array(Row, count));
+    for (size_t i = 0; i < count; i++) rows[i] = (Row){1, um_new_array(int, 1)};
+    return rows;
+}
+
+TidyTest(pointers_without_a_word, own_all_of_the_block_that_they_lead_to) {
+    Row ***cube = ASSERT_MADE(um_new_array(Row **, 1));
+    *cube = ASSERT_MADE(um_new_array(Row *, 4));
+    for (size_t i = 0; i < 3; i++) (*cube)[i] = owning_rows(i);
+    Row *clone = (*cube)[3] = ASSERT_MADE(um_clone((Row *)(Row[2]){0}, .count = 2));
+    clone[1] = (Row){1, um_new_array(int, 1)};
+    ASSERT_OK(um_delete(cube));
+}
+
+TidyTest(pointers_without_a_word, go_by_the_type_of_the_block) {
+    void **list = NULL;
+    for (int i = 0; i < 1000; i++) {
+        void **pair = ASSERT_MADE(um_new_array(void *, 2));
+        pair[0] = owning_rows(2);
+        pair[1] = list;
+        list = pair;
+    }
+    ASSERT_OK(um_delete(list));
+
+    void **one = ASSERT_MADE(um_new(void *));
+    Table *table = *one = ASSERT_MADE(um_new(Table, .n = 3, .rows = owning_rows(2)));
+    ASSERT_FAILS(um_delete(one), UM_ERROR_LENGTH, "rows", "3");
+    table->n = 2;
+    ASSERT_OK(um_delete(one));
+}
+
+TidyTest(pointers_without_a_word, spare_what_the_kept_ones_share) {
+    void **all = ASSERT_MADE(um_new_array(void *, 2));
+    Row *kept = all[0] = owning_rows(2), *dropped = all[1] = owning_rows(2);
+    ASSERT_OK(um_delete(dropped->v));
+    dropped->v = kept[1].v;
+    all = ASSERT_MADE(um_resize(all, 1));
+    ASSERT_LIVE(4);
+    cr_assert_eq(um_count(kept[1].v), 1);
+    ASSERT_OK(um_delete(all));
 }
 
 static void *bytes(size_t size) {
@@ -213,6 +267,32 @@ TidyTest(blocks_of_bytes, behind_a_word_hold_what_it_says) {
     Limits *in_slack = strips[2].limits;
     ASSERT_OK(um_delete(ASSERT_MADE(um_new(Field, .n = 1, .room = 2, .strips = strips))));
     ASSERT_OK(um_delete(in_slack));
+}
+
+TidyTest(blocks_of_bytes, take_a_count_of_structs_without_pointers) {
+    Octet *octets = bytes(2 * sizeof *octets);
+    ASSERT_FAILS(um_delete(octets, .count = 3), UM_ERROR_LENGTH, "Octet");
+    ASSERT_OK(um_delete(octets, .count = 2));
+}
+
+TidyTest(blocks_of_bytes, need_no_count_where_later_pointers_lead_to_no_more) {
+    Row *pool = ASSERT_MADE(um_new_array(Row, 3));
+    Row **index = bytes(2 * sizeof(Row *));
+    for (int i = 0; i < 2; i++) index[i] = pool + 1 + i;
+    pool[2] = (Row){1, bytes(sizeof(int))};
+    ASSERT_FAILS(um_delete(index), UM_ERROR_LENGTH, "element 1", ".count");
+    ASSERT_OK(um_delete(pool[2].v));
+    pool[2].v = NULL;
+    ASSERT_OK(um_delete(index));
+    ASSERT_OK(um_delete(pool));
+}
+
+TidyTest(blocks_of_bytes, own_nothing_after_a_destruct) {
+    Row *row = bytes(sizeof *row);
+    ASSERT_OK(um_construct(row, .n = 1, .v = um_new_array(int, 1)));
+    ASSERT_OK(um_destruct(row));
+    cr_assert_null(row->v);
+    ASSERT_OK(um_delete(row));
 }
 
 enum { BEES = 100 };
