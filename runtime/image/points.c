@@ -161,10 +161,14 @@ static const edge *find_named_base(const revision *change, size_t index) {
     order_cursor link = {0};
     order_seek_link(&change->old->by_parent, parent, slot, &link);
     const size_t kept = order_edge(&change->old->by_parent, link);
-    const bool is_it = kept != NO_EDGE && revision_keeps(change, kept) &&
-                       table_edge(change->old, kept)->parent == parent &&
-                       table_edge(change->old, kept)->slot == slot;
-    return is_it ? table_edge(change->old, kept) : NULL;
+    if (kept == NO_EDGE || table_edge(change->old, kept)->parent != parent ||
+        table_edge(change->old, kept)->slot != slot)
+        return NULL;
+    if (revision_keeps(change, kept)) return table_edge(change->old, kept);
+    /* One that is only placed anew is added apart from its siblings. */
+    for (size_t i = 0; i < change->kin.count; i++)
+        if (change->kin.at[i] == kept) return table_edge(change->next, change->first + i);
+    return NULL;
 }
 
 static bool have_one_type(const edge *view, const edge *range) {
