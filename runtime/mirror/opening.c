@@ -1,0 +1,130 @@
+#include "mirror/opening.h"
+
+static void note_slot(translator *job, size_t slot) {
+    if (job->failure == UM_OK) job->failure = VECTOR_RESERVE(job->slots, job->slots.count + 1);
+    if (job->failure == UM_OK) job->slots.at[job->slots.count++] = slot;
+}
+
+static void relocate(translator *job, const um_type *type, size_t slot, bool is_live) {
+    shadow *copy = job->shadow;
+    size_t offset = 0;
+    if (type->kind == UM_KIND_HOST) shadow_mark(copy, slot, type->size, true);
+    if (!type_is(type, KINDS_RELOCATED)) return;
+    if (!shadow_is_hole(copy, slot)) {
+        if (!space_offset(copy->route->space, (uintptr_t)scan_pointer(copy->bytes + slot), &offset))
+            return;
+        store(copy, slot, copy->bytes + offset);
+        shadow_mark(copy, slot, WORD, true);
+    }
+    if (!job->host) return;
+    /* If one that is out of use leads to retired room, the host may have freed that since. */
+    location where;
+    if (is_live || (read_relocated(copy, slot, &offset) && locate(job, offset, &where) &&
+                    !edge_is_retired(where.origin)))
+        note_slot(job, slot);
+}
+
+um_status open_link(translator *job, scanner *scan, const um_type *type, const char *slot) {
+    const size_t offset = (size_t)(slot - job->shadow->bytes);
+    if (!type_is_shifted(type))
+        relocate(job, type, offset, true);
+    else if (!scan_skips(scan, type))
+        TRY(shifted_relocate(&job->shifted, job->shadow, scan, type, offset));
+    return UM_OK;
+}
+
+/* Until it is known which arm of a union is live, its bytes are as the device has them. */
+static bool open_pointer(void *shared, leaf link) {
+    translator *job = shared;
+    shadow *copy = job->shadow;
+    const size_t slot = job->element + link.offset;
+    size_t offset = 0;
+    if (!type_is(link.type, KINDS_RELOCATED)) return false;
+    if (type_is_shifted(link.type)) {
+        job->has_shifted = true;
+        if (job->failure == UM_OK && !type_is_ambiguous(job->item, link))
+            job->failure = shifted_note(&job->shifted, slot, NULL);
+    } else if (!type_is_ambiguous(job->item, link)) {
+        relocate(job, link.type, slot, !job->has_conditions);
+    } else if (read_relocated(copy, slot, &offset) && !shifted_is_relocated(&job->shifted, slot)) {
+        store(copy, slot, space_address(copy->route->space, offset));
+        shadow_mark(copy, slot, WORD, false);
+    }
+    return false;
+}
+
+/* A UM_HOST field stays as the host has it, so that is what annotations must see. */
+static bool open_host_field(void *shared, leaf link) {
+    translator *job = shared;
+    if (link.type->kind != UM_KIND_HOST) return false;
+    const span field = {link.offset, link.type->size};
+    const bool is_ambiguous = type_is_ambiguous(job->item, link);
+    shadow_mark(job->shadow, job->element + field.offset, field.size, !is_ambiguous);
+    if (!is_ambiguous && job->host && type_is_read(job->item, field, false))
+        memcpy(job->shadow->bytes + job->element + field.offset, job->host + field.offset,
+               field.size);
+    return false;
+}
+
+static um_status take_chosen(scanner *scan, const um_type *type, const char *slot) {
+    return open_link(((chooser *)scan)->job, scan, type, slot);
+}
+
+static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
+    (void)type, (void)at;
+    scan->has_skipped = true;
+    return UM_OK;
+}
+
+static bool note_undecided(void *shared, leaf link) {
+    translator *job = shared;
+    if (!type_is(link.type, KINDS_RELOCATED) || !type_is_ambiguous(job->item, link)) return false;
+    if (!type_is_shifted(link.type))
+        note_slot(job, job->element + link.offset);
+    else if (job->failure == UM_OK)
+        job->failure = shifted_note(&job->undecided, job->element + link.offset, link.type);
+    return false;
+}
+
+um_status open_value(translator *job, const um_type *item, size_t offset, const frame *frames) {
+    if (!job->item || item != job->item) job->has_conditions = type_has_conditions(item);
+    job->item = item;
+    job->element = offset;
+    job->has_shifted = false;
+    const span all = {0, type_span(item, 1)};
+    type_visit(item, all, open_pointer, job);
+    type_visit(item, all, open_host_field, job);
+    if (!(job->has_conditions || job->has_shifted) || item->kind != UM_KIND_STRUCT)
+        return job->failure;
+    job->chooser.scan.inherited = frames;
+    job->chooser.scan.frame_count = 0;
+    job->chooser.scan.has_skipped = false;
+    TRY(scan_value(&job->chooser.scan, item, job->shadow->bytes + offset));
+    if (job->host && job->chooser.scan.has_skipped) type_visit(item, all, note_undecided, job);
+    return job->failure;
+}
+
+um_status open_range(translator *job, size_t index) {
+    const edge *own = table_edge(job->old, index);
+    if (!own->type || !edge_is_holder(own) || !(own->type->element->flags & UM_HAS_LINKS))
+        return UM_OK;
+    const um_type *item = own->type->element;
+    const size_t head = table_head(job->old, own);
+    const elements which = own->flags & EDGE_SCANNED
+                               ? graph_scanned(&job->old->graph, index)
+                               : (elements){0, type_count(item, own->live - head)};
+    for (size_t i = which.first; i < which.end; i++) {
+        job->host = own->target + head + i * item->size;
+        TRY(open_value(job, item, edge_offset(own) + head + i * item->size, NULL));
+    }
+    job->host = NULL;
+    return UM_OK;
+}
+
+void opening_begin(translator *job, context given) {
+    static const scan_client choosing = {
+        .wanted = UM_HAS_LINKS, .link = take_chosen, .flaw = pass_over, .is_shallow = true};
+    scan_begin(&job->chooser.scan, &choosing, given);
+    job->chooser.job = job;
+    job->chooser.scan.image = &job->shadow->for_scans;
+}

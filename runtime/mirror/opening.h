@@ -1,0 +1,20 @@
+/* The first step of a translation: makes the pointers of an object in the shadow lead into the
+ * shadow. */
+#ifndef UM_MIRROR_OPENING_H
+#define UM_MIRROR_OPENING_H
+
+#include "mirror/translator.h"
+
+/* The caller ends the chooser's scan. */
+void opening_begin(translator *job, context given);
+
+um_status open_link(translator *job, scanner *scan, const um_type *type, const char *slot);
+
+/* Relocates the pointers of one value, before any annotation subtracts or follows them. */
+um_status open_value(translator *job, const um_type *item, size_t offset, const frame *frames);
+
+/* The program may still hold what a kernel has unlinked, so all the old table's objects are opened.
+ */
+um_status open_range(translator *job, size_t index);
+
+#endif

@@ -1,0 +1,175 @@
+#include "mirror/settle.h"
+
+static um_status use_room(translator *job, size_t index, room_use use) {
+    const bool has_links =
+        table_edge(job->old, job->origins.at[index].edge)->type->element->flags & UM_HAS_LINKS;
+    if (job->uses.at[index] == ROOM_UNUSED && has_links) VECTOR_PUSH(job->wanted, index);
+    if (use > job->uses.at[index]) job->uses.at[index] = use;
+    return UM_OK;
+}
+
+/* A parent comes before its children, so it is the host's by the time that they need it. */
+static um_status turn_to_host(translator *job) {
+    const graph *found = &job->fresh->graph;
+    for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++) {
+        location where = {.offset = table_root_offset(job->old)};
+        if (each->type->kind == UM_KIND_HOST) each->target = graph_slot(found, each);
+        if (!type_is(each->type, KINDS_WITH_RANGE | KIND_BIT(VIEW))) continue;
+        if (!(each->flags & EDGE_UNPLACED) && locate(job, offset_of(job, each->target), &where)) {
+            each->target = host_address(&where);
+            if (edge_has_range(each)) each->flags |= where.origin->flags & EDGE_UNPLACED;
+            const bool takes_all = edge_has_range(each) && each->room == where.origin->room;
+            TRY(use_room(job, where.index, takes_all ? ROOM_TAKEN : ROOM_POINTED_INTO));
+            /* An empty pointer at the end of a room points into that too. */
+            const span *own = &job->rooms.spans.at[where.index];
+            if (own->size == 0 && where.index > 0 && own[-1].offset + own[-1].size == own->offset)
+                TRY(use_room(job, where.index - 1, ROOM_POINTED_INTO));
+        }
+        edge_set_offset(each, where.offset);
+        if (each > found->edges.at && edge_is_relocated(each)) {
+            store(job->shadow, graph_slot_offset(found, each),
+                  shift_pointer(each->target, graph_lead(found, (size_t)(each - found->edges.at))));
+            shadow_mark(job->shadow, graph_slot_offset(found, each), WORD, false);
+        }
+    }
+    return UM_OK;
+}
+
+static bool use_dead_pointer(void *shared, leaf link) {
+    translator *job = shared;
+    const shadow *copy = job->shadow;
+    const size_t slot = job->element + link.offset;
+    size_t offset = 0;
+    location where;
+    if (type_is(link.type, KINDS_RELOCATED) && !type_is_shifted(link.type) &&
+        (read_relocated(copy, slot, &offset) ||
+         space_offset(copy->route->space, (uintptr_t)scan_pointer(copy->bytes + slot), &offset)) &&
+        locate(job, offset, &where))
+        job->failure = use_room(job, where.index, ROOM_POINTED_INTO);
+    return job->failure != UM_OK;
+}
+
+/* A pointer that is out of use may come alive again, so what it leads to keeps its room. Spare room
+ * counts as far as it has been live, which is as far as it was fetched. */
+static um_status follow_dead_pointers(translator *job) {
+    while (job->wanted.count > 0) {
+        const edge *room =
+            table_edge(job->old, job->origins.at[job->wanted.at[--job->wanted.count]].edge);
+        const um_type *item = room->type->element;
+        const size_t end = edge_offset(room) + room->room;
+        const span all = {0, type_span(item, 1)};
+        for (job->element = edge_offset(room) + table_head(job->old, room);
+             job->element + all.size <= end &&
+             shadow_has(job->shadow, job->element / WINDOW_SIZE) &&
+             shadow_has(job->shadow, (job->element + all.size - 1) / WINDOW_SIZE);
+             job->element += item->size)
+            if (type_visit(item, all, use_dead_pointer, job)) return job->failure;
+    }
+    return UM_OK;
+}
+
+/* Outside a part, the device may hold pointers that the shadow has not seen; and a dead one
+ * with UM_FIRST may lead anywhere. In either case all rooms stay. */
+static um_status retire_rooms(translator *job, size_t *freed) {
+    const bool keeps_all = job->shadow->fills_from_host || job->old->graph.leads.count > 0;
+    for (size_t i = 0; i < job->uses.count; i++) {
+        edge room = *table_edge(job->old, job->origins.at[i].edge);
+        if (job->uses.at[i] == ROOM_TAKEN || room.room == 0) continue;
+        if (job->uses.at[i] == ROOM_UNUSED && !keeps_all) {
+            *freed += room.room;
+            continue;
+        }
+        room.slot = table_head(job->old, &room);
+        room.parent = NO_EDGE;
+        room.live = 0;
+        room.flags = (room.flags & (EDGE_IN_UM | EDGE_STARTS_BLOCK)) | EDGE_ADMITTED | EDGE_CLOSED;
+        VECTOR_PUSH(job->fresh->graph.edges, room);
+        job->fresh->retired_count++;
+    }
+    return UM_OK;
+}
+
+static bool is_scanned(const table *in, size_t offset) {
+    search around = {0};
+    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        if (edge_is_holder(own) && offset < edge_offset(own) + own->live) return true;
+    }
+    return false;
+}
+
+/* Where nothing tells which arm an unlinked union has, a device address counts as a pointer. */
+static um_status settle_unlinked(const translator *job) {
+    shadow *copy = job->shadow;
+    for (size_t i = 0; i < job->old->buried.count; i++)
+        VECTOR_PUSH(job->fresh->buried, job->old->buried.at[i]);
+    for (size_t i = 0; i < job->slots.count; i++) {
+        const size_t slot = job->slots.at[i];
+        const uintptr_t bits = (uintptr_t)scan_pointer(copy->bytes + slot);
+        size_t offset = 0;
+        location where;
+        const bool is_pointer =
+            read_relocated(copy, slot, &offset) ||
+            (space_offset(copy->route->space, bits, &offset) && !is_scanned(job->fresh, slot));
+        if (!is_pointer || shifted_is_relocated(&job->shifted, slot) ||
+            !locate(job, offset, &where))
+            continue;
+        store(copy, slot, host_address(&where));
+        shadow_mark(copy, slot, WORD, false);
+        VECTOR_PUSH(job->fresh->buried,
+                    (buried_pointer){slot, space_address(copy->route->space, offset),
+                                     host_address(&where)});
+    }
+    table_sift_buried(job->fresh);
+    VECTOR_FIT(job->fresh->buried);
+    return UM_OK;
+}
+
+/* Also those of objects that are unlinked. The edges have the last word. */
+static um_status settle_shifted(translator *job) {
+    shadow *copy = job->shadow;
+    TRY(shifted_relocate_lost(&job->shifted, copy));
+    shifted_hide(&job->shifted, copy);
+    for (size_t i = 0; i < job->shifted.list.count; i++) {
+        const shifted_slot each = job->shifted.list.at[i];
+        location where;
+        if (!each.is_relocated || !locate(job, each.offset, &where)) continue;
+        const char *pointer = shift_pointer(host_address(&where), each.lead);
+        store(copy, each.slot, pointer);
+        shadow_mark(copy, each.slot, WORD, false);
+        VECTOR_PUSH(job->fresh->buried,
+                    (buried_pointer){
+                        each.slot,
+                        shift_pointer(space_address(copy->route->space, each.offset), each.lead),
+                        pointer});
+    }
+    return UM_OK;
+}
+
+/* What the new graph reaches has had its arms told by the walk. */
+static um_status settle_undecided(translator *job) {
+    job->shifted.list.count = 0;
+    for (size_t i = 0; i < job->undecided.list.count; i++)
+        if (!is_scanned(job->fresh, job->undecided.list.at[i].slot))
+            VECTOR_PUSH(job->shifted.list, job->undecided.list.at[i]);
+    return settle_shifted(job);
+}
+
+um_status settle_graph(translator *job, revision *change, size_t *freed) {
+    TRY(table_keep_leads(job->fresh));
+    TRY(settle_shifted(job));
+    TRY(turn_to_host(job));
+    memory_tool_hush(true);
+    const um_status status = follow_dead_pointers(job);
+    memory_tool_hush(false);
+    TRY(status);
+    TRY(retire_rooms(job, freed));
+    TRY(ranges_of(&job->fresh->graph, 0, FILLED_BY_ADDRESS, &change->ranges));
+    TRY(revision_prepare(change, job->shadow->size, true));
+    TRY(settle_undecided(job));
+    TRY(settle_unlinked(job));
+    for (size_t i = 0; i < job->fresh->windows.count && i < job->old->windows.count; i++)
+        job->fresh->windows.at[i] |= job->old->windows.at[i] & WINDOW_HAS_SHAPE;
+    return UM_OK;
+}

@@ -1,0 +1,11 @@
+/* The last step of a translation: gives pointers the host's addresses, and decides which rooms
+ * stay. */
+#ifndef UM_MIRROR_SETTLE_H
+#define UM_MIRROR_SETTLE_H
+
+#include "mirror/translator.h"
+
+/* Completes the fresh table, and adds the bytes that it no longer needs to *freed. */
+um_status settle_graph(translator *job, revision *change, size_t *freed);
+
+#endif
