@@ -7,10 +7,10 @@
 #include "images.h"
 #include "shapes.um.h"
 
-#define TYPES(X)                                                                                   \
-    X(Archive)                                                                                     \
-    X(Aliases) X(Pools) X(MixedPool) X(Model) X(Sparse) X(Grids) X(Packed) X(RowFromOne)           \
-        X(LinkFromOne)
+/* clang-format off */
+#define TYPES(X) X(Archive) X(Aliases) X(Pools) X(MixedPool) X(Model) X(Sparse) X(Grids) X(Packed) \
+    X(RowFromOne) X(LinkFromOne)
+/* clang-format on */
 
 #define ENUMERATOR(T) TYPE_##T,
 enum { TYPES(ENUMERATOR) TYPE_COUNT };
