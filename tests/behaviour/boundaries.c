@@ -2,16 +2,17 @@
 #include "readers.um.h"
 #include "support/assertions.h"
 
+/* The soil joins the mirror after the sown part that it touches. */
+static struct {
+    int sown[4];
+    float soil[4];
+} field;
+static char *const boundary = (char *)field.soil;
+static Acre acre = {field.sown, NULL};
+static Plough plough = {field.sown + 4, NULL};
+
 TidyTest(boundaries, a_view_goes_with_the_one_of_two_ranges_that_it_names) {
-    static struct {
-        int sown[4];
-        float soil[4];
-    } field;
-    Acre acre = {field.sown, NULL};
     Acre *mirror = ASSERT_MADE(um_mirror(&acre));
-    char *boundary = (char *)field.soil;
-    Plough plough = {field.sown + 4, NULL};
-    /* The soil is too long for the room behind the seeds. */
     Furrow furrow = {0, 4, field.sown + 4, field.soil, boundary + 4, boundary, &plough};
     acre.furrow = &furrow;
     ptrdiff_t *leads = ASSERT_MADE(um_new_array(ptrdiff_t, 3));
@@ -32,14 +33,7 @@ TidyTest(boundaries, a_view_goes_with_the_one_of_two_ranges_that_it_names) {
 }
 
 TidyTest(boundaries, a_view_follows_its_base_when_that_becomes_empty) {
-    static struct {
-        int sown[4];
-        float soil[4];
-    } field;
-    Acre acre = {field.sown, NULL};
     Acre *mirror = ASSERT_MADE(um_mirror(&acre));
-    char *boundary = (char *)field.soil;
-    Plough plough = {field.sown + 4, NULL};
     Furrow furrow = {1, 4, field.sown + 4, field.soil, boundary, boundary, &plough};
     acre.furrow = &furrow;
     ptrdiff_t *leads = ASSERT_MADE(um_new_array(ptrdiff_t, 3));
