@@ -72,6 +72,20 @@ static bool object_may_own_more(search *job, const um_type *type) {
     return false;
 }
 
+/* How far the objects of an edge go, with a tail that runs on past them. */
+static size_t size_with_tail(const walker *walk, size_t index) {
+    const edge *leading = walk_edge(walk, index);
+    size_t size = leading->live;
+    if (!type_has_tail(leading->type->element)) return size;
+    for (size_t i = index + 1; i < walk->graph->edges.count; i++) {
+        const edge *tail = walk_edge(walk, i);
+        if (tail->parent == index && tail->type->kind == UM_KIND_TAIL &&
+            (size_t)(tail->target - leading->target) + tail->live > size)
+            size = (size_t)(tail->target - leading->target) + tail->live;
+    }
+    return size;
+}
+
 static um_status refuse_rest(walker *walk, size_t index, const block *bytes) {
     const edge *leading = walk_edge(walk, index);
     const um_type *type = leading->type->element;
@@ -79,7 +93,9 @@ static um_status refuse_rest(walker *walk, size_t index, const block *bytes) {
     /* C has no arrays of a struct that ends in []. */
     if (first > 0 && type_has_tail(type) && type->head == type->size) return UM_OK;
     search job = {.walk = walk, .bytes = *bytes};
-    for (size_t i = first; i * type->size < bytes->size; i++) {
+    const size_t taken = size_with_tail(walk, index);
+    for (size_t i = (taken + type->size - 1) / element_size(type); i * type->size < bytes->size;
+         i++) {
         job.object = bytes->start + i * type->size;
         if (!object_may_own_more(&job, type)) continue;
         TRY(job.status);

@@ -1,5 +1,7 @@
 /* Objects at the edges: ends of arrays, dead slots, blocks of bytes, hooks that
  * delete, and far designators. */
+#include <string.h>
+
 #include "harness/graphs.h"
 #include "odd_objects.um.h"
 
@@ -202,8 +204,12 @@ TidyTest(blocks_of_bytes, may_hold_anything_after_one_struct) {
 
     Sheaf *sheaf = bytes(sizeof *sheaf + 4 * sizeof(Row));
     sheaf->n = 5;
-    for (Row *row = sheaf->rows; row < sheaf->rows + sheaf->n; row++)
-        *row = (Row){1, bytes(sizeof(int))};
+    /* With its padding, a length may look like an address that can be read. */
+    const uintptr_t address = (uintptr_t)&table;
+    for (Row *row = sheaf->rows; row < sheaf->rows + sheaf->n; row++) {
+        *row = (Row){1, row == &sheaf->rows[4] ? bytes(sizeof(int)) : NULL};
+        if (!row->v) memcpy(row, &address, sizeof address);
+    }
     ASSERT_OK(um_delete(sheaf));
     ASSERT_LIVE(0);
 

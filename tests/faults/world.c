@@ -9,3 +9,12 @@ UM_KERNEL void age(size_t i, World *world) {
 UM_KERNEL void copy_x(size_t i, int *to, const Point *from) {
     to[i] = from[i].x;
 }
+
+UM_KERNEL void shuffle(size_t i, Casino *casino) {
+    Deck *decks = casino[i].decks;
+    const Deck first = decks[0];
+    decks[0] = decks[2];
+    decks[2] = first;
+    decks[2].is_open = 0;
+    decks[1].below = NULL;
+}

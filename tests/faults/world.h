@@ -37,6 +37,26 @@ typedef struct Packet {
 } Packet;
 UM_TYPE(Packet);
 
+/* Cards from 1, under a condition, and a length that a global of the graph holds. */
+typedef struct Deck {
+    int n, is_open;
+    int *cards UM_IF(is_open, UM_FIRST(1) UM_LEN(n));
+    int *top UM_IF(is_open, UM_VIEW_OF(&cards[1]));
+    struct Deck *below UM_ONE;
+} Deck;
+
+extern int jokers;
+typedef struct Casino {
+    int n;
+    Deck *decks UM_LEN(n);
+    int *count UM_ONE;
+    int *spare UM_LEN(jokers);
+} Casino;
+UM_TYPE(Casino);
+
+/* Swaps the first and the last deck, closes the last, and unlinks what lies below the second. */
+UM_KERNEL void shuffle(size_t i, Casino *casino);
+
 /* Adds 1 to the values of cell i, and to its share of the bulk. */
 UM_KERNEL void age(size_t i, World *world);
 UM_KERNEL void copy_x(size_t i, int *to UM_LEN(UM_N), const Point *from UM_LEN(UM_N));
