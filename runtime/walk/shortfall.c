@@ -48,13 +48,23 @@ static bool is_usual(const edge *of, const heap_block *block) {
            (room == 0 || room / size < FEW_ELEMENTS || block->size % room != 0);
 }
 
+/* One of um's own counts only for a pointer that has no word, and so no way to say its length. */
+static heap_block block_around(const edge *of) {
+    block own;
+    if (!(of->flags & EDGE_IN_UM)) return heap_is_known ? heap_find(of->target) : (heap_block){0};
+    if (!type_has_no_word(of->type) || block_find(of->target, &own) != BLOCK_LIVE ||
+        block_role_of(&own) != ROLE_ARRAY)
+        return (heap_block){0};
+    return (heap_block){.state = HEAP_LIVE, .start = own.start, .size = own.size};
+}
+
 /* Whether the edge starts a block, and leaves elements of it out. UM_CAP says how much is meant. */
 static bool falls_short(const graph *in, const edge *of, heap_block *block) {
-    if (!is_in_use(of) || edge_is_retired(of) || of->flags & EDGE_IN_UM || of->type->capacity ||
+    if (!is_in_use(of) || edge_is_retired(of) || of->type->capacity ||
         !type_is(of->type, KIND_BIT(ONE) | KIND_BIT(LEN) | KIND_BIT(TAIL)) ||
         !is_due(of->type, false))
         return false;
-    *block = heap_find(of->target);
+    *block = block_around(of);
     if (block->state != HEAP_LIVE || block->start != of->target) return false;
     const um_type *item = of->type->element;
     const size_t size = element_size(item);
@@ -81,6 +91,13 @@ static bool rows_fall_short(const edge *first, further_rows rows, size_t block_s
     return pitch - first->room >= MOST_PADDING || pitch - first->room >= (pitch & -pitch);
 }
 
+static const char *cure_for(const um_type *link) {
+    if (type_has_no_word(link))
+        return "if that is an array, put the root in a struct, with UM_EACH(UM_LEN(n))";
+    return link->kind == UM_KIND_ONE ? "if that is an array, give UM_LEN"
+                                     : "correct the length, or give UM_CAP if that is meant";
+}
+
 static void say(const graph *in, size_t index, further_rows rows) {
     const edge *of = &in->edges.at[index];
     heap_block block;
@@ -96,10 +113,12 @@ static void say(const graph *in, size_t index, further_rows rows) {
     report_add_lengths(in, index, block.size - rows.last_offset, &note);
     if (rows.count > 0) text_add(&note, " for each of %zu rows", rows.count + 1);
     text_add(&note, " (");
-    heap_add_history(&block, &note);
-    text_say("um: %s), and the rest is not copied; %s", text_chars(&note),
-             of->type->kind == UM_KIND_ONE ? "if that is an array, give UM_LEN"
-                                           : "correct the length, or give UM_CAP if that is meant");
+    place where;
+    if (place_in_um(of->target, &where))
+        place_describe(&where, &note);
+    else
+        heap_add_history(&block, &note);
+    text_say("um: %s), and the rest is not copied; %s", text_chars(&note), cure_for(of->type));
     text_release(&note);
 }
 
@@ -130,8 +149,8 @@ static void weigh(const graph *in, range *suspect, const edge *other, further_ro
 /* An empty suspect may just be the end of the block before. */
 static void strike_covered(const graph *in, range_list *suspects, further_rows *rows) {
     for (const edge *other = in->edges.at; other < in->edges.at + in->edges.count; other++) {
-        if (!is_in_use(other) || other->room == 0 || other->flags & EDGE_IN_UM) continue;
-        const heap_block block = heap_find(other->target);
+        if (!is_in_use(other) || other->room == 0) continue;
+        const heap_block block = block_around(other);
         range *own = block.state == HEAP_LIVE ? find_suspect(suspects, block.start) : NULL;
         if (own) weigh(in, own, other, &rows[own - suspects->at]);
         range *behind = find_suspect(suspects, other->target + other->room);

@@ -1,6 +1,7 @@
 /* How much a root is: .count, whole blocks, and roots that are pointers. */
 #include <string.h>
 
+#include "harness/capture.h"
 #include "harness/graphs.h"
 
 static void assert_rows_equal(Row *device, Row *host, int count) {
@@ -164,4 +165,23 @@ TidyTest(roots, pointers_to_const_are_not_pulled) {
     cr_assert(numbers[0] == 5 && numbers[1] == 0);
     ASSERT_OK(um_delete(first));
     ASSERT_OK(um_delete(second));
+}
+
+static int **table_of_rows;
+
+static void clone_the_table(void) {
+    ASSERT_OK(um_delete(ASSERT_MADE(um_clone(table_of_rows))));
+}
+
+TidyTest(roots, a_row_with_no_word_that_is_longer_than_one_draws_a_note) {
+    table_of_rows = ASSERT_MADE(um_new_array(int *, 2));
+    int *pool = ASSERT_MADE(um_new_array(int, 100));
+    table_of_rows[0] = pool;
+    table_of_rows[1] = pool + 1;
+    cr_assert_str_empty(stderr_of(clone_the_table));
+    table_of_rows[1] = NULL;
+    const char *said = stderr_of(clone_the_table);
+    cr_assert(strstr(said, "[0]") && strstr(said, "holds 100") && strstr(said, "UM_EACH"), "%s",
+              said);
+    ASSERT_OK(um_delete(table_of_rows));
 }
