@@ -164,11 +164,10 @@ const char *walk_owned_start(const walker *walk, size_t index) {
     const char *target = walk_edge(walk, index)->target;
     const ptrdiff_t lead = graph_lead(walk->graph, index);
     block around;
-    const bool is_start = lead < 0 &&
-                          block_find(shift_pointer(target, lead), &around) == BLOCK_LIVE &&
-                          around.start == shift_pointer(target, lead) &&
-                          (size_t)-lead + (walk_edge(walk, index)->room > 0) <= around.size &&
-                          ((size_t)-lead < around.size || block_role_of(&around) == ROLE_ARRAY);
+    const bool is_start =
+        lead < 0 && block_find(shift_pointer(target, lead), &around) == BLOCK_LIVE &&
+        around.start == shift_pointer(target, lead) && block_role_of(&around) == ROLE_ARRAY &&
+        (size_t)-lead + (walk_edge(walk, index)->room > 0) <= around.size;
     return is_start ? around.start : target;
 }
 

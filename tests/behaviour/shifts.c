@@ -252,3 +252,15 @@ TidyTest(shifts, what_cannot_be_is_refused_by_name) {
     arm->head = 0;
     ASSERT_OK(um_delete(arm));
 }
+
+TidyTest(shifts, one_that_lands_on_the_start_of_its_clone_has_its_own_room) {
+    struct {
+        Queue queue;
+        int items[8];
+    } both = {0};
+    const int head = sizeof(Queue) / sizeof(int);
+    both.queue = (Queue){head, 8, head + 8, (int *)&both};
+    Queue *clone = ASSERT_MADE(um_clone(&both.queue));
+    cr_assert_eq(clone->items, (int *)clone);
+    ASSERT_OK(um_delete(clone));
+}
