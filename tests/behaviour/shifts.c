@@ -255,12 +255,11 @@ TidyTest(shifts, what_cannot_be_is_refused_by_name) {
 
 TidyTest(shifts, one_that_lands_on_the_start_of_its_clone_has_its_own_room) {
     struct {
-        Queue queue;
-        int items[8];
+        Yardarm arms[3];
+        Bar bar;
     } both = {0};
-    const int head = sizeof(Queue) / sizeof(int);
-    both.queue = (Queue){head, 8, head + 8, (int *)&both};
-    Queue *clone = ASSERT_MADE(um_clone(&both.queue));
-    cr_assert_eq(clone->items, (int *)clone);
+    both.arms[0] = (Yardarm){sizeof both.arms / sizeof(Bar), (Bar *)&both};
+    Yardarm *clone = ASSERT_MADE(um_clone(both.arms, .count = 3));
+    cr_assert_eq(clone->bars, (Bar *)clone);
     ASSERT_OK(um_delete(clone));
 }
