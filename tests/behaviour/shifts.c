@@ -258,7 +258,7 @@ TidyTest(shifts, one_that_lands_on_the_start_of_its_clone_has_its_own_room) {
         Yardarm arms[3];
         Bar bar;
     } both = {0};
-    both.arms[0] = (Yardarm){sizeof both.arms / sizeof(Bar), (Bar *)&both};
+    both.arms[0] = (Yardarm){3 * sizeof(Yardarm) / sizeof(Bar), (Bar *)&both};
     Yardarm *clone = ASSERT_MADE(um_clone(both.arms, .count = 3));
     cr_assert_eq(clone->bars, (Bar *)clone);
     ASSERT_OK(um_delete(clone));
