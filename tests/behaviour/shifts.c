@@ -255,7 +255,7 @@ TidyTest(shifts, what_cannot_be_is_refused_by_name) {
 
 TidyTest(shifts, one_that_lands_on_the_start_of_its_clone_has_its_own_room) {
     struct {
-        Yardarm arms[3];
+        _Alignas(256) Yardarm arms[3]; /* so they start the clone's block */
         Bar bar;
     } both = {0};
     both.arms[0] = (Yardarm){3 * sizeof(Yardarm) / sizeof(Bar), (Bar *)&both};
