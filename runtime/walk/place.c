@@ -23,8 +23,9 @@ void place_in_copy(const char *address, place *found) {
 
 static bool is_mapped(const char *address) {
     const int saved_errno = errno;
-    const char *page = address - (uintptr_t)address % (uintptr_t)sysconf(_SC_PAGESIZE);
+    const uintptr_t page = (uintptr_t)address & -(uintptr_t)sysconf(_SC_PAGESIZE);
     unsigned char residence = 0;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     const bool mapped = mincore((void *)page, 1, &residence) == 0 || errno != ENOMEM;
     errno = saved_errno;
     return mapped;
