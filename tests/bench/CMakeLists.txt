@@ -8,16 +8,22 @@ endif()
 set(build "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}, $<CONFIG>, ${space} objects")
 
 # What any benchmark program needs: the harness, the jagged array, and a device to copy it to.
-add_library(bench_harness STATIC device/device.c graphs/jagged.c
-    harness/harness.c harness/process.c harness/report.c harness/series.c)
+add_library(bench_harness STATIC device/device.c graphs/flat.c graphs/jagged.c
+    harness/cores.c harness/harness.c harness/process.c harness/report.c harness/series.c)
 target_include_directories(bench_harness PUBLIC .)
 target_compile_definitions(bench_harness
     PUBLIC BENCH_CUDA=$<BOOL:${UM_CUDA}> PRIVATE "BENCH_BUILD=\"${build}\"")
 # Launches are timed under the check that a release build gets.
 target_compile_options(bench_harness PUBLIC -DNDEBUG)
 target_link_libraries(bench_harness PUBLIC um::um Threads::Threads)
+# The sanitizers do not know how OpenMP orders its threads.
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND AND NOT UM_SANITIZE)
+    target_link_libraries(bench_harness PRIVATE OpenMP::OpenMP_C)
+endif()
 
-add_executable(um-bench main.c graphs/objects.c graphs/rig.c graphs/tree.c cases/array.c
+add_executable(um-bench main.c graphs/objects.c graphs/rig.c graphs/tree.c graphs/words.c
+    cases/array.c cases/programs.c
     cases/changes.c cases/jagged.c cases/lengths.c cases/memory.c cases/objects.c cases/rows.c
     cases/scaling.c cases/tree.c)
 target_link_libraries(um-bench PRIVATE bench_harness)

@@ -10,16 +10,20 @@ static void without_cuda(void) {
 }
 #endif
 
-static const bench_case cases[] = {
-    {"jagged", case_jagged, "mirror, push and pull of 100,000 rows, against flattening by hand"},
-    {"per-row", case_per_row, "their mirror, against cudaMalloc and cudaMemcpy for each row"},
-    {"openacc", case_openacc, "their mirror, against GCC's OpenACC"},
-    {"tree", case_tree, "mirror and push of a million nodes, against recursive flattening"},
+static const bench_case on_cores[] = {
+    {"jagged", case_jagged, "mirror, push and pull of 100,000 rows, against OpenMP by hand"},
+    {"tree", case_tree, "the same of a million nodes, against a queue with prefetch"},
+    {"xsbench", case_xsbench, "the same of XSBench's tables, against plain copies"},
+    {"simplemoc", case_simplemoc, "the same of SimpleMOC's tracks"},
+    {"array", case_array, "push and pull of 1 GiB, against plain copies"}};
+
+static const bench_case others[] = {
+    {"per-row", case_per_row, "mirror of the rows, against cudaMalloc and cudaMemcpy for each"},
+    {"openacc", case_openacc, "the same, against GCC's OpenACC"},
     {"grow", case_grow, "a push with one more node, against a push of the same shape"},
     {"part", case_part, "push and pull of one row of a million, against one of 10,000"},
     {"lengths", case_lengths, "lengths by UM_UP and UM_CONTEXT, against a sibling's"},
     {"endure", case_endure, "time and memory after 200,000 pushes and pulls of changing rows"},
-    {"array", case_array, "push and pull of 1 GiB, against the pinned link's rate"},
     {"small", case_small, "push of 10 blocks, against one copy"},
     {"kernel", WITH_CUDA(case_kernel),
      "a kernel on a mirror, dense or not, against one on flat data"},
@@ -39,5 +43,9 @@ static const bench_case cases[] = {
     {"steady", case_steady, "growth of a loop of um_new and um_delete"}};
 
 int main(int argc, char **argv) {
-    return bench_main(argc, argv, cases, sizeof cases / sizeof *cases);
+    return bench_main(argc, argv,
+                      &(bench_suite){.on_cores = on_cores,
+                                     .on_cores_count = sizeof on_cores / sizeof *on_cores,
+                                     .others = others,
+                                     .others_count = sizeof others / sizeof *others});
 }

@@ -2,7 +2,8 @@
 """Redraws the tables and the chart of docs/performance.md from um-bench's JSON lines.
 
 The figures in the named files take the place of all in docs/performance.jsonl, so the page never
-mixes runs unasked. Of those with one title, the last counts. With no file, it redraws what is kept.
+mixes runs unasked. Of those with one title and count of cores, the last counts. With no file, it
+redraws what is kept.
 """
 
 import argparse
@@ -15,7 +16,8 @@ from pathlib import Path
 from typing import TypedDict
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-CHARTED = ("gpu", "cpu", "mpi")
+ON_GPU = ("cores", "gpu", "cold")
+CHARTED = ("cores", "gpu", "cpu", "mpi")
 NO_FIGURES = "This table has no measured figures."
 
 
@@ -43,6 +45,7 @@ class Figure(TypedDict, total=False):
     device: str
     cpu: str
     cpus: int
+    cores: int
     build: str
     tiny: bool
 
@@ -62,9 +65,9 @@ def read_figures(path: Path) -> list[Figure]:
 
 
 def merge(figures: list[Figure]) -> list[Figure]:
-    """The last of each title, without those that stood in for a GPU."""
-    return list({figure["title"]: figure for figure in figures
-                 if figure["backend"] == "cuda" or figure["table"] not in ("gpu", "cold")}.values())
+    """The last of each title and count of cores, without those that stood in for a GPU."""
+    return list({(figure["title"], figure.get("cores")): figure for figure in figures
+                 if figure["backend"] == "cuda" or figure["table"] not in ON_GPU}.values())
 
 
 # ---- Tables ----
@@ -89,6 +92,31 @@ def target(figure: Figure) -> str:
     return "none"
 
 
+def cores_name(cores: int) -> str:
+    return f"{cores} core{'s' * (cores > 1)}"
+
+
+def race(figure: Figure) -> str:
+    """The ratio, in bold if it misses its target, and then both times."""
+    ratio = figure["result"].split()[0]
+    times = " / ".join(timing(each, False) for each in (figure["subject"], figure["baseline"]))
+    return f"{f'**{ratio}**' if figure['verdict'] == 'MISSED' else ratio} ({times})"
+
+
+def cores_table(figures: list[Figure]) -> str:
+    """A row for each title, and a column for each count of cores."""
+    counts = sorted({figure["cores"] for figure in figures})
+    rows = []
+    for title, last in {figure["title"]: figure for figure in figures}.items():
+        own = {figure["cores"]: figure for figure in figures if figure["title"] == title}
+        limits = [f"{own[n]['at_most']:g}" if "at_most" in own.get(n, {}) else "none"
+                  for n in counts]
+        rows.append([title, last["baseline"]["name"],
+                     *(race(own[n]) if n in own else "not measured" for n in counts),
+                     ", ".join(limits if len(set(limits)) > 1 else limits[:1])])
+    return markdown(["What", "Baseline", *map(cores_name, counts), "Target, at most"], rows)
+
+
 def table(name: str, figures: list[Figure]) -> str:
     if name == "machines":
         settings = {(f["device"], f"{f['cpus']} of {f['cpu']}", f["build"], f["date"]):
@@ -98,6 +126,8 @@ def table(name: str, figures: list[Figure]) -> str:
     if name == "memory":
         return markdown(["What", "Measured", "Target"],
                         [[f["title"], f["result"], target(f)] for f in own])
+    if any("cores" in figure for figure in own):
+        return cores_table(own)
     is_scaling = name == "scaling"
     sides = ["A million nodes", "100,000 nodes"] if is_scaling else ["um", "Baseline"]
     return markdown(["What", *sides, "Ratio", "Target"],
@@ -113,18 +143,18 @@ def fill_tables(page: str, figures: list[Figure]) -> str:
 
 # ---- The chart ----
 
-WIDTH, LABELS, ROW, TOP = 900, 330, 24, 56
+WIDTH, LABELS, ROW, TOP = 960, 390, 24, 56
 
 
-def speed(figure: Figure) -> float:
-    return figure["baseline"]["seconds"] / figure["subject"]["seconds"]
+def ratio_of(figure: Figure) -> float:
+    return figure["subject"]["seconds"] / figure["baseline"]["seconds"]
 
 
-def target_speed(figure: Figure) -> float:
+def target_ratio(figure: Figure) -> float:
     """0 if there is no target."""
-    if "at_most" in figure:
-        return 1 / figure["at_most"]
-    return figure.get("at_least", 0) / (100 if "%" in figure["result"] else 1)
+    if "at_least" in figure:
+        return (100 if "%" in figure["result"] else 1) / figure["at_least"]
+    return figure.get("at_most", 0)
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -136,10 +166,10 @@ def line(x: float, top: float, bottom: float, style: str) -> str:
 
 
 def chart(figures: list[Figure]) -> str:
-    """A bar for each ratio, from the baseline's speed to um's, on a logarithmic axis."""
+    """A bar for each ratio, from the baseline's time to um's, on a logarithmic axis."""
     shown = [figure for name in CHARTED for figure in figures if figure["table"] == name]
-    speeds = [1.0, 10.0, *map(speed, shown), *filter(None, map(target_speed, shown))]
-    low, high = math.floor(math.log10(min(speeds))), math.ceil(math.log10(max(speeds)))
+    ratios = [1.0, 10.0, *map(ratio_of, shown), *filter(None, map(target_ratio, shown))]
+    low, high = math.floor(math.log10(min(ratios))), math.ceil(math.log10(max(ratios)))
     bottom = TOP + ROW * len(shown)
 
     def x_of(ratio: float) -> float:
@@ -148,7 +178,7 @@ def chart(figures: list[Figure]) -> str:
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 12}" '
              'font-family="sans-serif" font-size="12" fill="#222">',
              '<rect width="100%" height="100%" fill="#fff"/>',
-             text(12, 20, "Speed of um over each baseline's; further right is faster. "
+             text(12, 20, "The time of um over each baseline's; further left is faster. "
                   "A tick marks the target, and an orange bar misses it.")]
     for power in range(low, high + 1):
         x = x_of(10 ** power)
@@ -156,15 +186,16 @@ def chart(figures: list[Figure]) -> str:
                   text(x, TOP - 12, f"{10 ** power:g}×", "middle")]
     for row, figure in enumerate(shown):
         y = TOP + ROW * row
-        left, right = sorted((x_of(1), x_of(speed(figure))))
+        left, right = sorted((x_of(1), x_of(ratio_of(figure))))
         colour = "#d9730d" if figure["verdict"] == "MISSED" else "#2a6fb0"
-        where = "" if figure["table"] == "gpu" else figure["table"].upper() + ": "
-        parts += [text(LABELS - 12, y + 16, where + figure["title"], "end"),
+        where = "" if figure["table"] in ON_GPU else figure["table"].upper() + ": "
+        held = f", {cores_name(figure['cores'])}" if "cores" in figure else ""
+        parts += [text(LABELS - 12, y + 16, where + figure["title"] + held, "end"),
                   f'<rect x="{left:.1f}" y="{y + 5}" width="{max(right - left, 1):.1f}" '
                   f'height="14" fill="{colour}"/>',
                   text(WIDTH - 150, y + 16, figure["result"])]
-        if target_speed(figure):
-            parts.append(line(x_of(target_speed(figure)), y + 2, y + 22,
+        if target_ratio(figure):
+            parts.append(line(x_of(target_ratio(figure)), y + 2, y + 22,
                               'stroke="#000" stroke-width="2"'))
     return "\n".join([*parts, "</svg>\n"])
 

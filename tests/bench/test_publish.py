@@ -47,6 +47,19 @@ class Publish(unittest.TestCase):
         chart = ElementTree.fromstring(files[self.docs / "performance.svg"])
         self.assertIn("9 times as long", list(chart.itertext()))
 
+    def test_each_count_of_cores_has_a_column(self) -> None:
+        first = json.loads(self.lines.read_text().splitlines()[0])
+        held = first | {"tiny": False, "table": "cores", "backend": "cuda", "title": "Held"}
+        figures = [held | {"cores": 4, "result": "9 times as long", "verdict": "MISSED"},
+                   held | {"cores": 1, "result": "2 times as long", "at_most": 3},
+                   held | {"cores": 1, "title": "Once"}]
+        self.lines.write_text("".join(json.dumps(figure) + "\n" for figure in figures))
+        self.page.write_text("<!-- figures: cores -->\n<!-- end -->\n")
+        page = publish.render(self.docs, [self.lines])[self.page]
+        self.assertIn("| 1 core | 4 cores |", page)
+        self.assertRegex(page, r"Held \| recursive .* \| 2 \(.*\) \| \*\*9\*\* \(.*\) \| 3, 1.5 \|")
+        self.assertRegex(page, r"Once .* \| not measured \| 1.5, none \|")
+
     def test_the_manual_shows_the_kept_figures(self) -> None:
         for path, content in publish.render(publish.DOCS, []).items():
             self.assertEqual(path.read_text(encoding="utf-8"), content, "run publish.py")

@@ -3,7 +3,8 @@
 #include <um/mpi.h>
 
 #include "graphs.um.h"
-#include "graphs/jagged.h"
+#include "graphs/flat.h"
+#include "harness/cores.h"
 #include "harness/harness.h"
 #include "harness/report.h"
 
@@ -22,7 +23,7 @@ typedef struct hand_buffers {
 } hand_buffers;
 
 static void send_by_hand(const Jagged *jagged, const hand_buffers *hand) {
-    jagged_flatten(jagged, hand->flat);
+    flat_push(jagged, (flat_buffers){hand->flat, NULL, 1});
     MPI_Send(hand->flat, hand->size, MPI_BYTE, 1, TAG, MPI_COMM_WORLD);
 }
 
@@ -49,6 +50,7 @@ static void time_once(int rank, Jagged *jagged, size_t stamp, hand_buffers *hand
         TIMED(&timed->sent, REQUIRE_OK(um_mpi_send(jagged, 1, TAG, MPI_COMM_WORLD)));
     MPI_Barrier(MPI_COMM_WORLD);
     series_stop(&timed->delivered);
+    if (hand) cores_settle();
     if (rank == 0) return;
     REQUIRE(arrived && arrived->n_rows == jagged->n_rows && jagged_holds(arrived, stamp));
     REQUIRE(jagged_value_count(arrived) == jagged_value_count(jagged));
@@ -64,18 +66,17 @@ static void case_send(void) {
     const size_t size = jagged_flat_size(jagged);
     hand_buffers hand = {BENCH_ARRAY(uint32_t, size / sizeof(uint32_t)), (int)size,
                          (Jagged){jagged->n_rows, BENCH_ARRAY(Row, jagged->n_rows)}};
-    timings by_hand = {{.name = "flatten, one MPI_Send"},
+    timings by_hand = {{.name = "OpenMP flattens, one MPI_Send"},
                        {.name = "the same, MPI_Recv, set the row pointers"}};
     timings by_um = {{.name = "um_mpi_send"}, {.name = "um_mpi_send and um_mpi_recv"}};
-    for (size_t round = bench_rounds(32); round > 0; round--) {
+    for (size_t round = bench_rounds(12); round > 0; round--) {
         time_once(rank, jagged, 2 * round, &hand, &by_hand);
         time_once(rank, jagged, 2 * round + 1, NULL, &by_um);
     }
     if (rank == 0) {
-        report_ratio(TABLE_MPI, "Jagged array: send", &by_um.sent, &by_hand.sent, TIMES_AS_LONG,
-                     1.5);
+        report_ratio(TABLE_MPI, "Jagged array: send", &by_um.sent, &by_hand.sent, 1.5);
         report_ratio(TABLE_MPI, "Jagged array: until the receiver can use it", &by_um.delivered,
-                     &by_hand.delivered, TIMES_AS_LONG, NO_TARGET);
+                     &by_hand.delivered, 2);
     }
     free(hand.rebuilt.rows);
     free(hand.flat);
@@ -84,8 +85,12 @@ static void case_send(void) {
 
 int main(int argc, char **argv) {
     static const bench_case send = {"mpi", case_send, "100,000 rows to another rank; needs two"};
-    MPI_Init(&argc, &argv);
-    const int status = bench_main(argc, argv, &send, 1);
+    int rank = 0, granted = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &granted);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    const bench_suite suite = {
+        .on_cores = &send, .on_cores_count = 1, .is_parallel = true, .rank = (size_t)rank};
+    const int status = bench_main(argc, argv, &suite);
     MPI_Finalize();
     return status;
 }

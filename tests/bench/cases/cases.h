@@ -3,6 +3,7 @@
 #define BENCH_CASES_H
 
 #include "device/device.h"
+#include "harness/cores.h"
 #include "harness/harness.h"
 #include "harness/report.h"
 
@@ -19,6 +20,8 @@ void case_part(void);
 void case_endure(void);
 void case_lengths(void);
 void case_array(void);
+void case_xsbench(void);
+void case_simplemoc(void);
 void case_new(void);
 void case_threads(void);
 void case_scaling(void);

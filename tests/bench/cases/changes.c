@@ -23,8 +23,7 @@ void case_grow(void) {
         TIMED(&grown, REQUIRE_OK(um_push(mirror)));
         tree_verify(&host, mirror);
     }
-    report_ratio(TABLE_GPU, "Search tree: push with one more node", &grown, &same, TIMES_AS_LONG,
-                 1.3);
+    report_ratio(TABLE_GPU, "Search tree: push with one more node", &grown, &same, 1.3);
     REQUIRE_OK(um_delete(mirror));
     tree_free(&host);
 }
@@ -67,7 +66,7 @@ void case_part(void) {
             for (size_t k = 0; k < 2; k++)
                 TIMED(&timed[k], move_rows(call, sets[k].host, mirrors[k], times));
         for (size_t k = 0; k < 2; k++) rig_verify(&sets[k], mirrors[k]);
-        report_ratio(TABLE_GPU, titles[call], &timed[1], &timed[0], TIMES_AS_LONG, 2);
+        report_ratio(TABLE_GPU, titles[call], &timed[1], &timed[0], 2);
     }
     for (size_t k = 0; k < 2; k++) {
         REQUIRE_OK(um_delete(mirrors[k]));
@@ -123,7 +122,7 @@ void case_endure(void) {
         REQUIRE_OK(um_delete(fresh));
     }
     report_ratio(TABLE_GPU, "64 changing rows: a push and a pull, after 200,000", &old, &young,
-                 TIMES_AS_LONG, 1.2);
+                 1.2);
     report_amount("Growth over 200,000 pushes and pulls of changing rows", growth / 1024, "KiB",
                   64);
     REQUIRE_OK(um_delete(mirror));

@@ -42,7 +42,7 @@ void case_kernel(void) {
     series packed = {.name = "um_launch on the dense mirror", .operations = times};
     rig set = rig_make(jagged_rows());
     rig_add_flat(&set);
-    rig_push_by_hand(&set);
+    rig_push_by_hand(&set, 1);
     Jagged *mirror = um_mirror(set.host);
     Jagged *dense = um_mirror(set.host, .dense = true);
     for (size_t round = bench_rounds(16); round > 0; round--) {
@@ -54,9 +54,8 @@ void case_kernel(void) {
         rig_verify_sums(&set);
     }
     report_ratio(TABLE_GPU, "Jagged array: a kernel that sums each row", &mirrored, &flat,
-                 TIMES_AS_LONG, NO_TARGET);
-    report_ratio(TABLE_GPU, "Jagged array: the same kernel with .dense", &packed, &flat,
-                 TIMES_AS_LONG, 1.05);
+                 NO_TARGET);
+    report_ratio(TABLE_GPU, "Jagged array: the same kernel with .dense", &packed, &flat, 1.05);
     REQUIRE_OK(um_delete(dense));
     REQUIRE_OK(um_delete(mirror));
     rig_free(&set);
@@ -90,7 +89,7 @@ void case_launch(void) {
     }
     REQUIRE_OK(um_pull(mirror));
     for (size_t i = 0; i < COUNTERS; i++) REQUIRE(counts[i] == 2 * rounds * times);
-    report_ratio(TABLE_GPU, "A launch", &checked, &direct, TIMES_AS_LONG, 1.3);
+    report_ratio(TABLE_GPU, "A launch", &checked, &direct, 1.3);
     REQUIRE_OK(um_delete(mirror));
 }
 
@@ -132,7 +131,7 @@ void case_pool(void) {
         verify_apart(addresses, n);
         TIMED(&made, objects_cycle(WITH_UM, slots, n, cycles));
     }
-    report_ratio(TABLE_GPU, "64 bytes: allocate and free", &made, &pooled, TIMES_FASTER, 20);
+    report_ratio(TABLE_GPU, "64 bytes: allocate and free", &made, &pooled, 0.05);
     free(slots);
     free(addresses);
     REQUIRE_CUDA(cudaStreamDestroy(stream));

@@ -50,6 +50,6 @@ void case_lengths(void) {
     for (source from = UP; from < SOURCES; from++)
         for (call each = MIRROR; each < CALLS; each++)
             report_ratio(TABLE_GPU, titles[from][each], &timed[from][each], &timed[SIBLING][each],
-                         TIMES_AS_LONG, 1.3);
+                         1.3);
     rig_free(&set);
 }

@@ -39,9 +39,9 @@ void case_new(void) {
         }
     }
     report_ratio(TABLE_CPU, "64 bytes: allocate 10,000, then free them", &batched[WITH_UM],
-                 &batched[WITH_MALLOC], TIMES_AS_LONG, 6);
+                 &batched[WITH_MALLOC], 6);
     report_ratio(TABLE_CPU, "64 bytes: replace one of 10,000 at random", &replaced[WITH_UM],
-                 &replaced[WITH_MALLOC], TIMES_AS_LONG, 6);
+                 &replaced[WITH_MALLOC], 6);
     free(slots);
 }
 
@@ -86,8 +86,7 @@ void case_threads(void) {
     const series alone = time_team("the same on one thread", WITH_UM, 1);
     const series together = time_team(name, WITH_UM, threads);
     const series glibc = time_team("malloc and free, as many threads", WITH_MALLOC, threads);
-    report_ratio(TABLE_CPU, "64 bytes: threads, against one", &together, &alone, TIMES_FASTER,
-                 (double)(threads + 1) / 2);
-    report_ratio(TABLE_CPU, "64 bytes: threads, against malloc", &together, &glibc, TIMES_AS_LONG,
-                 6);
+    report_ratio(TABLE_CPU, "64 bytes: threads, against one", &together, &alone,
+                 2 / (double)(threads + 1));
+    report_ratio(TABLE_CPU, "64 bytes: threads, against malloc", &together, &glibc, 6);
 }

@@ -53,8 +53,7 @@ void case_per_row(void) {
         device()->release(root.rows);
         for (size_t i = 0; i < root.n_rows; i++) device()->release(rows[i].values);
     }
-    report_ratio(TABLE_GPU, "Jagged array: mirror, against per-row copies", &mirrored, &hand,
-                 TIMES_FASTER, 100);
+    report_ratio(TABLE_GPU, "Jagged array: mirror, against per-row copies", &mirrored, &hand, 0.01);
     free(rows);
     rig_free(&set);
 }
@@ -101,7 +100,6 @@ void case_openacc(void) {
     const series peer = time_openacc(path);
     rig set = rig_make(jagged_rows());
     const series mirrored = time_mirrors(&set);
-    report_ratio(TABLE_GPU, "Jagged array: mirror, against OpenACC", &mirrored, &peer, TIMES_FASTER,
-                 NO_TARGET);
+    report_ratio(TABLE_GPU, "Jagged array: mirror, against OpenACC", &mirrored, &peer, NO_TARGET);
     rig_free(&set);
 }

@@ -112,6 +112,6 @@ void case_scaling(void) {
     time_walks("each of 100,000 nodes", tree_nodes() / 10, 8, small);
     time_walks("each of 1,000,000 nodes", tree_nodes(), 4, large);
     for (call each = VISIT; each < CALL_COUNT; each++)
-        report_ratio(TABLE_SCALING, titles[each], &large[each], &small[each], TIMES_AS_LONG,
+        report_ratio(TABLE_SCALING, titles[each], &large[each], &small[each],
                      each == VISIT ? NO_TARGET : 2);
 }

@@ -81,7 +81,7 @@ static void compare(workload which, size_t n, const char *title) {
     for (size_t round = bench_rounds(16); round > 0; round--)
         for (int is_by_nvcc = 0; is_by_nvcc < 2; is_by_nvcc++)
             TIMED(&timed[is_by_nvcc], run(which, is_by_nvcc, mirror, n));
-    report_ratio(TABLE_GPU, title, &timed[0], &timed[1], TIMES_AS_LONG, 1.1);
+    report_ratio(TABLE_GPU, title, &timed[0], &timed[1], 1.1);
     REQUIRE_OK(um_delete(mirror));
     free(work->in);
     free(work->other);

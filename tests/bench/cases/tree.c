@@ -1,4 +1,4 @@
-/* The search tree, against recursions by hand. */
+/* The search tree, against code by hand. */
 #include <limits.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -6,21 +6,27 @@
 #include "cases/cases.h"
 #include "graphs/tree.h"
 
-static void flatten_and_copy(const tree *host, FlatNode *pinned, FlatNode *on_device) {
-    tree_flatten(host->root, pinned);
-    device()->upload(on_device, pinned, host->n * sizeof *pinned);
+/* A kernel raises the values of so many nodes, and the rest are pulled as they are. */
+static void time_pull(tree *host, Node *mirror, size_t changed, series *timed) {
+    REQUIRE_OK(um_launch(raise_tree, changed, mirror));
+    REQUIRE_OK(um_sync());
+    TIMED(timed, REQUIRE_OK(um_pull(mirror)));
+    for (size_t i = 0; i < changed; i++) host->nodes[i]->value--;
+    REQUIRE(tree_holds_stamp(host));
 }
 
 void case_tree(void) {
-    series hand = {.name = "recursive flattening, pinned, one copy"};
+    series hand = {.name = "a queue with prefetch on one thread, copied in parts"};
     series fresh = {.name = "um_mirror"}, push = {.name = "um_push"};
+    series pull_one = {.name = "um_pull"}, pull_all = {.name = "um_pull"};
     tree host = tree_make(tree_nodes());
+    const Node **queue = BENCH_ARRAY(const Node *, host.n + 1);
     FlatNode *pinned = device()->allocate_pinned(host.n * sizeof *pinned);
     FlatNode *flat = device()->allocate(host.n * sizeof *flat);
     Node *mirror = um_mirror(host.root);
-    for (size_t round = bench_rounds(8); round > 0; round--) {
+    for (size_t round = bench_rounds(6); round > 0; round--) {
         tree_edit(&host);
-        TIMED(&hand, flatten_and_copy(&host, pinned, flat));
+        TIMED(&hand, tree_push_by_hand(host.root, queue, pinned, flat));
         REQUIRE_OK(um_launch(search_flat, host.n, flat, host.device_found));
         tree_verify_found(&host);
 
@@ -28,17 +34,22 @@ void case_tree(void) {
         Node *second = NULL;
         TIMED(&fresh, second = um_mirror(host.root));
         tree_verify(&host, second);
+        time_pull(&host, second, host.n, &pull_all);
         REQUIRE_OK(um_delete(second));
 
         tree_edit(&host);
         TIMED(&push, REQUIRE_OK(um_push(mirror)));
         tree_verify(&host, mirror);
+        time_pull(&host, mirror, 1, &pull_one);
     }
-    report_ratio(TABLE_GPU, "Search tree: mirror", &fresh, &hand, TIMES_AS_LONG, 1.5);
-    report_ratio(TABLE_GPU, "Search tree: push", &push, &hand, TIMES_FASTER, 3);
+    report_ratio(TABLE_CORES, "Search tree: mirror", &fresh, &hand, cores_target(4, 1.5, 1));
+    report_ratio(TABLE_CORES, "Search tree: push", &push, &hand, NO_TARGET);
+    report_ratio(TABLE_CORES, "Search tree: pull, one value changed", &pull_one, &push, 1.5);
+    report_ratio(TABLE_CORES, "Search tree: pull, all values changed", &pull_all, &push, NO_TARGET);
     REQUIRE_OK(um_delete(mirror));
     device()->release(flat);
     device()->release_pinned(pinned);
+    free(queue);
     tree_free(&host);
 }
 
@@ -60,7 +71,7 @@ void case_clone(void) {
         REQUIRE(copy != host.root && tree_digest(copy) == digest);
         REQUIRE_OK(um_delete(copy));
     }
-    report_ratio(TABLE_CPU, "Search tree: clone", &cloned, &hand, TIMES_AS_LONG, 1.5);
+    report_ratio(TABLE_CPU, "Search tree: clone", &cloned, &hand, 1.5);
     tree_free(&host);
 }
 
@@ -90,7 +101,7 @@ void case_check(void) {
         TIMED(&checked, REQUIRE_OK(um_check(root)));
     }
     verify_check(root);
-    report_ratio(TABLE_CPU, "A million um objects: check", &checked, &hand, TIMES_AS_LONG, 1.5);
+    report_ratio(TABLE_CPU, "A million um objects: check", &checked, &hand, 1.5);
     REQUIRE_OK(um_delete(root));
     tree_free(&host);
 }

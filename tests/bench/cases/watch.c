@@ -58,6 +58,6 @@ void case_watch(void) {
             series_add(&watched, run(command));
             series_add(&plain, run(command + 1));
         }
-        report_ratio(TABLE_CPU, works[i].title, &watched, &plain, TIMES_AS_LONG, 3);
+        report_ratio(TABLE_CPU, works[i].title, &watched, &plain, 3);
     }
 }

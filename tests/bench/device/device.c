@@ -36,6 +36,15 @@ static void copy(void *to, const void *from, size_t size) {
     memcpy(to, from, size);
 }
 
+static void copy_and_mark(void *to, const void *from, size_t size, size_t mark) {
+    REQUIRE(mark < DEVICE_MARKS);
+    copy(to, from, size);
+}
+
+static void await_mark(size_t mark) {
+    REQUIRE(mark < DEVICE_MARKS);
+}
+
 static const device_calls stand_in = {.name = name,
                                       .start = finish_launches,
                                       .allocate = allocate,
@@ -46,6 +55,9 @@ static const device_calls stand_in = {.name = name,
                                       .upload = copy,
                                       .download = copy,
                                       .begin_upload = copy,
+                                      .queue_upload = copy,
+                                      .queue_download = copy_and_mark,
+                                      .await_mark = await_mark,
                                       .wait = finish_launches};
 
 const device_calls *device(void) {

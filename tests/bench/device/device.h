@@ -1,9 +1,12 @@
 /* What the hand-written baselines need of a GPU. On the host back end, plain memory stands in for
- * it, so that the same cases run anywhere. Every call is complete when it returns. */
+ * it, so that the same cases run anywhere. Calls are complete when they return, unless they say
+ * otherwise. */
 #ifndef BENCH_DEVICE_H
 #define BENCH_DEVICE_H
 
 #include <stddef.h>
+
+enum { DEVICE_MARKS = 16 };
 
 typedef struct device_calls {
     const char *(*name)(void);
@@ -17,6 +20,10 @@ typedef struct device_calls {
     void (*download)(void *to, const void *from, size_t size);
     /* As plain cudaMemcpy: from pageable memory, the bytes may still be on their way. */
     void (*begin_upload)(void *to, const void *from, size_t size);
+    /* These leave a copy of pinned memory in the queue, and a download a mark after it. */
+    void (*queue_upload)(void *to, const void *from, size_t size);
+    void (*queue_download)(void *to, const void *from, size_t size, size_t mark);
+    void (*await_mark)(size_t mark);
     void (*wait)(void);
 } device_calls;
 

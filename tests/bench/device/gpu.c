@@ -59,9 +59,25 @@ static void begin_upload(void *to, const void *from, size_t size) {
     REQUIRE_CUDA(cudaMemcpy(to, from, size, cudaMemcpyHostToDevice));
 }
 
-static void upload(void *to, const void *from, size_t size) {
+static void queue_upload(void *to, const void *from, size_t size) {
     REQUIRE_CUDA(cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, NULL));
+}
+
+static void upload(void *to, const void *from, size_t size) {
+    queue_upload(to, from, size);
     finish();
+}
+
+static cudaEvent_t marks[DEVICE_MARKS];
+
+static void queue_download(void *to, const void *from, size_t size, size_t mark) {
+    if (!marks[mark]) REQUIRE_CUDA(cudaEventCreateWithFlags(&marks[mark], cudaEventDisableTiming));
+    REQUIRE_CUDA(cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToHost, NULL));
+    REQUIRE_CUDA(cudaEventRecord(marks[mark], NULL));
+}
+
+static void await_mark(size_t mark) {
+    REQUIRE_CUDA(cudaEventSynchronize(marks[mark]));
 }
 
 static void download(void *to, const void *from, size_t size) {
@@ -78,6 +94,9 @@ const device_calls gpu_calls = {.name = name,
                                 .upload = upload,
                                 .download = download,
                                 .begin_upload = begin_upload,
+                                .queue_upload = queue_upload,
+                                .queue_download = queue_download,
+                                .await_mark = await_mark,
                                 .wait = finish};
 
 static bool is_pinned(uintptr_t address) {

@@ -63,6 +63,42 @@ typedef struct Array {
 } Array;
 UM_TYPE(Array);
 
+/* XSBench's tables: an index into each nuclide's grid, for each point of a grid of all energies. */
+typedef struct GridPoint {
+    double energy;
+    uint32_t *xs_ptrs UM_LEN(UM_UP(struct Grids)->n_isotopes);
+} GridPoint;
+
+typedef struct NuclidePoint {
+    double energy, cross_sections[5];
+} NuclidePoint;
+
+typedef struct Grids {
+    long n_isotopes, n_gridpoints;
+    GridPoint *energy_grid UM_LEN(n_isotopes *n_gridpoints);
+    NuclidePoint **nuclide_grids UM_LEN(n_isotopes) UM_EACH(UM_LEN(n_gridpoints));
+} Grids;
+UM_TYPE(Grids);
+
+/* SimpleMOC's tracks. Their fluxes are integers here, so that sums of them are exact. */
+typedef struct Input {
+    long ntracks_2D, n_polar_angles, z_stacked, n_egroups;
+} Input;
+
+typedef struct Track {
+    float p_weight, z_height;
+    long rank_in, rank_out;
+    uint32_t *f_psi UM_LEN(UM_CONTEXT(Input)->n_egroups);
+    uint32_t *b_psi UM_LEN(UM_CONTEXT(Input)->n_egroups);
+} Track;
+
+typedef struct Params {
+    Track ***tracks UM_LEN(UM_CONTEXT(Input)->ntracks_2D)
+        UM_EACH(UM_LEN(UM_CONTEXT(Input)->n_polar_angles)
+                    UM_EACH(UM_LEN(UM_CONTEXT(Input)->z_stacked)));
+} Params;
+UM_TYPE(Params);
+
 typedef struct Object {
     uint64_t words[8];
 } Object;
@@ -95,6 +131,10 @@ UM_KERNEL void read_root(size_t i, const Node *root, uint32_t *found UM_LEN(UM_N
 
 UM_KERNEL void invert_array(size_t i, Array *array);
 UM_KERNEL void invert_words(size_t i, uint64_t *words UM_LEN(UM_N));
+
+/* These give the sum of a row and its number, and then raise each of its values by one. */
+UM_KERNEL void visit_energy(size_t i, Grids *grids, uint32_t *sums UM_LEN(UM_N));
+UM_KERNEL void visit_flux(size_t i, Params *params, Input input, uint32_t *sums UM_LEN(UM_N));
 
 UM_KERNEL void add_one(size_t i, uint32_t *counts UM_LEN(UM_N));
 

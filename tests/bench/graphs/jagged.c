@@ -1,7 +1,6 @@
 #include "graphs/jagged.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "harness/harness.h"
 
@@ -69,24 +68,4 @@ size_t jagged_flat_size(const Jagged *jagged) {
 
 float *jagged_flat_values(const Jagged *jagged, uint32_t *flat) {
     return (float *)(flat + jagged->n_rows + 1);
-}
-
-void jagged_flatten(const Jagged *jagged, uint32_t *flat) {
-    float *values = jagged_flat_values(jagged, flat);
-    uint32_t offset = 0;
-    for (size_t i = 0; i < jagged->n_rows; i++) {
-        const Row row = jagged->rows[i];
-        flat[i] = offset;
-        memcpy(values + offset, row.values, (size_t)row.n * sizeof(float));
-        offset += (uint32_t)row.n;
-    }
-    flat[jagged->n_rows] = offset;
-}
-
-void jagged_scatter(Jagged *jagged, const float *values) {
-    for (size_t i = 0; i < jagged->n_rows; i++) {
-        const Row row = jagged->rows[i];
-        memcpy(row.values, values, (size_t)row.n * sizeof(float));
-        values += row.n;
-    }
 }

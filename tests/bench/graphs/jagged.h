@@ -25,7 +25,5 @@ bool jagged_has_sums(const Jagged *jagged, const float *sums);
 /* The flat form is one buffer: n_rows + 1 offsets, then the values. */
 size_t jagged_flat_size(const Jagged *jagged);
 float *jagged_flat_values(const Jagged *jagged, uint32_t *flat);
-void jagged_flatten(const Jagged *jagged, uint32_t *flat);
-void jagged_scatter(Jagged *jagged, const float *values);
 
 #endif

@@ -52,6 +52,27 @@ UM_KERNEL void invert_words(size_t i, uint64_t *words) {
     words[i] = ~words[i];
 }
 
+static UM_FUNCTION uint32_t sum_and_raise(uint32_t *values, long n) {
+    uint32_t sum = 0;
+    for (long k = 0; k < n; k++) sum += values[k]++;
+    return sum;
+}
+
+UM_KERNEL void visit_energy(size_t i, Grids *grids, uint32_t *sums) {
+    const size_t points = (size_t)grids->n_gridpoints;
+    const GridPoint point = grids->energy_grid[i];
+    sums[i] = (uint32_t)(point.energy - grids->nuclide_grids[i / points][i % points].energy) +
+              sum_and_raise(point.xs_ptrs, grids->n_isotopes);
+}
+
+UM_KERNEL void visit_flux(size_t i, Params *params, Input input, uint32_t *sums) {
+    const size_t height = (size_t)input.z_stacked, angles = (size_t)input.n_polar_angles;
+    const size_t stack = i / 2 / height;
+    const Track *track = &params->tracks[stack / angles][stack % angles][i / 2 % height];
+    sums[i] = (uint32_t)(i % 2 ? track->rank_out : track->rank_in) +
+              sum_and_raise(i % 2 ? track->b_psi : track->f_psi, input.n_egroups);
+}
+
 UM_KERNEL void add_one(size_t i, uint32_t *counts) {
     counts[i]++;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device/device.h"
+#include "graphs/flat.h"
 #include "harness/harness.h"
 
 rig rig_make(size_t n_rows) {
@@ -35,16 +36,12 @@ void rig_edit(rig *set) {
     jagged_fill(set->host, ++set->stamp);
 }
 
-void rig_push_by_hand(const rig *set) {
-    jagged_flatten(set->host, set->pinned_flat);
-    device()->upload(set->device_flat, set->pinned_flat, set->flat_size);
+void rig_push_by_hand(const rig *set, size_t parts) {
+    flat_push(set->host, (flat_buffers){set->pinned_flat, set->device_flat, parts});
 }
 
-void rig_pull_by_hand(const rig *set) {
-    float *values = jagged_flat_values(set->host, set->pinned_flat);
-    device()->download(values, jagged_flat_values(set->host, set->device_flat),
-                       set->value_count * sizeof(float));
-    jagged_scatter(set->host, values);
+void rig_pull_by_hand(const rig *set, size_t parts) {
+    flat_pull(set->host, (flat_buffers){set->pinned_flat, set->device_flat, parts});
 }
 
 void rig_verify_sums(const rig *set) {

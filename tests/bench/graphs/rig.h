@@ -21,8 +21,8 @@ void rig_free(rig *set);
 /* Changes every value on the host. */
 void rig_edit(rig *set);
 
-void rig_push_by_hand(const rig *set);
-void rig_pull_by_hand(const rig *set);
+void rig_push_by_hand(const rig *set, size_t parts);
+void rig_pull_by_hand(const rig *set, size_t parts);
 
 /* Each requires that the device holds what the host does. The first looks at device_sums, and
  * clears them; the others run a kernel for it. */

@@ -131,17 +131,27 @@ void tree_free_copy(Node *root) {
     free(root);
 }
 
-static uint32_t flatten_from(const Node *node, FlatNode *flat, uint32_t *used) {
-    if (!node) return 0;
-    const uint32_t at = (*used)++;
-    const uint32_t left = flatten_from(node->left, flat, used);
-    flat[at] = (FlatNode){node->key, node->value, left, flatten_from(node->right, flat, used)};
-    return at;
-}
-
-void tree_flatten(const Node *root, FlatNode *flat) {
-    uint32_t used = 0;
-    flatten_from(root, flat, &used);
-}
-
 /* NOLINTEND(misc-no-recursion) */
+
+void tree_push_by_hand(const Node *root, const Node **queue, FlatNode *pinned,
+                       FlatNode *on_device) {
+    enum { AHEAD = 32, PART = 1 << 16 };
+    uint32_t sent = 0, end = 1;
+    queue[0] = root;
+    for (uint32_t i = 0; i < end; i++) {
+        if (i + AHEAD < end) {
+            __builtin_prefetch(queue[i + AHEAD]);
+            __builtin_prefetch(&queue[i + AHEAD]->right);
+        }
+        const Node node = *queue[i];
+        const uint32_t left = end, right = left + (node.left != NULL);
+        queue[left] = node.left;
+        queue[right] = node.right;
+        end = right + (node.right != NULL);
+        pinned[i] = (FlatNode){node.key, node.value, left * (right - left), right * (end - right)};
+        if (i - sent < PART) continue;
+        device()->queue_upload(on_device + sent, pinned + sent, PART * sizeof *pinned);
+        sent = i;
+    }
+    device()->upload(on_device + sent, pinned + sent, (end - sent) * sizeof *pinned);
+}

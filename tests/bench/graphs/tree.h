@@ -1,5 +1,5 @@
 /* A search tree whose keys arrived in random order, so its links jump all over the heap; and the
- * recursions that a programmer writes for it. */
+ * code that a programmer writes for it. */
 #ifndef BENCH_TREE_H
 #define BENCH_TREE_H
 
@@ -37,6 +37,9 @@ Node *tree_in_um(const tree *made);
 
 Node *tree_copy(const Node *root);
 void tree_free_copy(Node *root);
-void tree_flatten(const Node *root, FlatNode *flat);
+
+/* Flattens it level by level, with no test for sharing, and copies each part while it fills the
+ * next. The queue has room for one more than the nodes. */
+void tree_push_by_hand(const Node *root, const Node **queue, FlatNode *pinned, FlatNode *on_device);
 
 #endif

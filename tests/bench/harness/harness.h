@@ -12,9 +12,19 @@ typedef struct bench_case {
     const char *about;
 } bench_case;
 
-/* A whole main(). Of several cases each gets a process, so none sees another's heap or caches. A
- * single case runs in this one, where a profiler or mpirun expects it. */
-int bench_main(int argc, char **argv, const bench_case *cases, size_t count);
+typedef struct bench_suite {
+    const bench_case *on_cores; /* each runs three times: held to 1, to 4 and to all cores */
+    const bench_case *others;
+    size_t on_cores_count, others_count;
+    bool is_parallel; /* a program of several processes, which runs once, and cannot fork */
+    size_t rank;      /* among those */
+} bench_suite;
+
+/* A whole main(). Of several runs each gets a process, so none sees another's heap or caches. A
+ * single run is in this one, where a profiler or mpirun expects it. */
+int bench_main(int argc, char **argv, const bench_suite *suite);
+
+bool bench_is_tiny(void);
 
 /* full, or tiny under --tiny. */
 size_t bench_size(size_t full, size_t tiny);

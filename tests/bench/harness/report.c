@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "device/device.h"
+#include "harness/cores.h"
 #include "harness/harness.h"
 #include "harness/process.h"
 
@@ -18,19 +19,17 @@ typedef struct outcome {
     table home;
     const char *title;
     double value, target;
-    bool is_ceiling;
     const char *unit;
 } outcome;
 
-static const char *const table_names[] = {"gpu", "cold", "cpu", "scaling", "mpi", "memory"};
+static const char *const table_names[] = {"cores",   "gpu", "cold",  "cpu",
+                                          "scaling", "mpi", "memory"};
 
 static FILE *json;
-static bool is_tiny_run;
 static const char *case_name;
 static bool has_heading;
 
-bool report_open(const char *json_path, bool is_tiny) {
-    is_tiny_run = is_tiny;
+bool report_open(const char *json_path) {
     if (json_path) json = fopen(json_path, "ae");
     return json || !json_path;
 }
@@ -49,7 +48,7 @@ void report_skipped(const char *reason) {
 static phrase number(double value, const char *unit) {
     const double size = value < 0 ? -value : value;
     phrase made;
-    if (size >= 100 || size < 0.001)
+    if (size >= 100 || size < 0.0001)
         snprintf(made.text, PHRASE_SIZE, "%.0f%s", value, unit);
     else
         snprintf(made.text, PHRASE_SIZE, "%.3g%s", value, unit);
@@ -58,7 +57,6 @@ static phrase number(double value, const char *unit) {
 
 static phrase median_of(const series *timed) {
     const double seconds = series_median(timed);
-    if (timed->bytes) return number((double)timed->bytes / seconds / 1e9, " GB/s");
     if (seconds < 1e-6) return number(seconds * 1e9, " ns");
     if (seconds < 1e-3) return number(seconds * 1e6, " us");
     return number(seconds * 1e3, " ms");
@@ -74,9 +72,8 @@ static phrase result_of(const outcome *got) {
 
 static const char *verdict_on(const outcome *got) {
     if (got->target < 0) return "";
-    if (is_tiny_run || (got->home <= TABLE_COLD && !bench_has_gpu())) return "not judged";
-    const bool is_met = got->is_ceiling ? got->value <= got->target : got->value >= got->target;
-    return is_met ? "met" : "MISSED";
+    if (bench_is_tiny() || (got->home <= TABLE_COLD && !bench_has_gpu())) return "not judged";
+    return got->value <= got->target ? "met" : "MISSED";
 }
 
 /* ---- For people ---- */
@@ -90,15 +87,13 @@ static void print_title(const char *title) {
 }
 
 static void print_series(const series *timed) {
-    printf("    %-42s %10s +-%.1f%% of %zu\n", timed->name, median_of(timed).text,
+    printf("    %-54s %10s +-%.1f%% of %zu\n", timed->name, median_of(timed).text,
            100 * series_spread(timed), timed->count);
 }
 
 static void print_outcome(const outcome *got) {
     printf("    %s", result_of(got).text);
-    if (got->target >= 0)
-        printf("; target %s %g: %s", got->is_ceiling ? "at most" : "at least", got->target,
-               verdict_on(got));
+    if (got->target >= 0) printf("; target at most %.3g: %s", got->target, verdict_on(got));
     putchar('\n');
     fflush(stdout);
 }
@@ -128,7 +123,9 @@ static void write_setting(void) {
     write_text("device", device_name());
     write_text("cpu", process_cpu_name());
     write_text("build", BENCH_BUILD);
-    fprintf(json, "\"cpus\":%zu,\"tiny\":%s}\n", process_cpus(), is_tiny_run ? "true" : "false");
+    if (cores_held() > 0) fprintf(json, "\"cores\":%zu,", cores_held());
+    fprintf(json, "\"cpus\":%zu,\"tiny\":%s}\n", cores_of_machine(),
+            bench_is_tiny() ? "true" : "false");
 }
 
 static void write_line(const outcome *got, const series *subject, const series *baseline) {
@@ -143,8 +140,7 @@ static void write_line(const outcome *got, const series *subject, const series *
     }
     write_text("result", result_of(got).text);
     write_text("verdict", verdict_on(got));
-    if (got->target >= 0)
-        fprintf(json, "\"%s\":%g,", got->is_ceiling ? "at_most" : "at_least", got->target);
+    if (got->target >= 0) fprintf(json, "\"at_most\":%.3g,", got->target);
     write_text("backend", um_backend());
     write_setting();
     REQUIRE(fflush(json) == 0);
@@ -153,11 +149,9 @@ static void write_line(const outcome *got, const series *subject, const series *
 /* ---- Figures ---- */
 
 void report_ratio(table home, const char *title, const series *subject, const series *baseline,
-                  ratio_kind kind, double target) {
-    static const char *const units[] = {" times as long", " times faster", "% of the rate"};
-    const double speed = series_median(baseline) / series_median(subject);
-    const double values[] = {1 / speed, speed, 100 * speed};
-    const outcome got = {home, title, values[kind], target, kind == TIMES_AS_LONG, units[kind]};
+                  double target) {
+    const double ratio = series_median(subject) / series_median(baseline);
+    const outcome got = {home, title, ratio, target, " times as long"};
     print_title(title);
     print_series(subject);
     print_series(baseline);
@@ -168,7 +162,7 @@ void report_ratio(table home, const char *title, const series *subject, const se
 void report_amount(const char *title, double amount, const char *unit, double target) {
     phrase spaced;
     snprintf(spaced.text, PHRASE_SIZE, " %s", unit);
-    const outcome got = {TABLE_MEMORY, title, amount, target, true, spaced.text};
+    const outcome got = {TABLE_MEMORY, title, amount, target, spaced.text};
     print_title(title);
     print_outcome(&got);
     write_line(&got, NULL, NULL);

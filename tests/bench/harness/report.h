@@ -4,8 +4,9 @@
 
 #include "harness/series.h"
 
-/* The table of the manual that a figure goes to. Without a GPU, the first two are not judged. */
+/* The table of the manual that a figure goes to. Without a GPU, the first three are not judged. */
 typedef enum table {
+    TABLE_CORES,
     TABLE_GPU,
     TABLE_COLD,
     TABLE_CPU,
@@ -14,22 +15,17 @@ typedef enum table {
     TABLE_MEMORY
 } table;
 
-typedef enum ratio_kind {
-    TIMES_AS_LONG, /* the subject's time over the baseline's; the target is the most */
-    TIMES_FASTER,  /* the inverse; the target is the least */
-    PERCENT_OF_RATE
-} ratio_kind;
-
 #define NO_TARGET (-1.0)
 
 /* False, with errno, if the file cannot be opened. json_path may be NULL. */
-bool report_open(const char *json_path, bool is_tiny);
+bool report_open(const char *json_path);
 
 /* Names the case of the figures that follow. Nothing is printed before the first of them. */
 void report_case(const char *name);
 
+/* The subject's time over the baseline's, whose target is the most. */
 void report_ratio(table home, const char *title, const series *subject, const series *baseline,
-                  ratio_kind kind, double target);
+                  double target);
 
 /* A figure of TABLE_MEMORY, whose target is the most. */
 void report_amount(const char *title, double amount, const char *unit, double target);

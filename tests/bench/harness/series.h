@@ -7,11 +7,10 @@
 
 enum { MAX_SAMPLES = 64 };
 
-/* Fill in the first four fields, and leave the rest zero. */
+/* Fill in the first three fields, and leave the rest zero. */
 typedef struct series {
     const char *name;
     size_t operations; /* in one timing, if more than one */
-    size_t bytes;      /* moved by one operation, to show a rate in place of a time */
     bool keeps_first;  /* the first timing is otherwise a warm-up */
 
     size_t timings, count;
