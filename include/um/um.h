@@ -21,7 +21,7 @@
 #include <stdio.h>
 
 #define UM_VERSION_MAJOR 0
-#define UM_VERSION_MINOR 1
+#define UM_VERSION_MINOR 2
 #define UM_VERSION_PATCH 0
 
 #ifdef __cplusplus
@@ -29,6 +29,9 @@
 #else
 #define UM_API extern __attribute__((visibility("default")))
 #endif
+
+/* That of the library which the program has loaded, as "0.2.0". The macros give the headers'. */
+UM_API const char *um_version(void);
 
 /* ---- Errors ---- */
 

@@ -22,7 +22,7 @@ static void keep_quiet(um_status status, const char *message, void *user) {
 }
 
 static void print_version(void) {
-    printf("um %d.%d.%d\n", UM_VERSION_MAJOR, UM_VERSION_MINOR, UM_VERSION_PATCH);
+    printf("um %s\n", um_version());
 }
 
 static const char *page_allocator(void) {
