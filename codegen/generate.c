@@ -25,9 +25,13 @@ static file_list header_files(const module *of) {
     for (size_t k = 0; k < from->headers.count; k++) {
         draft *text = draft_begin();
         write_header(text->stream, of, &from->headers.at[k]);
-        LIST_ADD(files,
-                 (file){output_path(of->options, generated_header_name(from->headers.at[k].path)),
-                        draft_finish(text), 0});
+        const char *path = from->headers.at[k].path, *origin = origin_name(of, path);
+        LIST_ADD(files, (file){output_path(of->options, generated_header_name(of->options, path)),
+                               draft_finish(text), 0});
+        if (!origin) continue;
+        text = draft_begin();
+        write_origin(text->stream, of, path);
+        LIST_ADD(files, (file){output_path(of->options, origin), draft_finish(text), 0});
     }
     return files;
 }
@@ -39,8 +43,9 @@ static program *read_program(const module *of) {
     unwritten.directory = NULL;
     file_list generated = header_files(&unwritten);
     LIST_ADD(generated, module_file(of, "loops.c", write_loops));
+    const size_t lead = strlen(output_path(of->options, ""));
     for (size_t k = 0; k < generated.count; k++)
-        generated.at[k].path = format("%s/%s", of->directory, path_base(generated.at[k].path));
+        generated.at[k].path = format("%s/%s", of->directory, generated.at[k].path + lead);
     const source_file loops = {
         generated.at[generated.count - 1].path, {0}, of->options->code_flags};
     table_add(from->parser->files_seen, loops.path, loops.path);

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/report.h"
 #include "base/strings.h"
-#include "base/table.h"
 
 #include <errno.h>
 
@@ -15,6 +14,7 @@ const char options_help[] =
     "\n"
     "  -o, --output DIR    write there, and not to the current directory\n"
     "      --name NAME     name the .um.c and .um.cu files; default: after the first header\n"
+    "      --base-dir DIR  give DIR/a/x.h the name a/x.um.h, and not x.um.h\n"
     "  -s, --source FILE   a C file that kernels are in, or call into; repeat for more\n"
     "      --source-flag FLAG  a compiler flag for the last such file alone\n"
     "  -k, --kernels FILE  a file of kernels and UM_FUNCTIONs for nvcc; repeat for more\n"
@@ -171,6 +171,7 @@ static bool take_own_option(reader *in, options *given) {
     else
         return take_source_option(in, given) || take_value(in, "-o", &given->directory) ||
                take_value(in, "--output", &given->directory) ||
+               take_value(in, "--base-dir", &given->base_directory) ||
                take_value(in, "--name", &given->name) || take_value(in, "-MF", &given->depfile) ||
                take_value(in, "--depfile", &given->depfile) ||
                take_value(in, "-MT", &given->depfile_target);
@@ -211,6 +212,63 @@ static void settle_source(options *given, source_file *file, table *seen) {
         report_error(NOWHERE, "%s is given twice among the SOURCES and KERNELS", file->path);
 }
 
+/* Absolute, and with a slash after each part. Links stay, so that names are as the user knows them.
+ */
+static char *with_parts_ended(const char *path) {
+    char *rest = format("%s/%s", *path == '/' ? "" : path_resolve("."), path);
+    string_list parts = {0};
+    while (rest) {
+        const char *part = strsep(&rest, "/");
+        if (equal(part, ".."))
+            parts.count -= parts.count > 0;
+        else if (*part && !equal(part, "."))
+            LIST_ADD(parts, part);
+    }
+    char *whole = format("/");
+    for (size_t k = 0; k < parts.count; k++) whole = format("%s%s/", whole, parts.at[k]);
+    return whole;
+}
+
+static char *folder_of(const char *header) {
+    return with_parts_ended(format("%s/..", header));
+}
+
+static char *stem_from_base(const options *given, const char *header) {
+    const char *folder = folder_of(header);
+    const char *base = given->base_directory ? with_parts_ended(given->base_directory) : folder;
+    return format("%s%s", starts_with(folder, base) ? folder + strlen(base) : "",
+                  path_stem(header));
+}
+
+/* Headers that would share a name are named from the folder that holds them all. um_generate
+ * follows the same rule. */
+static void name_headers(options *given) {
+    string_list wanted = {0};
+    for (size_t k = 0; k < given->headers.count; k++)
+        LIST_ADD(wanted, stem_from_base(given, given->headers.at[k]));
+    table *by_stem = table_new();
+    given->stems = table_new();
+    for (size_t k = 0; k < wanted.count; k++) {
+        const char *header = given->headers.at[k], *folder = folder_of(header);
+        const char *stem = wanted.at[k], *shared = folder;
+        for (size_t rival = 0; rival < wanted.count; rival++) {
+            if (rival == k || !equal(wanted.at[rival], wanted.at[k])) continue;
+            while (!starts_with(folder_of(given->headers.at[rival]), shared))
+                shared = folder_of(shared);
+            stem = format("%s%s", folder + strlen(shared), path_stem(header));
+        }
+        check_includable(stem);
+        table_add(given->stems, header, stem);
+        if (!table_add(by_stem, stem, header))
+            report_error(NOWHERE, "%s and %s would both give %s.um.h: rename one",
+                         (const char *)table_get(by_stem, stem), header, stem);
+    }
+}
+
+const char *header_stem(const options *given, const char *header) {
+    return given->stems ? table_get(given->stems, header) : path_stem(header);
+}
+
 static void settle_generation(options *given, string_list operands) {
     if (operands.count == 0) {
         report_error(NOWHERE, "no header was given; see umgen --help");
@@ -218,18 +276,14 @@ static void settle_generation(options *given, string_list operands) {
     }
     given->headers = checked_files(operands);
     given->kernel_files = checked_files(given->kernel_files);
-    table *by_stem = table_new(), *seen = table_new();
+    table *seen = table_new();
     for (size_t k = 0; k < given->kernel_files.count; k++)
         table_add(seen, path_resolve(given->kernel_files.at[k]), given);
     for (size_t k = 0; k < given->sources.count; k++)
         settle_source(given, &given->sources.at[k], seen);
-    for (size_t k = 0; k < given->headers.count; k++) {
-        const char *header = given->headers.at[k], *stem = path_stem(header);
-        if (!table_add(by_stem, stem, header))
-            report_error(NOWHERE, "%s and %s would both give %s.um.h: rename one",
-                         (const char *)table_get(by_stem, stem), header, stem);
-    }
+    name_headers(given);
     if (!given->name) given->name = path_stem(operands.at[0]);
+    check_includable(given->name);
     if (strchr(given->name, '/'))
         report_error(NOWHERE, "--name %s holds a slash: give the directory with -o", given->name);
 }

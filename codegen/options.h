@@ -3,6 +3,7 @@
 #define UMGEN_OPTIONS_H
 
 #include "base/arena.h"
+#include "base/table.h"
 
 typedef enum task { TASK_GENERATE, TASK_SUGGEST, TASK_HELP, TASK_VERSION } task;
 
@@ -16,11 +17,12 @@ typedef struct source_file {
 typedef struct options {
     task task;
     string_list headers, kernel_files;
+    table *stems;           /* of header_stem */
     string_list types;      /* to suggest words for */
     string_list flags;      /* for libclang, each joined to its value */
     string_list code_flags; /* -f, -m and -O: they may imply macros, or change what C means */
     LIST(source_file) sources;
-    const char *directory, *name, *depfile, *depfile_target;
+    const char *directory, *base_directory, *name, *depfile, *depfile_target;
     const char *compiler, *target_flag, *nvcc;
     string_list nvcc_flags;
     bool wants_cuda;
@@ -34,6 +36,9 @@ typedef struct options {
 } options;
 
 extern const char options_help[];
+
+/* What comes before ".um.h" in the name of a header's twin: "world", or "mesh/types". */
+const char *header_stem(const options *given, const char *header);
 
 bool has_openmp(string_list code_flags);
 

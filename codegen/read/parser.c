@@ -10,8 +10,8 @@ bool is_made_up_file(const char *path) {
     return equal(path, text_name);
 }
 
-char *generated_header_name(const char *header) {
-    return format("%s.um.h", path_stem(header));
+char *generated_header_name(const options *given, const char *header) {
+    return format("%s.um.h", header_stem(given, header));
 }
 
 static void dispose_index(void *index) {
@@ -90,7 +90,7 @@ parser *parser_new(const options *given, truth wanted) {
     draft *includes = draft_begin();
     for (size_t k = 0; k < given->headers.count; k++) {
         const char *header = given->headers.at[k];
-        const char *stand_in = format("%s/%s", directory, generated_header_name(header));
+        const char *stand_in = format("%s/%s", directory, generated_header_name(given, header));
         fprintf(includes->stream, "#include \"%s\"\n", stand_in);
         add_override(with, &with->stand_ins, stand_in,
                      format("#ifndef UM_STAND_IN_%zu_\n#define UM_STAND_IN_%zu_\n"
@@ -285,6 +285,44 @@ bool unit_is_sound(CXTranslationUnit unit) {
     complaint_list errors = unit_errors(unit);
     for (size_t k = 0; k < errors.count; k++) complaint_report(errors.at[k]);
     return errors.count == 0;
+}
+
+static bool tells_of_cxx(complaint error) {
+    static const char *const keywords[] = {"class", "constexpr", "namespace", "template", "using"};
+    for (size_t k = 0; k < sizeof keywords / sizeof *keywords; k++)
+        if (equal(error.message, format("unknown type name '%s'", keywords[k]))) return true;
+    /* Such as <vector>. */
+    return ends_with(error.message, "file not found") && !strchr(error.message, '.');
+}
+
+static bool compiles_as_cxx(parser *with, const char *text) {
+    parser other = *with;
+    other.common_flags = (string_list){0};
+    for (size_t k = 0; k < with->common_flags.count; k++) {
+        const char *flag = with->common_flags.at[k];
+        if (!starts_with(flag, "-std=")) LIST_ADD(other.common_flags, flag);
+    }
+    LIST_ADD_ALL(other.common_flags,
+                 STRINGS("-xc++", "-std=gnu++17", "-D__host__=", "-D__device__=", "-D__global__=",
+                         "-D__forceinline__=inline"));
+    CXTranslationUnit unit = parse_text(&other, text, WITHOUT_WORDS);
+    return unit && unit_errors(unit).count == 0;
+}
+
+bool headers_are_c(parser *with, CXTranslationUnit unit, const char *text) {
+    const complaint_list errors = unit_errors(unit);
+    size_t k = 0;
+    while (k < errors.count && !tells_of_cxx(errors.at[k])) k++;
+    if (k == errors.count && (k == 0 || with->has_met_own_bool || !compiles_as_cxx(with, text)))
+        return unit_is_sound(unit);
+    complaint shown = errors.at[k < errors.count ? k : 0];
+    shown.message = format("%s; this looks like C++, and umgen reads headers as C", shown.message);
+    complaint_report(shown);
+    report_note(NOWHERE,
+                "give umgen a C header with the structs and kernels, and include its .um.h "
+                "from C++; or put the C++ between #ifdef __cplusplus and #endif, where it "
+                "may add functions to a struct but no fields");
+    return false;
 }
 
 cursor_list unit_declarations(CXTranslationUnit unit) {

@@ -79,9 +79,12 @@ bool unit_has_openmp(CXTranslationUnit unit);
 /* Reports them as the user's; tells whether there was none. */
 bool unit_is_sound(CXTranslationUnit unit);
 
+/* The same for the unit of a text that includes the headers. C++ draws one error, with the cure. */
+bool headers_are_c(parser *with, CXTranslationUnit unit, const char *text);
+
 cursor_list unit_declarations(CXTranslationUnit unit);
 
 /* "world.um.h" for "src/world.h". */
-char *generated_header_name(const char *header);
+char *generated_header_name(const options *given, const char *header);
 
 #endif

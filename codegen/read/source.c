@@ -84,6 +84,9 @@ static void read_kernels(source *into, kernel_file *file) {
         if (next.kind == CXCursor_FunctionDecl && words_on(next).count) add_definition(into, next);
         CXFile in;
         clang_getExpansionLocation(clang_getCursorLocation(next), &in, NULL, NULL, NULL);
+        if (next.kind == CXCursor_VarDecl && words_on(next).count &&
+            clang_getCursorLinkage(next) == CXLinkage_External)
+            LIST_ADD(into->own_constants, cursor_name(next));
         if (clang_File_isEqual(in, own)) add_private_names(file, next);
     }
     report_nvcc_traps(into->parser, path, unit);
@@ -109,7 +112,8 @@ source *source_read(parser *with) {
     for (size_t k = 0; k < given->sources.count; k++) LIST_ADD(paths, given->sources.at[k].path);
     if (!are_readable(paths)) return NULL;
     CXTranslationUnit unit = parse_text(with, with->includes, WITH_WORDS);
-    source *read = unit && unit_is_sound(unit) ? source_index(with, unit) : NULL;
+    source *read =
+        unit && headers_are_c(with, unit, with->includes) ? source_index(with, unit) : NULL;
     if (!read) return NULL;
     read->whole = unit;
     read->macros = parse_macros(with);

@@ -66,6 +66,7 @@ typedef struct source {
     LIST(kernel_file) kernel_files;
     table *on_device; /* the names of the functions that they, or the headers, define */
     shared_function_list callables; /* their UM_FUNCTIONs */
+    string_list own_constants;      /* their UM_CONSTANTs that are not static */
 
     /* Of the SOURCES, once they have been read. */
     table *adopted; /* the kernels that they define, and that only an included header declares */

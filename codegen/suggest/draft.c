@@ -198,7 +198,8 @@ const char *suggest(const options *given) {
     parser *with = parser_new(alone, WITH_STDBOOL);
     with->includes = format("#include <um/um.h>\n%s", include);
     CXTranslationUnit unit = parse_text(with, with->includes, WITH_WORDS);
-    const source *from = unit && unit_is_sound(unit) ? source_index(with, unit) : NULL;
+    const source *from =
+        unit && headers_are_c(with, unit, with->includes) ? source_index(with, unit) : NULL;
     if (!from) return NULL;
 
     draft *text = draft_begin();

@@ -2,17 +2,34 @@
 #include "base/strings.h"
 #include "write/write.h"
 
-/* Here they need no quoting for nvcc, and cannot differ from those that umgen saw. */
+static const char *macro_of(const char *flag) {
+    const bool is_macro = starts_with(flag, "-D") || starts_with(flag, "-U");
+    return is_macro ? substring(flag + 2, strcspn(flag + 2, "(=\n")) : NULL;
+}
+
+/* The C compiler's, unless nvcc is given its own. Here they need no quoting for nvcc. The last flag
+ * for a macro counts. */
 static void write_definitions(FILE *out, string_list flags) {
-    for (size_t k = 0; k < flags.count; k++) {
-        const char *flag = flags.at[k], *macro = flag + 2;
-        if (!starts_with(flag, "-D") && !starts_with(flag, "-U")) continue;
-        fprintf(out, "#undef %.*s\n", (int)strcspn(macro, "(=\n"), macro);
-        if (flag[1] == 'U') continue;
-        size_t head = strcspn(macro, "=\n");
+    table *seen = table_new();
+    for (size_t k = flags.count; k-- > 0;) {
+        const char *flag = flags.at[k], *name = macro_of(flag), *macro = flag + 2;
+        if (!name || !table_add(seen, name, name)) continue;
+        const size_t head = strcspn(macro, "=\n");
         const char *value = macro[head] == '=' ? macro + head + 1 : "1";
-        fprintf(out, "#define %.*s %.*s\n\n", (int)head, macro, (int)strcspn(value, "\r\n"), value);
+        if (flag[1] == 'U')
+            fprintf(out, "#undef %s\n", name);
+        else
+            fprintf(out, "#ifndef %s\n#define %.*s %.*s\n\n#endif\n", name, (int)head, macro,
+                    (int)strcspn(value, "\r\n"), value);
     }
+}
+
+/* With separable compilation, a device variable has an empty twin on the host under its own name,
+ * which would clash with the C compiler's variable, or stand in for it. */
+static void write_twin_names(FILE *out, const module *of, string_list constants) {
+    for (size_t k = 0; k < constants.count; k++)
+        fprintf(out, "#ifdef __CUDACC_RDC__\n#pragma redefine_extname %s %s\n#endif\n",
+                constants.at[k], shared_symbol(of, "twin", constants.at[k]));
 }
 
 /* The headers must lay their structs out as they do for the C compiler. */
@@ -96,6 +113,8 @@ void write_cuda_file(FILE *out, const module *of) {
     write_opening(out, "the KERNELS files", "um/detail/device.h");
     write_definitions(out, of->options->flags);
     write_definitions(out, openmp_definitions(of->options));
+    write_twin_names(out, of, from->shared_constants);
+    write_twin_names(out, of, from->own_constants);
     write_header_includes(out, of);
     if (has_openmp(of->options->code_flags)) fputs("#undef _OPENMP\n", out);
     table *taken = table_new();

@@ -72,7 +72,7 @@ static void write_launches(const page *in, const kernel *of) {
         "    const %s um_given = {%s};\n",
         of->is_plain ? "source_" : "", symbol, name, name, of->definition, name, parameters,
         of->arguments->spelling, of->names.count ? joined(of->names, "", 2) : "0");
-    if (!of->is_on_device) fprintf(in->out, "    UM_NEED_(%s);\n", name);
+    if (!of->is_on_device && !of->entry) fprintf(in->out, "    UM_NEED_(%s);\n", name);
     fprintf(
         in->out,
         "    return um_impl_launch%s(um_here, um_is_release, &%s, &um_extent, &um_given);\n}\n\n"
@@ -222,13 +222,13 @@ static void write_descriptions(page *in, const char *slot) {
 }
 
 void write_header(FILE *out, const module *of, const header *from) {
-    const char *stem = path_stem(from->path);
+    const char *stem = header_stem(of->options, from->path);
     const char *name = format("%s_%08" PRIx32, as_identifier(stem), (uint32_t)hash_of(stem));
     const char *guard = shared_symbol(of, "has", name);
     write_opening(out, path_base(from->path), "um/um.h");
     fprintf(out, "#ifndef %s\n#define %s\n\n", guard, guard);
     fputs(stdbool_text(of), out);
-    write_include(out, of, from->path);
+    write_own_include(out, of, from->path);
     fputs("\n#ifndef UM_GENERATING_\n#include <um/detail/generated.h>\nUM_BEGIN_GENERATED_\n\n",
           out);
 

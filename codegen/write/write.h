@@ -34,6 +34,12 @@ void write_opening(FILE *out, const char *source, const char *runtime);
 /* Includes a file of the user's by its way from the output, so that no -I is needed. */
 void write_include(FILE *out, const module *of, const char *path);
 
+/* The same for x.h in x.um.h, which may be installed beside it and so holds no way. That is in a
+ * file of its own, the origin, whose name is NULL where the two headers are neighbours already. */
+void write_own_include(FILE *out, const module *of, const char *header);
+char *origin_name(const module *of, const char *header);
+void write_origin(FILE *out, const module *of, const char *header);
+
 /* Includes every generated header. */
 void write_header_includes(FILE *out, const module *of);
 

@@ -38,7 +38,8 @@ class CommandLine(Scratch):
             (["cell.h", "-o"], "-o needs a value"),
             (["cell.h", "--name="], "--name needs a value"),
             (["cell.h", "--name", "a/b"], "give the directory with -o"),
-            (["cell.h", "other/cell.hpp"], "would both give cell.um.h"),
+            (["cell.h", "./cell.hpp"], "would both give cell.um.h"),
+            (["cell.h", '--name=a"b'], "cannot be named in an #include"),
             (['a"b.h'], "cannot be named in an #include"),
             (["cell.h", "-k", "what??/é.c"], r'what?\?/\303\251.c" cannot be named'),
             (["@absent"], "cannot read absent: No such file"),
@@ -68,9 +69,22 @@ class CommandLine(Scratch):
         self.generate("cell.h", "./cell.h")
         self.generate("--output=a/../b/./c", "--name", "my-app", "--cuda", "cell.h", "two")
         self.assertEqual([name for name in self.names() if "um" in name], [
-            "b/c/cell.um.h", "b/c/my-app.um.c", "b/c/my-app.um.cu", "b/c/two.um.h",
-            "b/c/um_stdbool.h", "cell.um.c", "cell.um.h", "um_stdbool.h"])
+            "b/c/cell.um.h", "b/c/cell.um.my-app.origin", "b/c/my-app.um.c", "b/c/my-app.um.cu",
+            "b/c/two.um.h", "b/c/two.um.my-app.origin", "b/c/um_stdbool.h", "cell.um.c",
+            "cell.um.h", "um_stdbool.h"])
         self.assert_compiles("b/c/my-app.um.c", "cell.um.c")
+
+    def test_headers_are_named_from_the_base_or_from_the_folder_of_their_namesakes(self) -> None:
+        headers = ["src/types.h", "src/mesh/types.h", f"{self.folder}/src/a/../solver//types.h",
+                   "include/geo/cell.h", "cell.h"]
+        self.write("src/a/nothing", "")
+        for number, header in enumerate(headers):
+            self.write(header, CELL.replace("Cell", f"Cell{number}"))
+        self.generate("-o", "out", "--name=all", "--base-dir", "./include/", *headers)
+        self.assertEqual([name for name in self.names() if name.endswith(".um.h")], [
+            f"out/{stem}.um.h"
+            for stem in ("cell", "geo/cell", "mesh/types", "solver/types", "types")])
+        self.assert_compiles("out/all.um.c", "-Isrc/mesh")
 
     def test_no_output_is_written_unless_all_are(self) -> None:
         self.generate("cell.h")
@@ -100,10 +114,11 @@ class CommandLine(Scratch):
 
     def test_a_generated_header_can_be_installed_beside_its_source(self) -> None:
         self.generate("-o", "out", "cell.h")
-        self.write("far/away/cell.um.h", self.read("out/cell.um.h"))
-        self.write("far/away/cell.h", CELL)
+        self.write("installed/cell.um.h", self.read("out/cell.um.h"))
+        self.write("installed/cell.h", CELL)
+        self.write("cell.h", "#error this is the source tree's\n")
         self.write("use.c", "#include <cell.um.h>\nCell *f(void) { return um_new(Cell); }\n")
-        self.assert_compiles("-Ifar/away", "use.c")
+        self.assert_compiles("-Iinstalled", "use.c")
 
     def test_the_depfile_lists_what_was_read_and_not_what_is_written(self) -> None:
         self.write("top.h", '#include "cell.um.h"\n#include "a b#$.h"\n')
@@ -132,8 +147,9 @@ class CommandLine(Scratch):
                       "-include", "first.h", "@flags")
         self.assertIn("(struct S, a, 0, 24, ", self.read("x.um.h"))
         self.assertIn("(struct S, e, 24, 1, ", self.read("x.um.h"))
-        for line in ("#define COUNT(n) n + 1\n", "#define ONE 1\n", "1\n\n#undef GONE\n"):
+        for line in ("#define COUNT(n) n + 1\n", "#define ONE 1\n", "#undef GONE\n"):
             self.assertIn(line, self.read("x.um.cu"))
+        self.assertNotIn("#define GONE", self.read("x.um.cu"))
 
     def test_an_installed_umgen_finds_its_headers(self) -> None:
         with open(UMGEN, "rb") as program:

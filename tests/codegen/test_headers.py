@@ -56,6 +56,27 @@ class Headers(Scratch):
         self.write("x.h", PLAIN.encode("utf-16"))
         self.assertIn("UTF-16", self.refuse("x.h"))
 
+    def test_cxx_draws_one_error_with_the_cure(self) -> None:
+        for line, text in [
+            (2, "#include <vector>\nstruct T { std::vector<int> v; };"),
+            (2, "namespace geo { struct T { int n; }; }\nclass U { geo::T t; };"),
+            (2, "template <class V> struct T { V *p; };\nUnknown u;"),
+            (2, 'extern "C" {\nstruct T { int n; };\n}'),
+            (3, "struct T { int n;\n__device__ int size() const { return n; } int &m; };"),
+        ]:
+            with self.subTest(text):
+                self.write("x.h", UM + text + "\n")
+                errors = self.refuse("x.h", "-std=c11")
+                self.assertRegex(errors, rf"^x\.h:{line}:\d+: error: .*looks like C\+\+")
+                self.assertEqual(errors.count("error:"), 1)
+                self.assertIn("#ifdef __cplusplus", errors)
+        self.assertIn("looks like C++", self.refuse("--suggest", "x.h", "struct T"))
+        for slip in ("struct T { int n };\nUnknown u;", '#include "absent.h"'):
+            self.write("x.h", UM + slip + "\n")
+            self.assertNotIn("C++", self.refuse("x.h"))
+        self.accept("struct T { int n;\n#ifdef __cplusplus\nint size() { return n; }\n#endif\n};\n"
+                    "UM_TYPE(struct T);\n")
+
     def test_odd_file_names(self) -> None:
         names = ["my wörld*.v2.h", "my_wörld_.v2.h"]
         for number, name in enumerate(names):

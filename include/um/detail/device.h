@@ -63,6 +63,14 @@ static inline int um_impl_start_indexed(const void *function, const um_grid *sha
 }
 
 static __device__ um_any_fn *um_impl_address(const um_function &function) {
+#ifdef __CUDACC_RDC__ /* so a kernel of another file may get here, before the table is filled */
+    if (!function.address) {
+        printf(
+            "um: a UM_FUNCTION uses um_call, or constructs a function pointer, before any kernel "
+            "of its own um_generate was launched on this GPU; um_launch one first\n");
+        __trap();
+    }
+#endif
     return function.address;
 }
 
