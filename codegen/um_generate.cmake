@@ -1,4 +1,5 @@
-# um_generate(<target> HEADERS <header>... [SOURCES <file>...] [KERNELS <file>...] [NO_NVCC])
+# um_generate(<target> HEADERS <header>... [SOURCES <file>...] [KERNELS <file>...]
+#             [BASE_DIR <directory>] [NO_NVCC])
 #
 # Runs umgen on the headers with the target's flags, adds the generated files, the SOURCES and the
 # KERNELS to the target, builds the kernels for the GPU where nvcc is found, and links um::um.
@@ -107,11 +108,22 @@ function(_um_spare_own_bools target)
     endforeach()
 endfunction()
 
-# Writes the flags with which the target compiles C, one to a line. It runs at the directory's end,
-# when the program has set them all.
-function(_um_write_flags target stem files)
+# Gives umgen's options for the GPUs that the SOURCES are built for. They need compute 7.0.
+function(_um_describe_gpus target result)
+    _um_architecture_flags(${target} flags)
+    list(TRANSFORM flags REPLACE "_[3-6][0-9]" "_70")
+    list(REMOVE_DUPLICATES flags)
+    if(CMAKE_CUDA_HOST_COMPILER)
+        list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+    endif()
+    list(TRANSFORM flags PREPEND --nvcc-flag=)
+    list(JOIN flags "\n" lines)
+    set(${result} "${lines}\n" PARENT_SCOPE)
+endfunction()
+
+# Writes own_lines, and then the flags with which the target compiles C, one to a line.
+function(_um_write_flags target stem files own_lines)
     set(path "${stem}.flags")
-    set(own_lines "")
     _um_spare_own_bools(${target})
     set(number 0)
     foreach(file IN LISTS files)
@@ -154,8 +166,45 @@ $<JOIN:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,\n>
 " CONDITION $<COMPILE_LANGUAGE:C> TARGET ${target})
 endfunction()
 
-# Compiles <stem>.um.cu to <stem>.um.cu.o. enable_language cannot be called from a function.
-function(_um_add_nvcc target stem)
+# As target_link_libraries(PRIVATE), which would refuse a target that is also linked without keywords.
+function(_um_link_privately target)
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${ARGN})
+    get_target_property(type ${target} TYPE)
+    if(type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
+        foreach(item IN LISTS ARGN)
+            set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
+                "$<LINK_ONLY:${item}>")
+        endforeach()
+    endif()
+endfunction()
+
+# An installed shared library can be linked without um, so it passes um on only where that was found.
+function(_um_link_runtime target)
+    get_target_property(type ${target} TYPE)
+    set(passed um::um)
+    if(type STREQUAL "SHARED_LIBRARY")
+        set(passed $<BUILD_INTERFACE:um::um> $<INSTALL_INTERFACE:$<TARGET_NAME_IF_EXISTS:um::um>>)
+    endif()
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES um::um)
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${passed})
+endfunction()
+
+# Also for a project that has enabled CUDA: the target's users may not have.
+function(_um_link_cuda_runtime target)
+    get_property(runtime TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY)
+    string(TOUPPER "${runtime}" runtime)
+    if(runtime STREQUAL "NONE")
+        _um_link_privately(${target} stdc++)
+    elseif(runtime STREQUAL "SHARED" OR NOT UM_CUDART_STATIC)
+        _um_link_privately(${target} "${UM_CUDART_SHARED}" stdc++)
+    else()
+        _um_link_privately(${target} "${UM_CUDART_STATIC}" stdc++ pthread dl rt)
+    endif()
+endfunction()
+
+# Compiles <stem>.um.cu to <stem>.um.cu.o, for a project that has not enabled CUDA. enable_language
+# cannot be called from a function.
+function(_um_run_nvcc target stem)
     _um_architecture_flags(${target} flags)
     separate_arguments(own_flags UNIX_COMMAND "${CMAKE_CUDA_FLAGS}")
     if(CMAKE_CUDA_HOST_COMPILER)
@@ -163,8 +212,6 @@ function(_um_add_nvcc target stem)
     endif()
     cmake_path(GET stem FILENAME name)
     string(REPLACE " " "\\ " escaped "${stem}.um.cu.o") # nvcc leaves the rule's target as it is
-    # umgen writes it, but leaves it alone when only the SOURCES have changed.
-    add_custom_command(OUTPUT "${stem}.um.cu" COMMAND true DEPENDS "${stem}.stamp" COMMENT "")
     # As CUDA, even a file with nothing in it takes nvcc over a second.
     set(choose [[exec "$@" -x `grep -q '^#include' "$0" && echo cu || echo c++`]])
     add_custom_command(OUTPUT "${stem}.um.cu.o"
@@ -180,15 +227,142 @@ function(_um_add_nvcc target stem)
 
     get_target_property(type ${target} TYPE)
     if(type STREQUAL "OBJECT_LIBRARY") # which passes on only what CMake compiled
-        target_link_libraries(${target} INTERFACE "$<BUILD_INTERFACE:${stem}.um.cu.o>")
+        set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
+            "$<BUILD_INTERFACE:${stem}.um.cu.o>")
     endif()
-    get_property(runtime TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY)
-    string(TOUPPER "${runtime}" runtime)
-    if(runtime STREQUAL "SHARED" OR NOT UM_CUDART_STATIC)
-        target_link_libraries(${target} PRIVATE "${UM_CUDART_SHARED}" stdc++)
-    else()
-        target_link_libraries(${target} PRIVATE "${UM_CUDART_STATIC}" stdc++ pthread dl rt)
+endfunction()
+
+# The generated file includes the KERNELS, so it takes the place of those in CUDA C++, with their
+# source properties.
+function(_um_replace_cuda_files target generated kernels)
+    get_target_property(home ${target} SOURCE_DIR)
+    get_target_property(listed ${target} SOURCES)
+    set(kept "")
+    foreach(entry IN LISTS listed)
+        cmake_path(ABSOLUTE_PATH entry BASE_DIRECTORY "${home}" NORMALIZE OUTPUT_VARIABLE path)
+        if(NOT path MATCHES "\\.cu$" OR NOT path IN_LIST kernels)
+            list(APPEND kept "${entry}")
+        endif()
+    endforeach()
+    set_property(TARGET ${target} PROPERTY SOURCES "${kept}")
+
+    set(cuda_files "${kernels}")
+    list(FILTER cuda_files INCLUDE REGEX "\\.cu$")
+    foreach(file IN LISTS cuda_files)
+        foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS COMPILE_FLAGS)
+            get_property(own SOURCE "${file}" TARGET_DIRECTORY ${target} PROPERTY ${property})
+            if("${own}" STREQUAL "")
+                continue()
+            endif()
+            set(is_shared TRUE)
+            foreach(other IN LISTS kernels)
+                get_property(its SOURCE "${other}" TARGET_DIRECTORY ${target} PROPERTY ${property})
+                if(NOT "${its}" STREQUAL "${own}")
+                    set(is_shared FALSE)
+                endif()
+            endforeach()
+            list(GET cuda_files 0 first)
+            if(is_shared AND file STREQUAL first)
+                _um_add_to_source(${target} "${generated}" ${property} "${own}")
+            elseif(NOT is_shared)
+                message(WARNING "um_generate: the ${property} of ${file} are not used, since nvcc "
+                    "compiles the KERNELS of one call together; set them on the target, or give "
+                    "that file a call of its own")
+            endif()
+        endforeach()
+    endforeach()
+endfunction()
+
+# Adds to a property of a generated file, which may have a path for each configuration.
+function(_um_add_to_source target file property value)
+    set(paths "${file}")
+    foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES)
+        string(REPLACE $<CONFIG> ${config} path "${file}")
+        list(APPEND paths "${path}")
+    endforeach()
+    list(REMOVE_DUPLICATES paths)
+    set_property(SOURCE ${paths} TARGET_DIRECTORY ${target} APPEND PROPERTY ${property} "${value}")
+endfunction()
+
+# um needs C++17. The target's other files keep the standard that they have.
+function(_um_raise_standard target file)
+    set(standard "")
+    foreach(language CXX CUDA) # for want of the second, CMake takes the first
+        get_target_property(chosen ${target} ${language}_STANDARD)
+        if(chosen)
+            set(standard ${chosen})
+        endif()
+    endforeach()
+    if(standard MATCHES "^(98|03|11|14)$" OR (NOT standard AND CMAKE_CUDA_STANDARD_DEFAULT LESS 17))
+        _um_add_to_source(${target} "${file}" COMPILE_OPTIONS -std=c++17)
     endif()
+endfunction()
+
+# Whether CMake can compile the target's CUDA files, and does so with nvcc.
+function(_um_has_cuda_language target result)
+    get_target_property(home ${target} BINARY_DIR)
+    get_directory_property(compiler DIRECTORY "${home}" DEFINITION CMAKE_CUDA_COMPILER_ID)
+    string(COMPARE EQUAL "${compiler}" NVIDIA is_nvcc)
+    set(${result} ${is_nvcc} PARENT_SCOPE)
+endfunction()
+
+# Prepares the target to compile the generated file as it does its other CUDA files.
+function(_um_adopt_cuda_file target generated kernels)
+    _um_replace_cuda_files(${target} "${generated}" "${kernels}")
+    _um_raise_standard(${target} "${generated}")
+    get_property(architectures TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
+    if("${architectures}" STREQUAL "") # as where the target came before the language
+        set_property(TARGET ${target} PROPERTY CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
+    endif()
+endfunction()
+
+# A custom command serves only the targets of its own directory.
+function(_um_build_from_afar target step files)
+    add_custom_target(${step} DEPENDS ${files})
+    get_property(libraries TARGET ${target} PROPERTY LINK_LIBRARIES)
+    get_property(steps TARGET ${target} PROPERTY MANUALLY_ADDED_DEPENDENCIES)
+    foreach(earlier IN LISTS libraries steps)
+        if(TARGET "${earlier}")
+            add_dependencies(${step} ${earlier})
+        endif()
+    endforeach()
+    add_dependencies(${target} ${step})
+endfunction()
+
+# Runs at the directory's end, when the project has set up the target and enabled its languages. The
+# last three are the CUDA variables as they were at the call.
+function(_um_finish target stem sources kernels is_for_gpu architectures flags host_compiler)
+    set(gpu_lines "")
+    set(for_gpu "")
+    if(is_for_gpu)
+        # umgen writes it, but leaves it alone when only the SOURCES have changed.
+        set(for_gpu "${stem}.um.cu")
+        add_custom_command(OUTPUT "${for_gpu}" COMMAND true DEPENDS "${stem}.stamp" COMMENT "")
+        _um_has_cuda_language(${target} has_language)
+        if(has_language)
+            _um_adopt_cuda_file(${target} "${for_gpu}" "${kernels}")
+        else()
+            set(CMAKE_CUDA_ARCHITECTURES "${architectures}")
+            set(CMAKE_CUDA_FLAGS "${flags}")
+            set(CMAKE_CUDA_HOST_COMPILER "${host_compiler}")
+            _um_run_nvcc(${target} "${stem}")
+            string(APPEND for_gpu .o)
+        endif()
+        _um_link_cuda_runtime(${target})
+        _um_describe_gpus(${target} gpu_lines)
+    endif()
+    _um_write_flags(${target} "${stem}" "${sources}" "${gpu_lines}")
+
+    set(built "${stem}.stamp" ${for_gpu})
+    get_target_property(home ${target} SOURCE_DIR)
+    if(NOT home STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+        cmake_path(GET stem FILENAME name)
+        _um_build_from_afar(${target} ${name}_umgen "${built}")
+        set(built ${for_gpu})
+        set_source_files_properties("${stem}.um.c" ${built} TARGET_DIRECTORY ${target}
+            PROPERTIES GENERATED ON)
+    endif()
+    target_sources(${target} PRIVATE ${built})
 endfunction()
 
 function(_um_check_arguments target)
@@ -202,7 +376,7 @@ function(_um_check_arguments target)
     endif()
     if(arg_UNPARSED_ARGUMENTS OR NOT arg_HEADERS)
         message(FATAL_ERROR "um_generate: write um_generate(${target} HEADERS x.h... "
-            "[SOURCES s.c...] [KERNELS k.c...] [NO_NVCC])")
+            "[SOURCES s.c...] [KERNELS k.c...] [BASE_DIR dir] [NO_NVCC])")
     endif()
     if(NOT CMAKE_C_COMPILER_LOADED)
         message(FATAL_ERROR "um_generate: the generated code is C; add C to the project's LANGUAGES")
@@ -225,12 +399,63 @@ function(_um_locate list)
     set(${list} "${paths}" PARENT_SCOPE)
 endfunction()
 
+# Gives a header's path from a folder, or else its name; without the extension.
+function(_um_stem_from folder header result)
+    cmake_path(GET header FILENAME stem)
+    cmake_path(IS_PREFIX folder "${header}" NORMALIZE is_inside)
+    if(folder AND is_inside)
+        file(RELATIVE_PATH stem "${folder}" "${header}")
+    endif()
+    string(REGEX REPLACE "\\.[^./]*$" "" stem "${stem}")
+    set(${result} "${stem}" PARENT_SCOPE)
+endfunction()
+
+# Gives what umgen puts before ".um.h" for each header. Headers that would share a name are named from
+# the folder that holds them all.
+function(_um_name_headers headers base result)
+    set(wanted "")
+    foreach(header IN LISTS headers)
+        _um_stem_from("${base}" "${header}" stem)
+        list(APPEND wanted "${stem}")
+    endforeach()
+    set(stems "")
+    foreach(header stem IN ZIP_LISTS headers wanted)
+        set(name "${stem}")
+        cmake_path(GET header PARENT_PATH shared)
+        foreach(rival rivals_stem IN ZIP_LISTS headers wanted)
+            if(rivals_stem STREQUAL stem AND NOT rival STREQUAL header)
+                cmake_path(IS_PREFIX shared "${rival}" is_inside)
+                while(NOT is_inside)
+                    cmake_path(GET shared PARENT_PATH shared)
+                    cmake_path(IS_PREFIX shared "${rival}" is_inside)
+                endwhile()
+                _um_stem_from("${shared}" "${header}" name)
+            endif()
+        endforeach()
+        list(APPEND stems "${name}")
+    endforeach()
+    set(${result} "${stems}" PARENT_SCOPE)
+endfunction()
+
+# All the calls on a target write to one folder.
+function(_um_claim_names target headers stems)
+    foreach(header stem IN ZIP_LISTS headers stems)
+        get_property(owner TARGET ${target} PROPERTY "_UM_HEADER_${stem}")
+        if(owner AND NOT owner STREQUAL header)
+            message(FATAL_ERROR "um_generate: ${owner} and ${header} would both give ${stem}.um.h; "
+                "give a BASE_DIR from which their paths differ, or rename one")
+        endif()
+        set_property(TARGET ${target} PROPERTY "_UM_HEADER_${stem}" "${header}")
+    endforeach()
+endfunction()
+
 function(um_generate target)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "NO_NVCC" "" "HEADERS;SOURCES;KERNELS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "NO_NVCC" "BASE_DIR" "HEADERS;SOURCES;KERNELS")
     _um_check_arguments(${target})
     _um_locate(arg_HEADERS)
     _um_locate(arg_SOURCES)
     _um_locate(arg_KERNELS)
+    _um_locate(arg_BASE_DIR)
 
     # Each call on a target makes a module of its own, whose headers may include the earlier ones'.
     get_property(earlier TARGET ${target} PROPERTY _UM_STAMPS)
@@ -256,9 +481,13 @@ function(um_generate target)
         math(EXPR number "${number} + 1")
         list(APPEND written "${stem}.um.${number}.h")
     endforeach()
-    foreach(header IN LISTS arg_HEADERS)
-        cmake_path(GET header STEM LAST_ONLY base)
-        list(APPEND written "${directory}/${base}.um.h")
+    if(arg_BASE_DIR)
+        list(APPEND arguments --base-dir "${arg_BASE_DIR}")
+    endif()
+    _um_name_headers("${arg_HEADERS}" "${arg_BASE_DIR}" stems)
+    _um_claim_names(${target} "${arg_HEADERS}" "${stems}")
+    foreach(header IN LISTS stems)
+        list(APPEND written "${directory}/${header}.um.h" "${directory}/${header}.um.${name}.origin")
     endforeach()
     foreach(file IN LISTS arg_KERNELS)
         list(APPEND arguments -k "${file}")
@@ -267,31 +496,20 @@ function(um_generate target)
         endif()
     endforeach()
 
-    set(built "${stem}.stamp")
     get_target_property(has_cuda um::um UM_CUDA)
     if(has_cuda)
         _um_find_nvcc()
     endif()
+    set(is_for_gpu FALSE)
     if(has_cuda AND UM_NVCC)
         target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${UM_CUDA_INCLUDE_DIRS}>")
-    endif()
-    if(has_cuda AND UM_NVCC AND NOT arg_NO_NVCC AND NOT UM_NO_NVCC)
-        # The SOURCES need compute 7.0.
-        _um_architecture_flags(${target} flags)
-        list(TRANSFORM flags REPLACE "_6[0-9]" "_70")
-        list(REMOVE_DUPLICATES flags)
-        if(CMAKE_CUDA_HOST_COMPILER)
-            list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+        if(NOT arg_NO_NVCC AND NOT UM_NO_NVCC)
+            set(is_for_gpu TRUE)
+            list(APPEND arguments --cuda --nvcc "${UM_NVCC}")
         endif()
-        list(TRANSFORM flags PREPEND --nvcc-flag=)
-        list(APPEND arguments --cuda --nvcc "${UM_NVCC}" ${flags})
-        list(APPEND built "${stem}.um.cu.o")
-        _um_add_nvcc(${target} "${stem}")
     endif()
 
     # umgen leaves an unchanged file alone, so a stamp says when it last ran.
-    cmake_language(EVAL CODE
-        "cmake_language(DEFER CALL _um_write_flags ${target} [==[${stem}]==] [==[${arg_SOURCES}]==])")
     add_custom_command(OUTPUT "${stem}.stamp" BYPRODUCTS ${written}
         COMMAND um::umgen ${arguments} ${arg_HEADERS} "@${stem}.flags"
         COMMAND "${CMAKE_COMMAND}" -E touch "${stem}.stamp"
@@ -299,27 +517,14 @@ function(um_generate target)
         DEPFILE "${stem}.d"
         COMMENT "Describing the types and kernels of ${name} with umgen"
         VERBATIM)
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _um_finish ${target} [==[${stem}]==]
+        [==[${arg_SOURCES}]==] [==[${arg_KERNELS}]==] ${is_for_gpu}
+        [==[${CMAKE_CUDA_ARCHITECTURES}]==] [==[${CMAKE_CUDA_FLAGS}]==]
+        [==[${CMAKE_CUDA_HOST_COMPILER}]==])")
 
-    # A custom command serves only the targets of its own directory.
-    get_target_property(home ${target} SOURCE_DIR)
-    if(NOT home STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-        add_custom_target(${name}_umgen DEPENDS ${built})
-        add_dependencies(${target} ${name}_umgen)
-        get_property(libraries TARGET ${target} PROPERTY LINK_LIBRARIES)
-        get_property(steps TARGET ${target} PROPERTY MANUALLY_ADDED_DEPENDENCIES)
-        list(REMOVE_ITEM steps ${name}_umgen)
-        foreach(step IN LISTS libraries steps)
-            if(TARGET "${step}")
-                add_dependencies(${name}_umgen ${step})
-            endif()
-        endforeach()
-        list(REMOVE_ITEM built "${stem}.stamp")
-        set_source_files_properties("${stem}.um.c" ${built} TARGET_DIRECTORY ${target}
-            PROPERTIES GENERATED ON)
-    endif()
-    target_sources(${target} PRIVATE ${sources} ${built})
+    target_sources(${target} PRIVATE ${sources})
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${directory}>")
-    target_link_libraries(${target} PUBLIC um::um)
+    _um_link_runtime(${target})
     set_property(TARGET ${target} APPEND PROPERTY UM_GENERATED_SOURCES ${sources})
     set_property(TARGET ${target} PROPERTY UM_GENERATED_DIR "${directory}")
 endfunction()

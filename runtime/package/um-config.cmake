@@ -1,6 +1,14 @@
 # find_package(um) gives um::um, um::umgen and um_generate. It also gives um::mpi where that is
 # installed and MPI is found; `COMPONENTS mpi` insists on it.
-include("${CMAKE_CURRENT_LIST_DIR}/um-targets.cmake")
+if(NOT TARGET um::um)
+    include("${CMAKE_CURRENT_LIST_DIR}/um-targets.cmake")
+    # um_generate may be called for a target of another directory.
+    foreach(um_part um::um um::umgen um::um_jemalloc)
+        if(TARGET ${um_part})
+            set_target_properties(${um_part} PROPERTIES IMPORTED_GLOBAL TRUE)
+        endif()
+    endforeach()
+endif()
 include("${CMAKE_CURRENT_LIST_DIR}/um_generate.cmake")
 
 set(um_mpi_FOUND FALSE)

@@ -62,6 +62,42 @@ target_include_directories(app PRIVATE "in clude")
 target_compile_definitions(app PRIVATE $<$<COMPILE_LANGUAGE:C>:EXTRA=${EXTRA}> [[TEXT="a, b > c"]])
 """
 
+# The kernels of app, of which one is its own CUDA C++, call a function of the library law. Its
+# constants have twins in nvcc's object, which hold zeros.
+CUDA_TARGETS = """enable_language(CUDA)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+add_library(law STATIC)
+um_generate(law HEADERS law.h KERNELS law.c)
+target_compile_options(law PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math>
+    $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:Debug>>:-G>)
+target_compile_definitions(law PRIVATE SIDE=$<IF:$<COMPILE_LANGUAGE:CUDA>,2,1>)
+add_executable(app main.c own.cu)
+um_generate(app HEADERS world.h KERNELS step.c)
+target_link_libraries(app law)
+add_library(old STATIC listed.cu)
+um_generate(old HEADERS listed.h KERNELS listed.cu)
+set_target_properties(old PROPERTIES CUDA_STANDARD 14)
+set_source_files_properties(listed.cu PROPERTIES COMPILE_DEFINITIONS OWN)
+"""
+CUDA_PROJECT = {
+    "law.h": "#pragma once\n" + UM + "UM_CONSTANT extern const int table[1];\n"
+             "UM_FUNCTION int law(int x);\n",
+    "law.c": """#include "law.um.h"
+#if defined __CUDACC__ && (!defined __CUDACC_DEBUG__ || SIDE != 2)
+#error
+#endif
+UM_CONSTANT const int table[1] = {3};
+UM_CONSTANT int gain = 5;
+UM_FUNCTION int law(int x) { return x * table[0] * gain * SIDE; }
+""",
+    "world.h": '#pragma once\n#include "law.um.h"\nUM_KERNEL void step(size_t i, int *out);\n',
+    "step.c": STEP.replace("EXTRA", "law(2)"),
+    "main.c": MAIN.replace("um_new_array(World, 1);", ""),
+    "own.cu": '#include "law.um.h"\n__global__ void own(int *out) { *out = law(1); }\n',
+    "listed.h": UM + "UM_GLOBAL void listed(int *out);\n",
+    "listed.cu": "#ifndef OWN\n#error\n#endif\nUM_GLOBAL void listed(int *out) { *out = 1; }\n",
+}
+
 
 class Generate(Scratch):
     def setUp(self) -> None:
@@ -162,12 +198,36 @@ void step(size_t i, int *out) { out[i] = scale * OWN; }
         self.assertEqual(self.succeed("the build/app"), "World 11;global 3;step cpu;15")
         self.assertNotRegex(self.build(), "umgen|Building")
 
+    def test_headers_with_one_name_and_links_without_a_keyword(self) -> None:
+        self.write(f"{self.source}/mesh/types.h",
+                   "#pragma once\n" + UM + "typedef struct { char c[3]; } Mesh;\nUM_TYPE(Mesh);\n")
+        self.write(f"{self.source}/solver/types.h", '#include "mesh/types.um.h"\n'
+                   "typedef struct { Mesh two[2]; } Solver;\nUM_TYPE(Solver);\n"
+                   "UM_KERNEL void step(size_t i, int *out);\n")
+        self.write(f"{self.source}/step.c", '#include "solver/types.um.h"\n'
+                   "void step(size_t i, int *out) { out[i] = sizeof(Mesh); }\n")
+        self.write(f"{self.source}/main.c",
+                   MAIN.replace("world", "solver/types").replace("World", "Solver"))
+        self.succeed(*self.configure("""add_library(both STATIC)
+um_generate(both HEADERS mesh/types.h solver/types.h SOURCES step.c)
+target_link_libraries(both m)
+add_executable(app main.c)
+target_link_libraries(app both)
+um_generate(app HEADERS "in clude/size.h" BASE_DIR .)
+""", "-G", "Ninja"))
+        self.build()
+        self.assertEqual(self.succeed("the build/app"), "Solver 6;step cpu;3")
+        self.assertNotRegex(self.build(), "umgen|Building")
+
     def test_wrong_calls(self) -> None:
+        self.write(f"{self.source}/world.c", "")
         for lines, words in [
             ("um_generate(absent HEADERS world.h)", "'absent' is not a target"),
             ("um_generate(um world.h)", "um_generate(um HEADERS"),
             ("add_library(i INTERFACE)\num_generate(i HEADERS world.h)", "compiles nothing"),
             ("um_generate(um HEADERS wrold.h)", "wrold.h does not exist"),
+            ("um_generate(um HEADERS world.h)\num_generate(um HEADERS world.c)",
+             "would both give world.um.h"),
         ]:
             with self.subTest(lines):
                 errors = self.execute(*self.configure(lines)).stderr
@@ -197,6 +257,21 @@ void step(size_t i, int *out) { out[i] = scale * OWN; }
         self.assertIn("with nvcc", self.build())
         self.write(f"{self.source}/step.c", "int changed;\n")
         self.assertEqual(re.findall("with (umgen|nvcc)", self.build()), ["umgen"])
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_kernels_are_cuda_sources_where_the_project_has_the_language(self) -> None:
+        for name, text in CUDA_PROJECT.items():
+            self.write(f"{self.source}/{name}", text)
+        self.succeed(*self.configure(
+            CUDA_TARGETS, "-G", "Ninja", "-DWITH_CUDA=ON", f"-DCMAKE_CUDA_COMPILER={NVCC}",
+            "-DCMAKE_CUDA_COMPILER_FORCED=ON", "-DCMAKE_BUILD_TYPE=Debug",
+            "-DCMAKE_CUDA_ARCHITECTURES=80-real", "-DCMAKE_CUDA_COMPILER_LAUNCHER=env;LAUNCHED=1"))
+        commands = self.build("--verbose")
+        self.assertRegex(commands, r"env LAUNCHED=1 \S*nvcc .* --use_fast_math .*law\.um\.cu\.o")
+        self.assertRegex(commands, r" -std=c\+\+14 -std=c\+\+17 .*old\.um\.cu\.o")
+        self.assertNotIn("listed.cu.o", commands)
+        self.assertEqual(self.succeed("the build/app"), "step gpu;30")
+        self.assertNotRegex(self.build(), "umgen|Building")
 
 
 if __name__ == "__main__":
