@@ -20,6 +20,7 @@ need_test_tools() {
         want dpkg-dev dpkg-shlibdeps
         want file "file, for cpack" has_command file
     fi
+    want meson Meson has_command meson
     want valgrind Valgrind has_command valgrind
     want graphviz Graphviz has_command dot
     want gdb GDB has_command gdb

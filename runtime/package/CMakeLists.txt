@@ -17,6 +17,7 @@ if(TARGET um-watch)
 endif()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/um" TYPE INCLUDE PATTERN mpi.h EXCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/codegen/umgen.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES um.mk DESTINATION "${CMAKE_INSTALL_DATADIR}/um")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/um"
     RENAME copyright)
 
@@ -28,7 +29,7 @@ install(FILES um-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/um-config-version.cma
 
 # Installs <name>.pc, with paths that start from the file's own folder.
 function(um_install_pc name component)
-    foreach(kind BINDIR LIBDIR INCLUDEDIR)
+    foreach(kind BINDIR LIBDIR INCLUDEDIR DATADIR)
         file(RELATIVE_PATH pc_${kind} "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"
             "${CMAKE_INSTALL_FULL_${kind}}")
         string(REGEX REPLACE "/$" "" pc_${kind} "${pc_${kind}}")

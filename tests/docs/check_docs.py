@@ -74,6 +74,7 @@ def try_project(project: Project, folder: Path) -> list[str]:
     build, programs = folder / "build", folder / "bin"
     programs.mkdir(parents=True)
     for name, text in {**project.files, "CMakeLists.txt": cmake_lists(project)}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     try:
         run("cmake", "-S", folder, "-B", build, f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={programs}",

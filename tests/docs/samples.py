@@ -123,9 +123,9 @@ def take_piece(page: Page, piece: Piece, place: str, root: Path) -> Optional[str
             return f"no sample named {piece.target} comes before this"
         page.projects[piece.target].outputs.append(piece.text or "")
     else:
-        if not re.fullmatch(r"[\w-]+/\w[\w.-]*", piece.target):
+        if not re.fullmatch(r"[\w-]+(/\w[\w.-]*)+", piece.target):
             return f"{piece.target} is not of the form NAME/FILE"
-        name, file = piece.target.split("/")
+        name, file = piece.target.split("/", 1)
         files = page.projects.setdefault(name, Project(place)).files
         files[file] = files.get(file, "") + piece.hidden + (piece.text or "")
     return None

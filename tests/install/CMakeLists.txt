@@ -24,7 +24,7 @@ foreach(script reload with_torch)
         COMMAND Python3::Interpreter -B "${here}/plugin/${script}.py" $<TARGET_FILE:scale>)
 endforeach()
 
-set(scripts moved-prefix makefile deb fetch-content without-tests)
+set(scripts moved-prefix makefile meson library deb fetch-content without-tests)
 if(TARGET um_mpi)
     list(APPEND scripts mpi-component)
     list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)

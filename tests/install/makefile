@@ -16,8 +16,8 @@ make -C makefile
 [[ -z $(find makefile -type f -newer result.txt) ]] || fail "make rebuilt when nothing had changed"
 
 make -C makefile clean
-make -C makefile NVCC=
+make -C makefile NVCC= CFLAGS=
 sed -i 's/UM_DEFAULT(64)/UM_DEFAULT(5)/' particles/world.h
-make -C makefile NVCC=
+make -C makefile NVCC= CFLAGS=
 check_particles makefile/particles "$prefix"
 grep -q 'for 720 particles' result.txt || fail "a changed default did not reach the program"

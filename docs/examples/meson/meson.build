@@ -1,0 +1,36 @@
+# Builds the particle simulation against an installed um, for the GPU too where nvcc is on the path.
+#
+#   PKG_CONFIG_PATH=PREFIX/lib/pkgconfig meson setup build && meson compile -C build
+project('particles', 'c', default_options: ['buildtype=debugoptimized'])
+
+model = '../particles'
+headers = files(model / 'world.h')
+sources = files(model / 'transport.c')
+# umgen must get every -I, -D and layout flag that the compiler gets.
+flags = []
+
+um = dependency('um')
+umgen = [um.get_variable('umgen'), '--cc', meson.get_compiler('c').cmd_array()[-1]]
+nvcc = find_program('nvcc', required: false)
+if nvcc.found()
+  umgen += ['--cuda', '--nvcc', nvcc]
+endif
+
+# Each of the sources is compiled with a header of its own, which hands over its statics.
+statics = []
+foreach source : sources
+  umgen += ['-s', source]
+  statics += 'world.um.@0@.h'.format(statics.length() + 1)
+endforeach
+generated = custom_target('world', input: headers, output: ['world.um.c', 'world.um.h', statics],
+  depfile: 'world.d', command: [umgen, '@INPUT@', '-o', '@OUTDIR@', '--name', 'world',
+    '-MF', '@DEPFILE@', '--', get_option('c_args'), flags])
+parts = []
+foreach source : sources
+  own = statics[parts.length()]
+  parts += static_library(own, source, generated[1], dependencies: um,
+    c_args: [flags, '-include', meson.current_build_dir() / own])
+endforeach
+
+executable('particles', model / 'main.c', model / 'tally.c', model / 'world.c', generated,
+  c_args: flags, link_whole: parts, dependencies: um)
