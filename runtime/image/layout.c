@@ -73,31 +73,52 @@ typedef struct zoning {
     placement *state;
     slicing slices;
     lineup lineups[MAX_SLICES][ZONES]; /* once all are measured, the origin is the true one */
-    bool is_measured;
 } zoning;
+
+static inline bool is_alone(const edge *of, size_t index) {
+    return edge_has_range(of) && of->room > 0 && !(of->flags & EDGE_TAKEN) && index > 0;
+}
 
 static um_status line_up_slice(void *shared, size_t slice) {
     zoning *job = shared;
     placement *state = job->state;
     const size_t first = state->change->first;
     edge *edges = state->change->next->graph.edges.at;
-    lineup own[ZONES] = {job->lineups[slice][0], job->lineups[slice][1]};
+    lineup shape = job->lineups[slice][ZONE_SHAPE], bulk = job->lineups[slice][ZONE_BULK];
     for (size_t i = first + slice_start(job->slices, slice),
                 end = first + slice_start(job->slices, slice + 1);
          i < end; i++) {
         edge *each = &edges[i];
-        if (!edge_has_range(each) || each->room == 0 || each->flags & EDGE_TAKEN || i == 0)
-            continue;
-        lineup *zone = &own[type_leads_to_shape(each->type) ? ZONE_SHAPE : ZONE_BULK];
-        if (!job->is_measured) {
-            const segment alone = segment_of_edge(each, i);
-            edge_set_offset(each,
-                            placement_take(state, zone, &alone, placement_size(state, &alone)));
-        } else if (edge_offset(each) >= MAX_IMAGE_SIZE) {
-            edge_set_offset(each, edge_offset(each) - MAX_IMAGE_SIZE + zone->origin);
-        }
+        edge_fetch_ahead(each);
+        if (!is_alone(each, i)) continue;
+        const segment alone = segment_of_edge(each, i);
+        const size_t size =
+            alone.reach + placement_gap(state, alone.is_single, each->type->element->size);
+        edge_set_offset(each, alone.is_shape ? placement_take(state, &shape, &alone, size)
+                                             : placement_take(state, &bulk, &alone, size));
     }
-    for (size_t in = 0; in < ZONES; in++) job->lineups[slice][in] = own[in];
+    job->lineups[slice][ZONE_SHAPE] = shape;
+    job->lineups[slice][ZONE_BULK] = bulk;
+    return UM_OK;
+}
+
+static um_status shift_slice(void *shared, size_t slice) {
+    const zoning *job = shared;
+    const size_t first = job->state->change->first;
+    edge *edges = job->state->change->next->graph.edges.at;
+    const size_t shape = job->lineups[slice][ZONE_SHAPE].origin,
+                 bulk = job->lineups[slice][ZONE_BULK].origin;
+    if (job->lineups[slice][ZONE_SHAPE].size + job->lineups[slice][ZONE_BULK].size == 0)
+        return UM_OK;
+    for (size_t i = first + slice_start(job->slices, slice),
+                end = first + slice_start(job->slices, slice + 1);
+         i < end; i++) {
+        edge *each = &edges[i];
+        edge_fetch_ahead(each);
+        if (is_alone(each, i) && edge_offset(each) >= MAX_IMAGE_SIZE)
+            edge_set_offset(each, edge_offset(each) - MAX_IMAGE_SIZE +
+                                      (type_leads_to_shape(each->type) ? shape : bulk));
+    }
     return UM_OK;
 }
 
@@ -148,18 +169,32 @@ static void place_afresh(placement *state) {
     const size_t align = state->rules.bulk_align(bulk);
     if (bulk >= align) state->overflow.size += -state->overflow.size & (align - 1);
     append_zone(&job, ZONE_BULK);
-    job.is_measured = true;
-    threads_run_slices(line_up_slice, &job, job.slices);
+    threads_run_slices(shift_slice, &job, job.slices);
+}
+
+typedef struct moving {
+    edge *edges;
+    size_t origin;
+    slicing slices;
+} moving;
+
+static um_status move_slice(void *shared, size_t slice) {
+    const moving job = *(const moving *)shared;
+    const edge *end = job.edges + slice_start(job.slices, slice + 1);
+    for (edge *each = job.edges + slice_start(job.slices, slice); each < end; each++) {
+        edge_fetch_ahead(each);
+        each->flags &= ~EDGE_TAKEN;
+        if (edge_offset(each) >= MAX_IMAGE_SIZE)
+            edge_set_offset(each, edge_offset(each) - MAX_IMAGE_SIZE + job.origin);
+    }
+    return UM_OK;
 }
 
 static void move_into_extent(const placement *state) {
-    const graph *of = &state->change->next->graph;
-    for (edge *each = of->edges.at + state->change->first; each < of->edges.at + of->edges.count;
-         each++) {
-        each->flags &= ~EDGE_TAKEN;
-        if (edge_offset(each) >= MAX_IMAGE_SIZE)
-            edge_set_offset(each, edge_offset(each) - MAX_IMAGE_SIZE + state->added.offset);
-    }
+    const revision *change = state->change;
+    moving job = {table_edge(change->next, change->first), state->added.offset,
+                  threads_slice(change->next->graph.edges.count - change->first)};
+    threads_run_slices(move_slice, &job, job.slices);
 }
 
 um_status layout_place(placement *state) {

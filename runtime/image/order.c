@@ -9,6 +9,8 @@
 
 enum { CLASS_SHIFT = 59, FILLED_EDGES = PAGE_EDGES * 7 / 8, SMALL_RANGE = 4095 };
 
+enum { PROBES = 16, CACHED_PAGES = 64 };
+
 /* Copies go through an image by offset, which is quickest if all small ranges come in one row. */
 static inline unsigned class_of_size(order_kind kind, size_t size) {
     if (kind == BY_OFFSET) size |= SMALL_RANGE;
@@ -55,32 +57,53 @@ static inline bool precedes(const order *in, size_t edge_in, uint64_t key, size_
     return own < key || (own == key && edge_in < index);
 }
 
-/* Where an edge with that key and number is, or would be; which may be just past a page's last. */
-static order_cursor locate(const order *in, uint64_t key, size_t index, size_t hint) {
-    size_t low = 0;
-    size_t high = in->sequence.count;
-    if (high == 0) return (order_cursor){0};
-    for (size_t i = hint; i <= hint + 1 && i < high; i++) {
-        if (precedes(in, order_page_at(in, i)->edges[0], key, index + 1))
-            low = i;
-        else
-            high = i + (i == 0);
-    }
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        *(precedes(in, order_page_at(in, middle)->edges[0], key, index + 1) ? &low : &high) =
-            middle;
-    }
-    const order_page *page = order_page_at(in, low);
-    size_t first = 0;
+static inline bool starts_by(const order *in, size_t position, uint64_t key, size_t index) {
+    const uint64_t own = in->sequence.at[position].key;
+    return own < key || (own == key && order_page_at(in, position)->edges[0] <= index);
+}
+
+/* In a large order each probe misses the cache, so those of the next few steps are fetched at once.
+ */
+static inline void fetch_probes(const order *in, const order_page *page, size_t first, size_t end) {
+    for (size_t i = 1; i < PROBES; i++)
+        prefetch(&in->graph->edges.at[page->edges[first + (end - first) * i / PROBES]].type + 1);
+}
+
+/* The first of a page's edges from `first` on that does not precede that key and number. */
+static size_t locate_in(const order *in, const order_page *page, size_t first, uint64_t key,
+                        size_t index) {
+    size_t fetched = in->sequence.count > CACHED_PAGES ? PAGE_EDGES : 0;
     for (size_t end = page->count; first < end;) {
+        if (end - first <= fetched) {
+            fetch_probes(in, page, first, end);
+            fetched = (end - first) / PROBES;
+        }
         const size_t middle = first + (end - first) / 2;
         if (precedes(in, page->edges[middle], key, index))
             first = middle + 1;
         else
             end = middle;
     }
-    return (order_cursor){(uint32_t)low, (uint32_t)first};
+    return first;
+}
+
+/* Where an edge with that key and number is, or would be; which may be just past a page's last. */
+static order_cursor locate(const order *in, uint64_t key, size_t index, size_t hint) {
+    size_t low = 0;
+    size_t high = in->sequence.count;
+    if (high == 0) return (order_cursor){0};
+    for (size_t i = hint; i <= hint + 1 && i < high; i++) {
+        if (starts_by(in, i, key, index))
+            low = i;
+        else
+            high = i + (i == 0);
+    }
+    while (high - low > 1) {
+        const size_t middle = low + (high - low) / 2;
+        *(starts_by(in, middle, key, index) ? &low : &high) = middle;
+    }
+    return (order_cursor){(uint32_t)low,
+                          (uint32_t)locate_in(in, order_page_at(in, low), 0, key, index)};
 }
 
 static order_cursor seek(const order *in, uint64_t key, size_t hint) {
@@ -98,8 +121,18 @@ void order_seek_link(const order *in, size_t parent, size_t slot, order_cursor *
     *at = seek(in, key, at->page);
 }
 
-static inline bool is_past(const search *state, size_t index, unsigned wanted) {
-    return key_of(state->in, index) > key_at(wanted, state->last);
+/* Where the edges that a search wants end in the cursor's page. */
+static size_t end_of_batch(const search *state, unsigned wanted) {
+    const order *in = state->in;
+    const order_page *page = order_page_at(in, state->at.page);
+    const uint64_t last = key_at(wanted, state->last);
+    if (state->at.page + 1 < in->sequence.count && in->sequence.at[state->at.page + 1].key <= last)
+        return page->count;
+    size_t end = state->at.at;
+    const size_t near = state->last - state->first > SMALL_RANGE ? end + 1 : end + PROBES;
+    for (; end < page->count && end < near; end++)
+        if (key_of(in, page->edges[end]) > last) return end;
+    return locate_in(in, page, end, last, NO_EDGE);
 }
 
 size_t search_batch(search *state, const uint32_t **edges) {
@@ -116,18 +149,7 @@ size_t search_batch(search *state, const uint32_t **edges) {
         if (state->at.page == in->sequence.count) continue;
         const order_page *page = order_page_at(in, state->at.page);
         const size_t first = state->at.at;
-        size_t end = first;
-        size_t beyond = page->count;
-        if (state->last - state->first > SMALL_RANGE &&
-            !is_past(state, page->edges[beyond - 1], wanted))
-            end = beyond;
-        for (size_t step = 1; end < beyond; step *= 4) {
-            const size_t probe = end + (step <= (beyond - end) / 2 ? step - 1 : (beyond - end) / 2);
-            if (is_past(state, page->edges[probe], wanted))
-                beyond = probe;
-            else
-                end = probe + 1;
-        }
+        const size_t end = end_of_batch(state, wanted);
         if (end == first) continue;
         *edges = &page->edges[first];
         state->at = (order_cursor){state->at.page + 1, 0};
@@ -165,11 +187,15 @@ static order_page *insert_page(order *in, size_t position) {
     const uint32_t number = in->free_page ? in->free_page - 1 : (uint32_t)in->pages.count++;
     assert(in->pages.count <= in->pages.capacity && in->sequence.count < in->sequence.capacity);
     if (in->free_page) in->free_page = in->pages.at[number].count;
-    uint32_t *at = &in->sequence.at[position];
+    page_head *at = &in->sequence.at[position];
     memmove(at + 1, at, (in->sequence.count++ - position) * sizeof *at);
-    *at = number;
+    at->page = number;
     in->pages.at[number].count = 0;
     return &in->pages.at[number];
+}
+
+static void note_head(order *in, size_t position) {
+    in->sequence.at[position].key = key_of(in, order_page_at(in, position)->edges[0]);
 }
 
 void order_add(order *to, size_t index) {
@@ -185,14 +211,16 @@ void order_add(order *to, size_t index) {
         page->count = PAGE_EDGES / 2;
         upper->count = PAGE_EDGES - page->count;
         memcpy(upper->edges, page->edges + page->count, upper->count * sizeof *page->edges);
+        note_head(to, at.page + 1);
         if (at.at > page->count) {
-            at.at -= page->count;
+            at = (order_cursor){at.page + 1, at.at - page->count};
             page = upper;
         }
     }
     uint32_t *slot = &page->edges[at.at];
     memmove(slot + 1, slot, (page->count++ - at.at) * sizeof *slot);
     *slot = (uint32_t)index;
+    if (at.at == 0) note_head(to, at.page);
 }
 
 void order_remove(order *from, size_t index) {
@@ -202,11 +230,14 @@ void order_remove(order *from, size_t index) {
     uint32_t *slot = &page->edges[at.at];
     assert(at.at < page->count && *slot == index);
     memmove(slot, slot + 1, (--page->count - at.at) * sizeof *slot);
-    if (page->count > 0) return;
-    uint32_t *number = &from->sequence.at[at.page];
+    if (page->count > 0) {
+        if (at.at == 0) note_head(from, at.page);
+        return;
+    }
+    page_head *head = &from->sequence.at[at.page];
     page->count = from->free_page;
-    from->free_page = *number + 1;
-    memmove(number, number + 1, (--from->sequence.count - at.page) * sizeof *number);
+    from->free_page = head->page + 1;
+    memmove(head, head + 1, (--from->sequence.count - at.page) * sizeof *head);
 }
 
 static int by_number(const void *a, const void *b) {
@@ -221,6 +252,7 @@ typedef struct dealing {
     slicing slices;
     size_t starts[MAX_SLICES + 1];
     uint32_t next[MAX_SLICES][ORDER_CLASSES + 1]; /* first a count, then a position */
+    uint8_t sole_classes[MAX_SLICES];             /* ORDER_CLASSES where there are several */
 } dealing;
 
 static bool are_tied(const order *in, const range *first) {
@@ -228,29 +260,63 @@ static bool are_tied(const order *in, const range *first) {
            (in->kind == BY_HOST && first->key >= key_at(0, UINTPTR_MAX));
 }
 
-/* Puts each range's class in its align_log, or ORDER_CLASSES if it stays out. */
+static void break_ties(const order *in, range *each, const range *end) {
+    for (; each + 1 < end; each++) {
+        if (!are_tied(in, each)) continue;
+        range *const first = each;
+        while (each + 1 < end && are_tied(in, each)) each++;
+        qsort(first, (size_t)(each + 1 - first), sizeof *first, by_number);
+    }
+}
+
+/* ORDER_CLASSES if it stays out. */
+static inline unsigned class_of_range(const dealing *job, range listed, size_t *size) {
+    const order *in = job->into;
+    *size = listed.size;
+    if (*size > 0 && !job->has_inside) return class_of_size(in->kind, *size);
+    const edge *of = &in->graph->edges.at[listed.edge];
+    const unsigned found =
+        job->has_inside && of->flags & EDGE_INSIDE ? ORDER_CLASSES : class_of(in->kind, of);
+    *size = size_of(found, of);
+    return found;
+}
+
+/* Whether the ranges are all small and of one class, as most slices' are. */
+static bool are_alike(const dealing *job, const range *each, const range *end, size_t *most) {
+    size_t least = SIZE_MAX;
+    size_t largest = 0;
+    for (; each < end; each++) {
+        least = each->size < least ? each->size : least;
+        largest = each->size > largest ? each->size : largest;
+    }
+    *most = largest;
+    return least > 0 && !job->has_inside &&
+           class_of_size(job->into->kind, least) == class_of_size(job->into->kind, largest);
+}
+
+/* Unless the slice has one class, puts that of each range in its align_log. */
 static um_status classify_slice(void *shared, size_t slice) {
     dealing *job = shared;
     const order *in = job->into;
     uint32_t counts[ORDER_CLASSES + 1] = {0};
     size_t longest[ORDER_CLASSES + 1] = {0};
-    range *const end = job->list->at + job->starts[slice + 1];
-    for (range *each = job->list->at + job->starts[slice], *tie_end = each; each < end; each++) {
-        if (each == tie_end) {
-            while (++tie_end < end && are_tied(in, tie_end - 1)) continue;
-            if (tie_end - each > 1) qsort(each, (size_t)(tie_end - each), sizeof *each, by_number);
+    range *const first = job->list->at + job->starts[slice];
+    const range *end = job->list->at + job->starts[slice + 1];
+    break_ties(in, first, end);
+    size_t size = 0;
+    if (in->kind == BY_PARENT || first == end || are_alike(job, first, end, &size)) {
+        const unsigned sole = in->kind == BY_PARENT ? 0 : class_of_size(in->kind, size);
+        job->sole_classes[slice] = (uint8_t)sole;
+        counts[sole] = (uint32_t)(end - first);
+        longest[sole] = size;
+    } else {
+        job->sole_classes[slice] = ORDER_CLASSES;
+        for (range *each = first; each < end; each++) {
+            const unsigned found = class_of_range(job, *each, &size);
+            each->align_log = found;
+            counts[found]++;
+            if (size > longest[found]) longest[found] = size;
         }
-        size_t size = each->size;
-        unsigned found = in->kind == BY_PARENT ? 0 : class_of_size(in->kind, size);
-        if (in->kind != BY_PARENT && (size == 0 || job->has_inside)) {
-            const edge *of = &in->graph->edges.at[each->edge];
-            found =
-                job->has_inside && of->flags & EDGE_INSIDE ? ORDER_CLASSES : class_of(in->kind, of);
-            size = size_of(found, of);
-        }
-        if (found > 0) each->align_log = found;
-        counts[found]++;
-        if (size > longest[found]) longest[found] = size;
     }
     memcpy(job->next[slice], counts, sizeof counts);
     for (size_t i = 0; i < ORDER_CLASSES; i++)
@@ -261,17 +327,33 @@ static um_status classify_slice(void *shared, size_t slice) {
     return UM_OK;
 }
 
+/* Puts ranges at the order's places from `at` on. */
+static inline void put_in_row(order *into, size_t at, const range *each, size_t count) {
+    while (count > 0) {
+        const size_t within = at % FILLED_EDGES;
+        const size_t taken = count < FILLED_EDGES - within ? count : FILLED_EDGES - within;
+        uint32_t *to = into->pages.at[at / FILLED_EDGES].edges + within;
+        for (size_t i = 0; i < taken; i++) to[i] = each[i].edge;
+        if (within == 0) into->sequence.at[at / FILLED_EDGES].key = key_of(into, *to);
+        at += taken;
+        each += taken;
+        count -= taken;
+    }
+}
+
 static um_status deal_slice(void *shared, size_t slice) {
     const dealing *job = shared;
     uint32_t next[ORDER_CLASSES + 1];
     memcpy(next, job->next[slice], sizeof next);
-    order_page *pages = job->into->pages.at;
+    const range *each = job->list->at + job->starts[slice];
     const range *end = job->list->at + job->starts[slice + 1];
-    for (const range *each = job->list->at + job->starts[slice]; each < end; each++) {
-        if (each->align_log == ORDER_CLASSES) continue;
-        const uint32_t at = next[each->align_log]++;
-        pages[at / FILLED_EDGES].edges[at % FILLED_EDGES] = each->edge;
+    if (job->sole_classes[slice] < ORDER_CLASSES) {
+        put_in_row(job->into, next[job->sole_classes[slice]], each, (size_t)(end - each));
+        return UM_OK;
     }
+    for (; each < end; each++)
+        if (each->align_log < ORDER_CLASSES)
+            put_in_row(job->into, next[each->align_log]++, each, 1);
     return UM_OK;
 }
 
@@ -310,7 +392,7 @@ um_status order_fill(order *into, range_list *list, bool has_inside, range_list 
     threads_run_slices(deal_slice, &jobs[0], jobs[0].slices);
     threads_run_slices(deal_slice, &jobs[1], jobs[1].slices);
     for (size_t i = 0; i < pages; i++) {
-        into->sequence.at[i] = (uint32_t)i;
+        into->sequence.at[i].page = (uint32_t)i;
         into->pages.at[i].count =
             (uint32_t)(i + 1 < pages ? FILLED_EDGES : total - i * FILLED_EDGES);
     }
@@ -331,6 +413,7 @@ bool order_is_valid(const order *checked) {
     order_cursor at = {0};
     for (size_t i; (i = order_edge(checked, at)) != NO_EDGE; order_step(checked, &at), missing--) {
         if (i >= of->edges.count || !of->edges.at[i].type || !belongs(checked, i) ||
+            (at.at == 0 && checked->sequence.at[at.page].key != key_of(checked, i)) ||
             (last != NO_EDGE && !precedes(checked, last, key_of(checked, i), i)))
             return false;
         last = i;

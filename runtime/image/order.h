@@ -29,14 +29,21 @@ typedef struct order_page {
     uint32_t edges[PAGE_EDGES];
 } order_page;
 
+/* A page in use, with the key of its first edge, so that a search reads only the page it ends in.
+ */
+typedef struct page_head {
+    uint64_t key;
+    uint32_t page;
+} page_head;
+
 /* Starts zeroed, but for its kind and graph. */
 typedef struct order {
     order_kind kind;
     const graph *graph;
     VECTOR(order_page) pages;
-    VECTOR(uint32_t) sequence; /* of the pages in use */
-    uint32_t free_page;        /* + 1 */
-    unsigned classes;          /* that it has ever held */
+    VECTOR(page_head) sequence;
+    uint32_t free_page; /* + 1 */
+    unsigned classes;   /* that it has ever held */
     size_t longest[ORDER_CLASSES];
 } order;
 
@@ -61,7 +68,7 @@ typedef struct order_cursor {
 } order_cursor;
 
 static inline order_page *order_page_at(const order *in, size_t position) {
-    return &in->pages.at[in->sequence.at[position]];
+    return &in->pages.at[in->sequence.at[position].page];
 }
 
 /* NO_EDGE at the end. */

@@ -1,6 +1,7 @@
 #include "image/placement.h"
 
 #include "base/error.h"
+#include "base/threads.h"
 
 bool placement_is_free(placement *state, size_t offset, size_t size) {
     const range_list *reused = &state->reused;
@@ -17,13 +18,38 @@ bool placement_is_free(placement *state, size_t offset, size_t size) {
     return is_free;
 }
 
-void placement_settle(const placement *state, const segment *of, size_t offset) {
-    const range *ranges = state->change->ranges.at;
-    for (const range *each = ranges + of->first; each < ranges + of->end; each++) {
-        edge *member = table_edge(state->change->next, each->edge);
-        edge_set_offset(member, offset + (each->key - of->start));
+typedef struct settling {
+    edge *edges;
+    const range *members;
+    size_t shift; /* from their addresses to their offsets */
+    slicing slices;
+} settling;
+
+static um_status settle_slice(void *shared, size_t slice) {
+    const settling job = *(const settling *)shared;
+    const range *end = job.members + slice_start(job.slices, slice + 1);
+    for (const range *each = job.members + slice_start(job.slices, slice); each < end; each++) {
+        edge *member = &job.edges[each->edge];
+        edge_fetch_ahead(member);
+        edge_set_offset(member, each->key + job.shift);
         member->flags |= EDGE_TAKEN;
     }
+    return UM_OK;
+}
+
+void placement_settle(const placement *state, const segment *of, size_t offset) {
+    enum { FEW = 8 };
+    const size_t count = of->end - of->first;
+    settling job = {table_edge(state->change->next, 0),
+                    state->change->ranges.at + of->first,
+                    offset - of->start,
+                    {count, 1}};
+    if (count < FEW) {
+        settle_slice(&job, 0);
+        return;
+    }
+    job.slices = threads_slice(count);
+    threads_run_slices(settle_slice, &job, job.slices);
 }
 
 um_status placement_defer(placement *state, const segment *of) {

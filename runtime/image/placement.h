@@ -78,8 +78,8 @@ bool placement_is_free(placement *state, size_t offset, size_t size);
  * with a thread for each row a third of its time. So in a dense image, a row keeps only the
  * alignment that its size is a multiple of, and one that vector loads cannot cover starts as far
  * off such a multiple as it is long. */
-static inline size_t placement_take(placement *state, lineup *after, const segment *of,
-                                    size_t size) {
+__attribute__((always_inline)) static inline size_t placement_take(placement *state, lineup *after,
+                                                                   const segment *of, size_t size) {
     size_t modulus = placement_modulus(state, of);
     size_t remainder = of->start - of->skew;
     if (state->rules.is_dense && !of->is_node && !of->has_root && of->size < 4096 &&

@@ -67,6 +67,11 @@ static inline void prefetch(const void *address) {
     __asm__ volatile("");
 }
 
+/* For a pass through all edges. It may fetch what lies past them, which does no harm. */
+static inline void edge_fetch_ahead(const edge *now) {
+    prefetch(shift_pointer((const char *)now, 64 * sizeof *now));
+}
+
 /* The first and the last of a few cache lines of its elements, which lie at `items`. */
 static inline void edge_prefetch(const edge *of, const char *items) {
     prefetch(items);

@@ -6,23 +6,40 @@
 #include "base/threads.h"
 #include "walk/path.h"
 
-static range range_of(const edge *of, size_t index, uintptr_t key) {
-    const um_type *type = of->type;
-    const um_type *item = type->element;
-    const size_t room = of->room;
+/* What a range takes from its link's type. */
+typedef struct traits {
+    const um_type *type;
+    size_t least_simple; /* size */
+    range common;
+} traits;
+
+enum { KNOWN_TRAITS = 8 };
+
+static traits traits_of(const um_type *type) {
     const bool is_tail = type->kind == UM_KIND_TAIL;
-    const bool is_simple = of->live == room && room < 1 << 24 && room >= item->size && !is_tail;
-    return (range){.key = key,
-                   .edge = index,
-                   .size = is_simple ? room : 0,
-                   .align_log = is_tail ? 0 : (unsigned)__builtin_ctzl(item->align),
-                   .flags = is_simple * RANGE_SIMPLE | type_leads_to_shape(type) * RANGE_SHAPE |
-                            type_is_node(type) * RANGE_NODE | type_is_single(type) * RANGE_SINGLE |
-                            (of->flags & EDGE_STARTS_BLOCK ? RANGE_STARTS_BLOCK : 0)};
+    return (traits){type,
+                    is_tail ? SIZE_MAX : type->element->size,
+                    {.align_log = is_tail ? 0 : (unsigned)__builtin_ctzl(type->element->align),
+                     .flags = type_leads_to_shape(type) * RANGE_SHAPE |
+                              type_is_node(type) * RANGE_NODE |
+                              type_is_single(type) * RANGE_SINGLE}};
+}
+
+static inline range range_of(const edge *of, size_t index, uintptr_t key, traits *known) {
+    traits *its = &known[(uintptr_t)of->type / sizeof(um_type) % KNOWN_TRAITS];
+    if (its->type != of->type) *its = traits_of(of->type);
+    const size_t room = of->room;
+    const bool is_simple = of->live == room && room < 1 << 24 && room >= its->least_simple;
+    const range own = {.edge = index,
+                       .size = is_simple ? room : 0,
+                       .flags = is_simple * RANGE_SIMPLE |
+                                (of->flags & EDGE_STARTS_BLOCK ? RANGE_STARTS_BLOCK : 0)};
+    return (range){.key = key, .length = own.length | its->common.length};
 }
 
 /* False if the edge is not one of the list's. */
-static inline bool list_edge(const graph *in, size_t index, range_order order, range *listed) {
+__attribute__((always_inline)) static inline bool
+list_edge(const graph *in, size_t index, range_order order, traits *known, range *listed) {
     const edge *of = &in->edges.at[index];
     *listed = (range){.edge = index};
     switch (order) {
@@ -41,8 +58,8 @@ static inline bool list_edge(const graph *in, size_t index, range_order order, r
     default:
         if (!edge_has_range(of) || (order == FILLED_BY_ADDRESS && of->room == 0 && index > 0))
             return false;
-        *listed = range_of(of, index,
-                           order == RANGES_BY_OFFSET ? edge_offset(of) : (uintptr_t)of->target);
+        *listed = range_of(
+            of, index, order == RANGES_BY_OFFSET ? edge_offset(of) : (uintptr_t)of->target, known);
         return true;
     }
 }
@@ -58,22 +75,39 @@ typedef struct listing {
     bool is_sorted[MAX_SLICES];
 } listing;
 
-static um_status list_slice(void *shared, size_t slice) {
-    listing *job = shared;
+__attribute__((always_inline)) static inline void list_as(listing *job, size_t slice,
+                                                          range_order order) {
     const graph in = *job->graph;
-    const range_order order = job->order;
     const size_t end = job->first + slice_start(job->slices, slice + 1);
     range *const start = job->ranges + job->starts[slice];
     range *next = start;
+    traits known[KNOWN_TRAITS];
+    for (size_t i = 0; i < KNOWN_TRAITS; i++) known[i].type = NULL;
+    uintptr_t last = 0;
     bool is_sorted = true;
     for (size_t i = job->first + slice_start(job->slices, slice); i < end; i++) {
         range listed;
-        if (!in.edges.at[i].type || !list_edge(&in, i, order, &listed)) continue;
-        is_sorted &= next == start || next[-1].key <= listed.key;
+        edge_fetch_ahead(&in.edges.at[i]);
+        if (!in.edges.at[i].type || !list_edge(&in, i, order, known, &listed)) continue;
+        is_sorted &= last <= listed.key;
+        last = listed.key;
         *next++ = listed;
     }
     job->counts[slice] = (size_t)(next - start);
     job->is_sorted[slice] = is_sorted;
+}
+
+/* The orders that every copy needs have loops of their own. */
+static um_status list_slice(void *shared, size_t slice) {
+    listing *job = shared;
+    if (job->order == FILLED_BY_ADDRESS)
+        list_as(job, slice, FILLED_BY_ADDRESS);
+    else if (job->order == RANGES_BY_OFFSET)
+        list_as(job, slice, RANGES_BY_OFFSET);
+    else if (job->order == LINKS_BY_PARENT)
+        list_as(job, slice, LINKS_BY_PARENT);
+    else
+        list_as(job, slice, job->order);
     return UM_OK;
 }
 
@@ -162,6 +196,25 @@ static inline void add_member(const graph *in, segment *whole, const range *memb
     whole->has_root |= member->edge == 0;
 }
 
+/* Passes over the ranges that follow the last member at once, and add nothing but their size. */
+static inline void add_rows(const range_list *list, segment *whole) {
+    const range last = list->at[whole->end];
+    if (!(last.flags & RANGE_SIMPLE) || last.flags & RANGE_STARTS_BLOCK ||
+        last.key == whole->start || last.size == 0)
+        return;
+    const range *each = &list->at[whole->end + 1];
+    uintptr_t reached = whole->start + whole->size;
+    for (const range *end = list->at + list->count; each + 1 < end; each++) {
+        if (each->key != reached || each[1].key == reached || each->flags != last.flags ||
+            each->align_log != last.align_log || each->edge == 0)
+            break;
+        reached += each->size;
+    }
+    whole->end = (size_t)(each - list->at) - 1;
+    whole->size = reached - whole->start;
+    if (whole->size > whole->reach) whole->reach = whole->size;
+}
+
 segment segment_join(const graph *in, const range_list *list, size_t first) {
     segment whole = {.first = first,
                      .start = list->at[first].key,
@@ -172,6 +225,7 @@ segment segment_join(const graph *in, const range_list *list, size_t first) {
     for (whole.end = first + 1; whole.end < list->count; whole.end++) {
         if (ranges_part_at(list, whole.end, whole.start + whole.size)) break;
         add_member(in, &whole, &list->at[whole.end]);
+        add_rows(list, &whole);
     }
     return whole;
 }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/threads.h"
 
-enum { MAX_BITS = 9, FEW = 24 };
+enum { MAX_BITS = 9, WIDE_BITS = 12, FEW = 24 };
 
 static void insertion_sort(range *items, size_t count) {
     for (size_t i = 1; i < count; i++) {
@@ -21,9 +21,11 @@ static unsigned bit_length(uint64_t number) {
     return 64 - (unsigned)__builtin_clzl(number);
 }
 
-/* Leaves the result in `items`, or with ends_in_other in `other`. It recurses only into buckets of
- * more than FEW, and so takes 5 bits or more at each level. */
-static void radix_sort(range *items, range *other, size_t count, bool ends_in_other) {
+static void radix_sort(range *items, range *other, size_t count, bool ends_in_other);
+
+/* Sorts by so many of the highest bits at first. `ends` has room for one more than their values. */
+static void sort_by_bits(range *items, range *other, size_t count, bool ends_in_other,
+                         unsigned most_bits, uint32_t *ends) {
     uintptr_t least = items[0].key;
     uintptr_t most = least;
     bool is_sorted = true;
@@ -38,10 +40,9 @@ static void radix_sort(range *items, range *other, size_t count, bool ends_in_ot
         return;
     }
 
-    const unsigned bits = bit_length(count) < MAX_BITS ? bit_length(count) : MAX_BITS;
+    const unsigned bits = bit_length(count) < most_bits ? bit_length(count) : most_bits;
     const unsigned shift = bit_length(most - least) > bits ? bit_length(most - least) - bits : 0;
     const size_t bucket_count = ((most - least) >> shift) + 1;
-    uint32_t ends[(1 << MAX_BITS) + 1];
     memset(ends, 0, (bucket_count + 1) * sizeof *ends);
     for (size_t i = 0; i < count; i++) ends[((items[i].key - least) >> shift) + 1]++;
     for (size_t i = 1; i < bucket_count; i++) ends[i] += ends[i - 1];
@@ -60,10 +61,17 @@ static void radix_sort(range *items, range *other, size_t count, bool ends_in_ot
     }
 }
 
+/* Leaves the result in `items`, or with ends_in_other in `other`. It recurses only into buckets of
+ * more than FEW, and so takes 5 bits or more at each level. */
+static void radix_sort(range *items, range *other, size_t count, bool ends_in_other) {
+    uint32_t ends[(1 << MAX_BITS) + 1];
+    sort_by_bits(items, other, count, ends_in_other, MAX_BITS, ends);
+}
+
 /* ---- A long list is first dealt into buckets that fit a cache, at keys taken from a sample ----
  */
 
-enum { MAX_BUCKETS = 128, SAMPLES_PER_BUCKET = 8, BUCKET_SIZE = 2048 };
+enum { MAX_BUCKETS = 128, SAMPLES_PER_BUCKET = 8, BUCKET_SIZE = 2048, SEARCHES = 8 };
 
 typedef struct dealing {
     range *items, *other;
@@ -85,30 +93,46 @@ static void choose_buckets(dealing *job) {
         job->lowest[i] = i ? job->other[i * SAMPLES_PER_BUCKET].key : 0;
 }
 
+/* Each step of a search waits for the last, so several searches take turns. */
 static um_status count_slice(void *shared, size_t slice) {
     dealing *job = shared;
     const uintptr_t *lowest = job->lowest;
     const size_t half = job->bucket_count / 2;
+    const size_t first = slice_start(job->slices, slice);
     const size_t end = slice_start(job->slices, slice + 1);
     uint32_t counts[MAX_BUCKETS] = {0};
-    for (size_t i = slice_start(job->slices, slice); i < end; i++) {
-        const uintptr_t key = job->items[i].key;
-        size_t bucket = 0;
-        for (size_t step = half; step > 0; step /= 2)
-            bucket += step & -(size_t)(lowest[bucket + step] <= key);
-        job->buckets[i] = (uint8_t)bucket;
-        counts[bucket]++;
+    const range *items = job->items;
+    uint8_t *buckets = job->buckets;
+    for (size_t i = first; i < end; i += SEARCHES) {
+        size_t found[SEARCHES] = {0};
+        const size_t at = i + SEARCHES <= end ? i : end - SEARCHES;
+        for (size_t step = half; step > 0; step /= 2) {
+#pragma GCC unroll 8
+            for (size_t k = 0; k < SEARCHES; k++)
+                found[k] += step & -(size_t)(lowest[found[k] + step] <= items[at + k].key);
+        }
+#pragma GCC unroll 8
+        for (size_t k = 0; k < SEARCHES; k++) buckets[at + k] = (uint8_t)found[k];
     }
+    for (size_t i = first; i < end; i++) counts[buckets[i]]++;
     memcpy(job->next[slice], counts, sizeof counts);
     return UM_OK;
 }
 
 static um_status deal_slice(void *shared, size_t slice) {
     dealing *job = shared;
-    uint32_t *next = job->next[slice];
+    uint32_t next[MAX_BUCKETS];
+    memcpy(next, job->next[slice], sizeof next);
+    const range *items = job->items;
+    const uint8_t *buckets = job->buckets;
+    range *other = job->other;
     const size_t end = slice_start(job->slices, slice + 1);
-    for (size_t i = slice_start(job->slices, slice); i < end; i++)
-        job->other[next[job->buckets[i]]++] = job->items[i];
+    for (size_t i = slice_start(job->slices, slice); i < end; i++) {
+        range *to = &other[next[buckets[i]]++];
+        *to = items[i];
+        prefetch(shift_pointer((const char *)to, 128));
+    }
+    memcpy(job->next[slice], next, sizeof next);
     return UM_OK;
 }
 
@@ -116,8 +140,10 @@ static um_status sort_bucket(void *shared, size_t bucket) {
     const dealing *job = shared;
     const uint32_t *ends = job->next[job->slices.count - 1];
     const size_t start = bucket ? ends[bucket - 1] : 0;
+    uint32_t inner_ends[(1 << WIDE_BITS) + 1];
     if (ends[bucket] > start)
-        radix_sort(job->other + start, job->items + start, ends[bucket] - start, true);
+        sort_by_bits(job->other + start, job->items + start, ends[bucket] - start, true, WIDE_BITS,
+                     inner_ends);
     return UM_OK;
 }
 
@@ -148,14 +174,15 @@ static um_status sort_long(range_list *list, range *other) {
 }
 
 /* Arrays that were allocated in a row are found in that order, with only their holders astray. So
- * the few that break the order are taken out, sorted, and merged back. False if they are many. */
+ * the few that break the order are taken out, sorted, and merged back. False if they are many.
+ * It is one thread's work, so where there are many threads, dealing is quicker. */
 static bool sort_strays(range *items, range *strays, size_t count) {
     size_t kept = 0;
     size_t stray_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (kept == 0 || items[kept - 1].key <= items[i].key) {
             items[kept++] = items[i];
-        } else if (stray_count < FEW + i / 16) {
+        } else if (stray_count < count / 16) {
             strays[stray_count++] = items[--kept];
             strays[stray_count++] = items[i];
         } else {
@@ -165,8 +192,9 @@ static bool sort_strays(range *items, range *strays, size_t count) {
     }
     if (stray_count > 0) radix_sort(strays, items + kept, stray_count, false);
     while (stray_count > 0) {
-        const bool takes_kept = kept > 0 && items[kept - 1].key > strays[stray_count - 1].key;
-        items[--count] = takes_kept ? items[--kept] : strays[--stray_count];
+        const range last = strays[--stray_count];
+        while (kept > 0 && items[kept - 1].key > last.key) items[--count] = items[--kept];
+        items[--count] = last;
     }
     return true;
 }
@@ -181,7 +209,8 @@ um_status ranges_sort(range_list *list) {
     um_status status = UM_OK;
     if (list->count < 8 * BUCKET_SIZE)
         radix_sort(list->at, other.at, list->count, false);
-    else if (!sort_strays(list->at, other.at, list->count))
+    else if (threads_slice(list->count).count == MAX_SLICES ||
+             !sort_strays(list->at, other.at, list->count))
         status = sort_long(list, other.at);
     VECTOR_RELEASE(other);
     return status;
