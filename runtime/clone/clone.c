@@ -100,8 +100,10 @@ static um_status build(const clone_request *wanted, placement *places, rooms *ra
 }
 
 static um_status clone_graph(const clone_request *wanted, const void *root, char **cloned) {
-    static const walk_rules rules = {
-        .admit = admit_readable, .kinds = KIND_BIT(VIEW), .walker_size = sizeof(walker)};
+    static const walk_rules rules = {.admit = admit_readable,
+                                     .passes_host = true,
+                                     .kinds = KIND_BIT(VIEW),
+                                     .walker_size = sizeof(walker)};
     revision change = {.next = table_create()};
     if (!change.next) return UM_ERROR_MEMORY;
     placement places = {

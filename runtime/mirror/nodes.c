@@ -26,6 +26,8 @@ confirm(const table *in, const um_type *item, const node_row row, const char *sh
             edge_prefetch(coming, items_of(coming, shadow));
         }
         const edge *holder = &edges[i];
+        edge_fetch_ahead(holder);
+        edge_fetch_ahead(&edges[next]);
         if (!(holder->flags & EDGE_SCANNED)) continue;
         if (holder->type->element != item || holder->live != item->size) return 0;
         const char *items = items_of(holder, shadow);

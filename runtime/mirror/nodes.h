@@ -5,7 +5,7 @@
 
 #include "image/table.h"
 
-enum { KNOWN_PAGES = 128, HOST_PAGE_SHIFT = 21, PREFETCH_DISTANCE = 16 };
+enum { KNOWN_PAGES = 128, HOST_PAGE_SHIFT = 21, PREFETCH_DISTANCE = 32 };
 
 static inline bool page_is_known(const uint32_t *known_pages, const char *address) {
     const uintptr_t page = (uintptr_t)address >> HOST_PAGE_SHIFT;

@@ -1,7 +1,7 @@
 #include "mirror/survey.h"
 
-#include "base/settings.h"
 #include "walk/crew.h"
+#include "walk/simple.h"
 
 enum { WIDE_WORK = 2 * TURN_WORK, NODES_AT_ONCE = 32 };
 
@@ -14,6 +14,7 @@ static um_status admit_mirrored(walker *walk, size_t index, size_t *room) {
 }
 
 const walk_rules mirror_rules = {.admit = admit_mirrored,
+                                 .passes_host = true,
                                  .kinds = KINDS_IN_SLOT,
                                  .walker_size = sizeof(gpu_walker),
                                  .merge = gpu_walk_merge};
@@ -236,24 +237,29 @@ um_status survey_link(scanner *scan, const um_type *type, const char *slot) {
 
 /* ---- A short cut for nodes and rows ---- */
 
-/* A struct whose links each are a UM_ONE or a UM_LEN, with no UM_CAP or UM_FIRST. */
-static bool is_simple(const um_type *item) {
-    if (item->kind != UM_KIND_STRUCT || item->flags & UM_IS_UP_TARGET) return false;
-    for (size_t i = 0; i < item->active_count; i++) {
-        const um_type *link = item->fields[i].type;
-        if (!type_is(link, KIND_BIT(ONE) | KIND_BIT(LEN)) || link->capacity ||
-            type_is_shifted(link))
-            return false;
-    }
-    return settings_get()->test != TEST_SLOW;
-}
-
 static inline bool has_length(um_scope *scope, const um_type *link, size_t size) {
     scope->fault = UM_FAULT_NONE;
     const int64_t count = link->length(scope);
     size_t found = 0;
     return !scope->fault && count >= 0 &&
            !__builtin_mul_overflow(count, link->element->size, &found) && found == size;
+}
+
+/* Whether the edge still lies in a block of um's that the host can read, and that has no context.
+ */
+static inline bool is_in_plain_block(const survey *all, const edge *of) {
+    if (of + PREFETCH_DISTANCE < table_edge(survey_table(all), all->change.first))
+        block_prefetch(of[PREFETCH_DISTANCE].target);
+    place where;
+    place_in_um(of->target, &where);
+    return where.kind == PLACE_UM && !where.copy && place_is_readable(&where) &&
+           of->room <= where.room;
+}
+
+static inline bool leads_as_before(const surveyor *self, const edge *known, const char *target) {
+    if (!self->all->shadow && target != known->target) return false;
+    if (known->flags & EDGE_IN_UM) return is_in_plain_block(self->all, known);
+    return self->all->shadow || is_in_known_page(self, known);
 }
 
 /* Does what a scan would, for as long as each link is the expected edge and leads to plain memory.
@@ -275,12 +281,11 @@ static inline um_status confirm_simple(surveyor *self, size_t holder, const char
             const char *target = scan_pointer(items + offset + field->offset);
             if (!target) continue;
             const edge *known = &edges[index];
+            edge_fetch_ahead(known);
             if (index >= all->change.first || known->type != field->type ||
                 known->parent != holder || known->slot != offset + field->offset ||
-                fates[index] != FATE_DOUBTED ||
-                known->flags & (EDGE_IN_UM | EDGE_INLINE | EDGE_UNPLACED) ||
-                known->live != known->room ||
-                !(all->shadow || (target == known->target && is_in_known_page(self, known))) ||
+                fates[index] != FATE_DOUBTED || known->flags & (EDGE_INLINE | EDGE_UNPLACED) ||
+                known->live != known->room || !leads_as_before(self, known, target) ||
                 (field->type->length && !has_length(&scan->scope, field->type, known->live)))
                 return UM_OK;
             fates[index] = all->met_fate;
@@ -364,7 +369,7 @@ static um_status take_turn(surveyor *self, turn taken) {
         const char *items = survey_items(all, holder);
         if (!item || holder->type->element != item) {
             item = holder->type->element;
-            takes_short_cut = all->doubts_all && is_simple(item);
+            takes_short_cut = all->doubts_all && type_is_simple(item);
             takes_rows = takes_short_cut && nodes_suit(item) && taken.which.end == 0;
         }
         if (takes_rows && i >= next_row && i + NODES_AT_ONCE <= taken.end) {

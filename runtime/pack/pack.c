@@ -33,8 +33,10 @@ typedef struct packing {
 static const unsigned edge_kinds = KIND_BIT(VIEW) | KIND_BIT(FUNCTION);
 
 static um_status find_graph(packing *job) {
-    const walk_rules rules = {
-        .admit = admit_readable, .kinds = edge_kinds, .walker_size = sizeof(walker)};
+    const walk_rules rules = {.admit = admit_readable,
+                              .passes_host = true,
+                              .kinds = edge_kinds,
+                              .walker_size = sizeof(walker)};
     TRY(walk_graph(&rules, &job->found, job->given, job->type, job->root, job->shape.count));
     shortfalls_note(&job->found);
     return ranges_of(&job->found, 0, RANGES_BY_ADDRESS, &job->ranges);

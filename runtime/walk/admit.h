@@ -4,9 +4,6 @@
 
 #include "walk/walk.h"
 
-/* Host memory seldom has a known end. A long range is at least held to ending in mapped memory. */
-enum { LONG_RANGE = 1 << 16 };
-
 /* Whether admit_readable would pass a range at a place_is_plain, while the heap is known. */
 bool admits_from_heap(visited *known, const edge *range, const place *where);
 

@@ -1,16 +1,20 @@
 /* A round has three steps. One thread marks the objects of the waiting edges as visited, which
  * reads no object, and cuts the work into legs. Threads then admit and scan, each leg adding its
- * edges to a stretch of its own that is long enough for all it could find. Last, the stretches are
- * closed up. */
+ * edges to a stretch of its own that is long enough for all it could find. Last, they close the
+ * stretches up. */
 #include "walk/parallel.h"
 
+#include "base/threads.h"
 #include "walk/crew.h"
+#include "walk/simple.h"
 
 enum { LEG_WORK = 1024, ROUND_EDGES = 1 << 20, KNOWN_TYPES = 16, CLAIMS_AHEAD = 16 };
+enum { LEGS_PER_MOVER = 4 };
 
 typedef struct leg {
     size_t holder, element; /* where it starts; it ends where the next one starts */
     size_t first, count;    /* its stretch of edges */
+    size_t to;              /* where that is moved */
     bool has_holders;       /* some of them need a turn of their own */
 } leg;
 
@@ -94,11 +98,30 @@ static inline void prefetch_claims(const visited *known, const edge *now) {
     visited_prefetch_word(known, (uintptr_t)soon->type->element, (uintptr_t)soon->target);
 }
 
+/* Books the nodes from *next on that fit into one leg, if it finds any, and moves *next past them.
+ */
+static um_status book_nodes(walk_round *team, size_t *next) {
+    walker *walk = team->walk;
+    const size_t first = *next;
+    const edge *holder = walk_edge(walk, first);
+    if (!walk_will_scan(walk, holder) || team->work >= team->leg_work) return UM_OK;
+    const size_t links = links_of(team, holder->type->element);
+    const size_t wanted = first + (team->leg_work - team->work + 1) / 2;
+    *next = wanted < walk->graph->edges.count ? wanted : walk->graph->edges.count;
+    TRY(simple_claim_nodes(walk, first, next, 0));
+    team->work += 2 * (*next - first);
+    team->booked += links * (*next - first);
+    return UM_OK;
+}
+
 static um_status cut_legs(walk_round *team, size_t first) {
     walker *walk = team->walk;
     const size_t end = walk->graph->edges.count;
     size_t i = first;
-    for (; i < end && team->booked - end < ROUND_EDGES; i++) {
+    while (i < end && team->booked - end < ROUND_EDGES) {
+        const size_t before = i;
+        TRY(book_nodes(team, &i));
+        if (i > before) continue;
         const edge *holder = walk_edge(walk, i);
         if (i + 4 * CLAIMS_AHEAD < end) prefetch_claims(&walk->scan.known, holder);
         elements claimed = {0};
@@ -114,7 +137,7 @@ static um_status cut_legs(walk_round *team, size_t first) {
             if (walk->has_flaws) return give_up(walk);
             if (!(holder->flags & EDGE_CLOSED)) TRY(walk_claim(walk, i, &claimed));
         }
-        TRY(book(team, i, claimed, links));
+        TRY(book(team, i++, claimed, links));
     }
     VECTOR_PUSH(team->legs, (leg){.holder = i, .first = team->booked});
     return reserve_edges(walk, team->booked, team->makes_frames);
@@ -124,11 +147,20 @@ static um_status cut_legs(walk_round *team, size_t first) {
 
 static um_status scan_holders(walker *member, const leg *from, const leg *to) {
     const size_t first = from->holder + (from->element > 0);
-    for (size_t i = from->holder; i < to->holder + (to->element > 0); i++) {
-        if ((i - from->holder) % WALK_BATCH == 0) {
-            const size_t end = i + 2 * WALK_BATCH;
-            walk_prefetch(member, i > from->holder ? i + WALK_BATCH : first,
-                          end < to->holder ? end : to->holder);
+    size_t fetched = first;
+    for (size_t i = from->holder, end = to->holder + (to->element > 0); i < end; i++) {
+        if (i + WALK_BATCH > fetched) {
+            const size_t ahead = i + 2 * WALK_BATCH < to->holder ? i + 2 * WALK_BATCH : to->holder;
+            walk_prefetch(member, fetched > i ? fetched : i, ahead);
+            fetched = ahead;
+        }
+        if (i >= first && i < to->holder) {
+            size_t reached = to->holder;
+            TRY(simple_scan_nodes(member, i, &reached, to->holder));
+            if (reached > i) {
+                i = reached - 1;
+                continue;
+            }
         }
         const edge *holder = walk_edge(member, i);
         if (!(holder->flags & EDGE_ADMITTED)) TRY(walk_admit(member, i));
@@ -136,7 +168,7 @@ static um_status scan_holders(walker *member, const leg *from, const leg *to) {
         elements which = graph_scanned(member->graph, i);
         if (i == to->holder) which.end = which.first + to->element;
         if (i == from->holder) which.first += from->element;
-        TRY(walk_scan(member, i, holder->target, which, walk_frames_of(member, i)));
+        TRY(simple_scan(member, i, which));
     }
     return UM_OK;
 }
@@ -159,18 +191,45 @@ static um_status run_leg(walker *member, void *job, size_t index) {
 
 /* ---- Closing up ---- */
 
+typedef struct wave {
+    walker *walk;
+    const leg *legs;
+    bool has_frames;
+} wave;
+
+static um_status move_leg(void *shared, size_t index) {
+    const wave *job = shared;
+    const leg *own = &job->legs[index];
+    const frame **frames = job->walk->frames.at;
+    if (own->to == own->first) return UM_OK;
+    if (job->has_frames)
+        memmove(frames + own->to, frames + own->first, own->count * sizeof(frame *));
+    memmove(walk_edge(job->walk, own->to), walk_edge(job->walk, own->first),
+            own->count * sizeof(edge));
+    return UM_OK;
+}
+
+/* Stretches move at once if all their new places lie before the first of them. */
 static void close_up(walk_round *team, size_t *next) {
     walker *walk = team->walk;
     graph *found = walk->graph;
     const leg *last = &team->legs.at[team->legs.count - 1];
-    const bool has_frames = walk->frames.count >= team->booked;
+    wave job = {.walk = walk, .has_frames = walk->frames.count >= team->booked};
     bool has_holders = last->holder < found->edges.count;
-    if (has_frames) walk->frames.count = found->edges.count;
-    for (const leg *each = team->legs.at; each < last; each++) {
-        if (has_frames) VECTOR_CLOSE_UP(walk->frames, each->first, each->count);
-        VECTOR_CLOSE_UP(found->edges, each->first, each->count);
+    for (leg *each = team->legs.at; each < last; each++) {
+        each->to = found->edges.count;
+        found->edges.count += each->count;
         has_holders |= each->has_holders;
     }
+    for (job.legs = team->legs.at; job.legs < last;) {
+        size_t count = 1;
+        while (job.legs + count < last &&
+               job.legs[count].to + job.legs[count].count <= job.legs->first)
+            count++;
+        threads_run(move_leg, &job, count, count / LEGS_PER_MOVER);
+        job.legs += count;
+    }
+    if (job.has_frames) walk->frames.count = found->edges.count;
     *next = has_holders ? last->holder : found->edges.count;
 }
 

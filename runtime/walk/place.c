@@ -40,8 +40,26 @@ __attribute__((constructor)) static void note_heap_floor(void) {
 }
 
 /* The C library's main heap is mapped up to the break, and asking for that is no system call. */
+span place_heap(void) {
+    const uintptr_t top = (uintptr_t)sbrk(0);
+    return (span){(uintptr_t)heap_floor,
+                  top > (uintptr_t)heap_floor ? top - (uintptr_t)heap_floor : 0};
+}
+
 static bool is_in_heap(const char *address) {
-    return (uintptr_t)address >= (uintptr_t)heap_floor && (uintptr_t)address < (uintptr_t)sbrk(0);
+    const span heap = place_heap();
+    return (uintptr_t)address - heap.offset < heap.size;
+}
+
+/* The tag of vouched memory among a walk's visited pairs. */
+static const char host_memory;
+
+static uintptr_t vouched_key(const char *address) {
+    return (uintptr_t)address >> VOUCHED_SHIFT << 3;
+}
+
+bool place_is_vouched(const visited *known, const char *address) {
+    return visited_surely_has(known, (uintptr_t)&host_memory, vouched_key(address));
 }
 
 void place_in_heap(const char *address, place *found) {
@@ -72,8 +90,7 @@ um_status place_identify(const char *address, place *found) {
 
 __attribute__((always_inline)) static inline um_status
 ask_system(visited *known, const char *address, place *found) {
-    static const char host_memory;
-    const uintptr_t key = (uintptr_t)address >> VOUCHED_SHIFT << 3;
+    const uintptr_t key = vouched_key(address);
     uint64_t *word = NULL;
     if (known) {
         if (is_in_heap(address)) return UM_OK;

@@ -9,6 +9,9 @@
 #include "walk/rooms.h"
 #include "walk/visited.h"
 
+/* Host memory seldom has a known end. A long range is at least held to ending in mapped memory. */
+enum { LONG_RANGE = 1 << 16 };
+
 /* The head of a clone's or mirror's attachment. */
 typedef struct copy_record {
     attachment head;
@@ -68,6 +71,12 @@ void place_in_heap(const char *address, place *found);
 /* As place_identify, and asks the system whether host memory is mapped. That is slow, so with
  * `known`, one address of host memory vouches for the 2 MiB around it. */
 um_status place_ask(visited *known, const char *address, place *found);
+
+/* What place_ask needs to ask nobody about: the C library's main heap, and what `known` vouches
+ * for.
+ */
+span place_heap(void);
+bool place_is_vouched(const visited *known, const char *address);
 
 static inline um_status place_of(visited *known, const char *address, place *found) {
     return place_in_um(address, found) ? UM_OK : place_ask(known, address, found);

@@ -75,6 +75,15 @@ static inline uint64_t visited_bit(uintptr_t address) {
     return UINT64_C(1) << (address / 8 % 64);
 }
 
+/* It may miss a pair that is there. */
+static inline bool visited_surely_has(const visited *set, uintptr_t tag, uintptr_t address) {
+    const stretch *found =
+        set->table.count ? visited_first_try(set, tag, visited_key(address)) : NULL;
+    return found && found->key == visited_key(address) && found->tag == tag &&
+           set->words.at[found->first_word + address / WORD_SPAN % BIT_WORDS] &
+               visited_bit(address);
+}
+
 static inline um_status visited_add(visited *set, uintptr_t tag, uintptr_t address, bool *is_new) {
     uint64_t *word = visited_word(set, tag, address);
     if (!word) return UM_ERROR_MEMORY;

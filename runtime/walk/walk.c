@@ -4,6 +4,17 @@
 #include "walk/crew.h"
 #include "walk/parallel.h"
 #include "walk/ranges.h"
+#include "walk/simple.h"
+
+enum { NODES_AT_ONCE = 512 };
+
+/* Takes the turns of some nodes from *next on, if it finds any, and moves *next past them. */
+static um_status take_nodes(walker *walk, size_t *next) {
+    const size_t first = *next, count = walk->graph->edges.count;
+    *next = count - first < NODES_AT_ONCE ? count : first + NODES_AT_ONCE;
+    TRY(simple_claim_nodes(walk, first, next, EDGE_ADMITTED));
+    return *next > first ? simple_scan_nodes(walk, first, next, count) : UM_OK;
+}
 
 static um_status take_turns(walker *walk) {
     graph *found = walk->graph;
@@ -18,6 +29,15 @@ static um_status take_turns(walker *walk) {
             if (i == first) next_try = i + wide;
             continue;
         }
+        const edge *own = &found->edges.at[i];
+        if (own->flags & EDGE_ADMITTED) {
+            const size_t first = i;
+            if (walk_will_scan(walk, own))
+                TRY(take_nodes(walk, &i));
+            else
+                i++;
+            if (i > first) continue;
+        }
         if (i + WALK_BATCH > fetched && found->edges.count > i + 2) {
             const size_t end =
                 i + 2 * WALK_BATCH < found->edges.count ? i + 2 * WALK_BATCH : found->edges.count;
@@ -28,7 +48,7 @@ static um_status take_turns(walker *walk) {
         if (walk_will_scan(walk, &found->edges.at[i])) {
             elements claimed;
             TRY(walk_claim(walk, i, &claimed));
-            TRY(walk_scan(walk, i, found->edges.at[i].target, claimed, walk_frames_of(walk, i)));
+            TRY(simple_scan(walk, i, claimed));
         }
         i++;
     }
@@ -78,6 +98,8 @@ static um_status start(walker *walk, const um_type *type, const char *root, size
     /* An expression may read through a pointer, so that is looked at first. */
     walk->is_eager = type && type->flags & UM_REACHES_INDIRECT && !rules->seeks_owned;
     walk->takes_shortcut = !walk->is_eager && !rules->seeks_owned && !rules->is_shallow;
+    walk->passes_host = rules->passes_host && !heap_is_known;
+    walk->studied.item = NULL;
     walk->items = root;
     walk->flawed = NULL;
     walk->scan.inherited = NULL;

@@ -20,6 +20,7 @@ typedef struct walk_rules {
     unsigned kinds; /* which of VIEW, HOST, DEVICE and FUNCTION make edges too, as KIND_BITs */
     flaw_policy flaws;
     bool admits_empty; /* pointers with no room too, which otherwise are closed unseen */
+    bool passes_host;  /* admit has nothing to say of a short range of plain host memory */
     bool is_shallow;   /* only the root is read */
     /* Seeks what the root owns: UM_BORROWED is followed only within a clone, a target without
      * followed pointers is not measured, and spare elements are looked at for UM_ALLOC. */
@@ -58,6 +59,14 @@ struct walker {
     size_t first_framed;
     size_t crew_frames;  /* how many the threads have made */
     bool has_remeasured; /* an object, under other frames */
+
+    /* For simple.h. */
+    struct {
+        const um_type *item; /* the last that was asked about */
+        bool is_simple, passes_frames;
+    } studied;
+    bool passes_host;
+    span heap;
 
     bool may_use_threads, has_given_up;
     walker **crew; /* the threads' walkers; NULL until there are any */

@@ -1,0 +1,164 @@
+#include "walk/simple.h"
+
+#include "base/settings.h"
+
+enum { CLAIMS_AHEAD = 16, NODES_AHEAD = 24 };
+
+bool type_is_simple(const um_type *item) {
+    if (item->kind != UM_KIND_STRUCT || item->flags & UM_IS_UP_TARGET) return false;
+    for (size_t i = 0; i < item->active_count; i++) {
+        const um_type *link = item->fields[i].type;
+        if (!type_is(link, KIND_BIT(ONE) | KIND_BIT(LEN)) || link->capacity ||
+            type_is_shifted(link))
+            return false;
+    }
+    return settings_get()->test != TEST_SLOW;
+}
+
+static void study(walker *walk, const um_type *item) {
+    const scan_client *client = &walk->client;
+    bool is_simple = walk->takes_shortcut && client->link == walk_take_link && !client->enter &&
+                     !client->leave && !client->data && type_is_simple(item);
+    walk->studied.passes_frames = false;
+    for (size_t i = 0; is_simple && i < item->active_count; i++) {
+        const um_type *target = item->fields[i].type->element;
+        is_simple = type_is(target, KIND_BIT(DATA) | KIND_BIT(STRUCT)) && target->size > 0 &&
+                    type_span(target, 1) == target->size;
+        walk->studied.passes_frames |= (target->flags & UM_HAS_LINKS) != 0;
+    }
+    walk->studied.item = item;
+    if (is_simple && walk->passes_host) walk->heap = place_heap();
+    walk->studied.is_simple = is_simple;
+}
+
+static inline bool suits(walker *walk, const um_type *item) {
+    if (walk->studied.item != item) study(walk, item);
+    return walk->studied.is_simple;
+}
+
+/* Whether admitting a range that starts there is known to change nothing. */
+static inline bool is_plain(const walker *walk, const char *target, size_t size) {
+    return walk->passes_host && size < LONG_RANGE && !run_at(target) &&
+           ((uintptr_t)target - walk->heap.offset < walk->heap.size ||
+            place_is_vouched(&walk->scan.known, target));
+}
+
+/* Adds the edges of one object from `next` on, and gives their end; or NULL for the scanner to do
+ * it. Which pointers to nodes are NULL cannot be foretold, so there is no branch on that. */
+__attribute__((always_inline)) static inline edge *add_links(walker *walk, const um_type *item,
+                                                             const char *object, size_t holder,
+                                                             size_t offset, edge *next) {
+    for (const um_field *field = item->fields, *end = field + item->active_count; field < end;
+         field++) {
+        const um_type *link = field->type;
+        const char *target = scan_pointer(object + field->offset);
+        size_t size = link->element->size;
+        if (link->length) {
+            if (!target) continue;
+            um_scope *scope = &walk->scan.scope;
+            scope->self = object;
+            scope->fault = UM_FAULT_NONE;
+            const int64_t count = link->length(scope);
+            if (scope->fault || count <= 0 || __builtin_mul_overflow(count, size, &size) ||
+                size > MAX_RANGE_SIZE)
+                return NULL;
+        }
+        const uintptr_t is_null = target == NULL;
+        const char *asked = shift_pointer(target, (ptrdiff_t)((uintptr_t)object & -is_null));
+        *next = (edge){.target = target,
+                       .type = link,
+                       .live = size,
+                       .room = size,
+                       .flags = is_plain(walk, asked, size) ? EDGE_ADMITTED : 0,
+                       .slot = offset + field->offset,
+                       .parent = holder};
+        next += 1 - is_null;
+    }
+    return next;
+}
+
+__attribute__((always_inline)) static inline um_status scan_element(walker *walk, size_t holder,
+                                                                    const um_type *item,
+                                                                    size_t element,
+                                                                    const frame *frames) {
+    graph *found = walk->graph;
+    const char *items = walk_edge(walk, holder)->target;
+    const size_t most = found->edges.count + item->active_count;
+    const size_t offset = element * item->size;
+    const edge *end = NULL;
+    walk->scan.visible = frames;
+    if (most <= found->edges.capacity && most < NO_EDGE && !((offset + item->size) >> SLOT_BITS) &&
+        !(frames && walk->studied.passes_frames))
+        end = add_links(walk, item, items + offset, holder, offset,
+                        walk_edge(walk, found->edges.count));
+    walk->scan.visible = NULL;
+    if (!end) return walk_scan(walk, holder, items, (elements){element, element + 1}, frames);
+    found->edges.count = (size_t)(end - found->edges.at);
+    return UM_OK;
+}
+
+um_status simple_scan(walker *walk, size_t index, elements which) {
+    const um_type *item = walk_edge(walk, index)->type->element;
+    const frame *frames = walk_frames_of(walk, index);
+    if (!suits(walk, item))
+        return walk_scan(walk, index, walk_edge(walk, index)->target, which, frames);
+    for (size_t i = which.first; i < which.end; i++)
+        TRY(scan_element(walk, index, item, i, frames));
+    return UM_OK;
+}
+
+/* ---- Nodes ---- */
+
+static inline bool is_node(const edge *of, const um_type *item, unsigned flags) {
+    return of->type->element == item && of->live == item->size &&
+           (of->flags & (flags | EDGE_CLOSED | EDGE_INLINE)) == flags;
+}
+
+/* The type of the nodes that start at an edge, or NULL. */
+static inline const um_type *node_type(walker *walk, size_t index, unsigned flags) {
+    const edge *first = walk_edge(walk, index);
+    const um_type *item = first->type->element;
+    return walk_will_scan(walk, first) && is_node(first, item, flags) &&
+                   !(item->flags & UM_LOOKS_ABOVE) && suits(walk, item)
+               ? item
+               : NULL;
+}
+
+um_status simple_claim_nodes(walker *walk, size_t first, size_t *end, unsigned flags) {
+    edge *const edges = walk_edge(walk, 0);
+    const size_t count = walk->graph->edges.count;
+    const um_type *item = node_type(walk, first, flags);
+    visited *known = &walk->scan.known;
+    size_t i = first;
+    for (const size_t limit = item ? *end : 0; i < limit && is_node(&edges[i], item, flags); i++) {
+        if (i + 4 * CLAIMS_AHEAD < count) {
+            prefetch(&edges[i + 4 * CLAIMS_AHEAD]);
+            visited_prefetch(known, (uintptr_t)item, (uintptr_t)edges[i + 2 * CLAIMS_AHEAD].target);
+            visited_prefetch_word(known, (uintptr_t)item,
+                                  (uintptr_t)edges[i + CLAIMS_AHEAD].target);
+        }
+        bool is_new = false;
+        TRY(visited_add(known, (uintptr_t)item, (uintptr_t)edges[i].target, &is_new));
+        if (is_new) edges[i].flags |= EDGE_SCANNED;
+    }
+    *end = i;
+    return UM_OK;
+}
+
+um_status simple_scan_nodes(walker *walk, size_t first, size_t *end, size_t limit) {
+    const um_type *item = node_type(walk, first, EDGE_ADMITTED);
+    size_t i = first;
+    for (const size_t stop = item ? *end : 0;
+         i < stop && is_node(walk_edge(walk, i), item, EDGE_ADMITTED); i++) {
+        if (i + NODES_AHEAD < limit) {
+            const edge *coming = walk_edge(walk, i + NODES_AHEAD);
+            prefetch(coming->target);
+            prefetch(
+                shift_pointer(coming->target, item->size < 128 ? (ptrdiff_t)item->size - 1 : 64));
+        }
+        if (walk_edge(walk, i)->flags & EDGE_SCANNED)
+            TRY(scan_element(walk, i, item, 0, walk_frames_of(walk, i)));
+    }
+    *end = i;
+    return UM_OK;
+}
