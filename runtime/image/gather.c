@@ -2,23 +2,47 @@
 
 #include <string.h>
 
+#include "base/settings.h"
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 
-/* Both are aligned to 16 bytes, and have room for size rounded up to that. */
-static void copy_past_caches(char *to, const char *from, size_t size) {
-    for (size_t at = 0; at < size; at += sizeof(__m128i))
-        _mm_stream_si128((__m128i *)(to + at), _mm_load_si128((const __m128i *)(from + at)));
+/* Both are aligned to a line, and so is the size. Meanwhile it fetches as many bytes at `next`,
+ * unless that is NULL. */
+static void copy_past_caches(char *to, const char *from, size_t size, const char *next) {
+    for (size_t line = 0; line < size; line += 64) {
+        if (next) __builtin_prefetch(shift_pointer(next, (ptrdiff_t)line), 0, 2);
+#pragma GCC unroll 4
+        for (size_t at = 0; at < 64; at += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(to + line + at),
+                             _mm_load_si128((const __m128i *)(from + line + at)));
+    }
     _mm_sfence();
 }
 #else
-#define copy_past_caches memcpy
+#define copy_past_caches(to, from, size, next) ((void)(next), memcpy(to, from, size))
 #endif
 
-enum { AHEAD = 16, PAGE_SIZE = 4096, BUFFER_SIZE = WINDOW_SIZE / 2, HOLE_BITS = 56 };
+enum { AHEAD = 32, PAGE_SIZE = 4096, BUFFER_SIZE = WINDOW_SIZE / 2, HOLE_BITS = 56 };
+
+enum { WORD = 8, SMALL_STRUCT = 256 };
 
 /* Holders whose numbers rise in steps no longer than this are a row, if there are so many. */
 enum { ROW_STEP = 8, SHORT_ROW = 8 };
+
+/* Ranges are taken in batches of several pages of an order, since looking ahead starts anew in
+ * each. */
+enum { BATCH_SIZE = 8 * PAGE_EDGES };
+
+static size_t take_batch(search *ranges, uint32_t batch[BATCH_SIZE]) {
+    const uint32_t *found = NULL;
+    size_t total = 0;
+    for (size_t count;
+         total + PAGE_EDGES <= BATCH_SIZE && (count = search_batch(ranges, &found)) > 0;
+         total += count)
+        memcpy(batch + total, found, count * sizeof *found);
+    return total;
+}
 
 /* Nodes are small and many, and a call to memcpy would cost more than their bytes. */
 static inline void copy_bytes(char *to, const char *from, size_t size) {
@@ -56,24 +80,25 @@ static inline piece piece_beyond(piece own, span *covered) {
     return (piece){own.offset + known, own.size - known, own.host + known};
 }
 
-static inline void fetch_range(const table *in, size_t index) {
+static inline void fetch_range(const table *in, size_t index, bool with_links) {
     const edge *coming = table_edge(in, index);
     if (coming->live > 0) edge_prefetch(coming, coming->target);
-    if (!edge_is_holder(coming)) return;
+    if (!with_links || !edge_is_holder(coming)) return;
     const size_t link = in->first_links.at[index];
     prefetch(&table_edge(in, link * (link != NO_EDGE))->type + 2);
 }
 
 static void fetch_first(const table *in, const uint32_t *batch, size_t count) {
     for (size_t k = 0; k < count && k < 2 * AHEAD; k++) prefetch(table_edge(in, batch[k]));
-    for (size_t k = 0; k < count && k < AHEAD; k++) fetch_range(in, batch[k]);
+    for (size_t k = 0; k < count && k < AHEAD; k++) fetch_range(in, batch[k], false);
 }
 
 /* Fetches ahead of the i-th range of a batch: first edges, and then what they lead to. */
-static inline void look_ahead(const table *in, const uint32_t *batch, size_t count, size_t i) {
+static inline void look_ahead(const table *in, const uint32_t *batch, size_t count, size_t i,
+                              bool with_links) {
     if (i == 0) fetch_first(in, batch, count);
     if (i + 2 * AHEAD < count) prefetch(&table_edge(in, batch[i + 2 * AHEAD])->type + 2);
-    if (i + AHEAD < count) fetch_range(in, batch[i + AHEAD]);
+    if (i + AHEAD < count) fetch_range(in, batch[i + AHEAD], with_links);
 }
 
 /* Copies of what each pointer needs, since a store through `bytes` might change the originals. */
@@ -89,6 +114,7 @@ typedef struct gathering {
 
 /* A pointer may straddle either end of the span. */
 static inline void patch(const gathering *job, const edge *link, size_t holder_offset) {
+    edge_fetch_ahead(link);
     if (!edge_is_relocated(link)) return;
     const size_t offset = edge_offset(link);
     const char *address = offset < job->first_extent.size ? job->first_extent.memory + offset
@@ -172,8 +198,10 @@ static void patch_batch(gathering job, const uint32_t *batch, size_t count, cons
     }
 }
 
-/* Where ranges may overlap, no pointer is patched until all are copied. */
-static void gather(const table *from, const space *in, search *ranges, span wanted, char *bytes) {
+/* Where ranges may overlap, no pointer is patched until all are copied. Where the bytes came from
+ * one stretch of the host, it gives the end of that, where the next ones are likely to lie. */
+static const char *gather(const table *from, const space *in, search *ranges, span wanted,
+                          char *bytes) {
     const edge *edges = from->graph.edges.at;
     const gathering job = {edges,
                            edges + from->graph.edges.count,
@@ -184,49 +212,55 @@ static void gather(const table *from, const space *in, search *ranges, span want
                            wanted,
                            bytes};
     const bool may_overlap = from->has_overlaps;
-    const uint32_t *batch = NULL;
+    uint32_t batch[BATCH_SIZE];
     order_cursor link = {0};
     span covered = {0};
-    bool is_blank = true;
+    const char *first = NULL, *end = NULL;
     bool has_holders = false;
     search_for(ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
-    for (size_t count; (count = search_batch(ranges, &batch)) > 0;) {
+    for (size_t count; (count = take_batch(ranges, batch)) > 0;) {
         for (size_t i = 0; i < count; i++) {
-            look_ahead(from, batch, count, i);
+            look_ahead(from, batch, count, i, true);
             const edge *each = &edges[batch[i]];
             const piece own = piece_of(each, wanted);
             if (own.size == 0) continue;
-            if (is_blank && own.size < wanted.size) memset(bytes, 0, wanted.size);
-            is_blank = false;
+            if (!first && own.size < wanted.size) memset(bytes, 0, wanted.size);
+            if (!first) first = own.host;
+            end = own.host + own.size;
             const piece rest = may_overlap ? piece_beyond(own, &covered) : own;
             copy_bytes(bytes + (rest.offset - wanted.offset), rest.host, rest.size);
             has_holders |= edge_is_holder(each);
         }
         if (has_holders && !may_overlap) patch_batch(job, batch, count, &from->by_parent, &link);
     }
-    if (is_blank) memset(bytes, 0, wanted.size);
-    if (!has_holders || !may_overlap) return;
+    if (!first) memset(bytes, 0, wanted.size);
+    if ((uintptr_t)end - (uintptr_t)first > 2 * wanted.size) end = NULL;
+    if (!has_holders || !may_overlap) return end;
     search_for(ranges, &from->by_offset, wanted.offset, wanted.size - 1, FIND_RANGES);
-    for (size_t count; (count = search_batch(ranges, &batch)) > 0;)
+    for (size_t count; (count = take_batch(ranges, batch)) > 0;)
         patch_batch(job, batch, count, &from->by_parent, &link);
+    return end;
 }
 
 void table_gather(const table *from, const space *in, span wanted, char *bytes) {
-    gather(from, in, &(search){0}, wanted, bytes);
+    const char *solid = table_solid(from, wanted).host;
+    if (solid)
+        memcpy(bytes, solid, wanted.size);
+    else
+        gather(from, in, &(search){0}, wanted, bytes);
 }
 
 void table_gather_past_caches(const table *from, const space *in, span wanted, char *bytes) {
-    search ranges = {0};
-    search_for(&ranges, &from->by_offset, wanted.offset, 0, FIND_RANGES);
-    const size_t first = search_next(&ranges);
-    if (first != NO_EDGE && piece_of(table_edge(from, first), wanted).size == wanted.size) {
-        gather(from, in, &ranges, wanted, bytes);
+    if (table_solid(from, wanted).host) {
+        table_gather(from, in, wanted, bytes);
         return;
     }
+    search ranges = {0};
     _Alignas(64) char buffer[BUFFER_SIZE];
     for (size_t at = 0; at < wanted.size; at += BUFFER_SIZE) {
-        gather(from, in, &ranges, (span){wanted.offset + at, BUFFER_SIZE}, buffer);
-        copy_past_caches(bytes + at, buffer, BUFFER_SIZE);
+        const char *next =
+            gather(from, in, &ranges, (span){wanted.offset + at, BUFFER_SIZE}, buffer);
+        copy_past_caches(bytes + at, buffer, BUFFER_SIZE, next);
     }
 }
 
@@ -279,23 +313,52 @@ static inline void write_around_holes(piece own, const char *bytes, const uint8_
     }
 }
 
+/* Small structs have a hole every few words, but a NULL is none, which cannot be foretold. So a
+ * hole is compared with itself. `holes` has a byte for each word. */
+static inline void write_words(piece own, const char *bytes, const uint8_t *holes) {
+    for (size_t at = 0; at < own.size; at += WORD, holes++) {
+        const uintptr_t to_host = (uintptr_t)own.host - (uintptr_t)bytes;
+        const char *old =
+            shift_pointer(bytes + at, (ptrdiff_t)(to_host & -(uintptr_t)(*holes == 0)));
+        if (memcmp(old, bytes + at, WORD) != 0)
+            memcpy(own.host + at, bytes + at, WORD);
+        else if ((uint8_t)(*holes + 1) > 1)
+            write_around_holes((piece){0, WORD, own.host + at}, bytes + at, holes, 0, 1);
+    }
+}
+
+static inline bool is_of_small_structs(const edge *range, piece own) {
+    return edge_is_holder(range) && range->type->element->size <= SMALL_STRUCT &&
+           (own.offset | own.size | (uintptr_t)own.host) % WORD == 0;
+}
+
 void table_scatter(const table *to, span given, const char *bytes, const uint8_t *holes) {
+    const solid_window solid = table_solid(to, given);
+    if (solid.is_writable && !holes) {
+        memory_tool_hush(true);
+        write_changes(solid.host, bytes, given.size);
+        memory_tool_hush(false);
+        return;
+    }
+    const bool is_quick = settings_get()->test != TEST_SLOW;
     const size_t start = given.offset / 8 * 8;
     const size_t limit = (given.offset + given.size - start + 7) / 8;
-    const uint32_t *batch = NULL;
+    uint32_t batch[BATCH_SIZE];
     span covered = {0};
     search ranges = {0};
     search_for(&ranges, &to->by_offset, given.offset, given.size - 1, FIND_RANGES);
     memory_tool_hush(true);
-    for (size_t count; (count = search_batch(&ranges, &batch)) > 0;) {
+    for (size_t count; (count = take_batch(&ranges, batch)) > 0;) {
         for (size_t i = 0; i < count; i++) {
-            look_ahead(to, batch, count, i);
+            look_ahead(to, batch, count, i, false);
             const edge *each = table_edge(to, batch[i]);
             piece own = piece_of(each, given);
             if (own.size == 0 || !table_is_writable(to, each)) continue;
             if (to->has_overlaps) own = piece_beyond(own, &covered);
             const char *from = bytes + (own.offset - given.offset);
-            if (holes)
+            if (holes && is_quick && is_of_small_structs(each, own))
+                write_words(own, from, holes + (own.offset - start) / WORD);
+            else if (holes)
                 write_around_holes(own, from, holes, own.offset - start, limit);
             else
                 write_changes(own.host, from, own.size);

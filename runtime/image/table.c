@@ -29,6 +29,7 @@ void table_destroy(table *done) {
     VECTOR_RELEASE(done->unused);
     VECTOR_RELEASE(done->fates);
     VECTOR_RELEASE(done->windows);
+    VECTOR_RELEASE(done->solids);
     free(done);
 }
 
@@ -80,7 +81,7 @@ bool table_view_crosses(const table *in, const edge *view) {
 
 /* ---- Windows ---- */
 
-static unsigned live_flags(const table *in, const edge *of) {
+static inline unsigned live_flags(const table *in, const edge *of) {
     return WINDOW_HAS_LIVE | (table_is_writable(in, of) ? WINDOW_HAS_WRITABLE : 0) |
            (type_leads_to_shape(of->type) ? WINDOW_HAS_SHAPE : 0);
 }
@@ -104,6 +105,7 @@ static um_status mark_slice(void *shared, size_t slice) {
     const um_type *item = NULL;
     unsigned conditions = 0;
     for (const edge *each = edges + slice_start(job->slices, slice); each < end; each++) {
+        edge_fetch_ahead(each);
         if (!each->type || !edge_has_range(each) || each->flags & EDGE_INSIDE) continue;
         if (each->type->element->flags & UM_HAS_LINKS && each->type->element != item) {
             item = each->type->element;
@@ -218,19 +220,25 @@ static um_status link_slice(void *shared, size_t slice) {
     const size_t end = slice_start(job->slices, slice + 1);
     uint32_t *first_links = job->table->first_links.at;
     for (size_t i = first; i < end; i++) first_links[i] = NO_EDGE;
-    for (size_t i = ranges_find(job->links, edge_link_key(first, 0)); i < job->links->count; i++) {
-        const size_t parent = links[i].key >> SLOT_BITS;
-        if (parent >= end) break;
-        if (first_links[parent] == NO_EDGE)
-            first_links[parent] = links[i].edge;
-        else if (links[i].edge != links[i - 1].edge + 1U)
-            first_links[parent] = 0;
+    const size_t from = ranges_find(job->links, edge_link_key(first, 0));
+    const size_t to = end < job->slices.items ? ranges_find(job->links, edge_link_key(end, 0))
+                                              : job->links->count;
+    /* How many links a holder has cannot be foretold, so there is no branch on that. */
+    bool has_gaps = false;
+    for (size_t i = to; i-- > from;) {
+        first_links[links[i].key >> SLOT_BITS] = links[i].edge;
+        has_gaps |= i > from && links[i].edge != links[i - 1].edge + 1U;
     }
+    for (size_t i = from + 1; has_gaps && i < to; i++)
+        if (links[i].edge != links[i - 1].edge + 1U &&
+            links[i].key >> SLOT_BITS == links[i - 1].key >> SLOT_BITS)
+            first_links[links[i].key >> SLOT_BITS] = 0;
     return UM_OK;
 }
 
 static um_status fill_orders(revision *change, range_list *list, bool has_inside, bool is_kept) {
     table *made = change->next;
+    solids_find(&made->solids, &made->graph, &change->placed);
     TRY(order_fill(&made->by_offset, &change->placed, false, NULL));
     TRY(ranges_of(&made->graph, 0, LINKS_BY_PARENT, list));
     TRY(order_fill(&made->by_parent, list, false, NULL));
@@ -290,6 +298,7 @@ um_status revision_prepare(revision *change, size_t image_size, bool is_kept) {
     TRY(next == change->old ? note_added_leads(change) : table_keep_leads(next));
     TRY(VECTOR_RESERVE(next->windows, windows));
     while (next->windows.count < windows) next->windows.at[next->windows.count++] = 0;
+    TRY(solids_reserve(&next->solids, windows));
     TRY(ranges_of(&next->graph, change->first, RANGES_BY_OFFSET, &change->placed));
     const bool has_inside = mark_inside(next, &change->placed);
     range_list list = {0};
@@ -308,6 +317,7 @@ static void forget_first_links(table *in, size_t index) {
 
 static void take_out(table *from, size_t index) {
     forget_first_links(from, index);
+    solids_forget(&from->solids, table_edge(from, index));
     order_remove(&from->by_parent, index);
     order_remove(&from->by_host, index);
     order_remove(&from->by_offset, index);
@@ -324,6 +334,7 @@ static void take_out(table *from, size_t index) {
 void revision_commit(revision *change) {
     table *of = change->next;
     for (size_t i = 0; i < change->gone.count; i++) take_out(of, change->gone.at[i]);
+    solids_find(&of->solids, &of->graph, &change->placed);
 
     /* An edge moves only down, so it overwrites no added one that has yet to move. */
     uint32_t *numbers = change->kin.at;
@@ -421,6 +432,7 @@ bool table_is_valid(const table *checked, const space *in) {
         }
         if (edge_has_range(each) && !range_is_valid(checked, in, each)) return false;
     }
-    return order_is_valid(&checked->by_parent) && order_is_valid(&checked->by_host) &&
+    return solids_are_valid(&checked->solids, &checked->by_offset) &&
+           order_is_valid(&checked->by_parent) && order_is_valid(&checked->by_host) &&
            order_is_valid(&checked->by_offset);
 }

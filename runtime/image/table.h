@@ -6,12 +6,12 @@
  *  2. Each order is sorted, and holds just the edges that belong in it.
  *  3. Ranges overlap in the image just as they do on the host, and lie within an extent.
  *  4. A range that is EDGE_INSIDE lies within one that is not.
- *  5. A window's flags tell at least what lies in it, and has_overlaps is set if any do. */
+ *  5. A window's flags tell at least what lies in it, and has_overlaps is set if any do.
+ *  6. A solid window is covered by live ranges that lie where it says. */
 #ifndef UM_IMAGE_TABLE_H
 #define UM_IMAGE_TABLE_H
 
-#include "image/order.h"
-#include "image/space.h"
+#include "image/solids.h"
 
 enum {
     WINDOW_HAS_ROOM = 1 << 0,
@@ -49,6 +49,7 @@ typedef struct table {
     VECTOR(uint32_t) unused;
     VECTOR(uint8_t) fates;
     VECTOR(uint8_t) windows;
+    solid_list solids;
     size_t retired_count;
     bool lacks_crossings; /* true only if no view is one that table_view_crosses */
     bool has_overlaps;    /* false only if no two ranges in by_offset do */
@@ -79,6 +80,16 @@ static inline size_t table_root_offset(const table *of) {
 
 static inline bool table_window_has(const table *in, size_t window, unsigned flags) {
     return window < in->windows.count && in->windows.at[window] & flags;
+}
+
+/* Where the host has a span, if that lies in one solid window that no range with links overlaps. */
+static inline solid_window table_solid(const table *in, span bytes) {
+    const size_t window = bytes.offset / WINDOW_SIZE;
+    const size_t lead = bytes.offset % WINDOW_SIZE;
+    if (window >= in->solids.count || !in->solids.at[window].host ||
+        lead + bytes.size > WINDOW_SIZE || table_window_has(in, window, WINDOW_HAS_SHAPE))
+        return (solid_window){0};
+    return (solid_window){in->solids.at[window].host + lead, in->solids.at[window].is_writable};
 }
 
 /* Where a range's elements start, from its target: for a tail, past the head of its struct. */

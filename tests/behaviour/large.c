@@ -37,6 +37,70 @@ TidyTest(large, many_rows_go_there_and_back_before_and_after_a_change_of_shape) 
     ASSERT_OK(um_delete(mirror));
 }
 
+/* Ints of the block that are in no row are changed on the host, where a pull must leave them. */
+static void round_trip_around(Table *table, Table *mirror, int *unnamed) {
+    ASSERT_OK(um_push(mirror));
+    ++*unnamed;
+    heap_photograph();
+    ON_HOST(Table, table, 100);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_AS_PHOTOGRAPHED();
+    round_trip(table, mirror);
+}
+
+TidyTest(large, rows_of_one_block_go_there_and_back_as_they_shrink_leave_and_return) {
+    enum { ROWS = 7000, WIDTH = 41 };
+    int *block = ints(ROWS * WIDTH);
+    Table *table = TAKE(Table, 1);
+    *table = (Table){.n = ROWS, .rows = TAKE(Row, ROWS)};
+    for (long k = 0; k < ROWS; k++) table->rows[k] = (Row){WIDTH, block + k * WIDTH};
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    round_trip(table, mirror);
+    Row *shrunk = &table->rows[ROWS / 4], *moved = &table->rows[ROWS * 3 / 4];
+    const Row before = *moved;
+    shrunk->n--;
+    round_trip_around(table, mirror, &shrunk->v[WIDTH - 1]);
+    *moved = row_of(WIDTH);
+    round_trip_around(table, mirror, before.v);
+    *moved = before;
+    shrunk->n++;
+    round_trip(table, mirror);
+
+    RUN(add_to_table, ROWS, mirror, 3);
+    heap_photograph();
+    ON_HOST(Row, &table->rows[ROWS / 2], 3);
+    heap_swap_with_photo();
+    ASSERT_OK(um_pull_part(mirror, &table->rows[ROWS / 2], 1));
+    ASSERT_AS_PHOTOGRAPHED();
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(large, a_long_block_keeps_its_links_and_its_constants_apart_from_its_data) {
+    enum { HALF = 150000 };
+    int *block = ints(2 * HALF);
+    Lookup *halves = TAKE(Lookup, 1);
+    *halves = (Lookup){.n = HALF, .keys = block, .hits = block + HALF};
+    Lookup *mirror = ASSERT_MADE(um_mirror(halves));
+    Row *half = ASSERT_MADE(um_new(Row, .n = HALF));
+    const int first = block[0];
+    for (long at = 0; at <= HALF; at += HALF) {
+        half->v = um_device_address(mirror, block + at);
+        RUN(add_to_row, HALF, half, 5);
+    }
+    ASSERT_OK(um_pull(mirror));
+    for (int k = 0; k < 2 * HALF; k++)
+        if (block[k] != first + k + (k < HALF ? 0 : 5)) cr_assert_fail("element %d is wrong", k);
+    half->v = NULL;
+    ASSERT_OK(um_delete(half));
+    ASSERT_OK(um_delete(mirror));
+
+    Row *inside = (Row *)(void *)(block + HALF);
+    *inside = (Row){2 * HALF, block};
+    Row *clone = ASSERT_MADE(um_clone(inside));
+    cr_assert(clone->v + HALF == (int *)clone && clone->v[0] == first);
+    ASSERT_OK(um_delete(clone));
+}
+
 TidyTest(large, many_relinked_rows_come_back) {
     Table *table = jagged_table();
     Table *mirror = ASSERT_MADE(um_mirror(table));
