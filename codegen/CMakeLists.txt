@@ -35,7 +35,7 @@ add_library(umgen_objects OBJECT
     model/names.c model/offsets.c model/places.c model/probe.c model/records.c model/rewrite.c model/rules.c
     model/settle.c model/syntax.c model/unread.c model/values.c
     write/c_file.c write/common.c write/cuda_file.c write/defaults.c write/descriptors.c
-    write/header.c write/source_files.c
+    write/expressions.c write/header.c write/makers.c write/source_files.c
     suggest/allocators.c suggest/code.c suggest/draft.c suggest/evidence.c suggest/express.c
     suggest/terms.c suggest/trace.c suggest/unions.c suggest/verdict.c
     generate.c options.c)

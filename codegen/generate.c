@@ -60,28 +60,38 @@ static program *read_program(const module *of) {
     return report_has_errors() ? NULL : read;
 }
 
-/* The SOURCES need the generated headers, which need a model. That is built again once they have
- * told which globals the kernels read, and which kernels of included headers they define. */
+static void settle_entries(const module *of, program *read) {
+    for (size_t k = 0; k < of->model->kernels.count; k++) {
+        const kernel *next = &of->model->kernels.at[k];
+        symbol *defined = program_function(read, next->declaration.name);
+        if (next->is_plain && defined)
+            LIST_ADD(read->entries, (entry){next->declaration.name, defined, {0}, false});
+    }
+    program_settle(read);
+}
+
+/* The SOURCES need the generated files, which need a model. That is built again once they have told
+ * which kernels of included headers they define, and which kernels make blocks. */
+static program *read_settled(module *of, source *from) {
+    program *read = read_program(of);
+    if (!read) return NULL;
+    if (!source_adopt_kernels(from, read)) {
+        settle_entries(of, read);
+        if (report_has_errors() || !source_note_makers(from, read)) return read;
+    }
+    of->model = model_build(from);
+    return report_has_errors() ? NULL : read_settled(of, from);
+}
+
+/* The last model also knows which globals the kernels read. */
 static void add_sources(module *of, source *from, file_list *files) {
     if (of->options->is_cross && of->options->wants_cuda) {
         report_error(NOWHERE, "SOURCES cannot be cross-compiled for a GPU, since C's types differ "
                               "between processors; build on the kind of machine that runs them");
         return;
     }
-    program *read = read_program(of);
-    if (read && source_adopt_kernels(from, read)) {
-        of->model = model_build(from);
-        read = report_has_errors() ? NULL : read_program(of);
-    }
-    if (!read) return;
-    for (size_t k = 0; k < of->model->kernels.count; k++) {
-        const kernel *next = &of->model->kernels.at[k];
-        symbol *defined = program_function(read, next->declaration.name);
-        if (next->is_plain && defined)
-            LIST_ADD(read->entries, (entry){next->declaration.name, defined, {0}});
-    }
-    program_settle(read);
-    if (report_has_errors()) return;
+    program *read = read_settled(of, from);
+    if (!read || report_has_errors()) return;
 
     const char *stem = module_path(of->options, "");
     const bool is_for_gpu = of->options->wants_cuda && read->entries.count > 0;

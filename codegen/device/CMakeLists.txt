@@ -20,7 +20,7 @@ set(parts "")
 add_library(umgen_device_library OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(umgen_device_library PRIVATE umgen_headers)
 target_compile_options(umgen_device_library PRIVATE -fno-builtin -Wno-pedantic)
-foreach(name atomics characters complex integers mathematics print strings threads)
+foreach(name atomics characters complex integers mathematics objects print strings threads)
     target_sources(umgen_device_library PRIVATE library/${name}.c)
     list(APPEND parts ${name}.bc)
     add_custom_command(OUTPUT ${name}.bc

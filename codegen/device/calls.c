@@ -166,11 +166,30 @@ static LLVMValueRef build_varargs(const rewriting *in, LLVMValueRef call, unsign
     return buffer;
 }
 
+/* The context's last word, after the globals. */
+static LLVMValueRef build_guest(const rewriting *in) {
+    return build_offset(in->build, parameter_from_end(in->function, 0),
+                        in->build->program->globals.count * sizeof(uint64_t), in->build->pointer);
+}
+
+/* LLVM has an intrinsic for it only from version 19 on. */
+static LLVMValueRef build_active_threads(const device_build *build, LLVMTypeRef type) {
+    char text[] = "activemask.b32 $0;", result[] = "=r";
+    return LLVMBuildCall2(build->builder, type,
+                          LLVMGetInlineAsm(type, text, strlen(text), result, strlen(result), true,
+                                           false, LLVMInlineAsmDialectATT, false),
+                          NULL, 0, "");
+}
+
 static void redirect(const rewriting *in, LLVMValueRef call) {
     LLVMValueRef old = callee_of(call), successor = table_get(in->successors, name_of(old));
     build_before(in->build, call);
     if (equal(name_of(old), "um_gpu_varargs"))
         replace_instruction(in->build, call, parameter_from_end(in->function, 1));
+    if (equal(name_of(old), "um_gpu_guest")) replace_instruction(in->build, call, build_guest(in));
+    if (equal(name_of(old), "um_gpu_active_threads"))
+        replace_instruction(in->build, call,
+                            build_active_threads(in->build, LLVMGlobalGetValueType(old)));
     if (!successor) return;
     value_list arguments = {0};
     LIST_ADD_ALL(arguments, (value_list){arguments_of(call).at, LLVMCountParams(old)});

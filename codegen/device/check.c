@@ -46,7 +46,7 @@ static part *part_for(checker *by, LLVMValueRef value) {
 static const char *why_lacking(const char *name) {
     static const char *const known[][2] = {
         {" malloc calloc realloc aligned_alloc posix_memalign free strdup strndup ",
-         "allocate before the launch, with um_new_array, and pass the memory"},
+         "use um_new_array and um_delete"},
         {" rand srand random srandom rand_r drand48 lrand48 erand48 ",
          "keep a generator's state for each index in your own struct"},
         {" fprintf vfprintf fputs fputc putc fwrite fflush perror ", "print with printf"},
@@ -55,8 +55,12 @@ static const char *why_lacking(const char *name) {
         {" strtok ", "use strtok_r"}};
     if (starts_with(name, "__nv_") || starts_with(name, "um_gpu_")) return NULL;
     if (equal(name, "um_impl_needs_host"))
-        return "a kernel cannot construct or destruct a type with UM_ALLOC, UM_INIT or UM_FINI; do "
-               "that on the host";
+        return "a kernel cannot construct or destruct a type with UM_ALLOC, UM_INIT or UM_FINI in "
+               "place; use um_new and um_delete";
+    if (equal(name, "um_impl_refuse_options")) return "um_delete takes no options in a kernel";
+    if (starts_with(name, "um_impl_make_"))
+        return "a kernel makes only the types of its own um_generate; add this one's header to "
+               "HEADERS";
     if (starts_with(name, "um_")) return "this call of um's works only on the host; make it there";
     if (starts_with(name, "__kmpc_") || starts_with(name, "omp_"))
         return "of OpenMP, the GPU has only atomic and simd; a kernel is the body of a parallel "

@@ -144,8 +144,11 @@ static void link_call(term_graph *all, term *call, const table *values) {
         call->pointer = term_for(all, LLVMGetCalledValue(call->value), call, values);
     } else if (equal(name_of(callee), "um_gpu_varargs")) {
         call->own = call->in->varargs;
-    } else if (is_in_library(all->build, callee) && strstr(name_of(callee), "printf")) {
-        call->operands.count = 0; /* an address that is printed differs from run to run anyway */
+    } else if (is_in_library(all->build, callee) &&
+               (strstr(name_of(callee), "printf") ||
+                starts_with(name_of(callee), "um_impl_nursery_"))) {
+        /* An address that is printed differs from run to run anyway, and um keeps only texts. */
+        call->operands.count = 0;
     } else if (!is_atomic(call->value)) {
         graph_add_callee(all, call, callee);
     }

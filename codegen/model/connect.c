@@ -184,7 +184,8 @@ static unsigned spread_reach(node *value) {
 
 static void list_array_elements(table *ids, const node *value) {
     if (!value || value->record) return;
-    if ((value->kind == UM_KIND_LEN || value->kind == UM_KIND_UNTIL) && value->element->record)
+    if ((value->kind == UM_KIND_LEN || value->kind == UM_KIND_UNTIL) && value->element &&
+        value->element->record)
         table_add(ids, id_text(value->element->id), value);
     list_array_elements(ids, value->element);
     list_array_elements(ids, value->otherwise);

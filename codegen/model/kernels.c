@@ -123,6 +123,7 @@ static void add_kernel(model *into, kernel_declaration declared) {
         made.entry = k + 1;
         describe_hidden(into, &made, &from->program->entries.at[k]);
     }
+    if (table_get(from->makers, declared.name)) made.launched->node->flags |= UM_IS_MAKER;
     LIST_ADD(into->kernels, made);
 }
 

@@ -39,10 +39,9 @@ typedef struct expression {
     /* Set by expressions_translate. */
     const char *code;
     bool uses_self, uses_item, is_indirect;
-    bool is_positive; /* a constant above 0 */
-    bool needs_host;  /* a default that no kernel can evaluate */
-    string_list
-        constants; /* "A = 1", for each of a default's enumerators that C++ hides in a struct */
+    bool is_positive;      /* a constant above 0 */
+    bool needs_host;       /* it names what nvcc's kernels lack */
+    string_list constants; /* "A = 1", for each of its enumerators that C++ hides in a struct */
     LIST(named_type) ups, contexts;
     /* The names of fields; "*" for any. "()" is a struct given to a function that may read
      * anything, which the expression says itself when it runs. */

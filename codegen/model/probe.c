@@ -169,15 +169,20 @@ static void add_constant(expression *to, CXCursor enumerator) {
 static enum CXChildVisitResult find_host_name(CXCursor cursor, CXCursor parent, CXClientData data) {
     (void)parent;
     expression *of = data;
-    if (cursor.kind != CXCursor_DeclRefExpr) return CXChildVisit_Recurse;
     CXCursor named = clang_getCursorReferenced(cursor);
-    if (starts_with(cursor_name(named), "um_impl_found_"))
+    of->needs_host |=
+        cursor.kind == CXCursor_CallExpr && !is_hook(of) && named.kind != CXCursor_FunctionDecl;
+    if (cursor.kind != CXCursor_DeclRefExpr) return CXChildVisit_Recurse;
+    const bool is_finder = starts_with(cursor_name(named), "um_impl_found_");
+    if (is_finder && of->word->kind == WORD_DEFAULT)
         report_error(of->word->where,
                      "%s: a default sees no other struct and no context; set the "
                      "field in a UM_INIT",
                      of->label);
     if (named.kind == CXCursor_EnumConstantDecl) add_constant(of, named);
-    if (named.kind == CXCursor_EnumConstantDecl || starts_with(cursor_name(named), "__builtin_"))
+    if (named.kind == CXCursor_EnumConstantDecl || is_finder ||
+        clang_getCursorLinkage(named) == CXLinkage_NoLinkage ||
+        starts_with(cursor_name(named), "__builtin_"))
         return CXChildVisit_Continue;
     of->needs_host |= words_on(named).count == 0 ||
                       (named.kind == CXCursor_FunctionDecl && of->target == CATEGORY_RECORD);
@@ -207,10 +212,8 @@ static bool translate_name(expression *of, odd_fields odd) {
 static void translate_probe(probe at, CXCursor function, const char *text, odd_fields odd) {
     expression *of = at.of;
     of->code = of->word->text;
-    if (of->word->kind == WORD_DEFAULT) {
-        clang_visitChildren(function, find_host_name, of);
-        return;
-    }
+    clang_visitChildren(function, find_host_name, of);
+    if (of->word->kind == WORD_DEFAULT) return;
     cursor_list parts = cursor_children(function);
     cursor_list statements = cursor_children(parts.at[parts.count - 1]);
     const syntax *root = statements.count == 0 ? NULL

@@ -125,6 +125,7 @@ static indexer index_unit(parser *with, CXTranslationUnit unit) {
                            .as_types = table_new(),
                            .functions = table_new(),
                            .variables = table_new(),
+                           .makers = table_new(),
                            .adopted = table_new(),
                            .on_device = table_new()};
     add_all(&index, unit_declarations(unit));

@@ -28,6 +28,7 @@ struct symbol {
 
     /* Set by program_settle. */
     bool is_reached;
+    bool is_maker;    /* it makes or deletes blocks, or calls a function that does */
     bool is_certain;  /* reached other than by the guess that a pointer may lead to it */
     bool is_called;   /* a function of a type that reached code calls through a pointer */
     bool is_callable; /* a kernel may be given a pointer to it */
@@ -39,6 +40,7 @@ typedef struct entry {
     const char *name;
     symbol *kernel;
     symbol_list globals;
+    bool is_maker;
 } entry;
 
 typedef struct program {

@@ -76,12 +76,14 @@ static const char *signature(const symbol *function) {
     return signature_of(clang_getCursorType(function->cursor));
 }
 
-/* Whether a pointer may lead to it: other files can take the address of what is not static. */
+/* Whether a pointer may lead to it: other files can take the address of what is not static. But a
+ * constructor that merely has the type of some callback must not make a kernel pay for a nursery.
+ */
 static bool is_candidate(const symbol *of) {
     if (!of->is_function || of->is_unfit || of->flaw.message) return false;
     return of->is_written ||
-           (of->is_defined && !of->is_static && !clang_Cursor_isFunctionInlined(of->cursor) &&
-            !starts_with(of->name, "um_impl_"));
+           (of->is_defined && !of->is_static && !of->is_maker &&
+            !clang_Cursor_isFunctionInlined(of->cursor) && !starts_with(of->name, "um_impl_"));
 }
 
 static void follow_uses(search *by, bool is_certain) {
@@ -140,7 +142,23 @@ static void number_functions(program *of) {
     }
 }
 
+static void mark_makers(const program *of) {
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (size_t k = 0; k < of->symbols.count; k++) {
+            symbol *next = of->symbols.at[k];
+            if (next->is_maker) continue;
+            next->is_maker = starts_with(next->name, "um_impl_nursery_") ||
+                             starts_with(next->name, "um_impl_make_");
+            for (size_t u = 0; u < next->uses.count; u++)
+                next->is_maker |= next->uses.at[u]->is_maker;
+            has_changed |= next->is_maker;
+        }
+    }
+}
+
 void program_settle(program *of) {
+    mark_makers(of);
     for (size_t k = 0; k < of->symbols.count; k++) {
         symbol *next = of->symbols.at[k];
         next->is_reached = next->is_certain = next->is_called = false;
@@ -156,6 +174,7 @@ void program_settle(program *of) {
             if (used->flaw.message && used->is_certain)
                 report_error(used->flaw.where, "%s (reached by %s)", used->flaw.message,
                              chain_to(used));
+            next->is_maker |= used->is_maker;
             if (!is_hidden(used)) continue;
             LIST_ADD(next->globals, used);
             add_numbered(&of->globals, used);

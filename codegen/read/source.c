@@ -68,7 +68,7 @@ static void add_definition(source *into, CXCursor function) {
 }
 
 /* Other errors are left to the compiler, since the bodies use what has yet to be generated. */
-static void read_kernels(source *into, kernel_file *file) {
+static void read_kernels(source *into, kernel_file *file, program *all) {
     CXTranslationUnit unit = parse_file(into->parser, file->path);
     if (!unit) return;
     complaint_list errors = unit_errors(unit);
@@ -90,8 +90,34 @@ static void read_kernels(source *into, kernel_file *file) {
         if (clang_File_isEqual(in, own)) add_private_names(file, next);
     }
     report_nvcc_traps(into->parser, path, unit);
-    clang_disposeTranslationUnit(unit);
+    program_add(all, (struct unit){.parsed = unit});
     LIST_ADD(into->parser->files_read, path);
+}
+
+bool source_note_makers(source *into, const program *settled) {
+    bool has_added = false;
+    for (size_t k = 0; k < settled->entries.count; k++) {
+        const entry *next = &settled->entries.at[k];
+        if (next->is_maker) has_added |= table_add(into->makers, next->name, next->name);
+    }
+    return has_added;
+}
+
+/* Any of their UM_FUNCTIONs may be what a um_call finds. */
+static void find_makers(source *into, program *of_kernel_files) {
+    for (size_t k = 0; k < into->callables.count; k++) {
+        symbol *callable = program_function(of_kernel_files, into->callables.at[k].name);
+        if (callable) callable->is_written = true;
+    }
+    for (size_t k = 0; k < into->kernels.count; k++) {
+        symbol *defined = program_function(of_kernel_files, into->kernels.at[k].name);
+        if (defined)
+            LIST_ADD(of_kernel_files->entries, (entry){defined->name, defined, {0}, false});
+    }
+    program_settle(of_kernel_files);
+    source_note_makers(into, of_kernel_files);
+    for (size_t k = 0; k < of_kernel_files->units.count; k++)
+        clang_disposeTranslationUnit(of_kernel_files->units.at[k].parsed);
 }
 
 static bool are_readable(string_list paths) {
@@ -123,11 +149,13 @@ source *source_read(parser *with) {
         LIST_ADD(read->headers,
                  given->headers.count == 1 ? (header){.path = path} : read_alone(with, k, path));
     }
+    program *of_kernel_files = program_new(table_new());
     for (size_t k = 0; k < given->kernel_files.count; k++) {
         kernel_file file = {.path = given->kernel_files.at[k]};
-        if (!ends_with(file.path, ".cu")) read_kernels(read, &file);
+        if (!ends_with(file.path, ".cu")) read_kernels(read, &file, of_kernel_files);
         LIST_ADD(read->kernel_files, file);
     }
+    find_makers(read, of_kernel_files);
     return read;
 }
 

@@ -68,6 +68,8 @@ typedef struct source {
     shared_function_list callables; /* their UM_FUNCTIONs */
     string_list own_constants;      /* their UM_CONSTANTs that are not static */
 
+    table *makers; /* the kernels of either kind that may make or delete blocks, by name */
+
     /* Of the SOURCES, once they have been read. */
     table *adopted; /* the kernels that they define, and that only an included header declares */
     const program *program;
@@ -81,6 +83,10 @@ bool source_owns_kernel(const source *from, kernel_declaration declared);
 
 /* Makes the kernels that the program defines its own, and tells whether any was not. */
 bool source_adopt_kernels(source *into, const program *defining);
+
+/* Lists the kernels of a settled program that make or delete blocks, and tells whether any is new.
+ */
+bool source_note_makers(source *into, const program *settled);
 
 /* Indexes a sound unit that holds all the headers. */
 source *source_index(parser *with, CXTranslationUnit unit);

@@ -107,11 +107,19 @@ static bool is_constant(CXCursor expression) {
     return result;
 }
 
+/* libclang does not tell which association a _Generic picks, but it has the type of the whole. */
+static bool is_passed_over(const step *at) {
+    return at->up->cursor.kind == CXCursor_GenericSelectionExpr &&
+           !clang_equalTypes(clang_getCanonicalType(clang_getCursorType(at->cursor)),
+                             clang_getCanonicalType(clang_getCursorType(at->up->cursor)));
+}
+
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
     (void)parent;
     step *up = data;
     step here = {up->in, cursor, up, up->child_count++, 0, false};
-    if (cursor.kind == CXCursor_UnaryExpr && is_constant(cursor)) return CXChildVisit_Continue;
+    if (is_passed_over(&here) || (cursor.kind == CXCursor_UnaryExpr && is_constant(cursor)))
+        return CXChildVisit_Continue;
     if (cursor.kind == CXCursor_DeclRefExpr) add_reference(&here);
     up->in->owner->has_literal |= cursor.kind == CXCursor_CompoundLiteralExpr;
     clang_visitChildren(cursor, visit, &here);

@@ -24,6 +24,7 @@ static void write_functions(FILE *out, const module *of) {
 
 static void write_module(FILE *out, const module *of) {
     write_functions(out, of);
+    fprintf(out, "extern const um_recipe %s[];\n\n", shared_symbol(of, "all", "recipes"));
     const char *prepare = by_nvcc(of, "prepare", "device");
     const bool has_sources = of->model->source->program;
     if (has_sources) write_source_module(out, of);
@@ -60,42 +61,17 @@ static void write_loop(FILE *out, const kernel *of) {
 static void write_kernel(FILE *out, const module *in, const kernel *of) {
     const char *name = of->declaration.name;
     const char *start = of->is_on_device ? by_nvcc(in, "start", name) : "NULL";
+    const char *recipes = kernel_is_maker(of) ? shared_symbol(in, "all", "recipes") : "NULL";
     if (!of->declaration.is_global) write_loop(out, of);
     if (of->is_plain) {
-        write_source_kernel(out, in, of);
+        write_source_kernel(out, in, of, recipes);
         return;
     }
     if (!equal(start, "NULL")) fprintf(out, "um_start_fn %s;\n", start);
-    fprintf(out, "const um_kernel %s = {\n    %s, &%s, %s, UM_START_(%s), &um_this_module};\n\n",
-            shared_symbol(in, "kernel", name), as_literal(name), of->arguments->node->symbol,
-            of->declaration.is_global ? "NULL" : format("um_run_%s", name), start);
-}
-
-static void write_expression(FILE *out, const expression *of) {
-    word_kind kind = of->word->kind;
-    const char *self = of->word->scope->self;
-    if (kind == WORD_INIT || kind == WORD_FINI) {
-        fprintf(out, "static %s %s(void *um_object) {\n", kind == WORD_INIT ? "int" : "void",
-                of->symbol);
-        write_line_of(out, of->word);
-        fprintf(out, "    %s(%s)((%s *)um_object);\n}\n\n",
-                kind == WORD_INIT ? "return " : "(void)", of->code, self);
-        return;
-    }
-    const char *result = kind == WORD_IF || kind == WORD_UNTIL ? "_Bool " : "int64_t ";
-    fprintf(out, "UM_UNALIGNED_ static %s%s(um_scope *um_in) {\n",
-            kind == WORD_VIEW_OF ? "const void *" : result, of->symbol);
-    if (of->uses_self)
-        fprintf(out, "    %s *const um_self = UM_SELF_(%s, %zu);\n", self, self, of->word->shift);
-    if (of->uses_item)
-        fprintf(out, "    __typeof__(%s) *const um_item = UM_POINT_(void, um_impl_item(um_in));\n",
-                of->value);
-    if (!of->uses_self && !of->uses_item) fputs("    (void)um_in;\n", out);
-    write_line_of(out, of->word);
     fprintf(out,
-            kind == WORD_VIEW_OF ? "    return UM_POINT_(void, %s);\n}\n\n"
-                                 : "    return %s;\n}\n\n",
-            of->code);
+            "const um_kernel %s = {\n    %s, &%s, %s, UM_START_(%s), &um_this_module, %s};\n\n",
+            shared_symbol(in, "kernel", name), as_literal(name), of->arguments->node->symbol,
+            of->declaration.is_global ? "NULL" : format("um_run_%s", name), start, recipes);
 }
 
 void write_c_file(FILE *out, const module *of) {
@@ -117,7 +93,9 @@ void write_c_file(FILE *out, const module *of) {
 
     fputs("/* ---- The words' arguments ---- */\n\n", out);
     for (size_t k = 0; k < all->expressions.count; k++)
-        if (all->expressions.at[k]->symbol) write_expression(out, all->expressions.at[k]);
+        if (all->expressions.at[k]->symbol)
+            write_expression(out, all->expressions.at[k], "UM_UNALIGNED_ static",
+                             all->expressions.at[k]->symbol, FOR_HOST);
     for (size_t k = 0; k < all->records.count; k++) {
         const record *next = all->records.at[k];
         if (!next->has_defaults || !next->node->symbol) continue;
@@ -125,7 +103,10 @@ void write_c_file(FILE *out, const module *of) {
                 "static void %s(void *um_address) {\n    %s *const um_object = um_address;\n"
                 "    (void)um_object;\n",
                 record_symbol(of, "defaults", next), next->spelling);
-        write_defaults(out, of, next, FOR_HOST);
+        write_defaults(out, of, next, FOR_HOST, false);
         fputs("}\n\n", out);
     }
+    if (!has_makers(of, true) && !has_makers(of, false)) return;
+    fputs("/* ---- What kernels construct with ---- */\n\n", out);
+    write_makers(out, of, FOR_HOST);
 }

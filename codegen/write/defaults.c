@@ -6,6 +6,7 @@ typedef struct filling {
     FILE *out;
     const module *module;
     side reader;
+    bool is_maker;
     int loops; /* that are open */
 } filling;
 
@@ -26,6 +27,9 @@ static void write_embedded(filling in, const node *value, const char *place) {
         in.loops++;
         write_embedded(in, value->element, format("%s[um_k%d]", place, k));
         fprintf(in.out, "%*s}\n", indent(in) - 4, "");
+    } else if (in.is_maker) {
+        fprintf(in.out, "%*sum_defaults_%zu(UM_POINT_(void, &%s));\n", indent(in), "",
+                value->record->number, place);
     } else if (in.reader == FOR_HOST) {
         fprintf(in.out, "%*s%s(UM_POINT_(void, &%s));\n", indent(in), "",
                 record_symbol(in.module, "defaults", value->record), place);
@@ -68,6 +72,6 @@ static void write_record(filling in, const record *filled, const char *prefix) {
                     filled->defaults.at[k].value);
 }
 
-void write_defaults(FILE *out, const module *of, const record *filled, side reader) {
-    write_record((filling){out, of, reader, 0}, filled, "um_object->");
+void write_defaults(FILE *out, const module *of, const record *filled, side reader, bool is_maker) {
+    write_record((filling){out, of, reader, is_maker, 0}, filled, "um_object->");
 }

@@ -31,13 +31,13 @@ static void write_flags(FILE *out, unsigned flags) {
     static const struct {
         unsigned flag;
         const char *name;
-    } names[] = {FLAG(IS_BORROWED),  FLAG(IS_ALLOC),     FLAG(IS_CONST),
-                 FLAG(IS_INDIRECT),  FLAG(IS_UP_TARGET), FLAG(IS_EACH),
-                 FLAG(HAS_LINKS),    FLAG(HAS_FOLLOWED), FLAG(HAS_ALLOC),
-                 FLAG(HAS_INIT),     FLAG(HAS_FINI),     FLAG(HAS_HOLES),
-                 FLAG(REACHES_FINI), FLAG(REACHES_VIEW), FLAG(REACHES_INDIRECT),
-                 FLAG(LOOKS_ABOVE),  FLAG(IS_UNREAD),    FLAG(IS_SINGLE),
-                 FLAG(IS_SHIFTED),   FLAG(IS_READ),      FLAG(REACHES_SHIFTED)};
+    } names[] = {
+        FLAG(IS_BORROWED),     FLAG(IS_ALLOC),     FLAG(IS_CONST),         FLAG(IS_INDIRECT),
+        FLAG(IS_UP_TARGET),    FLAG(IS_EACH),      FLAG(HAS_LINKS),        FLAG(HAS_FOLLOWED),
+        FLAG(HAS_ALLOC),       FLAG(HAS_INIT),     FLAG(HAS_FINI),         FLAG(HAS_HOLES),
+        FLAG(REACHES_FINI),    FLAG(REACHES_VIEW), FLAG(REACHES_INDIRECT), FLAG(LOOKS_ABOVE),
+        FLAG(IS_UNREAD),       FLAG(IS_SINGLE),    FLAG(IS_SHIFTED),       FLAG(IS_READ),
+        FLAG(REACHES_SHIFTED), FLAG(IS_MAKER)};
     const char *lead = "    .flags = ";
     for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
         if (!(flags & names[k].flag)) continue;

@@ -136,7 +136,7 @@ static void write_root(const page *in, const record *of) {
         fputs("#ifdef __CUDACC__\n"
               "    template <class um_T> static __device__ void set_defaults(um_T *um_object) {\n",
               out);
-        write_defaults(out, in->module, of, FOR_NVCC);
+        write_defaults(out, in->module, of, FOR_NVCC, false);
         fputs("    }\n#endif\n", out);
     }
     fprintf(out, "UM_END_DESCRIPTION_\n#endif\n#elif %s != 0x%" PRIx64 "u\n#error %s\n#endif\n\n",
@@ -146,7 +146,8 @@ static void write_root(const page *in, const record *of) {
                               of->node->name)));
 }
 
-/* What um_construct calls in the SOURCES, as they are compiled for the GPU. */
+/* What um_new and um_construct call in the SOURCES, as they are compiled for the GPU. Each maker
+ * has a type of its own, by which umgen tells which one a _Generic picks. */
 static void write_constructors(const page *in) {
     fputs("#ifdef UM_SOURCES_\n", in->out);
     for (size_t k = 0; k < in->roots.count; k++)
@@ -156,13 +157,20 @@ static void write_constructors(const page *in) {
         const record *next = in->roots.at[k];
         const char *symbol = record_symbol(in->module, "type", next);
         fprintf(in->out, "#ifndef %s_IN_KERNEL_\n#define %s_IN_KERNEL_\n", symbol, symbol);
+        fprintf(
+            in->out,
+            "#define %s_flags %u\num_make_fn %s;\n"
+            "static inline void *%s_make(um_maker *um_by, um_made_as um_as, int um_step,\n"
+            "        %s *um_at, size_t um_n) { return %s(um_by, um_as, um_step, um_at, um_n); }\n",
+            symbol, maker_flags(next->node), maker_symbol(next), symbol, next->spelling,
+            maker_symbol(next));
         fprintf(in->out, "static inline void %s_in_kernel(void *um_address) {\n", symbol);
         if (next->node->flags & (UM_HAS_ALLOC | UM_HAS_INIT | UM_HAS_FINI)) {
             fputs("    um_impl_needs_host();\n", in->out);
         } else if (next->has_defaults) {
             fprintf(in->out, "    %s *const um_object = um_address;\n    if (!um_object) return;\n",
                     next->spelling);
-            write_defaults(in->out, in->module, next, FOR_SOURCES);
+            write_defaults(in->out, in->module, next, FOR_SOURCES, false);
         }
         fputs("}\n#endif\n", in->out);
     }

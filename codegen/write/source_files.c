@@ -6,22 +6,28 @@
 #include <inttypes.h>
 
 void write_loops(FILE *out, const module *of) {
+    static const char check_in[] =
+        ",\n        um_nursery *um_room, const um_kernel *um_self, uint32_t um_tag) {\n"
+        "    um_device_check_in(&(um_guest){um_room, um_self, um_tag, 0});";
     write_header_includes(out, of);
     write_macros_hidden(out, of);
-    fputs("size_t um_device_first_index(volatile uint64_t *, uint64_t), um_device_stride(void);\n",
+    fputs("size_t um_device_first_index(volatile uint64_t *, uint64_t), um_device_stride(void);\n"
+          "void um_device_check_in(um_guest *);\n",
           out);
     for (size_t k = 0; k < of->model->kernels.count; k++) {
         const kernel *next = &of->model->kernels.at[k];
         if (!next->is_plain) continue;
         fprintf(out,
                 "void " LOOP_PREFIX "%s(const %s *um_given, size_t um_n,\n"
-                "        volatile uint64_t *um_started, uint64_t um_ticket) {\n"
+                "        volatile uint64_t *um_started, uint64_t um_ticket%s\n"
                 "    size_t um_i = um_device_first_index(um_started, um_ticket);\n"
                 "#pragma nounroll\n"
                 "    for (; um_i < um_n; um_i += um_device_stride()) %s(um_i%s);\n}\n",
-                next->declaration.name, next->arguments->spelling, next->declaration.name,
+                next->declaration.name, next->arguments->spelling,
+                kernel_is_maker(next) ? check_in : ") {", next->declaration.name,
                 joined(next->names, "um_given->", 0));
     }
+    if (has_makers(of, false)) write_makers(out, of, FOR_SOURCES);
 }
 
 static const char *alias_of(const module *of, const symbol *named) {
@@ -126,7 +132,7 @@ static const char *offset_text(size_t offset) {
     return offset == UM_NOWHERE_ ? "UM_NOWHERE_" : format("%zu", offset);
 }
 
-void write_source_kernel(FILE *out, const module *in, const kernel *of) {
+void write_source_kernel(FILE *out, const module *in, const kernel *of, const char *recipes) {
     const char *name = of->declaration.name;
     if (of->hidden.count > 0)
         fprintf(out, "static const um_hidden_argument um_hidden_%s[] = {\n", name);
@@ -138,10 +144,10 @@ void write_source_kernel(FILE *out, const module *in, const kernel *of) {
     if (of->hidden.count > 0) fputs("};\n", out);
     fprintf(out,
             "const um_source_kernel %s = {\n"
-            "    {%s, &%s, um_run_%s, UM_START_(%s), (um_module *)&um_sources},\n"
+            "    {%s, &%s, um_run_%s, UM_START_(%s), (um_module *)&um_sources, %s},\n"
             "    %zu, %zu, %s, %zu};\n\n",
             shared_symbol(in, "kernel", name), as_literal(name), of->launched->node->symbol, name,
-            in->code && of->entry ? "um_impl_start_source" : "NULL", of->entry ? of->entry - 1 : 0,
-            of->arguments->node->size, of->hidden.count ? format("um_hidden_%s", name) : "NULL",
-            of->hidden.count);
+            in->code && of->entry ? "um_impl_start_source" : "NULL", recipes,
+            of->entry ? of->entry - 1 : 0, of->arguments->node->size,
+            of->hidden.count ? format("um_hidden_%s", name) : "NULL", of->hidden.count);
 }

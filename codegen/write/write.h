@@ -52,7 +52,7 @@ bool has_nvcc_code(const module *of);
 
 /* The parts of NAME.um.c that are about the SOURCES. */
 void write_source_module(FILE *out, const module *of);
-void write_source_kernel(FILE *out, const module *in, const kernel *of);
+void write_source_kernel(FILE *out, const module *in, const kernel *of, const char *recipes);
 
 /* Lays what follows to the word's line, for the compiler's messages. */
 void write_line_of(FILE *out, const word *source);
@@ -62,8 +62,23 @@ void write_descriptors(FILE *out, const module *of);
 
 typedef enum side { FOR_HOST, FOR_NVCC, FOR_SOURCES } side;
 
-/* The statements that give the defaults to *um_object. */
-void write_defaults(FILE *out, const module *of, const record *filled, side reader);
+/* The statements that give the defaults to *um_object; with is_maker, for write_makers. */
+void write_defaults(FILE *out, const module *of, const record *filled, side reader, bool is_maker);
+
+/* The function of an annotation's argument, whose declaration starts with `lead`. */
+void write_expression(FILE *out, const expression *of, const char *lead, const char *name,
+                      side reader);
+
+/* The constructors that kernels run; for the host, also the table of um_recipe. */
+void write_makers(FILE *out, const module *of, side reader);
+char *maker_symbol(const record *of);
+unsigned maker_flags(const node *of);
+
+/* Whether a kernel makes or deletes blocks; and whether any does that nvcc builds, or any other. */
+static inline bool kernel_is_maker(const kernel *of) {
+    return of->launched->node->flags & UM_IS_MAKER;
+}
+bool has_makers(const module *of, bool by_nvcc);
 
 /* A name that no other module uses: um_impl_<module>_<kind>_<name>. */
 char *shared_symbol(const module *of, const char *kind, const char *name);

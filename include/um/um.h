@@ -77,12 +77,13 @@ typedef enum um_space {
 } um_space;
 
 /* T *um_new(T, ...): zero and defaults, the given fields, then UM_ALLOC and UM_INIT, innermost
- * first. A failure frees nothing that the caller passed in. */
-#define um_new(...) UM_NEW_(UM_SPACE_DEFAULT, __VA_ARGS__)
+ * first. A failure frees nothing that the caller passed in. This, um_new_array and um_delete also
+ * work in a UM_KERNEL, where the next wait reports a failure. */
+#define um_new(...) UM_NEW_HERE_(__VA_ARGS__)
 #define um_new_in(space, ...) UM_NEW_(space, __VA_ARGS__)
 
 /* T *um_new_array(T, n): n such objects; not NULL when n is 0. */
-#define um_new_array(T, n) UM_NEW_ARRAY_(UM_SPACE_DEFAULT, T, n)
+#define um_new_array(T, n) UM_NEW_ARRAY_HERE_(T, n)
 #define um_new_array_in(space, T, n) UM_NEW_ARRAY_(space, T, n)
 
 /* T *um_resize(T *p, n): keeps, constructs and destroys elements, and may move them. On failure p
@@ -112,6 +113,10 @@ typedef enum um_space {
 /* void um_set_context(p): this thread's default context; NULL for none. */
 #define um_set_context(p) um_impl_set_context(p, UM_CONTEXT_ID_(p))
 
+/* um_status um_reserve(m, bytes): sets the room for the blocks that kernels make in the mirror m,
+ * or with NULL in the default space. It is 64 MiB without this call. */
+#define um_reserve(m, bytes) um_impl_reserve(UM_HERE_, m, (size_t)(bytes))
+
 /* Gives idle memory back to the driver, after waiting for the device; returns how many bytes. */
 UM_API size_t um_trim(void);
 
@@ -121,8 +126,9 @@ UM_API size_t um_report_leaks(FILE *stream);
 /* ---- Mirrors ---- */
 
 /* T *um_mirror(T *root, ...): copies any host graph to device memory, and returns the root's device
- * address. Takes .count, .context, .stream and .dense. Without .stream, this call and the next two
- * follow all earlier launches and are complete when they return. */
+ * address. Takes .count, .context, .stream and .dense; and .allocate and .release, such as malloc
+ * and free, for the host's side of what kernels make and delete. Without .stream, this call and the
+ * next two follow all earlier launches and are complete when they return. */
 #define um_mirror(...) UM_COPY_(um_impl_mirror, __VA_ARGS__)
 
 /* um_status um_push(m, ...): overwrites the device side, following changed pointers and lengths. A

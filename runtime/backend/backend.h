@@ -38,7 +38,11 @@ bool backend_is_gone(void);
 bool backend_in_kernel(void);
 
 /* Runs indices first to end - 1 of a kernel's CPU twin on this thread. */
-void backend_run_twin(const um_kernel *kernel, const void *arguments, size_t first, size_t end);
+void backend_run_twin(const um_kernel *kernel, um_guest guest, const void *arguments, size_t first,
+                      size_t end);
+
+/* This thread's, in a twin that makes or deletes blocks; otherwise NULL. */
+um_guest *backend_guest(void);
 
 /* Whether a kernel on `device` can use memory of that space that belongs to `owner`. */
 um_status backend_can_reach(int device, int owner, um_space space, bool *can);
@@ -76,6 +80,15 @@ typedef enum host_wait {
  * not ended. Cheap when there is nothing to wait for. */
 um_status backend_begin_host_access(host_wait wait);
 void backend_end_host_access(void);
+
+/* For what launches leave for the host to do. While backend_has_news is set, each host access that
+ * waits for anything calls `settle` before it begins. */
+typedef struct backend_settler {
+    um_status (*settle)(host_wait wait);
+    void (*forget)(const um_module *module); /* which is being unloaded */
+} backend_settler;
+extern const backend_settler *_Atomic backend_news_taker;
+extern atomic_bool backend_has_news;
 
 /* Whether a launch of um's, or on the host back end a copy, may be unfinished. It never waits. */
 bool backend_has_pending_work(void);
@@ -127,6 +140,28 @@ um_status backend_copy(int device, backend_stream *stream, copy_direction direct
                        const char *from, size_t size);
 um_status backend_zero(int device, backend_stream *stream, char *to, size_t size);
 
+/* The same for any host memory, complete when it returns. A NULL `from` gives zeros. On a GPU it
+ * waits for no other work. */
+um_status backend_copy_now(int device, copy_direction direction, char *to, const char *from,
+                           size_t size);
+
+/* A launch, and all before it in its stream. A NULL queue stands for none. */
+typedef struct launch_mark {
+    struct stream_log *queue;
+    uint64_t ticket;
+} launch_mark;
+
+bool backend_has_finished(launch_mark mark);
+um_status backend_wait_launch(launch_mark mark, int64_t timeout_ms);
+
+/* Goes with the launch of a kernel that makes blocks. If `before` succeeds, `after` follows; its
+ * mark has no queue if the launch has failed. */
+typedef struct launch_escort {
+    um_status (*before)(struct launch_escort *self, const struct stream_log *queue,
+                        um_guest *guest);
+    void (*after)(struct launch_escort *self, um_guest guest, launch_mark mark);
+} launch_escort;
+
 typedef struct launch_request {
     const um_kernel *kernel;
     um_site site;
@@ -134,9 +169,10 @@ typedef struct launch_request {
     const void *arguments; /* copied before the call returns */
     bool touches_host;     /* it may reach memory that the host can */
     bool is_release;       /* checked at less than `deep`, so every microsecond counts */
+    launch_escort *escort; /* may be NULL */
 } launch_request;
 
-um_status backend_launch(int device, const launch_request *request);
+um_status backend_launch(int device, launch_request *request);
 
 /* Whether kernels read the host's globals themselves, and not copies of them. */
 bool backend_shares_globals(void);

@@ -21,7 +21,7 @@ struct um_global_copy {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 bool backend_shares_globals(void) {
-    return !platform->upload;
+    return !platform->find_own_stream;
 }
 
 /* NULL, with the failure recorded, if there is no room. */
@@ -43,13 +43,7 @@ static um_status fill(struct um_global_copy *copy, const um_global *global) {
     TRACE_PHASE(PHASE_COPYING);
     copy->is_whole = false;
     memcpy(copy->bytes, global->address, global->size);
-    backend_stream *stream = NULL;
-    TRY(check_on_device(
-        copy->device,
-        platform->upload(copy->device, copy->on_device, copy->bytes, global->size, &stream),
-        "copy a global"));
-    TRY(backend_wait_stream(copy->device, stream, UM_NO_NUMBER_));
-    traffic_add(&backend_traffic, true, global->size);
+    TRY(backend_copy_now(copy->device, COPY_TO_DEVICE, copy->on_device, copy->bytes, global->size));
     trace_amount(global->size, "of a global to the device");
     copy->is_whole = true;
     return UM_OK;

@@ -44,7 +44,11 @@ static um_status wait_for_turn(host_wait wait) {
 }
 
 um_status backend_begin_host_access(host_wait wait) {
-    return host_access_is_free(wait) ? UM_OK : wait_for_turn(wait);
+    if (!host_access_is_free(wait)) TRY(wait_for_turn(wait));
+    if (wait == WAIT_FOR_NOTHING || !backend_has_news || backend_in_kernel()) return UM_OK;
+    const um_status status = backend_news_taker->settle(wait);
+    if (status != UM_OK) backend_end_host_access();
+    return status;
 }
 
 void backend_end_host_access(void) {

@@ -31,6 +31,7 @@ void backend_forget_module(const um_module *module) {
     if (refuse_after_fault() != UM_OK ||
         wait_for_launches(&NEW_WAITER, WAIT_FOR_LAUNCHES) != UM_ERROR_TIMEOUT)
         fail_retract();
+    if (backend_news_taker) backend_news_taker->forget(module);
     call_end(&call);
     journal_forget_sites();
     for (prepared_module *each = atomic_load(&prepared); each; each = each->next)
@@ -82,23 +83,38 @@ static um_status launch_when_there_is_room(int device, stream_log *log,
     return check_start(device, request, error);
 }
 
-static um_status launch_now(int device, uint64_t stream_id, const launch_request *request) {
+static um_status launch_escorted(int device, stream_log *log, launch_request *request) {
+    launch_escort *escort = request->escort;
+    request->grid.guest.kernel = request->kernel;
+    TRY(escort->before(escort, log, &request->grid.guest));
+    const um_status status = launch_when_there_is_room(device, log, request);
+    escort->after(escort, request->grid.guest,
+                  (launch_mark){status == UM_OK ? log : NULL, log_target(log, WAIT_FOR_LAUNCHES)});
+    return status;
+}
+
+static um_status launch_now(int device, uint64_t stream_id, launch_request *request) {
     stream_log *log = NULL;
     TRY(check_on_device(device, log_join(device, stream_id, &log), "keep a record of launches"));
-    const um_status status = launch_when_there_is_room(device, log, request);
+    const um_status status = request->escort ? launch_escorted(device, log, request)
+                                             : launch_when_there_is_room(device, log, request);
     log_leave(log);
     return status;
 }
 
 /* The graph runs when and as often as the program likes, so the journal cannot follow it. */
 static um_status launch_into_capture(int device, const launch_request *request) {
+    if (request->escort)
+        return fail(UM_ERROR_UNSUPPORTED,
+                    "the kernel makes or deletes blocks, which um could not follow through the "
+                    "runs of a captured graph; launch it outside the capture");
     platform_launch launch = {
         .kernel = request->kernel, .grid = request->grid, .arguments = request->arguments};
     launch.grid.started = NULL;
     return check_start(device, request, platform->launch(device, &launch));
 }
 
-um_status backend_launch(int device, const launch_request *request) {
+um_status backend_launch(int device, launch_request *request) {
     if (backend_in_kernel())
         return fail(UM_ERROR_UNSUPPORTED,
                     "a kernel cannot launch another; launch it from the host");

@@ -66,6 +66,18 @@ um_status backend_zero(int device, backend_stream *stream, char *to, size_t size
                            "clear memory");
 }
 
+um_status backend_copy_now(int device, copy_direction direction, char *to, const char *from,
+                           size_t size) {
+    backend_stream *stream = NULL;
+    if (size == 0) return UM_OK;
+    if (platform->find_own_stream)
+        TRY(check_on_device(device, platform->find_own_stream(device, &stream), "copy memory"));
+    TRY(from ? backend_copy(device, stream, direction, to, from, size)
+             : backend_zero(device, stream, to, size));
+    /* With a time limit, the copy could outlast the caller's memory. */
+    return backend_wait_stream(device, stream, INT64_MAX);
+}
+
 um_status backend_prefetch(int device, backend_stream *stream, const page_run *runs, size_t count,
                            um_destination destination) {
     TRY(refuse_after_fault());

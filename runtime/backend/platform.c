@@ -6,20 +6,27 @@ const platform_calls *_Atomic platform = &no_platform;
 bool backend_is_exclusive;
 atomic_uint backend_epochs[MAX_DEVICES];
 _Alignas(64) atomic_uint running_twins;
-static _Thread_local bool is_in_kernel;
+const backend_settler *_Atomic backend_news_taker;
+atomic_bool backend_has_news;
+static _Thread_local um_guest *twin; /* its own, while the thread runs one */
 
 bool backend_is_gone(void) {
     return platform->is_gone && platform->is_gone();
 }
 
 bool backend_in_kernel(void) {
-    return is_in_kernel;
+    return twin;
 }
 
-void backend_run_twin(const um_kernel *kernel, const void *arguments, size_t first, size_t end) {
+um_guest *backend_guest(void) {
+    return twin && twin->nursery ? twin : NULL;
+}
+
+void backend_run_twin(const um_kernel *kernel, um_guest guest, const void *arguments, size_t first,
+                      size_t end) {
     running_twins++;
-    is_in_kernel = true;
+    twin = &guest;
     kernel->run(arguments, first, end);
-    is_in_kernel = false;
+    twin = NULL;
     running_twins--;
 }

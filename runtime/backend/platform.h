@@ -90,9 +90,8 @@ typedef struct platform_calls {
     platform_error (*identify)(const void *address, foreign_memory *found);
     /* Queues the module's preparation in a stream of the platform's own. */
     platform_error (*prepare)(int device, const um_module *module, backend_stream **stream);
-    /* Queues a copy from any host memory in a stream of the platform's own. */
-    platform_error (*upload)(int device, char *to, const char *from, size_t size,
-                             backend_stream **stream);
+    /* A stream that waits for no other, in which `copy` takes any host memory. */
+    platform_error (*find_own_stream)(int device, backend_stream **stream);
     /* What a kernel of SOURCES said as it failed an assertion, or "". */
     const char *(*last_words)(int device);
     void (*destroy_event)(int device, platform_event *event);

@@ -54,14 +54,24 @@ um_status check_wait(int device, platform_error error) {
     return error == PLATFORM_GONE ? UM_OK : check_on_device(device, error, "wait for the device");
 }
 
+static um_status wait_for_ticket(waiter *waiter, stream_log *log, uint64_t ticket) {
+    platform_error error;
+    POLL(waiter, error, log_poll(log, ticket));
+    return check_wait(log->device, error);
+}
+
+bool backend_has_finished(launch_mark mark) {
+    return log_poll(mark.queue, mark.ticket) == PLATFORM_OK;
+}
+
+um_status backend_wait_launch(launch_mark mark, int64_t timeout_ms) {
+    return wait_for_ticket(&(waiter){.timeout_ms = timeout_ms}, mark.queue, mark.ticket);
+}
+
 um_status wait_for_launches(waiter *waiter, host_wait wait) {
     if (!journal_may_be_pending(wait)) return UM_OK;
-    for (stream_log *each = journal_logs(); each; each = each->next) {
-        const uint64_t ticket = log_target(each, wait);
-        platform_error error;
-        POLL(waiter, error, log_poll(each, ticket));
-        TRY(check_wait(each->device, error));
-    }
+    for (stream_log *each = journal_logs(); each; each = each->next)
+        TRY(wait_for_ticket(waiter, each, log_target(each, wait)));
     return UM_OK;
 }
 

@@ -12,6 +12,9 @@
         bool is_on_heap;                                                                           \
     }
 
+/* C has no arithmetic on the NULL of an empty one. */
+#define VECTOR_END(vector) ((vector).count > 0 ? (vector).at + (vector).count : (vector).at)
+
 #define VECTOR_ON(vector, array)                                                                   \
     ((vector).at = (array), (vector).count = 0, (vector).is_on_heap = false,                       \
      (vector).capacity = sizeof(array) / sizeof *(array))

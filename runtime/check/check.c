@@ -1,5 +1,6 @@
 /* um_check. */
 #include "base/error.h"
+#include "nursery/keeper.h"
 #include "walk/admit.h"
 #include "walk/request.h"
 
@@ -14,7 +15,7 @@ static um_status check(request *asked) {
     int device = 0;
     TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
     if (!root) return UM_OK;
-    TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
+    TRY(keepers_begin_reading());
     graph found;
     gpu_walker gpu;
     graph_begin(&found);

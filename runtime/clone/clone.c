@@ -7,6 +7,7 @@
 #include "base/threads.h"
 #include "image/gather.h"
 #include "image/layout.h"
+#include "nursery/keeper.h"
 #include "objects/undo.h"
 #include "walk/admit.h"
 #include "walk/request.h"
@@ -32,7 +33,9 @@ static um_status fill_task(void *job, size_t task) {
 
 static um_status fill_block(const table *from, const block *made) {
     TRACE_PHASE(PHASE_COPYING);
-    filling fill = {from, {.extents = {.at = &(extent){0, made->size, made->start}, .count = 1}}};
+    filling fill = {
+        from,
+        {.extents = {.at = &(extent){.size = made->size, .memory = made->start}, .count = 1}}};
     const size_t tasks = (made->size + TASK_SIZE - 1) / TASK_SIZE;
     return threads_run(fill_task, &fill, tasks, tasks / TASKS_PER_THREAD);
 }
@@ -125,7 +128,7 @@ static um_status clone_root(request *asked) {
     TRY(request_enter(asked->options, TAKES_COUNT | TAKES_CONTEXT, &device));
     TRY(request_require_root(asked->type, asked->root));
     TRACE_CALL(NULL);
-    TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
+    TRY(keepers_begin_reading());
     backend_trace_begin("um_clone");
     const clone_request wanted = {device, asked->type,
                                   request_count(asked->options, asked->type, asked->root),

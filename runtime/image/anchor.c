@@ -165,7 +165,9 @@ static bool fits(placement *state, const segment *of, const anchor *at) {
         meets_root(state, at->shift, offset, least_size(state, of)))
         return false;
     if (at->has_all) return lies_in_extent(state, of, offset, of->align);
-    if (state->rules.is_part && state->space->has_orphans && grows(state, of, at->shift))
+    if (((state->rules.is_part && state->space->has_orphans) ||
+         space_extent(state->space, offset)->is_nursery) &&
+        grows(state, of, at->shift))
         return false;
     const bool is_one = of->end - of->first == 1;
     return lies_in_extent(state, of, offset, is_one ? placement_modulus(state, of) : of->align) &&

@@ -28,7 +28,8 @@ static um_status add_gap(space *to, size_t offset, size_t end) {
 
 static size_t size_from(const space *of, size_t first) {
     size_t size = 0;
-    for (size_t i = first; i < of->extents.count; i++) size += of->extents.at[i].size;
+    for (size_t i = first; i < of->extents.count; i++)
+        if (first == 0 || !of->extents.at[i].is_nursery) size += of->extents.at[i].size;
     return size;
 }
 
@@ -63,7 +64,7 @@ um_status space_sweep(space *of, range_list *taken, range_list *linked) {
     sweeping job = {of, linked->at, linked->count ? &linked->at[linked->count] : linked->at, false};
     size_t next = 0;
     for (const extent *each = of->extents.at; each < of->extents.at + of->extents.count; each++) {
-        size_t free_from = each->offset;
+        size_t free_from = each->offset + (each->is_nursery ? each->size : 0);
         for (; next < taken->count && taken->at[next].key < each->offset + each->size; next++) {
             const range used = taken->at[next];
             TRY(sweep_gap(&job, free_from, used.key));

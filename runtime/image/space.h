@@ -14,6 +14,7 @@ enum { WINDOW_SIZE = 1 << 16 };
 typedef struct extent {
     size_t offset, size;
     char *memory;
+    bool is_nursery; /* kernels place blocks there, so it has no gaps, and no range grows there */
 } extent;
 
 typedef struct gap {

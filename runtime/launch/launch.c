@@ -3,7 +3,9 @@
 #include "base/settings.h"
 #include "base/stack.h"
 #include "launch/hidden.h"
+#include "objects/adoption.h"
 #include "walk/admit.h"
+#include "walk/link.h"
 #include "walk/request.h"
 
 enum { USUAL_BLOCK = 256, MAX_BLOCK = 1024, MAX_BLOCK_Z = 64, MAX_GRID_YZ = 65535 };
@@ -100,6 +102,43 @@ static um_status check_arguments(int device, launch_request *request, check_leve
     return status;
 }
 
+/* What the pointers among a launch's arguments lead to. */
+typedef struct argument_search {
+    const char *arguments;
+    keeper *first_mirror;
+    size_t first_offset;
+    um_status status;
+} argument_search;
+
+static bool look_at_argument(void *shared, leaf found) {
+    argument_search *job = shared;
+    if (!type_is(found.type, KINDS_RELOCATED | KIND_BIT(DEVICE))) return false;
+    const char *target = scan_pointer(job->arguments + found.offset);
+    place where;
+    job->status = request_catch_up(target);
+    if (place_in_um(target, &where) && where.copy && where.copy->keeper &&
+        (!job->first_mirror || found.offset < job->first_offset)) {
+        job->first_mirror = where.copy->keeper;
+        job->first_offset = found.offset;
+    }
+    return job->status != UM_OK;
+}
+
+/* Also has um hear of the young blocks among the arguments, before they are checked. */
+static um_status find_keeper(int device, launch_request *request, keeper **found) {
+    const um_type *type = request->kernel->arguments;
+    if (!(type->flags & UM_IS_MAKER) && !backend_has_news) return UM_OK;
+    argument_search job = {.arguments = request->arguments};
+    type_visit(type, (span){0, type->size}, look_at_argument, &job);
+    if (job.status != UM_OK || !(type->flags & UM_IS_MAKER)) return job.status;
+    *found = job.first_mirror ? job.first_mirror : default_keeper(device);
+    if ((*found)->device == device) return UM_OK;
+    return fail(UM_ERROR_DEVICE,
+                "the kernel would make blocks in a mirror on device %d, but runs on device %d; "
+                "launch it there",
+                (*found)->device, device);
+}
+
 /* hidden is NULL unless the kernel reads globals. */
 static um_status launch(launch_request *request, const um_shape *shape, hidden_arguments *hidden) {
     int device = 0;
@@ -109,7 +148,11 @@ static um_status launch(launch_request *request, const um_shape *shape, hidden_a
     if (level == CHECK_BY_CALLER) level = request->is_release ? CHECK_ARGS : CHECK_DEEP;
     request->is_release = level != CHECK_DEEP;
     TRY(shape_grid(shape, &request->grid));
+    keeper *maker = NULL;
+    TRY(find_keeper(device, request, &maker));
     TRY(check_arguments(device, request, level));
+    request->escort = maker ? &maker->escort : NULL;
+    request->touches_host |= maker && !maker->calls->is_mirror;
     trace_amount(request->kernel->arguments->size, "of arguments");
     if (request->grid.n == 0) return UM_OK;
     TRACE_PHASE(PHASE_QUEUEING);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "nursery/keeper.h"
 #include "walk/request.h"
 
 static um_status wait_for(const um_options *options) {
@@ -14,9 +15,9 @@ static um_status wait_for(const um_options *options) {
         return fail(UM_ERROR_ARGUMENT,
                     ".timeout_ms is %" PRId64 "; give 0 or more, or leave it out",
                     options->timeout_ms);
-    if (given & TAKES_STREAM)
-        return backend_wait_stream(device, options->stream, options->timeout_ms);
-    return backend_wait_device(device, options->timeout_ms);
+    TRY(given & TAKES_STREAM ? backend_wait_stream(device, options->stream, options->timeout_ms)
+                             : backend_wait_device(device, options->timeout_ms));
+    return keepers_end_wait(!(given & TAKES_STREAM), options->timeout_ms);
 }
 
 um_status um_impl_sync(um_site site, const um_options *options) {

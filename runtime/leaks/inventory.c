@@ -7,7 +7,7 @@
 #include "walk/place.h"
 
 static void count_block(void *count, const block *live) {
-    *(size_t *)count += block_role_of(live) != ROLE_EXTENT;
+    *(size_t *)count += block_is_users(live);
 }
 
 size_t inventory_count(void) {
@@ -39,7 +39,8 @@ static um_status add_leak(inventory *all, const block *live) {
 
 static void take_block(void *user, const block *live) {
     taker *self = user;
-    if (self->status == UM_OK) self->status = add_leak(self->all, live);
+    if (self->status == UM_OK && block_role_of(live) != ROLE_BOOKS)
+        self->status = add_leak(self->all, live);
 }
 
 static int by_start(const void *left, const void *right) {

@@ -1,5 +1,5 @@
 target_sources(um_objects PRIVATE
-    advice.c biased_lock.c bitmap.c blocks.c chunks.c heaps.c live.c origins.c
+    advice.c biased_lock.c bitmap.c blocks.c chunks.c exit.c heaps.c live.c lots.c origins.c
     page_table.c quarantine.c records.c resets.c runs.c tools.c trim.c)
 
 find_path(UM_JEMALLOC_INCLUDE_DIR jemalloc/jemalloc.h)

@@ -17,8 +17,7 @@ um_status memory_advise(int device, const page_run *runs, size_t count, um_advic
     return backend_advise(device, runs, count, advice);
 }
 
-/* The whole pages within the range. */
-static void clear(int device, char *start, char *end) {
+void advice_clear(int device, char *start, char *end) {
     const uintptr_t page = (uintptr_t)getpagesize();
     start += -(uintptr_t)start % page;
     end -= (uintptr_t)end % page;
@@ -31,7 +30,7 @@ static void clear(int device, char *start, char *end) {
 
 void advice_clear_run(slot_run *made, size_t size) {
     made->is_advised = false;
-    if (made->chunk->is_advised) clear(made->device, made->start, made->start + size);
+    if (made->chunk->is_advised) advice_clear(made->device, made->start, made->start + size);
 }
 
 static bool is_live(slot_run *in, size_t slot) {
@@ -51,5 +50,5 @@ void advice_clear_block(const block *doomed) {
         end++;
     const size_t limit =
         end < in->slot_count ? end * in->stride : round_up(end * in->stride, 1 << PAGE_BITS);
-    clear(in->device, in->start + first * in->stride, in->start + limit);
+    advice_clear(in->device, in->start + first * in->stride, in->start + limit);
 }

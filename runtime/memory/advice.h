@@ -9,6 +9,9 @@ static inline bool run_is_advised(const slot_run *asked) {
     return atomic_load_explicit(&asked->is_advised, memory_order_relaxed);
 }
 
+/* The whole pages within the range. */
+void advice_clear(int device, char *start, char *end);
+
 /* For a new run, of so many bytes. */
 void advice_clear_run(slot_run *made, size_t size);
 

@@ -1,12 +1,12 @@
 /* Allocating, deleting and resizing blocks. */
 #include "memory/memory.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "memory/advice.h"
 #include "memory/live.h"
+#include "memory/lots.h"
 #include "memory/origins.h"
 #include "memory/page_table.h"
 #include "memory/quarantine.h"
@@ -89,21 +89,9 @@ ALWAYS_INLINE bool take_free_slot(const block_request *request, const block_orig
     return is_taken;
 }
 
-static void (*exit_handler)(void);
-
-void memory_before_exit(void (*last_look)(void)) {
-    exit_handler = last_look;
-}
-
-/* The back end has its own exit handlers by now, so this one runs before them. */
-static void watch_exit(void) {
-    if (exit_handler) atexit(exit_handler);
-}
-
 static um_status take_new_run(const block_request *request, const block_origin *known,
                               block *made) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_exit);
+    memory_watch_exit();
     tools_look();
     resets_catch_up();
     const placement where = place(request);
@@ -231,6 +219,10 @@ __attribute__((noinline)) static void delete_any(const block *doomed, um_site si
     if (run_is_lost(doomed->run)) {
         resets_catch_up();
         record_delete(doomed->record, known);
+    } else if (doomed->run->is_lot) {
+        lot_prepare_delete(doomed);
+        record_delete(doomed->record, known);
+        lot_count_deleted(doomed);
     } else {
         if (run_is_advised(doomed->run)) advice_clear_block(doomed);
         if (has_tool) tools_remove_block(doomed);
@@ -247,7 +239,7 @@ void block_let_go(const void *start) {
     const block_state state = block_find(start, &held);
     if (state == BLOCK_FOREIGN || state == BLOCK_VACANT) return;
     if (record_set_flag(held.record, RECORD_HELD, false) && state == BLOCK_DELETED &&
-        !run_is_lost(held.run))
+        !run_is_lost(held.run) && !held.run->is_lot)
         lock_and_retire(&held, record_origin(held.record));
 }
 
@@ -255,11 +247,11 @@ void block_delete(const block *doomed, um_site site) {
     slot_run *in = doomed->run;
     block_record *record = doomed->record;
     subheap *owner = in->owner;
-    biased_lock *lock = &owner->heap->lock;
+    biased_lock *lock = owner ? &owner->heap->lock : NULL; /* a lot has no owner */
     /* An own_origin is never a key, so blocks with an attachment are not found. */
     const block_origin *known = origin_of_deleted(record_origin(record), site);
-    if (!known || has_tool || run_is_lost(in) || run_is_advised(in) || block_is_held(doomed) ||
-        lock != favoured_lock || !lock_enter_favoured(lock)) {
+    if (!known || !lock || has_tool || run_is_lost(in) || run_is_advised(in) ||
+        block_is_held(doomed) || lock != favoured_lock || !lock_enter_favoured(lock)) {
         delete_any(doomed, site);
         return;
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "memory/heaps.h"
+#include "memory/lots.h"
 
 void live_blocks_visit(block_visitor *visit, void *user) {
     heaps_lock_all();
@@ -15,6 +16,7 @@ void live_blocks_visit(block_visitor *visit, void *user) {
             }
     }
     heaps_unlock_all();
+    lots_visit(visit, user);
 }
 
 /* Types beyond the table's room count only towards the total. */

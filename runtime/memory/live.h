@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "memory/records.h"
 
-typedef void block_visitor(void *user, const block *live);
-
 /* No block is made or deleted meanwhile, so visit makes and deletes none either. */
 void live_blocks_visit(block_visitor *visit, void *user);
 

@@ -56,6 +56,10 @@ bool memory_has_tool(void);
 /* Turns valgrind's reports for this thread off, and on again, around reads of undefined bytes. */
 void memory_tool_hush(bool is_hushed);
 
+/* Has the host's tools allow or refuse some bytes. */
+void memory_tool_show(char *start, size_t size);
+void memory_tool_hide(char *start, size_t size);
+
 /* Has the tools allow only these parts of a block with an attachment, which are sorted and do not
  * touch; or all of it again. The device has finished with the block. */
 void block_restrict(const block *of, const span *parts, size_t count);
@@ -69,5 +73,8 @@ void memory_on_trim(size_t (*release)(void));
 /* Has `last_look` called at exit while blocks can still be read, if any was ever made. Set once,
  * from a constructor. */
 void memory_before_exit(void (*last_look)(void));
+
+/* For whatever is about to make the first block. */
+void memory_watch_exit(void);
 
 #endif

@@ -29,6 +29,8 @@ typedef struct block {
     int device;
 } block;
 
+typedef void block_visitor(void *user, const block *live);
+
 typedef enum block_state {
     BLOCK_FOREIGN, /* not um's memory */
     BLOCK_LIVE,
@@ -107,6 +109,7 @@ struct slot_run {
     um_space space;
     int device;
     atomic_bool is_advised;
+    bool is_lot; /* and so has no slots; see lots.h */
     struct chunk *chunk;
     struct subheap *owner;
 
@@ -120,6 +123,17 @@ struct slot_run {
     struct slot_run **link_to_free;          /* what points here among those with free slots */
     struct slot_run *sibling, **link_to_run; /* among all runs of the subheap */
 };
+
+/* A run whose blocks are of any size, and have a record at the UM_GRAIN_ where they start. */
+typedef struct lot {
+    slot_run run;
+    size_t size;
+    uint32_t *covers; /* for each page: the grain of the last block that has reached into it */
+    size_t end;       /* no later grain has a record */
+    atomic_size_t live_count, freed_bytes; /* the second since its last sweep */
+    bool is_closed;
+    struct lot *next;
+} lot;
 
 enum { RECIPROCAL_SHIFT = 40 };
 
@@ -155,17 +169,16 @@ static inline block_state run_block(slot_run *in, size_t slot, block *found) {
     return (block_state)(word & RECORD_STATE_MASK);
 }
 
-/* Whether an address that um lost to a reset has been given to someone else since. */
-__attribute__((cold)) bool address_is_reused(const void *address);
+/* For a run that is lost, or has no block in that slot. */
+block_state block_find_rarely(slot_run *in, const void *address, block_state state, block *found);
 
 /* The block whose slot holds address, which may lie in the slack past its size. Takes no lock. */
 static inline block_state block_find(const void *address, block *found) {
     slot_run *in = run_at(address);
     if (!in) return BLOCK_FOREIGN;
     const block_state state = run_block(in, run_slot_at(in, address), found);
-    if (__builtin_expect(!run_is_lost(in), true)) return state;
-    if (address_is_reused(address)) return BLOCK_FOREIGN;
-    return state == BLOCK_LIVE ? BLOCK_LOST : state;
+    if (__builtin_expect(state != BLOCK_VACANT && !run_is_lost(in), true)) return state;
+    return block_find_rarely(in, address, state, found);
 }
 
 static inline block_role block_role_of(const block *of) {

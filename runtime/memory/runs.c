@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "memory/advice.h"
+#include "memory/memory.h"
 #include "memory/page_table.h"
 #include "memory/tools.h"
 
@@ -138,7 +139,7 @@ void run_free_fenced(slot_run *in) {
     if (has_tool)
         for (size_t slot = 0; slot < in->slot_count; slot++)
             if (slot_is_in(in, slot, SLOTS_FENCED))
-                tools_hide(in->start + slot * in->stride, in->stride);
+                memory_tool_hide(in->start + slot * in->stride, in->stride);
     if (in->used_words[SLOTS_FREE] == 0) join_bin(in);
     for (unsigned words = in->used_words[SLOTS_FENCED]; words; words &= words - 1)
         in->taken -= (uint32_t)__builtin_popcountll(in->slots[__builtin_ctz(words)][SLOTS_FENCED]);

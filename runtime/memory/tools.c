@@ -58,12 +58,12 @@ size_t tools_redzone(const um_type *type) {
     return type->size < MAX_REDZONE ? type->size : MAX_REDZONE;
 }
 
-void tools_hide(char *start, size_t size) {
+void memory_tool_hide(char *start, size_t size) {
     if (__asan_poison_memory_region) __asan_poison_memory_region(start, size);
     (void)VALGRIND_MAKE_MEM_NOACCESS(start, size);
 }
 
-static void show(char *start, size_t size) {
+void memory_tool_show(char *start, size_t size) {
     if (__asan_unpoison_memory_region) __asan_unpoison_memory_region(start, size);
     (void)VALGRIND_MAKE_MEM_DEFINED(start, size);
 }
@@ -78,14 +78,14 @@ static bool is_root_region(const chunk *asked) {
 void tools_add_chunk(const chunk *added) {
     if (is_root_region(added)) __lsan_register_root_region(added->start, added->size);
     if (!has_tool) return;
-    tools_hide(added->memory, added->memory_size);
+    memory_tool_hide(added->memory, added->memory_size);
     backend_tool_add_heap(added->memory, added->memory_size);
 }
 
 void tools_remove_chunk(const chunk *removed) {
     if (is_root_region(removed)) __lsan_unregister_root_region(removed->start, removed->size);
     if (!has_tool) return;
-    show(removed->memory, removed->memory_size);
+    memory_tool_show(removed->memory, removed->memory_size);
     backend_tool_remove_heap(removed->memory);
 }
 
@@ -115,7 +115,7 @@ static void forget_parts(const block *of) {
 }
 
 void tools_add_block(const block *added) {
-    show(added->start, added->size);
+    memory_tool_show(added->start, added->size);
     VALGRIND_MALLOCLIKE_BLOCK(added->start, added->size, 0, added->space == UM_SPACE_DEVICE);
     change_regions(added, true);
 }
@@ -131,7 +131,7 @@ void tools_remove_block(const block *removed) {
     if (backend_has_pending_work())
         (void)VALGRIND_MAKE_MEM_DEFINED(removed->start, removed->size);
     else
-        tools_hide(removed->start, removed->size);
+        memory_tool_hide(removed->start, removed->size);
 }
 
 void block_expose(const block *of) {
@@ -140,7 +140,7 @@ void block_expose(const block *of) {
     change_regions(of, false);
     forget_parts(of);
     change_regions(of, true);
-    show(of->start, of->size);
+    memory_tool_show(of->start, of->size);
 }
 
 void block_restrict(const block *of, const span *parts, size_t count) {
@@ -158,8 +158,8 @@ void block_restrict(const block *of, const span *parts, size_t count) {
 
     size_t end = 0;
     for (size_t i = 0; i < count; i++) {
-        tools_hide(of->start + end, parts[i].offset - end);
+        memory_tool_hide(of->start + end, parts[i].offset - end);
         end = parts[i].offset + parts[i].size;
     }
-    tools_hide(of->start + end, of->size - end);
+    memory_tool_hide(of->start + end, of->size - end);
 }

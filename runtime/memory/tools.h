@@ -24,7 +24,4 @@ void tools_add_block(const block *added);
 void tools_remove_block(const block *removed);
 void tools_lose_block(const block *lost);
 
-/* Has the host's tools refuse the range. */
-void tools_hide(char *start, size_t size);
-
 #endif

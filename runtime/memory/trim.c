@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "memory/lots.h"
 #include "memory/memory.h"
 #include "memory/quarantine.h"
 #include "memory/resets.h"
@@ -33,6 +34,7 @@ size_t memory_trim(void) {
         if (release) freed += release();
     }
     vector_drop_spares();
+    lots_trim();
     for (subheap *at = next_subheap(NULL); at; at = next_subheap(at)) {
         quarantine_drain(at);
         heap_lock(at->heap);

@@ -5,6 +5,11 @@ static void note_slot(translator *job, size_t slot) {
     if (job->failure == UM_OK) job->slots.at[job->slots.count++] = slot;
 }
 
+/* A young block is its own host, for it has no other yet. */
+static bool is_opening_young(const translator *job) {
+    return job->host == job->shadow->bytes + job->element;
+}
+
 static void relocate(translator *job, const um_type *type, size_t slot, bool is_live) {
     shadow *copy = job->shadow;
     size_t offset = 0;
@@ -19,8 +24,9 @@ static void relocate(translator *job, const um_type *type, size_t slot, bool is_
     if (!job->host) return;
     /* If one that is out of use leads to retired room, the host may have freed that since. */
     location where;
-    if (is_live || (read_relocated(copy, slot, &offset) && locate(job, offset, &where) &&
-                    !edge_is_retired(where.origin)))
+    if (is_live ||
+        (read_relocated(copy, slot, &offset) && locate(job, offset, &where) &&
+         (!edge_is_retired(where.origin) || (is_young(job, &where) && is_opening_young(job)))))
         note_slot(job, slot);
 }
 
@@ -60,7 +66,8 @@ static bool open_host_field(void *shared, leaf link) {
     const span field = {link.offset, link.type->size};
     const bool is_ambiguous = type_is_ambiguous(job->item, link);
     shadow_mark(job->shadow, job->element + field.offset, field.size, !is_ambiguous);
-    if (!is_ambiguous && job->host && type_is_read(job->item, field, false))
+    if (!is_ambiguous && job->host && !is_opening_young(job) &&
+        type_is_read(job->item, field, false))
         memcpy(job->shadow->bytes + job->element + field.offset, job->host + field.offset,
                field.size);
     return false;
@@ -102,6 +109,20 @@ um_status open_value(translator *job, const um_type *item, size_t offset, const 
     TRY(scan_value(&job->chooser.scan, item, job->shadow->bytes + offset));
     if (job->host && job->chooser.scan.has_skipped) type_visit(item, all, note_undecided, job);
     return job->failure;
+}
+
+um_status open_entered(scanner *scan, const um_type *type, const char *object) {
+    translator *job = (translator *)scan;
+    const size_t offset = offset_of(job, object);
+    const bool is_open = job->item && type != job->item && offset >= job->element &&
+                         offset + type->head <= job->element + type_span(job->item, 1);
+    return is_open ? UM_OK : open_value(job, type, offset, scan->visible);
+}
+
+um_status open_and_take_link(scanner *scan, const um_type *type, const char *slot) {
+    translator *job = (translator *)scan;
+    TRY(open_link(job, scan, type, slot));
+    return walk_take_link(scan, type, slot);
 }
 
 um_status open_range(translator *job, size_t index) {

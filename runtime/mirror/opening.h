@@ -13,6 +13,9 @@ um_status open_link(translator *job, scanner *scan, const um_type *type, const c
 /* Relocates the pointers of one value, before any annotation subtracts or follows them. */
 um_status open_value(translator *job, const um_type *item, size_t offset, const frame *frames);
 
+/* The `enter` and `link` of a walk through the shadow. */
+scan_fn open_entered, open_and_take_link;
+
 /* The program may still hold what a kernel has unlinked, so all the old table's objects are opened.
  */
 um_status open_range(translator *job, size_t index);

@@ -1,11 +1,13 @@
 #include "mirror/orphans.h"
 
 #include "image/layout.h"
+#include "mirror/homecoming.h"
 #include "mirror/shadow.h"
 #include "walk/scan.h"
 
 typedef struct hunt {
     shadow shadow;
+    homecoming young;
     size_t element; /* its offset */
     size_t longest_lead;
     range_list linked; /* offsets that the device may point to, apart from the table's links */
@@ -35,6 +37,19 @@ static bool note_link(void *shared, leaf link) {
     return job->failure != UM_OK;
 }
 
+static um_status look_into(hunt *job, const edge *own) {
+    if (!own->type || !edge_has_range(own) || own->flags & EDGE_INSIDE || own->room == 0 ||
+        !(own->type->element->flags & UM_HAS_LINKS))
+        return UM_OK;
+    TRY(shadow_fetch(&job->shadow, (span){edge_offset(own), own->room}, true));
+    const um_type *item = own->type->element;
+    const span all = {0, type_span(item, 1)};
+    for (job->element = edge_offset(own) + table_head(job->shadow.table, own);
+         job->element + all.size <= edge_offset(own) + own->room; job->element += item->size)
+        if (type_visit(item, all, note_link, job)) return job->failure;
+    return UM_OK;
+}
+
 static um_status look_for_links(hunt *job) {
     shadow *copy = &job->shadow;
     TRY(route_select_all(copy->route));
@@ -45,33 +60,38 @@ static um_status look_for_links(hunt *job) {
     for (size_t i = 0; i < in->leads.count; i++)
         if ((size_t)labs(in->leads.at[i]) > job->longest_lead)
             job->longest_lead = (size_t)labs(in->leads.at[i]);
-    for (size_t i = 0; i < copy->table->graph.edges.count; i++) {
-        const edge *own = table_edge(copy->table, i);
-        if (!own->type || !edge_has_range(own) || own->flags & EDGE_INSIDE || own->room == 0 ||
-            !(own->type->element->flags & UM_HAS_LINKS))
-            continue;
-        TRY(shadow_fetch(copy, (span){edge_offset(own), own->room}, true));
-        const um_type *item = own->type->element;
-        const span all = {0, type_span(item, 1)};
-        for (job->element = edge_offset(own) + table_head(copy->table, own);
-             job->element + all.size <= edge_offset(own) + own->room; job->element += item->size)
-            if (type_visit(item, all, note_link, job)) return job->failure;
-    }
+    for (size_t i = 0; i < in->edges.count; i++) TRY(look_into(job, table_edge(copy->table, i)));
+    TRY(homecoming_begin(&job->young));
+    TRY(shadow_fetch_young(copy, job->young.rooms.at, job->young.rooms.count));
+    for (size_t i = 0; i < job->young.rooms.count; i++)
+        TRY(look_into(job, &job->young.rooms.at[i]));
     return UM_OK;
+}
+
+static bool links_into_nursery(const mirror *of, const range_list *linked) {
+    for (const range *orphan = of->orphans_in_nursery.at;
+         orphan < VECTOR_END(of->orphans_in_nursery); orphan++) {
+        const size_t at = ranges_find(linked, orphan->key + orphan->length + 1);
+        if (at > 0 && linked->at[at - 1].key + linked->at[at - 1].length > orphan->key) return true;
+    }
+    return false;
 }
 
 um_status orphans_reclaim(const session *call) {
     mirror *of = call->mirror;
     if (!space_wants_sweep(&of->space)) return UM_OK;
     route whole = route_like(&call->route);
-    hunt job = {.shadow = {.route = &whole, .table = of->table, .spares_host = true}};
+    hunt job = {.shadow = {.route = &whole, .table = of->table, .spares_host = true},
+                .young = {.mirror = of, .is_trial = true}};
     memory_tool_hush(true);
     um_status status = of->space.has_orphans ? look_for_links(&job) : UM_OK;
     memory_tool_hush(false);
     shadow_release(&job.shadow);
+    homecoming_end(&job.young, false);
     VECTOR_RELEASE(whole.parts);
     if (status == UM_OK)
         status = layout_sweep(of->table, &of->space, mirror_layout_rules(of), &job.linked);
+    if (status == UM_OK && !links_into_nursery(of, &job.linked)) mirror_forget_orphans(of);
     VECTOR_RELEASE(job.linked);
     TRY(status);
     if (!of->space.has_orphans) mirror_drop_unused_extents(of, true);

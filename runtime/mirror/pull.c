@@ -18,7 +18,7 @@ typedef struct pulling {
     session *call;
     shadow shadow;
     table *changed; /* if a kernel has reshaped the graph */
-    size_t freed;
+    homecoming home;
 } pulling;
 
 /* ---- Validating ---- */
@@ -73,10 +73,18 @@ static um_status validate_whole(pulling *job) {
     TRY(shadow_open(copy, NULL));
     TRY(fetch(copy, job->call));
     if (shadow_take_links(copy, NULL, copy->table->graph.edges.count) &&
-        settings_get()->test != TEST_SLOW && has_passed(survey_whole(job->call, copy)))
+        !homecoming_has_deletions(&job->home) && settings_get()->test != TEST_SLOW &&
+        has_passed(survey_whole(job->call, copy)))
         return UM_OK;
     trace_note("found the graph reshaped by a kernel, and walked it anew");
-    return shadow_translate(copy, job->call, &job->changed, &job->freed);
+    return shadow_translate(copy, job->call, &job->home, &job->changed);
+}
+
+/* A part may have come to lead to any of them. */
+static um_status validate_with_young(pulling *job) {
+    TRY(homecoming_begin(&job->home));
+    TRY(homecoming_widen(&job->home, &job->call->route));
+    return validate_whole(job);
 }
 
 /* The objects that an entry cuts; or for a range that ends in a sentinel, all. */
@@ -154,7 +162,9 @@ static um_status refuse_relink(const table *in, size_t index) {
  */
 static um_status require_unlinked(pulling *job, const part *host, size_t first) {
     route whole = route_like(&job->call->route);
-    pulling all = {.call = job->call, .shadow = {.route = &whole, .table = job->shadow.table}};
+    pulling all = {.call = job->call,
+                   .shadow = {.route = &whole, .table = job->shadow.table},
+                   .home = {.mirror = job->call->mirror, .is_trial = true}};
     um_status status = route_select_all(&whole);
     if (status == UM_OK) status = validate_whole(&all);
     for (size_t i = first; status == UM_OK && all.changed && i < host->survey.met.count; i++) {
@@ -164,6 +174,7 @@ static um_status require_unlinked(pulling *job, const part *host, size_t first) 
         if (holding != NO_EDGE) status = refuse_relink(all.changed, holding);
     }
     shadow_release(&all.shadow);
+    homecoming_end(&all.home, false);
     table_destroy(all.changed);
     VECTOR_RELEASE(whole.parts);
     return status;
@@ -247,7 +258,7 @@ static um_status validate_within(pulling *job, part *host) {
     TRY(part_list_spans(host, &call->route));
     survey_forget_fates(&host->survey);
     if (call->route.parts.count == 0) return UM_OK;
-    if (!host->needs_all) {
+    if (!host->needs_all && !homecoming_has_deletions(&job->home)) {
         bool is_same = !has_shape(host, &call->route);
         if (!is_same) TRY(validate_part(job, host, &is_same));
         if (is_same) return UM_OK;
@@ -257,7 +268,7 @@ static um_status validate_within(pulling *job, part *host) {
                host->needs_all ? "the rest may depend on the part" : "the part was reshaped");
     TRY(survey_whole(call, NULL));
     job->shadow.fills_from_host = true;
-    TRY(validate_whole(job));
+    TRY(validate_with_young(job));
     range_list empties = {0};
     const um_status status = job->changed ? require_not_relinked(job, host, &empties) : UM_OK;
     VECTOR_RELEASE(empties);
@@ -272,8 +283,10 @@ static um_status validate(pulling *job) {
             TRY(require_same_block(call->mirror, i));
         TRY(route_select_all(&call->route));
         const bool has_links = call->mirror->type->flags & UM_HAS_LINKS;
-        return has_links || size_of_parts(&call->route) <= SMALL_IMAGE ? validate_whole(job)
-                                                                       : UM_OK;
+        return has_links || homecoming_has_deletions(&job->home) ||
+                       size_of_parts(&call->route) <= SMALL_IMAGE
+                   ? validate_whole(job)
+                   : UM_OK;
     }
     part host;
     um_status status = part_begin(&host, call, SURVEY_CHECKS);
@@ -347,21 +360,25 @@ static um_status pull_once(session *call, bool is_again, bool *is_in_doubt) {
     pulling job = {.call = call,
                    .shadow = {.route = &call->route,
                               .table = of->table,
-                              .fills_from_host = is_again && call->part.is_given}};
+                              .fills_from_host = is_again && call->part.is_given},
+                   .home = {.mirror = of, .part = call->part.is_given ? &call->route : NULL}};
     um_status status = is_again ? validate_whole(&job) : validate(&job);
     if (status == UM_OK) shadow_restore_buried(&job.shadow);
     if (status == UM_OK) status = write_host(&job);
     *is_in_doubt = job.shadow.was_bypassed;
     shadow_release(&job.shadow);
-    if (status == UM_OK && job.changed) {
+    const bool is_revised = status == UM_OK && job.changed;
+    if (is_revised) {
         table *old = of->table;
         of->table = job.changed;
         job.changed = old;
-        of->space.freed += job.freed;
+        of->space.freed += job.home.freed;
         if (heap_is_known) of->heap_time = heap_tick();
         assert(mirror_is_valid(of));
     }
     table_destroy(job.changed);
+    if (is_revised) homecoming_commit(&job.home, call->context);
+    homecoming_end(&job.home, is_revised);
     return status;
 }
 

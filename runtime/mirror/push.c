@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "image/layout.h"
 #include "mirror/amend.h"
+#include "mirror/keeping.h"
 #include "mirror/orphans.h"
 #include "mirror/part.h"
 #include "walk/shortfall.h"
@@ -78,6 +79,7 @@ static um_status place_and_upload(pushing *job) {
         TRY(mirror_extend(of, &places->added, places->overflow.size, places->overflow.align));
     if (!of->table)
         of->record.root = space_address(&of->space, table_root_offset(places->change->next));
+    TRY(keeping_note_revision(of, places->change, job->part != NULL));
     TRY(revision_prepare(places->change, space_end(&of->space), true));
     TRY(job->part ? part_list_spans(job->part, way) : route_select_all(way));
     return transfer_upload(way, places->change->next, commit, job);
@@ -207,10 +209,12 @@ static um_status push(session *call) {
     if (needs_new_table) TRY(push_new_table(call));
     of->is_torn = false;
     if (heap_is_known) of->heap_time = heap_tick();
-    if (call->part.is_given) return UM_OK;
-    shortfalls_note(&of->table->graph);
-    of->table->buried.count = 0;
-    of->space.has_orphans = false;
+    if (!call->part.is_given) {
+        shortfalls_note(&of->table->graph);
+        of->table->buried.count = 0;
+        of->space.has_orphans = false;
+    }
+    keeping_undo(of, call->part.is_given ? &call->route : NULL);
     return UM_OK;
 }
 
@@ -226,7 +230,7 @@ um_status um_impl_push_part(um_site site, const void *handle, const void *object
 }
 
 static um_status make_mirror(request *asked) {
-    return mirror_create(asked, push);
+    return mirror_create(asked, push, &mirror_keeping);
 }
 
 void *um_impl_mirror(um_site site, const um_type *type, const void *root,

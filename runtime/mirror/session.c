@@ -25,6 +25,11 @@ static void delete_extent(const mirror *of, const extent *doomed, um_site site) 
 /* um_delete has deleted the root's block already. */
 static void release_mirror(attachment *head, um_site site) {
     mirror *done = (mirror *)head;
+    keeper_end(&done->keeper);
+    VECTOR_RELEASE(done->dooms);
+    VECTOR_RELEASE(done->spares);
+    VECTOR_RELEASE(done->orphans_in_nursery);
+    visited_end(&done->doomed);
     for (size_t i = 0; i < done->space.extents.count; i++)
         delete_extent(done, &done->space.extents.at[i], site);
     space_release(&done->space);
@@ -68,13 +73,21 @@ void mirror_drop_unused_extents(mirror *of, bool spares_small) {
         const extent *each = &of->space.extents.at[i];
         search within = {0};
         search_for(&within, &of->table->by_offset, each->offset, each->size - 1, FIND_RANGES);
-        if ((spares_small && each->size <= SPARE_EXTENT) || search_next(&within) != NO_EDGE)
+        if (each->is_nursery || (spares_small && each->size <= SPARE_EXTENT) ||
+            search_next(&within) != NO_EDGE)
             continue;
         delete_extent(of, each, current_call->site);
         space_remove_extent(&of->space, i);
     }
 }
 
+void mirror_forget_orphans(mirror *of) {
+    for (size_t i = 0; i < of->orphans_in_nursery.count; i++)
+        of->freed_in_nursery += um_impl_grains_for(of->orphans_in_nursery.at[i].length) * UM_GRAIN_;
+    of->orphans_in_nursery.count = 0;
+}
+
+/* Of a young block, the host knows only that it ends within its nursery. */
 static size_t find_room(const copy_record *record, const char *address) {
     const mirror *of = (const mirror *)record;
     size_t offset = 0;
@@ -87,7 +100,8 @@ static size_t find_room(const copy_record *record, const char *address) {
         if (edge_offset(range) + range->room - offset > room)
             room = edge_offset(range) + range->room - offset;
     }
-    return room;
+    const extent *within = space_extent(&of->space, offset);
+    return room == 0 && within->is_nursery ? within->offset + within->size - offset : room;
 }
 
 bool mirror_is_valid(const mirror *of) {
@@ -118,9 +132,11 @@ um_status mirror_require_whole(const mirror *of) {
 /* A memory tool would take a copy across the gaps between ranges for an overrun. */
 static um_status lift_restrictions(const mirror *of) {
     TRY(backend_follow_device(of->device));
+    if (of->keeper.newest) of->keeper.newest->needs_sweep = true;
     for (size_t i = 0; i < of->space.extents.count; i++) {
         const block part = block_of(&of->space.extents.at[i]);
         block_expose(&part);
+        if (of->space.extents.at[i].is_nursery) memory_tool_show(part.start, part.size);
     }
     return UM_OK;
 }
@@ -135,7 +151,7 @@ static void restore_restrictions(const mirror *of) {
                            rooms_of(&of->table->graph, &ranges, 0, &allowed) == UM_OK;
     for (size_t i = 0; has_rooms && i < of->space.extents.count; i++) {
         const block part = block_of(&of->space.extents.at[i]);
-        if (backend_follow_device(of->device) == UM_OK)
+        if (!of->space.extents.at[i].is_nursery && backend_follow_device(of->device) == UM_OK)
             rooms_restrict(&allowed, of->space.extents.at[i].offset, &part);
     }
     rooms_release(&allowed);
@@ -159,11 +175,13 @@ static um_status run_session(mirror *of, const um_options *options, context give
     VECTOR_ON(call.route.parts, few_parts);
     TRY(call.route.is_queued ? backend_refuse_capture(of->device, call.route.stream)
                              : backend_follow_device(of->device));
+    TRY(keeper_settle(&of->keeper));
     const bool has_tool = memory_has_tool();
     if (has_tool) TRY(lift_restrictions(of));
     TRY(backend_begin_host_access(WAIT_FOR_HOST_WRITERS));
     backend_trace_begin(current_call->name);
-    const um_status status = work(&call);
+    um_status status = keepers_report();
+    if (status == UM_OK) status = work(&call);
     backend_trace_end();
     backend_end_host_access();
     VECTOR_RELEASE(call.route.parts);
@@ -229,12 +247,15 @@ um_status mirror_call(const char *name, um_site site, const void *handle, const 
     return request_call(name, site, find_and_run, &whole.asked);
 }
 
-um_status mirror_create(request *asked, session_fn *fill) {
+um_status mirror_create(request *asked, session_fn *fill, const keeper_calls *keeping) {
     const um_type *type = type_keep(asked->type);
     const void *root = asked->root;
     const um_options *options = asked->options;
     int device = 0;
-    TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT | TAKES_STREAM | TAKES_DENSE, &device));
+    TRY(request_enter(options,
+                      TAKES_COUNT | TAKES_CONTEXT | TAKES_STREAM | TAKES_DENSE | TAKES_ALLOCATE |
+                          TAKES_RELEASE,
+                      &device));
     TRY(request_require_root(type, root));
     mirror *fresh = malloc(sizeof *fresh);
     if (!fresh) return fail_no_memory();
@@ -243,11 +264,16 @@ um_status mirror_create(request *asked, session_fn *fill) {
     *fresh =
         (mirror){.record.head = {release_mirror, request_count(options, type, root)},
                  .record.find_room = find_room,
+                 .record.keeper = &fresh->keeper,
+                 .allocate = options_given(options) & TAKES_ALLOCATE ? options->allocate : NULL,
+                 .release = options_given(options) & TAKES_RELEASE ? options->release : NULL,
                  .type = type,
                  .host_root = root,
                  .device = device,
                  .is_dense = options_given(options) & TAKES_DENSE && options->dense,
                  .is_whole_block = place_is_handle(&where, root) && options->count == UM_NO_COUNT_};
+    keeper_begin(&fresh->keeper, keeping, device);
+    visited_begin(&fresh->doomed);
     um_status status =
         run_session(fresh, options, request_context(options, root), (part_request){0}, fill, NULL);
     if (status == UM_OK) status = undo_note_block(fresh->space.extents.at->memory);

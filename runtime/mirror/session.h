@@ -7,8 +7,23 @@
 #include "base/error.h"
 #include "image/placement.h"
 #include "mirror/transfer.h"
+#include "nursery/keeper.h"
 #include "walk/request.h"
 #include "walk/scope.h"
+
+/* A kernel's deletion of a block of the mirror, which a pull has yet to settle. */
+typedef struct doom {
+    size_t offset;
+    const char *host; /* of the block; NULL for a young one */
+    const kernel_site *by;
+    uint32_t position;
+    bool is_settled, is_void; /* by the call in progress */
+} doom;
+
+typedef struct spare_block {
+    char *start;
+    size_t size;
+} spare_block;
 
 typedef struct mirror {
     copy_record record;
@@ -25,6 +40,16 @@ typedef struct mirror {
     bool is_whole_block; /* the root is a um block, and was given no .count */
     bool is_torn; /* a push of a new shape failed part way, so the table is not the device's */
     atomic_bool is_pinned; /* um_device_address has told the program where a range lies */
+
+    /* For what kernels make and delete; see keeping.h. */
+    keeper keeper;
+    void *(*allocate)(size_t size);
+    void (*release)(void *block);
+    VECTOR(doom) dooms;
+    visited doomed;             /* their offsets */
+    VECTOR(spare_block) spares; /* from .allocate, for a pull that failed */
+    range_list orphans_in_nursery;
+    size_t freed_in_nursery;
 } mirror;
 
 /* `count` objects of `size` bytes; or with is_range, the range that `start` points into. */
@@ -51,7 +76,7 @@ um_status mirror_call(const char *name, um_site site, const void *handle, const 
 
 /* The same within the current call, for a new mirror that has no table until `fill` gives it one.
  */
-um_status mirror_create(request *asked, session_fn *fill);
+um_status mirror_create(request *asked, session_fn *fill, const keeper_calls *keeping);
 
 /* Fails unless that is the root of a live mirror. */
 um_status mirror_find(const void *handle, mirror **found);
@@ -66,6 +91,9 @@ um_status mirror_require_same_root(const mirror *of);
 /* Gives an extent its memory, and adds it to the mirror's space. */
 um_status mirror_extend(mirror *of, extent *added, size_t used, size_t align);
 void mirror_drop_unused_extents(mirror *of, bool spares_small);
+
+/* Nothing on the device points to what pushes of parts have dropped from a nursery. */
+void mirror_forget_orphans(mirror *of);
 
 layout_rules mirror_layout_rules(const mirror *of);
 

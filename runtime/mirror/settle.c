@@ -1,11 +1,25 @@
 #include "mirror/settle.h"
 
+#include "walk/path.h"
+
 static um_status use_room(translator *job, size_t index, room_use use) {
-    const bool has_links =
-        table_edge(job->old, job->origins.at[index].edge)->type->element->flags & UM_HAS_LINKS;
+    const bool has_links = origin_of(job, index)->type->element->flags & UM_HAS_LINKS;
     if (job->uses.at[index] == ROOM_UNUSED && has_links) VECTOR_PUSH(job->wanted, index);
     if (use > job->uses.at[index]) job->uses.at[index] = use;
     return UM_OK;
+}
+
+/* An empty pointer at the end of a room points into that too. */
+static bool is_at_end_of_last(const translator *job, size_t index) {
+    const span *own = &job->rooms.spans.at[index];
+    return own->size == 0 && index > 0 && own[-1].offset + own[-1].size == own->offset;
+}
+
+static void note_housed(edge *link, const location *where) {
+    if (!edge_has_range(link)) return;
+    const unsigned flags =
+        EDGE_IN_UM | (link->target == where->origin->target ? EDGE_STARTS_BLOCK : 0);
+    link->flags |= where->origin->flags & flags;
 }
 
 /* A parent comes before its children, so it is the host's by the time that they need it. */
@@ -20,9 +34,9 @@ static um_status turn_to_host(translator *job) {
             if (edge_has_range(each)) each->flags |= where.origin->flags & EDGE_UNPLACED;
             const bool takes_all = edge_has_range(each) && each->room == where.origin->room;
             TRY(use_room(job, where.index, takes_all ? ROOM_TAKEN : ROOM_POINTED_INTO));
-            /* An empty pointer at the end of a room points into that too. */
-            const span *own = &job->rooms.spans.at[where.index];
-            if (own->size == 0 && where.index > 0 && own[-1].offset + own[-1].size == own->offset)
+            if (is_young(job, &where))
+                note_housed(each, &where);
+            else if (is_at_end_of_last(job, where.index))
                 TRY(use_room(job, where.index - 1, ROOM_POINTED_INTO));
         }
         edge_set_offset(each, where.offset);
@@ -44,7 +58,7 @@ static bool use_dead_pointer(void *shared, leaf link) {
     if (type_is(link.type, KINDS_RELOCATED) && !type_is_shifted(link.type) &&
         (read_relocated(copy, slot, &offset) ||
          space_offset(copy->route->space, (uintptr_t)scan_pointer(copy->bytes + slot), &offset)) &&
-        locate(job, offset, &where))
+        locate_on_host(job, offset, &where))
         job->failure = use_room(job, where.index, ROOM_POINTED_INTO);
     return job->failure != UM_OK;
 }
@@ -53,8 +67,7 @@ static bool use_dead_pointer(void *shared, leaf link) {
  * counts as far as it has been live, which is as far as it was fetched. */
 static um_status follow_dead_pointers(translator *job) {
     while (job->wanted.count > 0) {
-        const edge *room =
-            table_edge(job->old, job->origins.at[job->wanted.at[--job->wanted.count]].edge);
+        const edge *room = origin_of(job, job->wanted.at[--job->wanted.count]);
         const um_type *item = room->type->element;
         const size_t end = edge_offset(room) + room->room;
         const span all = {0, type_span(item, 1)};
@@ -70,13 +83,15 @@ static um_status follow_dead_pointers(translator *job) {
 
 /* Outside a part, the device may hold pointers that the shadow has not seen; and a dead one
  * with UM_FIRST may lead anywhere. In either case all rooms stay. */
-static um_status retire_rooms(translator *job, size_t *freed) {
+static um_status retire_rooms(translator *job) {
     const bool keeps_all = job->shadow->fills_from_host || job->old->graph.leads.count > 0;
     for (size_t i = 0; i < job->uses.count; i++) {
-        edge room = *table_edge(job->old, job->origins.at[i].edge);
-        if (job->uses.at[i] == ROOM_TAKEN || room.room == 0) continue;
+        if (job->uses.at[i] >= ROOM_TAKEN) continue;
+        edge room = *origin_of(job, i);
+        const claim *deleted = claim_on(job, i);
+        if (room.room == 0 || !room.target || (deleted && deleted->is_due)) continue;
         if (job->uses.at[i] == ROOM_UNUSED && !keeps_all) {
-            *freed += room.room;
+            job->home->freed += room.room;
             continue;
         }
         room.slot = table_head(job->old, &room);
@@ -113,7 +128,7 @@ static um_status settle_unlinked(const translator *job) {
             read_relocated(copy, slot, &offset) ||
             (space_offset(copy->route->space, bits, &offset) && !is_scanned(job->fresh, slot));
         if (!is_pointer || shifted_is_relocated(&job->shifted, slot) ||
-            !locate(job, offset, &where))
+            !locate_on_host(job, offset, &where))
             continue;
         store(copy, slot, host_address(&where));
         shadow_mark(copy, slot, WORD, false);
@@ -134,7 +149,7 @@ static um_status settle_shifted(translator *job) {
     for (size_t i = 0; i < job->shifted.list.count; i++) {
         const shifted_slot each = job->shifted.list.at[i];
         location where;
-        if (!each.is_relocated || !locate(job, each.offset, &where)) continue;
+        if (!each.is_relocated || !locate_on_host(job, each.offset, &where)) continue;
         const char *pointer = shift_pointer(host_address(&where), each.lead);
         store(copy, each.slot, pointer);
         shadow_mark(copy, each.slot, WORD, false);
@@ -156,7 +171,26 @@ static um_status settle_undecided(translator *job) {
     return settle_shifted(job);
 }
 
-um_status settle_graph(translator *job, revision *change, size_t *freed) {
+/* The host has freed a block that the graph still holds, and a young one has got its memory. */
+static um_status require_apart(const translator *job, const range_list *by_address) {
+    const graph *found = &job->fresh->graph;
+    const range *farthest = by_address->at;
+    for (const range *each = farthest; each < VECTOR_END(*by_address); each++) {
+        const uintptr_t end = farthest->key + range_room(found, farthest);
+        const edge *own = table_edge(job->fresh, each->edge);
+        if (each->key < end &&
+            edge_shift(own) != edge_shift(table_edge(job->fresh, farthest->edge)))
+            return graph_fail(found, edge_is_retired(own) ? farthest->edge : each->edge,
+                              UM_ERROR_DANGLING,
+                              "shares its memory on the host with another block, since one that "
+                              "the mirror holds was freed; free no block before it has left the "
+                              "graph by a push or a pull");
+        if (each->key + range_room(found, each) > end) farthest = each;
+    }
+    return UM_OK;
+}
+
+um_status settle_graph(translator *job, revision *change) {
     TRY(table_keep_leads(job->fresh));
     TRY(settle_shifted(job));
     TRY(turn_to_host(job));
@@ -164,8 +198,9 @@ um_status settle_graph(translator *job, revision *change, size_t *freed) {
     const um_status status = follow_dead_pointers(job);
     memory_tool_hush(false);
     TRY(status);
-    TRY(retire_rooms(job, freed));
+    TRY(retire_rooms(job));
     TRY(ranges_of(&job->fresh->graph, 0, FILLED_BY_ADDRESS, &change->ranges));
+    if (job->home->wanted_count > 0) TRY(require_apart(job, &change->ranges));
     TRY(revision_prepare(change, job->shadow->size, true));
     TRY(settle_undecided(job));
     TRY(settle_unlinked(job));

@@ -5,7 +5,7 @@
 
 #include "mirror/translator.h"
 
-/* Completes the fresh table, and adds the bytes that it no longer needs to *freed. */
-um_status settle_graph(translator *job, revision *change, size_t *freed);
+/* Completes the fresh table, and counts the bytes that it no longer needs. */
+um_status settle_graph(translator *job, revision *change);
 
 #endif

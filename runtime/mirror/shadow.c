@@ -113,6 +113,7 @@ void shadow_release(shadow *copy) {
     VECTOR_RELEASE(copy->storage);
     VECTOR_RELEASE(copy->holes);
     VECTOR_RELEASE(copy->is_fetched);
+    VECTOR_RELEASE(copy->has_young);
     copy->bytes = NULL;
 }
 
@@ -121,8 +122,9 @@ void shadow_release(shadow *copy) {
 static bool wants(const void *job, size_t window) {
     const shadow *copy = job;
     return !copy->is_fetched.at[window] &&
-           table_window_has(copy->table, window,
-                            copy->wants_all ? WINDOW_HAS_ROOM : WINDOW_HAS_SHAPE);
+           (table_window_has(copy->table, window,
+                             copy->wants_all ? WINDOW_HAS_ROOM : WINDOW_HAS_SHAPE) ||
+            (copy->has_young.count > 0 && copy->has_young.at[window]));
 }
 
 static void clear_holes(shadow *copy, span bytes) {
@@ -173,6 +175,16 @@ um_status shadow_fetch_shape(shadow *copy, const side_reads *aside, bool wants_a
         }
     }
     return UM_OK;
+}
+
+um_status shadow_fetch_young(shadow *copy, const edge *rooms, size_t count) {
+    if (count == 0) return UM_OK;
+    TRY(VECTOR_ZEROS(copy->has_young, copy->is_fetched.count));
+    for (const edge *each = rooms; each < rooms + count; each++)
+        for (size_t i = edge_offset(each) / WINDOW_SIZE;
+             i * WINDOW_SIZE < edge_offset(each) + each->room; i++)
+            copy->has_young.at[i] = true;
+    return shadow_fetch(copy, (span){0, copy->size}, false);
 }
 
 /* ---- Links ---- */

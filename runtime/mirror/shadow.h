@@ -30,7 +30,8 @@ typedef struct shadow {
     VECTOR(char) storage;
     VECTOR(uint8_t) holes; /* a bit for each position */
     VECTOR(bool) is_fetched;
-    bool wants_all; /* not only the windows that a walk reads */
+    VECTOR(bool) has_young; /* for each window, once such blocks are asked for */
+    bool wants_all;         /* not only the windows that a walk reads */
     bool has_all;
     atomic_bool was_bypassed; /* an annotation has read on the host what the pull may change */
 } shadow;
@@ -44,6 +45,9 @@ um_status shadow_fetch(shadow *copy, span wanted, bool wants_all);
 /* Fetches the windows that a walk reads, and what annotations have read aside; or with wants_all,
  * every window. */
 um_status shadow_fetch_shape(shadow *copy, const side_reads *aside, bool wants_all);
+
+/* Fetches the windows of blocks that kernels have made, which are in no table. */
+um_status shadow_fetch_young(shadow *copy, const edge *rooms, size_t count);
 
 void shadow_release(shadow *copy);
 

@@ -1,5 +1,7 @@
 #include "mirror/translate.h"
 
+#include "mirror/arrivals.h"
+#include "mirror/deletions.h"
 #include "mirror/opening.h"
 #include "mirror/settle.h"
 #include "walk/walk.h"
@@ -8,6 +10,7 @@
 static bool is_in_range_of_base(const translator *job, const edge *view, const location *target) {
     location base;
     if (!locate(job, edge_base(view) - (uintptr_t)job->shadow->bytes, &base)) return false;
+    if (is_young(job, &base) || is_young(job, target)) return base.index == target->index;
     const span *rooms = job->rooms.spans.at;
     const size_t last = base.index > target->index ? base.index : target->index;
     for (size_t i = base.index + target->index - last; i < last; i++)
@@ -15,11 +18,37 @@ static bool is_in_range_of_base(const translator *job, const edge *view, const l
     return edge_shift(base.origin) == edge_shift(target->origin);
 }
 
+static um_status refuse_freed(walker *walk, size_t index, const kernel_site *by) {
+    text who = {0};
+    site_describe(by, &who);
+    const um_status status = walk_refuse(walk, index, UM_ERROR_DANGLING,
+                                         "points to a block that %s has deleted; let kernels clear "
+                                         "such pointers, or push to undo their work",
+                                         text_chars(&who));
+    text_release(&who);
+    return status;
+}
+
 static um_status refuse_stray(walker *walk, size_t index) {
+    const translator *job = (translator *)walk;
+    const size_t offset = offset_of(job, walk_edge(walk, index)->target);
+    size_t within = 0;
+    young_block freed;
+    const nursery *in = offset < job->shadow->size
+                            ? keeping_find_nursery(job->home->mirror, offset, &within)
+                            : NULL;
+    if (in && nursery_block_at(in, within, &freed) && freed.state == UM_BLOCK_FREE_)
+        return refuse_freed(walk, index, freed.site);
+    location where;
+    if (in && (!locate(job, offset, &where) || where.room == 0))
+        return walk_refuse(
+            walk, index, UM_ERROR_DANGLING,
+            "points to where kernels make blocks, but none is alive; it was deleted, "
+            "or made before a push");
     return walk_refuse(
         walk, index, UM_ERROR_DANGLING,
         "points out of the graph on the device, so the host has no such pointer; let "
-        "kernels link only what was mirrored, or mark the field UM_DEVICE");
+        "kernels link only what was mirrored or made there, or mark the field UM_DEVICE");
 }
 
 /* Retired room may belong to a block that has since been deleted or cut short. */
@@ -62,9 +91,11 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     if (!is_relocated || !locate(job, offset_of(job, found->target), &where) ||
         (where.room == 0 && type_is_node(type) && !is_empty))
         return refuse_stray(walk, index);
+    if (is_young(job, &where)) arrivals_meet(job, found, &where);
     if (type->kind == UM_KIND_VIEW)
         return is_in_range_of_base(job, found, &where) ? UM_OK : refuse_stray(walk, index);
     *room = where.room;
+    if (is_young(job, &where)) return UM_OK;
     if (!is_empty && where.room > 0 && (where.origin->flags & EDGE_IN_UM || heap_is_known))
         TRY(admit_um_block(walk, index, &where, room));
     if (found->room > *room || !type_leads_to_shape(type)) return UM_OK;
@@ -72,29 +103,14 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     return read > 0 ? shadow_fetch(copy, (span){where.offset, read}, true) : UM_OK;
 }
 
-static um_status enter_struct(scanner *scan, const um_type *type, const char *object) {
-    translator *job = (translator *)scan;
-    const size_t offset = offset_of(job, object);
-    const bool is_open = job->item && type != job->item && offset >= job->element &&
-                         offset + type->head <= job->element + type_span(job->item, 1);
-    return is_open ? UM_OK : open_value(job, type, offset, scan->visible);
-}
-
-static um_status take_link(scanner *scan, const um_type *type, const char *slot) {
-    translator *job = (translator *)scan;
-    TRY(open_link(job, scan, type, slot));
-    return walk_take_link(scan, type, slot);
-}
-
 static um_status walk_shadow(translator *job, const session *call) {
     static const walk_rules rules = {.admit = admit_pulled,
                                      .kinds = KINDS_IN_SLOT,
                                      .admits_empty = true,
-                                     .link = take_link,
-                                     .enter = enter_struct};
+                                     .link = open_and_take_link,
+                                     .enter = open_entered};
     shadow *copy = job->shadow;
     walk_begin(&job->walk, &rules, &job->fresh->graph, call->context);
-    opening_begin(job, call->context);
     job->walk.scan.image = &copy->for_scans;
     um_status status = UM_OK;
     memory_tool_hush(true);
@@ -107,21 +123,26 @@ static um_status walk_shadow(translator *job, const session *call) {
                       call->mirror->record.head.count);
     memory_tool_hush(false);
     side_reads_merge(&call->mirror->aside, &job->walk.scan.aside);
-    scan_end(&job->chooser.scan);
     walk_end(&job->walk);
     return status;
 }
 
-static um_status translate(translator *job, const session *call, revision *change, size_t *freed) {
+static um_status translate(translator *job, const session *call, revision *change) {
     TRY(ranges_of(&job->old->graph, 0, RANGES_BY_OFFSET, &job->origins));
     TRY(rooms_of(&job->old->graph, &job->origins, 0, &job->rooms));
-    TRY(VECTOR_ZEROS(job->uses, job->origins.count));
+    TRY(homecoming_begin(job->home));
+    TRY(shadow_fetch_young(job->shadow, job->home->rooms.at, job->home->rooms.count));
+    TRY(VECTOR_ZEROS(job->uses, job->origins.count + job->home->rooms.count));
     shifted_restore(job->shadow);
     TRY(walk_shadow(job, call));
-    return settle_graph(job, change, freed);
+    TRY(deletions_claim(job, call));
+    TRY(arrivals_house(job));
+    TRY(settle_graph(job, change));
+    arrivals_fill(job);
+    return deletions_list(job);
 }
 
-um_status shadow_translate(shadow *copy, const session *call, table **changed, size_t *freed) {
+um_status shadow_translate(shadow *copy, const session *call, homecoming *home, table **changed) {
     revision change = {.next = table_create()};
     translator *job = change.next ? calloc(1, sizeof *job) : NULL;
     if (!job) {
@@ -131,7 +152,12 @@ um_status shadow_translate(shadow *copy, const session *call, table **changed, s
     job->shadow = copy;
     job->old = copy->table;
     job->fresh = change.next;
-    const um_status status = translate(job, call, &change, freed);
+    job->home = home;
+    opening_begin(job, call->context);
+    const um_status status = translate(job, call, &change);
+    scan_end(&job->chooser.scan);
+    VECTOR_RELEASE(job->claims);
+    VECTOR_RELEASE(job->claimed);
     rooms_release(&job->rooms);
     VECTOR_RELEASE(job->origins);
     VECTOR_RELEASE(job->uses);

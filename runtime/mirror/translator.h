@@ -2,12 +2,27 @@
 #ifndef UM_MIRROR_TRANSLATOR_H
 #define UM_MIRROR_TRANSLATOR_H
 
+#include "mirror/homecoming.h"
 #include "mirror/shifted.h"
 #include "walk/walk.h"
 
 enum { WORD = sizeof(uintptr_t) };
 
-typedef enum room_use { ROOM_UNUSED, ROOM_POINTED_INTO, ROOM_TAKEN } room_use;
+typedef enum room_use { ROOM_UNUSED, ROOM_POINTED_INTO, ROOM_TAKEN, ROOM_GONE } room_use;
+
+/* A room whose block a kernel has deleted or abandoned. */
+typedef struct claim {
+    size_t room;
+    const kernel_site *by;
+    const char *host; /* where its block starts, unless it is young */
+    const um_type *type;
+    size_t size;
+    size_t slot;   /* of the pointer that owns it; 0 if it was deleted by name */
+    size_t owner;  /* the number plus one of the claim on the room of that; or 0 */
+    size_t corpse; /* the same in the homecoming */
+    bool is_extended;
+    bool is_due; /* in this pull */
+} claim;
 
 typedef struct translator translator;
 
@@ -24,8 +39,14 @@ struct translator {
     table *fresh;
     rooms rooms;           /* of the old table */
     range_list origins;    /* the edge of each of those */
-    VECTOR(uint8_t) uses;  /* and its room_use */
+    VECTOR(uint8_t) uses;  /* the room_use of each, and then of each young block */
     VECTOR(size_t) wanted; /* rooms that are used, but not yet looked into */
+
+    homecoming *home;
+    VECTOR(claim) claims;
+    VECTOR(uint32_t) claimed; /* for each room, if there may be any: its claim's number plus one */
+    const doom *doom;         /* whose ownership is being walked */
+    bool has_hooks;           /* some claim is due for UM_FINI */
 
     chooser chooser;
     const um_type *item; /* that was opened last */
@@ -44,13 +65,43 @@ typedef struct location {
     const edge *origin;
 } location;
 
+static inline const edge *origin_of(const translator *job, size_t room) {
+    return room < job->origins.count ? table_edge(job->old, job->origins.at[room].edge)
+                                     : &job->home->rooms.at[room - job->origins.count];
+}
+
 static inline bool locate(const translator *job, size_t offset, location *found) {
+    size_t index = homecoming_find(job->home, offset);
+    if (index != NO_EDGE) {
+        const edge *own = &job->home->rooms.at[index];
+        *found = (location){offset, edge_offset(own) + own->room - offset,
+                            job->origins.count + index, own};
+        return true;
+    }
     const span *room = offset < job->shadow->size ? rooms_find(&job->rooms, offset) : NULL;
     if (!room) return false;
-    const size_t index = (size_t)(room - job->rooms.spans.at);
-    *found = (location){offset, room->offset + room->size - offset, index,
-                        table_edge(job->old, job->origins.at[index].edge)};
+    index = (size_t)(room - job->rooms.spans.at);
+    *found = (location){offset, room->offset + room->size - offset, index, origin_of(job, index)};
     return true;
+}
+
+static inline bool is_young(const translator *job, const location *where) {
+    return where->index >= job->origins.count;
+}
+
+static inline arrival *arrival_at(const translator *job, const location *young) {
+    return &job->home->arrivals.at[young->index - job->origins.count];
+}
+
+/* False also for a young block that stays on the device. */
+static inline bool locate_on_host(const translator *job, size_t offset, location *found) {
+    return locate(job, offset, found) && (!is_young(job, found) || found->origin->target);
+}
+
+/* NULL if there is none. */
+static inline const claim *claim_on(const translator *job, size_t room) {
+    const size_t number = job->claims.count > 0 ? job->claimed.at[room] : 0;
+    return number ? &job->claims.at[number - 1] : NULL;
 }
 
 static inline void store(const shadow *copy, size_t slot, const char *pointer) {

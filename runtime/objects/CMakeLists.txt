@@ -1,3 +1,3 @@
 target_sources(um_objects PRIVATE
-    bytes.c construct.c delete.c destroy.c device.c draft.c in_place.c links.c new.c resize.c
+    adoption.c bytes.c construct.c corpses.c delete.c destroy.c device.c draft.c in_place.c links.c new.c resize.c
     sharers.c)

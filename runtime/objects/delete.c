@@ -1,5 +1,8 @@
 /* um_delete and um_count. */
+#include "objects/delete.h"
+
 #include "backend/host_access.h"
+#include "nursery/twin.h"
 #include "objects/bytes.h"
 #include "objects/destroy.h"
 #include "walk/request.h"
@@ -39,7 +42,7 @@ static um_status delete_handle(const um_type *pointee, const char *handle,
     if (!place_in_um(handle, &where) || !place_is_handle(&where, handle)) {
         const um_status status = request_refuse_handle(handle, &where);
         /* Its memory went with the reset, but um's records of it are still here. */
-        if (where.state == BLOCK_LOST && block_role_of(&where.block) != ROLE_EXTENT)
+        if (where.state == BLOCK_LOST && block_is_users(&where.block))
             destroy_block_alone(&where.block);
         return status;
     }
@@ -62,13 +65,13 @@ static um_status delete_handle(const um_type *pointee, const char *handle,
     return UM_OK;
 }
 
-typedef struct deletion {
+typedef struct delete_request {
     request asked;
     unsigned depth; /* of the pointers between the root and the request's type */
-} deletion;
+} delete_request;
 
 static um_status delete_unless_gone(request *asked) {
-    const unsigned depth = ((const deletion *)asked)->depth;
+    const unsigned depth = ((const delete_request *)asked)->depth;
     const um_type *pointee = asked->type;
     for (unsigned i = 0; i < depth; i++) {
         pointee = pointee ? um_impl_pointer_to(pointee, false) : UM_ROOT_TYPE_((void **)NULL);
@@ -79,11 +82,17 @@ static um_status delete_unless_gone(request *asked) {
     return status;
 }
 
+um_status delete_as(const um_type *pointee, const void *object) {
+    return request_run(delete_unless_gone,
+                       &(delete_request){{pointee, object, &no_options, NULL}, 0}.asked);
+}
+
 __attribute__((noinline)) static um_status delete_slowly(um_site site, const um_type *pointee,
                                                          unsigned depth, const void *object,
                                                          const um_options *options) {
+    if (backend_guest()) return twin_delete(site, pointee, depth, object, options != &no_options);
     if (!object || backend_is_gone()) return UM_OK;
-    deletion job = {{pointee, object, options, NULL}, depth};
+    delete_request job = {{pointee, object, options, NULL}, depth};
     return request_call("um_delete", site, delete_unless_gone, &job.asked);
 }
 
@@ -136,8 +145,8 @@ size_t um_impl_count(um_site site, const void *array) {
     call_begin(&call, "um_count", site);
     int device = 0;
     place where;
-    const bool is_found =
-        backend_enter(&device) == UM_OK && request_find_handle(array, &where) == UM_OK;
+    const bool is_found = backend_enter(&device) == UM_OK && request_catch_up(array) == UM_OK &&
+                          request_find_handle(array, &where) == UM_OK;
     const size_t count = is_found ? place_count(&where, array, NULL) : 0;
     call_end(&call);
     return count;

@@ -17,12 +17,20 @@ typedef struct finalizer {
     scanner scan;
     const char *end;  /* of the current object */
     bool is_extended; /* it is larger than its type */
+    size_t left;      /* of the hooks of an unfinished construction */
 } finalizer;
 
 static um_status call_fini(scanner *scan, const um_type *type, const char *object) {
     (void)scan;
     if (type->fini) type->fini((char *)object);
     return UM_OK;
+}
+
+static um_status call_fini_if_finished(scanner *scan, const um_type *type, const char *object) {
+    finalizer *run = (finalizer *)scan;
+    if (!type->fini || run->left == 0) return UM_OK;
+    run->left--;
+    return call_fini(scan, type, object);
 }
 
 static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
@@ -45,17 +53,19 @@ static um_status finalize_tail(scanner *scan, const um_type *type, const char *i
     return scan_items(scan, type, items, 0, count);
 }
 
-/* Each object has `size` bytes. */
-static void finalize(const um_type *type, const char *objects, size_t count, size_t size,
-                     context given) {
-    static const scan_client client = {.wanted = UM_HAS_FINI,
-                                       .link = finalize_tail,
-                                       .flaw = pass_over,
-                                       .enter = call_fini,
-                                       .covers_spare = true};
-    if (!(type->flags & UM_HAS_FINI)) return;
+void destroy_run_hooks(const um_type *type, const char *objects, size_t count, size_t size,
+                       uint32_t finished, context given) {
+    if (!(type->flags & UM_HAS_FINI) || finished == 0) return;
+    const bool is_whole = finished == UINT32_MAX;
+    const scan_client client = {.wanted = UM_HAS_FINI,
+                                .link = finalize_tail,
+                                .flaw = pass_over,
+                                .enter = is_whole ? call_fini : NULL,
+                                .leave = is_whole ? NULL : call_fini_if_finished,
+                                .covers_spare = true};
     finalizer run;
     scan_begin(&run.scan, &client, given);
+    run.left = finished;
     run.is_extended = size > type->size;
     hook_depth++;
     for (size_t i = 0; i < count; i++) {
@@ -117,8 +127,9 @@ static um_status take_over(owner *own, size_t index, const block *claimed) {
     const size_t count = role == ROLE_ARRAY ? block_count(claimed) : 1;
     own->needs_hooks |= (type->flags & UM_HAS_FINI) != 0;
     if (own->runs_hooks)
-        finalize(type, claimed->start, count, role == ROLE_EXTENDED ? claimed->size : type->size,
-                 own->walk.scan.context);
+        destroy_run_hooks(type, claimed->start, count,
+                          role == ROLE_EXTENDED ? claimed->size : type->size, UINT32_MAX,
+                          own->walk.scan.context);
 
     const edge *leading = walk_edge(&own->walk, index);
     if (!(type->flags & UM_HAS_ALLOC) || leading->type->element->id != type->id) return UM_OK;
@@ -302,7 +313,7 @@ static um_status destroy_range(owner *own, const um_type *type, const char *obje
     if (!own->needs_hooks && !(type->flags & UM_HAS_FINI)) return UM_OK;
     start_over(own);
     own->runs_hooks = true;
-    finalize(type, doomed, end - first, type->size, thread_context);
+    destroy_run_hooks(type, doomed, end - first, type->size, UINT32_MAX, thread_context);
     return walk_from(&own->walk, type, doomed, end - first);
 }
 

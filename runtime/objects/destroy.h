@@ -27,6 +27,11 @@ static inline um_status destroy_refuse_lost(const um_type *remains) {
                 remains->name);
 }
 
+/* Runs UM_FINI on objects of `size` bytes each. Unless `finished` is UINT32_MAX, their construction
+ * has failed after so many structs with that hook. */
+void destroy_run_hooks(const um_type *type, const char *objects, size_t count, size_t size,
+                       uint32_t finished, context given);
+
 /* Destroys the block with this handle, and all that it owns. A failure frees nothing. Without
  * is_counted, the count is a guess about a block of bytes. */
 um_status destroy_block(const um_type *type, const char *handle, size_t count, bool is_counted,

@@ -7,8 +7,8 @@
 static um_status refuse_in_kernel(const um_type *type) {
     if (!(type->flags & (UM_HAS_ALLOC | UM_HAS_INIT | UM_HAS_FINI))) return UM_OK;
     return fail(UM_ERROR_UNSUPPORTED,
-                "%s has UM_ALLOC or hooks, which a kernel cannot run; do "
-                "this on the host",
+                "%s has UM_ALLOC or hooks, so a kernel cannot make it in place; use "
+                "um_new and um_delete",
                 type->name);
 }
 

@@ -3,6 +3,7 @@
 
 #include "backend/host_access.h"
 #include "base/settings.h"
+#include "nursery/twin.h"
 #include "objects/device.h"
 #include "objects/draft.h"
 #include "objects/undo.h"
@@ -82,6 +83,10 @@ static char *create(const char *name, um_site site, um_status (*work)(request *)
     return request_call(name, site, work, &job.asked) == UM_OK ? job.asked.made : NULL;
 }
 
+static bool is_for_nursery(um_space space) {
+    return space == UM_SPACE_DEFAULT && is_in_twin() && backend_guest();
+}
+
 static um_status make_room(destination to, const um_type *type, const char *designators,
                            char **object) {
     if (!has_tail(type)) return allocate_one(to, type, 0, object);
@@ -120,6 +125,8 @@ begin_quickly(um_site site, um_space space, const um_type *type, size_t count, b
 
 __attribute__((noinline)) static void *begin_slowly(um_site site, um_space space,
                                                     const um_type *type, const char *designators) {
+    if (is_for_nursery(space))
+        return twin_make(site, type, designators ? designators : "", UM_BEGIN_, NULL, 1);
     return create("um_new", site, begin_one, (creation){{.type = type}, space, 1, designators});
 }
 
@@ -164,6 +171,7 @@ __attribute__((noinline)) static void *finish_slowly(um_site site, um_space spac
 }
 
 void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void *object) {
+    if (is_for_nursery(space)) return twin_make(site, type, "", UM_FINISH_, object, 1);
     if (construct_has_more(type) || space == UM_SPACE_DEVICE || current_undo)
         return finish_slowly(site, space, type, object);
     end_access(space, type);
@@ -205,6 +213,10 @@ void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_
                            !__builtin_mul_overflow(count, type->size, &size);
     char *array = is_simple ? begin_quickly(site, space, type, count, false) : NULL;
     if (array) return array;
+    if (is_for_nursery(space)) {
+        array = twin_make(site, type, NULL, UM_BEGIN_, NULL, count);
+        return array ? twin_make(site, type, NULL, UM_FINISH_, array, count) : NULL;
+    }
     return create("um_new_array", site, make_array, (creation){{.type = type}, space, count, NULL});
 }
 

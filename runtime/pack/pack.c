@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "nursery/keeper.h"
 #include "pack/arrange.h"
 #include "pack/stream.h"
 #include "pack/table.h"
@@ -126,7 +127,7 @@ static um_status pack_root(request *asked) {
     TRY(request_enter(options, TAKES_COUNT | TAKES_CONTEXT, &device));
     TRY(request_require_root(type, root));
     TRACE_CALL(NULL);
-    TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
+    TRY(keepers_begin_reading());
     backend_trace_begin(current_call->name);
     packing job = {.type = type,
                    .root = root,

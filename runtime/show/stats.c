@@ -10,8 +10,8 @@ static um_stats stats_of_traffic(const traffic *moved) {
 
 static void count_block(void *user, const block *live) {
     um_stats *all = user;
-    all->bytes += live->size;
-    all->ranges += block_role_of(live) != ROLE_EXTENT;
+    if (block_role_of(live) != ROLE_BOOKS) all->bytes += live->size;
+    all->ranges += block_is_users(live);
 }
 
 static um_stats stats_of_process(void) {

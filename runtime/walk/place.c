@@ -13,7 +13,7 @@ enum { VOUCHED_SHIFT = 21 };
 
 void place_in_copy(const char *address, place *found) {
     const block_role role = block_role_of(&found->block);
-    if (role == ROLE_PAGES) return;
+    if (role >= ROLE_PAGES) return;
     found->copy = (const copy_record *)block_attachment(&found->block);
     if (role != ROLE_CLONE) return;
     const size_t offset = (size_t)(address - found->block.start);
@@ -135,7 +135,7 @@ static void describe_block(const place *where, text *out) {
     const char *name = role == ROLE_PAGES ? "um_pages" : block_type(found)->name;
     if (role == ROLE_ARRAY)
         text_add(out, "a block of %zu %s", count_of(found), name);
-    else if (role == ROLE_EXTENDED || role == ROLE_PAGES)
+    else if (role == ROLE_EXTENDED || role >= ROLE_PAGES)
         text_add(out, "a %s", name);
     else
         text_add(out, "a %s of %s", role == ROLE_CLONE ? "clone" : "mirror", name);

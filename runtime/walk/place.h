@@ -17,7 +17,8 @@ typedef struct copy_record {
     attachment head;
     char *root; /* what the user holds; ranges that it touches may lie before it */
     context context;
-    rooms rooms;       /* of a clone */
+    rooms rooms;           /* of a clone */
+    struct keeper *keeper; /* of what kernels make and delete in a mirror */
     bool reaches_host; /* a mirror has UM_DEVICE pointers, which may lead out of device memory */
     /* Of a mirror: the bytes from a device address to the end of its range. */
     size_t (*find_room)(const struct copy_record *record, const char *address);

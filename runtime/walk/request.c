@@ -8,9 +8,18 @@ typedef struct errand {
     request *asked;
 } errand;
 
+um_status request_catch_up(const void *address) {
+    const slot_run *in = backend_has_news ? run_at(address) : NULL;
+    if (!in || !in->is_lot || block_find(address, &(block){0}) != BLOCK_VACANT) return UM_OK;
+    TRY(backend_begin_host_access(WAIT_FOR_HOST_WRITERS));
+    backend_end_host_access();
+    return UM_OK;
+}
+
 static int run_errand(void *shared) {
     const errand *job = shared;
-    return (int)job->work(job->asked);
+    const um_status status = request_catch_up(job->asked->root);
+    return (int)(status == UM_OK ? job->work(job->asked) : status);
 }
 
 um_status request_run(um_status (*work)(request *asked), request *asked) {
@@ -26,8 +35,8 @@ um_status request_call(const char *name, um_site site, um_status (*work)(request
 }
 
 um_status options_refuse(unsigned unwanted) {
-    static const char *const names[] = {"count",      "context",   "stream", "part",
-                                        "timeout_ms", "max_spare", "dense"};
+    static const char *const names[] = {"count",     "context", "stream",   "part",   "timeout_ms",
+                                        "max_spare", "dense",   "allocate", "release"};
     return fail(UM_ERROR_ARGUMENT, "this call takes no .%s; leave it out",
                 names[__builtin_ctz(unwanted)]);
 }

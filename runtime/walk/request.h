@@ -12,19 +12,24 @@ enum {
     TAKES_PART = 1 << 3,
     TAKES_TIMEOUT = 1 << 4,
     TAKES_MAX_SPARE = 1 << 5,
-    TAKES_DENSE = 1 << 6
+    TAKES_DENSE = 1 << 6,
+    TAKES_ALLOCATE = 1 << 7,
+    TAKES_RELEASE = 1 << 8
 };
 
 /* A program that was built before an option existed passes a shorter struct. */
 static inline unsigned options_given(const um_options *options) {
     const bool has_dense = options->size > offsetof(um_options, dense);
+    const bool has_hooks = options->size > offsetof(um_options, release);
     return (options->count != UM_NO_COUNT_) * TAKES_COUNT |
            ((uintptr_t)options->context != UM_NO_ADDRESS_) * TAKES_CONTEXT |
            ((uintptr_t)options->stream != UM_NO_ADDRESS_) * TAKES_STREAM |
            ((uintptr_t)options->part != UM_NO_ADDRESS_) * TAKES_PART |
            (options->timeout_ms != UM_NO_NUMBER_) * TAKES_TIMEOUT |
            (options->max_spare != UM_NO_COUNT_) * TAKES_MAX_SPARE |
-           (has_dense && options->dense != UM_NO_NUMBER_) * TAKES_DENSE;
+           (has_dense && options->dense != UM_NO_NUMBER_) * TAKES_DENSE |
+           (has_hooks && options->allocate) * TAKES_ALLOCATE |
+           (has_hooks && options->release) * TAKES_RELEASE;
 }
 
 um_status options_refuse(unsigned unwanted);
@@ -48,6 +53,10 @@ typedef struct request {
 um_status request_run(um_status (*work)(request *asked), request *asked);
 um_status request_call(const char *name, um_site site, um_status (*work)(request *asked),
                        request *asked);
+
+/* The program may have waited for a kernel by itself, and hold the address of a block that um has
+ * yet to hear of. If so, this waits too. */
+um_status request_catch_up(const void *address);
 
 /* NULL without the option. */
 static inline backend_stream *options_stream(const um_options *options) {

@@ -9,7 +9,12 @@ enum {
     ROLE_CLONE,                     /* this and the rest have an attachment */
     ROLE_MIRROR,
     ROLE_EXTENT, /* more of a mirror, whose attachment it shares; no block of its own to users */
-    ROLE_PAGES
+    ROLE_PAGES,
+    ROLE_BOOKS /* of a nursery; um's own */
 };
+
+static inline bool block_is_users(const block *asked) {
+    return block_role_of(asked) != ROLE_EXTENT && block_role_of(asked) != ROLE_BOOKS;
+}
 
 #endif

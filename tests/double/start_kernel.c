@@ -26,7 +26,7 @@ static void run_twin(const void *arguments) {
     }
     if (launch->grid.started)
         __atomic_store_n(launch->grid.started, launch->grid.ticket, __ATOMIC_RELEASE);
-    backend_run_twin(launch->kernel, launch + 1, 0, launch->grid.n);
+    backend_run_twin(launch->kernel, launch->grid.guest, launch + 1, 0, launch->grid.n);
 }
 
 static dim3 dim3_of(um_dim size) {

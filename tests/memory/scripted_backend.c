@@ -190,6 +190,10 @@ bool backend_has_memory_tool(void) {
     return card.has_tool;
 }
 
+um_status backend_follow_device(int device) {
+    return backend_wait_device(device, UM_NO_NUMBER_);
+}
+
 void backend_tool_add_heap(char *start, size_t size) {
     (void)start, (void)size;
     card.tool_heaps++;

@@ -24,7 +24,7 @@ static void run(const void *arguments, size_t first, size_t end) {
 
 static um_module module = {.prepare = prepare};
 static const um_type no_arguments = {.name = "arguments", .kind = UM_KIND_STRUCT, .align = 1};
-static um_kernel kernel = {"by_hand", &no_arguments, run, cuda_double_start_kernel, &module};
+static um_kernel kernel = {"by_hand", &no_arguments, run, cuda_double_start_kernel, &module, NULL};
 
 static um_status launch_in(cudaStream_t stream) {
     return um_impl_launch(UM_HERE_, true, &kernel, &IN_STREAM(stream, 1), "");

@@ -7,6 +7,7 @@
 #define UM_VOID_ID_ 1
 #define UM_FUNCTION_ID_ 2
 #define UM_BOOL_ID_ 10
+#define UM_LAST_BUILTIN_ID_ 220
 
 /* clang-format off */
 #define UM_NUMBERS_(X, x) \

@@ -40,17 +40,21 @@
         int64_t timeout_ms;                                                                        \
         size_t max_spare;                                                                          \
         int64_t dense;                                                                             \
+        void *(*allocate)(size_t);                                                                 \
+        void (*release)(void *);                                                                   \
     } given = {UM_NO_COUNT_,                                                                       \
                (Context)UM_NO_ADDRESS_,                                                            \
                (struct CUstream_st *)UM_NO_ADDRESS_,                                               \
                (const void *)UM_NO_ADDRESS_,                                                       \
                UM_NO_NUMBER_,                                                                      \
                UM_NO_COUNT_,                                                                       \
-               UM_NO_NUMBER_};                                                                     \
+               UM_NO_NUMBER_,                                                                      \
+               NULL,                                                                               \
+               NULL};                                                                              \
     UM_ASSIGN_(given, __VA_ARGS__)                                                                 \
     const um_options options = {                                                                   \
-        sizeof(um_options), given.count,      given.context,   given.stream,                       \
-        given.part,         given.timeout_ms, given.max_spare, given.dense}
+        sizeof(um_options), given.count,     given.context, given.stream,   given.part,            \
+        given.timeout_ms,   given.max_spare, given.dense,   given.allocate, given.release}
 
 /* Evaluates the root once as `root`, then its options as `options`, then gives `result`. */
 #define UM_FROM_ROOT_(root, options, result, ...)                                                  \
@@ -81,6 +85,14 @@
     ((__typeof__(T) *)um_impl_new_array(UM_HERE_, space, UM_ROOT_TYPE_(UM_NULL_OF_(T)),            \
                                         (size_t)(n)))
 
+#if defined(UM_SOURCES_) || defined(UM_GENERATING_) || defined(UM_MAKES_OBJECTS_)
+#include <um/detail/kernel_objects.h>
+#else
+#define UM_NEW_HERE_(...) UM_NEW_AS_(UM_FRESH_, UM_FRESH_, UM_SPACE_DEFAULT, __VA_ARGS__)
+#define UM_NEW_ARRAY_HERE_(T, n) UM_NEW_ARRAY_(UM_SPACE_DEFAULT, T, n)
+#define UM_DELETE_(...) UM_DELETE_AS_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
+#endif
+
 #define UM_RESIZE_(p, n) UM_RESIZE_AS_(UM_FRESH_, p, n)
 #define UM_RESIZE_AS_(array, p, n)                                                                 \
     __extension__({                                                                                \
@@ -100,7 +112,6 @@
         status;                                                                                    \
     })
 
-#define UM_DELETE_(...) UM_DELETE_AS_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
 #define UM_DELETE_AS_(object, options, ...)                                                        \
     __extension__({                                                                                \
         UM_AUTO_ object = UM_AS_POINTER_(UM_FIRST_(__VA_ARGS__));                                  \

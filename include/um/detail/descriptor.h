@@ -124,7 +124,9 @@ enum {
     UM_REACHES_VIEW = 1 << 17,
     UM_REACHES_INDIRECT = 1 << 18,
     UM_REACHES_SHIFTED = 1 << 20,
-    UM_LOOKS_ABOVE = 1 << 19 /* a UM_UP there may name a struct that the walk passed before it */
+    UM_LOOKS_ABOVE = 1 << 19, /* a UM_UP there may name a struct that the walk passed before it */
+
+    UM_IS_MAKER = 1 << 21 /* the arguments of a kernel that may make or delete blocks */
 };
 
 typedef struct um_type um_type;
@@ -211,6 +213,21 @@ typedef struct um_module {
 UM_API void um_impl_add_module(um_module *module);
 UM_API void um_impl_remove_module(um_module *module);
 
+typedef struct um_kernel um_kernel;
+
+/* See <um/detail/nursery.h>. */
+typedef struct um_nursery um_nursery;
+typedef struct um_recipe um_recipe;
+typedef struct um_maker um_maker;
+
+/* What a thread needs to make blocks. Each has a copy of its launch's. */
+typedef struct um_guest {
+    um_nursery *nursery;
+    const um_kernel *kernel;
+    uint32_t tag;   /* of the launch; never 0, and its remainder by UM_LANES_ is its stream's */
+    uint32_t chain; /* the last block of the construction in hand: its grain plus one, or 0 */
+} um_guest;
+
 /* One launch as the device gets it. No dimension is 0. */
 typedef struct um_grid {
     size_t n; /* a UM_KERNEL runs for each index below n, however many threads there are */
@@ -220,9 +237,8 @@ typedef struct um_grid {
     /* Unless it is NULL, the first thread of a UM_KERNEL stores ticket here before all else. */
     volatile uint64_t *started;
     uint64_t ticket;
+    um_guest guest; /* with UM_IS_MAKER */
 } um_grid;
-
-typedef struct um_kernel um_kernel;
 
 /* Queues the kernel and returns a cudaError_t, leaving the program's last CUDA error as it was. */
 typedef int um_start_fn(const um_kernel *kernel, const um_grid *grid, const void *arguments);
@@ -234,6 +250,7 @@ struct um_kernel {
     void (*run)(const void *arguments, size_t first, size_t end);
     um_start_fn *start; /* NULL if nvcc did not build it */
     um_module *module;
+    const um_recipe *recipes; /* up to one with no type. Only UM_IS_MAKER vouches for this member */
 };
 
 #endif

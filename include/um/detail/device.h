@@ -8,6 +8,11 @@
  * nor do the helpers that no kernel needs. */
 #pragma nv_diag_suppress 20091, 177
 
+/* The file defines UM_HAS_MAKERS_ if one of its kernels makes or deletes blocks. */
+#if defined(UM_HAS_MAKERS_) && defined(__CUDA_ARCH__)
+#define UM_MAKES_OBJECTS_
+#endif
+
 #include <cuda_runtime.h>
 #include <initializer_list>
 #include <um/um.h>
@@ -18,6 +23,14 @@
 #define _Alignas alignas
 #define _Alignof alignof
 #define _Static_assert static_assert
+#define __auto_type auto
+
+#ifdef UM_MAKES_OBJECTS_
+#include <um/detail/nursery_nvcc.h>
+#define UM_CHECK_IN_(guest) um_check_in(&(guest))
+#else
+#define UM_CHECK_IN_(guest) (void)(guest)
+#endif
 
 /* Runs body(i) for each i below n that falls to this thread, in a grid of any shape. */
 template <class Body>
@@ -44,8 +57,8 @@ template <class Calls> static int um_impl_quietly(Calls calls) {
 static inline int um_impl_start(const void *function, const um_grid *shape,
                                 std::initializer_list<const volatile void *> arguments) {
     return um_impl_quietly([&] {
-        /* A kernel gets more shared memory than this only if it asks. */
-        if (shape->shared_bytes > 48 * 1024 && shape->shared_bytes <= INT32_MAX) {
+        /* A kernel gets more shared memory than this only if it asks. um may use some too. */
+        if (shape->shared_bytes > 32 * 1024 && shape->shared_bytes <= INT32_MAX) {
             const cudaError_t error = cudaFuncSetAttribute(
                 function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shape->shared_bytes);
             if (error != cudaSuccess) return error;
@@ -56,10 +69,12 @@ static inline int um_impl_start(const void *function, const um_grid *shape,
     });
 }
 
-/* For a function that passes its last three parameters to um_impl_each_index. */
+/* For a function that passes three of its parameters to um_impl_each_index. The guest is the last,
+ * unless it takes none. */
 static inline int um_impl_start_indexed(const void *function, const um_grid *shape,
                                         const void *arguments) {
-    return um_impl_start(function, shape, {arguments, &shape->n, &shape->started, &shape->ticket});
+    return um_impl_start(function, shape,
+                         {arguments, &shape->n, &shape->started, &shape->ticket, &shape->guest});
 }
 
 static __device__ um_any_fn *um_impl_address(const um_function &function) {

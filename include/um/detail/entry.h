@@ -2,7 +2,7 @@
 #ifndef UM_DETAIL_ENTRY_H
 #define UM_DETAIL_ENTRY_H
 
-#include <um/detail/descriptor.h>
+#include <um/detail/nursery.h>
 
 /* Where a call stands in the user's source. */
 typedef struct um_site {
@@ -25,6 +25,8 @@ typedef struct um_options {
     int64_t timeout_ms;
     size_t max_spare;
     int64_t dense;
+    void *(*allocate)(size_t size); /* NULL if it was not given, as is the next */
+    void (*release)(void *block);
 } um_options;
 
 /* Does nothing. libum_jemalloc has it too, so a reference makes the linker keep that library. */
@@ -64,6 +66,7 @@ UM_API um_status um_impl_push_part(um_site site, const void *mirror, const void 
 UM_API um_status um_impl_pull_part(um_site site, const void *mirror, const void *objects,
                                    size_t object_size, size_t count, const um_options *options);
 UM_API void *um_impl_device_address(um_site site, const void *mirror, const void *host);
+UM_API um_status um_impl_reserve(um_site site, const void *mirror, size_t bytes);
 UM_API void um_impl_by_value(um_site site, const void *mirror, void *value, size_t size);
 
 /* is_release tells that the caller was compiled with NDEBUG. */

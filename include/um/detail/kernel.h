@@ -66,15 +66,15 @@ extern "C++" {
 /* Only the generated file holds the device code of the UM_FUNCTIONs, and defines these two. In any
  * other they stay undefined, so that a kernel which needs them fails to build, by their names. */
 #ifdef UM_DEVICE_FILE_
-#define UM_ON_DEVICE_ um_impl_on_device
-#define UM_ON_HOST_ um_impl_on_host
-static __device__ um_any_fn *UM_ON_DEVICE_(um_any_fn *on_host);
-static __device__ um_any_fn *UM_ON_HOST_(um_any_fn *on_device);
+#define UM_DEVICE_TWIN_ um_impl_device_twin
+#define UM_HOST_TWIN_ um_impl_host_twin
+static __device__ um_any_fn *UM_DEVICE_TWIN_(um_any_fn *on_host);
+static __device__ um_any_fn *UM_HOST_TWIN_(um_any_fn *on_device);
 #else
-#define UM_ON_DEVICE_ um_call_works_only_in_kernels_of_the_KERNELS_files
-#define UM_ON_HOST_ um_construct_sets_function_pointers_only_in_kernels_of_the_KERNELS_files
-extern "C" __device__ um_any_fn *UM_ON_DEVICE_(um_any_fn *on_host);
-extern "C" __device__ um_any_fn *UM_ON_HOST_(um_any_fn *on_device);
+#define UM_DEVICE_TWIN_ um_call_works_only_in_kernels_of_the_KERNELS_files
+#define UM_HOST_TWIN_ um_construct_sets_function_pointers_only_in_kernels_of_the_KERNELS_files
+extern "C" __device__ um_any_fn *UM_DEVICE_TWIN_(um_any_fn *on_host);
+extern "C" __device__ um_any_fn *UM_HOST_TWIN_(um_any_fn *on_device);
 #endif
 
 /* Undefined too. A static_assert would also stop host code, which the device pass compiles. */
@@ -82,7 +82,7 @@ extern "C" __device__ void um_kernels_cannot_construct_types_with_UM_ALLOC_hooks
 
 template <class F> static __host__ __device__ F *um_impl_callable(F *function) {
 #ifdef __CUDA_ARCH__
-    return (F *)UM_ON_DEVICE_((um_any_fn *)function);
+    return (F *)UM_DEVICE_TWIN_((um_any_fn *)function);
 #else
     return function;
 #endif
@@ -93,7 +93,7 @@ template <class T> static __device__ void um_impl_as_on_host(T &value) {
     if constexpr (std::is_array<T>::value) {
         for (auto &element : value) um_impl_as_on_host(element);
     } else if constexpr (std::is_function<std::remove_pointer_t<T>>::value) {
-        if (value) value = (T)UM_ON_HOST_((um_any_fn *)value);
+        if (value) value = (T)UM_HOST_TWIN_((um_any_fn *)value);
     }
 }
 

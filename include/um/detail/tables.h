@@ -1,12 +1,8 @@
-/* What the generated C file is written in. Not for use by hand.
- *
- * An expression's function has its um_scope in um_in. These macros evaluate each operand once,
- * unless they say otherwise, and where it has no value they set the fault and return 0 from the
- * function. */
+/* What the generated C file is written in. Not for use by hand. */
 #ifndef UM_DETAIL_TABLES_H
 #define UM_DETAIL_TABLES_H
 
-#include <um/um.h>
+#include <um/detail/expressions.h>
 
 /* It includes every generated header, and can do without their slots. */
 #define UM_TABLES_FILE_
@@ -19,131 +15,7 @@ __attribute__((used)) static void (*const um_impl_wants_jemalloc)(void) = um_imp
 typedef int um_impl_init_fn(void *object);
 typedef void um_impl_fini_fn(void *object);
 
-/* Checked arithmetic widens its operands, so these would fire on code that the user did not write.
- */
-#pragma GCC diagnostic ignored "-Wsign-compare"
-#pragma GCC diagnostic ignored "-Wsign-conversion"
-#pragma GCC diagnostic ignored "-Wconversion"
-#pragma GCC diagnostic ignored "-Wtype-limits"
-#pragma GCC diagnostic ignored "-Waddress"
-#pragma GCC diagnostic ignored "-Waddress-of-packed-member"
-#pragma GCC diagnostic ignored "-Wredundant-decls"
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-#pragma GCC diagnostic ignored "-Woverlength-strings"
-#ifdef __clang__
-#pragma GCC diagnostic ignored "-Wtautological-compare"
-#pragma GCC diagnostic ignored "-Wtautological-pointer-compare"
-#pragma GCC diagnostic ignored "-Wpointer-bool-conversion"
-#endif
-
-/* Functions, since the user's headers may have macros that are named like these members. */
-/* clang-format off */
-static inline const char *um_impl_self(const um_scope *in) { return in->self; }
-static inline const void *um_impl_item(const um_scope *in) { return in->item; }
-static inline int64_t um_impl_index(const um_scope *in, int k) { return (int64_t)in->index[k]; }
-static inline int64_t um_impl_launch_size(const um_scope *in) { return (int64_t)in->n; }
-static inline void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fault; }
-/* clang-format on */
-
 /* NOLINTBEGIN(bugprone-macro-parentheses, performance-no-int-to-ptr) */
-
-/* Not const, so that the user's functions can take it. */
-#define UM_POINT_(T, address) ((T *)(uintptr_t)(address))
-#define UM_SELF_(T, shift) UM_POINT_(T, um_impl_self(um_in) - (shift))
-
-/* A struct that is embedded in a packed one may lie at any address. */
-#define UM_UNALIGNED_ __attribute__((no_sanitize("alignment")))
-
-#define UM_FAIL_IF_(condition, why)                                                                \
-    if (__builtin_expect(!!(condition), 0)) {                                                      \
-        um_impl_fail(um_in, UM_FAULT_##why);                                                       \
-        return 0;                                                                                  \
-    }
-
-/* GCC takes exponential time over built-ins nested in each other, hence the variables. */
-#define UM_CHECKED_(operation, a, b)                                                               \
-    UM_CHECKED_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, operation, a, b)
-#define UM_CHECKED_AS_(x, y, result, operation, a, b)                                              \
-    __extension__({                                                                                \
-        const __auto_type x = +(a);                                                                \
-        const __auto_type y = +(b);                                                                \
-        int64_t result;                                                                            \
-        UM_FAIL_IF_(__builtin_##operation##_overflow(x, y, &result), OVERFLOW)                     \
-        result;                                                                                    \
-    })
-#define UM_ADD_(a, b) UM_CHECKED_(add, a, b)
-#define UM_SUBTRACT_(a, b) UM_CHECKED_(sub, a, b)
-#define UM_MULTIPLY_(a, b) UM_CHECKED_(mul, a, b)
-#define UM_WIDE_(a) UM_ADD_(a, 0)
-#define UM_SHIFT_LEFT_(a, b) UM_MULTIPLY_(a, UINT64_C(1) << UM_SHIFT_BY_(b, 64))
-
-#define UM_QUOTIENT_(x, y, sign, a, b)                                                             \
-    __extension__({                                                                                \
-        const int64_t x = UM_WIDE_(a), y = UM_WIDE_(b);                                            \
-        UM_FAIL_IF_(y == 0, DIVISION)                                                              \
-        UM_FAIL_IF_(y == -1 && x == INT64_MIN, OVERFLOW)                                           \
-        x sign y;                                                                                  \
-    })
-#define UM_DIVIDE_(a, b) UM_QUOTIENT_(UM_FRESH_, UM_FRESH_, /, a, b)
-#define UM_REMAINDER_(a, b) UM_QUOTIENT_(UM_FRESH_, UM_FRESH_, %, a, b)
-
-#define UM_WITHIN_(x, a, low, high, why)                                                           \
-    __extension__({                                                                                \
-        const int64_t x = UM_WIDE_(a);                                                             \
-        UM_FAIL_IF_(x < (low) || x >= (high), why)                                                 \
-        x;                                                                                         \
-    })
-#define UM_INDEX_(i, extent) UM_WITHIN_(UM_FRESH_, i, 0, extent, INDEX)
-#define UM_SHIFT_BY_(count, bits) UM_WITHIN_(UM_FRESH_, count, 0, bits, OVERFLOW)
-
-/* An index into elements of size bytes, small enough that their address does not wrap round. */
-#define UM_STEPS_(i, size)                                                                         \
-    UM_WITHIN_(UM_FRESH_, i, -(INT64_C(1) << 31) / (size), (INT64_C(1) << 56) / (size), READ)
-
-#define UM_TRUE_(x, a, why)                                                                        \
-    __extension__({                                                                                \
-        __auto_type x = (a);                                                                       \
-        UM_FAIL_IF_(!x, why)                                                                       \
-        x;                                                                                         \
-    })
-#define UM_NOT_ZERO_(a) UM_TRUE_(UM_FRESH_, +(a), DIVISION)
-#define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, NO_TARGET)
-
-/* Gives value, which reads the place that is reached through `name`, a pointer. It must lie in the
- * same memory as base. The indices in place are evaluated twice, since a member of a packed struct
- * has no pointer of its own type. */
-#define UM_READ_(may_read, name, pointer, base, place, value)                                      \
-    __extension__({                                                                                \
-        __auto_type name = UM_NOT_NULL_(pointer);                                                  \
-        if (!may_read(um_in, UM_POINT_(void, base), UM_POINT_(void, &(place)), sizeof(place)))     \
-            return 0;                                                                              \
-        value;                                                                                     \
-    })
-
-/* For what the graph does not lead to. The first gives a number or a pointer; the others come
- * before the read of anything else, and before the call of a function that may read anything. */
-#define UM_ASIDE_(what, ...) UM_ASIDE_AS_(UM_FRESH_, what, __VA_ARGS__)
-#define UM_ASIDE_AS_(x, what, ...)                                                                 \
-    __extension__({                                                                                \
-        __typeof__((void)0, (__VA_ARGS__)) x;                                                      \
-        __builtin_memcpy(                                                                          \
-            &x, um_impl_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof x, what), sizeof x);  \
-        x;                                                                                         \
-    })
-#define UM_READS_PLACE_(...)                                                                       \
-    (void)um_impl_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof(__VA_ARGS__), UM_ASIDE_PLACE)
-#define UM_READS_ALL_ (void)um_impl_aside(um_in, NULL, SIZE_MAX / 4, UM_ASIDE_PLACE)
-
-#define UM_ON_HOST_(...)                                                                           \
-    ((__typeof__(1 ? (__VA_ARGS__) : 0))um_impl_on_host(um_in, (uintptr_t)(__VA_ARGS__)))
-
-#define UM_FIND_(finder, T, id, name) UM_FIND_AS_(UM_FRESH_, finder, T, id, name)
-#define UM_FIND_AS_(found, finder, T, id, name)                                                    \
-    __extension__({                                                                                \
-        const void *found = finder(um_in, id, name);                                               \
-        if (!found) return 0;                                                                      \
-        UM_POINT_(T, found);                                                                       \
-    })
 
 /* The field may be const, packed or an array. */
 #define UM_SET_DEFAULT_(field, ...)                                                                \

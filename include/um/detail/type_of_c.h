@@ -88,7 +88,9 @@
         um_found = um_impl_pointer_to( \
             um_found, UM_IS_(Inner, const void *) || UM_IS_(Inner, const UM_TARGET_(Inner) *));
 
-#define UM_TYPE_OF_(p, allows_void) __extension__({ \
+/* Declares um_p0 to um_p4, each what the last points to until that is no pointer; um_leaf_type, the
+ * target of um_p4; and what is known of that. */
+#define UM_TAKE_APART_(p) \
     typedef __typeof__(((void)0, (p))) um_p0; \
     UM_INWARD_(um_p1, um_p0) UM_INWARD_(um_p2, um_p1) UM_INWARD_(um_p3, um_p2) \
     UM_INWARD_(um_p4, um_p3) \
@@ -100,8 +102,11 @@
         um_is_function = UM_IS_(um_leaf_type, um_p4), \
         um_id = um_is_void ? UM_VOID_ID_ : um_is_function ? UM_FUNCTION_ID_ \
                            : UM_BUILTIN_((um_leaf_type *)0, UM_NUMBER_ID_, UM_VECTOR_ID_, 0) \
-    }; \
-    static const um_type um_leaf = { /* by position, since macros may be named like the members */ \
+    };)
+
+#define UM_TYPE_OF_(p, allows_void) __extension__({ \
+    UM_TAKE_APART_(p) \
+    UM_QUIETLY_(static const um_type um_leaf = { /* by position, since macros may be named like the members */ \
         um_is_void ? "void" \
             : UM_BUILTIN_((um_leaf_type *)0, UM_NUMBER_NAME_, UM_VECTOR_NAME_, "function pointer"), \
         NULL, um_is_function ? UM_KIND_FUNCTION : UM_KIND_DATA, \
@@ -131,13 +136,15 @@
     typedef __typeof__(0 ? *__builtin_choose_expr(Next##in, (P)8, (P *)8) : 0) Next;
 
 /* A function can have no key, and is told by how it decays as a parameter. */
-#define UM_POINTEE_(p) \
+#define UM_POINTEE_KEY_(p) \
     typedef __typeof__(p) um_q0; \
     UM_PEEL_(um_q1, um_q0) UM_PEEL_(um_q2, um_q1) UM_PEEL_(um_q3, um_q2) \
     enum { um_depth = um_q1in + um_q2in + um_q3in }; \
     typedef UM_READABLE_(um_q3) um_q4; \
     __attribute__((unused)) __auto_type um_key = UM_KEY_OF_(__builtin_choose_expr( \
-        UM_IS_(void (*)(__typeof__(*(um_q4)8)), void (*)(um_q4)), (char *)8, (um_q4)8)); \
+        UM_IS_(void (*)(__typeof__(*(um_q4)8)), void (*)(um_q4)), (char *)8, (um_q4)8));
+#define UM_POINTEE_(p) \
+    UM_POINTEE_KEY_(p) \
     const um_type *um_pointee = UM_LOOK_UP_(um_key, UM_PICK_TYPE_, (const um_type *)0);
 
 /* NULL may be a bare 0, which has no target. */

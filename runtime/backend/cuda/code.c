@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "backend/cuda/context.h"
-#include "backend/cuda/streams.h"
 
 /* A module in one context. It lasts as long as the process, so launches read it with no lock. */
 struct um_loaded_code {
@@ -108,19 +107,12 @@ int um_impl_start_source(const um_kernel *kernel, const um_grid *grid, const voi
     if (!code) return CUDA_ERROR_INVALID_CONTEXT;
     CUfunction entry = code->entries[((const um_source_kernel *)kernel)->entry];
 
-    /* C has no use for shared memory, so .shared_bytes asks for none. */
+    /* C has no use for shared memory, so .shared_bytes asks for none. Only a kernel that makes
+     * blocks takes the last three parameters. */
     um_grid shape = *grid;
-    void *parameters[] = {(void *)arguments, &shape.n, &shape.started, &shape.ticket};
+    void *parameters[] = {
+        (void *)arguments,   &shape.n,        &shape.started, &shape.ticket, &shape.guest.nursery,
+        &shape.guest.kernel, &shape.guest.tag};
     return (int)driver.launch(entry, shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x,
                               shape.block.y, shape.block.z, 0, shape.stream, parameters, NULL);
-}
-
-static int upload(int device, char *to, const char *from, size_t size, cudaStream_t *stream) {
-    const cudaError_t error = stream_of_own(device, STREAM_APART, stream);
-    return (int)(error ? error : cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, *stream));
-}
-
-platform_error cuda_upload(int device, char *to, const char *from, size_t size,
-                           backend_stream **stream) {
-    RETURN_FROM_VISIT(device, upload(device, to, from, size, stream));
 }

@@ -4,8 +4,6 @@
 
 #include "backend/platform.h"
 
-platform_error cuda_upload(int device, char *to, const char *from, size_t size,
-                           backend_stream **stream);
 const char *cuda_last_words(int device);
 
 #endif

@@ -42,6 +42,10 @@ static platform_error cuda_copy(int device, backend_stream *stream, copy_directi
     return with_ample_stack(queue_transfer, &(transfer){device, stream, direction, to, from, size});
 }
 
+static platform_error cuda_find_own_stream(int device, backend_stream **stream) {
+    RETURN_FROM_VISIT(device, stream_of_own(device, STREAM_APART, stream));
+}
+
 /* ---- Kernels. A plain launch does without visits: no capture bars its calls, and none of them
  * sets the last error. ---- */
 
@@ -163,7 +167,7 @@ static const platform_calls calls = {
     .can_reach = cuda_can_reach,
     .identify = cuda_identify,
     .prepare = cuda_prepare,
-    .upload = cuda_upload,
+    .find_own_stream = cuda_find_own_stream,
     .last_words = cuda_last_words,
     .destroy_event = cuda_destroy_event,
 #if UM_MANAGED

@@ -80,8 +80,8 @@ static um_status run_piece(void *job, size_t task) {
     const kernel_work *kernel = job;
     const size_t first = task * kernel->piece;
     const size_t left = kernel->launch.grid.n - first;
-    backend_run_twin(kernel->launch.kernel, kernel->launch.arguments, first,
-                     first + (left < kernel->piece ? left : kernel->piece));
+    backend_run_twin(kernel->launch.kernel, kernel->launch.grid.guest, kernel->launch.arguments,
+                     first, first + (left < kernel->piece ? left : kernel->piece));
     return UM_OK;
 }
 

@@ -1,0 +1,16 @@
+/* The steps of a translation that bring young blocks home. */
+#ifndef UM_MIRROR_ARRIVALS_H
+#define UM_MIRROR_ARRIVALS_H
+
+#include "mirror/translator.h"
+
+/* The walk has found a link into one. */
+void arrivals_meet(translator *job, const edge *link, const location *where);
+
+/* After the walk: finds those that spare room and unlinked objects lead to, and houses all. */
+um_status arrivals_house(translator *job);
+
+/* Once their pointers are the host's: copies them to their host objects. */
+void arrivals_fill(translator *job);
+
+#endif

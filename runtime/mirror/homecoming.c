@@ -1,0 +1,202 @@
+#include "mirror/homecoming.h"
+
+#include "base/settings.h"
+#include "objects/construct.h"
+#include "objects/delete.h"
+
+bool homecoming_has_deletions(const homecoming *home) {
+    const mirror *of = home->mirror;
+    if (home->is_trial) return false;
+    for (size_t i = 0; i < of->dooms.count; i++)
+        if (!home->part || doom_is_in_part(of, &of->dooms.at[i], home->part)) return true;
+    for (const nursery *each = of->keeper.newest; each && !home->part; each = each->older)
+        if (each->has_abandoned) return true;
+    return false;
+}
+
+/* ---- Listing ---- */
+
+static um_status list_nursery(homecoming *home, nursery *in, size_t start) {
+    const kernel_site *site = NULL;
+    const um_type *link = NULL;
+    young_block found;
+    for (size_t offset = 0; nursery_next(in, &offset, &found);) {
+        if (found.site != site && !(link = um_impl_pointer_to((site = found.site)->type, false)))
+            return fail_no_memory();
+        edge own = {.type = link,
+                    .room = found.bytes.size,
+                    .flags = EDGE_ADMITTED | EDGE_CLOSED,
+                    .parent = NO_EDGE};
+        edge_set_offset(&own, start + found.bytes.offset);
+        VECTOR_PUSH(home->rooms, own);
+        VECTOR_PUSH(home->arrivals,
+                    (arrival){site, 0, found.tag, (uint8_t)found.state, false, false});
+    }
+    return UM_OK;
+}
+
+um_status homecoming_begin(homecoming *home) {
+    const mirror *of = home->mirror;
+    if (home->rooms.count > 0) return UM_OK;
+    TRY(keeping_read_records(of));
+    for (size_t i = 0; i < of->space.extents.count; i++) {
+        const extent *each = &of->space.extents.at[i];
+        if (each->is_nursery)
+            TRY(list_nursery(home, keeping_find_nursery(of, each->offset, &(size_t){0}),
+                             each->offset));
+    }
+    if (home->rooms.count == 0) return UM_OK;
+    if (home->rooms.count >= NO_EDGE / 2)
+        return fail(UM_ERROR_UNSUPPORTED, "kernels have made more than um's limit of 134 million "
+                                          "blocks since the last pull");
+    const edge *last = &home->rooms.at[home->rooms.count - 1];
+    const size_t first = edge_offset(home->rooms.at);
+    const size_t buckets = ((edge_offset(last) + last->room - first) >> HOME_SHIFT) + 1;
+    TRY(VECTOR_RESERVE(home->index, buckets));
+    for (size_t i = 0; home->index.count < buckets;) {
+        if (i < home->rooms.count &&
+            (edge_offset(&home->rooms.at[i]) - first) >> HOME_SHIFT < home->index.count)
+            i++;
+        else
+            home->index.at[home->index.count++] = (uint32_t)i;
+    }
+    return UM_OK;
+}
+
+um_status homecoming_widen(const homecoming *home, route *way) {
+    span_list all = {0};
+    TRY(VECTOR_RESERVE(all, way->parts.count + home->rooms.count));
+    for (size_t part = 0, young = 0; part < way->parts.count || young < home->rooms.count;) {
+        const bool is_young = part == way->parts.count ||
+                              (young < home->rooms.count &&
+                               edge_offset(&home->rooms.at[young]) < way->parts.at[part].offset);
+        const edge *own = is_young ? &home->rooms.at[young++] : NULL;
+        const span next = own ? (span){edge_offset(own), own->room + 1} : way->parts.at[part++];
+        const span *last = all.count > 0 ? &all.at[all.count - 1] : NULL;
+        if (!last || next.offset >= last->offset + last->size) all.at[all.count++] = next;
+    }
+    VECTOR_RELEASE(way->parts);
+    way->parts = all;
+    return UM_OK;
+}
+
+/* ---- Host memory ---- */
+
+/* Without .release, a failed pull cannot give a block back, so the next one gets it. */
+static void give_back(mirror *of, char *block, size_t size) {
+    if (of->release)
+        of->release(block);
+    else
+        of->spares.at[of->spares.count++] = (spare_block){block, size};
+}
+
+static char *take_block(mirror *of, size_t size) {
+    for (size_t i = of->spares.count; i-- > 0 && of->spares.count - i <= 16;) {
+        char *found = of->spares.at[i].start;
+        if (of->spares.at[i].size < size) continue;
+        of->spares.at[i] = of->spares.at[--of->spares.count];
+        return found;
+    }
+    return of->allocate(size > 0 ? size : 1);
+}
+
+static um_status refuse_block(const arrival *of, size_t size, const char *given) {
+    text cause = {0};
+    if (given)
+        text_add(&cause, "the mirror's .allocate gave memory that is not aligned to %zu,",
+                 of->site->type->align);
+    else
+        text_add(&cause, "the mirror's .allocate gave NULL");
+    text_add(&cause, " for %zu bytes of %s from ", size, of->site->type->name);
+    site_describe(of->site, &cause);
+    return fail_with(given ? UM_ERROR_ARGUMENT : UM_ERROR_MEMORY, &cause);
+}
+
+static um_status house(mirror *of, const arrival *own, edge *room) {
+    const kernel_site *site = own->site;
+    /* One that only its hooks will see must be freed again. */
+    if (of->allocate && (of->release || !own->is_deleted)) {
+        room->target = take_block(of, room->room);
+        return room->target && (uintptr_t)room->target % site->type->align == 0
+                   ? UM_OK
+                   : refuse_block(own, room->room, room->target);
+    }
+    block made;
+    TRY(block_allocate(&(block_request){.site = site->place,
+                                        .type = site->type,
+                                        .space = settings_get()->space,
+                                        .device = of->device,
+                                        .size = room->room,
+                                        .align = site->type->align,
+                                        .role = site->is_extended ? ROLE_EXTENDED : ROLE_ARRAY},
+                       &made));
+    room->target = made.start;
+    room->flags |= EDGE_IN_UM | EDGE_STARTS_BLOCK;
+    return UM_OK;
+}
+
+um_status homecoming_house(homecoming *home) {
+    mirror *of = home->mirror;
+    if (of->allocate && !of->release)
+        TRY(VECTOR_RESERVE(of->spares, of->spares.count + home->wanted_count));
+    for (size_t i = 0; i < home->rooms.count; i++) {
+        edge *room = &home->rooms.at[i];
+        if (!home->arrivals.at[i].is_wanted) continue;
+        if (home->is_trial)
+            room->target = space_address(&of->space, edge_offset(room));
+        else
+            TRY(house(of, &home->arrivals.at[i], room));
+    }
+    return UM_OK;
+}
+
+/* ---- Ending ---- */
+
+static void forget_young(homecoming *home) {
+    mirror *of = home->mirror;
+    nursery *in = NULL;
+    size_t start = 0;
+    for (size_t i = 0; i < home->rooms.count; i++) {
+        const edge *room = &home->rooms.at[i];
+        size_t within = edge_offset(room) - start;
+        if (!room->target && !home->arrivals.at[i].is_deleted) continue;
+        if (!in || within >= in->size) in = keeping_find_nursery(of, edge_offset(room), &within);
+        start = edge_offset(room) - within;
+        nursery_forget(in, (span){within, room->room});
+    }
+}
+
+void homecoming_commit(homecoming *home, context given) {
+    mirror *of = home->mirror;
+    if (!of->keeper.is_used) return;
+    forget_young(home);
+    for (nursery *each = of->keeper.newest; each && !home->part; each = each->older)
+        each->has_abandoned = false;
+    of->freed_in_nursery += home->freed;
+    keeping_sift_dooms(of);
+    if (home->corpses.count > 0) corpses_bury(&home->corpses, of->release, given);
+    for (size_t i = 0; i < home->strays.count; i++)
+        if (block_find(home->strays.at[i], &(block){0}) == BLOCK_LIVE &&
+            delete_as(NULL, home->strays.at[i]) != UM_OK)
+            fail_retract();
+}
+
+void homecoming_end(homecoming *done, bool is_committed) {
+    mirror *of = done->mirror;
+    for (size_t i = done->rooms.count; !is_committed && !done->is_trial && i-- > 0;) {
+        const edge *room = &done->rooms.at[i];
+        block own;
+        if (!room->target) continue;
+        if (!(room->flags & EDGE_IN_UM))
+            give_back(of, (char *)room->target, room->room);
+        else if (block_find(room->target, &own) == BLOCK_LIVE)
+            block_delete(&own, current_call->site);
+    }
+    for (size_t i = 0; !is_committed && !done->is_trial && i < of->dooms.count; i++)
+        of->dooms.at[i].is_settled = false;
+    VECTOR_RELEASE(done->rooms);
+    VECTOR_RELEASE(done->arrivals);
+    VECTOR_RELEASE(done->index);
+    VECTOR_RELEASE(done->corpses);
+    VECTOR_RELEASE(done->strays);
+}

@@ -1,0 +1,269 @@
+#include "mirror/keeping.h"
+
+#include <stdlib.h>
+
+#include "objects/adoption.h"
+
+/* How far before its range a pointer with UM_FIRST is sought. */
+enum { LONGEST_LEAD = 4096 };
+
+static mirror *mirror_of(keeper *inside) {
+    return (mirror *)((char *)inside - offsetof(mirror, keeper));
+}
+
+size_t keeping_offset_of(const mirror *of, const nursery *in) {
+    size_t offset = 0;
+    space_offset(&of->space, (uintptr_t)in->start, &offset);
+    return offset;
+}
+
+nursery *keeping_find_nursery(const mirror *of, size_t offset, size_t *within) {
+    const uintptr_t address = (uintptr_t)space_address(&of->space, offset);
+    nursery *found = of->keeper.newest;
+    while (found && (*within = address - (uintptr_t)found->start) >= found->size)
+        found = found->older;
+    return found;
+}
+
+um_status keeping_read_records(const mirror *of) {
+    return of->keeper.newest ? nursery_read_records(of->keeper.newest) : UM_OK;
+}
+
+/* ---- Memory ---- */
+
+static um_status provide(keeper *self, size_t size, char **start) {
+    mirror *of = mirror_of(self);
+    extent added = space_plan_extent(&of->space, size);
+    added.size = size;
+    added.is_nursery = true;
+    TRY(mirror_extend(of, &added, size, 1));
+    *start = added.memory;
+    return UM_OK;
+}
+
+/* An older nursery without young blocks is an extent like any other. */
+static void tidy(keeper *self) {
+    mirror *of = mirror_of(self);
+    bool has_ended = false;
+    for (nursery **link = self->newest ? &self->newest->older : &self->newest, *each;
+         (each = *link);) {
+        if (nursery_next(each, &(size_t){0}, &(young_block){0})) {
+            link = &each->older;
+            continue;
+        }
+        ((extent *)space_extent(&of->space, keeping_offset_of(of, each)))->is_nursery = false;
+        *link = each->older;
+        nursery_destroy(each);
+        has_ended = true;
+    }
+    if (has_ended && !of->space.has_orphans) mirror_drop_unused_extents(of, false);
+}
+
+static size_t count_freed(keeper *self) {
+    return mirror_of(self)->freed_in_nursery;
+}
+
+static um_status list_kept(keeper *self, range_list *kept) {
+    mirror *of = mirror_of(self);
+    const size_t start = keeping_offset_of(of, self->newest), size = self->newest->size;
+    search within = {0};
+    search_for(&within, &of->table->by_offset, start, size - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(&within)) != NO_EDGE;) {
+        const edge *own = table_edge(of->table, i);
+        if (edge_offset(own) >= start)
+            VECTOR_PUSH(*kept, (range){.key = edge_offset(own) - start, .length = edge_reach(own)});
+    }
+    for (size_t i = 0; i < of->orphans_in_nursery.count; i++) {
+        const range orphan = of->orphans_in_nursery.at[i];
+        if (orphan.key - start < size)
+            VECTOR_PUSH(*kept, (range){.key = orphan.key - start, .length = orphan.length});
+    }
+    of->freed_in_nursery = 0;
+    return UM_OK;
+}
+
+/* ---- Deletions ---- */
+
+bool keeping_may_free(const mirror *of, const char *host) {
+    place where;
+    if (place_in_um(host, &where))
+        return place_is_handle(&where, host) && block_role_of(&where.block) <= ROLE_EXTENDED;
+    if (!heap_is_known || of->release != free) return true;
+    const heap_block found = heap_find(host);
+    return found.state == HEAP_UNKNOWN || (found.state == HEAP_LIVE && found.start == host);
+}
+
+static um_status refuse_inside(const table *in, size_t index) {
+    if (edge_is_retired(table_edge(in, index)))
+        return fail(UM_ERROR_ARGUMENT, "the pointer leads inside a block; give its start");
+    return graph_fail(
+        &in->graph, index, UM_ERROR_ARGUMENT,
+        "leads to a block that the pointer lies inside of; give the start of a block");
+}
+
+/* A block may start before its first live element. */
+static size_t find_shifted(const table *in, size_t offset) {
+    search after = {0};
+    search_for(&after, &in->by_offset, offset, in->graph.leads.count ? LONGEST_LEAD : 0,
+               FIND_RANGES);
+    for (size_t i; (i = search_next(&after)) != NO_EDGE;)
+        if (edge_offset(table_edge(in, i)) + (size_t)graph_lead(&in->graph, i) == offset &&
+            graph_lead(&in->graph, i) < 0)
+            return i;
+    return NO_EDGE;
+}
+
+static um_status find_hosts_block(const mirror *of, doom *found) {
+    const table *in = of->table;
+    const size_t offset = found->offset;
+    size_t best = NO_EDGE;
+    search around = {0};
+    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        if (edge_offset(own) < offset && offset < edge_offset(own) + own->room)
+            return refuse_inside(in, i);
+        if (edge_offset(own) == offset &&
+            (best == NO_EDGE || own->room > table_edge(in, best)->room))
+            best = i;
+    }
+    if (offset == table_root_offset(in))
+        return fail(UM_ERROR_ARGUMENT,
+                    "the pointer is the root of its mirror; delete that on the host");
+    if (best == NO_EDGE) best = find_shifted(in, offset);
+    if (best == NO_EDGE)
+        return fail(UM_ERROR_ARGUMENT,
+                    "the pointer leads into a mirror, but to the start of no "
+                    "live block; give what um_new returned, or the mirror holds");
+    found->offset = edge_offset(table_edge(in, best));
+    found->host = shift_pointer(table_edge(in, best)->target, (ptrdiff_t)(offset - found->offset));
+    return keeping_may_free(of, found->host) ? UM_OK : refuse_inside(in, best);
+}
+
+static um_status add_doom(mirror *of, deletion asked, size_t offset) {
+    doom made = {.offset = offset, .by = asked.by, .position = asked.position};
+    size_t within = 0;
+    young_block young;
+    const nursery *in = keeping_find_nursery(of, offset, &within);
+    if (in) TRY(keeping_read_records(of));
+    const bool is_young = in && nursery_block_at(in, within, &young);
+    bool is_new = !is_young || young.state <= UM_BLOCK_DOOMED_;
+    if (!is_young) TRY(find_hosts_block(of, &made));
+    TRY(VECTOR_RESERVE(of->dooms, of->dooms.count + 1));
+    if (is_new) TRY(visited_add(&of->doomed, (uintptr_t)of, made.offset, &is_new));
+    if (!is_new) return fail(UM_ERROR_DANGLING, "that block was deleted already");
+    of->dooms.at[of->dooms.count++] = made;
+    return UM_OK;
+}
+
+static um_status take_news(keeper *self) {
+    mirror *of = mirror_of(self);
+    for (size_t i = 0; i < self->deletions.count; i++) {
+        const deletion asked = self->deletions.at[i];
+        size_t offset = 0;
+        if (!asked.address) continue;
+        if (!space_offset(&of->space, (uintptr_t)asked.address, &offset)) {
+            TRY(adoption_delete(self, asked));
+        } else if (!of->is_torn) {
+            const um_status status = add_doom(of, asked, offset);
+            if (status != UM_OK && status != UM_ERROR_ARGUMENT && status != UM_ERROR_DANGLING)
+                return status;
+            if (status != UM_OK) keeper_complain(self, asked.by, status);
+        }
+        self->deletions.at[i].address = NULL;
+    }
+    return UM_OK;
+}
+
+const keeper_calls mirror_keeping = {true, provide, tidy, count_freed, list_kept, take_news};
+
+/* ---- Pushes and pulls ---- */
+
+bool doom_is_in_part(const mirror *of, const doom *asked, const route *part) {
+    const table *in = of->table;
+    search around = {0};
+    search_for(&around, &in->by_offset, asked->offset, 0, FIND_RANGES);
+    for (size_t i; asked->host && (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        if (edge_offset(own) == asked->offset &&
+            ((own->room > 0 && route_touches(part, asked->offset, own->room)) ||
+             (!edge_is_retired(own) && route_touches(part, graph_slot_offset(&in->graph, own), 1))))
+            return true;
+    }
+    return false;
+}
+
+void keeping_sift_dooms(mirror *of) {
+    size_t kept = 0;
+    for (const doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++) {
+        if (each->is_settled)
+            *visited_word(&of->doomed, (uintptr_t)of, each->offset) &= ~visited_bit(each->offset);
+        else
+            of->dooms.at[kept++] = *each;
+    }
+    of->dooms.count = kept;
+    if (kept == 0) visited_clear(&of->doomed);
+    tidy(&of->keeper);
+}
+
+um_status keeping_note_revision(mirror *of, const revision *change, bool is_part) {
+    if (!of->keeper.newest) return UM_OK;
+    if (change->next != change->old) of->freed_in_nursery = of->keeper.newest->size;
+    for (size_t i = 0; i < change->gone.count; i++) {
+        const edge *gone = table_edge(change->old, change->gone.at[i]);
+        if (!edge_has_range(gone) || !space_extent(&of->space, edge_offset(gone))->is_nursery)
+            continue;
+        of->freed_in_nursery += um_impl_grains_for(gone->room) * UM_GRAIN_;
+        if (is_part)
+            VECTOR_PUSH(of->orphans_in_nursery,
+                        (range){.key = edge_offset(gone), .length = gone->room});
+    }
+    return UM_OK;
+}
+
+/* Whether the range is still the one that the host had there. */
+static bool is_in_table(const table *in, const doom *asked) {
+    search around = {0};
+    search_for(&around, &in->by_offset, asked->offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        if (edge_offset(own) == asked->offset &&
+            (size_t)(own->target - asked->host) <= LONGEST_LEAD)
+            return true;
+    }
+    return false;
+}
+
+void keeping_undo(mirror *of, const route *part) {
+    if (!of->keeper.is_used) return;
+    for (doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++)
+        each->is_settled =
+            !part ||
+            (each->host && (doom_is_in_part(of, each, part) || !is_in_table(of->table, each)));
+    for (nursery *each = of->keeper.newest; each && !part; each = each->older)
+        nursery_forget_all(each);
+    if (!part) mirror_forget_orphans(of);
+    keeping_sift_dooms(of);
+}
+
+/* ---- um_reserve ---- */
+
+typedef struct reservation {
+    request asked;
+    size_t bytes;
+} reservation;
+
+static um_status reserve(request *asked) {
+    int device = 0;
+    TRY(backend_enter(&device));
+    if (backend_in_kernel())
+        return fail(UM_ERROR_UNSUPPORTED, "a kernel cannot reserve room; do that on the host");
+    mirror *of = NULL;
+    const um_status status = asked->root ? mirror_find(asked->root, &of) : UM_OK;
+    if (status != UM_OK) return status;
+    return keeper_reserve(of ? &of->keeper : default_keeper(device), ((reservation *)asked)->bytes);
+}
+
+um_status um_impl_reserve(um_site site, const void *handle, size_t bytes) {
+    return request_call("um_reserve", site, reserve, &(reservation){{.root = handle}, bytes}.asked);
+}

@@ -1,0 +1,34 @@
+/* A mirror as the keeper of what kernels make and delete in it. Its nurseries are extents of its
+ * space. Their blocks stay young, and deletions stay dooms, until a pull settles or a push undoes
+ * them. */
+#ifndef UM_MIRROR_KEEPING_H
+#define UM_MIRROR_KEEPING_H
+
+#include "mirror/session.h"
+
+extern const keeper_calls mirror_keeping;
+
+/* The nursery that an offset of the image lies in, and the offset within that; or NULL. */
+nursery *keeping_find_nursery(const mirror *of, size_t offset, size_t *within);
+
+size_t keeping_offset_of(const mirror *of, const nursery *in);
+
+/* Before the rest of a pull, or of the push of a part, asks about young blocks. */
+um_status keeping_read_records(const mirror *of);
+
+/* Whether the host's address could be what an allocator has handed out. */
+bool keeping_may_free(const mirror *of, const char *host);
+
+/* Whether a part holds the doomed range, or a pointer to it. */
+bool doom_is_in_part(const mirror *of, const doom *asked, const route *part);
+
+/* Drops the dooms that are marked as settled. */
+void keeping_sift_dooms(mirror *of);
+
+/* Before a revision is committed. */
+um_status keeping_note_revision(mirror *of, const revision *change, bool is_part);
+
+/* After a push, which has overwritten what kernels did: to all, if `part` is NULL. */
+void keeping_undo(mirror *of, const route *part);
+
+#endif

@@ -1,0 +1,29 @@
+/* The places in kernels that make and delete blocks, as the host knows them. The caller holds the
+ * keepers' lock. */
+#ifndef UM_NURSERY_SITES_H
+#define UM_NURSERY_SITES_H
+
+#include "type/type.h"
+
+/* It lasts as long as the process. */
+typedef struct kernel_site {
+    const char *kernel;
+    um_site place;
+    const um_type *type; /* that is made; or what a deleted pointer leads to, which may be NULL */
+    bool is_extended;
+    const um_module *module;
+    struct kernel_site *next;
+} kernel_site;
+
+um_status sites_find(const um_kernel_site *told, const kernel_site **found);
+
+/* The types of its kernels' sites become bytes. */
+void sites_forget_module(const um_module *module);
+
+/* NULL if the kernel's module does not describe that type. */
+const um_recipe *recipe_for(const um_kernel *kernel, uint64_t id);
+
+/* "the kernel grow at step.c:12". */
+void site_describe(const kernel_site *site, text *out);
+
+#endif

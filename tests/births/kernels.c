@@ -1,0 +1,147 @@
+#include "world.um.h"
+
+UM_FUNCTION int stamp_begin(Stamp *stamp) {
+    stamp->serial = 7;
+    um_delete(um_new(Cell));
+    stamp->scratch = um_new_array(int, 2);
+    if (!stamp->scratch) return -1;
+    stamp->scratch[1] = 41;
+    return stamp->fails;
+}
+
+static UM_FUNCTION void grow_row(Slot *slot, long more) {
+    Row *row = &slot->row;
+    float *larger = um_new_array(float, row->n + more);
+    if (!larger) return;
+    for (int k = 0; k < row->n + more; k++) larger[k] = k < row->n ? row->values[k] : (float)k;
+    slot->outcome = um_delete(row->values);
+    row->values = larger;
+    row->n += (int)more;
+}
+
+UM_FUNCTION void replace_row(Slot *slot, long n) {
+    um_delete(slot->row.values);
+    slot->row.values = NULL;
+    slot->row.n = 0;
+    grow_row(slot, n);
+}
+
+static UM_FUNCTION void push_link(Slot *slot, int value) {
+    Link *link =
+        um_new(Link, .value = value, .next = slot->list, .cell = um_new(Cell, .id = value));
+    if (!link) return;
+    if (link->next) link->next->back = link;
+    slot->list = link;
+}
+
+/* The deleted link is left with its cell, alive or not. */
+static UM_FUNCTION void pop_link(Slot *slot, int deletes_cell) {
+    Link *link = slot->list;
+    slot->list = link->next;
+    if (slot->list) slot->list->back = NULL;
+    link->next = NULL;
+    if (deletes_cell) um_delete(link->cell);
+    um_delete(link);
+}
+
+static UM_FUNCTION void make_all(Slot *slot, int number) {
+    grow_row(slot, number % 5);
+    for (int k = 0; k < 3; k++) push_link(slot, 10 * number + k);
+    slot->blob = um_new(Blob, .items[3].id = number, .n = 5);
+    slot->wide = um_new(Wide, .byte = 'w');
+    slot->stamps = um_new_array(Stamp, 3);
+    slot->n_stamps = 2;
+    slot->links = um_new_array(Link *, 2);
+    slot->links[1] = um_new(Link, .value = -number);
+    slot->n_links = 2;
+}
+
+static UM_FUNCTION void delete_all(Slot *slot) {
+    um_delete(slot->row.values);
+    um_delete(slot->list);
+    um_delete(slot->grid);
+    um_delete(slot->blob);
+    um_delete(slot->wide);
+    um_delete(slot->stamps);
+    um_delete(slot->links);
+    for (size_t k = 0; k < sizeof *slot; k++) ((char *)slot)[k] = 0;
+}
+
+static UM_FUNCTION void make_wrongly(Slot *slot, Action action, long amount) {
+    Row *given = action == FAIL_LATE ? um_new(Row) : NULL;
+    const void *made = NULL;
+    if (action == FAIL_LATE)
+        made = um_new(Grid, .nx = 1, .ny = 1, .given = given, .last.fails = (int)amount);
+    if (action == FAIL_STAMPS) made = um_new(Stamp, .fails = (int)amount);
+    if (action == OVERFLOW) made = um_new_array(double, amount);
+    if (action == DIVIDE) made = um_new(Grid, .nx = (int)amount, .ny = amount < 0);
+    if (action == NEST) made = um_new(Chain);
+    if (action == TAILS_IN_ARRAY) made = um_new_array(Blob, 2);
+    if (action == INDEX_BY_VARIABLE) made = um_new(Blob, .n = 9, .items[amount].id = 1);
+    slot->outcome = !made && um_delete(given) == UM_OK;
+}
+
+static UM_FUNCTION void delete_wrongly(World *world, Slot *slot, Action action, long amount) {
+    float *values = slot->row.values;
+    Link *list = slot->list;
+    if (action == DELETE_ROW_TWICE) {
+        replace_row(slot, 1);
+        um_delete(values);
+    }
+    if (action == DELETE_LIST_TWICE || action == DELETE_LIST_THEN_NEXT) {
+        slot->list = NULL;
+        um_delete(list);
+        um_delete(action == DELETE_LIST_TWICE ? list : list->next);
+    }
+    if (action == DELETE_INSIDE_ROW) um_delete(values + amount);
+    if (action == DELETE_ADDRESS) um_delete((char *)amount); /* NOLINT(performance-no-int-to-ptr) */
+    if (action == DELETE_WORLD) um_delete(world);
+    if (action == LEAVE_ROW_DANGLING) um_delete(values);
+    if (action == LEAVE_LIST_DANGLING) {
+        slot->list = list->next;
+        slot->list->back = NULL;
+        um_delete(list);
+    }
+}
+
+UM_KERNEL void act(size_t i, World *world, int first, Action action, long amount) {
+    const int number = first + (int)i;
+    Slot *slot = &world->slots[number];
+    if (action == MAKE_ALL) make_all(slot, number);
+    if (action == MAKE_GRID)
+        slot->grid = um_new(Grid, .kind = (__typeof__(slot->grid->kind))(number % 2),
+                            .nx = (int)amount, .ny = 3, .given = um_new(Row));
+    if (action == GROW_ROW) grow_row(slot, amount);
+    if (action == REPLACE_ROW) replace_row(slot, amount + number % 7);
+    if (action == PUSH_LINK) push_link(slot, (int)amount);
+    if (action == POP_LINK || action == POP_LINK_AND_CELL) pop_link(slot, action != POP_LINK);
+    if (action == DELETE_ALL) delete_all(slot);
+    if (action == STASH_CELL) slot->stash = (size_t)um_new(Cell, .id = (int)amount);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    if (action == LINK_STASH) slot->list = um_new(Link, .cell = (Cell *)slot->stash);
+    if (action == BORROW_CELL) slot->borrowed = amount ? slot->list->cell : NULL;
+    if (action == FORGET_ROW) slot->row.values = NULL;
+    if (action >= FAIL_LATE && action <= INDEX_BY_VARIABLE) make_wrongly(slot, action, amount);
+    if (action >= DELETE_ROW_TWICE) delete_wrongly(world, slot, action, amount);
+}
+
+UM_KERNEL void scale(size_t i, World *world, float by) {
+    Row *row = &world->slots[i].row;
+    for (int k = 0; k < row->n; k++) row->values[k] *= by;
+}
+
+UM_KERNEL void cross(size_t i, World *first, World *second) {
+    (void)first;
+    replace_row(&second->slots[i], 0);
+}
+
+UM_KERNEL void apply(size_t i, World *world, slot_fn *function, long amount) {
+    um_call(function, &world->slots[i], amount);
+}
+
+/* In SOURCES, a function that makes blocks can be called through a pointer if they take its
+ * address.
+ */
+#ifndef __CUDACC__
+slot_fn *const row_replacer = replace_row;
+#endif

@@ -1,0 +1,55 @@
+/* A world, and where kernels get it. */
+#ifndef UM_BIRTHS_STAGE_H
+#define UM_BIRTHS_STAGE_H
+
+#include "support/assertions.h"
+#include "world.um.h"
+
+typedef enum Place { IN_DEFAULT_SPACE, IN_MIRROR, IN_MIRROR_OF_MALLOC, PLACES } Place;
+
+typedef struct Stage {
+    Place place;
+    World *host, *given;
+} Stage;
+
+/* Of the calls of .allocate and .release, and of Stamp's UM_FINI. */
+typedef struct Tally {
+    long allocated, released, finished;
+    long fails_after; /* so many more allocations; negative for never */
+    size_t slack;     /* bytes past those asked for */
+    enum { LEAVES_SCRATCH, DELETES_SCRATCH, TAKES_SCRATCH } hook;
+} Tally;
+extern Tally tally;
+
+void *counted_malloc(size_t size);
+void counted_free(void *block);
+
+/* With room enough for most tests, which is quicker to set up than the usual. */
+Stage stage_open(Place place, int n);
+
+/* Has a kernel delete all that the slots hold, and sees that nothing is left. */
+void stage_close(Stage *done);
+
+/* The call that brings the host up to date. */
+um_status stage_wait(const Stage *of);
+
+um_status stage_reserve(const Stage *of, size_t bytes);
+
+#define ACT(stage, action, amount)                                                                 \
+    ASSERT_OK(um_launch(act, (stage).host->n, (stage).given, 0, action, amount))
+#define ACT_ON(stage, slot, action, amount)                                                        \
+    ASSERT_OK(um_launch(act, 1, (stage).given, slot, action, amount))
+
+/* As under NDEBUG: no check, and so no wait. */
+#define LAUNCH_UNCHECKED(...) um_impl_launch_n_act(UM_HERE_, true, __VA_ARGS__)
+
+/* Runs a block with a new `stage` for each place from the first on. */
+#define FOR_PLACES(first, n)                                                                       \
+    for (Stage stage = {first, NULL, NULL};                                                        \
+         stage.place < PLACES && (stage = stage_open(stage.place, n)).host;                        \
+         stage_close(&stage), stage.place++)
+
+/* The row holds 0, 1, 2 and so on, times the factor. */
+void assert_row(const Row *row, int n, float factor);
+
+#endif

@@ -1,0 +1,136 @@
+/* What kernels make and delete. kernels.c is both C and C++, to serve as SOURCES and as KERNELS. */
+#ifndef UM_BIRTHS_WORLD_H
+#define UM_BIRTHS_WORLD_H
+
+#include <um/um.h>
+
+typedef struct Cell {
+    int id;
+    float mass UM_DEFAULT(2.5f);
+    long cookie UM_HOST UM_DEFAULT(77);
+} Cell;
+
+typedef struct Row {
+    int n;
+    float *values UM_LEN(n);
+} Row;
+
+typedef struct Link {
+    int value;
+    struct Link *next UM_ONE;
+    struct Link *back UM_VIEW;
+    Cell *cell UM_ONE;
+} Link;
+
+/* Its UM_INIT attaches the scratch, and fails with `fails` unless that is 0. */
+typedef struct Stamp {
+    int fails, serial;
+    int *scratch UM_LEN(2);
+} Stamp;
+UM_FUNCTION int stamp_begin(Stamp *stamp);
+void stamp_end(Stamp *stamp);
+UM_TYPE(Stamp, UM_INIT(stamp_begin) UM_FINI(stamp_end));
+
+typedef struct Blob {
+    int n UM_DEFAULT(2);
+    Cell items[] UM_LEN(n);
+} Blob;
+
+typedef struct Layer {
+    float *heights UM_LEN(UM_UP(struct Grid)->nx) UM_ALLOC;
+} Layer;
+
+/* Every way in which a construction goes on. */
+typedef struct Grid {
+    enum { FLAT, DEEP } kind;
+    int nx, ny, spare UM_DEFAULT(1);
+    Cell *cells UM_LEN(nx *ny) UM_CAP(nx *ny + spare) UM_ALLOC;
+    int **ragged UM_LEN(ny) UM_ALLOC UM_EACH(UM_LEN(UM_I + 1) UM_ALLOC);
+    double *ghosts UM_FIRST(-1) UM_LEN(nx + 2) UM_ALLOC;
+    Cell (*pairs)[2] UM_LEN(12 / ny) UM_ALLOC;
+    Layer layers[3] UM_LEN(2);
+    Layer *more UM_LEN(1) UM_CAP(2) UM_ALLOC;
+    union {
+        long depth;
+        Blob *blob UM_IF(kind == DEEP, UM_ONE UM_ALLOC);
+    };
+    Stamp first;
+    Stamp *stamps UM_LEN(2) UM_ALLOC;
+    Row *given UM_ONE UM_ALLOC;
+    Stamp last;
+} Grid;
+
+typedef struct Chain {
+    int goes_on UM_DEFAULT(1);
+    struct Chain *next UM_LEN(goes_on) UM_ALLOC;
+} Chain;
+
+typedef struct Wide {
+    char byte __attribute__((aligned(256)));
+} Wide;
+
+typedef struct Slot {
+    Row row;
+    Link *list UM_ONE;
+    Grid *grid UM_ONE;
+    Blob *blob UM_ONE;
+    Wide *wide UM_ONE;
+    int n_stamps, n_links;
+    Stamp *stamps UM_LEN(n_stamps);
+    Link **links UM_LEN(n_links) UM_EACH(UM_ONE);
+    Cell *borrowed UM_ONE UM_BORROWED;
+    size_t stash; /* an address that is no part of the graph */
+    int outcome;
+} Slot;
+
+typedef struct World {
+    int n;
+    Slot *slots UM_LEN(n) UM_ALLOC;
+} World;
+UM_TYPE(World);
+UM_TYPE(Chain);
+
+typedef enum Action {
+    MAKE_ALL,
+    MAKE_GRID,   /* with nx */
+    GROW_ROW,    /* by so many */
+    REPLACE_ROW, /* by one of that length */
+    PUSH_LINK,
+    POP_LINK,
+    POP_LINK_AND_CELL,
+    DELETE_ALL,
+    STASH_CELL,
+    LINK_STASH,
+    BORROW_CELL,
+    FAIL_LATE,
+    FAIL_STAMPS,
+    OVERFLOW,
+    DIVIDE,
+    NEST,
+    TAILS_IN_ARRAY,
+    INDEX_BY_VARIABLE,
+    DELETE_ROW_TWICE,
+    DELETE_LIST_TWICE,
+    DELETE_LIST_THEN_NEXT,
+    DELETE_INSIDE_ROW,
+    DELETE_ADDRESS,
+    DELETE_WORLD,
+    LEAVE_ROW_DANGLING,
+    LEAVE_LIST_DANGLING,
+    FORGET_ROW
+} Action;
+
+/* Acts on the slot first + i. */
+UM_KERNEL void act(size_t i, World *world, int first, Action action, long amount);
+
+UM_KERNEL void scale(size_t i, World *world, float by);
+
+/* Gives a row to a slot of the second. */
+UM_KERNEL void cross(size_t i, World *first, World *second);
+
+/* By way of a pointer to a function that makes blocks. */
+typedef void slot_fn(Slot *slot, long amount);
+UM_FUNCTION void replace_row(Slot *slot, long n);
+UM_KERNEL void apply(size_t i, World *world, slot_fn *function, long amount);
+
+#endif
