@@ -35,6 +35,9 @@ void case_kernel(void);
 void case_launch(void);
 void case_pool(void);
 void case_sources(void);
+void case_births(void);
+void case_homecoming(void);
+void case_steps(void);
 void case_stages(void);
 
 #endif

@@ -4,10 +4,6 @@
 #include "cases/cases.h"
 #include "graphs/rig.h"
 #include "graphs/tree.h"
-#include "harness/process.h"
-#if BENCH_CUDA
-#include "device/gpu.h"
-#endif
 
 void case_grow(void) {
     series same = {.name = "um_push of the same shape"}, grown = {.name = "um_push"};
@@ -91,16 +87,6 @@ static void churn(Jagged *host, Jagged *mirror, size_t rounds) {
     }
 }
 
-static double used_bytes(void) {
-#if BENCH_CUDA
-    size_t free_bytes = 0, total = 0;
-    if (bench_has_gpu()) REQUIRE_CUDA(cudaMemGetInfo(&free_bytes, &total));
-    return process_resident_bytes() + (double)(total - free_bytes);
-#else
-    return process_resident_bytes();
-#endif
-}
-
 /* A young mirror takes turns with the old one, so that a machine that slows down slows both. */
 void case_endure(void) {
     const size_t rounds = bench_size(200000, 40), stretch = rounds / 200 + 1;
@@ -109,10 +95,10 @@ void case_endure(void) {
     rig set = rig_make(64), other = rig_make(64);
     Jagged *mirror = um_mirror(set.host);
     churn(set.host, mirror, rounds / 10);
-    used_bytes();
-    const double before = used_bytes();
+    device_used_bytes();
+    const double before = device_used_bytes();
     churn(set.host, mirror, rounds);
-    const double growth = used_bytes() - before;
+    const double growth = device_used_bytes() - before;
     for (size_t round = bench_rounds(12); round > 0; round--) {
         Jagged *fresh = um_mirror(other.host);
         TIMED(&young, churn(other.host, fresh, stretch));

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/harness.h"
+#include "harness/process.h"
 
 #if BENCH_CUDA
 #include "device/gpu.h"
@@ -71,4 +72,12 @@ const device_calls *device(void) {
 
 const char *device_name(void) {
     return device()->name();
+}
+
+double device_used_bytes(void) {
+    size_t free_bytes = 0, total = 0;
+#if BENCH_CUDA
+    if (bench_has_gpu()) REQUIRE_CUDA(cudaMemGetInfo(&free_bytes, &total));
+#endif
+    return process_resident_bytes() + (double)(total - free_bytes);
 }

@@ -32,4 +32,7 @@ const device_calls *device(void);
 
 const char *device_name(void);
 
+/* The process's resident memory, and all that is in use on the GPU. */
+double device_used_bytes(void);
+
 #endif

@@ -25,6 +25,20 @@ __global__ void add_one_kernel(size_t n, uint32_t *counts) {
     if (i < n) counts[i]++;
 }
 
+__global__ void malloc_kernel(size_t n, uint64_t **blocks) {
+    const size_t i = thread_index();
+    if (i >= n) return;
+    blocks[i] = static_cast<uint64_t *>(malloc(32));
+    if (blocks[i]) *blocks[i] = i;
+}
+
+__global__ void free_kernel(size_t n, uint64_t **blocks, uint32_t *wrong) {
+    const size_t i = thread_index();
+    if (i >= n) return;
+    if (!blocks[i] || *blocks[i] != i) atomicAdd(wrong, 1);
+    free(blocks[i]);
+}
+
 } // namespace
 
 void direct_sum_flat(size_t n, const uint32_t *offsets, const float *values, float *sums) {
@@ -33,4 +47,12 @@ void direct_sum_flat(size_t n, const uint32_t *offsets, const float *values, flo
 
 void direct_add_one(size_t n, uint32_t *counts) {
     add_one_kernel<<<blocks_for(n), block>>>(n, counts);
+}
+
+void direct_malloc(size_t n, uint64_t **blocks) {
+    malloc_kernel<<<blocks_for(n), block>>>(n, blocks);
+}
+
+void direct_free(size_t n, uint64_t **blocks, uint32_t *wrong) {
+    free_kernel<<<blocks_for(n), block>>>(n, blocks, wrong);
 }

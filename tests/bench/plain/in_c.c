@@ -25,3 +25,16 @@ void histogram(size_t i, Work *work) {
     um_atomic_add(&work->bins[bin], work->other[i]);
     um_atomic_add(&work->counts[bin], 1);
 }
+
+void make_body(size_t i, Crowd *crowd) {
+    crowd->bodies[i] = um_new(Body, .id = i, .at[2] = 1);
+}
+
+void replace_track(size_t i, Track *tracks, size_t step) {
+    const size_t n = 1 + ((i + step * 4099) * UINT64_C(0x9e3779b97f4a7c15) >> 56);
+    float *points = um_new_array(float, n);
+    if (!points) return;
+    points[0] = 1 + (tracks[i].points ? tracks[i].points[0] : 0);
+    um_delete(tracks[i].points);
+    tracks[i] = (Track){n, points};
+}
