@@ -8,6 +8,6 @@ endif()
 add_library(reexec SHARED reexec.c)
 link_libraries(-Wl,--no-as-needed reexec)
 
-foreach(folder support behaviour memory pack threads gpu)
+foreach(folder support behaviour births memory pack threads gpu)
     add_subdirectory(../${folder} ${folder})
 endforeach()

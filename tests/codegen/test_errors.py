@@ -57,6 +57,7 @@ typedef struct {
     char *g UM_STR UM_ALLOC; //! add UM_CAP(n)
     char *h UM_UNTIL(!UM_IT) UM_ALLOC; //! cannot tell the room of UM_UNTIL
     char *fine UM_STR UM_ALLOC UM_CAP(n);
+    void *shapeless UM_IF(n, UM_UNTIL(n)); //! UM_UNTIL leads to void
     int *i UM_HOST UM_IF(n, UM_ONE); //! or give each a UM_IF of its own
     int j UM_DEFAULT(1) UM_DEFAULT(2); //! UM_DEFAULT is given twice
     int *k UM_LEN(n) UM_CAP(1) UM_CAP(2); //! UM_CAP(1) and UM_CAP(2) contradict

@@ -122,5 +122,26 @@ class Layouts(Scratch):
         self.assertNotIn("T.own", errors)
 
 
+@unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+class Objects(Scratch):
+    def test_what_a_kernel_cannot_make_fails_to_build(self) -> None:
+        self.write("foreign.h", "#pragma once\n" + UM
+                   + "typedef struct Other { int n UM_DEFAULT(1); } Other; UM_TYPE(Other);\n")
+        self.generate("foreign.h")
+        self.write("x.h", HEADER + """typedef struct Hooked { int n; } Hooked;
+int begin(Hooked *hooked);
+UM_TYPE(Hooked, UM_INIT(begin));
+""")
+        for statement, cause in (
+                ("um_delete(s->zs, .count = 1)", "um_delete_takes_no_options_in_a_kernel"),
+                ("s->n = um_new(Hooked)->n", "um_the_UM_INIT_of_Hooked_is_no_UM_FUNCTION"),
+                ("s->n = um_new(Other)->n", "um_kernels_make_only_the_types_of_their_own")):
+            self.write("k.c", '#include "x.um.h"\n#include "foreign.um.h"\n'
+                       f"UM_KERNEL void k(size_t i, S *s) {{ {statement}; }}\n")
+            self.generate("x.h", "-k", "k.c", "--cuda")
+            result = self.execute(NVCC, "-std=c++17", "-cubin", "x.um.cu", INCLUDE, "-I.")
+            self.assertIn(cause, result.stdout + result.stderr)
+
+
 if __name__ == "__main__":
     unittest.main()

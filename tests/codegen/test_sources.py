@@ -129,7 +129,7 @@ static double noisy(double x) { return x + rand(); } //! (reached by k -> noisy)
 void k(size_t i, Job *job) {
     Owner owner;
     middle();
-    job->v = malloc(8); //! lacks malloc; allocate before the launch
+    job->v = malloc(8); //! lacks malloc; use um_new_array and um_delete
     job->n = elsewhere(); //! lacks elsewhere
     job->n = errno; //! errno is the host's
     job->n = weak() + weak_table[i]; //! weak is weak
@@ -145,6 +145,21 @@ double untyped(double x) { return x; }
 """)
         self.assertRegex(errors, r"(?s)k -> middle -> save\).*k\.c:13:\d+: note: save is reached")
         self.assertRegex(errors, "cannot construct or destruct a type with UM_ALLOC")
+
+    def test_objects_that_a_kernel_cannot_make(self) -> None:
+        self.write("foreign.h", "#pragma once\n" + UM
+                   + "typedef struct Other { int n UM_DEFAULT(1); } Other; UM_TYPE(Other);\n")
+        self.generate("foreign.h")
+        self.assert_refused("""void k(size_t i, Job *job) {
+    um_delete(um_new(Owner));
+    um_delete(job->v, .count = 1); //! um_delete takes no options in a kernel
+    job->v = um_resize(job->v, 2); //! works only on the host
+    job->v = um_new_array_in(UM_SPACE_PINNED, double, 2); //! works only on the host
+}
+""")
+        text = '#include "foreign.um.h"\nvoid k(size_t i, Job *job) { job->n = um_new(Other)->n; }'
+        self.assertRegex(self.refuse(*self.arguments(text, ())),
+                         r"(?s)makes only the types of its own um_generate.*k\.c:9:\d+: note")
 
     def test_parts_of_the_language_that_the_gpu_lacks(self) -> None:
         self.assert_refused("""#include <alloca.h>

@@ -124,6 +124,32 @@ static void deleted_mirror(void) {
     require(um_delete(pair) == UM_OK);
 }
 
+/* A kernel makes the pair's arrays. */
+static Pair *new_young_pair(int index) {
+    Pair *pair = new_pair();
+    require(um_reserve(NULL, 1 << 16) == UM_OK &&
+            um_launch(make_and_poke, 1, pair, index) == UM_OK && um_sync() == UM_OK);
+    return pair;
+}
+
+static void overrun_young(void) {
+    require(um_delete(new_young_pair(15 + is_wrong)) == UM_OK);
+}
+
+static void overrun_young_in_mirror(void) {
+    Pair *pair = new_pair(), *mirror = um_mirror(pair);
+    require(mirror && um_reserve(mirror, 1 << 16) == UM_OK);
+    for (int round = 0; round < 2; round++)
+        require(um_launch(make_and_poke, 1, mirror, 15 + round * is_wrong) == UM_OK &&
+                um_pull(mirror) == UM_OK);
+    require(um_delete(mirror) == UM_OK && um_delete(pair) == UM_OK);
+}
+
+static void deleted_young(void) {
+    Pair *pair = new_young_pair(0);
+    outlive(pair, pair->second);
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -142,6 +168,9 @@ static const struct {
     {"deleted_clone", deleted_clone, false},
     {"deleted_device", deleted_device, true},
     {"deleted_mirror", deleted_mirror, true},
+    {"overrun_young", overrun_young, true},
+    {"overrun_young_in_mirror", overrun_young_in_mirror, true},
+    {"deleted_young", deleted_young, false},
 };
 
 /* Right, but easily taken for a mistake. */
