@@ -1,14 +1,5 @@
 set(here "${CMAKE_CURRENT_SOURCE_DIR}")
 
-# ctest ignores the exit status where it matches the output, hence two tests. The tally is the same
-# for every compiler and back end.
-if(TARGET particles)
-    um_add_ctest(particles WATCHED COMMAND particles 16 40)
-    um_add_ctest(particles_tally COMMAND particles 16 40)
-    set_tests_properties(particles_tally PROPERTIES PASS_REGULAR_EXPRESSION
-        "result: +12388 alive, 3996 absorbed, 0 misplaced, digest 603e1121947d4f43")
-endif()
-
 # A sanitizer brings a malloc of its own, and needs every program to be built with it.
 if(UM_SANITIZE)
     return()

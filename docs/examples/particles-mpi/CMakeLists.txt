@@ -14,7 +14,7 @@ add_executable(particles-mpi main.c checkpoint.c exchange.c gpu.c
     "${model}/tally.c" "${model}/world.c")
 target_include_directories(particles-mpi PRIVATE "${model}")
 target_link_libraries(particles-mpi PRIVATE um::mpi)
-um_generate(particles-mpi HEADERS "${model}/world.h" ranks.h SOURCES "${model}/transport.c")
+um_generate(particles-mpi HEADERS "${model}/world.h" ranks.h SOURCES border.c "${model}/transport.c")
 
 get_target_property(um_has_cuda um::um UM_CUDA)
 if(um_has_cuda)

@@ -37,7 +37,7 @@ static Snapshot *read_part(const char *name, int rank) {
     return snapshot;
 }
 
-/* The saved band is a clone, whose lists cannot grow, so its particles move to lists that can. */
+/* The saved band may have other rows, so the particles of those that both have are copied. */
 static bool take_cells(World *band, const World *saved) {
     const int shift = (saved->first_row - band->first_row) * band->size;
     for (int i = 0; i < saved->size * saved->n_rows; i++) {
@@ -46,7 +46,8 @@ static bool take_cells(World *band, const World *saved) {
         band->cells[i + shift].n_absorbed = saved->cells[i].n_absorbed;
         band->cells[i + shift].particles.n = 0;
         for (int k = 0; k < list->n; k++)
-            if (cell_of(band, &list->items[k]) < 0 || !world_add(band, list->items[k]))
+            if (cell_of(band, &list->items[k]) != i + shift ||
+                !list_add(&band->cells[i + shift].particles, list->items[k]))
                 return false;
     }
     return true;

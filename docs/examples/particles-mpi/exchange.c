@@ -21,24 +21,21 @@ static bool send_border(const World *band, int row, int to) {
     return status == UM_OK;
 }
 
-static bool receive_border(World *band, int from) {
+/* The border arrives where a kernel can read it. */
+static bool receive_border(World *band, int row, int from) {
     Border *border = um_mpi_recv(Border, from, BORDER_TAG, MPI_COMM_WORLD);
-    if (!border) return false;
-    bool has_room = true;
-    for (int column = 0; column < border->n_cells; column++) {
-        const ParticleList *list = &border->leaving[column];
-        for (int k = 0; k < list->n && has_room; k++)
-            if (cell_of(band, &list->items[k]) >= 0) has_room = world_add(band, list->items[k]);
-    }
+    const bool is_taken = border &&
+                          um_launch(take_border, band->size, band, row, border) == UM_OK &&
+                          um_sync() == UM_OK;
     um_delete(border);
-    return has_room;
+    return is_taken;
 }
 
 /* A send may wait for its receive, so the lower rank of a pair speaks first. */
 static bool swap_borders(World *band, int rank, int other) {
-    if (rank < other)
-        return send_border(band, band->n_rows - 1, other) && receive_border(band, other);
-    return receive_border(band, other) && send_border(band, 0, other);
+    const int row = rank < other ? band->n_rows - 1 : 0;
+    if (rank < other) return send_border(band, row, other) && receive_border(band, row, other);
+    return receive_border(band, row, other) && send_border(band, row, other);
 }
 
 bool exchange_particles(World *band, int rank, int n_ranks) {

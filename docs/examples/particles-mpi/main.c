@@ -64,7 +64,7 @@ static bool simulate(const Settings *settings, int rank, int n_ranks) {
 
     const double start = MPI_Wtime();
     for (; step < settings->last_step; step++)
-        require(world_step(band) && exchange_particles(band, rank, n_ranks));
+        require(world_run(band, 1) && exchange_particles(band, rank, n_ranks));
     const double milliseconds = (MPI_Wtime() - start) * 1e3;
     if (settings->save_to)
         require(checkpoint_save(settings->save_to, rank, &(Snapshot){step, n_ranks, band}));

@@ -12,7 +12,7 @@ typedef struct Settings {
 } Settings;
 UM_TYPE(Settings);
 
-/* The particles that flew out of each cell in a band's first or last row. */
+/* The `leaving` list of each cell in a band's first or last row. */
 typedef struct Border {
     int n_cells;
     ParticleList *leaving UM_LEN(n_cells);
@@ -25,6 +25,9 @@ typedef struct Snapshot {
     const World *band UM_ONE;
 } Snapshot;
 UM_TYPE(Snapshot);
+
+/* border.c: each cell of the band's row takes its own from the other rank's border. */
+UM_KERNEL void take_border(size_t column, World *band, int row, const Border *border);
 
 /* Each returns false after printing the cause. */
 

@@ -30,8 +30,7 @@ static void print_tally(const char *label, Tally tally) {
 
 static bool simulate_and_check(World *world, int n_steps) {
     const double start = milliseconds();
-    for (int step = 0; step < n_steps; step++)
-        if (!world_step(world)) return false;
+    if (!world_run(world, n_steps)) return false;
     const double simulated = milliseconds();
     printf("%-10s %.1f ms for %d steps\n", "simulate:", simulated - start, n_steps);
 

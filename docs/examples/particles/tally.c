@@ -1,9 +1,9 @@
 #include "tally.h"
 
 static void count_alive(Tally *tally, const Particle *particle) {
-    const int32_t state[] = {particle->x, particle->y, particle->vx, particle->vy};
+    const int32_t state[] = {particle->x, particle->y, particle->vx, particle->vy, particle->mass};
     uint64_t hash = particle->random;
-    for (int k = 0; k < 4; k++) {
+    for (int k = 0; k < 5; k++) {
         uint64_t stream = hash ^ (uint32_t)state[k];
         hash = random_next(&stream);
     }
@@ -31,6 +31,9 @@ static void replay_particle(Tally *tally, const World *world, Particle particle,
             tally->absorbed++;
             return;
         }
+        Particle fragment;
+        if (split(&particle, world, &fragment))
+            replay_particle(tally, world, fragment, n_steps - step - 1);
     }
     count_alive(tally, &particle);
 }

@@ -13,7 +13,8 @@ typedef struct Tally {
 
 Tally tally_world(const World *world);
 
-/* Follows each particle that started in the world's rows by itself, with no list or kernel. */
+/* Follows each particle that started in the world's rows, and its fragments, with no list or
+ * kernel. */
 Tally tally_replay(const World *world, int n_steps);
 
 bool tally_equal(Tally a, Tally b);
