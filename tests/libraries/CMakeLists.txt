@@ -63,6 +63,18 @@ um_add_test(libraries WATCHED SOURCES ${sources} HEADERS ${headers} KERNELS ${ke
 target_include_directories(test_libraries PRIVATE "${example}")
 set_tests_properties(libraries PROPERTIES FIXTURES_REQUIRED data)
 
+# A program of its own, which needs no data and is built for the double too.
+if(UM_TEST_LIBRARY_cjson)
+    um_add_test(cjson_growth WATCHED SOURCES cjson/growth.c HEADERS cjson/growth.h
+        PLAIN_C cjson/growth_kernel.c LIBRARIES um_test_support ${UM_TEST_LIBRARY_cjson})
+endif()
+if(UM_TEST_LIBRARY_cjson AND TARGET um_on_double)
+    um_add_test(cjson_growth_on_double SOURCES cjson/growth.c ENVIRONMENT UM_BACKEND=cuda
+        LIBRARIES um_test_support um_on_double ${UM_TEST_LIBRARY_cjson})
+    um_generate_for_double(test_cjson_growth_on_double
+        HEADERS cjson/growth.h SOURCES cjson/growth_kernel.c)
+endif()
+
 if(TARGET svm-digits AND data_variable)
     um_add_ctest(svm_example WATCHED
         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/svm/try-example" $<TARGET_FILE:svm-digits>
