@@ -184,7 +184,7 @@ static um_status run_leg(walker *member, void *job, size_t index) {
         if (walk_will_scan(member, added))
             own->has_holders = true;
         else if (!(added->flags & EDGE_ADMITTED))
-            TRY(walk_admit(member, i));
+            TRY(simple_admit(member, i, found->edges.count));
     }
     return member->has_flaws ? UM_ERROR_UNSUPPORTED : UM_OK;
 }

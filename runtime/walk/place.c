@@ -58,8 +58,11 @@ static uintptr_t vouched_key(const char *address) {
     return (uintptr_t)address >> VOUCHED_SHIFT << 3;
 }
 
-bool place_is_vouched(const visited *known, const char *address) {
-    return visited_surely_has(known, (uintptr_t)&host_memory, vouched_key(address));
+span place_vouched(const visited *known, const char *address) {
+    const size_t size = (size_t)1 << VOUCHED_SHIFT;
+    const bool is_vouched =
+        visited_surely_has(known, (uintptr_t)&host_memory, vouched_key(address));
+    return (span){(uintptr_t)address & -size, is_vouched ? size : 0};
 }
 
 void place_in_heap(const char *address, place *found) {

@@ -73,11 +73,10 @@ void place_in_heap(const char *address, place *found);
  * `known`, one address of host memory vouches for the 2 MiB around it. */
 um_status place_ask(visited *known, const char *address, place *found);
 
-/* What place_ask needs to ask nobody about: the C library's main heap, and what `known` vouches
- * for.
- */
+/* What place_ask takes for host memory unasked: the C library's main heap; and what `known` vouches
+ * for around an address, which may be nothing. */
 span place_heap(void);
-bool place_is_vouched(const visited *known, const char *address);
+span place_vouched(const visited *known, const char *address);
 
 static inline um_status place_of(visited *known, const char *address, place *found) {
     return place_in_um(address, found) ? UM_OK : place_ask(known, address, found);

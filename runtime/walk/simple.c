@@ -27,7 +27,6 @@ static void study(walker *walk, const um_type *item) {
         walk->studied.passes_frames |= (target->flags & UM_HAS_LINKS) != 0;
     }
     walk->studied.item = item;
-    if (is_simple && walk->passes_host) walk->heap = place_heap();
     walk->studied.is_simple = is_simple;
 }
 
@@ -36,11 +35,29 @@ static inline bool suits(walker *walk, const um_type *item) {
     return walk->studied.is_simple;
 }
 
+static bool is_vouched(walker *walk, const char *target) {
+    const span found = place_vouched(&walk->scan.known, target);
+    if (found.size > 0) walk->vouched = found;
+    return found.size > 0;
+}
+
 /* Whether admitting a range that starts there is known to change nothing. */
-static inline bool is_plain(const walker *walk, const char *target, size_t size) {
+static inline bool is_plain(walker *walk, const char *target, size_t size) {
     return walk->passes_host && size < LONG_RANGE && !run_at(target) &&
            ((uintptr_t)target - walk->heap.offset < walk->heap.size ||
-            place_is_vouched(&walk->scan.known, target));
+            (uintptr_t)target - walk->vouched.offset < walk->vouched.size ||
+            is_vouched(walk, target));
+}
+
+um_status simple_admit(walker *walk, size_t first, size_t end) {
+    TRY(walk_admit(walk, first));
+    for (edge *each = walk_edge(walk, first + 1), *last = walk_edge(walk, end);
+         each < last && !(each->flags & EDGE_ADMITTED) &&
+         type_is(each->type, KIND_BIT(ONE) | KIND_BIT(LEN)) &&
+         is_plain(walk, each->target, each->room);
+         each++)
+        each->flags |= EDGE_ADMITTED;
+    return UM_OK;
 }
 
 /* Adds the edges of one object from `next` on, and gives their end; or NULL for the scanner to do

@@ -9,6 +9,9 @@
  * UM_CAP or UM_FIRST. None is under UM_TEST=slow. */
 bool type_is_simple(const um_type *item);
 
+/* Admits an edge, and with it those after it, short of `end`, that are now known to be plain. */
+um_status simple_admit(walker *walk, size_t first, size_t end);
+
 /* Does what walk_scan does, for elements that lie where the edge leads. */
 um_status simple_scan(walker *walk, size_t index, elements which);
 

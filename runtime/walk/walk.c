@@ -44,7 +44,8 @@ static um_status take_turns(walker *walk) {
             walk_prefetch(walk, fetched > i ? fetched : i, end);
             fetched = end;
         }
-        if (!(found->edges.at[i].flags & EDGE_ADMITTED)) TRY(walk_admit(walk, i));
+        if (!(found->edges.at[i].flags & EDGE_ADMITTED))
+            TRY(simple_admit(walk, i, found->edges.count));
         if (walk_will_scan(walk, &found->edges.at[i])) {
             elements claimed;
             TRY(walk_claim(walk, i, &claimed));
@@ -98,7 +99,9 @@ static um_status start(walker *walk, const um_type *type, const char *root, size
     /* An expression may read through a pointer, so that is looked at first. */
     walk->is_eager = type && type->flags & UM_REACHES_INDIRECT && !rules->seeks_owned;
     walk->takes_shortcut = !walk->is_eager && !rules->seeks_owned && !rules->is_shallow;
-    walk->passes_host = rules->passes_host && !heap_is_known;
+    walk->passes_host = rules->passes_host && !heap_is_known && settings_get()->test != TEST_SLOW;
+    walk->heap = walk->passes_host ? place_heap() : (span){0};
+    walk->vouched = (span){0};
     walk->studied.item = NULL;
     walk->items = root;
     walk->flawed = NULL;

@@ -66,7 +66,7 @@ struct walker {
         bool is_simple, passes_frames;
     } studied;
     bool passes_host;
-    span heap;
+    span heap, vouched; /* plain host memory */
 
     bool may_use_threads, has_given_up;
     walker **crew; /* the threads' walkers; NULL until there are any */
