@@ -1,4 +1,8 @@
 /* Memory, copies and hints: the platform's own, with their failures put into words. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "backend/failure.h"
 #include "backend/journal.h"
 #include "base/error.h"
@@ -66,16 +70,66 @@ um_status backend_zero(int device, backend_stream *stream, char *to, size_t size
                            "clear memory");
 }
 
+/* A copy whose wait has failed may still run, when the caller's memory is long gone. So it goes
+ * through this, which is never freed. */
+enum { FERRY_SIZE = 1 << 20 };
+static struct {
+    pthread_mutex_t lock;
+    char *bytes;
+    int busy_device; /* whose copy may be unfinished; or -1 */
+} ferry = {PTHREAD_MUTEX_INITIALIZER, NULL, -1};
+
+static um_status find_own_stream(int device, backend_stream **stream) {
+    if (!platform->find_own_stream) return UM_OK;
+    return check_on_device(device, platform->find_own_stream(device, stream), "copy memory");
+}
+
+static um_status cross(int device, backend_stream *stream, copy_direction direction, char *to,
+                       const char *from, size_t size) {
+    const bool is_upload = direction == COPY_TO_DEVICE;
+    if (is_upload) memcpy(ferry.bytes, from, size);
+    ferry.busy_device = device;
+    TRY(backend_copy(device, stream, direction, is_upload ? to : ferry.bytes,
+                     is_upload ? ferry.bytes : from, size));
+    TRY(backend_wait_stream(device, stream, INT64_MAX));
+    ferry.busy_device = -1;
+    if (!is_upload) memcpy(to, ferry.bytes, size);
+    return UM_OK;
+}
+
+static um_status ready_ferry(void) {
+    backend_stream *stream = NULL;
+    if (!ferry.bytes) ferry.bytes = malloc(FERRY_SIZE);
+    if (!ferry.bytes) return fail_no_memory();
+    if (ferry.busy_device < 0) return UM_OK;
+    TRY(find_own_stream(ferry.busy_device, &stream));
+    return backend_wait_stream(ferry.busy_device, stream, INT64_MAX);
+}
+
+static void forget_other_threads(void) {
+    ferry.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+__attribute__((constructor(101))) static void prepare_ferry(void) {
+    pthread_atfork(NULL, NULL, forget_other_threads);
+}
+
 um_status backend_copy_now(int device, copy_direction direction, char *to, const char *from,
                            size_t size) {
     backend_stream *stream = NULL;
     if (size == 0) return UM_OK;
-    if (platform->find_own_stream)
-        TRY(check_on_device(device, platform->find_own_stream(device, &stream), "copy memory"));
-    TRY(from ? backend_copy(device, stream, direction, to, from, size)
-             : backend_zero(device, stream, to, size));
-    /* With a time limit, the copy could outlast the caller's memory. */
-    return backend_wait_stream(device, stream, INT64_MAX);
+    TRY(find_own_stream(device, &stream));
+    if (!from) {
+        TRY(backend_zero(device, stream, to, size));
+        return backend_wait_stream(device, stream, INT64_MAX);
+    }
+    pthread_mutex_lock(&ferry.lock);
+    um_status status = ready_ferry();
+    for (size_t done = 0; status == UM_OK && done < size; done += FERRY_SIZE)
+        status = cross(device, stream, direction, to + done, from + done,
+                       size - done < FERRY_SIZE ? size - done : FERRY_SIZE);
+    pthread_mutex_unlock(&ferry.lock);
+    return status;
 }
 
 um_status backend_prefetch(int device, backend_stream *stream, const page_run *runs, size_t count,

@@ -175,8 +175,7 @@ static um_status claim_dooms(translator *job) {
         api_call attempt;
         call_begin(&attempt, current_call->name, current_call->site);
         const um_status status = claim_doom(job, each);
-        each->is_void = status != UM_OK && status != UM_ERROR_MEMORY && status != UM_ERROR_DEVICE &&
-                        status != UM_ERROR_TIMEOUT && status != UM_ERROR_KERNEL;
+        each->is_void = status != UM_OK && !is_passing_failure(status);
         if (!each->is_void) {
             call_forward(&attempt, attempt.outer);
             TRY(status);

@@ -166,8 +166,7 @@ static um_status take_news(keeper *self) {
             TRY(adoption_delete(self, asked));
         } else if (!of->is_torn) {
             const um_status status = add_doom(of, asked, offset);
-            if (status != UM_OK && status != UM_ERROR_ARGUMENT && status != UM_ERROR_DANGLING)
-                return status;
+            if (is_passing_failure(status)) return status;
             if (status != UM_OK) keeper_complain(self, asked.by, status);
         }
         self->deletions.at[i].address = NULL;

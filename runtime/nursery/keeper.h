@@ -53,6 +53,12 @@ void keeper_end(keeper *done);
 /* With the lock held: a deletion that another keeper has found to be this one's. */
 um_status keeper_pass_deletion(keeper *to, deletion passed);
 
+/* Whether a deletion that has failed so is not to blame, and is to be tried again. */
+static inline bool is_passing_failure(um_status status) {
+    return status == UM_ERROR_MEMORY || status == UM_ERROR_DEVICE || status == UM_ERROR_TIMEOUT ||
+           status == UM_ERROR_KERNEL;
+}
+
 /* With the lock held: why a deletion was refused, which is the current call's failure. */
 void keeper_complain(const keeper *of, const kernel_site *by, um_status status);
 

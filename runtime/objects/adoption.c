@@ -21,6 +21,10 @@ um_status adoption_delete(const keeper *finder, deletion asked) {
     api_call call;
     call_begin(&call, "um_delete", asked.by->place);
     const um_status status = delete_as(asked.by->type, asked.address);
+    if (is_passing_failure(status) && block_find(asked.address, &(block){0}) == BLOCK_LIVE) {
+        call_forward(&call, call.outer);
+        return status;
+    }
     if (status != UM_OK) keeper_complain(finder, asked.by, status);
     call_discard(&call);
     return UM_OK;

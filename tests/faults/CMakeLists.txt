@@ -11,7 +11,7 @@ endforeach()
 add_library(child_objects OBJECT child.c)
 target_link_libraries(child_objects PRIVATE um_with_faults PkgConfig::Criterion)
 
-add_executable(test_faults sweep.c data.c objects.c copies.c launches.c reshapes.c)
+add_executable(test_faults sweep.c data.c objects.c copies.c launches.c reshapes.c births.c)
 target_link_libraries(test_faults PRIVATE child_objects um_with_faults PkgConfig::Criterion)
 um_generate_for_double(test_faults HEADERS world.h KERNELS world.c)
 

@@ -19,6 +19,12 @@ void cell_fini(Cell *cell) {
     data.live_cells--;
 }
 
+void twig_fini(Twig *twig) {
+    REQUIRE(twig->n > 0 && twig->leaves[0] == twig->n);
+    twig->leaves[0] = 0;
+    data.finished_twigs++;
+}
+
 static void make(int n_cells, long n_bulk) {
     World *world = data.world = um_new(World, .n_cells = n_cells, .n_bulk = n_bulk);
     REQUIRE(world != NULL);
@@ -81,14 +87,23 @@ static uint64_t mix_world(uint64_t hash, const World *world) {
     return hash;
 }
 
+static uint64_t mix_tree(uint64_t hash, const Tree *tree) {
+    hash = mix_values(mix(hash, tree, sizeof *tree), tree->rings, tree->n);
+    for (const Twig *twig = tree->twigs; twig; twig = twig->next)
+        hash = mix_values(mix(hash, twig, sizeof *twig), twig->leaves, twig->n);
+    return hash;
+}
+
 uint64_t data_digest(void) {
-    const uint64_t hash = mix((uint64_t)data.live_cells, data.image, data.image_size);
+    const long counts[] = {data.live_cells, data.finished_twigs, data.foreign_blocks};
+    uint64_t hash = mix(mix(0, counts, sizeof counts), data.image, data.image_size);
+    for (int i = 0; data.trees && i < TREES; i++) hash = mix_tree(hash, &data.trees[i]);
     return mix_world(mix_world(mix_world(hash, static_world()), data.world), data.copy);
 }
 
 void data_delete(void) {
-    void *const all[] = {data.pages, data.mirror, data.copy, data.other, data.world};
+    void *const all[] = {data.pages, data.mirror, data.copy, data.other, data.world, data.trees};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++) REQUIRE(um_delete(all[i]) == UM_OK);
-    REQUIRE(data.live_cells == 0);
+    REQUIRE(data.live_cells == 0 && data.foreign_blocks == 0);
     resource_free(data.image);
 }

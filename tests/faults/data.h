@@ -5,14 +5,19 @@
 
 #include "world.um.h"
 
+enum { TREES = 2 };
+
 typedef struct user_data {
     World *world, *copy, *mirror;
     void *other;
+    Tree *trees; /* TREES of them */
     um_pages *pages;
     unsigned char *image;
     size_t image_size;
     unsigned ignored_bits; /* of values and bulk, in the digest */
     long live_cells;       /* as the hooks count them */
+    long finished_twigs;
+    long foreign_blocks; /* that .allocate has given, and .release has not had */
 } user_data;
 
 extern user_data data;

@@ -43,7 +43,7 @@ static struct {
     const struct machine *machine;
     const struct source *source; /* NULL for a run without failures */
     size_t skip;
-    bool is_lasting;
+    bool is_lasting, is_pending;
 } trial;
 
 /* What a child found, in memory that it shares with its parent. */
@@ -110,19 +110,18 @@ static void run_trial(void) {
     cuda_double_outrun_queries();
     um_on_error(count_report, NULL);
     if (subject->prepare) subject->prepare();
-    const uint64_t digest = data_digest();
-    const size_t live = subject->prepare ? um_report_leaks(NULL) : 0;
+    const uint64_t digest = trial.is_pending ? 0 : data_digest();
+    const size_t live = subject->prepare && !trial.is_pending ? um_report_leaks(NULL) : 0;
 
     const um_status status = attempt_under_failures();
     REQUIRE(reports == (status != UM_OK));
     REQUIRE(trial.machine->bit == ON_HOST || cudaGetLastError() == cudaSuccess);
     if (status != subject->outcome) {
         require_clear_error(status);
-        REQUIRE(um_report_leaks(NULL) == live);
+        REQUIRE(trial.is_pending || um_report_leaks(NULL) == live);
         found->is_final = strcmp(um_backend(), "none") == 0;
         if (found->is_final) return;
-        REQUIRE(um_sync() == UM_OK);
-        REQUIRE(data_digest() == digest);
+        REQUIRE(trial.is_pending || (um_sync() == UM_OK && data_digest() == digest));
         REQUIRE(subject->attempt() == subject->outcome);
     }
     REQUIRE(um_sync() == UM_OK);
@@ -190,4 +189,10 @@ void sweep(unsigned chosen, scenario subject) {
         if (chosen & machines[i].bit) requests += sweep_machine();
     }
     cr_assert_gt(requests, 0, "the attempt asks for nothing that could fail");
+}
+
+void sweep_pending(unsigned chosen, scenario subject) {
+    trial.is_pending = true;
+    sweep(chosen, subject);
+    trial.is_pending = false;
 }

@@ -21,6 +21,10 @@ enum { ON_BOTH = ON_HOST | ON_DISCRETE };
 
 void sweep(unsigned chosen, scenario subject);
 
+/* For a `prepare` that leaves launches pending. A look at the digest or the live blocks would wait
+ * for those, so only `verify` tells that a failure has lost nothing. */
+void sweep_pending(unsigned chosen, scenario subject);
+
 /* What the scenarios provide: a hash of all the user's data, and its deletion. */
 uint64_t data_digest(void);
 void data_delete(void);

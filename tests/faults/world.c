@@ -18,3 +18,21 @@ UM_KERNEL void shuffle(size_t i, Casino *casino) {
     decks[2].is_open = 0;
     decks[1].below = NULL;
 }
+
+UM_FUNCTION int twig_init(Twig *twig) {
+    for (int k = 0; k < twig->n; k++) twig->leaves[k] = twig->n;
+    return twig->fails;
+}
+
+UM_KERNEL void grow_tree(size_t i, Tree *trees, int fails) {
+    Tree *tree = &trees[i];
+    int *rings = um_new_array(int, tree->n + 1);
+    for (int k = 0; k <= tree->n; k++) rings[k] = k < tree->n ? tree->rings[k] : k;
+    um_delete(tree->rings);
+    um_delete(tree->twigs);
+    um_delete(um_new(Twig, .n = 1));
+    if (fails) um_delete(um_new(Twig, .n = 1, .fails = fails));
+    tree->rings = rings;
+    tree->n++;
+    tree->twigs = um_new(Twig, .n = tree->n, .next = um_new(Twig, .n = tree->n));
+}

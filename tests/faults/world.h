@@ -54,6 +54,28 @@ typedef struct Casino {
 } Casino;
 UM_TYPE(Casino);
 
+/* Its UM_INIT returns `fails`. */
+typedef struct Twig {
+    int fails, n;
+    int *leaves UM_LEN(n) UM_ALLOC;
+    struct Twig *next UM_ONE;
+} Twig;
+
+UM_FUNCTION int twig_init(Twig *twig);
+void twig_fini(Twig *twig);
+UM_TYPE(Twig, UM_INIT(twig_init) UM_FINI(twig_fini));
+
+typedef struct Tree {
+    int n;
+    int *rings UM_LEN(n);
+    Twig *twigs UM_ONE;
+} Tree;
+UM_TYPE(Tree);
+
+/* Adds a ring by way of a larger array, deletes the two twigs and makes two with as many leaves as
+ * there are rings. One more twig is made and deleted; and with `fails`, one more is abandoned. */
+UM_KERNEL void grow_tree(size_t i, Tree *trees, int fails);
+
 /* Swaps the first and the last deck, closes the last, and unlinks what lies below the second. */
 UM_KERNEL void shuffle(size_t i, Casino *casino);
 
