@@ -90,7 +90,7 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
  */
 static bool can_be_owned(const translator *job, const location *where) {
     if (claim_on(job, where->index)) return false;
-    if (!is_young(job, where)) return true;
+    if (!is_young(job, where)) return !doom_spares(job->home->mirror, job->doom, where->offset);
     return was_born_by(arrival_at(job, where)->tag, job->doom->position);
 }
 
@@ -115,6 +115,22 @@ static um_status admit_doomed(walker *walk, size_t index, size_t *room) {
     if (item->flags & UM_HAS_FOLLOWED && where.room > 0)
         TRY(shadow_fetch(job->shadow, (span){where.offset, where.room}, true));
     return is_link ? claim_owned(job, index, &where) : UM_OK;
+}
+
+/* The walk does not measure what holds no pointers, so only here can empty ones be told. */
+static um_status take_doomed(scanner *scan, const um_type *type, const char *slot) {
+    translator *job = (translator *)scan;
+    TRY(open_link(job, scan, type, slot));
+    const char *target = type->kind == UM_KIND_LEN ? scan_pointer(slot) : NULL;
+    ptrdiff_t lead = 0;
+    if (target && type_is_shifted(type) && scan_first(scan, type, &lead))
+        target = shift_pointer(target, lead);
+    location where;
+    lengths size;
+    const bool may_be_an_end = target && locate(job, offset_of(job, target), &where) &&
+                               is_between_blocks(job, &where) && scan_lengths(scan, type, &size) &&
+                               size.room == 0;
+    return may_be_an_end ? UM_OK : walk_take_link(scan, type, slot);
 }
 
 /* As on the host, it stands for its whole block. Words that need the struct around them are lost.
@@ -147,7 +163,30 @@ static size_t find_live(const table *in, size_t offset) {
     return live;
 }
 
-static um_status claim_doom(translator *job, const doom *asked) {
+/* Of the host's blocks outside a part, the shadow does not have what kernels have left there. */
+static bool owns_outside(const translator *job, size_t first) {
+    for (size_t i = first; job->home->part && i < job->claims.count; i++) {
+        const edge *own = origin_of(job, job->claims.at[i].room);
+        if (job->claims.at[i].host &&
+            !route_touches(job->home->part, edge_offset(own), own->room + 1))
+            return true;
+    }
+    return false;
+}
+
+/* Leaves the deletion whose claim is `first` to a later pull. */
+static void put_off(translator *job, size_t first) {
+    for (size_t i = first; i < job->claims.count; i++) {
+        const size_t room = job->claims.at[i].room;
+        if (i > first) job->claimed.at[room] = 0;
+        if (room >= job->origins.count)
+            job->home->arrivals.at[room - job->origins.count].is_deleted = false;
+    }
+    job->claims.at[first].is_due = false;
+    job->claims.count = first + 1;
+}
+
+static um_status claim_doom(translator *job, doom *asked) {
     location where;
     if (!locate(job, asked->offset, &where)) return UM_OK;
     job->doom = asked;
@@ -164,7 +203,11 @@ static um_status claim_doom(translator *job, const doom *asked) {
                           .size = live,
                           .is_due = asked->is_settled}));
     if (!asked->is_settled || !(type->flags & UM_HAS_FOLLOWED)) return UM_OK;
-    return walk_from(&job->walk, type, job->shadow->bytes + where.offset, count);
+    const size_t owned = job->claims.count;
+    TRY(walk_from(&job->walk, type, job->shadow->bytes + where.offset, count));
+    asked->is_settled = !owns_outside(job, owned);
+    if (!asked->is_settled) put_off(job, owned - 1);
+    return UM_OK;
 }
 
 /* The first cause wins, so the pull fails once for all that are void. */
@@ -230,6 +273,9 @@ static um_status refuse_links(const translator *job) {
         if (!type_is(each->type, KINDS_RELOCATED) || each->flags & EDGE_UNPLACED ||
             !locate(job, offset_of(job, each->target), &where))
             continue;
+        if ((!edge_has_range(each) || each->room == 0) && is_between_blocks(job, &where) &&
+            !claim_on(job, where.index - 1))
+            continue;
         /* Outside a part, the shadow has the host's links, which are older than the deletion. */
         const claim *of = claim_on(job, where.index);
         if (of && (of->is_due || is_young(job, &where))) return refuse_link(job, i, of);
@@ -241,15 +287,16 @@ um_status deletions_claim(translator *job, const session *call) {
     static const walk_rules rules = {.admit = admit_doomed,
                                      .admits_empty = true,
                                      .seeks_owned = true,
-                                     .link = open_and_take_link,
+                                     .link = take_doomed,
                                      .enter = open_entered};
     homecoming *home = job->home;
     mirror *of = home->mirror;
     if (home->is_trial || home->rooms.count + of->dooms.count == 0) return UM_OK;
     TRY(VECTOR_ZEROS(job->claimed, job->uses.count));
+    TRY(keeping_sort_spared(of));
     TRY(claim_abandoned(job));
     for (doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++)
-        each->is_settled = !home->part || doom_is_in_part(of, each, home->part);
+        each->is_settled = !home->part || !each->host || doom_is_in_part(of, each, home->part);
 
     graph owned;
     graph_begin(&owned);

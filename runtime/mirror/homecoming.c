@@ -137,6 +137,8 @@ static um_status house(mirror *of, const arrival *own, edge *room) {
 
 um_status homecoming_house(homecoming *home) {
     mirror *of = home->mirror;
+    if (home->part && of->dooms.count > 0)
+        TRY(VECTOR_RESERVE(of->spared, of->spared.count + home->wanted_count));
     if (of->allocate && !of->release)
         TRY(VECTOR_RESERVE(of->spares, of->spares.count + home->wanted_count));
     for (size_t i = 0; i < home->rooms.count; i++) {
@@ -163,6 +165,8 @@ static void forget_young(homecoming *home) {
         if (!in || within >= in->size) in = keeping_find_nursery(of, edge_offset(room), &within);
         start = edge_offset(room) - within;
         nursery_forget(in, (span){within, room->room});
+        if (home->part && room->target)
+            keeping_spare_young(of, edge_offset(room), home->arrivals.at[i].tag);
     }
 }
 

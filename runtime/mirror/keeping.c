@@ -141,7 +141,8 @@ static um_status find_hosts_block(const mirror *of, doom *found) {
 }
 
 static um_status add_doom(mirror *of, deletion asked, size_t offset) {
-    doom made = {.offset = offset, .by = asked.by, .position = asked.position};
+    doom made = {
+        .offset = offset, .by = asked.by, .position = asked.position, .number = of->doom_count++};
     size_t within = 0;
     young_block young;
     const nursery *in = keeping_find_nursery(of, offset, &within);
@@ -178,18 +179,61 @@ const keeper_calls mirror_keeping = {true, provide, tidy, count_freed, list_kept
 
 /* ---- Pushes and pulls ---- */
 
+/* An empty pointer may be the end of a neighbour, so it counts only if the block has no other. */
 bool doom_is_in_part(const mirror *of, const doom *asked, const route *part) {
     const table *in = of->table;
+    bool has_empty = false, has_filled = false;
     search around = {0};
     search_for(&around, &in->by_offset, asked->offset, 0, FIND_RANGES);
     for (size_t i; asked->host && (i = search_next(&around)) != NO_EDGE;) {
         const edge *own = table_edge(in, i);
-        if (edge_offset(own) == asked->offset &&
-            ((own->room > 0 && route_touches(part, asked->offset, own->room)) ||
-             (!edge_is_retired(own) && route_touches(part, graph_slot_offset(&in->graph, own), 1))))
+        if (edge_offset(own) != asked->offset) continue;
+        const bool has_pointer =
+            !edge_is_retired(own) && route_touches(part, graph_slot_offset(&in->graph, own), 1);
+        if (own->room > 0 && (has_pointer || route_touches(part, asked->offset, own->room)))
             return true;
+        has_empty |= has_pointer;
+        has_filled |= own->room > 0 && !edge_is_retired(own);
     }
-    return false;
+    return has_empty && !has_filled;
+}
+
+bool doom_spares(const mirror *of, const doom *asked, size_t offset) {
+    const size_t at = ranges_find(&of->spared, offset);
+    return at < of->spared.count && of->spared.at[at].key == offset &&
+           asked->number < of->spared.at[at].length;
+}
+
+void keeping_spare_young(mirror *of, size_t offset, uint32_t tag) {
+    size_t before = 0;
+    for (size_t end = of->dooms.count; before < end;) {
+        const size_t middle = before + (end - before) / 2;
+        if (was_born_by(tag, of->dooms.at[middle].position))
+            end = middle;
+        else
+            before = middle + 1;
+    }
+    if (before > 0)
+        of->spared.at[of->spared.count++] =
+            (range){.key = offset, .length = of->dooms.at[before - 1].number + 1};
+}
+
+um_status keeping_sort_spared(mirror *of) {
+    range_list *all = &of->spared;
+    TRY(ranges_sort(all));
+    size_t kept = 0;
+    for (const range *each = all->at; each < VECTOR_END(*all); each++) {
+        if (kept == 0 || all->at[kept - 1].key != each->key) all->at[kept++] = *each;
+        if (each->length > all->at[kept - 1].length) all->at[kept - 1] = *each;
+    }
+    all->count = kept;
+    return UM_OK;
+}
+
+static um_status spare(mirror *of, const edge *own) {
+    if (edge_has_range(own) && own->room > 0)
+        VECTOR_PUSH(of->spared, (range){.key = edge_offset(own), .length = of->doom_count});
+    return UM_OK;
 }
 
 void keeping_sift_dooms(mirror *of) {
@@ -202,10 +246,13 @@ void keeping_sift_dooms(mirror *of) {
     }
     of->dooms.count = kept;
     if (kept == 0) visited_clear(&of->doomed);
+    if (kept == 0) of->spared.count = 0;
     tidy(&of->keeper);
 }
 
 um_status keeping_note_revision(mirror *of, const revision *change, bool is_part) {
+    for (size_t i = 0; is_part && of->dooms.count > 0 && i < change->gone.count; i++)
+        TRY(spare(of, table_edge(change->old, change->gone.at[i])));
     if (!of->keeper.newest) return UM_OK;
     if (change->next != change->old) of->freed_in_nursery = of->keeper.newest->size;
     for (size_t i = 0; i < change->gone.count; i++) {
@@ -220,29 +267,29 @@ um_status keeping_note_revision(mirror *of, const revision *change, bool is_part
     return UM_OK;
 }
 
-/* Whether the range is still the one that the host had there. */
-static bool is_in_table(const table *in, const doom *asked) {
-    search around = {0};
-    search_for(&around, &in->by_offset, asked->offset, 0, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-        const edge *own = table_edge(in, i);
-        if (edge_offset(own) == asked->offset &&
-            (size_t)(own->target - asked->host) <= LONGEST_LEAD)
-            return true;
+static um_status spare_pushed(mirror *of, const route *part) {
+    for (const span *each = part->parts.at; each < VECTOR_END(part->parts); each++) {
+        search within = {0};
+        search_for(&within, &of->table->by_offset, each->offset, each->size - 1, FIND_RANGES);
+        for (size_t i; (i = search_next(&within)) != NO_EDGE;) {
+            const edge *own = table_edge(of->table, i);
+            if (edge_offset(own) + own->room > each->offset) TRY(spare(of, own));
+        }
     }
-    return false;
+    return keeping_sort_spared(of);
 }
 
-void keeping_undo(mirror *of, const route *part) {
-    if (!of->keeper.is_used) return;
+um_status keeping_undo(mirror *of, const route *part) {
+    if (!of->keeper.is_used) return UM_OK;
+    if (part && of->dooms.count > 0) TRY(spare_pushed(of, part));
     for (doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++)
-        each->is_settled =
-            !part ||
-            (each->host && (doom_is_in_part(of, each, part) || !is_in_table(of->table, each)));
+        each->is_settled = !part || (each->host && (doom_is_in_part(of, each, part) ||
+                                                    doom_spares(of, each, each->offset)));
     for (nursery *each = of->keeper.newest; each && !part; each = each->older)
         nursery_forget_all(each);
     if (!part) mirror_forget_orphans(of);
     keeping_sift_dooms(of);
+    return UM_OK;
 }
 
 /* ---- um_reserve ---- */

@@ -22,6 +22,17 @@ bool keeping_may_free(const mirror *of, const char *host);
 /* Whether a part holds the doomed range, or a pointer to it. */
 bool doom_is_in_part(const mirror *of, const doom *asked, const route *part);
 
+/* Whether the block at that offset has been pushed, or made, since the deletion. A stale pointer
+ * may lead there. */
+bool doom_spares(const mirror *of, const doom *asked, size_t offset);
+
+/* For a block that comes home while deletions wait, with the tag of its birth. The caller has
+ * reserved room in `spared`. */
+void keeping_spare_young(mirror *of, size_t offset, uint32_t tag);
+
+/* Before doom_spares, once more are spared. */
+um_status keeping_sort_spared(mirror *of);
+
 /* Drops the dooms that are marked as settled. */
 void keeping_sift_dooms(mirror *of);
 
@@ -29,6 +40,6 @@ void keeping_sift_dooms(mirror *of);
 um_status keeping_note_revision(mirror *of, const revision *change, bool is_part);
 
 /* After a push, which has overwritten what kernels did: to all, if `part` is NULL. */
-void keeping_undo(mirror *of, const route *part);
+um_status keeping_undo(mirror *of, const route *part);
 
 #endif

@@ -415,7 +415,8 @@ static void begin(part *state, const session *call, survey_mode mode, shadow *co
     state->survey.leader.gpu.walk.client.link = meet_link;
     state->survey.is_part = true;
     memset(&state->first, 0, sizeof *state - offsetof(part, first));
-    if (mode == SURVEY_AMENDS)
+    state->is_pushed = mode == SURVEY_AMENDS;
+    if (state->is_pushed)
         state->survey.complaint =
             "has changed too, and lies outside the part; push a part that holds it, or all";
 }
@@ -452,9 +453,13 @@ void part_end(part *state) {
 /* ---- Spans ---- */
 
 /* One copy across a small gap is quicker than two, if no other range lies in it. */
-static bool may_join(const table *in, search *around, size_t end, size_t next,
+static bool may_join(const part *state, search *around, size_t end, size_t next,
                      const space *memory) {
+    const table *in = survey_table(&state->survey);
     if (next <= end) return true;
+    /* A push must leave any whole grain of a nursery to kernels. */
+    if (state->is_pushed && next - end > UM_GRAIN_ && space_extent(memory, next)->is_nursery)
+        return false;
     if (next - end > JOINED_GAP || space_extent(memory, end - 1) != space_extent(memory, next))
         return false;
     search_for(around, &in->by_offset, end, next - end - 1, FIND_RANGES);
@@ -482,7 +487,7 @@ static um_status list_spans(const part *state, range_list *list, const space *me
     size_t end = 0;
     for (const range *each = list->at; each < list->at + list->count; each++) {
         if (each->length == 0) continue;
-        if (spans->count == 0 || !may_join(survey_table(all), &around, end, each->key, memory))
+        if (spans->count == 0 || !may_join(state, &around, end, each->key, memory))
             VECTOR_PUSH(*spans, (span){each->key, 0});
         if (each->key + each->length > end) end = each->key + each->length;
         spans->at[spans->count - 1].size = end - spans->at[spans->count - 1].offset;

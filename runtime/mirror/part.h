@@ -17,6 +17,7 @@ typedef struct part {
     VECTOR(entry) entries;
     size_t reached; /* of the links that the survey has met */
     /* An annotation outside may read the part, so the whole graph must be looked at. */
+    bool is_pushed;
     bool needs_all;
 
     /* While on the way to an entry: the edges that are left, from the entry's own up. */

@@ -138,15 +138,17 @@ static um_status validate_part(pulling *job, const part *host, bool *is_same) {
     return UM_OK;
 }
 
-/* An edge of the table that overlaps a range, or that an empty one lies in; or NO_EDGE. */
-static size_t find_holding(const table *in, const edge *range) {
+/* An edge of the table that overlaps a range, or that an empty one lies in; or NO_EDGE. Only for
+ * the second may retired room count. */
+static size_t find_holding(const table *in, const edge *range, bool counts_retired) {
     search around = {0};
     search_for(&around, &in->by_offset, edge_offset(range), range->room - (range->room > 0),
                FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *other = table_edge(in, i);
-        if (range->room == 0 || (!edge_is_retired(other) && other->room > 0 &&
-                                 edge_offset(other) + other->room > edge_offset(range)))
+        if (edge_is_retired(other) && !(counts_retired && range->room == 0)) continue;
+        if (range->room == 0 ||
+            (other->room > 0 && edge_offset(other) + other->room > edge_offset(range)))
             return i;
     }
     return NO_EDGE;
@@ -169,8 +171,8 @@ static um_status require_unlinked(pulling *job, const part *host, size_t first) 
     if (status == UM_OK) status = validate_whole(&all);
     for (size_t i = first; status == UM_OK && all.changed && i < host->survey.met.count; i++) {
         const edge *met = table_edge(job->shadow.table, host->survey.met.at[i]);
-        if (!edge_has_range(met) || find_holding(job->changed, met) != NO_EDGE) continue;
-        const size_t holding = find_holding(all.changed, met);
+        if (!edge_has_range(met) || find_holding(job->changed, met, true) != NO_EDGE) continue;
+        const size_t holding = find_holding(all.changed, met, false);
         if (holding != NO_EDGE) status = refuse_relink(all.changed, holding);
     }
     shadow_release(&all.shadow);
@@ -230,7 +232,7 @@ static um_status require_not_relinked(pulling *job, const part *host, range_list
     }
     for (size_t i = 0; i < host->survey.met.count; i++) {
         const edge *met = table_edge(job->shadow.table, host->survey.met.at[i]);
-        if (edge_has_range(met) && find_holding(now, met) == NO_EDGE)
+        if (edge_has_range(met) && find_holding(now, met, true) == NO_EDGE)
             return require_unlinked(job, host, i);
     }
     return UM_OK;

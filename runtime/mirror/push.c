@@ -93,7 +93,9 @@ static um_status upload_revision(session *call, revision *change, const part *ch
         .part = chosen};
     job.places.rules.is_part = chosen != NULL;
     const bool had_orphans = of->space.has_orphans;
+    const size_t spared = of->spared.count;
     const um_status status = place_and_upload(&job);
+    if (!job.is_committed) of->spared.count = spared;
     placement_release(&job.places);
     if (!job.is_committed) space_forget(&of->space);
     if (!job.is_committed) of->space.has_orphans = had_orphans;
@@ -214,8 +216,9 @@ static um_status push(session *call) {
         of->table->buried.count = 0;
         of->space.has_orphans = false;
     }
-    keeping_undo(of, call->part.is_given ? &call->route : NULL);
-    return UM_OK;
+    const um_status status = keeping_undo(of, call->part.is_given ? &call->route : NULL);
+    of->is_torn = status != UM_OK;
+    return status;
 }
 
 um_status um_impl_push(um_site site, const void *handle, const um_options *options) {

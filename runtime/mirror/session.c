@@ -27,6 +27,7 @@ static void release_mirror(attachment *head, um_site site) {
     mirror *done = (mirror *)head;
     keeper_end(&done->keeper);
     VECTOR_RELEASE(done->dooms);
+    VECTOR_RELEASE(done->spared);
     VECTOR_RELEASE(done->spares);
     VECTOR_RELEASE(done->orphans_in_nursery);
     visited_end(&done->doomed);

@@ -17,6 +17,7 @@ typedef struct doom {
     const char *host; /* of the block; NULL for a young one */
     const kernel_site *by;
     uint32_t position;
+    size_t number;            /* of the dooms before it */
     bool is_settled, is_void; /* by the call in progress */
 } doom;
 
@@ -46,7 +47,10 @@ typedef struct mirror {
     void *(*allocate)(size_t size);
     void (*release)(void *block);
     VECTOR(doom) dooms;
-    visited doomed;             /* their offsets */
+    size_t doom_count;
+    range_list
+        spared;     /* offsets of blocks; the dooms with a number below the length do not own it */
+    visited doomed; /* their offsets */
     VECTOR(spare_block) spares; /* from .allocate, for a pull that failed */
     range_list orphans_in_nursery;
     size_t freed_in_nursery;

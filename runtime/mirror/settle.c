@@ -16,7 +16,7 @@ static bool is_at_end_of_last(const translator *job, size_t index) {
 }
 
 static void note_housed(edge *link, const location *where) {
-    if (!edge_has_range(link)) return;
+    if (!edge_has_range(link) || link->room == 0) return;
     const unsigned flags =
         EDGE_IN_UM | (link->target == where->origin->target ? EDGE_STARTS_BLOCK : 0);
     link->flags |= where->origin->flags & flags;
@@ -36,7 +36,8 @@ static um_status turn_to_host(translator *job) {
             TRY(use_room(job, where.index, takes_all ? ROOM_TAKEN : ROOM_POINTED_INTO));
             if (is_young(job, &where))
                 note_housed(each, &where);
-            else if (is_at_end_of_last(job, where.index))
+            else if (is_at_end_of_last(job, where.index) ||
+                     (claim_on(job, where.index) && is_between_blocks(job, &where)))
                 TRY(use_room(job, where.index - 1, ROOM_POINTED_INTO));
         }
         edge_set_offset(each, where.offset);

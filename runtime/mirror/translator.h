@@ -104,6 +104,14 @@ static inline const claim *claim_on(const translator *job, size_t room) {
     return number ? &job->claims.at[number - 1] : NULL;
 }
 
+/* Whether it is also the end of the block before, which a pointer without room may well mean. */
+static inline bool is_between_blocks(const translator *job, const location *where) {
+    if (is_young(job, where) || where->index == 0) return false;
+    const span *last = &job->rooms.spans.at[where->index - 1];
+    return last->size > 0 && last->offset + last->size == where->offset &&
+           edge_shift(origin_of(job, where->index - 1)) == edge_shift(where->origin);
+}
+
 static inline void store(const shadow *copy, size_t slot, const char *pointer) {
     memcpy(copy->bytes + slot, &pointer, WORD);
 }

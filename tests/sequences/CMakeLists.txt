@@ -1,9 +1,9 @@
 # No Criterion, so that the programs can be carried to a machine with a GPU.
-set(sources calls.c draft.c edits.c heap.c main.c mirror.c mistakes.c parts.c pulled.c sides.c
-    survey.c trial.c)
+set(sources births.c calls.c deaths.c draft.c edits.c heap.c main.c mirror.c mistakes.c parts.c
+    pulled.c sides.c survey.c trial.c)
 
 # graph.h says what the number of words means.
-function(add_sequences name words)
+function(add_sequences name words seeds_with_births)
     add_executable(test_${name} ${sources})
     target_compile_definitions(test_${name} PRIVATE WORDS=${words})
     target_link_libraries(test_${name} PRIVATE Threads::Threads)
@@ -11,12 +11,14 @@ function(add_sequences name words)
     um_add_ctest(${name} COMMAND test_${name} 1 12)
     um_add_ctest(${name}_slow COMMAND test_${name} 101 4 ENVIRONMENT UM_TEST=slow)
     um_add_ctest(${name}_threads COMMAND test_${name} 201 2 ENVIRONMENT UM_TEST=threads)
+    um_add_ctest(${name}_births COMMAND test_${name} -b 401 ${seeds_with_births})
 endfunction()
 
-add_sequences(sequences_plain 0)
-add_sequences(sequences_scoped 1)
-add_sequences(sequences 2)
-add_sequences(sequences_shifted 3)
+add_sequences(sequences_plain 0 10)
+add_sequences(sequences_scoped 1 2)
+add_sequences(sequences 2 2)
+add_sequences(sequences_shifted 3 4)
+um_add_ctest(sequences_births_slow COMMAND test_sequences -b 501 2 ENVIRONMENT UM_TEST=slow)
 
 # Seeds that reach what few others do.
 um_add_ctest(sequences_view_of_an_empty_range COMMAND test_sequences 20838 1)
@@ -34,5 +36,7 @@ if(TARGET um_on_double)
         target_compile_definitions(${target} PRIVATE WORDS=2)
     endforeach()
     um_add_ctest(sequences_discrete COMMAND test_sequences_on_double 301 4 LABELS once
+        ENVIRONMENT CUDA_DOUBLE=discrete)
+    um_add_ctest(sequences_discrete_births COMMAND test_sequences_on_double -b 601 2 LABELS once
         ENVIRONMENT CUDA_DOUBLE=discrete)
 endif()

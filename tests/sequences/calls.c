@@ -1,5 +1,7 @@
 #include "calls.h"
 
+#include "births.h"
+#include "deaths.h"
 #include "draft.h"
 #include "graph.um.h"
 #include "heap.h"
@@ -65,6 +67,7 @@ bool update_held(const ranges *pushed, const ranges *replaced) {
     EACH(held, &mirror.held) ranges_add(&before, *held);
     mirror.held.count = 0;
     EACH(held, &before) {
+        if (is_young(held->start)) hold(*held);
         if (pushed &&
             (overlapping(pushed, held) || overlapping(replaced, held) || is_let_go(pushed, held)))
             continue;
@@ -103,18 +106,23 @@ static void note_whole_push(void) {
     mirror_learn(pushed);
     mirror_verify_kept_addresses(&pushed->ranges);
     mirror.held.count = 0;
+    forget_deletions();
     EACH(r, &pushed->ranges) hold(*r);
-    mirror_verify_views(pushed, true);
+    /* A block may have come home to where an empty pointer happened to lead. */
+    mirror_verify_views(pushed, !has_births);
 }
 
 void make_mirror(void) {
     settle_host_views();
     mirror.is_dense = chance(20);
     mirror.held.count = 0;
-    mirror.device = um_mirror((Node *)mirror.root.start, .count = mirror.root.count,
-                              .context = &settings[HOST], .dense = mirror.is_dense);
+    const heap_hooks hooks = has_births ? heap_pick_hooks() : (heap_hooks){0};
+    mirror.device =
+        um_mirror((Node *)mirror.root.start, .count = mirror.root.count, .context = &settings[HOST],
+                  .dense = mirror.is_dense, .allocate = hooks.allocate, .release = hooks.release);
     REQUIRE(mirror.device, "um_mirror failed: %s", um_last_error());
     mirror.root.device = (uintptr_t)mirror.device;
+    if (has_births) reserve_room();
     note_whole_push();
 }
 
@@ -131,9 +139,30 @@ void push_whole(void) {
 
 bool host_has_room_for(const survey *pulled) {
     EACH(r, &pulled->ranges) {
-        if (r != pulled->ranges.at && r->room && !room_for(&blocks, r)) return false;
+        if (r != pulled->ranges.at && r->room && !is_young(r->start) && !room_for(&blocks, r))
+            return false;
     }
     return true;
+}
+
+um_status try_pull(um_status (*call)(const struct part *), const struct part *p) {
+    if (!has_births) return call(p);
+    for (bool may_fail = true;; may_fail = false) {
+        heap_begin_pull(may_fail);
+        const um_status status = call(p);
+        const bool has_failed = heap_end_pull();
+        if (status != UM_OK) heap_verify_count();
+        if (!has_failed) return status;
+        REQUIRE(status == UM_ERROR_MEMORY, ".allocate has failed, but the pull gave %s",
+                um_status_name(status));
+        verify_unchanged();
+        tally(FAILED_ALLOCATIONS);
+    }
+}
+
+static um_status pull_all(const struct part *none) {
+    (void)none;
+    return um_pull(mirror.device);
 }
 
 void pull_whole(void) {
@@ -142,9 +171,11 @@ void pull_whole(void) {
         tally(STALE_PULLS);
         return;
     }
-    if (!has_same_width() || !host_has_room_for(&whole[DEVICE])) return;
+    if (!has_same_width() || !host_has_room_for(&whole[DEVICE]) || !prepare_to_settle()) return;
     if (!same_shape(&whole[DEVICE], &whole[AGREED])) tally(RELINKED_PULLS);
-    judge(um_pull(mirror.device), MUST_SUCCEED, NULL);
+    judge(try_pull(pull_all, NULL), MUST_SUCCEED, NULL);
+    if (has_births) welcome_young(&whole[AGREED], &whole[DEVICE]);
+    settle_deletions(NULL);
     verify_pulled(&whole[AGREED], &whole[DEVICE]);
     REQUIRE(update_held(NULL, NULL), "the model has lost a range");
     mirror_verify();

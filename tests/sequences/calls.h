@@ -30,6 +30,10 @@ void verify_unchanged(void);
 /* Returns whether the call succeeded. */
 bool judge(um_status status, outlook expected, const char *why);
 
+/* Makes a pull; and makes it again, if .allocate was made to fail. */
+struct part;
+um_status try_pull(um_status (*call)(const struct part *), const struct part *p);
+
 /* Holds the agreed graph, and of the other ranges those that it points into, but are not measured
  * anew. Returns whether the place of each is known. */
 bool update_held(const ranges *pushed, const ranges *replaced);

@@ -1,9 +1,10 @@
 #include "draft.h"
 
+#include "deaths.h"
 #include "heap.h"
 #include "mirror.h"
 
-enum { MAX_CHANGES = 8192 };
+enum { MAX_CHANGES = 16384 };
 
 typedef struct change {
     uintptr_t address;
@@ -80,7 +81,7 @@ const range *space_of(const survey *graph, const value *pointer) {
     const range *target = &graph->ranges.at[pointer->target];
     EACH(space, spaces()) {
         if (space->start > target->start || !fits_in(target, space)) continue;
-        if (draft.side == DEVICE && !leads_to(pointer, space)) continue;
+        if (draft.side == DEVICE && (!leads_to(pointer, space) || is_deleted(space))) continue;
         /* An empty pointer at an end could as well be at the start of a neighbour. */
         if (draft.side == DEVICE && target->start == room_end(space)) continue;
         if (!best || space->room > best->room) best = space;
@@ -113,7 +114,8 @@ static bool is_sound_view(const value *view) {
     }
     EACH(r, draft.side == HOST ? &draft.whole.ranges : &mirror.held) {
         if (!r->room || view->bits < r->start || view->bits > room_end(r)) continue;
-        if (draft.side == HOST || (leads_to(view, r) && is_pointed_into(&draft.whole, r)))
+        if (draft.side == HOST ||
+            (leads_to(view, r) && is_pointed_into(&draft.whole, r) && !is_deleted(r)))
             return true;
     }
     return false;

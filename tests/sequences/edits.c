@@ -1,5 +1,7 @@
 #include "edits.h"
 
+#include "births.h"
+#include "deaths.h"
 #include "draft.h"
 #include "heap.h"
 #include "mirror.h"
@@ -67,16 +69,32 @@ static void blank(uintptr_t owner, kind of) {
     if (of == NODES) put(owner, (place){offsetof(Node, depth), sizeof(int)}, plain(below(4)));
 }
 
+/* Whether nothing that an unlinked element leads to has been deleted or has left the mirror. */
+static bool is_intact(uintptr_t element, kind of) {
+    static survey found;
+    survey_take(&found, DEVICE, (range){.start = element, .kind = of, .count = 1, .room = 1});
+    if (found.is_broken || of == LAYERS) return false;
+    EACH(v, &found.values) {
+        if (v->target && !live_at(&draft.whole.ranges, v->address) && !space_of(&found, v))
+            return false;
+    }
+    return true;
+}
+
+static bool is_kept(uintptr_t element, kind of) {
+    if (live_at(&draft.whole.ranges, element)) return true;
+    if (draft.side == HOST) return false;
+    if (is_young(element)) return chance(70) && is_intact(element, of);
+    return live_at(&agreed.ranges, element) && (!has_births || is_intact(element, of));
+}
+
 /* Elements that come to life are set first. What a kernel has unlinked it may link again as it is,
  * until a pull. */
 static void point(const value *pointer, bits to, size_t count, size_t room) {
     const field *f = pointer->field;
     const size_t size = types[f->target].size;
     for (size_t k = 0; k < count && f->target != INTS; k++) {
-        const uintptr_t element = to.seen + k * size;
-        if (live_at(&draft.whole.ranges, element)) continue;
-        if (draft.side == DEVICE && live_at(&agreed.ranges, element)) continue;
-        blank(element, f->target);
+        if (!is_kept(to.seen + k * size, f->target)) blank(to.seen + k * size, f->target);
     }
     if (f->first_at.size && chance(50))
         put(pointer->owner, f->first_at, plain((uint32_t)(below(41) - 20)));
@@ -98,7 +116,7 @@ static void point_into(const value *pointer, const range *space, size_t first) {
     const size_t most = space->room - first;
     const size_t room = chance(50) ? most : below(most + 1);
     const bool has_room = pointer->field->room.size;
-    if (pointer->field->measure != BY_SIBLING && !most) return;
+    if ((pointer->field->measure != BY_SIBLING && !most) || is_deleted(space)) return;
     point(pointer, element_of(space, first),
           pointer->field->measure != BY_SIBLING ? 1
           : has_room                            ? below(room + 1)
@@ -106,11 +124,15 @@ static void point_into(const value *pointer, const range *space, size_t first) {
           room);
 }
 
+static range take(kind of, size_t count) {
+    return draft.side == HOST ? heap_take(of, count) : make_block(of, count);
+}
+
 static range fresh_block_for(const field *f) {
-    if (f->measure == ONE) return heap_take(f->target, f->target == NODES && chance(10) ? 2 : 1);
-    if (f->measure != BY_SIBLING) return heap_take(INTS, MAX_WIDTH);
-    if (f->target != INTS) return heap_take(f->target, 1 + below(f->target == NODES ? 3 : 6));
-    return heap_take(INTS, 1 + below(chance(85) ? 12 : habits.longest));
+    if (f->measure == ONE) return take(f->target, f->target == NODES && chance(10) ? 2 : 1);
+    if (f->measure != BY_SIBLING) return take(INTS, MAX_WIDTH);
+    if (f->target != INTS) return take(f->target, 1 + below(f->target == NODES ? 3 : 6));
+    return take(INTS, 1 + below(chance(85) ? 12 : habits.longest));
 }
 
 /* ---- Edits ---- */
@@ -163,8 +185,8 @@ static void reallocate(void) {
     if (!pointer) return;
     const range *old = &in_scope.ranges.at[pointer->target];
     if (old->kind == NODES || old->count > 32) return;
-    const range block = heap_take(old->kind, old->count + 1 + below(3));
-    point(pointer, plain(block.start), block.count, block.room);
+    const range block = take(old->kind, old->count + 1 + below(3));
+    point(pointer, element_of(&block, 0), block.count, block.room);
     for (size_t offset = 0; offset < live_end(old) - old->start; offset += sizeof(int))
         put(block.start, (place){offset, sizeof(int)}, get(old->start + offset, sizeof(int)));
 }
@@ -192,9 +214,10 @@ static const place next_place = {offsetof(Node, next), sizeof(Node *)};
 static void insert_node(void) {
     const value *link = pick(is_node_link);
     if (!link) return;
-    const uintptr_t node = heap_take(NODES, 1).start;
-    point(link, plain(node), 1, 1);
-    put(node, next_place, plain(link->bits));
+    const range node = take(NODES, 1);
+    const bits next = get(link->address, 8);
+    point(link, element_of(&node, 0), 1, 1);
+    put(node.start, next_place, next);
 }
 
 /* Takes a node out of its list, and mostly puts it into another. */
@@ -269,7 +292,13 @@ void edit_shape(side of, range scope) {
     if (of == HOST && draft.whole.ranges.count > 2 * habits.size) end -= GROWING;
     if (of == HOST && draft.whole.ranges.count < habits.size && chance(60)) first = end - GROWING;
     const Settings before = settings[HOST];
-    edits[first + below(end - first)]();
+    const bool makes = of == DEVICE && has_births && chance(45);
+    if (makes && (chance(35) || draft.whole.ranges.count > 2 * habits.size))
+        reallocate();
+    else if (makes)
+        edits[COUNT_OF(edits) - 1 - below(GROWING)]();
+    else
+        edits[first + below(end - first)]();
     if (!has_sound_ranges()) {
         settings[HOST] = before;
         discard();
@@ -278,6 +307,7 @@ void edit_shape(side of, range scope) {
     clear_stray_views();
     commit();
     if (of == HOST && chance(70)) heap_collect(&draft.whole.ranges);
+    if (of == DEVICE && has_births && chance(50)) delete_unlinked();
     tally(of == HOST ? HOST_EDITS : KERNEL_EDITS);
 }
 

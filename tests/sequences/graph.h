@@ -77,6 +77,14 @@ UM_TYPE(Node);
 UM_TYPE(Layer);
 UM_TYPE(Settings);
 
+#if HAS_VIEWS
+#define UNION_OFFSET offsetof(Node, number)
+#else
+#define UNION_OFFSET sizeof(Node)
+#endif
+
+typedef enum kind { INTS, ROWS, LAYERS, LINKS, NODES } kind;
+
 /* Copies `size` bytes to out + to, from `lead` bytes past where the pointer at out + pointer leads.
  */
 typedef struct Read {
@@ -91,5 +99,10 @@ typedef struct Write {
 /* Each runs for one index, since its items depend on those before them. */
 UM_KERNEL void read_all(size_t i, const Read *reads UM_LEN(n), size_t n, char *out);
 UM_KERNEL void write_all(size_t i, const Write *writes UM_LEN(n), size_t n);
+
+/* In the mirror. The second deletes each address as a pointer to the kind that its value is. */
+UM_KERNEL void make_one(size_t i, Node *mirror UM_DEVICE, kind of, size_t count, Write *made);
+UM_KERNEL void delete_all(size_t i, Node *mirror UM_DEVICE, const Write *blocks UM_LEN(n),
+                          size_t n);
 
 #endif

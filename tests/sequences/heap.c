@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "births.h"
+#include "deaths.h"
 #include "graph.um.h"
 
 /* The pool gives the lowest gap that fits, so its blocks touch and its addresses are soon reused.
@@ -13,6 +15,9 @@
 typedef enum allocator { TIGHT_POOL, ROUNDED_POOL, MALLOC, UM, ANY } allocator;
 
 enum { POOL_SIZE = 16 << 20, WATCHED_BLOCKS = 2, NOISE = 0xdd };
+
+/* The mirror, and its three pinned arrays. */
+enum { OTHER_UM_BLOCKS = 4 };
 
 ranges blocks;
 
@@ -25,6 +30,10 @@ static struct {
     range watched[WATCHED_BLOCKS]; /* never freed while the thread runs */
     pthread_t thread;
     atomic_bool should_stop, has_lost_a_visit;
+    heap_hooks hooks;
+    ranges strangers, released; /* by the last pull */
+    size_t allocations_left;    /* until one fails */
+    bool has_failed;
 } heap;
 
 static uintptr_t round_up(uintptr_t address, size_t align) {
@@ -63,29 +72,35 @@ static void *from_um(kind of, size_t count) {
     }
 }
 
-range heap_take(kind of, size_t count) {
-    const size_t size = count * types[of].size;
-    const allocator maker = heap.allocator == ANY ? (allocator)below(ANY) : heap.allocator;
-    const uintptr_t start = maker == UM ? (uintptr_t)from_um(of, count)
-                            : maker == MALLOC
-                                ? (uintptr_t)malloc(size)
-                                : from_pool(size, maker == TIGHT_POOL ? types[of].align : 16);
-    REQUIRE(start, "no memory for a block: %s", um_last_error());
-    uint32_t noise = (uint32_t)random_bits();
-    for (size_t k = 0; k < size / sizeof noise; k++) ((uint32_t *)start)[k] = noise += 0x01010101U;
-    heap_adopt(start, size);
-
-    const range block = {
-        .start = start, .kind = of, .count = count, .room = count, .device = start};
+static void add_block(range block, allocator maker) {
     size_t k = blocks.count;
     ranges_add(&blocks, block);
-    for (; k > 0 && blocks.at[k - 1].start > start; k--) {
+    for (; k > 0 && blocks.at[k - 1].start > block.start; k--) {
         blocks.at[k] = blocks.at[k - 1];
         heap.makers[k] = heap.makers[k - 1];
     }
     blocks.at[k] = block;
     heap.makers[k] = maker;
+}
+
+static range take(allocator maker, kind of, size_t count, size_t align) {
+    const size_t size = count * types[of].size;
+    const uintptr_t start = maker == UM       ? (uintptr_t)from_um(of, count)
+                            : maker == MALLOC ? (uintptr_t)malloc(size)
+                                              : from_pool(size, maker == TIGHT_POOL ? align : 16);
+    REQUIRE(start, "no memory for a block: %s", um_last_error());
+    uint32_t noise = (uint32_t)random_bits();
+    for (size_t k = 0; k < size / sizeof noise; k++) ((uint32_t *)start)[k] = noise += 0x01010101U;
+    heap_adopt(start, size);
+    const range block = {
+        .start = start, .kind = of, .count = count, .room = count, .device = start};
+    add_block(block, maker);
     return block;
+}
+
+range heap_take(kind of, size_t count) {
+    return take(heap.allocator == ANY ? (allocator)below(ANY) : heap.allocator, of, count,
+                types[of].align);
 }
 
 static void release(const range *block, allocator maker) {
@@ -99,7 +114,7 @@ static void release(const range *block, allocator maker) {
         REQUIRE(um_delete(bytes, .context = &settings[HOST]) == UM_OK, "%s", um_last_error());
 }
 
-static bool is_watched(const range *block) {
+bool heap_is_watched(const range *block) {
     for (size_t k = 0; k < WATCHED_BLOCKS; k++)
         if (heap.watched[k].start == block->start) return true;
     return false;
@@ -108,7 +123,8 @@ static bool is_watched(const range *block) {
 void heap_collect(const ranges *live) {
     size_t kept = 0;
     for (size_t k = 0; k < blocks.count; k++) {
-        if (is_watched(&blocks.at[k]) || overlapping(live, &blocks.at[k])) {
+        if (heap_is_watched(&blocks.at[k]) || overlapping(live, &blocks.at[k]) ||
+            !may_host_free(&blocks.at[k])) {
             heap.makers[kept] = heap.makers[k];
             blocks.at[kept++] = blocks.at[k];
         } else {
@@ -117,6 +133,109 @@ void heap_collect(const ranges *live) {
     }
     blocks.count = kept;
 }
+
+/* ---- What pulls make and release ---- */
+
+static range *starting_at(ranges *list, uintptr_t start) {
+    EACH(r, list) {
+        if (r->start == start) return r;
+    }
+    return NULL;
+}
+
+bool heap_is_ums(const range *block) {
+    const range *found = starting_at(&blocks, block->start);
+    return found && heap.makers[found - blocks.at] == UM;
+}
+
+static bool take_stranger(uintptr_t start) {
+    range *found = starting_at(&heap.strangers, start);
+    if (found) *found = heap.strangers.at[--heap.strangers.count];
+    return found;
+}
+
+static void remove_block(range *block) {
+    if (!take_stranger(block->start)) {
+        REQUIRE(is_deleted(block), "the live block %#zx has been released", block->start);
+        ranges_add(&heap.released, *block);
+    }
+    tell("%#zx is released", block->start);
+    blocks.count--;
+    for (size_t k = (size_t)(block - blocks.at); k < blocks.count; k++) {
+        blocks.at[k] = blocks.at[k + 1];
+        heap.makers[k] = heap.makers[k + 1];
+    }
+}
+
+/* It is an array of ints until it is welcomed. */
+static void *allocate_for_um(size_t size) {
+    heap.has_failed |= heap.allocations_left-- == 0;
+    if (heap.has_failed) return NULL;
+    const range block = take(heap.allocator < UM ? heap.allocator : (allocator)below(UM), INTS,
+                             size / sizeof(int), size % 8 ? 4 : 8);
+    ranges_add(&heap.strangers, block);
+    return (void *)block.start;
+}
+
+static void release_for_um(void *start) {
+    range *block = starting_at(&blocks, (uintptr_t)start);
+    REQUIRE(block && !heap_is_ums(block), "%p has been released, but is no such block", start);
+    release(block, heap.makers[block - blocks.at]);
+    remove_block(block);
+}
+
+heap_hooks heap_pick_hooks(void) {
+    heap.hooks.allocate = chance(heap.allocator == UM ? 20 : 75) ? allocate_for_um : NULL;
+    heap.hooks.release = heap.hooks.allocate || chance(70) ? release_for_um : NULL;
+    return heap.hooks;
+}
+
+void heap_begin_pull(bool may_fail) {
+    heap.released.count = 0;
+    heap.has_failed = false;
+    heap.allocations_left = may_fail && chance(30) ? below(3) : SIZE_MAX;
+}
+
+bool heap_end_pull(void) {
+    for (size_t k = blocks.count; k-- > 0;)
+        if (heap.makers[k] == UM && um_count((void *)blocks.at[k].start) == 0)
+            remove_block(&blocks.at[k]);
+    return heap.has_failed;
+}
+
+bool heap_welcome(range block) {
+    block.count = block.room;
+    block.device = block.start;
+    range *known = starting_at(&blocks, block.start);
+    if (heap.hooks.allocate) {
+        if (!known || room_end(known) != room_end(&block) || !take_stranger(block.start))
+            return false;
+        *known = block;
+        return true;
+    }
+    if (known || um_count((void *)block.start) != block.room) return false;
+    add_block(block, UM);
+    return true;
+}
+
+void heap_verify_count(void) {
+    REQUIRE(heap.strangers.count == 0, "nothing leads to %#zx, which .allocate has given",
+            heap.strangers.at->start);
+    size_t count = OTHER_UM_BLOCKS;
+    for (size_t k = 0; k < blocks.count; k++) count += heap.makers[k] == UM;
+    const size_t found = um_report_leaks(NULL);
+    REQUIRE(found == count, "um has %zu blocks, not %zu", found, count);
+}
+
+bool heap_has_released(const range *r) {
+    return overlapping(&heap.released, r);
+}
+
+bool heap_can_release(const range *block) {
+    return !is_young(block->start) && (heap.hooks.release || heap_is_ums(block));
+}
+
+/* ---- The second thread ---- */
 
 /* It naps, so that it cuts in at any point of a call even on one core. */
 static void *count_visits(void *unused) {

@@ -1,12 +1,14 @@
 /* Takes a random graph and its mirror through hundreds of random steps, against a model.
  *
- * usage: test_sequences [-v] FIRST_SEED COUNT
+ * usage: test_sequences [-v] [-b] FIRST_SEED COUNT
  *
- * With -v it prints every store and call. A seed that uses malloc's or um's blocks may fail only
- * after the seeds that ran before it, since they decide its addresses. */
+ * With -b, kernels also make and delete blocks. With -v it prints every store and call. A seed that
+ * uses malloc's or um's blocks may fail only after the seeds that ran before it, since they decide
+ * its addresses. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "births.h"
 #include "calls.h"
 #include "edits.h"
 #include "graph.um.h"
@@ -96,6 +98,7 @@ static void run_seed(unsigned long seed) {
         const struct step *step = pick_step();
         trial_step(step->name);
         step->take();
+        if (has_births && chance(3)) reserve_room();
     }
     trial_step("end");
     delete_mirror();
@@ -115,11 +118,12 @@ static bool parse(const char *text, unsigned long *number) {
 
 int main(int argc, char **argv) {
     const bool is_verbose = argc > 1 && strcmp(argv[1], "-v") == 0;
+    has_births = argc > 1 + is_verbose && strcmp(argv[1 + is_verbose], "-b") == 0;
     unsigned long first = 0;
     unsigned long count = 0;
-    if (argc != 3 + is_verbose || !parse(argv[argc - 2], &first) ||
+    if (argc != 3 + is_verbose + has_births || !parse(argv[argc - 2], &first) ||
         !parse(argv[argc - 1], &count) || count == 0) {
-        fprintf(stderr, "usage: %s [-v] FIRST_SEED COUNT\n", argv[0]);
+        fprintf(stderr, "usage: %s [-v] [-b] FIRST_SEED COUNT\n", argv[0]);
         return 2;
     }
     um_on_error(keep_quiet, NULL);
@@ -129,7 +133,7 @@ int main(int argc, char **argv) {
     mirror_close();
     REQUIRE(um_report_leaks(NULL) == 0, "um blocks are left");
     printf("seeds %lu to %lu hold on the %s back end:\n", first, first + count - 1, um_backend());
-    const bool has_all = print_tallies();
+    const bool has_all = print_tallies(has_births ? EVENT_COUNT : BIRTHS);
     fflush(stdout);
     REQUIRE(has_all || count < SEEDS_FOR_ALL_EVENTS, "a kind of event never happened");
     return 0;

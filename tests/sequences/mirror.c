@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "births.h"
 #include "graph.um.h"
 
 enum { OUT_SIZE = 32 << 20, MAX_WRITES = 1 << 14 };
@@ -65,6 +66,30 @@ void mirror_launch(void) {
     pinned.write_count = 0;
 }
 
+uintptr_t mirror_make(kind of, size_t count) {
+    REQUIRE(!um_launch(make_one, 1, mirror.device, of, count, pinned.writes), "%s",
+            um_last_error());
+    const um_status status = um_sync();
+    REQUIRE(status == (pinned.writes->address ? UM_OK : UM_ERROR_MEMORY), "um_new gave %#zx: %s",
+            pinned.writes->address, status ? um_last_error() : "UM_OK");
+    return pinned.writes->address;
+}
+
+um_status mirror_delete(const ranges *held) {
+    EACH(r, held) pinned.writes[r - held->at] = (Write){r->device, r->kind, 0};
+    REQUIRE(!um_launch(delete_all, 1, mirror.device, pinned.writes, held->count), "%s",
+            um_last_error());
+    return um_sync();
+}
+
+void mirror_let_go(const range *block) {
+    size_t kept = 0;
+    EACH(held, &mirror.held) {
+        if (!rooms_overlap(held, block)) mirror.held.at[kept++] = *held;
+    }
+    mirror.held.count = kept;
+}
+
 static char *copy_of(const survey *graph, const range *r) {
     return pinned.out + pinned.reads[r - graph->ranges.at].to;
 }
@@ -124,7 +149,10 @@ void mirror_verify(void) {
 
 static void verify_placement(const survey *pushed, const range *r) {
     const size_t on_host = r->start & -r->start;
-    const size_t align = mirror.is_dense ? types[r->kind].align : on_host < 16 ? on_host : 16;
+    /* A block that has come home stays in place, however .allocate has aligned it. */
+    const size_t align = mirror.is_dense || has_births ? types[r->kind].align
+                         : on_host < 16                ? on_host
+                                                       : 16;
     REQUIRE(r->device != r->start, "%s leads to the host's %#zx", name_of(pushed, r), r->start);
     REQUIRE(r->device % align == 0, "%s has lost its alignment: %#zx is at %#zx",
             name_of(pushed, r), r->start, r->device);

@@ -30,6 +30,13 @@ bool is_pointed_into(const survey *graph, const range *r);
 void mirror_store(uintptr_t host, size_t size, uint64_t bits);
 void mirror_launch(void);
 
+/* Has a kernel make a block; gives its device address, or 0 if the room is used up. */
+uintptr_t mirror_make(kind of, size_t count);
+um_status mirror_delete(const ranges *held);
+
+/* Nothing that overlaps the block is held any more. */
+void mirror_let_go(const range *block);
+
 /* Reads what has been pushed, by following its own pointers from its start's `device`. It notes the
  * pointers in RAW and each range's `device`, and holds them to the promises of a copy. */
 void mirror_learn(survey *pushed);

@@ -1,6 +1,8 @@
 #include "mistakes.h"
 
+#include "births.h"
 #include "calls.h"
+#include "deaths.h"
 #include "draft.h"
 #include "graph.um.h"
 #include "heap.h"
@@ -36,13 +38,24 @@ static void spoil_length(side of, const value *pointer, uint64_t length) {
 static void spoil_pointer(const value *pointer) {
     static _Alignas(Node) char outsider[sizeof(Node)];
     const uint64_t raw = load(RAW, pointer->address, 8);
-    overwrite(DEVICE, pointer->address, 8, (uintptr_t)outsider);
+    const bool is_one = pointer->field->measure == ONE;
+    const range *deleted = is_one ? pick_deleted(pointer->field->target) : NULL;
+    overwrite(DEVICE, pointer->address, 8, deleted ? deleted->device : (uintptr_t)outsider);
     require_refusal(um_pull(mirror.device), UM_ERROR_DANGLING, UM_ERROR_DANGLING);
     overwrite(DEVICE, pointer->address, 8, raw);
     store(DEVICE, pointer->address, 8, pointer->bits - pointer->lead);
 }
 
+static void delete_again(void) {
+    static ranges one = {.count = 1};
+    const range *deleted = pick_deleted((kind)below(NODES + 1));
+    if (!deleted || !is_deleted_by_name(deleted)) return;
+    one.at[0] = *deleted;
+    require_refusal(mirror_delete(&one), UM_ERROR_DANGLING, UM_ERROR_DANGLING);
+}
+
 void make_mistake(void) {
+    if (has_births) delete_again();
     const side of = chance(30) ? HOST : DEVICE;
     if (of == HOST) settle_host_views();
     if (is_host_reshaped() || !has_same_width() || !host_has_room_for(&whole[DEVICE])) return;
@@ -55,7 +68,7 @@ void make_mistake(void) {
     } else if (of == HOST || chance(30)) {
         spoil_length(of, pointer, (uint64_t)-3);
     } else {
-        const range *block = room_for(&blocks, &target);
+        const range *block = room_for(is_young(target.start) ? &mirror.held : &blocks, &target);
         target.room = (room_end(block) - target.start) / types[target.kind].size + 1;
         if (!room_for(&mirror.held, &target)) spoil_length(of, pointer, target.room);
     }

@@ -1,6 +1,8 @@
 #include "parts.h"
 
+#include "births.h"
 #include "calls.h"
+#include "deaths.h"
 #include "draft.h"
 #include "graph.um.h"
 #include "heap.h"
@@ -245,7 +247,8 @@ void push_part(part *p) {
     heap_verify();
     copy_to_device(&pushed->ranges);
     survey_take(&whole[AGREED], AGREED, mirror.root);
-    if (!is_safe || whole[AGREED].is_broken || has_clash(&whole[AGREED].ranges)) {
+    if (!is_safe || whole[AGREED].is_broken || has_clash(&whole[AGREED].ranges) ||
+        !undo_deletions(&pushed->ranges, &in_part[AGREED].ranges)) {
         start_over();
         return;
     }
@@ -294,6 +297,7 @@ static bool rest_holds_pointer(uintptr_t bits) {
 /* An empty pointer that a kernel has set may as well belong to a neighbour. */
 static bool was_in_part(const range *r) {
     const value *pointer = &in_part[DEVICE].values.at[r->from];
+    if (is_young(r->start)) return true;
     if (r->room) return room_for(&in_part[AGREED].ranges, r);
     return has_link(&in_part[AGREED], &in_part[DEVICE], pointer);
 }
@@ -346,10 +350,24 @@ static void adopt_revived_room(void) {
     }
 }
 
+/* um may not know that a range of the rest lies in a block that the part is about to release. And a
+ * part that a kernel has unlinked may still lead to what has been deleted. */
+static bool is_split_by_deletion(void) {
+    EACH(block, &blocks) {
+        if (is_deleted(block) && overlapping(&in_part[AGREED].ranges, block) &&
+            (rest_reaches(HOST, block, true) || overlapping(&in_part[DEVICE].ranges, block)))
+            return true;
+    }
+    return false;
+}
+
 void pull_part(part *p) {
     if (!prepare_part(p, call_pull)) return;
     const bool is_reshaped = is_host_reshaped();
     if (has_guests(AGREED) || has_guests(DEVICE)) return;
+    if (has_births &&
+        (!prepare_to_settle() || is_split_by_deletion() || !host_has_room_for(&whole[DEVICE])))
+        return;
     const bool is_relinked = !same_shape(&in_part[DEVICE], &in_part[AGREED]);
     const char *why = "the host has reshaped the part";
     outlook expected = MUST_BE_REFUSED;
@@ -364,9 +382,14 @@ void pull_part(part *p) {
         if (expected == MUST_SUCCEED && (is_reshaped || !has_part(DEVICE, p) || is_rest_wild))
             expected = MAY_BE_REFUSED;
     }
-    if (!judge(call_pull(p), expected, why)) {
+    if (!judge(try_pull(call_pull, p), expected, why)) {
         tally(REFUSED_PART_PULLS);
         return;
+    }
+    if (has_births) {
+        welcome_young(&in_part[AGREED], &in_part[DEVICE]);
+        survey_take(&whole[DEVICE], DEVICE, mirror.root);
+        settle_deletions(&in_part[AGREED].ranges);
     }
     if (is_relinked) adopt_revived_room();
     verify_pulled(&in_part[AGREED], &in_part[DEVICE]);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "deaths.h"
 #include "heap.h"
 #include "mirror.h"
 
@@ -35,7 +36,7 @@ static bool has_host_form(uintptr_t owner, const field *f) {
     if (bits == load(AGREED, address, 8) || !bits) return true;
     const value pointer = {.address = address, .bits = bits + lead, .lead = lead};
     EACH(held, &mirror.held) {
-        if (leads_to(&pointer, held)) return true;
+        if (leads_to(&pointer, held) && !is_deleted(held)) return true;
     }
     return false;
 }
@@ -67,6 +68,7 @@ static bool stays(const survey *now, const range *r) {
 
 static void adopt(const ranges *written) {
     EACH(r, written) {
+        if (heap_has_released(r)) continue;
         heap_adopt(r->start, live_end(r) - r->start);
         side_copy(AGREED, HOST, r->start, live_end(r) - r->start);
     }
@@ -82,7 +84,7 @@ void verify_pulled(const survey *before, const survey *now) {
             verify_element(r->kind, owner, LIVE);
     }
     EACH(r, &before->ranges) {
-        if (covers(&now->ranges, r)) continue;
+        if (covers(&now->ranges, r) || heap_has_released(r)) continue;
         const fate its = stays(now, r) ? DROPPED : UNLINKED;
         for (uintptr_t owner = r->start; owner < live_end(r); owner += types[r->kind].size)
             verify_element(r->kind, owner, its);

@@ -86,7 +86,7 @@ bool is_pointer(const value *v) {
     return v->field->role >= FOLLOWED;
 }
 
-static range target_of(side of, const value *pointer, const range *holder) {
+range target_of(side of, const value *pointer, const range *holder) {
     const field *member = pointer->field;
     range target = {.start = pointer->bits, .kind = member->target, .count = 1};
     target.is_array = member->measure != ONE;

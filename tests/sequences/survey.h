@@ -6,7 +6,6 @@
 #include "sides.h"
 #include "trial.h"
 
-typedef enum kind { INTS, ROWS, LAYERS, LINKS, NODES } kind;
 typedef enum role { DATA, HOST_ONLY, CONTROL, FOLLOWED, VIEW, VIEW_OF } role;
 typedef enum measure { ONE, BY_SIBLING, BY_UP, BY_CONTEXT } measure;
 
@@ -84,6 +83,9 @@ void survey_take(survey *found, side of, range start);
 
 /* The lead of a pointer that is not NULL. */
 uint64_t lead_of(side of, uintptr_t owner, const field *member);
+
+/* What a followed pointer leads to, from an element of `holder`. */
+range target_of(side of, const value *pointer, const range *holder);
 
 bool is_live_field(side of, uintptr_t owner, const field *member);
 bool is_pointer(const value *v);

@@ -89,10 +89,10 @@ void tally(event happened) {
 
 #define EVENT_TEXT(name, text) text,
 
-bool print_tallies(void) {
+bool print_tallies(event end) {
     static const char *const texts[] = {EVENTS(EVENT_TEXT)};
     bool has_all = true;
-    for (size_t k = 0; k < EVENT_COUNT; k++) {
+    for (size_t k = 0; k < end; k++) {
         printf("%10zu %s\n", trial.tallies[k], texts[k]);
         has_all &= trial.tallies[k] > 0;
     }

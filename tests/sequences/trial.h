@@ -38,14 +38,22 @@ __attribute__((format(printf, 1, 2))) _Noreturn void fail(const char *format, ..
     X(RELINKED_PART_PULLS, "part pulls of changed links")                                          \
     X(REFUSED_PART_PULLS, "refused part pulls")                                                    \
     X(MISTAKES, "refused mistakes")                                                                \
-    X(KEPT_ADDRESSES, "kept device addresses")
+    X(KEPT_ADDRESSES, "kept device addresses")                                                     \
+    X(BIRTHS, "blocks made by kernels")                                                            \
+    X(HOMECOMINGS, "blocks brought home")                                                          \
+    X(FAILED_ALLOCATIONS, "pulls whose .allocate failed")                                          \
+    X(DELETIONS, "blocks deleted by name")                                                         \
+    X(OWNED_DELETIONS, "blocks deleted with their owner")                                          \
+    X(RELEASES, "blocks released by a pull")                                                       \
+    X(PART_RELEASES, "blocks released by a part pull")                                             \
+    X(UNDONE_DELETIONS, "deletions undone by a part push")
 
 #define EVENT_ENUMERATOR(name, text) name,
 typedef enum event { EVENTS(EVENT_ENUMERATOR) EVENT_COUNT } event;
 
 void tally(event happened);
 
-/* Returns whether each kind of event has happened. */
-bool print_tallies(void);
+/* Returns whether each kind of event before `end` has happened. */
+bool print_tallies(event end);
 
 #endif
