@@ -7,9 +7,6 @@
 /* CUDA's 4,096 bytes, less the three parameters that follow. */
 enum { MOST_ARGUMENT_BYTES = 4096 - 3 * sizeof(uint64_t) };
 
-/* The stack that a thread gets for calls that recurse. */
-enum { RECURSION_BYTES = 8192 };
-
 static LLVMValueRef rewritten(const device_build *build, const char *name) {
     return LLVMGetNamedFunction(build->module, format("%s$", name));
 }
@@ -153,8 +150,8 @@ static size_t stack_bytes_of(const device_build *build, value_list entries) {
     size_t most = 0;
     for (size_t k = 0; k < entries.count; k++) {
         const frames found = frames_of(build, entries.at[k], known);
-        if (found.recurses && found.bytes + RECURSION_BYTES > most)
-            most = found.bytes + RECURSION_BYTES;
+        if (found.recurses && found.bytes + UM_RECURSION_BYTES_ > most)
+            most = found.bytes + UM_RECURSION_BYTES_;
     }
     return most;
 }

@@ -140,11 +140,12 @@ void write_cuda_file(FILE *out, const module *of) {
         LIST_ADD(entries, entry_of(next));
     }
     const char *functions = shared_symbol(of, "all", "functions");
-    fprintf(
-        out,
-        "extern \"C\" const um_function %s[];\n"
-        "extern \"C\" int %s(cudaStream_t um_stream) {\n"
-        "    return um_impl_prepare({%s},\n        um_functions_on_host, %s, %zu, um_stream);\n}\n",
-        functions, shared_symbol(of, "prepare", "device"), joined(entries, "", 2), functions,
-        from->callables.count);
+    fprintf(out,
+            "extern \"C\" const um_function %s[];\n"
+            "extern \"C\" int %s(cudaStream_t um_stream) {\n"
+            "    return um_impl_prepare({%s},\n        um_functions_on_host, %s, %zu, %s, "
+            "um_stream);\n}\n",
+            functions, shared_symbol(of, "prepare", "device"), joined(entries, "", 2), functions,
+            from->callables.count,
+            has_makers(of, true) && makers_recurse(of) ? "UM_RECURSION_BYTES_" : "0");
 }

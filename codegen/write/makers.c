@@ -49,6 +49,26 @@ bool has_makers(const module *of, bool by_nvcc) {
     return false;
 }
 
+static bool allocates(const node *value, const record *sought, table *seen) {
+    if (!value || !(value->flags & UM_HAS_ALLOC)) return false;
+    if (!value->record)
+        return allocates(value->element, sought, seen) || allocates(value->otherwise, sought, seen);
+    const char *key = format("%zu", value->record->number);
+    if (table_get(seen, key)) return value->record == sought;
+    table_add(seen, key, value);
+    for (size_t k = 0; k < value->record->fields.count; k++)
+        if (allocates(value->record->fields.at[k].type, sought, seen)) return true;
+    return false;
+}
+
+bool makers_recurse(const module *of) {
+    for (size_t k = 0; k < of->model->records.count; k++) {
+        const record *next = of->model->records.at[k];
+        if (allocates(next->node, next, table_new())) return true;
+    }
+    return false;
+}
+
 /* nvcc names an undefined function, but only if a kernel needs it. */
 static void write_refusal(FILE *out, const char *head, const char *why, const char *ending) {
     fprintf(out, "extern \"C\" __device__ void %s();\nUM_MAKING_ %s {\n    %s();%s\n}\n\n",
@@ -302,15 +322,17 @@ static void write_begin(FILE *out, const record *of) {
 
 static void write_maker(making *in, const record *of) {
     FILE *out = in->out;
-    fprintf(out,
-            "UM_MAKER_ void *%s(um_maker *um_by, um_made_as um_as, int um_step, void *um_objects, "
-            "size_t um_count) {\n    char *um_at = (char *)um_objects;\n",
-            maker_symbol(of));
+    const bool builds = of->node->flags & (UM_HAS_ALLOC | UM_HAS_INIT);
+    fprintf(
+        out,
+        "UM_MAKER_ %svoid *%s(um_maker *um_by, um_made_as um_as, int um_step, void *um_objects, "
+        "size_t um_count) {\n    char *um_at = (char *)um_objects;\n",
+        builds ? "UM_OUT_OF_LINE_ " : "", maker_symbol(of));
     write_begin(out, of);
     if (of->node->has_tail)
         fprintf(out, "    UM_FIT_TAILS_(um_measure_%zu, %zu, %d)\n", of->number, of->node->size,
                 fixed_tail(of->node, &(size_t){0}) != NULL);
-    if (of->node->flags & (UM_HAS_ALLOC | UM_HAS_INIT))
+    if (builds)
         fprintf(out, "    UM_BUILD_ALL_(um_build_%zu, %zu)\n}\n\n", of->number, of->node->size);
     else
         fputs("    return um_impl_nursery_make(um_by, um_as, um_step, um_at, um_count);\n}\n\n",

@@ -79,6 +79,8 @@ static inline bool kernel_is_maker(const kernel *of) {
     return of->launched->node->flags & UM_IS_MAKER;
 }
 bool has_makers(const module *of, bool by_nvcc);
+/* Whether some type's UM_ALLOC leads back to it. */
+bool makers_recurse(const module *of);
 
 /* A name that no other module uses: um_impl_<module>_<kind>_<name>. */
 char *shared_symbol(const module *of, const char *kind, const char *name);

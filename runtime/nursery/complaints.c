@@ -116,8 +116,10 @@ static um_status describe_making(const um_trouble *trouble, text *out) {
                       "object with um_new");
         return UM_ERROR_LENGTH;
     case UM_TROUBLE_DEPTH_:
-        text_add(out, "UM_ALLOC nests more than %d deep at %s; let some length be 0",
-                 UM_MOST_DEPTH_, trouble->subject);
+        text_add(out,
+                 "UM_ALLOC nests more than %" PRId64
+                 " deep at %s, which is past a kernel's limit; let some length be 0",
+                 trouble->value, trouble->subject);
         return UM_ERROR_LENGTH;
     case UM_TROUBLE_INDEX_:
         text_add(out, "in a kernel, a designator of a struct with a trailing array takes only a "

@@ -192,7 +192,7 @@ TidyTest(making, names_a_construction_that_fails_and_undoes_it) {
                  {OVERFLOW, UM_ERROR_LENGTH, 1L << 61, 0, "overflows"},
                  {DIVIDE, UM_ERROR_LENGTH, 1, 0, "Grid.pairs divides by zero"},
                  {DIVIDE, UM_ERROR_LENGTH, -4, 0, "Grid.cells gives -4"},
-                 {NEST, UM_ERROR_LENGTH, 0, 0, "64 deep at Chain.next"},
+                 {NEST, UM_ERROR_LENGTH, 0, 0, "16 deep at Chain.next"},
                  {TAILS_IN_ARRAY, UM_ERROR_LENGTH, 0, 0, "trailing array"},
                  {INDEX_BY_VARIABLE, UM_ERROR_UNSUPPORTED, 1, 0, "literal index"}};
     FOR_PLACES(IN_DEFAULT_SPACE, 2) {

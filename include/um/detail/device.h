@@ -90,13 +90,19 @@ static __device__ um_any_fn *um_impl_address(const um_function &function) {
 }
 
 /* Loads the kernels, since a first launch could otherwise wait behind a running one, and fills the
- * device's table of the module's count functions. */
+ * device's table of the module's count functions. Where calls recurse, the driver reserves only the
+ * stack that it is asked for; more_stack is what they need beyond a kernel's own. */
 static inline int um_impl_prepare(std::initializer_list<const void *> kernels, const void *table,
-                                  const um_function *functions, size_t count, cudaStream_t stream) {
+                                  const um_function *functions, size_t count, size_t more_stack,
+                                  cudaStream_t stream) {
     return um_impl_quietly([&] {
-        cudaFuncAttributes unused;
         for (const void *kernel : kernels) {
-            const cudaError_t error = cudaFuncGetAttributes(&unused, kernel);
+            cudaFuncAttributes found;
+            size_t stack = SIZE_MAX;
+            cudaError_t error = cudaFuncGetAttributes(&found, kernel);
+            if (!error && more_stack) error = cudaDeviceGetLimit(&stack, cudaLimitStackSize);
+            if (!error && stack < found.localSizeBytes + more_stack)
+                error = cudaDeviceSetLimit(cudaLimitStackSize, found.localSizeBytes + more_stack);
             if (error != cudaSuccess) return error;
         }
         if (count == 0) return cudaSuccess;

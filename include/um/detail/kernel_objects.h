@@ -110,7 +110,7 @@ template <class = void> static __host__ __device__ void um_impl_refuse_options()
 #endif
 
 #define UM_MAKER_HERE_(designators)                                                                \
-    { {NULL, NULL, {0, 0, 0}, 0, UM_FAULT_NONE}, __FILE__, __LINE__, designators, NULL, 0, 0 }
+    { {NULL, NULL, {0, 0, 0}, 0, UM_FAULT_NONE}, __FILE__, __LINE__, designators, NULL, 0, 0, 0 }
 
 #define UM_NEW_HERE_(...) UM_MAKE_ONE_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
 #define UM_MAKE_ONE_(object, by, ...)                                                              \

@@ -10,8 +10,10 @@
 #ifdef __CUDACC__
 #define UM_MAKING_ static __device__
 #define UM_MAKER_ static __device__
+#define UM_OUT_OF_LINE_ __noinline__
 #define UM_COPY_BYTES_ memcpy
 #else
+#define UM_OUT_OF_LINE_ __attribute__((__noinline__))
 #define UM_COPY_BYTES_ __builtin_memcpy
 #define UM_MAKING_ static __attribute__((unused)) UM_UNALIGNED_
 #ifdef UM_SOURCES_
@@ -80,8 +82,13 @@ UM_MAKING_ int um_impl_is_within(um_maker *by, um_made_as type, const char *fiel
 }
 
 UM_MAKING_ int um_impl_may_nest(um_maker *by, um_made_as type, const char *field) {
-    return by->depth <= UM_MOST_DEPTH_ ||
-           um_impl_nursery_complain(by, type, UM_TROUBLE_DEPTH_, 0, field);
+    int has_stack = 1;
+#if defined(__CUDA_ARCH__) || defined(UM_SOURCES_)
+    if (by->depth == 1) by->stack = (uintptr_t)&has_stack;
+    has_stack = (intptr_t)(by->stack - (uintptr_t)&has_stack) < UM_RECURSION_BYTES_ / 4 * 3;
+#endif
+    return (by->depth <= UM_MOST_DEPTH_ && has_stack) ||
+           um_impl_nursery_complain(by, type, UM_TROUBLE_DEPTH_, by->depth - 1, field);
 }
 
 UM_MAKING_ int um_impl_has_begun(um_maker *by, um_made_as type, const char *name, int result) {

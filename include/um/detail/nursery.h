@@ -12,7 +12,8 @@ enum {
     UM_LANES_ = 16,       /* streams whose launches may be pending at once */
     UM_SITE_BITS_ = 11,   /* so many places in the code may make or delete blocks */
     UM_PATCH_SHIFT_ = 11, /* the host reads records by patches of so many grains */
-    UM_MOST_DEPTH_ = 64,  /* of UM_ALLOC within UM_ALLOC */
+    UM_MOST_DEPTH_ = 16,  /* of UM_ALLOC within UM_ALLOC */
+    UM_RECURSION_BYTES_ = 8192, /* of stack, for a GPU's thread whose calls recurse */
     UM_NAME_BYTES_ = 92
 };
 
@@ -117,7 +118,8 @@ struct um_nursery {
 
 #ifdef __CUDACC__
 #define UM_EITHER_SIDE_ static inline __host__ __device__
-#define UM_IN_NURSERY_ static __device__
+/* nvcc would write these out at every call, and take minutes over it. */
+#define UM_IN_NURSERY_ static __device__ __noinline__
 #else
 #define UM_EITHER_SIDE_ static inline __attribute__((unused))
 #define UM_IN_NURSERY_ UM_API
@@ -161,6 +163,7 @@ struct um_maker {
     const um_above *above;
     uint32_t depth;
     uint32_t finished; /* structs with UM_FINI, in the block at hand */
+    uintptr_t stack;   /* where it stood at the first UM_ALLOC */
 };
 
 /* The state of a construction around one of its blocks. */
