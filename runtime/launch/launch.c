@@ -105,6 +105,7 @@ static um_status check_arguments(int device, launch_request *request, check_leve
 /* What the pointers among a launch's arguments lead to. */
 typedef struct argument_search {
     const char *arguments;
+    bool is_maker;
     keeper *first_mirror;
     size_t first_offset;
     um_status status;
@@ -116,9 +117,11 @@ static bool look_at_argument(void *shared, leaf found) {
     const char *target = scan_pointer(job->arguments + found.offset);
     place where;
     job->status = request_catch_up(target);
-    if (place_in_um(target, &where) && where.copy && where.copy->keeper &&
-        (!job->first_mirror || found.offset < job->first_offset)) {
-        job->first_mirror = where.copy->keeper;
+    keeper *own = place_in_um(target, &where) && where.copy ? where.copy->keeper : NULL;
+    if (own && job->is_maker && job->first_mirror && job->first_mirror != own)
+        (found.offset < job->first_offset ? job->first_mirror : own)->has_guests = true;
+    if (own && (!job->first_mirror || found.offset < job->first_offset)) {
+        job->first_mirror = own;
         job->first_offset = found.offset;
     }
     return job->status != UM_OK;
@@ -128,7 +131,7 @@ static bool look_at_argument(void *shared, leaf found) {
 static um_status find_keeper(int device, launch_request *request, keeper **found) {
     const um_type *type = request->kernel->arguments;
     if (!(type->flags & UM_IS_MAKER) && !backend_has_news) return UM_OK;
-    argument_search job = {.arguments = request->arguments};
+    argument_search job = {.arguments = request->arguments, .is_maker = type->flags & UM_IS_MAKER};
     type_visit(type, (span){0, type->size}, look_at_argument, &job);
     if (job.status != UM_OK || !(type->flags & UM_IS_MAKER)) return job.status;
     *found = job.first_mirror ? job.first_mirror : default_keeper(device);

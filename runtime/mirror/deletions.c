@@ -168,7 +168,7 @@ static bool owns_outside(const translator *job, size_t first) {
     for (size_t i = first; job->home->part && i < job->claims.count; i++) {
         const edge *own = origin_of(job, job->claims.at[i].room);
         if (job->claims.at[i].host &&
-            !route_touches(job->home->part, edge_offset(own), own->room + 1))
+            !route_touches(job->home->part, edge_offset(own), own->room + !own->room))
             return true;
     }
     return false;

@@ -181,7 +181,9 @@ static um_status run_session(mirror *of, const um_options *options, context give
     if (has_tool) TRY(lift_restrictions(of));
     TRY(backend_begin_host_access(WAIT_FOR_HOST_WRITERS));
     backend_trace_begin(current_call->name);
-    um_status status = keepers_report();
+    /* That wait may have passed on deletions by launches in the default space. */
+    um_status status = keeper_settle(&of->keeper);
+    if (status == UM_OK) status = keepers_report();
     if (status == UM_OK) status = work(&call);
     backend_trace_end();
     backend_end_host_access();

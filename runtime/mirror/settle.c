@@ -67,6 +67,9 @@ static bool use_dead_pointer(void *shared, leaf link) {
 /* A pointer that is out of use may come alive again, so what it leads to keeps its room. Spare room
  * counts as far as it has been live, which is as far as it was fetched. */
 static um_status follow_dead_pointers(translator *job) {
+    /* So may a young block that stays on the device. */
+    for (size_t i = job->origins.count; i < job->uses.count; i++)
+        if (!origin_of(job, i)->target && !claim_on(job, i)) TRY(use_room(job, i, ROOM_UNUSED));
     while (job->wanted.count > 0) {
         const edge *room = origin_of(job, job->wanted.at[--job->wanted.count]);
         const um_type *item = room->type->element;

@@ -146,9 +146,12 @@ static um_status settle_own(keeper *of) {
 }
 
 um_status keeper_settle(keeper *of) {
-    if (!of->is_used || backend_in_kernel()) return UM_OK;
+    if (!(of->is_used || of->has_guests) || backend_in_kernel()) return UM_OK;
     TRY(begin_work());
-    return end_work(settle_own(of));
+    um_status status = of->has_guests ? settle_chosen(CHOOSE_ALL, UM_NO_NUMBER_) : UM_OK;
+    if (status == UM_OK) status = settle_own(of);
+    if (status == UM_OK) of->has_guests = false;
+    return end_work(status);
 }
 
 um_status keeper_pass_deletion(keeper *to, deletion passed) {

@@ -34,8 +34,9 @@ struct keeper {
     size_t room;
     nursery *newest;
     deletion_list deletions;
-    thread_list launchers; /* since its last news */
-    atomic_bool is_used;   /* it has ever had a nursery or a deletion */
+    thread_list launchers;  /* since its last news */
+    atomic_bool is_used;    /* it has ever had a nursery or a deletion */
+    atomic_bool has_guests; /* a launch of another keeper's was given its mirror too */
     bool has_news;
     keeper *next_with_news;
 };

@@ -42,24 +42,12 @@ static um_status adopt(keeper *self, const young_block *found) {
     return UM_OK;
 }
 
-static um_status adopt_abandoned(keeper *self, const young_block *found, corpse_list *abandoned) {
-    TRY(VECTOR_RESERVE(*abandoned, abandoned->count + 1));
-    TRY(adopt(self, found));
-    abandoned->at[abandoned->count++] = (corpse){.start = self->newest->start + found->bytes.offset,
-                                                 .size = found->bytes.size,
-                                                 .type = found->site->type,
-                                                 .is_extended = found->site->is_extended,
-                                                 .finished = found->tag,
-                                                 .site = found->site->place};
-    return UM_OK;
-}
-
-/* All but those that were born after the first deletion. */
-static um_status adopt_early(keeper *self, young_list *late, corpse_list *abandoned) {
+/* All but the abandoned, and those that were born after the first deletion. */
+static um_status adopt_early(keeper *self, young_list *late, young_list *abandoned) {
     young_block found;
     for (size_t offset = 0; nursery_next(self->newest, &offset, &found);) {
         if (found.state == UM_BLOCK_ABANDONED_)
-            TRY(adopt_abandoned(self, &found, abandoned));
+            VECTOR_PUSH(*abandoned, found);
         else if (self->deletions.count == 0 || was_born_by(found.tag, self->deletions.at->position))
             TRY(adopt(self, &found));
         else
@@ -87,13 +75,33 @@ static um_status replay(keeper *self, young_list *late) {
     return UM_OK;
 }
 
+/* Nothing tells when these were born, so they come last, where no stale pointer can own them. A
+ * hook may delete any of them, so none is buried until all are adopted. */
+static um_status bury_abandoned(keeper *self, const young_list *all) {
+    corpse_list corpses = {0};
+    um_status status = VECTOR_RESERVE(corpses, all->count);
+    for (const young_block *each = all->at; status == UM_OK && each < VECTOR_END(*all); each++) {
+        status = adopt(self, each);
+        if (status == UM_OK)
+            corpses.at[corpses.count++] =
+                (corpse){.start = self->newest->start + each->bytes.offset,
+                         .size = each->bytes.size,
+                         .type = each->site->type,
+                         .is_extended = each->site->is_extended,
+                         .finished = each->tag,
+                         .site = each->site->place};
+    }
+    if (corpses.count > 0) corpses_bury(&corpses, NULL, thread_context);
+    VECTOR_RELEASE(corpses);
+    return status;
+}
+
 static um_status take_news(keeper *self) {
-    young_list late = {0};
-    corpse_list abandoned = {0};
+    young_list late = {0}, abandoned = {0};
     TRY(nursery_read_records(self->newest));
     um_status status = adopt_early(self, &late, &abandoned);
     if (status == UM_OK) status = replay(self, &late);
-    if (abandoned.count > 0) corpses_bury(&abandoned, NULL, thread_context);
+    if (status == UM_OK && abandoned.count > 0) status = bury_abandoned(self, &abandoned);
     VECTOR_RELEASE(late);
     VECTOR_RELEASE(abandoned);
     return status;

@@ -119,6 +119,8 @@ UM_KERNEL void act(size_t i, World *world, int first, Action action, long amount
     if (action == STASH_CELL) slot->stash = (size_t)um_new(Cell, .id = (int)amount);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     if (action == LINK_STASH) slot->list = um_new(Link, .cell = (Cell *)slot->stash);
+    if (action == RENEW_CELL) um_delete(slot->list->cell);
+    if (action == RENEW_CELL) slot->list->cell = um_new(Cell);
     if (action == BORROW_CELL) slot->borrowed = amount ? slot->list->cell : NULL;
     if (action == FORGET_ROW) slot->row.values = NULL;
     if (action >= FAIL_LATE && action <= INDEX_BY_VARIABLE) make_wrongly(slot, action, amount);
@@ -133,6 +135,12 @@ UM_KERNEL void scale(size_t i, World *world, float by) {
 UM_KERNEL void cross(size_t i, World *first, World *second) {
     (void)first;
     replace_row(&second->slots[i], 0);
+}
+
+UM_KERNEL void hide_tail(size_t i, Link *head, size_t *stash) {
+    Link *hidden = (Link *)stash[i]; /* NOLINT(performance-no-int-to-ptr) */
+    stash[i] = hidden ? 0 : (size_t)um_new(Link, .next = head->next);
+    head->next = hidden;
 }
 
 UM_KERNEL void apply(size_t i, World *world, slot_fn *function, long amount) {

@@ -101,6 +101,7 @@ typedef enum Action {
     DELETE_ALL,
     STASH_CELL,
     LINK_STASH,
+    RENEW_CELL,
     BORROW_CELL,
     FAIL_LATE,
     FAIL_STAMPS,
@@ -127,6 +128,10 @@ UM_KERNEL void scale(size_t i, World *world, float by);
 
 /* Gives a row to a slot of the second. */
 UM_KERNEL void cross(size_t i, World *first, World *second);
+
+/* Hides all after the head behind a new link, whose address it keeps in the stash; or links that.
+ */
+UM_KERNEL void hide_tail(size_t i, Link *head, size_t *stash);
 
 /* By way of a pointer to a function that makes blocks. */
 typedef void slot_fn(Slot *slot, long amount);

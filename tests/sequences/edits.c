@@ -171,6 +171,15 @@ static void cut(void) {
     point(pointer, to, 0, 0);
 }
 
+static bool is_link(const value *v) {
+    return v->target;
+}
+
+static void drop(void) {
+    const value *pointer = pick(is_link);
+    if (pointer) point(pointer, plain(0), 0, 0);
+}
+
 /* Shrinks, grows, advances or rewinds an array within its block or room. */
 static void slide(void) {
     const value *pointer = pick(is_array);
@@ -292,8 +301,10 @@ void edit_shape(side of, range scope) {
     if (of == HOST && draft.whole.ranges.count > 2 * habits.size) end -= GROWING;
     if (of == HOST && draft.whole.ranges.count < habits.size && chance(60)) first = end - GROWING;
     const Settings before = settings[HOST];
-    const bool makes = of == DEVICE && has_births && chance(45);
-    if (makes && (chance(35) || draft.whole.ranges.count > 2 * habits.size))
+    const bool makes = of == DEVICE && has_births && chance(60);
+    if (makes && chance(20))
+        drop();
+    else if (makes && (chance(35) || draft.whole.ranges.count > 2 * habits.size))
         reallocate();
     else if (makes)
         edits[COUNT_OF(edits) - 1 - below(GROWING)]();
@@ -307,7 +318,7 @@ void edit_shape(side of, range scope) {
     clear_stray_views();
     commit();
     if (of == HOST && chance(70)) heap_collect(&draft.whole.ranges);
-    if (of == DEVICE && has_births && chance(50)) delete_unlinked();
+    if (of == DEVICE && has_births && chance(70)) delete_unlinked();
     tally(of == HOST ? HOST_EDITS : KERNEL_EDITS);
 }
 

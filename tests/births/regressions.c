@@ -1,0 +1,154 @@
+/* Where kernels' blocks meet parts, neighbours and stale pointers. */
+#include <stdlib.h>
+
+#include "stage.h"
+
+TidyTest(parts, are_pushed_around_young_blocks) {
+    FOR_PLACES(IN_MIRROR, 3) {
+        ACT_ON(stage, 0, GROW_ROW, 2);
+        ACT_ON(stage, 1, STASH_CELL, 5);
+        ACT_ON(stage, 2, GROW_ROW, 2);
+        ASSERT_OK(um_pull(stage.given));
+        ASSERT_OK(um_push_part(stage.given, stage.host->slots, 3));
+        ACT_ON(stage, 1, LINK_STASH, 0);
+        ASSERT_OK(um_pull(stage.given));
+        cr_assert_eq(stage.host->slots[1].list->cell->id, 5);
+    }
+}
+
+/* A young link owns the host's, and is deleted. */
+TidyTest(parts, settle_or_undo_the_deletion_of_what_they_hold) {
+    FOR_PLACES(IN_MIRROR, 2) {
+        Slot *slots = stage.host->slots;
+        ACT(stage, PUSH_LINK, 1);
+        ASSERT_OK(um_pull(stage.given));
+        ACT(stage, PUSH_LINK, 2);
+        ACT(stage, DELETE_ALL, 0);
+        ASSERT_OK(um_pull_part(stage.given, &slots[0], 1));
+        cr_assert_eq(um_report_leaks(NULL) + tally.allocated - tally.released, 3 + 2);
+        ASSERT_OK(um_push_part(stage.given, &slots[1], 1));
+        ASSERT_OK(um_pull(stage.given));
+        cr_assert(!slots[0].list && slots[1].list->cell->id == 1);
+        cr_assert_eq(um_report_leaks(NULL) + tally.allocated - tally.released, 3 + 2);
+    }
+}
+
+/* The deleted link still points to where its cell was, and a row of another slot comes to lie. */
+TidyTest(parts, bring_home_nothing_that_an_earlier_deletion_owns) {
+    FOR_PLACES(IN_MIRROR, 2) {
+        ACT_ON(stage, 0, PUSH_LINK, 1);
+        ASSERT_OK(um_pull(stage.given));
+        ACT_ON(stage, 0, RENEW_CELL, 0);
+        ACT_ON(stage, 0, POP_LINK_AND_CELL, 0);
+        ACT_ON(stage, 1, GROW_ROW, 2);
+        ASSERT_OK(um_pull_part(stage.given, &stage.host->slots[1], 1));
+        ASSERT_OK(um_pull(stage.given));
+        assert_row(&stage.host->slots[1].row, 2, 1);
+    }
+}
+
+TidyTest(pulling, keeps_the_room_of_what_only_a_young_block_leads_to) {
+    Link *tail = um_new(Link, .cell = um_new(Cell, .id = 7));
+    Link *head = um_new(Link, .next = tail), *mirror = um_mirror(head);
+    size_t *stash = um_new_array(size_t, 1);
+    ASSERT_OK(um_reserve(mirror, 1024));
+    for (int round = 0; round < 2; round++) {
+        ASSERT_OK(um_launch(hide_tail, 1, mirror, stash));
+        ASSERT_OK(um_pull(mirror));
+    }
+    cr_assert(head->next->next == tail && tail->cell->id == 7);
+    void *const all[] = {mirror, head, stash};
+    for (int i = 0; i < 3; i++) ASSERT_OK(um_delete(all[i]));
+}
+
+/* Each round frees enough for the room to be joined, around the empty block of the first slot. */
+TidyTest(deleting, takes_an_empty_array_like_any_other) {
+    FOR_PLACES(IN_DEFAULT_SPACE, 2) {
+        ASSERT_OK(stage_reserve(&stage, 2048));
+        for (int round = 0; round < 6; round++) {
+            if (round % 3 != 1) ACT_ON(stage, 0, REPLACE_ROW, 0);
+            ACT_ON(stage, 1, REPLACE_ROW, 100);
+            ACT_ON(stage, 1, REPLACE_ROW, 0);
+            ASSERT_OK(stage_wait(&stage));
+            if (round > 2 && stage.place != IN_DEFAULT_SPACE) ASSERT_OK(um_push(stage.given));
+            cr_assert_eq(um_report_leaks(NULL) + tally.allocated - tally.released,
+                         4 + (stage.place != IN_DEFAULT_SPACE));
+        }
+    }
+}
+
+TidyTest(pulling, lets_the_host_free_what_an_empty_pointer_leads_to) {
+    FOR_PLACES(IN_MIRROR, 1) {
+        Row *row = &stage.host->slots->row;
+        ACT(stage, REPLACE_ROW, 0);
+        ASSERT_OK(um_pull(stage.given));
+        if (stage.place == IN_MIRROR) ASSERT_OK(um_delete(row->values));
+        if (stage.place != IN_MIRROR) counted_free(row->values);
+        ASSERT_OK(um_pull(stage.given));
+        ACT(stage, FORGET_ROW, 0);
+    }
+}
+
+static const void *released;
+
+static void note_release(void *block) {
+    cr_assert_null(released);
+    released = block;
+}
+
+/* The second row touches the first, whose end two empty pointers mark. */
+TidyTest(deleting, tells_the_end_of_a_block_from_the_start_of_the_next) {
+    static float values[4];
+    World *world = um_new(World, .n = 4);
+    Slot *slots = world->slots;
+    tally = (Tally){.fails_after = -1};
+    slots[0].row = (Row){2, values};
+    slots[1].row = (Row){2, values + 2};
+    slots[2].row = (Row){0, values + 2};
+    slots[3].grid = um_new(Grid, .ny = 1, .given = um_new(Row, .values = values + 2));
+    World *mirror = um_mirror(world, .release = note_release);
+    ASSERT_OK(um_reserve(mirror, 1024));
+    ASSERT_OK(um_launch(act, 1, mirror, 3, DELETE_ALL, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_null(released);
+    ASSERT_OK(um_launch(act, 1, mirror, 1, DELETE_ALL, 0));
+    ASSERT_OK(um_push_part(mirror, &slots[2].row, 1));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(released == values + 2 && slots[2].row.values == values + 2);
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(world));
+}
+
+/* The stamp comes to lie where the deleted link's cell was, and must have no UM_FINI. */
+TidyTest(deleting, owns_nothing_that_is_abandoned_later) {
+    FOR_PLACES(IN_DEFAULT_SPACE, 1) {
+        ASSERT_OK(LAUNCH_UNCHECKED(1, stage.given, 0, PUSH_LINK, 0));
+        ASSERT_OK(LAUNCH_UNCHECKED(1, stage.given, 0, POP_LINK_AND_CELL, 0));
+        ASSERT_OK(LAUNCH_UNCHECKED(1, stage.given, 0, FAIL_STAMPS, 3));
+        ASSERT_FAILS(um_sync(), UM_ERROR_INIT, "returned 3");
+        ASSERT_OK(stage_wait(&stage));
+        cr_assert_eq(tally.finished, 0);
+    }
+}
+
+TidyTest(pushing, undoes_a_deletion_by_a_launch_with_another_mirror) {
+    World *first = um_new(World, .n = 1), *second = um_new(World, .n = 1);
+    second->slots->row = (Row){1, um_new_array(float, 1)};
+    World *first_mirror = um_mirror(first), *second_mirror = um_mirror(second);
+    ASSERT_OK(um_reserve(first_mirror, 1024));
+    ASSERT_OK(um_launch(cross, 1, first_mirror, second_mirror));
+    ASSERT_OK(um_push(second_mirror));
+    ASSERT_OK(um_sync());
+    ASSERT_OK(um_pull(second_mirror));
+    assert_row(&second->slots->row, 1, 1);
+
+    /* This launch is given no mirror. */
+    const void *on_device = um_device_address(second_mirror, second->slots->row.values);
+    ASSERT_OK(um_reserve(NULL, 1024));
+    ASSERT_OK(um_launch(act, 1, first, 0, DELETE_ADDRESS, (long)on_device));
+    ASSERT_OK(um_push(second_mirror));
+    ASSERT_OK(um_pull(second_mirror));
+    ASSERT_LIVE(7);
+    void *const all[] = {first_mirror, second_mirror, first, second};
+    for (int i = 0; i < 4; i++) ASSERT_OK(um_delete(all[i]));
+}
