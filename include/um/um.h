@@ -86,6 +86,10 @@ typedef enum um_space {
 #define um_new_array(T, n) UM_NEW_ARRAY_HERE_(T, n)
 #define um_new_array_in(space, T, n) UM_NEW_ARRAY_(space, T, n)
 
+/* UM_PLAIN(T); in C++, outside any function or namespace: T holds no pointers, so um may make and
+ * copy arrays of it, as of a number. They start as zeros, and no constructor runs. */
+#define UM_PLAIN(...) UM_PLAIN_(#__VA_ARGS__, __VA_ARGS__)
+
 /* T *um_resize(T *p, n): keeps, constructs and destroys elements, and may move them. On failure p
  * stays valid. A NULL p makes a new array. */
 #define um_resize(p, n) UM_RESIZE_(p, n)

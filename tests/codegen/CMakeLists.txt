@@ -17,7 +17,7 @@ function(add_script_test name)
     um_add_ctest(codegen_${name} ${ARGN}
         COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py"
         ENVIRONMENT "UMGEN=$<TARGET_FILE:umgen>" "CC=${CMAKE_C_COMPILER}" "NVCC=${UM_NVCC}"
-            "CMAKE=${CMAKE_COMMAND}")
+            "CMAKE=${CMAKE_COMMAND}" "LIBUM=$<TARGET_FILE:um>")
 endfunction()
 add_script_test(errors)
 add_script_test(command_line)
@@ -28,6 +28,7 @@ add_script_test(suggest_sidecars LABELS once)
 add_script_test(counted_by)
 add_script_test(limits)
 add_script_test(compilers LABELS once)
+add_script_test(plain LABELS once)
 add_script_test(cmake LABELS once)
 add_script_test(reading LABELS once)
 add_script_test(sources LABELS once)

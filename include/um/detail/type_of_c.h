@@ -4,6 +4,10 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression) */
 
+#define UM_PLAIN_(text, ...)                                                                       \
+    _Static_assert(0, "um: UM_PLAIN is for C++: put it inside #ifdef __cplusplus, or describe a "  \
+                      "C struct with UM_TYPE(" text ");")
+
 /* ---- Slots ----
  *
  * A generated header claims the first free one of 64, UM_SLOT_00_ to UM_SLOT_77_, by defining it as

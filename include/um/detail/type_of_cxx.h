@@ -22,14 +22,6 @@ struct um_impl_plain {
 #endif
 };
 
-template <class T, class = void> struct um_impl_described : um_impl_plain {
-    using um_undescribed = void;
-    static const um_type *um_descriptor() {
-        static_assert(!std::is_same<T, T>::value, UM_UNDESCRIBED_);
-        return nullptr;
-    }
-};
-
 constexpr um_type um_impl_leaf(const char *name, size_t size, size_t align, uint64_t id) {
     um_type type{};
     type.name = name;
@@ -40,6 +32,68 @@ constexpr um_type um_impl_leaf(const char *name, size_t size, size_t align, uint
     type.id = type.fingerprint = id;
     return type;
 }
+
+/* UM_PLAIN(T) only declares an overload of um_impl_plain_as, so that several headers may repeat it.
+ * The result's type carries T's name, and an id that every compiler agrees on. */
+template <class T> struct um_impl_tag {};
+void um_impl_plain_as(...);
+
+template <uint64_t hash, char... letters> struct um_impl_spelling {
+    static constexpr uint64_t id = (hash | UINT64_C(1) << 63) & ~UINT64_C(1);
+    static constexpr char name[] = {letters..., 0};
+};
+
+constexpr uint64_t um_impl_hash(const char *text, uint64_t hash) {
+    for (; *text; text++)
+        if (*text != ' ') hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+template <size_t size> constexpr char um_impl_letter(const char (&text)[size], size_t k) {
+    return text[k < size ? k : size - 1];
+}
+
+/* Unlike trivially copyable, this admits __half2, which spells out its copy constructor. */
+template <class T>
+constexpr bool um_impl_may_be_plain =
+    std::is_trivially_destructible<T>::value && !std::is_polymorphic<T>::value &&
+    !std::is_pointer<T>::value && !std::is_reference<T>::value && !std::is_array<T>::value;
+
+#define UM_4_LETTERS_(text, k)                                                                     \
+    um_impl_letter(text, k), um_impl_letter(text, k + 1), um_impl_letter(text, k + 2),             \
+        um_impl_letter(text, k + 3)
+#define UM_16_LETTERS_(text, k)                                                                    \
+    UM_4_LETTERS_(text, k), UM_4_LETTERS_(text, k + 4), UM_4_LETTERS_(text, k + 8),                \
+        UM_4_LETTERS_(text, k + 12)
+#define UM_PLAIN_(text, ...)                                                                       \
+    extern "C++" um_impl_spelling<um_impl_hash(text, sizeof(__VA_ARGS__)),                         \
+                                  UM_16_LETTERS_(text, 0), UM_16_LETTERS_(text, 16),               \
+                                  UM_16_LETTERS_(text, 32)>                                        \
+        um_impl_plain_as(um_impl_tag<um_impl_bare<__VA_ARGS__>>);                                  \
+    static_assert(um_impl_may_be_plain<__VA_ARGS__>,                                               \
+                  "um: " text                                                                      \
+                  " is not plain: it is a pointer or an array, or has a destructor or "            \
+                  "virtual functions. Keep its data in a C struct with UM_TYPE")
+
+/* A type may be plain in one file and described in another, so the linker must not choose. */
+#define UM_PER_FILE_ inline __attribute__((always_inline))
+
+template <class T, class = void> struct um_impl_described : um_impl_plain {
+    using um_undescribed = void;
+    UM_PER_FILE_ static const um_type *um_descriptor() {
+        using Spelling = decltype(um_impl_plain_as(um_impl_tag<T>{}));
+        static_assert(!std::is_void<Spelling>::value, UM_UNDESCRIBED_
+                      "; or, for a C++ type that holds no pointers, write UM_PLAIN(T); outside any "
+                      "function or namespace");
+        if constexpr (std::is_void<Spelling>::value) {
+            return nullptr;
+        } else {
+            static constexpr um_type leaf =
+                um_impl_leaf(Spelling::name, sizeof(T), alignof(T), Spelling::id);
+            return &leaf;
+        }
+    }
+};
 
 /* Layout stands for T where T has no size, or none yet. */
 #define UM_LEAF_(T, Layout, name, number)                                                          \
@@ -79,7 +133,7 @@ struct um_impl_described<T, std::enable_if_t<std::is_enum<T>::value>>
     : um_impl_described<std::underlying_type_t<T>> {};
 
 template <class T> struct um_impl_described<T *> : um_impl_plain {
-    static const um_type *um_descriptor() {
+    UM_PER_FILE_ static const um_type *um_descriptor() {
         if constexpr (std::is_function<T>::value) {
             static constexpr um_type leaf =
                 um_impl_leaf("function pointer", sizeof(T *), alignof(T *), UM_FUNCTION_ID_);
@@ -91,7 +145,7 @@ template <class T> struct um_impl_described<T *> : um_impl_plain {
     }
 };
 
-template <class T, bool allows_void> const um_type *um_impl_root_type() {
+template <class T, bool allows_void> UM_PER_FILE_ const um_type *um_impl_root_type() {
     static_assert(allows_void || !std::is_void<T>::value, UM_VOID_ROOT_);
     if constexpr (std::is_void<T>::value || std::is_same<T, um_pages>::value)
         return nullptr;
