@@ -1,4 +1,5 @@
 # Each example is also a project of its own, to copy and build against an installed um.
+add_subdirectory(libraries)
 add_subdirectory(octree)
 add_subdirectory(particles)
 add_subdirectory(particles-mpi)

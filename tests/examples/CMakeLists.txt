@@ -1,4 +1,4 @@
-# The examples whose kernels allocate. Each checks its own result.
+# Each example checks its own result.
 if(NOT TARGET particles)
     return()
 endif()
@@ -10,6 +10,13 @@ um_add_ctest(particles_tally COMMAND particles 16 40)
 set_tests_properties(particles_tally PROPERTIES PASS_REGULAR_EXPRESSION
     "result: +24092 alive, 5387 absorbed, 0 misplaced, digest 6bbcee459053ddff")
 um_add_ctest(octree WATCHED COMMAND octree 2000)
+
+if(TARGET cuda-libraries)
+    um_add_ctest(cuda_libraries COMMAND cuda-libraries LABELS once)
+else()
+    um_add_ctest(cuda_libraries LABELS once
+        COMMAND sh -c "echo 'skipped: it needs nvcc, cuBLAS and cuSPARSE' && exit 77")
+endif()
 
 if(NOT TARGET um_on_double)
     return()
