@@ -4,20 +4,20 @@
 #include "mirror/opening.h"
 #include "objects/links.h"
 
-static inline void want(homecoming *home, arrival *own) {
-    home->wanted_count += !own->is_wanted;
-    own->is_wanted = true;
-}
-
-void arrivals_meet(translator *job, const edge *link, const location *where) {
+void arrivals_meet(const translator *job, const edge *link, const location *where) {
     arrival *own = arrival_at(job, where);
-    want(job->home, own);
+    __atomic_store_n(&own->is_wanted, true, __ATOMIC_RELAXED);
     const um_type *item = link->type->element;
-    if (type_is(link->type, KINDS_FOLLOWED) && where->offset == edge_offset(where->origin) &&
-        link->live > own->walked && link->live <= where->room &&
-        (item == own->site->type ||
-         (item->kind != UM_KIND_STRUCT && type_has_no_word(own->site->type))))
-        own->walked = link->live;
+    if (!type_is(link->type, KINDS_FOLLOWED) || where->offset != edge_offset(where->origin) ||
+        link->live > where->room || !(item->flags & UM_HAS_LINKS) ||
+        (item != own->site->type &&
+         (item->kind == UM_KIND_STRUCT || !type_has_no_word(own->site->type))))
+        return;
+    size_t walked = __atomic_load_n(&own->walked, __ATOMIC_RELAXED);
+    while (walked < link->live &&
+           !__atomic_compare_exchange_n(&own->walked, &walked, link->live, true, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED)) {
+    }
 }
 
 /* ---- What the walk has not been through ---- */
@@ -40,8 +40,10 @@ static void find_unwalked(const translator *job, size_t number, row found[2]) {
     const um_type *tail = own->site->is_extended ? type_fixed_tail(type, &head) : NULL;
     if (tail && tail->element->flags & UM_HAS_LINKS)
         found[1] = (row){tail->element, start + head, end};
-    found[0].offset =
-        start + (type_has_conditions(type) ? 0 : type_count(type, own->walked) * type->size);
+    if (own->site->has_conditions)
+        found[0].offset = start;
+    else if (own->walked < room->room)
+        found[0].offset = start + type_count(type, own->walked) * type->size;
     if (own->site->is_extended) found[0].end = start + type->size;
 }
 
@@ -66,15 +68,17 @@ static um_status follow(translator *job, size_t slot, size_t target) {
     if (own->is_wanted || claim_on(job, where.index) ||
         (!job->has_hooks && locate(job, slot, &holder) && claim_on(job, holder.index)))
         return UM_OK;
-    want(job->home, own);
+    own->is_wanted = true;
+    job->home->wanted_count++;
     return open_unwalked(job, where.index - job->origins.count);
 }
 
 static um_status follow_unwalked(translator *job) {
-    const homecoming *home = job->home;
+    homecoming *home = job->home;
     for (size_t i = 0; i < home->arrivals.count; i++) {
         arrival *own = &home->arrivals.at[i];
-        if (own->is_deleted && job->has_hooks) want(job->home, own);
+        own->is_wanted |= own->is_deleted && job->has_hooks;
+        home->wanted_count += own->is_wanted;
         if (own->is_wanted && own->site->type->flags & UM_HAS_LINKS) TRY(open_unwalked(job, i));
     }
     for (size_t plain = 0, shifted = 0; home->wanted_count < home->rooms.count;) {

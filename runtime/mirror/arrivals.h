@@ -5,7 +5,7 @@
 #include "mirror/translator.h"
 
 /* The walk has found a link into one. */
-void arrivals_meet(translator *job, const edge *link, const location *where);
+void arrivals_meet(const translator *job, const edge *link, const location *where);
 
 /* After the walk: finds those that spare room and unlinked objects lead to, and houses all. */
 um_status arrivals_house(translator *job);

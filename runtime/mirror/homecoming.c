@@ -1,6 +1,7 @@
 #include "mirror/homecoming.h"
 
 #include "base/settings.h"
+#include "base/threads.h"
 #include "objects/construct.h"
 #include "objects/delete.h"
 
@@ -16,21 +17,83 @@ bool homecoming_has_deletions(const homecoming *home) {
 
 /* ---- Listing ---- */
 
-static um_status list_nursery(homecoming *home, nursery *in, size_t start) {
+typedef struct listing {
+    homecoming *home;
+    nursery *in;
+    size_t start;   /* of that, in the image */
+    slicing slices; /* of its patches */
+    size_t firsts[MAX_SLICES + 1];
+} listing;
+
+static size_t slice_offset(const listing *job, size_t slice) {
+    return slice_start(job->slices, slice) * PATCH_GRAINS * UM_GRAIN_;
+}
+
+static um_status count_slice(void *shared, size_t slice) {
+    listing *job = shared;
+    const size_t end = slice_start(job->slices, slice + 1);
+    size_t count = 0, offset = slice_offset(job, slice);
+    for (young_block found; nursery_next_before(job->in, end, &offset, &found);) count++;
+    job->firsts[slice + 1] = count;
+    return UM_OK;
+}
+
+static um_status list_slice(void *shared, size_t slice) {
+    const listing *job = shared;
     const kernel_site *site = NULL;
     const um_type *link = NULL;
-    young_block found;
-    for (size_t offset = 0; nursery_next(in, &offset, &found);) {
+    const size_t end = slice_start(job->slices, slice + 1);
+    size_t next = job->firsts[slice], offset = slice_offset(job, slice);
+    for (young_block found; nursery_next_before(job->in, end, &offset, &found); next++) {
         if (found.site != site && !(link = um_impl_pointer_to((site = found.site)->type, false)))
             return fail_no_memory();
         edge own = {.type = link,
                     .room = found.bytes.size,
                     .flags = EDGE_ADMITTED | EDGE_CLOSED,
                     .parent = NO_EDGE};
-        edge_set_offset(&own, start + found.bytes.offset);
-        VECTOR_PUSH(home->rooms, own);
-        VECTOR_PUSH(home->arrivals,
-                    (arrival){site, 0, found.tag, (uint8_t)found.state, false, false});
+        edge_set_offset(&own, job->start + found.bytes.offset);
+        job->home->rooms.at[next] = own;
+        job->home->arrivals.at[next] =
+            (arrival){site, 0, found.tag, (uint8_t)found.state, false, false};
+    }
+    return UM_OK;
+}
+
+static um_status list_nursery(homecoming *home, nursery *in, size_t start) {
+    size_t end = in->patches.count;
+    while (end > 0 && !(in->patches.at[end - 1] & PATCH_HAS_YOUNG)) end--;
+    listing job = {home, in, start, {end, threads_slice(end * PATCH_GRAINS).count}, {0}};
+    threads_run_slices(count_slice, &job, job.slices);
+    job.firsts[0] = home->rooms.count;
+    for (size_t i = 0; i < job.slices.count; i++) job.firsts[i + 1] += job.firsts[i];
+    const size_t total = job.firsts[job.slices.count];
+    TRY(VECTOR_RESERVE(home->rooms, total));
+    TRY(VECTOR_RESERVE(home->arrivals, total));
+    TRY(threads_run(list_slice, &job, job.slices.count, job.slices.count));
+    home->rooms.count = home->arrivals.count = total;
+    return UM_OK;
+}
+
+typedef struct indexing {
+    homecoming *home;
+    slicing slices;
+} indexing;
+
+static size_t bucket_of(const homecoming *home, size_t offset) {
+    return (offset - edge_offset(home->rooms.at)) >> HOME_SHIFT;
+}
+
+/* Each block fills in the buckets after its own, up to that of the next. */
+static um_status index_slice(void *shared, size_t slice) {
+    const indexing *job = shared;
+    const homecoming *home = job->home;
+    for (size_t i = slice_start(job->slices, slice), end = slice_start(job->slices, slice + 1);
+         i < end; i++) {
+        const edge *own = &home->rooms.at[i];
+        const size_t last = i + 1 < home->rooms.count ? bucket_of(home, edge_offset(own + 1))
+                                                      : home->index.count - 1;
+        for (size_t bucket = bucket_of(home, edge_offset(own)) + 1; bucket <= last; bucket++)
+            home->index.at[bucket] = (uint32_t)i + 1;
     }
     return UM_OK;
 }
@@ -50,16 +113,12 @@ um_status homecoming_begin(homecoming *home) {
         return fail(UM_ERROR_UNSUPPORTED, "kernels have made more than um's limit of 134 million "
                                           "blocks since the last pull");
     const edge *last = &home->rooms.at[home->rooms.count - 1];
-    const size_t first = edge_offset(home->rooms.at);
-    const size_t buckets = ((edge_offset(last) + last->room - first) >> HOME_SHIFT) + 1;
+    const size_t buckets = bucket_of(home, edge_offset(last) + last->room) + 1;
     TRY(VECTOR_RESERVE(home->index, buckets));
-    for (size_t i = 0; home->index.count < buckets;) {
-        if (i < home->rooms.count &&
-            (edge_offset(&home->rooms.at[i]) - first) >> HOME_SHIFT < home->index.count)
-            i++;
-        else
-            home->index.at[home->index.count++] = (uint32_t)i;
-    }
+    home->index.count = buckets;
+    home->index.at[0] = 0;
+    indexing job = {home, threads_slice(home->rooms.count)};
+    threads_run_slices(index_slice, &job, job.slices);
     return UM_OK;
 }
 
@@ -117,7 +176,7 @@ static um_status house(mirror *of, const arrival *own, edge *room) {
     /* One that only its hooks will see must be freed again. */
     if (of->allocate && (of->release || !own->is_deleted)) {
         room->target = take_block(of, room->room);
-        return room->target && (uintptr_t)room->target % site->type->align == 0
+        return room->target && !((uintptr_t)room->target & (site->type->align - 1))
                    ? UM_OK
                    : refuse_block(own, room->room, room->target);
     }

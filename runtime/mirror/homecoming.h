@@ -30,7 +30,7 @@ typedef struct homecoming {
     size_t freed;          /* bytes of the device's */
 } homecoming;
 
-enum { HOME_SHIFT = 9 };
+enum { HOME_SHIFT = 7 };
 
 /* Whether the pull has deletions to settle, even if the graph is unchanged. */
 bool homecoming_has_deletions(const homecoming *home);

@@ -1,5 +1,7 @@
 #include "mirror/opening.h"
 
+#include "base/threads.h"
+
 static void note_slot(translator *job, size_t slot) {
     if (job->failure == UM_OK) job->failure = VECTOR_RESERVE(job->slots, job->slots.count + 1);
     if (job->failure == UM_OK) job->slots.at[job->slots.count++] = slot;
@@ -10,18 +12,23 @@ static bool is_opening_young(const translator *job) {
     return job->host == job->shadow->bytes + job->element;
 }
 
-static void relocate(translator *job, const um_type *type, size_t slot, bool is_live) {
-    shadow *copy = job->shadow;
+/* Tells whether the slot now leads into the shadow. */
+static inline bool open_slot(shadow *copy, const um_type *type, size_t slot) {
     size_t offset = 0;
     if (type->kind == UM_KIND_HOST) shadow_mark(copy, slot, type->size, true);
-    if (!type_is(type, KINDS_RELOCATED)) return;
-    if (!shadow_is_hole(copy, slot)) {
-        if (!space_offset(copy->route->space, (uintptr_t)scan_pointer(copy->bytes + slot), &offset))
-            return;
-        store(copy, slot, copy->bytes + offset);
-        shadow_mark(copy, slot, WORD, true);
-    }
-    if (!job->host) return;
+    if (!type_is(type, KINDS_RELOCATED)) return false;
+    if (shadow_is_hole(copy, slot)) return true;
+    const char *bits = scan_pointer(copy->bytes + slot);
+    if (!bits || !space_offset(copy->route->space, (uintptr_t)bits, &offset)) return false;
+    store(copy, slot, copy->bytes + offset);
+    shadow_mark(copy, slot, WORD, true);
+    return true;
+}
+
+static void relocate(translator *job, const um_type *type, size_t slot, bool is_live) {
+    const shadow *copy = job->shadow;
+    size_t offset = 0;
+    if (!open_slot(job->shadow, type, slot) || !job->host) return;
     /* If one that is out of use leads to retired room, the host may have freed that since. */
     location where;
     if (is_live ||
@@ -45,6 +52,7 @@ static bool open_pointer(void *shared, leaf link) {
     shadow *copy = job->shadow;
     const size_t slot = job->element + link.offset;
     size_t offset = 0;
+    job->has_host_fields |= link.type->kind == UM_KIND_HOST;
     if (!type_is(link.type, KINDS_RELOCATED)) return false;
     if (type_is_shifted(link.type)) {
         job->has_shifted = true;
@@ -99,8 +107,9 @@ um_status open_value(translator *job, const um_type *item, size_t offset, const 
     job->element = offset;
     job->has_shifted = false;
     const span all = {0, type_span(item, 1)};
+    job->has_host_fields = false;
     type_visit(item, all, open_pointer, job);
-    type_visit(item, all, open_host_field, job);
+    if (job->has_host_fields) type_visit(item, all, open_host_field, job);
     if (!(job->has_conditions || job->has_shifted) || item->kind != UM_KIND_STRUCT)
         return job->failure;
     job->chooser.scan.inherited = frames;
@@ -140,6 +149,41 @@ um_status open_range(translator *job, size_t index) {
     }
     job->host = NULL;
     return UM_OK;
+}
+
+typedef struct young_opening {
+    const translator *job;
+    slicing slices;
+    size_t element;
+} young_opening;
+
+static bool open_young_link(void *shared, leaf link) {
+    const young_opening *own = shared;
+    open_slot(own->job->shadow, link.type, own->element + link.offset);
+    return false;
+}
+
+static um_status open_young_slice(void *shared, size_t slice) {
+    young_opening own = *(young_opening *)shared;
+    const homecoming *home = own.job->home;
+    memory_tool_hush(true);
+    for (size_t i = slice_start(own.slices, slice), end = slice_start(own.slices, slice + 1);
+         i < end; i++) {
+        const kernel_site *site = home->arrivals.at[i].site;
+        const edge *room = &home->rooms.at[i];
+        if (!(site->type->flags & UM_HAS_LINKS) || !is_opened_ahead(site)) continue;
+        const span all = {0, site->type->size};
+        for (own.element = edge_offset(room);
+             own.element + all.size <= edge_offset(room) + room->room; own.element += all.size)
+            type_visit(site->type, all, open_young_link, &own);
+    }
+    memory_tool_hush(false);
+    return UM_OK;
+}
+
+void open_young(const translator *job) {
+    young_opening all = {job, threads_slice(job->home->rooms.count), 0};
+    threads_run_slices(open_young_slice, &all, all.slices);
 }
 
 void opening_begin(translator *job, context given) {

@@ -20,4 +20,12 @@ scan_fn open_entered, open_and_take_link;
  */
 um_status open_range(translator *job, size_t index);
 
+/* Whether the type alone tells which words of its blocks are pointers. */
+static inline bool is_opened_ahead(const kernel_site *site) {
+    return !site->has_conditions && !site->is_extended && !(site->type->flags & UM_REACHES_SHIFTED);
+}
+
+/* Opens all young blocks of that kind. */
+void open_young(const translator *job);
+
 #endif

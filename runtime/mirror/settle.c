@@ -1,5 +1,6 @@
 #include "mirror/settle.h"
 
+#include "base/threads.h"
 #include "walk/path.h"
 
 static um_status use_room(translator *job, size_t index, room_use use) {
@@ -22,31 +23,80 @@ static void note_housed(edge *link, const location *where) {
     link->flags |= where->origin->flags & flags;
 }
 
-/* A parent comes before its children, so it is the host's by the time that they need it. */
-static um_status turn_to_host(translator *job) {
-    const graph *found = &job->fresh->graph;
-    for (edge *each = found->edges.at; each < found->edges.at + found->edges.count; each++) {
+typedef struct turning {
+    translator *job;
+    slicing slices;
+} turning;
+
+static void raise_use(const translator *job, size_t index, room_use use) {
+    uint8_t old = __atomic_load_n(&job->uses.at[index], __ATOMIC_RELAXED);
+    while (old < use && !__atomic_compare_exchange_n(&job->uses.at[index], &old, (uint8_t)use, true,
+                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+
+static room_use use_by(const edge *link, const edge *origin) {
+    if (!edge_has_range(link) || link->room != origin->room) return ROOM_POINTED_INTO;
+    const um_type *item = origin->type->element;
+    const bool is_walked = link->live == link->room && link->type->element == item &&
+                           link->type->kind != UM_KIND_TAIL && edge_is_holder(link) &&
+                           !type_has_conditions(item);
+    return !(item->flags & UM_HAS_LINKS) || is_walked ? ROOM_WALKED : ROOM_TAKEN;
+}
+
+static um_status turn_slice(void *shared, size_t slice) {
+    const turning *all = shared;
+    const translator *job = all->job;
+    edge *const edges = job->fresh->graph.edges.at;
+    for (edge *each = edges + slice_start(all->slices, slice),
+              *end = edges + slice_start(all->slices, slice + 1);
+         each < end; each++) {
         location where = {.offset = table_root_offset(job->old)};
-        if (each->type->kind == UM_KIND_HOST) each->target = graph_slot(found, each);
         if (!type_is(each->type, KINDS_WITH_RANGE | KIND_BIT(VIEW))) continue;
         if (!(each->flags & EDGE_UNPLACED) && locate(job, offset_of(job, each->target), &where)) {
             each->target = host_address(&where);
             if (edge_has_range(each)) each->flags |= where.origin->flags & EDGE_UNPLACED;
-            const bool takes_all = edge_has_range(each) && each->room == where.origin->room;
-            TRY(use_room(job, where.index, takes_all ? ROOM_TAKEN : ROOM_POINTED_INTO));
+            raise_use(job, where.index, use_by(each, where.origin));
             if (is_young(job, &where))
                 note_housed(each, &where);
-            else if (is_at_end_of_last(job, where.index) ||
-                     (claim_on(job, where.index) && is_between_blocks(job, &where)))
-                TRY(use_room(job, where.index - 1, ROOM_POINTED_INTO));
+            else if (is_at_end_of_last(job, where.index))
+                raise_use(job, where.index - 1, ROOM_POINTED_INTO);
         }
         edge_set_offset(each, where.offset);
-        if (each > found->edges.at && edge_is_relocated(each)) {
-            store(job->shadow, graph_slot_offset(found, each),
-                  shift_pointer(each->target, graph_lead(found, (size_t)(each - found->edges.at))));
-            shadow_mark(job->shadow, graph_slot_offset(found, each), WORD, false);
-        }
     }
+    return UM_OK;
+}
+
+/* Two edges may have one slot, and so may two threads. */
+static um_status store_slice(void *shared, size_t slice) {
+    const turning *all = shared;
+    shadow *copy = all->job->shadow;
+    const graph *found = &all->job->fresh->graph;
+    for (size_t i = slice_start(all->slices, slice), end = slice_start(all->slices, slice + 1);
+         i < end; i++) {
+        edge *each = &found->edges.at[i];
+        if (each->type->kind == UM_KIND_HOST) each->target = graph_slot(found, each);
+        if (i == 0 || !edge_is_relocated(each)) continue;
+        const size_t slot = graph_slot_offset(found, each);
+        const char *pointer = shift_pointer(each->target, graph_lead(found, i));
+        if (slot % WORD == 0)
+            __atomic_store_n((const char **)(void *)(copy->bytes + slot), pointer,
+                             __ATOMIC_RELAXED);
+        else
+            store(copy, slot, pointer);
+        shadow_mark(copy, slot, WORD, false);
+    }
+    return UM_OK;
+}
+
+static um_status turn_to_host(translator *job) {
+    turning all = {job, threads_slice(job->fresh->graph.edges.count)};
+    threads_run_slices(turn_slice, &all, all.slices);
+    threads_run_slices(store_slice, &all, all.slices);
+    for (size_t i = 0; i < job->uses.count; i++)
+        if (job->uses.at[i] != ROOM_UNUSED && job->uses.at[i] < ROOM_WALKED &&
+            origin_of(job, i)->type->element->flags & UM_HAS_LINKS)
+            VECTOR_PUSH(job->wanted, i);
     return UM_OK;
 }
 

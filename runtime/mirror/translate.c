@@ -1,5 +1,6 @@
 #include "mirror/translate.h"
 
+#include "base/settings.h"
 #include "mirror/arrivals.h"
 #include "mirror/deletions.h"
 #include "mirror/opening.h"
@@ -64,9 +65,32 @@ static um_status admit_um_block(walker *walk, size_t index, const location *wher
     return host.copy ? walk_enter_copy(walk, index, host.copy) : UM_OK;
 }
 
+static bool is_fetched(const shadow *copy, span bytes) {
+    for (size_t i = bytes.offset / WINDOW_SIZE; i * WINDOW_SIZE < bytes.offset + bytes.size; i++)
+        if (!shadow_has(copy, i)) return false;
+    return true;
+}
+
+/* Whether the edge's elements have been opened as what it takes them for, and can be read. */
+static bool is_ready(const translator *job, const edge *link, const location *where) {
+    const um_type *item = link->type->element;
+    const edge *origin = where->origin;
+    const size_t skipped = where->offset - edge_offset(origin);
+    if (!(item->flags & UM_HAS_LINKS))
+        return !type_is(link->type, KINDS_SENTINEL) ||
+               is_fetched(job->shadow, (span){where->offset, where->room});
+    if (link->type->kind == UM_KIND_TAIL || type_is(link->type, KINDS_SENTINEL) ||
+        origin->type->element != item || (skipped > 0 && skipped % element_size(item) != 0))
+        return false;
+    if (is_young(job, where)) return is_opened_ahead(arrival_at(job, where)->site);
+    return edge_is_holder(origin) && origin->type->kind != UM_KIND_TAIL &&
+           skipped + link->live <= origin->live && !type_has_conditions(item);
+}
+
 static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     translator *job = (translator *)walk;
     shadow *copy = job->shadow;
+    const bool opens = walk->rules->link != NULL;
     edge *found = walk_edge(walk, index);
     const um_type *type = found->type;
     block outside;
@@ -91,6 +115,8 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     if (!is_relocated || !locate(job, offset_of(job, found->target), &where) ||
         (where.room == 0 && type_is_node(type) && !is_empty))
         return refuse_stray(walk, index);
+    if (!opens && edge_has_range(found) && !is_empty && !is_ready(job, found, &where))
+        return UM_ERROR_UNSUPPORTED;
     if (is_young(job, &where)) arrivals_meet(job, found, &where);
     if (type->kind == UM_KIND_VIEW)
         return is_in_range_of_base(job, found, &where) ? UM_OK : refuse_stray(walk, index);
@@ -98,9 +124,44 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     if (is_young(job, &where)) return UM_OK;
     if (!is_empty && where.room > 0 && (where.origin->flags & EDGE_IN_UM || heap_is_known))
         TRY(admit_um_block(walk, index, &where, room));
-    if (found->room > *room || !type_leads_to_shape(type)) return UM_OK;
+    if (!opens || found->room > *room || !type_leads_to_shape(type)) return UM_OK;
     const size_t read = type_is(type, KINDS_SENTINEL) ? *room : (size_t)found->live;
     return read > 0 ? shadow_fetch(copy, (span){where.offset, read}, true) : UM_OK;
+}
+
+static um_status walk_by(const walk_rules *rules, translator *job, const session *call) {
+    shadow *copy = job->shadow;
+    walk_begin(&job->walk, rules, &job->fresh->graph, call->context);
+    job->walk.scan.image = &copy->for_scans;
+    job->item = NULL;
+    const um_status status =
+        walk_from(&job->walk, call->mirror->type, copy->bytes + table_root_offset(job->old),
+                  call->mirror->record.head.count);
+    side_reads_merge(&call->mirror->aside, &job->walk.scan.aside);
+    walk_end(&job->walk);
+    return status;
+}
+
+/* A walk that opens nothing only reads, so threads can share it. It gives up at an object that has
+ * not been opened ahead, and at any flaw. */
+static bool walk_opened(translator *job, const session *call) {
+    static const walk_rules rules = {.admit = admit_pulled,
+                                     .kinds = KINDS_IN_SLOT,
+                                     .admits_empty = true,
+                                     .walker_size = sizeof *job};
+    if (call->mirror->type->flags & (UM_REACHES_INDIRECT | UM_REACHES_SHIFTED) ||
+        settings_get()->test == TEST_SLOW)
+        return false;
+    open_young(job);
+    api_call attempt;
+    call_begin(&attempt, current_call->name, current_call->site);
+    const um_status status = walk_by(&rules, job, call);
+    call_discard(&attempt);
+    for (size_t i = 0; status != UM_OK && i < job->home->arrivals.count; i++) {
+        job->home->arrivals.at[i].is_wanted = false;
+        job->home->arrivals.at[i].walked = 0;
+    }
+    return status == UM_OK;
 }
 
 static um_status walk_shadow(translator *job, const session *call) {
@@ -109,21 +170,14 @@ static um_status walk_shadow(translator *job, const session *call) {
                                      .admits_empty = true,
                                      .link = open_and_take_link,
                                      .enter = open_entered};
-    shadow *copy = job->shadow;
-    walk_begin(&job->walk, &rules, &job->fresh->graph, call->context);
-    job->walk.scan.image = &copy->for_scans;
+    TRY(VECTOR_RESERVE(job->fresh->graph.edges,
+                       job->old->graph.edges.count + job->home->rooms.count));
     um_status status = UM_OK;
     memory_tool_hush(true);
     for (size_t i = 0; status == UM_OK && i < job->old->graph.edges.count; i++)
         status = open_range(job, i);
-    job->item = NULL;
-    if (status == UM_OK)
-        status =
-            walk_from(&job->walk, call->mirror->type, copy->bytes + table_root_offset(job->old),
-                      call->mirror->record.head.count);
+    if (status == UM_OK && !walk_opened(job, call)) status = walk_by(&rules, job, call);
     memory_tool_hush(false);
-    side_reads_merge(&call->mirror->aside, &job->walk.scan.aside);
-    walk_end(&job->walk);
     return status;
 }
 

@@ -8,7 +8,13 @@
 
 enum { WORD = sizeof(uintptr_t) };
 
-typedef enum room_use { ROOM_UNUSED, ROOM_POINTED_INTO, ROOM_TAKEN, ROOM_GONE } room_use;
+typedef enum room_use {
+    ROOM_UNUSED,
+    ROOM_POINTED_INTO,
+    ROOM_TAKEN,  /* as a whole, by one edge */
+    ROOM_WALKED, /* and every pointer in it is live */
+    ROOM_GONE
+} room_use;
 
 /* A room whose block a kernel has deleted or abandoned. */
 typedef struct claim {
@@ -50,7 +56,7 @@ struct translator {
 
     chooser chooser;
     const um_type *item; /* that was opened last */
-    bool has_conditions, has_shifted;
+    bool has_conditions, has_shifted, has_host_fields;
     size_t element;
     const char *host;     /* of that element, if it is one of the old table's */
     VECTOR(size_t) slots; /* of the pointers in such elements that the host is to get */

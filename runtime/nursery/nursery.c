@@ -214,8 +214,8 @@ bool nursery_block_at(const nursery *in, size_t offset, young_block *found) {
     return true;
 }
 
-bool nursery_next(nursery *in, size_t *offset, young_block *found) {
-    for (size_t grain = *offset / UM_GRAIN_; grain / PATCH_GRAINS < in->patches.count;) {
+bool nursery_next_before(nursery *in, size_t end_patch, size_t *offset, young_block *found) {
+    for (size_t grain = *offset / UM_GRAIN_; grain / PATCH_GRAINS < end_patch;) {
         uint8_t *flags = &in->patches.at[grain / PATCH_GRAINS];
         const size_t first = grain, end = (grain / PATCH_GRAINS + 1) * PATCH_GRAINS;
         for (; *flags & PATCH_HAS_YOUNG && grain < end; grain++) {

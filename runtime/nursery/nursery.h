@@ -83,8 +83,13 @@ um_status nursery_read_records(nursery *from);
 /* False if no record is at that offset. A free block has one too. */
 bool nursery_block_at(const nursery *in, size_t offset, young_block *found);
 
-/* Steps through the blocks that are not free, from an offset of 0 on. */
-bool nursery_next(nursery *in, size_t *offset, young_block *found);
+/* Steps through the blocks that are not free, from a patch's start on. Threads may take different
+ * patches at once. */
+bool nursery_next_before(nursery *in, size_t end_patch, size_t *offset, young_block *found);
+
+static inline bool nursery_next(nursery *in, size_t *offset, young_block *found) {
+    return nursery_next_before(in, in->patches.count, offset, found);
+}
 
 void nursery_forget(nursery *in, span bytes);
 

@@ -67,6 +67,7 @@ um_status sites_find(const um_kernel_site *told, const kernel_site **found) {
     char *name = (char *)(made + 1), *file = stpcpy(name, kernel) + 1;
     stpcpy(file, told->file);
     wanted.kernel = name;
+    wanted.has_conditions = wanted.type && type_has_conditions(wanted.type);
     wanted.place = (um_site){file, told->line};
     *made = wanted;
     *found = sites = made;

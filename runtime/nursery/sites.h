@@ -11,6 +11,7 @@ typedef struct kernel_site {
     um_site place;
     const um_type *type; /* that is made; or what a deleted pointer leads to, which may be NULL */
     bool is_extended;
+    bool has_conditions; /* as type_has_conditions tells */
     const um_module *module;
     struct kernel_site *next;
 } kernel_site;

@@ -102,7 +102,8 @@ TidyTest(pushing, undoes_what_kernels_have_made_and_deleted) {
         cr_assert(tally.released == 0 && !stage.host->slots->list);
         assert_row(&stage.host->slots[3].row, 3, 2);
 
-        ACT(stage, STASH_CELL, 0);
+        /* The last lies past where the next block will. */
+        for (int k = 0; k < 3; k++) ACT(stage, STASH_CELL, 0);
         ASSERT_OK(um_pull(stage.given));
         ASSERT_OK(um_push(stage.given));
         ACT_ON(stage, 1, LINK_STASH, 0);
