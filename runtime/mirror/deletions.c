@@ -1,5 +1,7 @@
 #include "mirror/deletions.h"
 
+#include <malloc.h>
+
 #include "mirror/opening.h"
 #include "objects/links.h"
 #include "walk/path.h"
@@ -49,7 +51,7 @@ static um_status find_hosts_start(translator *job, size_t index, const location 
         return walk_refuse(&job->walk, index, UM_ERROR_UNSUPPORTED,
                            "has UM_FIRST, which does not tell where its block starts; delete that "
                            "block first");
-    if (keeping_may_free(of, host))
+    if (keeping_may_free(of, host) || (lead >= 0 && !place_in_um(host, &(place){0})))
         *start = host;
     else if (lead < 0 && keeping_may_free(of, shift_pointer(host, lead)))
         *start = shift_pointer(host, lead);
@@ -314,10 +316,6 @@ um_status deletions_claim(translator *job, const session *call) {
 
 /* The graph may hold other parts of the block, as ranges of their own. */
 static um_status refuse_neighbours(const translator *job, const claim *of, size_t size) {
-    if (heap_is_known && job->home->mirror->release == free) {
-        const heap_block whole = heap_find(of->host);
-        if (whole.state == HEAP_LIVE) size = whole.size;
-    }
     search around = {0};
     search_for(&around, &job->fresh->by_host, (uintptr_t)of->host, size, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
@@ -325,6 +323,38 @@ static um_status refuse_neighbours(const translator *job, const claim *of, size_
         if (!edge_is_retired(other) &&
             edge_shared_room(other, (span){(uintptr_t)of->host, size}).size > 0)
             return refuse_link(job, i, of);
+    }
+    return UM_OK;
+}
+
+static um_status refuse_inside(const claim *of) {
+    text cause = {0};
+    site_describe(of->by, &cause);
+    text_add(&cause,
+             " has deleted the owner of a pointer to %s that starts no live block of malloc's; "
+             "mark that field UM_BORROWED, or push to undo its work",
+             of->type->name);
+    return fail_with(UM_ERROR_ARGUMENT, &cause);
+}
+
+/* One block of malloc's may hold several ranges, as it does the rows of a matrix. Only a pointer
+ * that free is about to get is asked for its size. */
+static um_status measure_for_free(translator *job, range_list *by_address) {
+    for (size_t i = 0; i < job->claims.count; i++) {
+        const claim *each = &job->claims.at[i];
+        if (each->is_due && each->host && !find_um_block(each, &(block){0}))
+            VECTOR_PUSH(*by_address, (range){.key = (uintptr_t)each->host, .edge = i});
+    }
+    TRY(ranges_sort(by_address));
+    uintptr_t end = 0;
+    for (size_t i = 0; i < by_address->count; i++) {
+        claim *each = &job->claims.at[by_address->at[i].edge];
+        each->is_inside = (uintptr_t)each->host < end;
+        if (each->is_inside) continue;
+        if (!keeping_may_free(job->home->mirror, each->host)) return refuse_inside(each);
+        const size_t size = malloc_usable_size((char *)each->host);
+        TRY(refuse_neighbours(job, each, size));
+        end = (uintptr_t)each->host + size;
     }
     return UM_OK;
 }
@@ -395,6 +425,7 @@ static um_status list_claim(translator *job, claim *of) {
                  .is_extended = of->is_extended,
                  .finished = young && young->state == UM_BLOCK_ABANDONED_ ? young->tag : UINT32_MAX,
                  .site = of->by->place,
+                 .is_inside = of->is_inside,
                  .slot = has_slot ? host_address(&slot) : NULL,
                  .owner = of->owner ? job->claims.at[of->owner - 1].corpse : 0});
     of->corpse = home->corpses.count;
@@ -402,6 +433,11 @@ static um_status list_claim(translator *job, claim *of) {
 }
 
 um_status deletions_list(translator *job) {
+    range_list by_address = {0};
+    const um_status status =
+        job->home->mirror->release == free ? measure_for_free(job, &by_address) : UM_OK;
+    VECTOR_RELEASE(by_address);
+    TRY(status);
     for (size_t i = 0; i < job->claims.count; i++)
         if (job->claims.at[i].is_due) TRY(list_claim(job, &job->claims.at[i]));
     return UM_OK;

@@ -292,6 +292,28 @@ um_status keeping_undo(mirror *of, const route *part) {
     return UM_OK;
 }
 
+um_status keeping_refuse_young_targets(const mirror *of, const graph *pushed) {
+    bool has_young = false;
+    for (const nursery *each = of->keeper.newest; each; each = each->older)
+        has_young |= nursery_may_have_young(each);
+    for (size_t i = 0; has_young && i < pushed->edges.count; i++) {
+        const edge *link = &pushed->edges.at[i];
+        size_t offset = 0;
+        if (!link->type || link->type->kind != UM_KIND_DEVICE ||
+            !space_offset(&of->space, (uintptr_t)link->target, &offset) ||
+            !space_extent(&of->space, offset)->is_nursery)
+            continue;
+        search around = {0};
+        search_for(&around, &of->table->by_offset, offset, 0, FIND_RANGES);
+        if (search_next(&around) == NO_EDGE)
+            return graph_fail(pushed, i, UM_ERROR_DANGLING,
+                              "points to a block that a kernel has made in this mirror, which a "
+                              "whole push would undo; clear it, push parts, or give it a word "
+                              "such as UM_LEN in place of UM_DEVICE");
+    }
+    return UM_OK;
+}
+
 /* ---- um_reserve ---- */
 
 typedef struct reservation {

@@ -42,4 +42,7 @@ um_status keeping_note_revision(mirror *of, const revision *change, bool is_part
 /* After a push, which has overwritten what kernels did: to all, if `part` is NULL. */
 um_status keeping_undo(mirror *of, const route *part);
 
+/* Before a whole push of this graph, which ends the young blocks: no UM_DEVICE may lead to one. */
+um_status keeping_refuse_young_targets(const mirror *of, const graph *pushed);
+
 #endif

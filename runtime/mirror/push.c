@@ -122,6 +122,7 @@ static um_status push_new_table(session *call) {
     if (status == UM_OK) of->aside.pointer_count = 0;
     side_reads_merge(&of->aside, &gpu.walk.scan.aside);
     walk_end(&gpu.walk);
+    if (status == UM_OK) status = keeping_refuse_young_targets(of, &change.next->graph);
     if (status == UM_OK) status = amend_keep_viewed_rooms(&change);
     if (status == UM_OK) status = upload_revision(call, &change, NULL);
     if (of->table == change.next) of->record.head.count = count;
@@ -182,6 +183,8 @@ static um_status amend_whole(session *call, survey *state, bool *needs_new_table
     if (status == UM_OK) status = amend_follow(state, survey_drain);
     /* A walk of all also finds the first of several flaws. */
     *needs_new_table = status != UM_OK && status != UM_ERROR_MEMORY;
+    if (status == UM_OK)
+        status = keeping_refuse_young_targets(call->mirror, &call->mirror->table->graph);
     if (status == UM_OK) status = upload_surveyed(call, state, NULL);
     *needs_new_table |= status == UM_ERROR_STALE || status == UM_ERROR_DANGLING;
     return status;

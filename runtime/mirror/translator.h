@@ -27,7 +27,8 @@ typedef struct claim {
     size_t owner;  /* the number plus one of the claim on the room of that; or 0 */
     size_t corpse; /* the same in the homecoming */
     bool is_extended;
-    bool is_due; /* in this pull */
+    bool is_due;    /* in this pull */
+    bool is_inside; /* the host's block of another */
 } claim;
 
 typedef struct translator translator;

@@ -257,6 +257,7 @@ static size_t find_lane(const nursery *in, const struct stream_log *queue) {
 }
 
 static um_status end_hosts_turn(keeper *of) {
+    TRY(nursery_drop_unloaded(of->newest));
     if (nursery_wants_sweep(of->newest, of->calls->count_freed(of))) {
         range_list kept = {0};
         of->newest->needs_sweep = true;

@@ -83,6 +83,7 @@ um_status nursery_create(int device, size_t size, const nursery *older, nursery 
     fresh->site = current_call->site;
     fresh->epoch = backend_epoch(device);
     fresh->needs_sweep = true;
+    fresh->unloads = sites_unloads;
     fresh->head.grains = size / UM_GRAIN_;
     fresh->head.logged = fresh->head.log_start = older ? older->head.logged : 0;
     const um_status status = equip(fresh, patch_count);
@@ -254,6 +255,27 @@ bool nursery_may_have_young(const nursery *asked) {
     for (size_t i = 0; i < asked->patches.count; i++)
         if (asked->patches.at[i] & (PATCH_IS_STALE | PATCH_HAS_YOUNG)) return true;
     return false;
+}
+
+um_status nursery_drop_unloaded(nursery *in) {
+    static const uint64_t no_key = 2; /* real ones are odd */
+    if (in->unloads == sites_unloads) return UM_OK;
+    TRY(nursery_read_records(in));
+    if (!nursery_next(in, &(size_t){0}, &(young_block){0})) {
+        TRY(backend_copy_now(in->device, COPY_TO_DEVICE, (char *)in->head.site_keys, NULL,
+                             SITES * sizeof *in->head.site_keys));
+        TRY(backend_copy_now(in->device, COPY_TO_DEVICE, (char *)in->head.sites, NULL,
+                             SITES * sizeof *in->head.sites));
+        nursery_forget_all(in);
+        memset(in->sites, 0, sizeof in->sites);
+        in->head.site_count = in->site_count = 0;
+    }
+    for (size_t i = 0; i < SITES; i++)
+        if (in->sites[i] && in->sites[i]->is_unloaded)
+            TRY(backend_copy_now(in->device, COPY_TO_DEVICE, (char *)&in->head.site_keys[i],
+                                 (const char *)&no_key, sizeof no_key));
+    in->unloads = sites_unloads;
+    return UM_OK;
 }
 
 um_status nursery_send(nursery *to) {

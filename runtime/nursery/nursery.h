@@ -30,6 +30,7 @@ typedef struct nursery {
     VECTOR(uint8_t) patches;
     const kernel_site *sites[1 << UM_SITE_BITS_];
     size_t site_count;
+    unsigned unloads;             /* sites_unloads, when it last looked */
     launch_mark lanes[UM_LANES_]; /* the launches that have not been read */
     uint32_t launches;
     bool is_sent; /* the books are the device's */
@@ -97,6 +98,9 @@ void nursery_forget(nursery *in, span bytes);
 void nursery_forget_all(nursery *in);
 
 bool nursery_may_have_young(const nursery *asked);
+
+/* A library that is loaded again may get its old addresses, and so the keys of its old sites. */
+um_status nursery_drop_unloaded(nursery *in);
 
 /* Ends the host's turn. */
 um_status nursery_send(nursery *to);

@@ -60,7 +60,8 @@ um_status sites_find(const um_kernel_site *told, const kernel_site **found) {
     for (*found = sites; *found; *found = (*found)->next)
         if ((*found)->place.line == told->line && (*found)->type == wanted.type &&
             (*found)->is_extended == wanted.is_extended && (*found)->module == wanted.module &&
-            strcmp((*found)->kernel, kernel) == 0 && strcmp((*found)->place.file, told->file) == 0)
+            !(*found)->is_unloaded && strcmp((*found)->kernel, kernel) == 0 &&
+            strcmp((*found)->place.file, told->file) == 0)
             return UM_OK;
     kernel_site *made = malloc(sizeof *made + strlen(kernel) + strlen(told->file) + 2);
     if (!made) return fail_no_memory();
@@ -74,12 +75,15 @@ um_status sites_find(const um_kernel_site *told, const kernel_site **found) {
     return UM_OK;
 }
 
+unsigned sites_unloads;
+
 void sites_forget_module(const um_module *module) {
     static const um_type remains = {
         .name = "void", .size = 1, .head = 1, .align = 1, .id = UM_VOID_ID_};
+    sites_unloads++;
     for (kernel_site *each = sites; each; each = each->next) {
         if (each->module != module) continue;
-        each->module = NULL;
+        each->is_unloaded = true;
         if (each->type && each->type->kind != UM_KIND_DATA) each->type = &remains;
     }
 }

@@ -12,6 +12,7 @@ typedef struct kernel_site {
     const um_type *type; /* that is made; or what a deleted pointer leads to, which may be NULL */
     bool is_extended;
     bool has_conditions; /* as type_has_conditions tells */
+    bool is_unloaded;
     const um_module *module;
     struct kernel_site *next;
 } kernel_site;
@@ -20,6 +21,7 @@ um_status sites_find(const um_kernel_site *told, const kernel_site **found);
 
 /* The types of its kernels' sites become bytes. */
 void sites_forget_module(const um_module *module);
+extern unsigned sites_unloads; /* counts those calls */
 
 /* NULL if the kernel's module does not describe that type. */
 const um_recipe *recipe_for(const um_kernel *kernel, uint64_t id);

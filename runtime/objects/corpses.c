@@ -35,7 +35,7 @@ void corpses_bury(const corpse_list *all, void (*release)(void *), context given
     if (has_hooks) run_hooks(all, given);
     for (corpse *each = all->at; each < end; each++) {
         if (!each->is_um) {
-            if (release && !each->is_spared) release(each->start);
+            if (release && !each->is_spared && !each->is_inside) release(each->start);
             continue;
         }
         if (!each->is_spared && block_find(each->start, &own) == BLOCK_LIVE)

@@ -9,6 +9,7 @@ typedef struct corpse {
     size_t size;
     const um_type *type;
     bool is_extended;
+    bool is_inside;    /* another corpse's block, so it is not freed by itself */
     uint32_t finished; /* how many of its UM_FINIs are due, innermost first; UINT32_MAX for all */
     um_site site;
     /* The pointer that owns it, or NULL; and the number plus one of the corpse which holds that, or

@@ -108,7 +108,8 @@ static um_status admit_function(gpu_walker *gpu, size_t index) {
     return walk_refuse(
         &gpu->walk, index, UM_ERROR_HOST_POINTER,
         "holds a host-only function, which the GPU cannot call; define it in SOURCES with nothing "
-        "that the GPU lacks, or make it a non-static UM_FUNCTION, or mark the field UM_HOST");
+        "that the GPU lacks, or make it a non-static UM_FUNCTION, or mark the field UM_HOST. If it "
+        "calls um_new or um_delete, the SOURCES must take its address, as in a table");
 }
 
 static const char *cure_for_host(const graph *in, size_t index) {

@@ -44,10 +44,16 @@ static UM_FUNCTION void pop_link(Slot *slot, int deletes_cell) {
     um_delete(link);
 }
 
+/* Its commas and brackets must not pass for a designator's. */
+static UM_FUNCTION int first_of(int first, const Slot *second) {
+    return second ? first : 0;
+}
+
 static UM_FUNCTION void make_all(Slot *slot, int number) {
     grow_row(slot, number % 5);
     for (int k = 0; k < 3; k++) push_link(slot, 10 * number + k);
-    slot->blob = um_new(Blob, .items[3].id = number, .n = 5);
+    slot->blob =
+        um_new(Blob, .items[3].id = number, .n = first_of(')' - 36, &slot[number - number]));
     slot->wide = um_new(Wide, .byte = 'w');
     slot->stamps = um_new_array(Stamp, 3);
     slot->n_stamps = 2;
@@ -116,6 +122,7 @@ UM_KERNEL void act(size_t i, World *world, int first, Action action, long amount
     if (action == PUSH_LINK) push_link(slot, (int)amount);
     if (action == POP_LINK || action == POP_LINK_AND_CELL) pop_link(slot, action != POP_LINK);
     if (action == DELETE_ALL) delete_all(slot);
+    if (action == MAKE_SCRATCH) slot->scratch = um_new(Cell);
     if (action == STASH_CELL) slot->stash = (size_t)um_new(Cell, .id = (int)amount);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     if (action == LINK_STASH) slot->list = um_new(Link, .cell = (Cell *)slot->stash);

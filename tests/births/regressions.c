@@ -152,3 +152,38 @@ TidyTest(pushing, undoes_a_deletion_by_a_launch_with_another_mirror) {
     void *const all[] = {first_mirror, second_mirror, first, second};
     for (int i = 0; i < 4; i++) ASSERT_OK(um_delete(all[i]));
 }
+
+TidyTest(pushing, refuses_to_undo_a_block_that_a_device_pointer_keeps) {
+    FOR_PLACES(IN_MIRROR, 2) {
+        Slot *slot = &stage.host->slots[1];
+        ACT_ON(stage, 1, MAKE_SCRATCH, 0);
+        ACT_ON(stage, 1, PUSH_LINK, 1);
+        ASSERT_OK(um_pull(stage.given));
+        ASSERT_FAILS(um_push(stage.given), UM_ERROR_DANGLING, "slots[1].scratch", "would undo");
+        ASSERT_OK(um_push_part(stage.given, slot, 1));
+        slot->scratch = ASSERT_MADE(um_device_address(stage.given, slot->list->cell));
+        ASSERT_OK(um_push(stage.given));
+    }
+}
+
+/* The links, and then their cells, lie in one block. Freeing any but the first would crash. */
+TidyTest(deleting, frees_a_block_of_several_ranges_once) {
+    for (int keeps_cell = 0; keeps_cell < 2; keeps_cell++) {
+        struct {
+            Link links[3];
+            Cell unused, cells[3];
+        } *all = calloc(1, sizeof *all);
+        for (int k = 0; k < 3; k++)
+            all->links[k] =
+                (Link){.next = k < 2 ? &all->links[k + 1] : NULL, .cell = &all->cells[k]};
+        Slot slots[2] = {{.list = all->links}, {.borrowed = keeps_cell ? &all->unused : NULL}};
+        World world = {2, slots}, *mirror = um_mirror(&world, .release = free);
+        ASSERT_OK(um_reserve(mirror, 0));
+        ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+        if (keeps_cell) ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "slots[1].borrowed");
+        ASSERT_OK(um_launch(act, 1, mirror, 1, DELETE_ALL, 0));
+        ASSERT_OK(um_pull(mirror));
+        cr_assert(!slots[0].list);
+        ASSERT_OK(um_delete(mirror));
+    }
+}

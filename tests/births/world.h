@@ -80,6 +80,7 @@ typedef struct Slot {
     Link **links UM_LEN(n_links) UM_EACH(UM_ONE);
     Cell *borrowed UM_ONE UM_BORROWED;
     size_t stash; /* an address that is no part of the graph */
+    Cell *scratch UM_DEVICE;
     int outcome;
 } Slot;
 
@@ -100,6 +101,7 @@ typedef enum Action {
     POP_LINK_AND_CELL,
     DELETE_ALL,
     STASH_CELL,
+    MAKE_SCRATCH,
     LINK_STASH,
     RENEW_CELL,
     BORROW_CELL,

@@ -121,6 +121,17 @@ Test(leaks, blocks_of_an_unloaded_library_keep_their_names) {
     ASSERT_OK(um_delete(numbers));
 }
 
+Test(leaks, kernels_of_a_library_make_its_types_each_time_that_it_is_loaded) {
+    for (int round = 0; round < 3; round++) {
+        void *plugin = dlopen(PLUGIN, RTLD_NOW);
+        cr_assert_not_null(plugin, "%s", dlerror());
+        size_t (*invite)(void);
+        *(void **)&invite = dlsym(plugin, "plugin_invite");
+        cr_assert_eq(invite(), 3);
+        dlclose(plugin);
+    }
+}
+
 TidyTest(leaks, blocks_outlive_a_library_without_a_generated_file) {
     void *plugin = dlopen(BARE_PLUGIN, RTLD_NOW);
     cr_assert_not_null(plugin, "%s", dlerror());

@@ -255,12 +255,21 @@ UM_IN_NURSERY_ void *um_impl_nursery_refit(um_maker *by, um_made_as type, void *
     return moved;
 }
 
-/* An index stands between a comma and the next `=`. One in a value may be taken for one too. */
+/* The last character of the string or character literal that starts there. */
+UM_PRIVATE_ const char *um_end_of_literal(const char *at) {
+    const char quote = *at++;
+    while (*at != quote && *at && at[1]) at += 1 + (*at == '\\' && at[2]);
+    return at;
+}
+
+/* An index stands between a comma outside all parentheses and the next `=`. */
 UM_IN_NURSERY_ size_t um_impl_nursery_advance(um_maker *by, um_made_as type) {
     size_t count = 1;
-    int is_in_path = 0;
+    int is_in_path = 0, depth = 0;
     for (const char *at = by->designators; *at; at++) {
-        if (*at == ',' || *at == '=') is_in_path = *at == ',';
+        if (*at == '"' || *at == '\'') at = um_end_of_literal(at);
+        depth += (*at == '(') - (*at == ')');
+        if (depth == 0 && (*at == ',' || *at == '=')) is_in_path = *at == ',';
         if (!is_in_path || (*at != '[' && (*at != '<' || at[1] != ':'))) continue;
         size_t index = 0;
         for (at++; *at >= '0' && *at <= '9' && index < 4096; at++)

@@ -38,7 +38,7 @@ static __device__ void um_check_in(um_guest *guest) {
 
 static __device__ um_guest *um_this_guest() {
     if (um_this_lobby().launch != um_this_launch())
-        __assert_fail("um_new and um_delete need a UM_KERNEL in which umgen sees them", __FILE__,
+        __assert_fail("um_new and um_delete need a UM_KERNEL that is in no .cu file", __FILE__,
                       __LINE__, "um");
     return um_own_place();
 }
