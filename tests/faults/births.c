@@ -104,8 +104,7 @@ static um_status reserve_more(void) {
 Test(births, um_reserve) {
     for (place = IN_DEFAULT_SPACE; place <= IN_MIRROR; place++) {
         sweep(ON_DISCRETE, (scenario){plant, reserve_more, verify_grown, UM_OK});
-        sweep_pending(ON_DISCRETE,
-                      (scenario){launch_twice_more, reserve_more, verify_grown, UM_OK});
+        sweep(ON_HOST, (scenario){grow_on_the_device, reserve_more, verify_grown, UM_OK});
     }
 }
 
@@ -174,9 +173,27 @@ static um_status push(void) {
     return um_push(given);
 }
 
+/* A push that has failed part way must be followed by one of all. */
+static um_status push_part(void) {
+    if (years == 1) return push();
+    years = 1;
+    return um_push_part(given, data.trees, TREES);
+}
+
+/* The deletions of young twigs still hold, unless all was pushed. */
+static void verify_part(void) {
+    const long finished = data.finished_twigs;
+    REQUIRE(come_home() == UM_OK);
+    const long more = data.finished_twigs - finished;
+    REQUIRE(more == 0 || more == (long)TREES * (2 * FINISHED_IN_A_YEAR - 2));
+    data.finished_twigs = finished;
+    verify_grown();
+}
+
 Test(births, um_push) {
     place = IN_MIRROR_OF_MALLOC;
     sweep(ON_BOTH, (scenario){grow_on_both_sides, push, verify_grown, UM_OK});
+    sweep(ON_HOST, (scenario){grow_on_both_sides, push_part, verify_part, UM_OK});
 }
 
 /* It waits for the launches, and their deletions in the mirror are void. */

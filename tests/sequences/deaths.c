@@ -229,11 +229,13 @@ static bool has_empty_pointer_into(const ranges *list, const range *block) {
 bool undo_deletions(const ranges *pushed, const ranges *replaced) {
     EACH(each, &deaths) {
         if (each->is_over) continue;
-        each->is_over = overlapping(pushed, &each->block) || overlapping(replaced, &each->block) ||
-                        deaths.at[each->owner].is_over;
-        if (!each->is_over && (has_empty_pointer_into(pushed, &each->block) ||
+        const bool is_dropped = overlapping(replaced, &each->block);
+        each->is_over = overlapping(pushed, &each->block) || deaths.at[each->owner].is_over;
+        if (!each->is_over && ((is_dropped && overlapping(&whole[AGREED].ranges, &each->block)) ||
+                               has_empty_pointer_into(pushed, &each->block) ||
                                has_empty_pointer_into(replaced, &each->block)))
             return false;
+        each->is_over |= is_dropped;
         if (each->is_over) tally(UNDONE_DELETIONS);
     }
     return true;
