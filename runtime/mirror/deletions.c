@@ -247,7 +247,9 @@ static um_status claim_abandoned(translator *job) {
         if (home->arrivals.at[i].state == UM_BLOCK_ABANDONED_ &&
             locate(job, edge_offset(&home->rooms.at[i]), &where))
             TRY(add_claim(job, &where,
-                          (claim){.by = home->arrivals.at[i].site, .is_due = !home->part}));
+                          (claim){.by = home->arrivals.at[i].site,
+                                  .type = home->arrivals.at[i].site->type,
+                                  .is_due = !home->part}));
     }
     return UM_OK;
 }

@@ -35,6 +35,16 @@ static void raise_use(const translator *job, size_t index, room_use use) {
     }
 }
 
+/* A pointer into rooms that overlap points into each; and so may one between two blocks. */
+static void use_earlier_rooms(const translator *job, const location *where) {
+    const span *rooms = job->rooms.spans.at;
+    if (is_at_end_of_last(job, where->index) ||
+        (claim_on(job, where->index) && is_between_blocks(job, where)))
+        raise_use(job, where->index - 1, ROOM_POINTED_INTO);
+    for (size_t i = where->index; i-- > 0 && rooms[i].offset + rooms[i].size > where->offset;)
+        raise_use(job, i, ROOM_POINTED_INTO);
+}
+
 static room_use use_by(const edge *link, const edge *origin) {
     if (!edge_has_range(link) || link->room != origin->room) return ROOM_POINTED_INTO;
     const um_type *item = origin->type->element;
@@ -59,8 +69,8 @@ static um_status turn_slice(void *shared, size_t slice) {
             raise_use(job, where.index, use_by(each, where.origin));
             if (is_young(job, &where))
                 note_housed(each, &where);
-            else if (is_at_end_of_last(job, where.index))
-                raise_use(job, where.index - 1, ROOM_POINTED_INTO);
+            else
+                use_earlier_rooms(job, &where);
         }
         edge_set_offset(each, where.offset);
     }

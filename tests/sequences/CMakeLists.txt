@@ -27,6 +27,8 @@ um_add_ctest(sequences_room_that_only_an_empty_range_meets COMMAND test_sequence
 um_add_ctest(sequences_range_outlives_its_outer COMMAND test_sequences_plain 20462 1)
 um_add_ctest(sequences_part_lets_go_of_emptied_room COMMAND test_sequences_shifted 717 1)
 um_add_ctest(sequences_view_is_placed_anew_apart_from_its_base COMMAND test_sequences_shifted 5499 1)
+um_add_ctest(sequences_empty_pointer_leaves_a_part_deleted COMMAND test_sequences_shifted -b 157 1)
+um_add_ctest(sequences_room_that_an_overlapping_range_keeps COMMAND test_sequences_plain -b 10234 1)
 
 if(TARGET um_on_double)
     add_executable(test_sequences_on_double ${sources})
