@@ -52,6 +52,7 @@ static void tidy(keeper *self) {
             continue;
         }
         ((extent *)space_extent(&of->space, keeping_offset_of(of, each)))->is_nursery = false;
+        memory_tool_show(each->start, each->size); /* which its sweeps have hidden */
         *link = each->older;
         nursery_destroy(each);
         has_ended = true;

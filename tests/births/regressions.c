@@ -187,3 +187,14 @@ TidyTest(deleting, frees_a_block_of_several_ranges_once) {
         ASSERT_OK(um_delete(mirror));
     }
 }
+
+/* It is a memory tool that would object. */
+TidyTest(pushing, may_write_anywhere_in_a_room_that_is_given_up) {
+    FOR_PLACES(IN_MIRROR, 2) {
+        ACT(stage, GROW_ROW, 2);
+        ASSERT_OK(um_pull(stage.given));
+        ACT(stage, BORROW_CELL, 0);
+        ASSERT_OK(stage_reserve(&stage, 1024));
+        ASSERT_OK(um_push(stage.given));
+    }
+}
