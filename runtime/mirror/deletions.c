@@ -146,7 +146,8 @@ static const um_type *type_of_root(const translator *job, const location *where,
         type->kind == UM_KIND_DATA && pointee && pointee->flags & UM_HAS_FOLLOWED;
     if (own->type->kind == UM_KIND_TAIL)
         type = edge_is_retired(own) ? pointee : table_edge(job->old, own->parent)->type->element;
-    else if (is_seen_as || type_uses_scope(type))
+    else if (is_seen_as || type_uses_scope(type) || type->kind == UM_KIND_VIEW ||
+             type->flags & UM_IS_BORROWED)
         type = pointee;
     if (!type) type = UM_ROOT_TYPE_((char *)NULL);
     *count = is_one || is_seen_as ? own->room >= type_span(type, 1) : type_count(type, own->room);

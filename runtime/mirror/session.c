@@ -88,7 +88,6 @@ void mirror_forget_orphans(mirror *of) {
     of->orphans_in_nursery.count = 0;
 }
 
-/* Of a young block, the host knows only that it ends within its nursery. */
 static size_t find_room(const copy_record *record, const char *address) {
     const mirror *of = (const mirror *)record;
     size_t offset = 0;
@@ -101,8 +100,7 @@ static size_t find_room(const copy_record *record, const char *address) {
         if (edge_offset(range) + range->room - offset > room)
             room = edge_offset(range) + range->room - offset;
     }
-    const extent *within = space_extent(&of->space, offset);
-    return room == 0 && within->is_nursery ? within->offset + within->size - offset : room;
+    return room == 0 && space_extent(&of->space, offset)->is_nursery ? ROOM_OF_KERNELS : room;
 }
 
 bool mirror_is_valid(const mirror *of) {

@@ -225,6 +225,11 @@ um_status admit_usable(walker *walk, size_t index, size_t *room) {
     note_depth(gpu, found, &where);
     if (where.copy && place_is_closed_to_host(&where) && edge_has_range(found))
         where.room = where.copy->find_room(where.copy, found->target);
+    if (where.room == ROOM_OF_KERNELS && found->room > 0)
+        return walk_refuse(walk, index, UM_ERROR_DANGLING,
+                           "points to a block that a kernel has made in a mirror, and that has not "
+                           "come home; link it in that mirror and pull, or make it in a launch "
+                           "that is given no mirror");
 
     const um_type *item = found->type->element;
     if (edge_has_range(found) && found->room > 0 && kind != UM_KIND_TAIL &&

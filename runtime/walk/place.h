@@ -12,6 +12,8 @@
 /* Host memory seldom has a known end. A long range is at least held to ending in mapped memory. */
 enum { LONG_RANGE = 1 << 16 };
 
+#define ROOM_OF_KERNELS (SIZE_MAX - 1)
+
 /* The head of a clone's or mirror's attachment. */
 typedef struct copy_record {
     attachment head;
@@ -21,6 +23,7 @@ typedef struct copy_record {
     struct keeper *keeper; /* of what kernels make and delete in a mirror */
     bool reaches_host; /* a mirror has UM_DEVICE pointers, which may lead out of device memory */
     /* Of a mirror: the bytes from a device address to the end of its range. */
+    /* ROOM_OF_KERNELS where they make blocks, and the host knows of none. */
     size_t (*find_room)(const struct copy_record *record, const char *address);
 } copy_record;
 

@@ -123,6 +123,17 @@ UM_KERNEL void act(size_t i, World *world, int first, Action action, long amount
     if (action == POP_LINK || action == POP_LINK_AND_CELL) pop_link(slot, action != POP_LINK);
     if (action == DELETE_ALL) delete_all(slot);
     if (action == MAKE_SCRATCH) slot->scratch = um_new(Cell);
+    if (action == RENEW_WIDE) {
+        um_delete(slot->wide);
+        replace_row(slot, sizeof(Wide) / sizeof(float));
+        slot->wide = um_new(Wide);
+    }
+    if (action == LIST_BY_VIEW && (slot->views = um_new(Cell *))) *slot->views = slot->list->cell;
+    if (action == DELETE_VIEWS) {
+        if (amount) *slot->views = NULL;
+        um_delete(slot->views);
+        slot->views = NULL;
+    }
     if (action == STASH_CELL) slot->stash = (size_t)um_new(Cell, .id = (int)amount);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     if (action == LINK_STASH) slot->list = um_new(Link, .cell = (Cell *)slot->stash);
@@ -139,15 +150,28 @@ UM_KERNEL void scale(size_t i, World *world, float by) {
     for (int k = 0; k < row->n; k++) row->values[k] *= by;
 }
 
-UM_KERNEL void cross(size_t i, World *first, World *second) {
+UM_KERNEL void cross(size_t i, World *first, World *second, long n) {
     (void)first;
-    replace_row(&second->slots[i], 0);
+    replace_row(&second->slots[i], n);
 }
 
 UM_KERNEL void hide_tail(size_t i, Link *head, size_t *stash) {
     Link *hidden = (Link *)stash[i]; /* NOLINT(performance-no-int-to-ptr) */
     stash[i] = hidden ? 0 : (size_t)um_new(Link, .next = head->next);
     head->next = hidden;
+}
+
+static UM_FUNCTION void delete_values(Row *row) {
+    um_delete(row->values);
+}
+
+UM_KERNEL void drop_row(size_t i, World *world) {
+#ifdef __CUDA_ARCH__ /* where nvcc ignores the attribute */
+    delete_values(&world->slots[i].row);
+#else
+    __attribute__((cleanup(delete_values), unused)) Row old = world->slots[i].row;
+#endif
+    world->slots[i].row.values = NULL;
 }
 
 UM_KERNEL void apply(size_t i, World *world, slot_fn *function, long amount) {

@@ -216,14 +216,14 @@ TidyTest(launching, makes_in_the_first_mirror_and_deletes_anywhere) {
     second->slots->row = (Row){2, um_new_array(float, 2)};
     World *first_mirror = um_mirror(first), *second_mirror = um_mirror(second);
     ASSERT_OK(um_reserve(first_mirror, 1024));
-    ASSERT_OK(um_launch(cross, 1, first_mirror, second_mirror));
+    ASSERT_OK(um_launch(cross, 1, first_mirror, second_mirror, 0));
     ASSERT_OK(um_sync());
     ASSERT_OK(um_launch(act, 1, second_mirror, 0, FORGET_ROW, 0));
     ASSERT_OK(um_pull(second_mirror));
     ASSERT_LIVE(6);
 
     second->slots->row = (Row){2, um_new_array(float, 2)};
-    ASSERT_OK(um_launch(cross, 1, first_mirror, second));
+    ASSERT_OK(um_launch(cross, 1, first_mirror, second, 0));
     ASSERT_OK(um_delete(first_mirror));
     ASSERT_LIVE(5);
     ASSERT_OK(um_delete(second_mirror));

@@ -81,6 +81,7 @@ typedef struct Slot {
     Cell *borrowed UM_ONE UM_BORROWED;
     size_t stash; /* an address that is no part of the graph */
     Cell *scratch UM_DEVICE;
+    Cell **views UM_LEN(1) UM_EACH(UM_VIEW);
     int outcome;
 } Slot;
 
@@ -102,6 +103,9 @@ typedef enum Action {
     DELETE_ALL,
     STASH_CELL,
     MAKE_SCRATCH,
+    RENEW_WIDE, /* and a row of as many bytes */
+    LIST_BY_VIEW,
+    DELETE_VIEWS,
     LINK_STASH,
     RENEW_CELL,
     BORROW_CELL,
@@ -129,11 +133,14 @@ UM_KERNEL void act(size_t i, World *world, int first, Action action, long amount
 UM_KERNEL void scale(size_t i, World *world, float by);
 
 /* Gives a row to a slot of the second. */
-UM_KERNEL void cross(size_t i, World *first, World *second);
+UM_KERNEL void cross(size_t i, World *first, World *second, long n);
 
 /* Hides all after the head behind a new link, whose address it keeps in the stash; or links that.
  */
 UM_KERNEL void hide_tail(size_t i, Link *head, size_t *stash);
+
+/* Deletes the row when a variable's scope ends. */
+UM_KERNEL void drop_row(size_t i, World *world);
 
 /* By way of a pointer to a function that makes blocks. */
 typedef void slot_fn(Slot *slot, long amount);

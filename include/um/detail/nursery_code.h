@@ -201,10 +201,15 @@ UM_PRIVATE_ uint64_t um_grains_to_align(const um_nursery *in, uint64_t grain, ui
 UM_PRIVATE_ uint64_t um_find_room(um_nursery *in, uint64_t size, uint64_t align) {
     if (um_impl_grains_for(size) > in->grains) return 0;
     const unsigned size_class = um_impl_class_of(um_impl_grains_for(size));
-    const uint64_t freed = um_pop_free(&in->classes[size_class]);
-    if (freed && !um_is_in_use(in, freed - 1) && um_grains_to_align(in, freed - 1, align) == 0)
-        return freed;
-    if (freed) um_push_free(&in->classes[size_class], freed - 1);
+    um_size_class *ring = &in->classes[size_class];
+    /* Blocks that do not suit lie among the others, where streams or alignments are mixed. */
+    for (int64_t tries = 0; tries < 16 && tries < (int64_t)um_load_word(&ring->count); tries++) {
+        const uint64_t freed = um_pop_free(ring);
+        if (!freed) break;
+        if (!um_is_in_use(in, freed - 1) && um_grains_to_align(in, freed - 1, align) == 0)
+            return freed;
+        um_push_free(ring, freed - 1);
+    }
     const uint64_t found =
         um_take_from_gaps(in, um_impl_class_grains(size_class) + (align - 1) / UM_GRAIN_);
     return found ? found + um_grains_to_align(in, found - 1, align) : 0;
