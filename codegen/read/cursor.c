@@ -304,3 +304,14 @@ char *type_spelling(CXType type) {
     if (strstr(type_name(type), "typeof")) type = clang_getCanonicalType(type);
     return renamed(renamed(type_name(type), "restrict", "__restrict__"), "_Bool", "UM_BOOL_");
 }
+
+/* libclang has no cursor for it, but prints it. */
+const char *cursor_cleanup(CXCursor cursor) {
+    if (cursor.kind != CXCursor_VarDecl || !clang_Cursor_hasAttrs(cursor)) return NULL;
+    const char *printed = take_string(clang_getCursorPrettyPrinted(cursor, NULL));
+    const char *found = strstr(printed, "__((cleanup(");
+    if (!found) found = strstr(printed, "::cleanup(");
+    if (!found) return NULL;
+    found = strchr(strchr(found, 'c'), '(') + 1;
+    return format("%.*s", (int)strcspn(found, ")"), found);
+}

@@ -19,6 +19,9 @@ location cursor_location(CXCursor cursor);
 char *cursor_name(CXCursor cursor);
 cursor_list cursor_children(CXCursor cursor);
 
+/* The name in a variable's cleanup attribute; or NULL. */
+const char *cursor_cleanup(CXCursor cursor);
+
 /* Of a call; anything else that is an expression has none. */
 cursor_list cursor_arguments(CXCursor call);
 

@@ -118,6 +118,10 @@ static enum CXChildVisitResult find_in_body(CXCursor cursor, CXCursor parent, CX
                                        cure)});
         return CXChildVisit_Continue;
     }
+    if (cursor_cleanup(cursor))
+        LIST_ADD(*found,
+                 (trap){cursor_location(cursor), true,
+                        format("nvcc never calls a cleanup function in a kernel; %s", cure)});
     /* It is right if the struct is the kernel's own, or if only the host runs this. */
     if (mixes_function_addresses(cursor))
         LIST_ADD(*found, (trap){cursor_location(cursor), false,

@@ -100,21 +100,11 @@ static void add_reference(const step *at) {
     used->is_written |= is_function ? is_address : !is_only_read(at);
 }
 
-/* libclang has no cursor for the function of a variable's cleanup attribute, but prints its name.
- */
-static void add_cleanup(const reading *in, CXCursor variable) {
-    static const char opening[] = "cleanup(";
-    const char *printed = take_string(clang_getCursorPrettyPrinted(variable, NULL));
-    for (const char *at = printed; (at = strstr(at, opening));) {
-        at += sizeof opening - 1;
-        const char *name = format("%.*s", (int)strcspn(at, ")"), at);
-        const cursor_list all = unit_declarations(in->into->units.at[in->unit].parsed);
-        for (size_t k = 0; k < all.count; k++)
-            if (all.at[k].kind == CXCursor_FunctionDecl && equal(cursor_name(all.at[k]), name)) {
-                LIST_ADD(in->owner->uses, symbol_of(in, all.at[k]));
-                break;
-            }
-    }
+static void add_cleanup(const reading *in, const char *name) {
+    const cursor_list all = unit_declarations(in->into->units.at[in->unit].parsed);
+    for (size_t k = 0; k < all.count; k++)
+        if (all.at[k].kind == CXCursor_FunctionDecl && equal(cursor_name(all.at[k]), name))
+            LIST_ADD(in->owner->uses, symbol_of(in, all.at[k]));
 }
 
 /* sizeof evaluates only an array of variable length. */
@@ -138,8 +128,8 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     if (is_passed_over(&here) || (cursor.kind == CXCursor_UnaryExpr && is_constant(cursor)))
         return CXChildVisit_Continue;
     if (cursor.kind == CXCursor_DeclRefExpr) add_reference(&here);
-    if (cursor.kind == CXCursor_VarDecl && clang_Cursor_hasAttrs(cursor))
-        add_cleanup(up->in, cursor);
+    const char *cleanup = cursor_cleanup(cursor);
+    if (cleanup) add_cleanup(up->in, cleanup);
     up->in->owner->has_literal |= cursor.kind == CXCursor_CompoundLiteralExpr;
     clang_visitChildren(cursor, visit, &here);
     if (cursor.kind == CXCursor_CallExpr && !here.is_direct_call)

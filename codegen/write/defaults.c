@@ -49,7 +49,8 @@ static void write_value(filling in, const char *place, const expression *value) 
     bool is_scalar = value->target != CATEGORY_ARRAY && value->target != CATEGORY_RECORD;
     if (in.reader == FOR_NVCC && is_scalar && *code != '{')
         code = format("(UM_TYPE_OF_FIELD_(%s))(%s)", place, code);
-    if (in.reader == FOR_HOST) write_line_of(in.out, value->word);
+    if (in.reader == FOR_HOST || (in.reader == FOR_SOURCES && in.is_maker))
+        write_line_of(in.out, value->word);
     bool has_constants = in.reader == FOR_NVCC && value->constants.count > 0;
     if (has_constants)
         fprintf(in.out, "%*s{ enum { %s };\n", indent(in), "", joined(value->constants, "", 2));

@@ -24,8 +24,8 @@ void write_loops(FILE *out, const module *of) {
                 "#pragma nounroll\n"
                 "    for (; um_i < um_n; um_i += um_device_stride()) %s(um_i%s);\n}\n",
                 next->declaration.name, next->arguments->spelling,
-                kernel_is_maker(next) ? check_in : ") {", next->declaration.name,
-                joined(next->names, "um_given->", 0));
+                kernel_is_maker(next) ? check_in : ") {\n    um_device_check_in(0);",
+                next->declaration.name, joined(next->names, "um_given->", 0));
     }
     if (has_makers(of, false)) write_makers(out, of, FOR_SOURCES);
 }

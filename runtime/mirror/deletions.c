@@ -1,15 +1,9 @@
 #include "mirror/deletions.h"
 
-#include <malloc.h>
-
+#include "base/threads.h"
 #include "mirror/opening.h"
 #include "objects/links.h"
 #include "walk/path.h"
-
-/* The host's block behind a claim, if it is um's. */
-static bool find_um_block(const claim *of, block *found) {
-    return of->host && block_find(of->host, found) == BLOCK_LIVE;
-}
 
 static um_status add_claim(translator *job, const location *where, claim made) {
     block own;
@@ -154,18 +148,6 @@ static const um_type *type_of_root(const translator *job, const location *where,
     return type;
 }
 
-/* The most bytes that are live in any range which starts there. */
-static size_t find_live(const table *in, size_t offset) {
-    size_t live = 0;
-    search around = {0};
-    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-        const edge *own = table_edge(in, i);
-        if (edge_offset(own) == offset && own->live > live) live = own->live;
-    }
-    return live;
-}
-
 /* Of the host's blocks outside a part, the shadow does not have what kernels have left there. */
 static bool owns_outside(const translator *job, size_t first) {
     for (size_t i = first; job->home->part && i < job->claims.count; i++) {
@@ -257,7 +239,7 @@ static um_status claim_abandoned(translator *job) {
 
 /* ---- Links to what is deleted ---- */
 
-static um_status refuse_link(const translator *job, size_t index, const claim *of) {
+um_status deletions_refuse_link(const translator *job, size_t index, const claim *of) {
     text who = {0};
     site_describe(of->by, &who);
     const um_status status = graph_fail(
@@ -270,21 +252,41 @@ static um_status refuse_link(const translator *job, size_t index, const claim *o
     return status;
 }
 
+/* NULL unless the edge leads to what is deleted. */
+static const claim *claim_under(const translator *job, const edge *link) {
+    location where;
+    if (!type_is(link->type, KINDS_RELOCATED) || link->flags & EDGE_UNPLACED ||
+        !locate(job, offset_of(job, link->target), &where))
+        return NULL;
+    if ((!edge_has_range(link) || link->room == 0) && is_between_blocks(job, &where) &&
+        !claim_on(job, where.index - 1))
+        return NULL;
+    /* Outside a part, the shadow has the host's links, which are older than the deletion. */
+    const claim *of = claim_on(job, where.index);
+    return of && (of->is_due || is_young(job, &where)) ? of : NULL;
+}
+
+typedef struct link_search {
+    const translator *job;
+    slicing slices;
+    size_t found[MAX_SLICES]; /* the first such edge of each; or 0 */
+} link_search;
+
+static um_status search_links(void *shared, size_t slice) {
+    link_search *all = shared;
+    for (size_t i = slice_start(all->slices, slice), end = slice_start(all->slices, slice + 1);
+         i < end && !all->found[slice]; i++)
+        if (claim_under(all->job, table_edge(all->job->fresh, i))) all->found[slice] = i;
+    return UM_OK;
+}
+
 static um_status refuse_links(const translator *job) {
-    const graph *found = &job->fresh->graph;
-    for (size_t i = 1; i < found->edges.count; i++) {
-        const edge *each = &found->edges.at[i];
-        location where;
-        if (!type_is(each->type, KINDS_RELOCATED) || each->flags & EDGE_UNPLACED ||
-            !locate(job, offset_of(job, each->target), &where))
-            continue;
-        if ((!edge_has_range(each) || each->room == 0) && is_between_blocks(job, &where) &&
-            !claim_on(job, where.index - 1))
-            continue;
-        /* Outside a part, the shadow has the host's links, which are older than the deletion. */
-        const claim *of = claim_on(job, where.index);
-        if (of && (of->is_due || is_young(job, &where))) return refuse_link(job, i, of);
-    }
+    link_search all = {job, threads_slice(job->fresh->graph.edges.count), {0}};
+    threads_run_slices(search_links, &all, all.slices);
+    for (const size_t *each = all.found; each < all.found + all.slices.count; each++)
+        if (*each)
+            return deletions_refuse_link(job, *each,
+                                         claim_under(job, table_edge(job->fresh, *each)));
     return UM_OK;
 }
 
@@ -313,135 +315,4 @@ um_status deletions_claim(translator *job, const session *call) {
     walk_end(&job->walk);
     graph_end(&owned);
     return status == UM_OK && job->claims.count > 0 ? refuse_links(job) : status;
-}
-
-/* ---- The host's side ---- */
-
-/* The graph may hold other parts of the block, as ranges of their own. */
-static um_status refuse_neighbours(const translator *job, const claim *of, size_t size) {
-    search around = {0};
-    search_for(&around, &job->fresh->by_host, (uintptr_t)of->host, size, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-        const edge *other = table_edge(job->fresh, i);
-        if (!edge_is_retired(other) &&
-            edge_shared_room(other, (span){(uintptr_t)of->host, size}).size > 0)
-            return refuse_link(job, i, of);
-    }
-    return UM_OK;
-}
-
-static um_status refuse_inside(const claim *of) {
-    text cause = {0};
-    site_describe(of->by, &cause);
-    text_add(&cause,
-             " has deleted the owner of a pointer to %s that starts no live block of malloc's; "
-             "mark that field UM_BORROWED, or push to undo its work",
-             of->type->name);
-    return fail_with(UM_ERROR_ARGUMENT, &cause);
-}
-
-/* One block of malloc's may hold several ranges, as it does the rows of a matrix. Only a pointer
- * that free is about to get is asked for its size. */
-static um_status measure_for_free(translator *job, range_list *by_address) {
-    for (size_t i = 0; i < job->claims.count; i++) {
-        const claim *each = &job->claims.at[i];
-        if (each->is_due && each->host && !find_um_block(each, &(block){0}))
-            VECTOR_PUSH(*by_address, (range){.key = (uintptr_t)each->host, .edge = i});
-    }
-    TRY(ranges_sort(by_address));
-    uintptr_t end = 0;
-    for (size_t i = 0; i < by_address->count; i++) {
-        claim *each = &job->claims.at[by_address->at[i].edge];
-        each->is_inside = (uintptr_t)each->host < end;
-        if (each->is_inside) continue;
-        if (!keeping_may_free(job->home->mirror, each->host)) return refuse_inside(each);
-        const size_t size = malloc_usable_size((char *)each->host);
-        TRY(refuse_neighbours(job, each, size));
-        end = (uintptr_t)each->host + size;
-    }
-    return UM_OK;
-}
-
-static bool is_held(const table *in, const block *asked) {
-    search around = {0};
-    search_for(&around, &in->by_host, (uintptr_t)asked->start, asked->size, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
-        if (!edge_is_retired(table_edge(in, i))) return true;
-    return false;
-}
-
-typedef struct stray_search {
-    translator *job;
-    const char *element;
-    bool owns_all; /* and not only what UM_ALLOC has made */
-} stray_search;
-
-static bool add_stray(void *shared, leaf link) {
-    const stray_search *hunt = shared;
-    translator *job = hunt->job;
-    if (!type_is(link.type, KINDS_FOLLOWED) || link.type->flags & UM_IS_BORROWED ||
-        link.is_conditional || !(hunt->owns_all || link.type->flags & UM_IS_ALLOC))
-        return false;
-    char *target = (char *)scan_pointer(hunt->element + link.offset);
-    block own;
-    if (!block_find_start(target, ROLE_EXTENDED, &own) || is_held(job->old, &own) ||
-        is_held(job->fresh, &own))
-        return false;
-    job->failure = VECTOR_RESERVE(job->home->strays, job->home->strays.count + 1);
-    if (job->failure == UM_OK) job->home->strays.at[job->home->strays.count++] = target;
-    return job->failure != UM_OK;
-}
-
-/* The device has not got the host's spare elements. They have had their UM_ALLOC, and in a block
- * that is deleted by name they are elements like the rest. */
-static um_status list_strays(translator *job, const claim *of, size_t live) {
-    const um_type *type = of->type;
-    const bool is_named = of->slot == 0, has_alloc = type->flags & UM_HAS_ALLOC;
-    if (!(has_alloc || (is_named && type->flags & UM_HAS_FOLLOWED)) || of->is_extended ||
-        !find_um_block(of, &(block){0}))
-        return UM_OK;
-    for (size_t at = has_alloc ? 0 : live; at + type->size <= of->size; at += type->size)
-        if (type_visit(type, (span){0, type->size}, add_stray,
-                       &(stray_search){job, of->host + at, is_named && at >= live}))
-            return job->failure;
-    return UM_OK;
-}
-
-static um_status list_claim(translator *job, claim *of) {
-    homecoming *home = job->home;
-    const edge *origin = origin_of(job, of->room);
-    const bool was_young = of->room >= job->origins.count;
-    const arrival *young = was_young ? &home->arrivals.at[of->room - job->origins.count] : NULL;
-    home->freed += um_impl_grains_for(origin->room) * UM_GRAIN_;
-    if (young && !origin->target) return UM_OK;
-    if (!young) {
-        TRY(refuse_neighbours(job, of, of->size > origin->room ? of->size : origin->room));
-        TRY(list_strays(job, of, find_live(job->old, edge_offset(origin))));
-    }
-    location slot;
-    const bool has_slot = job->has_hooks && of->slot && locate_on_host(job, of->slot, &slot);
-    VECTOR_PUSH(
-        home->corpses,
-        (corpse){.start = (char *)(young ? origin->target : of->host),
-                 .size = of->size,
-                 .type = of->type,
-                 .is_extended = of->is_extended,
-                 .finished = young && young->state == UM_BLOCK_ABANDONED_ ? young->tag : UINT32_MAX,
-                 .site = of->by->place,
-                 .is_inside = of->is_inside,
-                 .slot = has_slot ? host_address(&slot) : NULL,
-                 .owner = of->owner ? job->claims.at[of->owner - 1].corpse : 0});
-    of->corpse = home->corpses.count;
-    return UM_OK;
-}
-
-um_status deletions_list(translator *job) {
-    range_list by_address = {0};
-    const um_status status =
-        job->home->mirror->release == free ? measure_for_free(job, &by_address) : UM_OK;
-    VECTOR_RELEASE(by_address);
-    TRY(status);
-    for (size_t i = 0; i < job->claims.count; i++)
-        if (job->claims.at[i].is_due) TRY(list_claim(job, &job->claims.at[i]));
-    return UM_OK;
 }

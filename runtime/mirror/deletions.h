@@ -1,4 +1,4 @@
-/* The steps of a translation that settle what kernels have deleted. */
+/* The step of a translation that settles what kernels have deleted. */
 #ifndef UM_MIRROR_DELETIONS_H
 #define UM_MIRROR_DELETIONS_H
 
@@ -8,7 +8,7 @@
  * refuses a link to any. A deletion that cannot be followed fails once, and is then void. */
 um_status deletions_claim(translator *job, const session *call);
 
-/* Once the new table is complete: lists what is to be released on the host. */
-um_status deletions_list(translator *job);
+/* Fails for an edge of the fresh table that leads to that claim's block. */
+um_status deletions_refuse_link(const translator *job, size_t index, const claim *of);
 
 #endif

@@ -237,11 +237,13 @@ void homecoming_commit(homecoming *home, context given) {
         each->has_abandoned = false;
     of->freed_in_nursery += home->freed;
     keeping_sift_dooms(of);
+    of->record.runs_hooks = true;
     if (home->corpses.count > 0) corpses_bury(&home->corpses, of->release, given);
     for (size_t i = 0; i < home->strays.count; i++)
         if (block_find(home->strays.at[i], &(block){0}) == BLOCK_LIVE &&
             delete_as(NULL, home->strays.at[i]) != UM_OK)
             fail_retract();
+    of->record.runs_hooks = false;
 }
 
 void homecoming_end(homecoming *done, bool is_committed) {

@@ -138,7 +138,9 @@ static um_status find_hosts_block(const mirror *of, doom *found) {
                     "live block; give what um_new returned, or the mirror holds");
     found->offset = edge_offset(table_edge(in, best));
     found->host = shift_pointer(table_edge(in, best)->target, (ptrdiff_t)(offset - found->offset));
-    return keeping_may_free(of, found->host) ? UM_OK : refuse_inside(in, best);
+    if (keeping_may_free(of, found->host)) return UM_OK;
+    return fail(UM_ERROR_ARGUMENT, "on the host, the pointer leads to a part of a clone or of a "
+                                   "larger block, which cannot be deleted alone");
 }
 
 static um_status add_doom(mirror *of, deletion asked, size_t offset) {

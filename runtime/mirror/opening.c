@@ -143,12 +143,17 @@ um_status open_range(translator *job, size_t index) {
     const elements which = own->flags & EDGE_SCANNED
                                ? graph_scanned(&job->old->graph, index)
                                : (elements){0, type_count(item, own->live - head)};
+    const bool is_pointer = type_is(item, KINDS_RELOCATED) && !type_is_shifted(item);
     for (size_t i = which.first; i < which.end; i++) {
         job->host = own->target + head + i * item->size;
-        TRY(open_value(job, item, edge_offset(own) + head + i * item->size, NULL));
+        const size_t offset = edge_offset(own) + head + i * item->size;
+        if (is_pointer)
+            relocate(job, item, offset, true);
+        else
+            TRY(open_value(job, item, offset, NULL));
     }
     job->host = NULL;
-    return UM_OK;
+    return job->failure;
 }
 
 typedef struct young_opening {

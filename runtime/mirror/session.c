@@ -206,6 +206,7 @@ um_status mirror_find(const void *handle, mirror **found) {
         return fail(UM_ERROR_UNSUPPORTED,
                     "the library that described %s has been unloaded; make a new mirror",
                     block_type(&where.block)->name);
+    TRY(request_refuse_own_hook(&where));
     *found = (mirror *)block_attachment(&where.block);
     return UM_OK;
 }

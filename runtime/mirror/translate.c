@@ -4,6 +4,7 @@
 #include "mirror/arrivals.h"
 #include "mirror/deletions.h"
 #include "mirror/opening.h"
+#include "mirror/releases.h"
 #include "mirror/settle.h"
 #include "walk/walk.h"
 
@@ -193,7 +194,7 @@ static um_status translate(translator *job, const session *call, revision *chang
     TRY(arrivals_house(job));
     TRY(settle_graph(job, change));
     arrivals_fill(job);
-    return deletions_list(job);
+    return releases_list(job);
 }
 
 um_status shadow_translate(shadow *copy, const session *call, homecoming *home, table **changed) {

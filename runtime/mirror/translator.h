@@ -119,6 +119,23 @@ static inline bool is_between_blocks(const translator *job, const location *wher
            edge_shift(origin_of(job, where->index - 1)) == edge_shift(where->origin);
 }
 
+/* The host's block behind a claim, if it is um's. */
+static inline bool find_um_block(const claim *of, block *found) {
+    return of->host && block_find(of->host, found) == BLOCK_LIVE;
+}
+
+/* The most bytes that are live in any range which starts there. */
+static inline size_t find_live(const table *in, size_t offset) {
+    size_t live = 0;
+    search around = {0};
+    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        if (edge_offset(own) == offset && own->live > live) live = own->live;
+    }
+    return live;
+}
+
 static inline void store(const shadow *copy, size_t slot, const char *pointer) {
     memcpy(copy->bytes + slot, &pointer, WORD);
 }

@@ -8,7 +8,10 @@ static um_guest *um_this_guest(void) {
     return backend_guest();
 }
 
+/* A longer block of the same class may have lain here. */
 static void um_clear_block(char *start, size_t size) {
+    memory_tool_hide(start,
+                     um_impl_class_grains(um_impl_class_of(um_impl_grains_for(size))) * UM_GRAIN_);
     memory_tool_show(start, size);
     memset(start, 0, size);
 }

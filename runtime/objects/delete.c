@@ -46,6 +46,7 @@ static um_status delete_handle(const um_type *pointee, const char *handle,
             destroy_block_alone(&where.block);
         return status;
     }
+    TRY(request_refuse_own_hook(&where));
     const block_role role = block_role_of(&where.block);
     const unsigned lost_flags = role <= ROLE_CLONE ? block_lost_flags(&where.block) : 0;
     if (lost_flags & UM_HAS_FINI && role != ROLE_CLONE)

@@ -21,6 +21,7 @@ typedef struct copy_record {
     context context;
     rooms rooms;           /* of a clone */
     struct keeper *keeper; /* of what kernels make and delete in a mirror */
+    bool runs_hooks;       /* at the end of a pull */
     bool reaches_host; /* a mirror has UM_DEVICE pointers, which may lead out of device memory */
     /* Of a mirror: the bytes from a device address to the end of its range. */
     /* ROOM_OF_KERNELS where they make blocks, and the host knows of none. */

@@ -99,3 +99,9 @@ um_status request_open(const void *address, const char *what, place *found) {
     text_add(&cause, ", which is closed to the host");
     return fail_with(UM_ERROR_ARGUMENT, &cause);
 }
+
+um_status request_refuse_own_hook(const place *where) {
+    if (!where->copy || !where->copy->runs_hooks) return UM_OK;
+    return fail(UM_ERROR_UNSUPPORTED,
+                "this is in a UM_FINI that a pull of that mirror runs; do it after the pull");
+}

@@ -84,4 +84,7 @@ um_status request_require_whole(const um_options *options, const place *where, c
  * only if a kernel could. `what` names it in a message. */
 um_status request_open(const void *address, const char *what, place *found);
 
+/* A mirror whose pull is running this hook. */
+um_status request_refuse_own_hook(const place *where);
+
 #endif

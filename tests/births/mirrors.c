@@ -205,7 +205,7 @@ TidyTest(deleting, follows_ownership_in_the_hosts_own_blocks) {
     slot->row.values += 2;
     ASSERT_OK(um_push(mirror));
     ASSERT_OK(um_launch(act, 1, mirror, 0, REPLACE_ROW, 1));
-    ASSERT_FAILS(um_sync(), UM_ERROR_ARGUMENT, "row.values", "inside");
+    ASSERT_FAILS(um_sync(), UM_ERROR_ARGUMENT, "act at kernels.c:", "larger block");
     slot->row.values = values;
     ASSERT_OK(um_delete(mirror));
     ASSERT_OK(um_delete(world));

@@ -245,3 +245,13 @@ TidyTest(launching, refuses_a_block_of_a_mirror_until_it_has_come_home) {
     void *const all[] = {mirror, world, other};
     for (int k = 0; k < 3; k++) ASSERT_OK(um_delete(all[k]));
 }
+
+TidyTest(pulling, keeps_its_mirror_from_the_hooks_that_it_runs) {
+    FOR_PLACES(IN_MIRROR, 1) {
+        tally.pulled = stage.given;
+        ACT(stage, MAKE_GRID, 1);
+        ACT(stage, DELETE_ALL, 0);
+        ASSERT_OK(um_pull(stage.given));
+        cr_assert_eq(tally.finished, 4);
+    }
+}

@@ -20,6 +20,10 @@ void counted_free(void *block) {
 void stamp_end(Stamp *stamp) {
     cr_assert(stamp->serial == 7 && stamp->scratch && stamp->scratch[1] == 41);
     tally.finished++;
+    if (tally.pulled) {
+        ASSERT_FAILS(um_pull(tally.pulled), UM_ERROR_UNSUPPORTED, "after the pull");
+        ASSERT_FAILS(um_delete(tally.pulled), UM_ERROR_UNSUPPORTED, "after the pull");
+    }
     if (tally.hook == LEAVES_SCRATCH) return;
     if (tally.allocated > 0)
         counted_free(stamp->scratch);

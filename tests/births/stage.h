@@ -16,6 +16,7 @@ typedef struct Stage {
 typedef struct Tally {
     long allocated, released, finished;
     long fails_after; /* so many more allocations; negative for never */
+    World *pulled;    /* a mirror that the hook tries to pull and to delete */
     size_t slack;     /* bytes past those asked for */
     enum { LEAVES_SCRATCH, DELETES_SCRATCH, TAKES_SCRATCH } hook;
 } Tally;

@@ -17,7 +17,9 @@ class Traps(Scratch):
         self.write("x.h", HEADER)
 
     def test_complex_arithmetic_and_openmp_are_errors_for_a_gpu(self) -> None:
-        self.write("k.c", OPENING + """UM_KERNEL void k(size_t i, S *s) {
+        self.write("k.c", OPENING + """UM_FUNCTION void end(int *n) { *n = 0; }
+UM_KERNEL void k(size_t i, S *s) {
+    __attribute__((cleanup(end))) int n = 1; //! nvcc never calls a cleanup function
     s->zs[i] *= s->z; //! complex numbers, and the kernel with it; list this file under SOURCES
     s->z = s->zs[0] + 1; //! complex
     s->z = -s->z; //! complex

@@ -128,7 +128,7 @@ static void deleted_mirror(void) {
 static Pair *new_young_pair(int index) {
     Pair *pair = new_pair();
     require(um_reserve(NULL, 1 << 16) == UM_OK &&
-            um_launch(make_and_poke, 1, pair, index) == UM_OK && um_sync() == UM_OK);
+            um_launch(make_and_poke, 1, pair, 16, index) == UM_OK && um_sync() == UM_OK);
     return pair;
 }
 
@@ -139,9 +139,10 @@ static void overrun_young(void) {
 static void overrun_young_in_mirror(void) {
     Pair *pair = new_pair(), *mirror = um_mirror(pair);
     require(mirror && um_reserve(mirror, 1 << 16) == UM_OK);
-    for (int round = 0; round < 2; round++)
-        require(um_launch(make_and_poke, 1, mirror, 15 + round * is_wrong) == UM_OK &&
-                um_pull(mirror) == UM_OK);
+    /* The last gets the room of the first, which was longer. */
+    for (int length = 18; length >= 16; length--)
+        require(um_launch(make_and_poke, 1, mirror, length, 15 + is_wrong) == UM_OK);
+    require(um_pull(mirror) == UM_OK);
     require(um_delete(mirror) == UM_OK && um_delete(pair) == UM_OK);
 }
 

@@ -21,7 +21,7 @@ UM_TYPE(Wide);
 /* Writes one int. The address is a number, so that um's own checks let it through to the tool. */
 UM_KERNEL void poke(size_t i, uintptr_t address);
 
-/* Makes two arrays of 16 ints, and writes at that index of the first. */
-UM_KERNEL void make_and_poke(size_t i, Pair *pair, int index);
+/* Makes two arrays, and writes at that index of the first. */
+UM_KERNEL void make_and_poke(size_t i, Pair *pair, int length, int index);
 
 #endif

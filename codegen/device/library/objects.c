@@ -16,7 +16,9 @@ INLINE void um_device_check_in(um_guest *guest) {
     *um_gpu_guest() = guest;
 }
 
+/* A kernel has none if umgen has not seen it come here, as by way of an alias. */
 static INLINE um_guest *um_this_guest(void) {
+    if (!*um_gpu_guest()) __builtin_trap();
     return *um_gpu_guest();
 }
 
