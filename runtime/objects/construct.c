@@ -5,6 +5,8 @@
 #include "objects/undo.h"
 #include "walk/link.h"
 
+enum { MOST_DEPTH = 64 }; /* of UM_ALLOC within UM_ALLOC */
+
 /* The objects being built at one depth of UM_ALLOC. */
 typedef struct level {
     const um_type *type;
@@ -206,9 +208,9 @@ static um_status allocate_target(builder *build, const um_type *type, const char
     if (count == 0) return UM_OK;
     if (type_is_shifted(type) && !scan_first(&build->scan, type, &lead))
         return refuse_flaw(&build->scan, type, slot);
-    if (build->level->depth == UM_MOST_DEPTH_)
+    if (build->level->depth == MOST_DEPTH)
         return fail(UM_ERROR_LENGTH, "UM_ALLOC nests more than %d deep at %s; let some length be 0",
-                    UM_MOST_DEPTH_, item->name);
+                    MOST_DEPTH, item->name);
     TRY(VECTOR_RESERVE(build->undo, build->undo.count + 1));
     block made;
     TRY(objects_allocate(build->to, item, count, &made));

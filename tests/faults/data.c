@@ -63,8 +63,11 @@ void require_age(const World *world, int years) {
 }
 
 static uint64_t mix(uint64_t hash, const void *start, size_t size) {
-    const unsigned *words = start;
-    for (size_t i = 0; i < size / sizeof *words; i++) hash = hash * 1000003 + words[i];
+    for (size_t at = 0; at + sizeof(unsigned) <= size; at += sizeof(unsigned)) {
+        unsigned word = 0;
+        memcpy(&word, (const char *)start + at, sizeof word);
+        hash = hash * 1000003 + word;
+    }
     return hash;
 }
 

@@ -87,7 +87,7 @@ UM_MAKING_ int um_impl_may_nest(um_maker *by, um_made_as type, const char *field
     if (by->depth == 1) by->stack = (uintptr_t)&has_stack;
     has_stack = (intptr_t)(by->stack - (uintptr_t)&has_stack) < UM_RECURSION_BYTES_ / 4 * 3;
 #endif
-    return (by->depth <= UM_MOST_DEPTH_ && has_stack) ||
+    return (by->depth <= UM_KERNEL_DEPTH_ && has_stack) ||
            um_impl_nursery_complain(by, type, UM_TROUBLE_DEPTH_, by->depth - 1, field);
 }
 

@@ -6,13 +6,13 @@
 #include <um/detail/descriptor.h>
 
 enum {
-    UM_GRAIN_ = 32,       /* a block starts at a multiple of so many bytes */
-    UM_CHAIN_BYTES_ = 4,  /* follow each block: its gap, and its place in a construction's chain */
-    UM_CLASSES_ = 240,    /* of sizes, eight to each doubling */
-    UM_LANES_ = 16,       /* streams whose launches may be pending at once */
-    UM_SITE_BITS_ = 11,   /* so many places in the code may make or delete blocks */
-    UM_PATCH_SHIFT_ = 11, /* the host reads records by patches of so many grains */
-    UM_MOST_DEPTH_ = 16,  /* of UM_ALLOC within UM_ALLOC */
+    UM_GRAIN_ = 32,        /* a block starts at a multiple of so many bytes */
+    UM_CHAIN_BYTES_ = 4,   /* follow each block: its gap, and its place in a construction's chain */
+    UM_CLASSES_ = 240,     /* of sizes, eight to each doubling */
+    UM_LANES_ = 16,        /* streams whose launches may be pending at once */
+    UM_SITE_BITS_ = 11,    /* so many places in the code may make or delete blocks */
+    UM_PATCH_SHIFT_ = 11,  /* the host reads records by patches of so many grains */
+    UM_KERNEL_DEPTH_ = 16, /* of UM_ALLOC within UM_ALLOC */
     UM_RECURSION_BYTES_ = 8192, /* of stack, for a GPU's thread whose calls recurse */
     UM_NAME_BYTES_ = 92
 };
