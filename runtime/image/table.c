@@ -81,8 +81,28 @@ bool table_view_crosses(const table *in, const edge *view) {
 
 /* ---- Windows ---- */
 
-static inline unsigned live_flags(const table *in, const edge *of) {
-    return WINDOW_HAS_LIVE | (table_is_writable(in, of) ? WINDOW_HAS_WRITABLE : 0) |
+bool table_may_write_tail(const table *in, const edge *tail) {
+    const um_type *holding = table_edge(in, tail->parent)->type;
+    if (!(holding->flags & UM_IS_CONST)) return true;
+    search around = {0};
+    search_for(&around, &in->by_host, (uintptr_t)tail->target, 0, FIND_RANGES | FIND_DEPENDENTS);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *other = table_edge(in, i);
+        if (type_is(other->type, KINDS_FOLLOWED) && !(other->type->flags & UM_IS_CONST) &&
+            other->type->element == holding->element &&
+            (uintptr_t)tail->target - (uintptr_t)other->target < other->live)
+            return true;
+    }
+    return false;
+}
+
+/* For a tail, that depends on other edges, which may come and go while it stays. */
+static inline bool is_never_written(const edge *of) {
+    return of->type->kind != UM_KIND_TAIL && of->type->flags & UM_IS_CONST;
+}
+
+static inline unsigned live_flags(const edge *of) {
+    return WINDOW_HAS_LIVE | (is_never_written(of) ? 0 : WINDOW_HAS_WRITABLE) |
            (type_leads_to_shape(of->type) ? WINDOW_HAS_SHAPE : 0);
 }
 
@@ -113,7 +133,7 @@ static um_status mark_slice(void *shared, size_t slice) {
         }
         mark_windows(job->table, edge_offset(each), each->live,
                      (each->type->element == item ? conditions : 0) | WINDOW_HAS_ROOM |
-                         live_flags(job->table, each));
+                         live_flags(each));
         if (each->room > each->live)
             mark_windows(job->table, edge_offset(each), each->room, WINDOW_HAS_ROOM);
     }
@@ -149,7 +169,8 @@ static bool stands_for(const table *in, const edge *outer, const edge *inner) {
     return !edge_is_holder(inner) && lead + inner->live <= outer->live &&
            (item == outer->type->element || !(item->flags & UM_HAS_LINKS)) &&
            lead + edge_reach(inner) <= edge_reach(outer) &&
-           (table_is_writable(in, outer) || !table_is_writable(in, inner));
+           (is_never_written(inner) ||
+            (outer->type->kind != UM_KIND_TAIL && !is_never_written(outer)));
 }
 
 static void put_longest_first(const graph *of, range *first, const range *end) {
@@ -414,7 +435,7 @@ static bool overlaps_alike(const table *in, const order *by, const edge *own, ui
 static bool range_is_valid(const table *in, const space *memory, const edge *own) {
     const size_t offset = edge_offset(own);
     const extent *around = space_extent(memory, offset);
-    const unsigned flags = own->live > 0 ? live_flags(in, own) : 0;
+    const unsigned flags = own->live > 0 ? live_flags(own) : 0;
     for (size_t i = offset / WINDOW_SIZE; flags && i * WINDOW_SIZE < offset + own->live; i++)
         if (i >= in->windows.count || ~in->windows.at[i] & flags) return false;
     return offset + own->room < around->offset + around->size &&

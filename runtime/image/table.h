@@ -101,9 +101,12 @@ void table_sift_buried(table *of);
 /* Whether the edge is a UM_VIEW_OF that has run on from its base's range into one that touches. */
 bool table_view_crosses(const table *in, const edge *view);
 
+/* Whether any pointer to its struct is not to const. The table's orders must be filled. */
+bool table_may_write_tail(const table *in, const edge *tail);
+
 /* Whether a pull writes the range. */
 static inline bool table_is_writable(const table *in, const edge *of) {
-    if (of->type->kind == UM_KIND_TAIL && !edge_is_retired(of)) of = table_edge(in, of->parent);
+    if (of->type->kind == UM_KIND_TAIL && !edge_is_retired(of)) return table_may_write_tail(in, of);
     return !(of->type->flags & UM_IS_CONST);
 }
 

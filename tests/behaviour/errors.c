@@ -89,7 +89,10 @@ TidyTest(errors, a_handler_may_call_um) {
 
 static void fail_in_turn(um_status status, const char *message, void *calls) {
     cr_assert_lt(++*(int *)calls, 10, "the handler is called without end");
-    if (status == UM_ERROR_LENGTH) cr_assert_eq(um_delete(garbage()), UM_ERROR_ARGUMENT);
+    if (status == UM_ERROR_LENGTH) {
+        const um_status refusal = um_delete(garbage());
+        cr_assert_eq(refusal, UM_ERROR_ARGUMENT);
+    }
     if (status == UM_ERROR_LENGTH) ASSERT_HOLDS(message, "um_new_array");
 }
 

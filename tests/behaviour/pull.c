@@ -242,6 +242,27 @@ TidyTest(pull, takes_a_target_that_is_also_reached_without_const) {
     ASSERT_OK(um_delete(mirror));
 }
 
+/* The pointer to const comes first, and stays, so the tail is found through it. */
+TidyTest(pull, takes_a_tail_for_as_long_as_it_is_also_reached_without_const) {
+    for (int n = 3; n < 1 << 22; n *= 1 << 18) {
+        Packet *packet = um_new(Packet, .n = n);
+        Relay relay = {.seen = packet}, *mirror = ASSERT_MADE(um_mirror(&relay));
+        for (int step = 0; step < 8; step++) {
+            relay.held = step % 2 ? packet : NULL;
+            relay.values = step & 2 ? &packet->v[n - 1] : NULL;
+            relay.n = relay.values != NULL;
+            packet->v[0] = packet->v[n - 1] = 1;
+            ASSERT_OK(um_push(mirror));
+            packet->v[0] = packet->v[n - 1] = 2;
+            ASSERT_OK(um_pull(mirror));
+            cr_assert_eq(packet->v[0], relay.held ? 1 : 2, "step %d", step);
+            cr_assert_eq(packet->v[n - 1], relay.held || relay.values ? 1 : 2, "step %d", step);
+        }
+        ASSERT_OK(um_delete(mirror));
+        ASSERT_OK(um_delete(packet));
+    }
+}
+
 TidyTest(pull, leaves_a_string_literal_alone) {
     Label label = {"literal", 0};
     Label *mirror = ASSERT_MADE(um_mirror(&label));
