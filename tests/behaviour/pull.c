@@ -244,7 +244,7 @@ TidyTest(pull, takes_a_target_that_is_also_reached_without_const) {
 
 /* The pointer to const comes first, and stays, so the tail is found through it. */
 TidyTest(pull, takes_a_tail_for_as_long_as_it_is_also_reached_without_const) {
-    for (int n = 3; n < 1 << 22; n *= 1 << 18) {
+    for (int n = 3; n < 1 << 20; n += 1 << 19) {
         Packet *packet = um_new(Packet, .n = n);
         Relay relay = {.seen = packet}, *mirror = ASSERT_MADE(um_mirror(&relay));
         for (int step = 0; step < 8; step++) {
