@@ -1,5 +1,7 @@
 #include "mirror/homecoming.h"
 
+#include <assert.h>
+
 #include "base/settings.h"
 #include "base/threads.h"
 #include "objects/construct.h"
@@ -122,15 +124,21 @@ um_status homecoming_begin(homecoming *home) {
     return UM_OK;
 }
 
+/* With the place just past it, where a pointer may lead. */
+static span span_of(const edge *room) {
+    return (span){edge_offset(room), room->room + 1};
+}
+
 um_status homecoming_widen(const homecoming *home, route *way) {
+    if (home->rooms.count == 0) return UM_OK;
     span_list all = {0};
     TRY(VECTOR_RESERVE(all, way->parts.count + home->rooms.count));
+    assert(all.at);
     for (size_t part = 0, young = 0; part < way->parts.count || young < home->rooms.count;) {
         const bool is_young = part == way->parts.count ||
                               (young < home->rooms.count &&
                                edge_offset(&home->rooms.at[young]) < way->parts.at[part].offset);
-        const edge *own = is_young ? &home->rooms.at[young++] : NULL;
-        const span next = own ? (span){edge_offset(own), own->room + 1} : way->parts.at[part++];
+        const span next = is_young ? span_of(&home->rooms.at[young++]) : way->parts.at[part++];
         const span *last = all.count > 0 ? &all.at[all.count - 1] : NULL;
         if (!last || next.offset >= last->offset + last->size) all.at[all.count++] = next;
     }

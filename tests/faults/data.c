@@ -98,8 +98,8 @@ static uint64_t mix_tree(uint64_t hash, const Tree *tree) {
 }
 
 uint64_t data_digest(void) {
-    const long counts[] = {data.live_cells, data.finished_twigs, data.foreign_blocks};
-    uint64_t hash = mix(mix(0, counts, sizeof counts), data.image, data.image_size);
+    const long counts = (data.live_cells * 1009 + data.finished_twigs) * 1009 + data.foreign_blocks;
+    uint64_t hash = mix((uint64_t)counts, data.image, data.image_size);
     for (int i = 0; data.trees && i < TREES; i++) hash = mix_tree(hash, &data.trees[i]);
     return mix_world(mix_world(mix_world(hash, static_world()), data.world), data.copy);
 }

@@ -136,9 +136,11 @@ static void verify_home(const range *home) {
                 "the %s at %#zx has come home as %#zx", f->name, address, found);
         heap_adopt(address, sizeof found);
     }
+#if HAS_VIEWS
     for (uintptr_t node = home->start; home->kind == NODES && node < room_end(home);
          node += sizeof(Node))
-        heap_adopt(node + UNION_OFFSET, sizeof(Node) - UNION_OFFSET);
+        heap_adopt(node + offsetof(Node, number), sizeof(Node) - offsetof(Node, number));
+#endif
 }
 
 void welcome_young(const survey *before, survey *now) {

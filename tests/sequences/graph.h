@@ -77,12 +77,6 @@ UM_TYPE(Node);
 UM_TYPE(Layer);
 UM_TYPE(Settings);
 
-#if HAS_VIEWS
-#define UNION_OFFSET offsetof(Node, number)
-#else
-#define UNION_OFFSET sizeof(Node)
-#endif
-
 typedef enum kind { INTS, ROWS, LAYERS, LINKS, NODES } kind;
 
 /* Copies `size` bytes to out + to, from `lead` bytes past where the pointer at out + pointer leads.
