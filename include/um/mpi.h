@@ -9,6 +9,11 @@
 #include <mpi.h>
 #include <um/um.h>
 
+/* As in <um/um.h>. */
+#if __INCLUDE_LEVEL__ && !defined(__clang__) && !defined(__CUDACC__)
+#pragma GCC system_header
+#endif
+
 /* um_status um_mpi_send(root, to, tag, comm, ...): sends a graph of any size. If it cannot be
  * packed, the receiver fails with the same cause. Takes .count and .context. */
 #define um_mpi_send(root, to, tag, ...) UM_MPI_SEND_(root, to, tag, __VA_ARGS__)

@@ -20,6 +20,11 @@
 #include <stddef.h>
 #include <stdio.h>
 
+/* So that GCC reports a slip at the caller's line, and not in each macro that it passes through. */
+#if __INCLUDE_LEVEL__ && !defined(__clang__) && !defined(__CUDACC__)
+#pragma GCC system_header
+#endif
+
 #define UM_VERSION_MAJOR 0
 #define UM_VERSION_MINOR 2
 #define UM_VERSION_PATCH 0
@@ -115,7 +120,7 @@ typedef enum um_space {
 #define um_clone(...) UM_COPY_(um_impl_clone, __VA_ARGS__)
 
 /* void um_set_context(p): this thread's default context; NULL for none. */
-#define um_set_context(p) um_impl_set_context(p, UM_CONTEXT_ID_(p))
+#define um_set_context(p) UM_SET_CONTEXT_(p)
 
 /* um_status um_reserve(m, bytes): sets the room for the blocks that kernels make in the mirror m,
  * or with NULL in the default space. It is 64 MiB without this call. */

@@ -79,12 +79,6 @@ template <class T> static __device__ T um_impl_max_on_device(T *um_p, T um_v) {
 #define UM_ATOMIC_BODY_(T, name, verb) UM_ATOMIC##verb(T, name)
 #endif
 
-#ifdef __CUDACC__
-#define UM_ANYWHERE_ __host__ __device__
-#else
-#define UM_ANYWHERE_
-#endif
-
 #define UM_DEFINE_ATOMIC_(T, name, verb)                                                           \
     extern "C++" inline UM_ANYWHERE_ T um_impl_atomic##verb(T *um_p, T um_v) {                     \
         UM_ATOMIC_BODY_(T, name, verb)                                                             \

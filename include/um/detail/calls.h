@@ -14,9 +14,11 @@
 #ifdef __cplusplus
 #define UM_HERE_ (um_site{__FILE__, __LINE__})
 #define UM_AUTO_ auto
+#define UM_UNCHANGING_ const
 #else
 #define UM_HERE_ ((um_site){__FILE__, __LINE__})
 #define UM_AUTO_ __auto_type
+#define UM_UNCHANGING_ static const
 #endif
 
 #ifdef NDEBUG
@@ -27,10 +29,23 @@
 
 #define UM_NULL_OF_(T) ((__typeof__(T) *)0)
 
-/* Declares the um_options `options`. The designators first fill a twin whose context has the type
- * that the root's annotations ask for, so that the compiler sees a wrong one. */
+/* Declares the um_options `options`, from the designators that follow the first of "...". */
 #define UM_OPTIONS_(options, Context, ...)                                                         \
-    UM_OPTIONS_VIA_(options, UM_JOIN_(options, _given), Context, __VA_ARGS__)
+    UM_JOIN_(UM_OPTIONS_, UM_ANY_(__VA_ARGS__))(options, UM_ITSELF_, Context, __VA_ARGS__)
+#define UM_OPTIONS_FOR_(options, root, ...)                                                        \
+    UM_JOIN_(UM_OPTIONS_, UM_ANY_(__VA_ARGS__))(options, UM_CONTEXT_TYPE_, root, __VA_ARGS__)
+#define UM_ITSELF_(x) x
+
+#define UM_OPTIONS_NONE_(options, ...)                                                             \
+    UM_UNCHANGING_ um_options options = {sizeof(um_options), UM_ABSENT_(const void *)}
+#define UM_ABSENT_(Context)                                                                        \
+    UM_NO_COUNT_, (Context)UM_NO_ADDRESS_, (struct CUstream_st *)UM_NO_ADDRESS_,                   \
+        (const void *)UM_NO_ADDRESS_, UM_NO_NUMBER_, UM_NO_COUNT_, UM_NO_NUMBER_, NULL, NULL
+
+/* The designators first fill a twin whose context has the type that the root's annotations ask for,
+ * so that the compiler sees a wrong one. */
+#define UM_OPTIONS_SOME_(options, context_of, x, ...)                                              \
+    UM_OPTIONS_VIA_(options, options##_given, context_of(x), __VA_ARGS__)
 #define UM_OPTIONS_VIA_(options, given, Context, ...)                                              \
     struct {                                                                                       \
         size_t count;                                                                              \
@@ -42,48 +57,50 @@
         int64_t dense;                                                                             \
         void *(*allocate)(size_t);                                                                 \
         void (*release)(void *);                                                                   \
-    } given = {UM_NO_COUNT_,                                                                       \
-               (Context)UM_NO_ADDRESS_,                                                            \
-               (struct CUstream_st *)UM_NO_ADDRESS_,                                               \
-               (const void *)UM_NO_ADDRESS_,                                                       \
-               UM_NO_NUMBER_,                                                                      \
-               UM_NO_COUNT_,                                                                       \
-               UM_NO_NUMBER_,                                                                      \
-               NULL,                                                                               \
-               NULL};                                                                              \
+    } given = {UM_ABSENT_(__typeof__(given.context))};                                             \
     UM_ASSIGN_(given, __VA_ARGS__)                                                                 \
     const um_options options = {                                                                   \
         sizeof(um_options), given.count,     given.context, given.stream,   given.part,            \
         given.timeout_ms,   given.max_spare, given.dense,   given.allocate, given.release}
 
-/* Evaluates the root once as `root`, then its options as `options`, then gives `result`. */
-#define UM_FROM_ROOT_(root, options, result, ...)                                                  \
-    __extension__({                                                                                \
-        UM_AUTO_ root = (UM_FIRST_(__VA_ARGS__));                                                  \
-        UM_OPTIONS_(options, UM_CONTEXT_TYPE_(root), __VA_ARGS__);                                 \
-        result;                                                                                    \
-    })
+/* The text of the designators if it holds a left bracket or its digraph, and otherwise NULL. */
+static inline __attribute__((unused)) const char *um_impl_indexed(const char *um_text) {
+    return __builtin_strchr(um_text, '[') || __builtin_strstr(um_text, "<:") ? um_text : NULL;
+}
 
 #define UM_NEW_(space, ...) UM_NEW_AS_(UM_FRESH_, UM_FRESH_, space, __VA_ARGS__)
 #define UM_NEW_AS_(object, where, space, ...)                                                      \
     __extension__({                                                                                \
         const um_space where = (space);                                                            \
-        UM_AUTO_ object = (UM_WRITABLE_(UM_NULL_OF_(UM_FIRST_(__VA_ARGS__))))0;                    \
+        UM_OBJECT_(object, UM_FIRST_(__VA_ARGS__));                                                \
         const um_type *const UM_JOIN_(object, _type) = UM_ROOT_TYPE_(object);                      \
-        const char *const UM_JOIN_(object, _text) = #__VA_ARGS__;                                  \
         object = (__typeof__(object))um_impl_new_begin_indexed(                                    \
-            UM_HERE_, where, UM_JOIN_(object, _type), UM_INDEXED_(UM_JOIN_(object, _text)));       \
+            UM_HERE_, where, UM_JOIN_(object, _type), um_impl_indexed(#__VA_ARGS__));              \
         if (object) {                                                                              \
-            UM_ASSIGN_(*object, __VA_ARGS__)                                                       \
+            UM_ASSIGN_(UM_AT_(object), __VA_ARGS__)                                                \
             object = (__typeof__(object))um_impl_new_finish(UM_HERE_, where,                       \
                                                             UM_JOIN_(object, _type), object);      \
         }                                                                                          \
-        object;                                                                                    \
+        UM_RESULT_(object, object);                                                                \
     })
 
+#ifdef __cplusplus /* where it may stand outside a function */
+extern "C++" template <class T>
+UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t count) {
+    return (T *)um_impl_new_array(site, space, UM_ROOT_TYPE_((T *)0), count);
+}
 #define UM_NEW_ARRAY_(space, T, n)                                                                 \
-    ((__typeof__(T) *)um_impl_new_array(UM_HERE_, space, UM_ROOT_TYPE_(UM_NULL_OF_(T)),            \
-                                        (size_t)(n)))
+    um_impl_new_array_of(UM_NULL_OF_(T), UM_HERE_, space, (size_t)(n))
+#else
+#define UM_NEW_ARRAY_(space, T, n) UM_NEW_ARRAY_AS_(UM_FRESH_, space, T, n)
+#define UM_NEW_ARRAY_AS_(array, space, T, n)                                                       \
+    __extension__({                                                                                \
+        UM_TYPED_(array, T);                                                                       \
+        array = (__typeof__(array))um_impl_new_array(UM_HERE_, space, UM_ROOT_TYPE_(array),        \
+                                                     (size_t)(n));                                 \
+        UM_RESULT_(array, array);                                                                  \
+    })
+#endif
 
 #if defined(UM_SOURCES_) || defined(UM_GENERATING_) || defined(UM_MAKES_OBJECTS_)
 #include <um/detail/kernel_objects.h>
@@ -96,14 +113,16 @@
 #define UM_RESIZE_(p, n) UM_RESIZE_AS_(UM_FRESH_, p, n)
 #define UM_RESIZE_AS_(array, p, n)                                                                 \
     __extension__({                                                                                \
-        UM_AUTO_ array = (p);                                                                      \
-        (UM_WRITABLE_(array)) um_impl_resize(UM_HERE_, UM_ROOT_TYPE_(array), array, (size_t)(n));  \
+        UM_ROOT_(array, p);                                                                        \
+        void *UM_JOIN_(array, _moved) =                                                            \
+            um_impl_resize(UM_HERE_, UM_ROOT_TYPE_(array), array, (size_t)(n));                    \
+        UM_RESULT_(array, UM_AS_WRITABLE_(array, UM_JOIN_(array, _moved)));                        \
     })
 
 #define UM_CONSTRUCT_(...) UM_CONSTRUCT_AS_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
 #define UM_CONSTRUCT_AS_(object, status, ...)                                                      \
     __extension__({                                                                                \
-        UM_AUTO_ object = (UM_FIRST_(__VA_ARGS__));                                                \
+        UM_ROOT_(object, UM_FIRST_(__VA_ARGS__));                                                  \
         um_status status = UM_CONSTRUCT_BEGIN_(object);                                            \
         if (status == UM_OK) {                                                                     \
             UM_ASSIGN_(*object, __VA_ARGS__)                                                       \
@@ -114,12 +133,23 @@
 
 #define UM_DELETE_AS_(object, options, ...)                                                        \
     __extension__({                                                                                \
-        UM_AUTO_ object = UM_AS_POINTER_(UM_FIRST_(__VA_ARGS__));                                  \
+        UM_POINTER_(object, UM_AS_POINTER_(UM_FIRST_(__VA_ARGS__)));                               \
         UM_OPTIONS_(options, const void *, __VA_ARGS__);                                           \
         UM_POINTEE_(object)                                                                        \
         um_impl_delete_as(UM_HERE_, um_pointee, um_depth, object,                                  \
                           UM_ARITY_(__VA_ARGS__) > 0 ? &options : (const um_options *)0);          \
     })
+
+#ifdef __cplusplus
+#define UM_SET_CONTEXT_(p) um_impl_set_context(p, UM_CONTEXT_ID_(p))
+#else
+#define UM_SET_CONTEXT_(p) UM_SET_CONTEXT_AS_(UM_FRESH_, p)
+#define UM_SET_CONTEXT_AS_(context, p)                                                             \
+    __extension__({                                                                                \
+        UM_POINTER_(context, UM_AS_POINTER_(p));                                                   \
+        um_impl_set_context(context, UM_CONTEXT_ID_(context));                                     \
+    })
+#endif
 
 /* For calls that take an address of any type. */
 #define UM_ON_MIRROR_(function, ...) UM_ON_ADDRESS_(UM_FRESH_, UM_FRESH_, function, __VA_ARGS__)
@@ -134,7 +164,7 @@
 #define UM_ON_PART_AS_(mirror, objects, n, options, function, m, p, ...)                           \
     __extension__({                                                                                \
         const void *mirror = (m);                                                                  \
-        UM_AUTO_ objects = (p);                                                                    \
+        UM_POINTER_(objects, p);                                                                   \
         const size_t n = (size_t)(UM_FIRST_(__VA_ARGS__));                                         \
         UM_OPTIONS_(options, const void *, __VA_ARGS__);                                           \
         function(UM_HERE_, mirror, objects, sizeof *objects, n, &options);                         \
@@ -150,22 +180,33 @@
 
 #define UM_COPY_(function, ...) UM_COPY_AS_(UM_FRESH_, UM_FRESH_, function, __VA_ARGS__)
 #define UM_COPY_AS_(root, options, function, ...)                                                  \
-    UM_FROM_ROOT_(root, options,                                                                   \
-                  (UM_WRITABLE_(root))function(UM_HERE_, UM_ROOT_TYPE_(root), root, &options),     \
-                  __VA_ARGS__)
+    __extension__({                                                                                \
+        UM_ROOT_(root, UM_FIRST_(__VA_ARGS__));                                                    \
+        UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \
+        void *UM_JOIN_(root, _copy) = function(UM_HERE_, UM_ROOT_TYPE_(root), root, &options);     \
+        UM_RESULT_(root, UM_AS_WRITABLE_(root, UM_JOIN_(root, _copy)));                            \
+    })
 
 #define UM_BY_VALUE_(m) UM_BY_VALUE_AS_(UM_FRESH_, UM_FRESH_, m)
 #define UM_BY_VALUE_AS_(root, value, m)                                                            \
     __extension__({                                                                                \
-        UM_AUTO_ root = (m);                                                                       \
+        UM_ROOT_(root, m);                                                                         \
         __typeof__(*(UM_WRITABLE_(root))0) value;                                                  \
         um_impl_by_value(UM_HERE_, root, &value, sizeof value);                                    \
         value;                                                                                     \
     })
 
-/* umgen writes both functions for each kernel, so the compiler converts the arguments. */
-#define UM_LAUNCH_(k, ...) um_impl_launch_n_##k(UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__)
-#define UM_LAUNCH_WITH_(k, ...) um_impl_launch_shape_##k(UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__)
+/* umgen writes both functions for each kernel, so the compiler converts the arguments. Parentheses
+ * keep C from declaring a misspelt one implicitly, but umgen reads SOURCES before it has written
+ * any. */
+#ifdef UM_GENERATING_
+#define UM_DECLARED_(function) function
+#else
+#define UM_DECLARED_(function) (function)
+#endif
+#define UM_LAUNCH_(k, ...) UM_DECLARED_(um_impl_launch_n_##k)(UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__)
+#define UM_LAUNCH_WITH_(k, ...)                                                                    \
+    UM_DECLARED_(um_impl_launch_shape_##k)(UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__)
 
 #define UM_SYNC_(...) UM_SYNC_AS_(UM_FRESH_, __VA_ARGS__)
 #define UM_SYNC_AS_(options, ...)                                                                  \
@@ -174,16 +215,14 @@
         um_impl_sync(UM_HERE_, &options);                                                          \
     })
 
-#define UM_CHECK_(...) UM_CHECK_AS_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
-#define UM_CHECK_AS_(root, options, ...)                                                           \
-    UM_FROM_ROOT_(root, options,                                                                   \
-                  um_impl_check(UM_HERE_, UM_ROOT_TYPE_OR_NULL_(root), root, &options),            \
-                  __VA_ARGS__)
-
-#define UM_PAGES_OF_(...) UM_PAGES_OF_AS_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
-#define UM_PAGES_OF_AS_(root, options, ...)                                                        \
-    UM_FROM_ROOT_(root, options, um_impl_pages_of(UM_HERE_, UM_ROOT_TYPE_(root), root, &options),  \
-                  __VA_ARGS__)
+#define UM_CHECK_(...) UM_ON_ROOT_(UM_FRESH_, UM_FRESH_, um_impl_check, 1, __VA_ARGS__)
+#define UM_PAGES_OF_(...) UM_ON_ROOT_(UM_FRESH_, UM_FRESH_, um_impl_pages_of, 0, __VA_ARGS__)
+#define UM_ON_ROOT_(root, options, function, allows_void, ...)                                     \
+    __extension__({                                                                                \
+        UM_ROOT_(root, UM_FIRST_(__VA_ARGS__));                                                    \
+        UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \
+        function(UM_HERE_, UM_TYPE_OF_(root, allows_void), root, &options);                        \
+    })
 
 /* For calls with one more argument, of type Extra, between the root and the options. */
 #define UM_PREFETCH_(...) UM_WITH_(um_destination, um_impl_prefetch, __VA_ARGS__)
@@ -193,9 +232,9 @@
     UM_WITH_EXTRA_(UM_FRESH_, UM_FRESH_, UM_FRESH_, Extra, function, p, __VA_ARGS__)
 #define UM_WITH_EXTRA_(root, extra, options, Extra, function, p, ...)                              \
     __extension__({                                                                                \
-        UM_AUTO_ root = (p);                                                                       \
+        UM_ROOT_(root, p);                                                                         \
         Extra extra = (UM_FIRST_(__VA_ARGS__));                                                    \
-        UM_OPTIONS_(options, UM_CONTEXT_TYPE_(root), __VA_ARGS__);                                 \
+        UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \
         function(UM_HERE_, UM_ROOT_TYPE_(root), root, extra, &options);                            \
     })
 
@@ -203,21 +242,23 @@
 #define UM_SHOW_(...) UM_SHOW_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, __VA_ARGS__)
 #define UM_SHOW_AS_(root, file, options, function, p, ...)                                         \
     __extension__({                                                                                \
-        UM_AUTO_ root = (p);                                                                       \
+        UM_ROOT_(root, p);                                                                         \
         FILE *file = (UM_FIRST_(__VA_ARGS__));                                                     \
-        UM_OPTIONS_(options, UM_CONTEXT_TYPE_(root), __VA_ARGS__);                                 \
+        UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \
         function(UM_HERE_, UM_ROOT_TYPE_OR_NULL_(root), root, file, &options);                     \
     })
 
 #define UM_UNPACK_(T, bytes, ...)                                                                  \
-    UM_UNPACK_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, T, bytes, __VA_ARGS__)
-#define UM_UNPACK_AS_(image, size, options, T, bytes, ...)                                         \
+    UM_UNPACK_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, UM_FRESH_, T, bytes, __VA_ARGS__)
+#define UM_UNPACK_AS_(root, image, size, options, T, bytes, ...)                                   \
     __extension__({                                                                                \
+        UM_TYPED_(root, T);                                                                        \
         const void *image = (bytes);                                                               \
         const size_t size = (UM_FIRST_(__VA_ARGS__));                                              \
-        UM_OPTIONS_(options, UM_CONTEXT_TYPE_(UM_NULL_OF_(T)), __VA_ARGS__);                       \
-        (__typeof__(T) *)um_impl_unpack(UM_HERE_, UM_ROOT_TYPE_(UM_NULL_OF_(T)), image, size,      \
-                                        &options);                                                 \
+        UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \
+        root = (__typeof__(root))um_impl_unpack(UM_HERE_, UM_ROOT_TYPE_(root), image, size,        \
+                                                &options);                                         \
+        UM_RESULT_(root, root);                                                                    \
     })
 
 /* NOLINTEND(bugprone-macro-parentheses, performance-no-int-to-ptr) */

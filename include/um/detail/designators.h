@@ -13,14 +13,14 @@
 #define UM_FIRST_(...) UM_FIRST_OF_(__VA_ARGS__, ~)
 #define UM_FIRST_OF_(first, ...) first
 
+/* SOME_ if anything follows the first argument, and otherwise NONE_. */
+#define UM_ANY_(...) UM_SECOND_OR_SOME_(UM_JOIN_(UM_ARGUMENTS_, UM_ARITY_(__VA_ARGS__)))
+#define UM_ARGUMENTS_0 ~, NONE_
+#define UM_SECOND_OR_SOME_(...) UM_AFTER_FIRST_(__VA_ARGS__, SOME_, ~)
+#define UM_AFTER_FIRST_(first, second, ...) second
+
 /* UM_ASSIGN_(x, ignored, .a = 1, .b = 2) gives (x).a = 1; (x).b = 2; */
 #define UM_ASSIGN_(x, ...) UM_JOIN_(UM_ASSIGN_, UM_ARITY_(__VA_ARGS__))(x, __VA_ARGS__)
-
-/* The text of the designators if it holds a left bracket or its digraph, and otherwise NULL. Both
- * go by number, or a nested call would put one into the text around it. The text holds all of such
- * a call, so each copy of it here would multiply the expansion at every level of nesting. */
-#define UM_INDEXED_(text)                                                                          \
-    (__builtin_strchr(text, 0x5b) || __builtin_strstr(text, "\x3c:") ? (text) : (const char *)0)
 
 /* An empty designator, as in um_sync() or after a trailing comma, leaves only a cast to void. */
 #define UM_SET_(x, d) (void)((x)d); /* NOLINT(bugprone-macro-parentheses) */

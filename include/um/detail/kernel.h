@@ -7,12 +7,7 @@
 #include <um/detail/type_of.h>
 
 /* ISO C wants an argument for "...", and a function may take none. */
-#define UM_CALL_(...)                                                                              \
-    UM_JOIN_(UM_CALL_WITH_, UM_SECOND_OR_SOME_(UM_JOIN_(UM_ARGUMENTS_, UM_ARITY_(__VA_ARGS__))))   \
-    (__VA_ARGS__)
-#define UM_ARGUMENTS_0 ~, NONE_
-#define UM_SECOND_OR_SOME_(...) UM_AFTER_FIRST_(__VA_ARGS__, SOME_, ~)
-#define UM_AFTER_FIRST_(first, second, ...) second
+#define UM_CALL_(...) UM_JOIN_(UM_CALL_WITH_, UM_ANY_(__VA_ARGS__))(__VA_ARGS__)
 #define UM_CALL_WITH_NONE_(f) UM_CALLABLE_(f)()
 #define UM_CALL_WITH_SOME_(f, ...) UM_CALLABLE_(f)(__VA_ARGS__)
 
@@ -49,7 +44,7 @@ static inline void um_impl_no_defaults(void *um_object) {
 #define UM_DESTRUCT_(p) UM_DESTRUCT_AS_(UM_FRESH_, p)
 #define UM_DESTRUCT_AS_(object, p)                                                                 \
     __extension__({                                                                                \
-        UM_AUTO_ object = (p);                                                                     \
+        UM_ROOT_(object, p);                                                                       \
         um_impl_destruct(UM_HERE_, UM_ROOT_TYPE_(object), object);                                 \
     })
 

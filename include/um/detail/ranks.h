@@ -13,17 +13,17 @@ UM_API void *um_impl_mpi_bcast(um_site site, const um_type *type, const void *ro
 
 /* Evaluates the arguments that follow the root, in order, as x_rank, x_tag, x_comm and x_options.
  */
-#define UM_MPI_ARGUMENTS_(x, root, rank, tag, ...)                                                 \
+#define UM_MPI_ARGUMENTS_(x, rank, tag, ...)                                                       \
     const int UM_JOIN_(x, _rank) = (rank);                                                         \
     __attribute__((unused)) const int UM_JOIN_(x, _tag) = (tag);                                   \
     MPI_Comm UM_JOIN_(x, _comm) = (UM_FIRST_(__VA_ARGS__));                                        \
-    UM_OPTIONS_(UM_JOIN_(x, _options), UM_CONTEXT_TYPE_(root), __VA_ARGS__)
+    UM_OPTIONS_FOR_(UM_JOIN_(x, _options), x, __VA_ARGS__)
 
 #define UM_MPI_SEND_(...) UM_MPI_SEND_AS_(UM_FRESH_, __VA_ARGS__)
 #define UM_MPI_SEND_AS_(x, root, to, tag, ...)                                                     \
     __extension__({                                                                                \
-        UM_AUTO_ x = (root);                                                                       \
-        UM_MPI_ARGUMENTS_(x, x, to, tag, __VA_ARGS__);                                             \
+        UM_ROOT_(x, root);                                                                         \
+        UM_MPI_ARGUMENTS_(x, to, tag, __VA_ARGS__);                                                \
         um_impl_mpi_send(UM_HERE_, UM_ROOT_TYPE_(x), x, UM_JOIN_(x, _rank), UM_JOIN_(x, _tag),     \
                          UM_JOIN_(x, _comm), &UM_JOIN_(x, _options));                              \
     })
@@ -31,20 +31,24 @@ UM_API void *um_impl_mpi_bcast(um_site site, const um_type *type, const void *ro
 #define UM_MPI_RECV_(...) UM_MPI_RECV_AS_(UM_FRESH_, __VA_ARGS__)
 #define UM_MPI_RECV_AS_(x, T, from, tag, ...)                                                      \
     __extension__({                                                                                \
-        UM_MPI_ARGUMENTS_(x, UM_NULL_OF_(T), from, tag, __VA_ARGS__);                              \
-        (__typeof__(T) *)um_impl_mpi_recv(UM_HERE_, UM_ROOT_TYPE_(UM_NULL_OF_(T)),                 \
-                                          UM_JOIN_(x, _rank), UM_JOIN_(x, _tag),                   \
-                                          UM_JOIN_(x, _comm), &UM_JOIN_(x, _options));             \
+        UM_TYPED_(x, T);                                                                           \
+        UM_MPI_ARGUMENTS_(x, from, tag, __VA_ARGS__);                                              \
+        x = (__typeof__(x))um_impl_mpi_recv(UM_HERE_, UM_ROOT_TYPE_(x), UM_JOIN_(x, _rank),        \
+                                            UM_JOIN_(x, _tag), UM_JOIN_(x, _comm),                 \
+                                            &UM_JOIN_(x, _options));                               \
+        UM_RESULT_(x, x);                                                                          \
     })
 
 #define UM_MPI_BCAST_(...) UM_MPI_BCAST_AS_(UM_FRESH_, __VA_ARGS__)
 #define UM_MPI_BCAST_AS_(x, T, root, from, ...)                                                    \
     __extension__({                                                                                \
-        const __typeof__(T) *x = (root);                                                           \
-        UM_MPI_ARGUMENTS_(x, UM_NULL_OF_(T), from, 0, __VA_ARGS__);                                \
-        (__typeof__(T) *)um_impl_mpi_bcast(UM_HERE_, UM_ROOT_TYPE_(UM_NULL_OF_(T)), x,             \
-                                           UM_JOIN_(x, _rank), UM_JOIN_(x, _comm),                 \
-                                           &UM_JOIN_(x, _options));                                \
+        UM_TYPED_(x, T);                                                                           \
+        const UM_JOIN_(x, _spelt) * UM_JOIN_(x, _root) = (root);                                   \
+        UM_MPI_ARGUMENTS_(x, from, 0, __VA_ARGS__);                                                \
+        x = (__typeof__(x))um_impl_mpi_bcast(UM_HERE_, UM_ROOT_TYPE_(x), UM_JOIN_(x, _root),       \
+                                             UM_JOIN_(x, _rank), UM_JOIN_(x, _comm),               \
+                                             &UM_JOIN_(x, _options));                              \
+        UM_RESULT_(x, x);                                                                          \
     })
 
 /* NOLINTEND(bugprone-macro-parentheses, performance-no-int-to-ptr) */

@@ -5,11 +5,18 @@
  *   UM_POINTEE_(p)            declares um_depth, which is 1 for a T ** and so on, and um_pointee:
  *                             the um_type of T if that is a described struct, and otherwise NULL
  *   UM_WRITABLE_(p)           the type of p without the target's qualifiers
- *   UM_CONTEXT_TYPE_(p)       const C * if the graph's annotations name one context C; or const
- * void * UM_CONTEXT_ID_(p)         its um_type.id; 0 for void; UM_UNKNOWN_ID_ if no annotation
- * knows it
+ *   UM_AS_WRITABLE_(p, x)     the void pointer x as that type
+ *   UM_CONTEXT_TYPE_(p)       const C * if the graph's annotations name one context C; or void's
+ *   UM_CONTEXT_ID_(p)         its um_type.id; 0 for void; UM_UNKNOWN_ID_ if no annotation knows it
  *
- * None evaluates p. */
+ * None evaluates p. A call gives its caller's argument to one of the next four, and to nothing
+ * else. They report a slip once, and leave a variable on which the others find no fault.
+ *
+ *   UM_POINTER_(name, p)      declares name as the value of p, which must be a pointer
+ *   UM_ROOT_(name, p)         the same, where its target must be complete
+ *   UM_TYPED_(name, T)        declares name as a null pointer to T, which must be complete
+ *   UM_OBJECT_(name, T)       the same without T's qualifiers; UM_AT_(name) is *name
+ *   UM_RESULT_(name, x)       the pointer x; after a slip in name, one that suits any variable */
 #ifndef UM_DETAIL_TYPE_OF_H
 #define UM_DETAIL_TYPE_OF_H
 
@@ -21,6 +28,7 @@
 #define UM_UNDESCRIBED_                                                                            \
     "um: this type was never described: add UM_TYPE(T); to a header that um_generate lists, and "  \
     "include its .um.h"
+#define UM_NO_POINTER_ "um: this call takes a pointer: give the address of the object"
 #define UM_VOID_ROOT_ "um: a void * does not say what it points to: cast it to its real type"
 
 #define UM_ROOT_TYPE_(p) UM_TYPE_OF_(p, 0)

@@ -19,11 +19,18 @@
 #define UM_FREE_SLOT_(p, pick, rest) rest
 #define UM_SLOT_(row, column) UM_SECOND_(UM_SLOT_##row##column##_, UM_FREE_SLOT_, ~)
 
+/* Every call expands a look-up, so that goes little further than the last slot that is taken. */
+#define UM_THIRD_(...) UM_THIRD_OF_(__VA_ARGS__)
+#define UM_THIRD_OF_(first, second, third, ...) third
+
 /* clang-format off */
+#define UM_LOOK_UP_(p, k, rest) UM_THIRD_(UM_SLOT_01_, UM_SEVERAL_, UM_SLOT_(0, 0), ~)(p, k, rest)
+#define UM_SEVERAL_(p, k, rest) UM_THIRD_(UM_SLOT_10_, UM_ALL_ROWS_, UM_FIRST_ROW_, ~)(p, k, rest)
+#define UM_FIRST_ROW_(p, k, rest) UM_SLOT_ROW_(0, p, k, rest)
 #define UM_SLOT_ROW_(r, p, k, rest) \
     UM_SLOT_(r, 0)(p, k, UM_SLOT_(r, 1)(p, k, UM_SLOT_(r, 2)(p, k, UM_SLOT_(r, 3)(p, k, \
     UM_SLOT_(r, 4)(p, k, UM_SLOT_(r, 5)(p, k, UM_SLOT_(r, 6)(p, k, UM_SLOT_(r, 7)(p, k, rest))))))))
-#define UM_LOOK_UP_(p, k, rest) \
+#define UM_ALL_ROWS_(p, k, rest) \
     UM_SLOT_ROW_(0, p, k, UM_SLOT_ROW_(1, p, k, UM_SLOT_ROW_(2, p, k, UM_SLOT_ROW_(3, p, k, \
     UM_SLOT_ROW_(4, p, k, UM_SLOT_ROW_(5, p, k, UM_SLOT_ROW_(6, p, k, UM_SLOT_ROW_(7, p, k, \
     rest))))))))
@@ -44,100 +51,171 @@
 /* ---- Types that come described ---- */
 
 #define UM_NUMBER_ID_(T, id, x) T * : id,
-#define UM_NUMBER_NAME_(T, id, x) T * : (id) == UM_BOOL_ID_ ? "bool" : #T,
 #define UM_VECTOR_ID_(T, id, x) struct T * : id,
-#define UM_VECTOR_NAME_(T, id, x) struct T * : #T,
+
+/* By position, since macros may be named like the members. */
+/* clang-format off */
+#define UM_LEAF_(id, name, size, align) \
+    case id: { \
+        static const um_type um_leaf = { \
+            name, 0, id == UM_FUNCTION_ID_ ? UM_KIND_FUNCTION : UM_KIND_DATA, \
+            id == UM_FUNCTION_ID_ ? UM_HAS_LINKS | UM_HAS_HOLES : 0, size, align, id, id, 0, 0, 0, \
+            size, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}}; \
+        return &um_leaf; \
+    }
+#define UM_NUMBER_LEAF_(T, id, x) \
+    UM_LEAF_(id, id == UM_BOOL_ID_ ? "bool" : #T, sizeof(T), _Alignof(T))
+#define UM_VECTOR_LEAF_(T, id, x) UM_LEAF_(id, #T, UM_VECTOR_SIZE_(id), UM_VECTOR_ALIGN_(id))
+
+__extension__ static inline __attribute__((unused)) const um_type *um_impl_leaf(int um_id) {
+    switch (um_id) {
+        UM_LEAF_(UM_VOID_ID_, "void", 1, 1)
+        UM_LEAF_(UM_FUNCTION_ID_, "function pointer", sizeof(um_any_fn *), _Alignof(um_any_fn *))
+        UM_NUMBERS_(UM_NUMBER_LEAF_, ~)
+        UM_VECTORS_(UM_VECTOR_LEAF_, ~)
+        default: return 0;
+    }
+}
+/* clang-format on */
+
+/* What leads to um_leaf through um_depth pointers. Bit 1 of um_consts tells that the outermost
+ * points to const, bit 2 that the next does, and so on. */
+static inline __attribute__((unused)) const um_type *um_impl_behind(const um_type *um_leaf,
+                                                                    int um_depth, int um_consts) {
+    for (; um_depth > 0; um_depth--)
+        um_leaf = um_impl_pointer_to(um_leaf, um_consts >> um_depth & 1);
+    return um_leaf;
+}
 
 /* The guard of <vector_types.h> expands to nothing once that has been included, before or after. */
-#define UM_ANY_VECTORS_(X) UM_JOIN_(UM_VECTORS_GIVEN, __VECTOR_TYPES_H__)(X)
+#define UM_ANY_VECTORS_ UM_JOIN_(UM_VECTORS_GIVEN, __VECTOR_TYPES_H__)
 #define UM_VECTORS_GIVEN(X) UM_VECTORS_(X, ~)
 #define UM_VECTORS_GIVEN__VECTOR_TYPES_H__(X)
 
+/* CUDA deprecates some of them, which GCC overlooks in a system header. */
 /* clang-format off */
-#define UM_BUILTIN_(key, number, vector, rest) \
-    _Generic(key, UM_NUMBERS_(number, ~) UM_ANY_VECTORS_(vector) default: rest)
+#ifdef __clang__
+#define UM_QUIET_ \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")
+#define UM_END_QUIET_ _Pragma("GCC diagnostic pop")
+#else
+#define UM_QUIET_
+#define UM_END_QUIET_
+#endif
 
-/* CUDA deprecates some of its vectors. */
-#define UM_QUIETLY_(...) \
-    _Pragma("GCC diagnostic push") \
-    _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"") \
-    __VA_ARGS__ \
-    _Pragma("GCC diagnostic pop")
+/* ---- The caller's arguments ---- */
+
+#define UM_IS_ __builtin_types_compatible_p
+#define UM_CHOOSE_ __builtin_choose_expr
+#define UM_POINTER_CLASS_ 5 /* of __builtin_classify_type, also for an array or a function */
+
+/* After an error, both compilers take an enumerator for 0 and a __typeof__ for int, and say nothing
+ * more of an array whose size was wrong. They differ on a variable whose type was to be deduced:
+ * Clang says nothing more of it, while GCC looks for another of that name, and so is given one. */
+#ifdef __clang__
+#define UM_GIVEN_(name) name##_given
+#define UM_WAS_REFUSED_(given) 0
+#define UM_SPELL_(name, T) __auto_type name##_null = (__typeof__(T) *)0;
+#define UM_AS_SPELT_(name, T) *name##_null
+#else
+extern char *const um_impl_given;
+#define UM_GIVEN_(name) um_impl_given
+#define UM_WAS_REFUSED_(given) UM_IS_(__typeof__(&given), char *const *)
+#define UM_SPELL_(name, T)
+#define UM_AS_SPELT_(name, T) T
+#endif
+
+#define UM_POINTER_(name, p) UM_POINTER_VIA_(name, UM_GIVEN_(name), p)
+#define UM_POINTER_VIA_(name, given, p) \
+    __auto_type given = (p); \
+    _Static_assert(__builtin_classify_type(given) == UM_POINTER_CLASS_, UM_NO_POINTER_); \
+    enum { name##_ok = __builtin_classify_type(given) == UM_POINTER_CLASS_ && \
+                       !UM_WAS_REFUSED_(given) }; \
+    typedef __typeof__(given) name##_spelt; \
+    __typeof__(0 ? UM_CHOOSE_(name##_ok, *(name##_spelt *)8, (name##_spelt *)8) : 0) name = \
+        UM_CHOOSE_(name##_ok, given, 0)
+
+#define UM_ROOT_(name, p) \
+    UM_POINTER_(name##_any, p); \
+    enum { name##_size = 1 + !sizeof *(UM_READABLE_(__typeof__(name##_any)))0, \
+           name##_ok = name##_any_ok && name##_size }; \
+    __auto_type name = UM_CHOOSE_(name##_size, name##_any, (char *)0)
+
+#define UM_TYPED_(name, T) \
+    UM_SPELL_(name, T) \
+    enum { name##_ok = 1 + !sizeof(UM_AS_SPELT_(name, T)) }; \
+    typedef __typeof__(UM_AS_SPELT_(name, T)) name##_spelt; \
+    __typeof__(UM_CHOOSE_(name##_ok, (name##_spelt *)0, (char *)0)) name = 0
+
+/* Through the array, a slip also silences the designators. Its bracket must follow an `=`: in the
+ * text of an outer um_new, one that follows a comma is taken for an index. */
+#define UM_OBJECT_(name, T) \
+    UM_SPELL_(name, T) \
+    enum { name##_one = 1 }; \
+    char name##_known[name##_one + !sizeof(UM_AS_SPELT_(name, T))]; \
+    enum { name##_ok = sizeof name##_known }; \
+    typedef __typeof__(UM_AS_SPELT_(name, T)) name##_spelt; \
+    __typeof__(((void)0, *UM_CHOOSE_(name##_ok && !UM_IS_(name##_spelt, void), \
+                                     (name##_spelt *)0, (char *)0))) *name = 0
+#define UM_AT_(name) *(name + !sizeof name##_known)
+#define UM_RESULT_(name, x) UM_CHOOSE_(name##_ok, x, (void *)0)
 
 /* ---- Taking pointer types apart ---- */
 
-#define UM_IS_(A, B) __builtin_types_compatible_p(A, B)
-
 /* The type P, but char * where its target cannot be a value. */
 #define UM_READABLE_(P) \
-    __typeof__(__builtin_choose_expr( \
-        UM_IS_(__typeof__(*(P)0), void) || UM_IS_(__typeof__(*(P)0), um_pages), (char *)0, (P)0))
+    __typeof__(UM_CHOOSE_(UM_IS_(__typeof__(*(P)0), void) || UM_IS_(__typeof__(*(P)0), um_pages), \
+                          (char *)0, (P)0))
 
-/* The target's type without qualifiers; of a function, its pointer's. */
+/* The target's type without qualifiers; of a function or an array, the pointer that it decays to. */
 #define UM_TARGET_(P) __typeof__(((void)0, *(UM_READABLE_(P))0))
 
-/* Declares Next: the target of P if that is a pointer, and otherwise P again. */
-#define UM_INWARD_(Next, P) \
-    typedef UM_TARGET_(P) Next##_target; \
-    _Static_assert(__builtin_classify_type(*(Next##_target *)0) != 5 || UM_IS_(P, Next##_target) || \
-                   UM_IS_(__typeof__(*(P)0), Next##_target), \
-                   "um: an array type cannot be described: put it in a struct"); \
-    typedef __typeof__(__builtin_choose_expr(__builtin_classify_type(*(Next##_target *)0) == 5, \
-                                             *(Next##_target *)0, (P)0)) Next;
-
-/* Wraps um_type in a pointer if Outer points to Inner, unless that is a function pointer, which
- * um_leaf already stands for. */
-#define UM_OUTWARD_(Outer, Inner) \
-    if (!UM_IS_(Outer, Inner) && !(um_is_function && UM_IS_(Inner, um_p4))) \
-        um_found = um_impl_pointer_to( \
-            um_found, UM_IS_(Inner, const void *) || UM_IS_(Inner, const UM_TARGET_(Inner) *));
+/* Declares Next: the target of P if that is a pointer, and otherwise P again; Next##in says which. A
+ * target that may be incomplete cannot be looked at, but this builtin tells without an error that
+ * it has no pointer's alignment. No operand is evaluated, and none is NULL, which Clang would warn
+ * of. */
+#define UM_PEEL_(Next, P) \
+    enum { Next##ok = __atomic_always_lock_free(sizeof(P), *(P *)8) }; \
+    typedef __typeof__(UM_CHOOSE_(Next##ok, (P)8, (char *)8)) Next##at; \
+    enum { Next##in = __builtin_classify_type(*(Next##at)8) == UM_POINTER_CLASS_ && \
+                      UM_IS_(__typeof__(*(Next##at)8), __typeof__(((void)0, *(Next##at)8))) }; \
+    typedef __typeof__(0 ? *UM_CHOOSE_(Next##in, (P)8, (P *)8) : 0) Next;
 
 /* Declares um_p0 to um_p4, each what the last points to until that is no pointer; um_leaf_type, the
- * target of um_p4; and what is known of that. */
+ * target of um_p4; and what is known of that. um_depth leaves out a function pointer. */
 #define UM_TAKE_APART_(p) \
     typedef __typeof__(((void)0, (p))) um_p0; \
-    UM_INWARD_(um_p1, um_p0) UM_INWARD_(um_p2, um_p1) UM_INWARD_(um_p3, um_p2) \
-    UM_INWARD_(um_p4, um_p3) \
-    typedef UM_TARGET_(um_p4) um_leaf_type; \
-    UM_QUIETLY_(enum { \
-        um_is_direct = UM_IS_(um_p0, um_p4), \
-        um_is_void = UM_IS_(__typeof__(*(um_p4)0), void), \
-        um_is_pages = UM_IS_(__typeof__(*(um_p4)0), um_pages), \
+    UM_PEEL_(um_p1, um_p0) UM_PEEL_(um_p2, um_p1) UM_PEEL_(um_p3, um_p2) UM_PEEL_(um_p4, um_p3) \
+    typedef __typeof__(*(um_p4)0) um_target; \
+    enum { um_is_void = UM_IS_(um_target, void), um_is_pages = UM_IS_(um_target, um_pages) }; \
+    typedef __typeof__(((void)0, *UM_CHOOSE_(um_is_void || um_is_pages, (char *)0, (um_p4)0))) \
+        um_leaf_type; \
+    UM_QUIET_ enum { \
         um_is_function = UM_IS_(um_leaf_type, um_p4), \
+        um_is_array = __builtin_classify_type(*(um_leaf_type *)0) == UM_POINTER_CLASS_ && \
+                      !um_is_function && !UM_IS_(um_target, um_leaf_type), \
+        um_depth = um_p1in + um_p2in + um_p3in + um_p4in - um_is_function, \
         um_id = um_is_void ? UM_VOID_ID_ : um_is_function ? UM_FUNCTION_ID_ \
-                           : UM_BUILTIN_((um_leaf_type *)0, UM_NUMBER_ID_, UM_VECTOR_ID_, 0) \
-    };)
+            : _Generic((um_leaf_type *)0, UM_NUMBERS_(UM_NUMBER_ID_, ~) \
+                       UM_ANY_VECTORS_(UM_VECTOR_ID_) default: 0) \
+    }; \
+    _Static_assert(!um_is_array, "um: an array type cannot be described: put it in a struct"); \
+    UM_END_QUIET_
 
 #define UM_TYPE_OF_(p, allows_void) __extension__({ \
     UM_TAKE_APART_(p) \
-    UM_QUIETLY_(static const um_type um_leaf = { /* by position, since macros may be named like the members */ \
-        um_is_void ? "void" \
-            : UM_BUILTIN_((um_leaf_type *)0, UM_NUMBER_NAME_, UM_VECTOR_NAME_, "function pointer"), \
-        NULL, um_is_function ? UM_KIND_FUNCTION : UM_KIND_DATA, \
-        um_is_function ? UM_HAS_LINKS | UM_HAS_HOLES : 0, \
-        sizeof(um_leaf_type), _Alignof(um_leaf_type), um_id, um_id, NULL, 0, 0, \
-        sizeof(um_leaf_type), NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, {NULL}};) \
-    __auto_type um_described = \
-        UM_LOOK_UP_((UM_KEY_(um_leaf_type))0, UM_PICK_TYPE_, (const void *)&um_leaf); \
-    _Static_assert(um_id != 0 || !UM_IS_(__typeof__(um_described), const void *), UM_UNDESCRIBED_); \
-    _Static_assert(allows_void || !(um_is_direct && um_is_void), UM_VOID_ROOT_); \
-    _Static_assert(!(um_is_direct && um_is_function), "um: a function is no object"); \
-    const um_type *um_found = (const um_type *)um_described; \
-    UM_OUTWARD_(um_p3, um_p4) UM_OUTWARD_(um_p2, um_p3) UM_OUTWARD_(um_p1, um_p2) \
-    UM_OUTWARD_(um_p0, um_p1) \
-    um_is_direct && (um_is_void || um_is_pages) ? (const um_type *)0 : um_found; \
+    __auto_type um_found = \
+        UM_LOOK_UP_((UM_KEY_(um_leaf_type))0, UM_PICK_TYPE_, (const void *)um_impl_leaf(um_id)); \
+    _Static_assert(um_id != 0 || um_is_array || !UM_IS_(__typeof__(um_found), const void *), \
+                   UM_UNDESCRIBED_); \
+    _Static_assert(allows_void || um_p1in || !um_is_void, UM_VOID_ROOT_); \
+    _Static_assert(um_depth >= 0, "um: a function is no object"); \
+    (const um_type *)UM_CHOOSE_(um_p1in, um_impl_behind(um_found, um_depth, \
+        UM_IS_(um_p1, const um_p2 *) << 1 | UM_IS_(um_p2, const um_p3 *) << 2 | \
+        UM_IS_(um_p3, const um_p4 *) << 3 | \
+        (UM_IS_(um_p4, const void *) | UM_IS_(um_p4, const um_leaf_type *)) << (um_depth & 7)), \
+        um_is_void || um_is_pages ? 0 : um_found); \
 })
-
-/* As UM_INWARD_, for any P at all; Next##in says whether it went in. A target that may be incomplete
- * cannot be looked at, but this builtin tells without an error that it has no pointer's alignment.
- * No operand is evaluated, and none is NULL, which Clang would warn of. */
-#define UM_PEEL_(Next, P) \
-    enum { Next##ok = __atomic_always_lock_free(sizeof(P), *(P *)8) }; \
-    typedef __typeof__(__builtin_choose_expr(Next##ok, (P)8, (char *)8)) Next##at; \
-    enum { Next##in = __builtin_classify_type(*(Next##at)8) == 5 && \
-                      UM_IS_(__typeof__(*(Next##at)8), __typeof__(((void)0, *(Next##at)8))) }; \
-    __attribute__((unused)) \
-    typedef __typeof__(0 ? *__builtin_choose_expr(Next##in, (P)8, (P *)8) : 0) Next;
 
 /* A function can have no key, and is told by how it decays as a parameter. */
 #define UM_POINTEE_KEY_(p) \
@@ -155,6 +233,7 @@
 #define UM_AS_POINTER_(p) (1 ? (p) : (void *)0)
 
 #define UM_WRITABLE_(p) UM_TARGET_(__typeof__(p)) *
+#define UM_AS_WRITABLE_(p, x) (UM_WRITABLE_(p))x
 
 #define UM_CONTEXT_TYPE_(p) \
     __typeof__(UM_LOOK_UP_(UM_KEY_OF_(p), UM_PICK_CONTEXT_, (const void *)0))

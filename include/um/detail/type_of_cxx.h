@@ -6,7 +6,7 @@ extern "C++" {
 #include <type_traits>
 
 template <class T> using um_impl_bare = std::remove_cv_t<T>;
-template <class P> using um_impl_target = um_impl_bare<std::remove_pointer_t<std::decay_t<P>>>;
+template <class P> using um_impl_target = um_impl_bare<std::remove_pointer_t<P>>;
 
 /* Generated headers specialise these two. Each that describes a type adds `um_descriptor()`, its
  * um_type, and `set_defaults(object)` if a kernel can construct it. */
@@ -145,7 +145,8 @@ template <class T> struct um_impl_described<T *> : um_impl_plain {
     }
 };
 
-template <class T, bool allows_void> UM_PER_FILE_ const um_type *um_impl_root_type() {
+template <bool allows_void, class P> UM_PER_FILE_ const um_type *um_impl_root_type(P) {
+    using T = um_impl_target<P>;
     static_assert(allows_void || !std::is_void<T>::value, UM_VOID_ROOT_);
     if constexpr (std::is_void<T>::value || std::is_same<T, um_pages>::value)
         return nullptr;
@@ -157,9 +158,10 @@ template <class T, class = void> constexpr bool um_impl_is_described = true;
 template <class T>
 constexpr bool um_impl_is_described<T, typename um_impl_described<T>::um_undescribed> = false;
 
-template <class T> const um_type *um_impl_struct_type() {
+template <class P> const um_type *um_impl_struct_type(P) {
+    using T = um_impl_target<P>;
     if constexpr (std::is_pointer<T>::value)
-        return um_impl_struct_type<um_impl_target<T>>();
+        return um_impl_struct_type(T{});
     else if constexpr ((std::is_class<T>::value || std::is_union<T>::value) &&
                        um_impl_is_described<T>)
         return um_impl_described<T>::um_descriptor();
@@ -169,6 +171,9 @@ template <class T> const um_type *um_impl_struct_type() {
 
 template <class T> constexpr unsigned um_impl_depth = 0;
 template <class T> constexpr unsigned um_impl_depth<T *> = 1 + um_impl_depth<um_impl_bare<T>>;
+template <class P> constexpr unsigned um_impl_depth_of(P) {
+    return um_impl_depth<um_impl_target<P>>;
+}
 
 /* Whatever else converts to an address, such as NULL, has no target. */
 template <class T> T *um_impl_as_pointer(T *pointer) {
@@ -178,22 +183,60 @@ inline const void *um_impl_as_pointer(const void *pointer) {
     return pointer;
 }
 
+#ifdef __CUDACC__
+#define UM_ANYWHERE_ __host__ __device__
+#else
+#define UM_ANYWHERE_
+#endif
+
+template <class T> UM_PER_FILE_ UM_ANYWHERE_ auto um_impl_pointer_or_address(T &given) {
+    if constexpr (std::is_pointer<T>::value)
+        return given;
+    else
+        return &given;
+}
+
+template <class P>
+UM_PER_FILE_ UM_ANYWHERE_ um_impl_target<P> *um_impl_as_writable(P, void *address) {
+    return (um_impl_target<P> *)address;
+}
+
+/* Only their types count. */
+template <class T> UM_ANYWHERE_ std::is_pointer<T> um_impl_is_pointer(const T &);
+template <class P>
+const typename um_impl_described<um_impl_target<P>>::um_context *um_impl_context_of(P);
+
 /* NULL is an integer or a nullptr_t. */
 template <class P> constexpr uint64_t um_impl_context_id() {
-    using T = um_impl_target<P>;
+    using T = um_impl_target<std::decay_t<P>>;
     if (!std::is_pointer<std::decay_t<P>>::value || std::is_void<T>::value) return 0;
     return um_impl_identity<T>::id;
 }
 }
 
-#define UM_TYPE_OF_(p, allows_void) (um_impl_root_type<um_impl_target<decltype(p)>, allows_void>())
+/* A compiler says nothing more of an argument that it has refused, but does of a template's. So
+ * these leave their types to be deduced. */
+#define UM_TYPE_OF_(p, allows_void) um_impl_root_type<allows_void>(false ? (p) : nullptr)
 #define UM_POINTEE_(p)                                                                             \
-    const unsigned um_depth = um_impl_depth<um_impl_target<decltype(p)>>;                          \
-    const um_type *um_pointee = um_impl_struct_type<um_impl_target<decltype(p)>>();
+    const unsigned um_depth = um_impl_depth_of(p);                                                 \
+    const um_type *um_pointee = um_impl_struct_type(p);
+#define UM_POINTER_(name, p)                                                                       \
+    auto name##_given = (p);                                                                       \
+    static_assert(decltype(um_impl_is_pointer(name##_given))::value, UM_NO_POINTER_);              \
+    auto name = um_impl_pointer_or_address(name##_given)
+#define UM_ROOT_ UM_POINTER_
+#define UM_TYPED_(name, T)                                                                         \
+    typedef __typeof__(T) name##_spelt;                                                            \
+    name##_spelt *name = nullptr
+#define UM_OBJECT_(name, T)                                                                        \
+    typedef __typeof__(T) name##_spelt;                                                            \
+    um_impl_bare<name##_spelt> *name = nullptr
+#define UM_AT_(name) *name
+#define UM_RESULT_(name, x) x
 #define UM_AS_POINTER_(p) um_impl_as_pointer(p)
-#define UM_WRITABLE_(p) um_impl_target<decltype(p)> *
-#define UM_CONTEXT_TYPE_(p)                                                                        \
-    const typename um_impl_described<um_impl_target<decltype(p)>>::um_context *
+#define UM_WRITABLE_(p) decltype(um_impl_as_writable(p, nullptr))
+#define UM_AS_WRITABLE_(p, x) um_impl_as_writable(p, x)
+#define UM_CONTEXT_TYPE_(p) decltype(um_impl_context_of(p))
 #define UM_CONTEXT_ID_(p) (um_impl_context_id<decltype(p)>())
 
 #endif

@@ -1,0 +1,148 @@
+"""What the compilers say of a slip in a call, and how much a call gives them to read."""
+
+import pathlib
+import re
+import shutil
+import unittest
+
+from scratch import CC, INCLUDE, NVCC, UM, Scratch
+
+WORLD = UM + """
+typedef struct World { int n; float *mass UM_LEN(n); } World;
+UM_TYPE(World);
+UM_KERNEL void step(size_t i, World *w, float by);
+"""
+POINTER = "this call takes a pointer"
+
+# Each with words of its message.
+SLIPS = {
+    "w = um_mirror(*w)": POINTER,
+    "w = um_clone(*w, .count = 1)": POINTER,
+    "w = um_resize(*w, 2)": POINTER,
+    "um_mirror(w->n)": POINTER,
+    "um_check(*w)": POINTER,
+    "um_construct(*w, .n = 1)": POINTER,
+    "um_destruct(*w)": "",
+    "um_by_value(*w)": POINTER,
+    "um_dump(*w, stdout)": POINTER,
+    "um_pack(*w, NULL)": POINTER,
+    "um_prefetch(*w, UM_TO_DEVICE)": POINTER,
+    "um_push_part(w, *w, 1)": POINTER,
+    "um_push(*w)": "",
+    "um_delete(*w)": "",
+    "um_set_context(*w)": "",
+    "w = um_mirror(missing)": "missing",
+    "w = um_mirror(w->missing)": "missing",
+    "um_delete(missing)": "missing",
+    "um_mirror(World)": "",
+    "w = um_new(Wrold, .n = 1, .mass = NULL)": "Wrold",
+    "w = um_new_array(Wrold, 2)": "Wrold",
+    "w = um_unpack(Wrold, any, 8)": "Wrold",
+    "um_new(World, .missing = 1)": "missing",
+    "um_mirror(w, .cuont = 1)": "cuont",
+    "um_launch(stpe, 1, w, 2)": "stpe",
+    "um_launch_with(stpe, shape, w, 2)": "stpe",
+    "um_launch(step, 1, w)": "too few arguments",
+    "um_launch(step, 1, *w, 2)": "",
+}
+# C++ finds these in templates, which nvcc instantiates only if nothing else is wrong.
+LATE = {
+    "um_new(struct Wrold)": "Wrold",
+    "um_new_array(struct Wolrd, 2)": "Wolrd",
+    "um_mirror((struct Opaque *)any)": "Opaque",
+    "um_mirror(other)": "this type was never described",
+    "um_mirror(any)": "a void * does not say what it points to",
+}
+IN_C = {"w = um_new(struct Wrold, .n = 1)": "Wrold"}
+
+
+def program(*statements: str) -> str:
+    """Statement k is on line k + 3."""
+    return '#include "world.um.h"\nstruct Other { int n; };\n' + "".join(
+        f"void f{k}(World *w, void *any, struct Other *other, um_shape shape) {{ {text}; }}\n"
+        for k, text in enumerate(statements))
+
+
+class Slips(Scratch):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("world.h", WORLD)
+        self.generate("world.h")
+
+    def assert_one_error_each(self, compiler: str) -> None:
+        for statement, words in {**SLIPS, **LATE, **IN_C}.items():
+            with self.subTest(statement):
+                self.write("use.c", program(statement))
+                said = self.execute(compiler, "-std=c11", INCLUDE, "-fsyntax-only", "use.c").stderr
+                errors = re.findall(r".*(?:error|warning): .*", said)
+                self.assertEqual(len(errors), 1, said)
+                self.assertRegex(errors[0], rf"^use\.c:3:\d+: error: .*{re.escape(words)}")
+                self.assertLessEqual(said.count("\n"), 30, said)
+
+    def test_with_the_c_compiler(self) -> None:
+        self.assert_one_error_each(CC)
+
+    @unittest.skipUnless(shutil.which("clang"), "Clang is not installed")
+    def test_with_clang(self) -> None:
+        self.assert_one_error_each("clang")
+
+    def assert_one_error_each_from_nvcc(self, slips: dict[str, str]) -> None:
+        """It is slow to start, so it gets all at once. A template's error ends in the line."""
+        self.write("use.cu", program(*slips))
+        said = self.execute(NVCC, "-std=c++17", INCLUDE, "-c", "use.cu").stderr
+        errors = [each for each in said.split("\n\n") if ": error" in each]
+        for line, (statement, words) in enumerate(slips.items(), start=3):
+            own = [each for each in errors
+                   if re.search(rf"^use\.cu\({line}\)|at line {line} of use\.cu", each)]
+            with self.subTest(statement):
+                self.assertEqual(len(own), 1, own)
+                self.assertIn(words, own[0])
+                self.assertLess(own[0].count("\n"), 27)
+        self.assertEqual(len(errors), len(slips), said)
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_with_nvcc(self) -> None:
+        self.assert_one_error_each_from_nvcc(SLIPS)
+        self.assert_one_error_each_from_nvcc(LATE)
+
+    def test_the_callers_own_warnings_stay(self) -> None:
+        for statement in ["um_push(w->n)", "um_launch(step, 1, other, 2)",
+                          "um_new(World, .mass = other)", "um_mirror(w, .stream = w)",
+                          "um_pack(w, &w->n)", "other = um_mirror(w)", "other = um_new(World)"]:
+            with self.subTest(statement):
+                self.write("use.c", program(statement))
+                self.assertRegex(self.compile("-Wno-unused-parameter", "use.c").stderr,
+                                 r"use\.c:3:\d+: error: ")
+
+    def expansion(self, statement: str) -> str:
+        self.write("use.c", f'#include "world.um.h"\nSTART {statement}\n')
+        return self.succeed(CC, INCLUDE, "-E", "-P", "use.c").split("START")[1]
+
+    def test_a_call_expands_to_few_tokens(self) -> None:
+        for statement in ["um_new(World, .n = 1)", "um_mirror(w)", "um_delete(w)"]:
+            with self.subTest(statement):
+                tokens = re.findall(r'"(?:\\.|[^"])*"|\w+|\S', self.expansion(statement))
+                self.assertLess(len(tokens), 1600)
+
+    def test_a_nested_call_does_not_look_like_an_index(self) -> None:
+        for statement in ["um_new_in(f(1, 2), World, .n = 1)", "um_new_array(float, 2)"]:
+            self.assertNotRegex(self.expansion(statement), r",[^=]*\[")
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_vectors_have_the_layouts_of_the_toolkits(self) -> None:
+        toolkit = pathlib.Path(NVCC).resolve().parents[1] / "include"
+        names = set(re.findall(r"\b[a-z]+[1-4](?:_\d\da)?(?=;)",
+                               (toolkit / "vector_types.h").read_text()))
+        self.assertGreaterEqual(len(names), 49)
+        checks = "".join(
+            f"type = UM_ROOT_TYPE_(({name} *)0);\n"
+            f"if (type->size != sizeof({name}) || type->align != _Alignof({name}) ||"
+            f' strcmp(type->name, "{name}")) return puts("{name}"), 1;\n' for name in names)
+        self.write("use.c", UM + "#include <string.h>\n#include <vector_types.h>\n"
+                   f"int main(void) {{\nconst um_type *type;\n{checks}}}\n")
+        self.succeed(CC, INCLUDE, f"-I{toolkit}", "use.c", "-o", "use")
+        self.succeed("./use")
+
+
+if __name__ == "__main__":
+    unittest.main()
