@@ -114,6 +114,14 @@ class Slips(Scratch):
                 self.assertRegex(self.compile("-Wno-unused-parameter", "use.c").stderr,
                                  r"use\.c:3:\d+: error: ")
 
+    @unittest.skipUnless(shutil.which("clang"), "Clang is not installed")
+    def test_an_empty_struct_draws_no_warning(self) -> None:
+        self.write("x.h", UM + "typedef struct Token {} Token;\nUM_TYPE(Token);\n")
+        self.generate("x.h")
+        self.write("use.c", '#include "x.um.h"\n'
+                   "void f(void) { um_new(Token); um_resize(um_new_array(Token, 1), 2); }\n")
+        self.succeed("clang", "-Wall", "-Wextra", "-Werror", INCLUDE, "-fsyntax-only", "use.c")
+
     def expansion(self, statement: str) -> str:
         self.write("use.c", f'#include "world.um.h"\nSTART {statement}\n')
         return self.succeed(CC, INCLUDE, "-E", "-P", "use.c").split("START")[1]

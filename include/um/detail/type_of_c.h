@@ -137,13 +137,13 @@ extern char *const um_impl_given;
 
 #define UM_ROOT_(name, p) \
     UM_POINTER_(name##_any, p); \
-    enum { name##_size = 1 + !sizeof *(UM_READABLE_(__typeof__(name##_any)))0, \
+    enum { name##_size = 0 < 1 + sizeof *(UM_READABLE_(__typeof__(name##_any)))0, \
            name##_ok = name##_any_ok && name##_size }; \
     __auto_type name = UM_CHOOSE_(name##_size, name##_any, (char *)0)
 
 #define UM_TYPED_(name, T) \
     UM_SPELL_(name, T) \
-    enum { name##_ok = 1 + !sizeof(UM_AS_SPELT_(name, T)) }; \
+    enum { name##_ok = 0 < 1 + sizeof(UM_AS_SPELT_(name, T)) }; \
     typedef __typeof__(UM_AS_SPELT_(name, T)) name##_spelt; \
     __typeof__(UM_CHOOSE_(name##_ok, (name##_spelt *)0, (char *)0)) name = 0
 
@@ -152,7 +152,7 @@ extern char *const um_impl_given;
 #define UM_OBJECT_(name, T) \
     UM_SPELL_(name, T) \
     enum { name##_one = 1 }; \
-    char name##_known[name##_one + !sizeof(UM_AS_SPELT_(name, T))]; \
+    char name##_known[name##_one <= 1 + sizeof(UM_AS_SPELT_(name, T))]; \
     enum { name##_ok = sizeof name##_known }; \
     typedef __typeof__(UM_AS_SPELT_(name, T)) name##_spelt; \
     __typeof__(((void)0, *UM_CHOOSE_(name##_ok && !UM_IS_(name##_spelt, void), \
