@@ -457,8 +457,9 @@ static bool may_join(const part *state, search *around, size_t end, size_t next,
                      const space *memory) {
     const table *in = survey_table(&state->survey);
     if (next <= end) return true;
-    /* A push must leave any whole grain of a nursery to kernels. */
-    if (state->is_pushed && next - end > UM_GRAIN_ && space_extent(memory, next)->is_nursery)
+    /* A push must spare what is in no table: orphans, and any whole grain of a nursery. */
+    if (state->is_pushed &&
+        (memory->has_orphans || (next - end > UM_GRAIN_ && space_extent(memory, next)->is_nursery)))
         return false;
     if (next - end > JOINED_GAP || space_extent(memory, end - 1) != space_extent(memory, next))
         return false;

@@ -1,4 +1,6 @@
 /* um_push_part and um_pull_part, and what no kind of part may do to the rest. */
+#include <stdlib.h>
+
 #include "harness/graphs.h"
 #include "lengths.um.h"
 #include "mirrors.um.h"
@@ -279,6 +281,26 @@ TidyTest(part_calls, pushes_of_rows_from_one_buffer_leave_each_other_in_place) {
     ASSERT_SAME(Row, um_by_value(mirror).b, two.b);
     ASSERT_OK(um_pull(mirror));
     ASSERT_OK(um_delete(mirror));
+}
+
+/* A kernel may have linked the dropped row elsewhere. It lies between two that a push sends. */
+TidyTest(part_calls, push_leaves_the_row_that_an_earlier_one_has_dropped) {
+    cr_assert_eq(setenv("UM_CHECK", "off", 1), 0);
+    Table *table = um_new(Table, .n = 3, .rows = um_new_array(Row, 3));
+    for (int i = 0; i < 3; i++) table->rows[i] = (Row){1, um_new(int)};
+    int *dropped = table->rows[1].v;
+    *dropped = 7;
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    const int *on_device = ASSERT_MADE(um_device_address(mirror, dropped));
+    table->rows[1] = (Row){0};
+    ASSERT_OK(um_push_part(mirror, &table->rows[1], 1));
+    ASSERT_OK(um_push_part(mirror, table->rows, 3));
+    *dropped = 0;
+    RUN(copy_ints, 1, dropped, on_device);
+    ASSERT_OK(um_sync());
+    cr_assert_eq(*dropped, 7);
+    void *const all[] = {mirror, table, dropped};
+    for (size_t i = 0; i < 3; i++) ASSERT_OK(um_delete(all[i]));
 }
 
 TidyTest(part_calls, push_keeps_a_row_that_the_rest_still_leads_to) {
