@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Redraws the tables and the chart of docs/performance.md from um-bench's JSON lines.
+"""Redraws docs/performance.md, its chart and the README's table from um-bench's JSON lines.
 
 The figures in the named files take the place of all in docs/performance.jsonl, so the page never
 mixes runs unasked. Of those with one title and count of cores, the last counts. With no file, it
@@ -18,6 +18,8 @@ from typing import TypedDict
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 ON_GPU = ("cores", "gpu", "cold")
 CHARTED = ("cores", "gpu", "cpu", "mpi")
+HEADLINE = ("Jagged array: mirror", "Jagged array: push", "Jagged array: pull",
+            "Search tree: mirror", "XSBench: mirror")
 NO_FIGURES = "This table has no measured figures."
 
 
@@ -39,7 +41,6 @@ class Figure(TypedDict, total=False):
     result: str
     verdict: str
     at_most: float
-    at_least: float
     backend: str
     date: str
     device: str
@@ -86,10 +87,9 @@ def timing(series: Series, with_name: bool) -> str:
 
 
 def target(figure: Figure) -> str:
-    for words, limit in (("at most", figure.get("at_most")), ("at least", figure.get("at_least"))):
-        if limit is not None:
-            return f"{words} {limit:g}: {figure['verdict'].replace('MISSED', '**missed**')}"
-    return "none"
+    if "at_most" not in figure:
+        return "none"
+    return f"at most {figure['at_most']:g}: {figure['verdict'].replace('MISSED', '**missed**')}"
 
 
 def cores_name(cores: int) -> str:
@@ -122,6 +122,8 @@ def table(name: str, figures: list[Figure]) -> str:
         settings = {(f["device"], f"{f['cpus']} of {f['cpu']}", f["build"], f["date"]):
                     None for f in figures}
         return markdown(["Device", "CPUs", "Build", "Date"], [list(each) for each in settings])
+    if name == "headline":
+        return cores_table([figure for figure in figures if figure["title"] in HEADLINE])
     own = [figure for figure in figures if figure["table"] == name]
     if name == "memory":
         return markdown(["What", "Measured", "Target"],
@@ -150,13 +152,6 @@ def ratio_of(figure: Figure) -> float:
     return figure["subject"]["seconds"] / figure["baseline"]["seconds"]
 
 
-def target_ratio(figure: Figure) -> float:
-    """0 if there is no target."""
-    if "at_least" in figure:
-        return (100 if "%" in figure["result"] else 1) / figure["at_least"]
-    return figure.get("at_most", 0)
-
-
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
 
@@ -168,7 +163,7 @@ def line(x: float, top: float, bottom: float, style: str) -> str:
 def chart(figures: list[Figure]) -> str:
     """A bar for each ratio, from the baseline's time to um's, on a logarithmic axis."""
     shown = [figure for name in CHARTED for figure in figures if figure["table"] == name]
-    ratios = [1.0, 10.0, *map(ratio_of, shown), *filter(None, map(target_ratio, shown))]
+    ratios = [1.0, 10.0, *map(ratio_of, shown), *(f["at_most"] for f in shown if "at_most" in f)]
     low, high = math.floor(math.log10(min(ratios))), math.ceil(math.log10(max(ratios)))
     bottom = TOP + ROW * len(shown)
 
@@ -194,18 +189,18 @@ def chart(figures: list[Figure]) -> str:
                   f'<rect x="{left:.1f}" y="{y + 5}" width="{max(right - left, 1):.1f}" '
                   f'height="14" fill="{colour}"/>',
                   text(WIDTH - 150, y + 16, figure["result"])]
-        if target_ratio(figure):
-            parts.append(line(x_of(target_ratio(figure)), y + 2, y + 22,
+        if "at_most" in figure:
+            parts.append(line(x_of(figure["at_most"]), y + 2, y + 22,
                               'stroke="#000" stroke-width="2"'))
     return "\n".join([*parts, "</svg>\n"])
 
 
 def render(docs: Path, runs: list[Path]) -> dict[Path, str]:
     """What each file should hold."""
-    kept, page = docs / "performance.jsonl", docs / "performance.md"
+    kept, pages = docs / "performance.jsonl", (docs / "performance.md", docs.parent / "README.md")
     figures = merge([figure for path in runs or [kept] for figure in read_figures(path)])
     return {kept: "".join(json.dumps(figure) + "\n" for figure in figures),
-            page: fill_tables(page.read_text(encoding="utf-8"), figures),
+            **{page: fill_tables(page.read_text(encoding="utf-8"), figures) for page in pages},
             docs / "performance.svg": chart(figures)}
 
 

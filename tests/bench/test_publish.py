@@ -15,7 +15,9 @@ class Publish(unittest.TestCase):
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
-        self.docs = Path(folder.name)
+        self.docs = Path(folder.name) / "docs"
+        self.docs.mkdir()
+        (self.docs.parent / "README.md").write_text("")
         self.page = self.docs / "performance.md"
         self.page.write_text("a\n<!-- figures: cpu -->\nold\n<!-- end -->\n"
                              "b\n<!-- figures: gpu -->\n<!-- end -->\n")
