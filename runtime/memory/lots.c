@@ -41,12 +41,12 @@ um_status lot_create(int device, um_space space, size_t size, lot **made) {
     fresh->size = size = round_up(size, 1 << PAGE_BITS);
     fresh->run.records = calloc(size / UM_GRAIN_, sizeof *fresh->run.records);
     fresh->covers = calloc(size >> PAGE_BITS, sizeof *fresh->covers);
-    pages taken;
+    pages taken = {0};
     const um_status status =
         fresh->run.records && fresh->covers
             ? chunks_take((pool_id){device, space, true}, size, 1 << PAGE_BITS, &taken)
             : fail_no_memory();
-    if (status != UM_OK) {
+    if (!taken.chunk) {
         free_lot(fresh);
         return status;
     }

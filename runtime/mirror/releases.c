@@ -106,7 +106,7 @@ static um_status list_claim(translator *job, claim *of) {
         TRY(refuse_neighbours(job, of, of->size > origin->room ? of->size : origin->room));
         TRY(list_strays(job, of, find_live(job->old, edge_offset(origin))));
     }
-    location slot;
+    location slot = {0};
     const bool has_slot = job->has_hooks && of->slot && locate_on_host(job, of->slot, &slot);
     VECTOR_PUSH(
         home->corpses,

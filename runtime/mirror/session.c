@@ -142,6 +142,7 @@ static um_status lift_restrictions(const mirror *of) {
 
 /* The call has done its work, so a failure here only leaves the tool blind. */
 static void restore_restrictions(const mirror *of) {
+    if (of->space.has_orphans) return; /* which kernels may use, and no table lists */
     api_call quiet;
     call_begin(&quiet, current_call->name, current_call->site);
     range_list ranges = {0};

@@ -287,7 +287,7 @@ TidyTest(part_calls, pushes_of_rows_from_one_buffer_leave_each_other_in_place) {
 TidyTest(part_calls, push_leaves_the_row_that_an_earlier_one_has_dropped) {
     cr_assert_eq(setenv("UM_CHECK", "off", 1), 0);
     Table *table = um_new(Table, .n = 3, .rows = um_new_array(Row, 3));
-    for (int i = 0; i < 3; i++) table->rows[i] = (Row){1, um_new(int)};
+    for (int i = 0; i < 3; i++) table->rows[i] = (Row){1, ASSERT_MADE(um_new(int))};
     int *dropped = table->rows[1].v;
     *dropped = 7;
     Table *mirror = ASSERT_MADE(um_mirror(table));

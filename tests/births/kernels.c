@@ -82,6 +82,7 @@ static UM_FUNCTION void make_wrongly(Slot *slot, Action action, long amount) {
     if (action == OVERFLOW) made = um_new_array(double, amount);
     if (action == DIVIDE) made = um_new(Grid, .nx = (int)amount, .ny = amount < 0);
     if (action == NEST) made = um_new(Chain);
+    if (action == ODD_LENGTH) made = um_new(Odd, .kind = amount, .sizes[0] = 1L << 40);
     if (action == TAILS_IN_ARRAY) made = um_new_array(Blob, 2);
     if (action == INDEX_BY_VARIABLE) made = um_new(Blob, .n = 9, .items[amount].id = 1);
     slot->outcome = !made && um_delete(given) == UM_OK;
@@ -102,7 +103,7 @@ static UM_FUNCTION void delete_wrongly(World *world, Slot *slot, Action action, 
     if (action == DELETE_INSIDE_ROW) um_delete(values + amount);
     if (action == DELETE_ADDRESS) um_delete((char *)amount); /* NOLINT(performance-no-int-to-ptr) */
     if (action == DELETE_WORLD) um_delete(world);
-    if (action == LEAVE_ROW_DANGLING) um_delete(values);
+    if (action == LEAVE_ROW_DANGLING) slot->outcome = um_delete(values);
     if (action == LEAVE_LIST_DANGLING) {
         slot->list = list->next;
         slot->list->back = NULL;

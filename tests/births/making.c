@@ -1,4 +1,5 @@
 /* What holds wherever a kernel makes and deletes. */
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -180,6 +181,50 @@ TidyTest(making, fails_once_when_the_room_is_used_up) {
     }
 }
 
+TidyTest(making, keeps_a_block_whose_deletion_finds_no_room) {
+    enum { MANY = 70000 };
+    World *world = um_new(World, .n = MANY);
+    for (int i = 0; i < MANY; i++) world->slots[i].row.values = um_new(float);
+    ASSERT_OK(um_reserve(NULL, 0));
+    ASSERT_OK(um_launch(act, MANY, world, 0, LEAVE_ROW_DANGLING, 0));
+    ASSERT_FAILS(um_sync(), UM_ERROR_MEMORY, "still alive", "um_reserve");
+    size_t left = 0;
+    for (int i = 0; i < MANY; i++) {
+        left += world->slots[i].outcome == UM_ERROR_MEMORY;
+        if (world->slots[i].outcome == UM_OK) world->slots[i].row.values = NULL;
+    }
+    cr_assert_gt(left, 0);
+    ASSERT_LIVE(2 + left);
+    ASSERT_OK(um_delete(world));
+}
+
+static pthread_barrier_t turns;
+
+static void *launch_and_wait_late(void *world) {
+    const um_status launched = LAUNCH_UNCHECKED(1, (World *)world, 1, OVERFLOW, -1);
+    pthread_barrier_wait(&turns);
+    pthread_barrier_wait(&turns);
+    return launched == UM_OK && um_sync() == UM_ERROR_LENGTH && um_sync() == UM_OK ? world : NULL;
+}
+
+TidyTest(making, tells_each_thread_that_had_a_launch_pending) {
+    World *world = um_new(World, .n = 2), *mirror = um_mirror(world);
+    ASSERT_OK(um_reserve(mirror, 1024));
+    ASSERT_OK(LAUNCH_UNCHECKED(1, mirror, 0, OVERFLOW, -1));
+    pthread_t other;
+    pthread_barrier_init(&turns, NULL, 2);
+    cr_assert_eq(pthread_create(&other, NULL, launch_and_wait_late, mirror), 0);
+    pthread_barrier_wait(&turns);
+    ASSERT_FAILS(um_sync(), UM_ERROR_LENGTH, "count of -1");
+    ASSERT_OK(um_sync());
+    pthread_barrier_wait(&turns);
+    void *was_told = NULL;
+    pthread_join(other, &was_told);
+    cr_assert(was_told);
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(world));
+}
+
 TidyTest(making, names_a_construction_that_fails_and_undoes_it) {
     static const struct {
         Action action;
@@ -193,6 +238,11 @@ TidyTest(making, names_a_construction_that_fails_and_undoes_it) {
                  {DIVIDE, UM_ERROR_LENGTH, 1, 0, "Grid.pairs divides by zero"},
                  {DIVIDE, UM_ERROR_LENGTH, -4, 0, "Grid.cells gives -4"},
                  {NEST, UM_ERROR_LENGTH, 0, 0, "16 deep at Chain.next"},
+                 {ODD_LENGTH, UM_ERROR_LENGTH, 0, 0, "Odd.product overflows"},
+                 {ODD_LENGTH, UM_ERROR_LENGTH, 1, 0, "Odd.picked has an index outside"},
+                 {ODD_LENGTH, UM_ERROR_ARGUMENT, 2, 0, "Odd.given has a UM_CONTEXT"},
+                 {ODD_LENGTH, UM_ERROR_LENGTH, 3, 0, "Odd.inherited has a UM_UP"},
+                 {ODD_LENGTH, UM_ERROR_LENGTH, 4, 0, "Odd.like_row reads through NULL"},
                  {TAILS_IN_ARRAY, UM_ERROR_LENGTH, 0, 0, "trailing array"},
                  {INDEX_BY_VARIABLE, UM_ERROR_UNSUPPORTED, 1, 0, "literal index"}};
     FOR_PLACES(IN_DEFAULT_SPACE, 2) {

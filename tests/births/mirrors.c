@@ -122,6 +122,7 @@ TidyTest(pushing, moves_a_range_that_outgrows_a_kernels_block) {
     ASSERT_OK(um_launch(act, 1, mirror, 0, GROW_ROW, 2));
     ASSERT_OK(um_pull(mirror));
     ASSERT_OK(um_launch(act, 1, mirror, 1, GROW_ROW, 5));
+    ASSERT_OK(um_sync());
     Row *row = &world->slots[0].row;
     for (; row->n < 60; row->n++) row->values[row->n] = (float)row->n;
     ASSERT_OK(um_push_part(mirror, row, 1));

@@ -36,12 +36,13 @@ TidyTest(parts, settle_or_undo_the_deletion_of_what_they_hold) {
 /* The deleted link still points to where its cell was, and a row of another slot comes to lie. */
 TidyTest(parts, bring_home_nothing_that_an_earlier_deletion_owns) {
     FOR_PLACES(IN_MIRROR, 2) {
+        const Slot *slots = stage.host->slots;
         ACT_ON(stage, 0, PUSH_LINK, 1);
         ASSERT_OK(um_pull(stage.given));
         ACT_ON(stage, 0, RENEW_CELL, 0);
         ACT_ON(stage, 0, POP_LINK_AND_CELL, 0);
         ACT_ON(stage, 1, GROW_ROW, 2);
-        ASSERT_OK(um_pull_part(stage.given, &stage.host->slots[1], 1));
+        ASSERT_OK(um_pull_part(stage.given, &slots[1], 1));
         ASSERT_OK(um_pull(stage.given));
         assert_row(&stage.host->slots[1].row, 2, 1);
     }

@@ -39,7 +39,7 @@ um_status stage_reserve(const Stage *of, size_t bytes) {
 Stage stage_open(Place place, int n) {
     tally = (Tally){.fails_after = -1};
     World *host = ASSERT_MADE(um_new(World, .n = n));
-    Stage made = {place, host, host};
+    Stage made = {place, host, host, n};
     if (place == IN_MIRROR) made.given = ASSERT_MADE(um_mirror(host));
     if (place == IN_MIRROR_OF_MALLOC)
         made.given =

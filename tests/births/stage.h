@@ -10,6 +10,7 @@ typedef enum Place { IN_DEFAULT_SPACE, IN_MIRROR, IN_MIRROR_OF_MALLOC, PLACES } 
 typedef struct Stage {
     Place place;
     World *host, *given;
+    int n; /* of slots; managed memory may be closed to the host while a kernel is pending */
 } Stage;
 
 /* Of the calls of .allocate and .release, and of Stamp's UM_FINI. */
@@ -37,7 +38,7 @@ um_status stage_wait(const Stage *of);
 um_status stage_reserve(const Stage *of, size_t bytes);
 
 #define ACT(stage, action, amount)                                                                 \
-    ASSERT_OK(um_launch(act, (stage).host->n, (stage).given, 0, action, amount))
+    ASSERT_OK(um_launch(act, (stage).n, (stage).given, 0, action, amount))
 #define ACT_ON(stage, slot, action, amount)                                                        \
     ASSERT_OK(um_launch(act, 1, (stage).given, slot, action, amount))
 
@@ -46,7 +47,7 @@ um_status stage_reserve(const Stage *of, size_t bytes);
 
 /* Runs a block with a new `stage` for each place from the first on. */
 #define FOR_PLACES(first, n)                                                                       \
-    for (Stage stage = {first, NULL, NULL};                                                        \
+    for (Stage stage = {first, NULL, NULL, 0};                                                     \
          stage.place < PLACES && (stage = stage_open(stage.place, n)).host;                        \
          stage_close(&stage), stage.place++)
 

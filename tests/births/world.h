@@ -65,6 +65,18 @@ typedef struct Chain {
     struct Chain *next UM_LEN(goes_on) UM_ALLOC;
 } Chain;
 
+/* Each kind has a length that a kernel cannot work out. */
+typedef struct Odd {
+    long kind, sizes[2];
+    int *product UM_IF(kind == 0, UM_LEN(sizes[0] * sizes[0]) UM_ALLOC);
+    int *picked UM_IF(kind == 1, UM_LEN(sizes[kind + 1]) UM_ALLOC);
+    int *given UM_IF(kind == 2, UM_LEN(UM_CONTEXT(Row)->n) UM_ALLOC);
+    int *inherited UM_IF(kind == 3, UM_LEN(UM_UP(Grid)->nx) UM_ALLOC);
+    Row *row UM_ONE;
+    int *like_row UM_IF(kind == 4, UM_LEN(row->n) UM_ALLOC);
+} Odd;
+UM_TYPE(Odd);
+
 typedef struct Wide {
     char byte __attribute__((aligned(256)));
 } Wide;
@@ -114,6 +126,7 @@ typedef enum Action {
     OVERFLOW,
     DIVIDE,
     NEST,
+    ODD_LENGTH, /* of that kind */
     TAILS_IN_ARRAY,
     INDEX_BY_VARIABLE,
     DELETE_ROW_TWICE,
