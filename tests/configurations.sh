@@ -108,7 +108,7 @@ build() {
         [[ -e build-tests/plain/build.ninja ]] || configure plain || return
         in_turn plain cmake --build build-tests/plain --target umgen || return
     fi
-    [[ $1 != thread ]] || targets=(tests/threads/all test_allocator_threads test_births)
+    [[ $1 != thread ]] || targets=(tests/threads/all test_allocator_threads test_sequences_plain)
     in_turn "$1" env "$HUGE_PAGES" cmake --build "build-tests/$1" --target "${targets[@]}" -- -k 0
 }
 

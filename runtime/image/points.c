@@ -149,6 +149,11 @@ static const edge *find_added_sibling(const revision *change, size_t index, size
     return NULL;
 }
 
+/* Its number in the old table; NO_EDGE if it is new. */
+static size_t lasting_parent(const revision *change, const edge *of) {
+    return of->parent < change->first ? of->parent : change->kin.at[of->parent - change->first];
+}
+
 /* The edge of the field that a UM_VIEW_OF names, if that is one of its own struct. */
 static const edge *find_named_base(const revision *change, size_t index) {
     const edge *view = table_edge(change->next, index);
@@ -156,18 +161,20 @@ static const edge *find_named_base(const revision *change, size_t index) {
     const size_t slot = view->slot + view->type->extent;
     const edge *added = find_added_sibling(change, index, slot);
     if (added || change->old != change->next) return added;
-    const size_t parent =
-        view->parent < change->first ? view->parent : change->kin.at[view->parent - change->first];
+    const size_t parent = lasting_parent(change, view);
     order_cursor link = {0};
     order_seek_link(&change->old->by_parent, parent, slot, &link);
     const size_t kept = order_edge(&change->old->by_parent, link);
-    if (kept == NO_EDGE || table_edge(change->old, kept)->parent != parent ||
-        table_edge(change->old, kept)->slot != slot)
-        return NULL;
-    if (revision_keeps(change, kept)) return table_edge(change->old, kept);
-    /* One that is only placed anew is added apart from its siblings. */
-    for (size_t i = 0; i < change->kin.count; i++)
-        if (change->kin.at[i] == kept) return table_edge(change->next, change->first + i);
+    if (kept != NO_EDGE && table_edge(change->old, kept)->parent == parent &&
+        table_edge(change->old, kept)->slot == slot && revision_keeps(change, kept))
+        return table_edge(change->old, kept);
+    /* Either may only have been placed anew, and is then added apart from its siblings. */
+    for (size_t i = 0; parent != NO_EDGE && i < change->kin.count; i++) {
+        const edge *other = table_edge(change->next, change->first + i);
+        if (other->slot == slot && !edge_is_retired(other) &&
+            lasting_parent(change, other) == parent)
+            return other;
+    }
     return NULL;
 }
 

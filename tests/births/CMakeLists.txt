@@ -6,8 +6,7 @@ if(UM_CUDA)
     list(APPEND tests streams.c)
     list(APPEND libraries CUDA::cudart_static)
 endif()
-um_add_test(births SOURCES ${tests} HEADERS world.h PLAIN_C kernels.c LIBRARIES ${libraries}
-    LABELS threads)
+um_add_test(births SOURCES ${tests} HEADERS world.h PLAIN_C kernels.c LIBRARIES ${libraries})
 target_compile_options(test_births PRIVATE -O0)
 
 if(UM_CUDA AND UM_NVCC AND NOT UM_NO_NVCC)

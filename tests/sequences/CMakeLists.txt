@@ -19,9 +19,12 @@ add_sequences(sequences_scoped 1 2)
 add_sequences(sequences 2 2)
 add_sequences(sequences_shifted 3 4)
 um_add_ctest(sequences_births_slow COMMAND test_sequences -b 501 2 ENVIRONMENT UM_TEST=slow)
+um_add_ctest(sequences_births_threads COMMAND test_sequences_plain -b 701 2 LABELS threads
+    ENVIRONMENT UM_TEST=threads)
 
 # Seeds that reach what few others do.
 um_add_ctest(sequences_view_of_an_empty_range COMMAND test_sequences 20838 1)
+um_add_ctest(sequences_view_is_placed_anew_beside_a_new_base COMMAND test_sequences 50363 1)
 um_add_ctest(sequences_view_beside_an_empty_range COMMAND test_sequences 31876 1)
 um_add_ctest(sequences_room_that_only_an_empty_range_meets COMMAND test_sequences 30061 1)
 um_add_ctest(sequences_range_outlives_its_outer COMMAND test_sequences_plain 20462 1)
