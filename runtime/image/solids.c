@@ -11,11 +11,6 @@ um_status solids_reserve(solid_list *all, size_t windows) {
     return UM_OK;
 }
 
-/* For a tail that depends on its parent, which may be replaced while the tail stays. */
-static bool stays_writable(const edge *of) {
-    return of->type->kind != UM_KIND_TAIL && !(of->type->flags & UM_IS_CONST);
-}
-
 typedef struct solid_search {
     solid_list *found;
     const graph *graph;
@@ -31,13 +26,13 @@ static void note_row(const solid_search *job, const range *each, const range *en
         const size_t start = each->key;
         size_t reached = start;
         for (; each < end && edge_shift(&edges[each->edge]) == edge_shift(&first) &&
-               stays_writable(&edges[each->edge]) == stays_writable(&first);
+               edge_is_always_written(&edges[each->edge]) == edge_is_always_written(&first);
              each++)
             reached += edges[each->edge].live;
         for (size_t at = start + -start % WINDOW_SIZE; at + WINDOW_SIZE <= reached && at < limit;
              at += WINDOW_SIZE)
             job->found->at[at / WINDOW_SIZE] =
-                (solid_window){(char *)first.target + (at - start), stays_writable(&first)};
+                (solid_window){(char *)first.target + (at - start), edge_is_always_written(&first)};
     }
 }
 

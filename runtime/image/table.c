@@ -96,13 +96,8 @@ bool table_may_write_tail(const table *in, const edge *tail) {
     return false;
 }
 
-/* For a tail, that depends on other edges, which may come and go while it stays. */
-static inline bool is_never_written(const edge *of) {
-    return of->type->kind != UM_KIND_TAIL && of->type->flags & UM_IS_CONST;
-}
-
 static inline unsigned live_flags(const edge *of) {
-    return WINDOW_HAS_LIVE | (is_never_written(of) ? 0 : WINDOW_HAS_WRITABLE) |
+    return WINDOW_HAS_LIVE | (edge_is_never_written(of) ? 0 : WINDOW_HAS_WRITABLE) |
            (type_leads_to_shape(of->type) ? WINDOW_HAS_SHAPE : 0);
 }
 
@@ -169,8 +164,7 @@ static bool stands_for(const table *in, const edge *outer, const edge *inner) {
     return !edge_is_holder(inner) && lead + inner->live <= outer->live &&
            (item == outer->type->element || !(item->flags & UM_HAS_LINKS)) &&
            lead + edge_reach(inner) <= edge_reach(outer) &&
-           (is_never_written(inner) ||
-            (outer->type->kind != UM_KIND_TAIL && !is_never_written(outer)));
+           (edge_is_never_written(inner) || edge_is_always_written(outer));
 }
 
 static void put_longest_first(const graph *of, range *first, const range *end) {

@@ -132,6 +132,15 @@ static inline bool edge_has_range(const edge *of) {
     return type_is(of->type, KINDS_WITH_RANGE);
 }
 
+/* By a pull. A tail is neither: that depends on other edges, which may change while it stays. */
+static inline bool edge_is_always_written(const edge *of) {
+    return of->type->kind != UM_KIND_TAIL && !(of->type->flags & UM_IS_CONST);
+}
+
+static inline bool edge_is_never_written(const edge *of) {
+    return of->type->kind != UM_KIND_TAIL && of->type->flags & UM_IS_CONST;
+}
+
 /* Whether the edge's slot holds a pointer into the graph, which a copy must relocate. */
 static inline bool edge_is_relocated(const edge *of) {
     return type_is(of->type, KINDS_RELOCATED);
