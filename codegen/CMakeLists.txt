@@ -29,8 +29,10 @@ add_subdirectory(device)
 # All but main, so that the tests and the fuzzer can run it in their own process.
 add_library(umgen_objects OBJECT
     base/arena.c base/files.c base/process.c base/report.c base/strings.c base/table.c
-    read/compiler.c read/counted.c read/cursor.c read/index.c read/nvcc_traps.c read/parser.c
-    read/reach.c read/source.c read/symbols.c read/units.c read/words.c
+    read/bit_fields.c read/compiler.c read/counted.c read/cursor.c read/gcc_traps.c read/index.c
+    read/nvcc_addresses.c read/nvcc_enums.c read/nvcc_macros.c read/nvcc_places.c read/nvcc_traps.c
+    read/operators.c read/order.c read/parser.c read/reach.c read/source.c read/symbols.c
+    read/units.c read/words.c
     model/build.c model/components.c model/connect.c model/guess.c model/hidden.c model/kernels.c
     model/names.c model/offsets.c model/places.c model/probe.c model/records.c model/rewrite.c model/rules.c
     model/settle.c model/syntax.c model/unread.c model/values.c

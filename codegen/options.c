@@ -41,18 +41,32 @@ typedef struct reader {
     const char *current;
 } reader;
 
+/* Spaces part the words, except in quotes or after a backslash. */
+static void add_shell_words(string_list *to, const char *text) {
+    while (*(text += strspn(text, " "))) {
+        char *end = arena_take(strlen(text) + 1);
+        LIST_ADD(*to, end);
+        for (const char *quote = NULL; *text && (quote || *text != ' '); text++) {
+            if (quote ? *text == *quote : *text == '"' || *text == '\'') {
+                quote = quote ? NULL : text;
+                continue;
+            }
+            if (*text == '\\' && text[1] && !(quote && *quote == '\'')) text++;
+            *end++ = *text;
+        }
+    }
+}
+
 /* CMake's SHELL:a b, and the compiler's -Wp,a,b, each stand for a and b. */
 static void add_argument(string_list *to, const char *argument) {
-    const bool is_shell = starts_with(argument, "SHELL:");
-    if (!is_shell && !starts_with(argument, "-Wp,")) {
+    if (starts_with(argument, "SHELL:"))
+        add_shell_words(to, argument + strlen("SHELL:"));
+    else if (!starts_with(argument, "-Wp,"))
         LIST_ADD(*to, argument);
-        return;
-    }
-    char *rest = format("%s", argument + strlen(is_shell ? "SHELL:" : "-Wp,"));
-    while (rest) {
-        const char *piece = strsep(&rest, is_shell ? " " : ",");
-        if (*piece) LIST_ADD(*to, piece);
-    }
+    else
+        for (char *rest = format("%s", argument + strlen("-Wp,")), *piece;
+             (piece = strsep(&rest, ","));)
+            if (*piece) LIST_ADD(*to, piece);
 }
 
 static string_list with_files_read(string_list arguments) {
@@ -212,8 +226,7 @@ static void settle_source(options *given, source_file *file, table *seen) {
         report_error(NOWHERE, "%s is given twice among the SOURCES and KERNELS", file->path);
 }
 
-/* Absolute, and with a slash after each part. Links stay, so that names are as the user knows them.
- */
+/* Absolute, with a slash after each part. Links stay, so that names are as the user knows them. */
 static char *with_parts_ended(const char *path) {
     char *rest = format("%s/%s", *path == '/' ? "" : path_resolve("."), path);
     string_list parts = {0};

@@ -83,6 +83,10 @@ function(_um_describe_source target file statics result)
             separate_arguments(values UNIX_COMMAND "${values}")
         endif()
         list(FILTER values EXCLUDE REGEX "\\.um\\.[0-9]+\\.h")
+        # Pasted into a generator expression, their commas and angle brackets would be its syntax.
+        string(MD5 key "${file} ${property}")
+        set_property(TARGET ${target} PROPERTY _UM_${key} "${values}")
+        set(values "$<GENEX_EVAL:$<TARGET_PROPERTY:${target},_UM_${key}>>")
         string(APPEND lines "$<$<NOT:$<STREQUAL:$<JOIN:${values},>,>>:${lead}$<JOIN:${values},${lead}>>\n")
     endforeach()
     set_property(SOURCE "${file}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
@@ -189,16 +193,20 @@ function(_um_link_runtime target)
     set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${passed})
 endfunction()
 
-# Also for a project that has enabled CUDA: the target's users may not have.
+# Also for a project that has enabled CUDA: the target's users may not have. An installed target names
+# what um-config.cmake finds on its user's machine.
 function(_um_link_cuda_runtime target)
     get_property(runtime TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY)
     string(TOUPPER "${runtime}" runtime)
     if(runtime STREQUAL "NONE")
         _um_link_privately(${target} stdc++)
     elseif(runtime STREQUAL "SHARED" OR NOT UM_CUDART_STATIC)
-        _um_link_privately(${target} "${UM_CUDART_SHARED}" stdc++)
+        _um_link_privately(${target}
+            "$<BUILD_INTERFACE:${UM_CUDART_SHARED}>$<INSTALL_INTERFACE:um::cudart>" stdc++)
     else()
-        _um_link_privately(${target} "${UM_CUDART_STATIC}" stdc++ pthread dl rt)
+        _um_link_privately(${target}
+            "$<BUILD_INTERFACE:${UM_CUDART_STATIC}>$<INSTALL_INTERFACE:um::cudart_static>"
+            stdc++ pthread dl rt)
     endif()
 endfunction()
 

@@ -50,12 +50,12 @@ static void remove_scratch(void) {
     nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
-/* If the folder cannot be made, the failure shows when a file in it is written. */
+/* If the folder cannot be made here, writing a file in it makes it, or reports why not. */
 char *scratch_path(const char *name) {
     if (!scratch) {
         const char *folder = getenv("TMPDIR");
         scratch = arena_require(strdup(format("%s/umgen-XXXXXX", folder ? folder : P_tmpdir)));
-        if (mkdtemp(scratch)) atexit(remove_scratch);
+        if (mkdtemp(scratch) || errno == ENOENT) atexit(remove_scratch);
     }
     return format("%s/%s", scratch, name);
 }

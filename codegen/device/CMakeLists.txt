@@ -36,7 +36,7 @@ add_custom_command(OUTPUT "${library}"
     COMMAND sh -c "od -An -v -tu1 library.bc | sed 's/[0-9][0-9]*/&,/g' >library.inc"
     DEPENDS ${parts} VERBATIM)
 
-add_library(umgen_device STATIC addresses.c bit_fields.c calls.c check.c compile.c emit.c
+add_library(umgen_device STATIC addresses.c calls.c check.c compile.c emit.c
     identity.c ir.c layout.c operations.c origins.c spans.c stores.c terms.c traps.c "${library}")
 target_include_directories(umgen_device SYSTEM PRIVATE "${UM_LLVM_INCLUDE_DIR}")
 target_include_directories(umgen_device PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -52,6 +52,7 @@ static const char *why_lacking(const char *name) {
         {" fprintf vfprintf fputs fputc putc fwrite fflush perror ", "print with printf"},
         {" exit _exit _Exit quick_exit ", "use assert or abort, or store a status for the host"},
         {" __errno_location ", "errno is the host's, so test the result itself"},
+        {" strcoll strxfrm ", "the locale is the host's, so use strcmp"},
         {" strtok ", "use strtok_r"}};
     if (starts_with(name, "__nv_") || starts_with(name, "um_gpu_")) return NULL;
     if (equal(name, "um_impl_needs_host"))
@@ -69,8 +70,7 @@ static const char *why_lacking(const char *name) {
         return "the GPU has no atomics of more than 64 bits, or off their alignment; update each "
                "part by itself";
     for (size_t k = 0; k < sizeof known / sizeof *known; k++)
-        if (strstr(known[k][0], format(" %s ", name)))
-            return format("the GPU lacks %s; %s", name, known[k][1]);
+        if (is_listed(name, known[k][0])) return format("the GPU lacks %s; %s", name, known[k][1]);
     return format(
         "the GPU lacks %s; list the file that defines it in SOURCES, or call it on the host", name);
 }

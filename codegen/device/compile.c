@@ -20,15 +20,13 @@ static const char triple[] = "nvptx64-nvidia-cuda";
 
 /* Whether it says how exact the code must be, as -ffast-math and -fwrapv do. */
 static bool is_arithmetic_flag(const char *flag) {
-    static const char *const names[] = {
-        "fast-math",        "unsafe-math-optimizations", "finite-math-only", "signed-zeros",
-        "associative-math", "reciprocal-math",           "strict-aliasing",  "wrapv",
-        "strict-overflow"};
-    if (!starts_with(flag, "-f")) return false;
-    for (size_t k = 0; k < sizeof names / sizeof *names; k++)
-        if (equal(flag + strlen(starts_with(flag, "-fno-") ? "-fno-" : "-f"), names[k]))
-            return true;
-    return starts_with(flag, "-ffp-contract=");
+    static const char names[] =
+        " fast-math unsafe-math-optimizations finite-math-only signed-zeros "
+        "associative-math reciprocal-math strict-aliasing wrapv "
+        "strict-overflow ";
+    return starts_with(flag, "-ffp-contract=") ||
+           (starts_with(flag, "-f") &&
+            is_listed(flag + strlen(starts_with(flag, "-fno-") ? "-fno-" : "-f"), names));
 }
 
 /* The code is optimised in any build. So that it then does what the host's does, it gets no more

@@ -11,8 +11,7 @@
  *   stores.c      whether a global's address may lead to a store
  *   origins.c     where each pointer may come from, with spans.c
  *   identity.c    code that could tell the GPU's copy of a constant from the host's
- *   traps.c       faults that only the source shows
- *   bit_fields.c  arithmetic that GCC does in a bit-field's width
+ *   traps.c       faults that only the source shows, with read/gcc_traps.c
  *   addresses.c   a function's address is the host's, and a call through one is a choice
  *   calls.c       each function gets the launch's context, and finds the globals there
  *   emit.c        the entries, optimisation, PTX and machine code

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "device/device.h"
+#include "read/gcc_traps.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
@@ -37,16 +38,8 @@ bool run_passes(device_build *build, const char *passes);
 void keep_host_layout(device_build *build);
 void lower_operations(device_build *build);
 
-typedef struct flaw {
-    location where;
-    const char *message;
-} flaw;
-typedef LIST(flaw) flaw_list;
-
 /* Gives the errors in a function's definition. It reports warnings itself. */
 flaw_list find_traps(device_build *build, CXCursor function, bool should_warn);
-
-flaw_list find_odd_widths(CXCursor function);
 
 typedef struct misuse {
     bool is_store, is_escape;

@@ -210,12 +210,9 @@ static void lower_conversion(device_build *build, LLVMValueRef at) {
 }
 
 static void lower_intrinsic(device_build *build, LLVMValueRef call, const char *name) {
-    static const char *const exact[] = {"sqrt",  "fabs", "fma",       "floor",   "ceil",
-                                        "trunc", "rint", "nearbyint", "copysign"};
     name = substring(name, strcspn(name, "."));
+    if (is_listed(name, " sqrt fabs fma floor ceil trunc rint nearbyint copysign ")) return;
     const value_list arguments = arguments_of(call);
-    for (size_t k = 0; k < sizeof exact / sizeof *exact; k++)
-        if (equal(name, exact[k])) return;
     if (equal(name, "va_start"))
         CALL(build, "um_device_va_start", arguments.at[0], CALL(build, "um_gpu_varargs", NULL));
     if (equal(name, "va_copy")) CALL(build, "um_device_va_copy", arguments.at[0], arguments.at[1]);

@@ -1,15 +1,16 @@
 #include "device/origins.h"
 
 enum {
-    MOST_PLACES = 4, /* in one object that a value tells apart */
-    MOST_CELLS = 512 /* that copying gives an object */
+    MOST_PLACES = 4,  /* in one object that a value tells apart */
+    MOST_CELLS = 512, /* that copying gives an object */
+    MOST_LOCALS = 128 /* that one value may lead to, before more calls are merged */
 };
 
 typedef struct analysis {
     term_graph graph;
     size_t settled; /* of its constants */
     object *outside;
-    bool has_changed;
+    bool has_changed, is_crowded;
 } analysis;
 
 static int64_t size_of(const analysis *all, LLVMValueRef value) {
@@ -25,14 +26,16 @@ static origin start_of(object *in) {
 static void add(analysis *all, origin_list *to, origin next) {
     if (next.in->home != HOME_THREAD && next.in->cells.count == 0) next.at = SPAN_START;
     origin *last = NULL;
-    size_t places = 0;
+    size_t places = 0, locals = 0;
     for (size_t k = 0; k < to->count; k++) {
+        locals += to->at[k].in->home == HOME_THREAD;
         if (to->at[k].in != next.in || to->at[k].member != next.member) continue;
         last = &to->at[k];
         places++;
         if (spans_equal(span_join(last->at, next.at), last->at)) return;
     }
     all->has_changed = true;
+    all->is_crowded |= locals > MOST_LOCALS && all->graph.most_of_call > SMALL_CALL;
     if (places < MOST_PLACES)
         LIST_ADD(*to, next);
     else
@@ -332,15 +335,22 @@ static void settle_constants(analysis *all) {
     }
 }
 
-term_list find_origins(device_build *build) {
-    analysis all = {graph_of_kernels(build),
-                    .outside = COPY(&((object){HOME_OUTSIDE, .is_exposed = true}))};
+/* Gives up, with no terms, once the copies of local variables make it slow. */
+static term_list solve(term_graph graph) {
+    analysis all = {graph, .outside = COPY(&((object){HOME_OUTSIDE, .is_exposed = true}))};
     do {
         all.has_changed = false;
         for (size_t k = 0; k < all.graph.terms.count; k++) {
             settle_constants(&all);
             update(&all, all.graph.terms.at[k]);
+            if (all.is_crowded) return (term_list){0};
         }
     } while (all.has_changed);
     return all.graph.terms;
+}
+
+term_list find_origins(device_build *build) {
+    term_list terms = solve(graph_of_kernels(build, MOST_TERMS));
+    if (!terms.count) terms = solve(graph_of_kernels(build, LARGE_CALL));
+    return terms.count ? terms : solve(graph_of_kernels(build, SMALL_CALL));
 }

@@ -24,14 +24,22 @@ typedef struct hunt {
     misuse found;
 } hunt;
 
+typedef struct frame frame;
+
+typedef struct caller {
+    frame *in;
+    LLVMValueRef call;
+} caller;
+
 /* One call of one function; or, with no caller, any call. */
-typedef struct frame {
+struct frame {
     hunt *hunt;
     table *seen;
     bool has_caller;
     unsigned returns;
     location where;
-} frame;
+    LIST(caller) callers; /* a recursive one comes before all returns are known */
+};
 
 static void follow(frame *in, LLVMValueRef value, trail way);
 
@@ -92,6 +100,13 @@ static value_list calls_of(frame *in, LLVMValueRef function, LLVMValueRef at) {
     return calls;
 }
 
+/* A function that calls itself may move a holder without end. */
+static trail bounded(frame *in, LLVMValueRef parameter, trail way) {
+    const bool is_first =
+        table_add(in->hunt->summaries, format("%p %d", (void *)parameter, way.is_holder), in);
+    return way.is_holder && !is_first && llabs(way.offset) > 4096 ? anywhere : way;
+}
+
 static void hold_in_callers(frame *in, LLVMValueRef at, LLVMValueRef place, trail way);
 
 /* The address has been put where `place` points. */
@@ -99,6 +114,7 @@ static void hold(frame *in, LLVMValueRef at, LLVMValueRef place, trail way) {
     for (place = without_casts(place); opcode_of(place) == LLVMGetElementPtr;
          place = without_casts(LLVMGetOperand(place, 0)))
         way = stepped(in->hunt->build, place, way, 1);
+    if (LLVMIsAArgument(place)) way = bounded(in, place, way);
     if (LLVMIsAConstantPointerNull(place) || !is_new(in, place, way, 'h')) return;
     if (!LLVMIsAAllocaInst(place) && !LLVMIsAArgument(place)) {
         blame(in, at, false);
@@ -115,34 +131,36 @@ static void hold_in_callers(frame *in, LLVMValueRef at, LLVMValueRef place, trai
     const value_list calls = calls_of(in, function, at);
     const bool had_caller = in->has_caller;
     in->has_caller = false;
-    for (size_t k = 0; k < calls.count; k++)
-        hold(in, at, LLVMGetOperand(calls.at[k], number), calls.at[k] == at ? anywhere : way);
+    for (size_t k = 0; k < calls.count; k++) hold(in, at, LLVMGetOperand(calls.at[k], number), way);
     in->has_caller = had_caller;
+}
+
+static void return_to(caller to, unsigned returns) {
+    if (returns & RETURNS_ADDRESS) follow(to.in, to.call, direct);
+    if (returns & RETURNS_HOLDER) follow(to.in, to.call, anywhere);
 }
 
 static void follow_return(frame *in, LLVMValueRef at, trail way) {
     in->returns |= way.is_holder ? RETURNS_HOLDER : RETURNS_ADDRESS;
+    for (size_t k = 0; k < in->callers.count; k++) return_to(in->callers.at[k], in->returns);
     if (in->has_caller) return;
     const value_list calls = calls_of(in, function_around(at), at);
     for (size_t k = 0; k < calls.count; k++)
         follow(in, calls.at[k], way.is_holder ? anywhere : way);
 }
 
-/* A function that is entered again with the same holder may move it without end. */
 static void enter(frame *in, LLVMValueRef call, LLVMValueRef parameter, trail way) {
-    const char *any = format("%p %d", (void *)parameter, way.is_holder);
-    if (way.is_holder && table_get(in->hunt->summaries, any) && llabs(way.offset) > 4096)
-        way = anywhere;
-    table_add(in->hunt->summaries, any, in);
-    const char *key = format("%s %d %" PRId64, any, way.is_anywhere, way.offset);
+    way = bounded(in, parameter, way);
+    const char *key =
+        format("%p %d %d %" PRId64, (void *)parameter, way.is_holder, way.is_anywhere, way.offset);
     frame *inner = table_get(in->hunt->summaries, key);
     if (!inner) {
-        inner = COPY(&((frame){in->hunt, table_new(), true, 0, place_of(call, in->where)}));
+        inner = COPY(&((frame){in->hunt, table_new(), true, .where = place_of(call, in->where)}));
         table_add(in->hunt->summaries, key, inner);
         follow(inner, parameter, way);
     }
-    if (inner->returns & RETURNS_ADDRESS) follow(in, call, direct);
-    if (inner->returns & RETURNS_HOLDER) follow(in, call, anywhere);
+    LIST_ADD(inner->callers, (caller){in, call});
+    return_to((caller){in, call}, inner->returns);
 }
 
 static void follow_into(frame *in, LLVMValueRef call, LLVMValueRef callee, unsigned number,
@@ -277,13 +295,13 @@ static void follow(frame *in, LLVMValueRef value, trail way) {
 
 misuse find_stores(device_build *build, LLVMValueRef user, LLVMValueRef address) {
     hunt all = {.build = build, .summaries = table_new()};
-    follow_use(&(frame){&all, table_new(), false, 0, place_of(user, NOWHERE)}, user, address,
+    follow_use(&(frame){&all, table_new(), .where = place_of(user, NOWHERE)}, user, address,
                direct);
     return all.found;
 }
 
 misuse find_all_stores(device_build *build, LLVMValueRef variable) {
     hunt all = {build, true, table_new(), {.is_escape = !is_in_full_view(build, variable)}};
-    follow(&(frame){&all, table_new(), false, 0, NOWHERE}, variable, direct);
+    follow(&(frame){&all, table_new(), .where = NOWHERE}, variable, direct);
     return all.found;
 }

@@ -1,6 +1,11 @@
 #include "device/terms.h"
 
-enum { MOST_TERMS = 200000 }; /* beyond which a call's activation serves all ways to that call */
+#include "model/components.h"
+
+/* Functions that call each other, or one alone. */
+struct circle {
+    size_t terms; /* that a call from outside makes, as far as MOST_TERMS */
+};
 
 static const char *key_of(LLVMValueRef value) {
     return format("%p", (void *)value);
@@ -138,16 +143,19 @@ static term *term_for(term_graph *all, LLVMValueRef value, const term *user, con
     return known ? known : constant_term(all, value, user);
 }
 
+/* An address that is printed differs from run to run anyway, and um keeps only texts. */
+static bool ignores_addresses(const device_build *build, LLVMValueRef callee) {
+    return is_in_library(build, callee) &&
+           (strstr(name_of(callee), "printf") || starts_with(name_of(callee), "um_impl_nursery_"));
+}
+
 static void link_call(term_graph *all, term *call, const table *values) {
     LLVMValueRef callee = callee_of(call->value);
     if (!callee) {
         call->pointer = term_for(all, LLVMGetCalledValue(call->value), call, values);
     } else if (equal(name_of(callee), "um_gpu_varargs")) {
         call->own = call->in->varargs;
-    } else if (is_in_library(all->build, callee) &&
-               (strstr(name_of(callee), "printf") ||
-                starts_with(name_of(callee), "um_impl_nursery_"))) {
-        /* An address that is printed differs from run to run anyway, and um keeps only texts. */
+    } else if (ignores_addresses(all->build, callee)) {
         call->operands.count = 0;
     } else if (!is_atomic(call->value)) {
         graph_add_callee(all, call, callee);
@@ -162,17 +170,22 @@ static void link_operands(term_graph *all, term *at, const table *values) {
     link_sources(at);
 }
 
-/* Recursion goes back to the activation that is under way. */
 static activation *activate(term_graph *all, LLVMValueRef function, const term *call) {
-    for (const term *outer = call; outer; outer = outer->in->call)
-        if (outer->in->function == function) return (activation *)outer->in;
-    const char *key = format("%p %p", (void *)function, call ? (void *)call->value : NULL);
+    const circle *own = table_get(all->circles, key_of(function));
+    const bool is_inner = call && call->in->circle == own;
+    const bool is_merged = call && own->terms > all->most_of_call;
+    const char *key = format("%p %p", (void *)function,
+                             is_inner    ? (const void *)call->in->entry
+                             : is_merged ? (const void *)call->value
+                                         : (const void *)call);
     activation *made = table_get(all->activations, key);
     if (made) return made;
-    made = COPY(
-        &((activation){function, call, call ? call->in->depth + 1 : 0, .varargs = new_local()}));
+    made = COPY(&((activation){function, call, call ? call->in->depth + 1 : 0, .circle = own,
+                               .varargs = new_local()}));
+    made->entry = is_inner ? call->in->entry : made;
     made->varargs->is_varargs = true;
-    if (all->terms.count > MOST_TERMS) table_add(all->activations, key, made);
+    table_add(all->activations, key, made);
+    table_add(all->activations, format("%p %p", (void *)function, (const void *)made->entry), made);
 
     table *values = table_new();
     for (unsigned k = 0; k < LLVMCountParams(function); k++) {
@@ -200,12 +213,59 @@ static activation *activate(term_graph *all, LLVMValueRef function, const term *
     return made;
 }
 
-term_graph graph_of_kernels(device_build *build) {
-    term_graph all = {build, .objects = table_new(), .activations = table_new()};
-    for (size_t k = 0; k < build->program->entries.count; k++)
-        activate(&all,
-                 LLVMGetNamedFunction(build->module,
-                                      format(LOOP_PREFIX "%s", build->program->entries.at[k].name)),
-                 NULL);
+static value_list callees_of(const device_build *build, LLVMValueRef instruction) {
+    LLVMValueRef callee = callee_of(instruction);
+    value_list found = {0};
+    if (!callee && LLVMIsACallInst(instruction)) return targets_of(build, instruction);
+    if (callee && !ignores_addresses(build, callee) && !is_atomic(instruction))
+        LIST_ADD(found, callee);
+    return found;
+}
+
+/* The circle of each function. */
+static table *find_circles(const device_build *build) {
+    const value_list functions = functions_of(build->module);
+    vertex_list *edges = arena_take(functions.count * sizeof *edges);
+    table *places = table_new(), *found = table_new();
+    for (size_t f = 0; f < functions.count; f++)
+        table_add(places, key_of(functions.at[f]), &functions.at[f]);
+    for (size_t f = 0; f < functions.count; f++) {
+        const value_list body = instructions_of(functions.at[f]);
+        for (size_t k = 0; k < body.count; k++) {
+            const value_list callees = callees_of(build, body.at[k]);
+            for (size_t c = 0; c < callees.count; c++) {
+                const LLVMValueRef *place = table_get(places, key_of(callees.at[c]));
+                LIST_ADD(edges[f], (size_t)(place - functions.at));
+            }
+        }
+    }
+    const components parts = components_find(edges, functions.count);
+    circle *circles = arena_take(parts.members.count * sizeof *circles);
+    for (size_t c = 0; c < parts.members.count; c++) {
+        size_t terms = 0;
+        for (size_t m = 0; m < parts.members.at[c].count; m++) {
+            const size_t f = parts.members.at[c].at[m];
+            table_add(found, key_of(functions.at[f]), &circles[c]);
+            terms += instructions_of(functions.at[f]).count;
+            for (size_t k = 0; k < edges[f].count; k++)
+                terms += circles[parts.of[edges[f].at[k]]].terms;
+        }
+        circles[c].terms = terms < MOST_TERMS ? terms : MOST_TERMS;
+    }
+    return found;
+}
+
+term_graph graph_of_kernels(device_build *build, size_t most_of_call) {
+    term_graph all = {build, .most_of_call = most_of_call, .objects = table_new(),
+                      .activations = table_new(), .circles = find_circles(build)};
+    value_list loops = {0};
+    size_t terms = 0;
+    for (size_t k = 0; k < build->program->entries.count; k++) {
+        const char *name = format(LOOP_PREFIX "%s", build->program->entries.at[k].name);
+        LIST_ADD(loops, LLVMGetNamedFunction(build->module, name));
+        terms += ((const circle *)table_get(all.circles, key_of(loops.at[k])))->terms;
+    }
+    if (terms >= MOST_TERMS && most_of_call > LARGE_CALL) all.most_of_call = LARGE_CALL;
+    for (size_t k = 0; k < loops.count; k++) activate(&all, loops.at[k], NULL);
     return all;
 }

@@ -1,5 +1,6 @@
 /* The reached code as a graph of values. Each call has its own copy of the callee's, so that a
- * helper may serve both a constant and a mirror. */
+ * helper may serve both a constant and a mirror. Functions that call each other are copied
+ * together, once for each call from outside. */
 #ifndef UMGEN_DEVICE_TERMS_H
 #define UMGEN_DEVICE_TERMS_H
 
@@ -34,6 +35,7 @@ struct object {
     LIST(cell) cells;
 };
 
+typedef struct circle circle;
 typedef struct term term;
 typedef LIST(term *) term_list;
 
@@ -42,6 +44,8 @@ typedef struct activation {
     LLVMValueRef function;
     const term *call; /* NULL for a kernel's loop */
     unsigned depth;
+    const circle *circle;
+    const struct activation *entry; /* by which that circle was entered */
     term_list parameters, results;
     object *varargs;
 } activation;
@@ -65,11 +69,15 @@ typedef struct term_graph {
     device_build *build;
     term_list terms;     /* instructions, parameters and constant expressions */
     term_list constants; /* each after its parts */
-    table *objects, *activations;
+    table *objects, *activations, *circles;
+    size_t most_of_call;
 } term_graph;
 
-/* Of the kernels and all that they call by name. */
-term_graph graph_of_kernels(device_build *build);
+enum { MOST_TERMS = 200000, LARGE_CALL = 2000, SMALL_CALL = 100 };
+
+/* Of the kernels and all that they call by name. A call that makes more terms than most_of_call has
+ * one activation for all ways to it. So has a large one, if there would be MOST_TERMS in all. */
+term_graph graph_of_kernels(device_build *build, size_t most_of_call);
 
 /* Adds a function that a call through a pointer leads to. Tells whether that is news. */
 bool graph_add_callee(term_graph *all, term *call, LLVMValueRef function);

@@ -60,11 +60,15 @@ static unsigned reach_of_own(const node *value) {
            (value->flags & UM_HAS_FINI ? UM_REACHES_FINI : 0);
 }
 
-/* Whether each new value of this kind comes with a new element. */
+/* Whether each new value of this kind comes with a new element that is constructed. The words of a
+ * UM_EACH hold only for the live ones. */
 static bool always_makes_element(const node *value) {
-    if (value->kind == UM_KIND_ARRAY) return value->extent > 0;
-    const expression *room = value->capacity ? value->capacity : value->length;
-    return (value->flags & UM_IS_ALLOC) && (!room || room->is_positive);
+    const bool is_each = value->flags & UM_IS_EACH;
+    const expression *count = value->capacity && !is_each ? value->capacity : value->length;
+    if (value->kind == UM_KIND_ARRAY)
+        return value->extent > 0 && (!is_each || !count || count->is_positive);
+    return (value->flags & UM_IS_ALLOC) &&
+           (count ? count->is_positive : value->kind == UM_KIND_ONE);
 }
 
 /* Fingerprints hold these numbers, so they never change, whatever becomes of um_kind. */
@@ -120,7 +124,8 @@ static uint64_t mixed(uint64_t a, uint64_t b) {
     return hash_of(format("%" PRIx64 " %" PRIx64, a, b));
 }
 
-/* Sums do not depend on the order in which the types were met. */
+/* Gives the types on one cycle what any of them reaches. Their fingerprints are added up, so that
+ * the order in which they were met does not count. */
 static void join_component(const model *of, survey *surveys, const components *all, size_t number) {
     vertex_list members = all->members.at[number];
     survey joint = {0};
@@ -152,8 +157,7 @@ static void join_component(const model *of, survey *surveys, const components *a
     }
 }
 
-/* The need for a struct passes from those that name it to their holders, until one is that struct.
- */
+/* Marks the records that name the struct `id` in a UM_UP, and those above them, short of it. */
 static void mark_looking_above(const model *of, const survey *surveys, const vertex_list *holders,
                                uint64_t id) {
     const char *key = id_text(id);
@@ -201,6 +205,7 @@ static void mark_single(const model *of) {
             of->records.at[v]->node->flags |= UM_IS_SINGLE;
 }
 
+/* Sets record.signature. */
 static void sign(record *signed_record) {
     uint64_t signature = signed_record->node->fingerprint;
     for (size_t k = 0; k < signed_record->fields.count; k++) {

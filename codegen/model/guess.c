@@ -82,8 +82,7 @@ static bool is_named_after(const char *name, CXType record) {
     return false;
 }
 
-/* Whether n things are likelier to be in one such struct, or in a list of them, than in an array.
- */
+/* Whether the target looks like a container or a list's node, so that a count is of its items. */
 static bool holds_many(const setting *of) {
     const cursor_list fields = type_fields(of->target);
     for (size_t k = 0; k < fields.count; k++) {
@@ -189,7 +188,8 @@ static const sibling *shared_block(const setting *of) {
 /* 0 for the likeliest. */
 static int rank_as_length(const sibling *integer, const char *name) {
     if (name_measures(integer->name, name) != MEASURE_NONE) return 0;
-    if (name_measure(integer->name) == MEASURE_NONE) return strlen(integer->name) == 1 ? 3 : 4;
+    if (name_measures(integer->name, NULL) == MEASURE_NONE)
+        return strlen(integer->name) == 1 ? 3 : 4;
     for (size_t k = 3; k <= strlen(name); k++)
         if (name_measures(integer->name, substring(name, k)) != MEASURE_NONE ||
             name_measures(integer->name, name + strlen(name) - k) != MEASURE_NONE)

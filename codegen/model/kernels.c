@@ -123,6 +123,11 @@ static void add_kernel(model *into, kernel_declaration declared) {
         made.entry = k + 1;
         describe_hidden(into, &made, &from->program->entries.at[k]);
     }
+    if (declared.is_global && table_get(from->makers, declared.name))
+        report_error(cursor_location(declared.cursor),
+                     "the kernel %s makes or deletes objects, which a UM_GLOBAL cannot; make it a "
+                     "UM_KERNEL",
+                     declared.name);
     if (table_get(from->makers, declared.name)) made.launched->node->flags |= UM_IS_MAKER;
     LIST_ADD(into->kernels, made);
 }

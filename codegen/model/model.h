@@ -176,7 +176,7 @@ void model_settle(model *of);
 /* Sets what follows from all that a type reaches, and reports UM_ALLOC that never ends. */
 void model_connect(model *of);
 
-/* The struct that a value is, or is an array of; or NULL. */
+/* The struct that a value is, or is an array of, in the first case that has one; or NULL. */
 const record *embedded_record(const node *value);
 
 /* The macros that code about the model must do without. */

@@ -57,8 +57,7 @@ static const char *const marks[MEASURE_NONE][2] = {
                       " cap capacity alloc alloced allocated allocsize "},
     [MEASURE_LIMIT] = {" max nmax maxn maxnum maxsize maxlen ", " max maxsize maxlen "}};
 
-/* With no thing, any will do. */
-static measure measure_of(const char *integer, const char *thing) {
+measure name_measures(const char *integer, const char *thing) {
     for (measure kind = MEASURE_NONE; kind-- > 0;) {
         for (size_t cut = 0; cut <= strlen(integer); cut++) {
             const char *front = substring(integer, cut), *back = integer + cut;
@@ -68,12 +67,4 @@ static measure measure_of(const char *integer, const char *thing) {
         }
     }
     return MEASURE_NONE;
-}
-
-measure name_measures(const char *integer, const char *thing) {
-    return measure_of(integer, thing);
-}
-
-measure name_measure(const char *integer) {
-    return measure_of(integer, NULL);
 }

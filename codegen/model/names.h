@@ -27,10 +27,8 @@ typedef enum measure {
     MEASURE_NONE
 } measure;
 
-/* How an integer measures the thing, by their names. With "", whether it is a bare n or size. */
+/* How an integer measures the thing, by their names. With "", whether it is a bare n or size; with
+ * NULL, how it measures anything at all. */
 measure name_measures(const char *integer, const char *thing);
-
-/* How it measures anything at all. */
-measure name_measure(const char *integer);
 
 #endif

@@ -34,9 +34,14 @@ const char *finder_of(const syntax *node) {
     return equal(name, "um_impl_found_in_call") ? "um_impl_context" : NULL;
 }
 
+bool is_lane(const syntax *node) {
+    return is_kind(node, CXCursor_ArraySubscriptExpr, 2) &&
+           !is_address(node->parts.at[address_side(node)]);
+}
+
 bool is_place(const syntax *node) {
     return is_kind(node, CXCursor_MemberRefExpr, 1) ||
-           is_kind(node, CXCursor_ArraySubscriptExpr, 2) ||
+           (is_kind(node, CXCursor_ArraySubscriptExpr, 2) && !is_lane(node)) ||
            (is_unary(node, "*") && is_address(node->parts.at[0]));
 }
 
@@ -87,6 +92,12 @@ static bool is_variable(const syntax *name) {
     return clang_getCursorReferenced(name->cursor).kind == CXCursor_VarDecl;
 }
 
+bool is_static_variable(CXCursor declaration) {
+    return declaration.kind == CXCursor_VarDecl &&
+           clang_getCursorLinkage(declaration) == CXLinkage_Internal &&
+           !type_is_const(clang_getCursorType(declaration));
+}
+
 bool is_changing_global(const syntax *node) {
     if (node->cursor.kind != CXCursor_DeclRefExpr || node->local) return false;
     CXCursor named = clang_getCursorReferenced(node->cursor);
@@ -116,7 +127,7 @@ bool is_all_from_graph(const table *outward, const syntax *node) {
         (field_name(node) && table_get(outward, field_name(node))) ||
         (node->cursor.kind == CXCursor_DeclRefExpr && !node->local && is_variable(node)))
         return false;
-    const bool is_indexed = is_kind(node, CXCursor_ArraySubscriptExpr, 2);
+    const bool is_indexed = is_place(node) && node->parts.count == 2;
     for (size_t k = 0; k < node->parts.count; k++)
         if ((!is_indexed || k == address_side(node)) &&
             !is_all_from_graph(outward, node->parts.at[k]))

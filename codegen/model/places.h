@@ -24,8 +24,15 @@ const syntax *last_part(const syntax *node);
 /* "um_impl_up" or "um_impl_context" for what UM_UP and UM_CONTEXT expand to; otherwise NULL. */
 const char *finder_of(const syntax *node);
 
+/* An element of a vector. It has no address, so it is no place, and the whole vector is read. */
+bool is_lane(const syntax *node);
+
+/* A member, an element or a pointer's target. */
 bool is_place(const syntax *node);
+
+/* An array whose size limits its index; one of size 1 or less may be a trailing array. */
 bool is_bounded(const syntax *array);
+
 route route_from_address(const syntax *node, route so_far);
 route route_to_place(const syntax *node, route so_far);
 
@@ -34,6 +41,9 @@ bool is_from_graph(const syntax *node);
 
 /* The walk vouches for the whole of what these point to. */
 bool is_vouched_for(const syntax *pointer);
+
+/* Each C file has its own copy of one, and the generated file's would never change. */
+bool is_static_variable(CXCursor declaration);
 
 bool is_changing_global(const syntax *node);
 bool is_readable_value(const syntax *node);

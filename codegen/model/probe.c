@@ -1,9 +1,8 @@
-/* Has libclang parse each expression, in a function of its own whose locals stand for the fields.
- */
+/* Has libclang parse each expression, in a function whose locals stand for the fields. */
 #include "base/limits.h"
 #include "base/strings.h"
 #include "model/describe.h"
-#include "model/syntax.h"
+#include "model/places.h"
 
 #include <stdlib.h>
 
@@ -179,6 +178,11 @@ static enum CXChildVisitResult find_host_name(CXCursor cursor, CXCursor parent, 
                      "%s: a default sees no other struct and no context; set the "
                      "field in a UM_INIT",
                      of->label);
+    if (of->word->kind == WORD_DEFAULT && is_static_variable(named))
+        report_warning(of->word->where,
+                       "%s: the default names the static variable %s, of which each C file has its "
+                       "own; declare it extern, or const",
+                       of->label, cursor_name(named));
     if (named.kind == CXCursor_EnumConstantDecl) add_constant(of, named);
     if (named.kind == CXCursor_EnumConstantDecl || is_finder ||
         clang_getCursorLinkage(named) == CXLinkage_NoLinkage ||
@@ -195,8 +199,7 @@ static void translate(expression *of, const syntax *root, odd_fields odd) {
         report_error(of->word->where, "%s: %s gives %s, and must give %s", of->label,
                      word_as_written(of->word), type_name(root->type), need);
     if (need || is_hook(of)) return;
-    bool has_comma = equal(syntax_operator(syntax_without_parentheses(root)), ",");
-    expression_rewrite(of, has_comma ? root : syntax_without_parentheses(root), odd);
+    expression_rewrite(of, syntax_without_parentheses(root), odd);
     of->is_positive = !of->uses_self && is_positive_constant(root);
 }
 
@@ -209,13 +212,39 @@ static bool translate_name(expression *of, odd_fields odd) {
     return true;
 }
 
+/* Whether a default keeps the address of a compound literal, which lies on the stack. */
+static bool points_to_literal(CXCursor value, bool is_addressed) {
+    const CXType type = clang_getCursorType(value);
+    const category what = type_category(type);
+    if (value.kind == CXCursor_VarDecl && !type_holds_pointers(type)) return false;
+    const bool is_kept = is_addressed || what == CATEGORY_ARRAY;
+    if (value.kind == CXCursor_CompoundLiteralExpr && is_kept) return true;
+    const bool is_read =
+        value.kind == CXCursor_CallExpr || value.kind == CXCursor_ArraySubscriptExpr ||
+        (clang_isExpression(value.kind) && (what == CATEGORY_INTEGER || what == CATEGORY_DATA));
+    if (is_read && !is_kept) return false;
+    const cursor_list parts = cursor_children(value);
+    const bool takes_address =
+        value.kind == CXCursor_UnaryOperator || (is_addressed && value.kind == CXCursor_ParenExpr);
+    for (size_t k = 0; k < parts.count; k++)
+        if (points_to_literal(parts.at[k], takes_address)) return true;
+    return false;
+}
+
 static void translate_probe(probe at, CXCursor function, const char *text, odd_fields odd) {
     expression *of = at.of;
     of->code = of->word->text;
     clang_visitChildren(function, find_host_name, of);
-    if (of->word->kind == WORD_DEFAULT) return;
     cursor_list parts = cursor_children(function);
     cursor_list statements = cursor_children(parts.at[parts.count - 1]);
+    if (of->word->kind == WORD_DEFAULT) {
+        if (points_to_literal(parts.at[parts.count - 1], false))
+            report_error(of->word->where,
+                         "%s: a compound literal does not last beyond the construction; point to a "
+                         "global, or use UM_ALLOC",
+                         of->label);
+        return;
+    }
     const syntax *root = statements.count == 0 ? NULL
                                                : syntax_read(statements.at[statements.count - 1],
                                                              text, at.start, at.begin, at.end);

@@ -273,7 +273,7 @@ void record_build(model *in, record *built, path_rules rules, size_t depth) {
                .owner = built,
                .depth = depth,
                .is_last = true};
-    for (size_t k = 0; k < rules.count; k++) LIST_ADD(at.rules, rules.at[k]);
+    LIST_ADD_ALL(at.rules, rules);
     for (size_t k = 0; k < notes->fields.count; k++) {
         const rule *own = notes->fields.at[k];
         LIST_ADD(at.rules, (path_rule){own->path, words_bind(own->words, self, 0), self});

@@ -2,7 +2,6 @@
 #include "base/strings.h"
 #include "model/describe.h"
 #include "model/places.h"
-#include "model/syntax.h"
 
 #include <inttypes.h>
 
@@ -42,11 +41,28 @@ static const char *rewrite_parts(rewriting in, const syntax *node, size_t change
         at = part->end;
     }
     fprintf(text->stream, "%.*s", (int)(node->end - at), at);
-    return draft_finish(text);
+    /* A bare comma would end the argument of a macro around it. */
+    const bool has_comma =
+        node->cursor.kind == CXCursor_CompoundLiteralExpr || equal(syntax_operator(node), ",");
+    return format(has_comma ? "(%s)" : "%s", draft_finish(text));
 }
 
 static const char *rewrite_all(rewriting in, const syntax *node) {
     return rewrite_parts(in, node, SIZE_MAX, NULL);
+}
+
+/* A subscript, with its part `side` given to a macro that checks it. */
+static const char *rewrite_index(rewriting in, const syntax *node, size_t side, const char *check,
+                                 long long limit) {
+    const char *index = rewrite(in, node->parts.at[side]);
+    return rewrite_parts(in, node, side, format("%s(%s, %lld)", check, index, limit));
+}
+
+/* Its first operand only lends its type. */
+static const char *rewrite_generic(rewriting in, const syntax *node) {
+    rewriting first = in;
+    first.is_unevaluated = true;
+    return rewrite_parts(in, node, 0, rewrite(first, node->parts.at[0]));
 }
 
 /* The place itself, without reading it. */
@@ -61,11 +77,9 @@ static const char *rewrite_place(rewriting in, const syntax *node) {
                    : rewrite_parts(in, node, 0, rewrite_place(in, node->parts.at[0]));
     size_t side = !address_side(node);
     const syntax *array = node->parts.at[!side];
-    const char *index = rewrite(in, node->parts.at[side]);
-    return rewrite_parts(
-        in, node, side,
-        is_bounded(array) ? format("UM_INDEX_(%s, %lld)", index, type_extent(array->type))
-                          : format("UM_STEPS_(%s, %lld)", index, clang_Type_getSizeOf(node->type)));
+    return is_bounded(array)
+               ? rewrite_index(in, node, side, "UM_INDEX_", type_extent(array->type))
+               : rewrite_index(in, node, side, "UM_STEPS_", clang_Type_getSizeOf(node->type));
 }
 
 /* &a[i] may be one past the end, as a + i may. */
@@ -256,22 +270,21 @@ static bool is_change(const syntax *node, const char *sign) {
            equal(sign, "++") || equal(sign, "--");
 }
 
-/* Each C file has its own copy of one, and the generated file's would never change. */
-static bool is_static_variable(const syntax *node) {
-    return is_changing_global(node) &&
-           clang_getCursorLinkage(clang_getCursorReferenced(node->cursor)) == CXLinkage_Internal;
-}
-
 static const char *rewrite(rewriting in, const syntax *node) {
     if (node == in.base) return in.base_code;
     if (node->local && node == in.outward && node != in.place) return rewrite_aside(in, node);
     if (node->local) return rewrite_local(in, node->local);
     if (finder_of(node)) return rewrite_finder(in, node);
     enum CXCursorKind kind = node->cursor.kind;
-    in.is_unevaluated |= kind == CXCursor_UnaryExpr || kind == CXCursor_GenericSelectionExpr;
-    if (!in.is_unevaluated && is_static_variable(node))
+    in.is_unevaluated |= kind == CXCursor_UnaryExpr;
+    if (!in.is_unevaluated && kind == CXCursor_DeclRefExpr &&
+        is_static_variable(clang_getCursorReferenced(node->cursor)))
         return refuse(in, "reads a static variable, of which each C file has its own; declare it "
                           "extern, or const");
+    if (!in.is_unevaluated && kind == CXCursor_DeclRefExpr && !in.of->word->scope->is_kernel &&
+        clang_getCursorTLSKind(clang_getCursorReferenced(node->cursor)) != CXTLS_None)
+        return refuse(in, "reads a thread-local variable, but um's own threads evaluate it too; "
+                          "use UM_CONTEXT");
     if (!in.is_unevaluated && is_changing_global(node) && node != in.place && !is_array(node))
         return rewrite_aside(in, node);
     if (in.is_unevaluated || node->parts.count == 0) return rewrite_all(in, node);
@@ -282,6 +295,10 @@ static const char *rewrite(rewriting in, const syntax *node) {
                           "write ==");
     if (is_change(node, sign))
         return rewrite_parts(in, node, 0, rewrite_place(in, node->parts.at[0]));
+    if (kind == CXCursor_GenericSelectionExpr) return rewrite_generic(in, node);
+    if (is_lane(node))
+        return rewrite_index(in, node, 1, "UM_INDEX_",
+                             clang_getNumElements(node->parts.at[0]->type));
     if (is_place(node)) return is_array(node) ? rewrite_place(in, node) : rewrite_read(in, node);
     if (is_unary(node, "&")) return format("&%s", rewrite_address_of(in, node->parts.at[0]));
     if (kind == CXCursor_CallExpr) return rewrite_call(in, node);
@@ -306,6 +323,10 @@ static void list_reads(expression *into, const syntax *node, bool is_read_throug
     const char *name = field_name(node);
     if (name) LIST_ADD(into->reads, name);
     if (name && is_read_through) LIST_ADD(into->reads_through, name);
+    /* As in (&nx)[axis], which reads a neighbour that it does not name. */
+    if (is_read_through && is_unary(node, "&") && is_from_graph(node) &&
+        field_name(syntax_without_parentheses(node->parts.at[0])))
+        LIST_ADD(into->reads_through, "*");
     bool is_call = kind == CXCursor_CallExpr;
     bool is_confined =
         is_call && cursor_reads_only_arguments(clang_getCursorReferenced(node->cursor));

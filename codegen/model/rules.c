@@ -77,8 +77,8 @@ void rule_check_path(const rule *checked) {
         report_error(checked->head->where, "UM_FIELD: no words are given for %s", label);
 }
 
-/* Words are taken from one struct's rules, the outermost that has any. UM_DEFAULT goes by itself.
- */
+/* A field's words all come from one struct: the outermost that gives it any. Its UM_DEFAULT is
+ * chosen in the same way, in a second layer. */
 typedef struct layer {
     word_list words;
     const scope *owner;
@@ -105,7 +105,8 @@ word_list rules_choose(path_rules rules, const scope *self, const char *path, CX
         offer(layers, rules.at[k].words, rules.at[k].owner);
         repeats_own |= equal(words_as_written(rules.at[k].words), words_as_written(own));
     }
-    /* In an unnamed struct, they are an inner type's own, and give way. */
+    /* A member of an unnamed struct has its own words from an inner type, so rules override them.
+     */
     if (!repeats_own) offer(layers, own, strchr(path, '.') ? NEW(scope) : self);
 
     if (!layers[0].owner && type_category(type) == CATEGORY_POINTER) {
@@ -117,8 +118,7 @@ word_list rules_choose(path_rules rules, const scope *self, const char *path, CX
             if (is_star_for(rules.at[k].path, path) && strlen(rules.at[k].path) == closest)
                 offer(layers, rules.at[k].words, rules.at[k].owner);
     }
-    for (size_t k = 0; k < layers[1].words.count; k++)
-        LIST_ADD(layers[0].words, layers[1].words.at[k]);
+    LIST_ADD_ALL(layers[0].words, layers[1].words);
     return layers[0].words;
 }
 

@@ -37,8 +37,9 @@ static void order_fields(record *of) {
 }
 
 const record *embedded_record(const node *value) {
-    while (kind_is_in_place(value->kind)) value = value->element;
-    return value->record;
+    if (!kind_is_in_place(value->kind)) return value->record;
+    const record *found = embedded_record(value->element);
+    return found || !value->otherwise ? found : embedded_record(value->otherwise);
 }
 
 static bool may_be_shifted(const node *value) {

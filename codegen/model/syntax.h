@@ -24,7 +24,7 @@ const syntax *syntax_without_parentheses(const syntax *of);
 const char *syntax_operator(const syntax *of);
 
 /* Sets the code of a length, a condition or a view's base, and what that code uses. It calls the
- * macros of <um/detail/tables.h>. */
+ * macros of <um/detail/expressions.h>. */
 void expression_rewrite(expression *into, const syntax *root, odd_fields odd);
 
 #endif

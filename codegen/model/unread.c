@@ -9,11 +9,8 @@ static void add_names(table *to, string_list names) {
 
 /* A member of an unnamed struct goes by a path, "data.scalar.value", of which any step counts. */
 static bool is_among(const table *names, const char *path) {
-    for (const char *step = path; *step; step += *step == '.') {
-        size_t length = strcspn(step, ".");
-        if (table_get(names, format("%.*s", (int)length, step))) return true;
-        step += length;
-    }
+    for (char *rest = format("%s", path); rest;)
+        if (table_get(names, strsep(&rest, "."))) return true;
     return false;
 }
 

@@ -68,14 +68,9 @@ static node *plain_data(site at, CXType type) {
 }
 
 static void refuse_pair(site at, const word *first, const word *second) {
-    if (first->kind == second->kind)
-        report_error(second->where, "%s: %s and %s contradict each other; remove one", at.label,
-                     word_as_written(first), word_as_written(second));
-    else
-        report_error(second->where,
-                     "%s: %s and %s contradict each other; remove one, or give each "
-                     "a UM_IF of its own",
-                     at.label, word_as_written(first), word_as_written(second));
+    report_error(second->where, "%s: %s and %s contradict each other; remove one%s", at.label,
+                 word_as_written(first), word_as_written(second),
+                 first->kind == second->kind ? "" : ", or give each a UM_IF of its own");
     if (first->where.line != second->where.line) report_note(first->where, "the other is here");
 }
 
@@ -126,8 +121,7 @@ static node *describe_choice(site at, CXType type, word_list words) {
         word_list joined = {0};
         for (size_t common = 0; common < words.count; common++)
             if (words.at[common]->kind != WORD_IF) LIST_ADD(joined, words.at[common]);
-        for (size_t own = 0; own < branch->inner.count; own++)
-            LIST_ADD(joined, branch->inner.at[own]);
+        LIST_ADD_ALL(joined, branch->inner);
         chain = choice_new(expression_new(at, branch), describe_value(at, type, joined), chain);
     }
     return chain;

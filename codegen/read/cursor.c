@@ -73,6 +73,11 @@ CXCursor cursor_as_written(CXCursor expression) {
     return expression;
 }
 
+CXCursor cursor_without_parentheses(CXCursor expression) {
+    while (expression.kind == CXCursor_ParenExpr) expression = cursor_children(expression).at[0];
+    return expression;
+}
+
 static enum CXVisitorResult add_field(CXCursor field, CXClientData list) {
     LIST_ADD(*(cursor_list *)list, field);
     return CXVisit_Continue;

@@ -33,6 +33,25 @@ bool cursor_reads_only_arguments(CXCursor function);
 
 /* Without parentheses and implicit conversions. */
 CXCursor cursor_as_written(CXCursor expression);
+CXCursor cursor_without_parentheses(CXCursor expression);
+
+/* Such as "+="; or "" for what is no unary or binary operation. */
+const char *cursor_operator(CXCursor operation);
+
+/* names has a space before and after each. */
+bool is_listed(const char *name, const char *names);
+
+/* Whether it names an object or a function, other than a string literal. */
+bool cursor_is_lvalue(CXCursor expression);
+
+/* Whether its operator is a plain "=". */
+bool cursor_is_assignment(CXCursor expression);
+
+/* The operations that store to the variable or take its address. */
+cursor_list cursor_changes(CXCursor variable, CXCursor within);
+
+/* The value of an integer constant. */
+long long cursor_constant(CXCursor expression, long long otherwise);
 
 /* Whether a field is a struct or union whose members count as its parent's. */
 bool cursor_is_anonymous_member(CXCursor field);

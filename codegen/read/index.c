@@ -114,6 +114,8 @@ static void add_all(indexer *index, cursor_list declarations) {
         if (next.kind == CXCursor_FieldDecl) gather_as_texts(index, words);
         if (next.kind != CXCursor_StructDecl && next.kind != CXCursor_UnionDecl) continue;
         if (!clang_Cursor_isAnonymousRecordDecl(next)) refuse_words(words, "a struct or union");
+        if (clang_isCursorDefinition(next))
+            source_notes(index->into, clang_getCursorType(next))->definition = next;
         add_all(index, cursor_children(next));
     }
 }

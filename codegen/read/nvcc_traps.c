@@ -1,188 +1,330 @@
 #include "read/nvcc_traps.h"
 
 #include "base/strings.h"
-#include "read/words.h"
+#include "read/gcc_traps.h"
 
-typedef struct trap {
-    location where;
-    bool is_error;
-    const char *message;
-} trap;
-typedef LIST(trap) trap_list;
+typedef struct search {
+    const options *given;
+    const program *on_host;
+    bool is_certain; /* that the GPU runs the function at hand, as it is read here */
+} search;
 
-static const char cure[] = "list this file under SOURCES, where it keeps C's meaning";
+static void warn(location where, const char *message) {
+    report_warning(where, "%s; or " NVCC_CURE, message);
+}
 
-static CXType canonical_type(CXCursor cursor) {
-    return clang_getCanonicalType(clang_getCursorType(cursor));
+static void refuse(const search *in, CXCursor at, const char *message) {
+    (in->given->wants_cuda && in->is_certain ? report_error : report_warning)(
+        cursor_location(at), "%s " NVCC_CURE, message);
 }
 
 /* Its type before any implicit conversion. */
 static enum CXTypeKind written_kind(CXCursor expression) {
-    return canonical_type(cursor_as_written(expression)).kind;
+    return type_of(cursor_as_written(expression)).kind;
 }
 
-static bool is_complex_arithmetic(CXCursor cursor) {
-    const bool is_unary = cursor.kind == CXCursor_UnaryOperator;
-    if (!is_unary && cursor.kind != CXCursor_BinaryOperator &&
-        cursor.kind != CXCursor_CompoundAssignOperator && cursor.kind != CXCursor_CallExpr)
-        return false;
-    const cursor_list operands = cursor_children(cursor);
-    if (is_unary)
-        return canonical_type(cursor).kind == CXType_Complex &&
-               canonical_type(operands.at[0]).kind == CXType_Complex;
-    if (cursor.kind == CXCursor_CallExpr &&
-        words_on(clang_getCursorReferenced(cursor)).count > 0) /* it is judged by itself */
-        return false;
-    bool has_complex = false;
-    for (size_t k = 0; k < operands.count; k++)
-        has_complex |= canonical_type(operands.at[k]).kind == CXType_Complex;
-
-    /* A copy is no arithmetic. Only an assignment has a left side that is not converted. */
-    CXCursor left = operands.at[0];
-    while (left.kind == CXCursor_ParenExpr) left = cursor_children(left).at[0];
-    const bool is_place =
-        left.kind == CXCursor_DeclRefExpr || left.kind == CXCursor_MemberRefExpr ||
-        left.kind == CXCursor_ArraySubscriptExpr || left.kind == CXCursor_UnaryOperator;
-    return has_complex && !(cursor.kind == CXCursor_BinaryOperator && is_place);
+static bool is_binary(CXCursor at, const char *signs) {
+    return at.kind == CXCursor_BinaryOperator && is_listed(cursor_operator(at), signs);
 }
 
-/* NULL if C++ picks the function that C calls, or one with the same answer. */
-static const char *overload_in(CXCursor call) {
-    static const char exact[] = " fabs floor ceil trunc round rint nearbyint fmin fmax copysign "
-                                "lround llround lrint llrint ilogb ";
-    const CXCursor function = clang_getCursorReferenced(call);
-    const int count = clang_Cursor_getNumArguments(call);
-    if (function.kind != CXCursor_FunctionDecl || count < 1) return NULL;
-    const char *name = cursor_name(function);
-    const enum CXTypeKind first = written_kind(clang_Cursor_getArgument(call, 0));
-    if (equal(name, "abs") && (first == CXType_Float || first == CXType_Double ||
-                               first == CXType_Long || first == CXType_LongLong))
-        return "abs takes an int in C, but nvcc keeps this argument's type; write fabs, labs or a "
-               "cast";
-    if (!clang_Location_isInSystemHeader(clang_getCursorLocation(function)) ||
-        strstr(exact, format(" %s ", name)))
-        return NULL;
-    bool has_float = false;
-    for (unsigned k = 0; k < (unsigned)count; k++) {
-        if (clang_getArgType(canonical_type(function), k).kind != CXType_Double) continue;
-        if (written_kind(clang_Cursor_getArgument(call, k)) != CXType_Float) return NULL;
-        has_float = true;
-    }
-    return has_float ? format("%s of a float works in double in C, but nvcc works in float; write "
-                              "%sf, or cast to double",
-                              name, name)
-                     : NULL;
+/* ---- Complex numbers ---- */
+
+static bool is_constant(CXCursor number) {
+    CXEvalResult result = clang_Cursor_Evaluate(number);
+    if (result) clang_EvalResult_dispose(result);
+    return result;
 }
 
-/* Whether its value may be a function's name. */
-static bool names_function(CXCursor expression) {
-    expression = cursor_as_written(expression);
-    const cursor_list parts = cursor_children(expression);
-    if (expression.kind == CXCursor_ConditionalOperator)
-        return names_function(parts.at[1]) || names_function(parts.at[2]);
-    if (expression.kind == CXCursor_UnaryOperator || expression.kind == CXCursor_CStyleCastExpr)
-        return names_function(parts.at[parts.count - 1]);
-    return expression.kind == CXCursor_DeclRefExpr &&
-           clang_getCursorReferenced(expression).kind == CXCursor_FunctionDecl;
-}
-
-/* Whether it is a field, or an element of one, of a struct that a pointer leads to. */
-static bool is_field_by_pointer(CXCursor expression, bool is_field) {
-    expression = cursor_as_written(expression);
-    if (is_field && type_category(clang_getCursorType(expression)) == CATEGORY_POINTER) return true;
-    is_field |= expression.kind == CXCursor_MemberRefExpr;
-    return (expression.kind == CXCursor_MemberRefExpr ||
-            expression.kind == CXCursor_UnaryOperator ||
-            expression.kind == CXCursor_ArraySubscriptExpr) &&
-           is_field_by_pointer(cursor_children(expression).at[0], is_field);
-}
-
-static bool mixes_function_addresses(CXCursor cursor) {
-    if (cursor.kind != CXCursor_BinaryOperator) return false;
-    const cursor_list sides = cursor_children(cursor);
-    for (size_t k = 0; k < 2; k++)
-        if (type_category(clang_getCursorType(sides.at[k])) == CATEGORY_FUNCTION_POINTER &&
-            is_field_by_pointer(sides.at[k], false) && names_function(sides.at[!k]))
-            return true;
+/* nvcc can copy one, reach its parts, and give it a real constant for an initial value. */
+static bool computes_with_complex(CXCursor at, cursor_list parts, CXCursor parent) {
+    if (!clang_isExpression(at.kind) || parts.count == 0) return false;
+    const CXType to = type_of(at), from = type_of(parts.at[parts.count - 1]);
+    if (is_conversion(at) && to.kind == CXType_Complex && from.kind != CXType_Complex &&
+        (parent.kind == CXCursor_VarDecl || parent.kind == CXCursor_InitListExpr))
+        return !is_constant(parts.at[parts.count - 1]);
+    if (is_conversion(at))
+        return (to.kind == CXType_Complex || from.kind == CXType_Complex) &&
+               to.kind != CXType_Void && to.kind != CXType_Dependent &&
+               clang_getElementType(to).kind != clang_getElementType(from).kind;
+    if (at.kind == CXCursor_UnaryOperator)
+        return from.kind == CXType_Complex && is_listed(cursor_operator(at), " - ~ ! ++ -- ");
+    const bool is_library_call =
+        at.kind == CXCursor_CallExpr && words_on(clang_getCursorReferenced(at)).count == 0;
+    const bool is_arithmetic =
+        at.kind == CXCursor_CompoundAssignOperator ||
+        (at.kind == CXCursor_BinaryOperator && !cursor_is_assignment(at) && !is_binary(at, " , "));
+    for (size_t k = 0; (is_library_call || is_arithmetic) && k < parts.count; k++)
+        if (type_of(parts.at[k]).kind == CXType_Complex) return true;
     return false;
 }
 
-static enum CXChildVisitResult find_in_body(CXCursor cursor, CXCursor parent, CXClientData data) {
-    (void)parent;
-    trap_list *found = data;
-    if (cursor.kind == CXCursor_UnaryExpr) return CXChildVisit_Continue;
-    if (is_complex_arithmetic(cursor)) {
-        LIST_ADD(*found, (trap){cursor_location(cursor), true,
-                                format("nvcc drops arithmetic on C's complex numbers, and the "
-                                       "kernel with it; %s",
-                                       cure)});
-        return CXChildVisit_Continue;
+/* ---- Overloads ---- */
+
+static bool is_float_in_cxx(CXCursor at);
+
+/* The name of a library function that takes doubles in C, and floats here in C++; or NULL. */
+static const char *overload_for_floats(CXCursor call) {
+    const CXCursor function = clang_getCursorReferenced(call);
+    if (call.kind != CXCursor_CallExpr || function.kind != CXCursor_FunctionDecl ||
+        !clang_Location_isInSystemHeader(clang_getCursorLocation(function)))
+        return NULL;
+    const cursor_list arguments = cursor_arguments(call);
+    const char *name = NULL;
+    for (unsigned k = 0; k < arguments.count; k++) {
+        if (clang_getArgType(type_of(function), k).kind != CXType_Double) continue;
+        const CXCursor given = cursor_as_written(arguments.at[k]);
+        if (type_of(given).kind != CXType_Float && !is_float_in_cxx(given)) return NULL;
+        name = cursor_name(function);
     }
-    if (cursor_cleanup(cursor))
-        LIST_ADD(*found,
-                 (trap){cursor_location(cursor), true,
-                        format("nvcc never calls a cleanup function in a kernel; %s", cure)});
-    /* It is right if the struct is the kernel's own, or if only the host runs this. */
-    if (mixes_function_addresses(cursor))
-        LIST_ADD(*found, (trap){cursor_location(cursor), false,
-                                format("for nvcc a function's name is a device address, and a "
-                                       "field that the host sees holds the host's; %s",
-                                       cure)});
-    const char *overload = cursor.kind == CXCursor_CallExpr ? overload_in(cursor) : NULL;
-    if (overload)
-        LIST_ADD(*found,
-                 (trap){cursor_location(cursor), false, format("%s; or %s", overload, cure)});
+    return name;
+}
+
+/* Whether it gives the same number for a float. */
+static bool is_exact(const char *name) {
+    return is_listed(name, " fabs floor ceil trunc round rint nearbyint fmin fmax copysign fmod "
+                           "remainder lround llround lrint llrint ilogb ");
+}
+
+/* Whether it is a double in C and a float in C++, since it takes its type from such a function. */
+static bool is_float_in_cxx(CXCursor at) {
+    if (type_of(at).kind != CXType_Double) return false;
+    if (at.kind == CXCursor_CallExpr) return is_exact(cursor_name(at)) && overload_for_floats(at);
+    const bool is_choice = at.kind == CXCursor_ConditionalOperator;
+    if (!is_choice && at.kind != CXCursor_BinaryOperator && at.kind != CXCursor_UnaryOperator)
+        return false;
+    const cursor_list parts = cursor_children(at);
+    for (size_t k = parts.count; k-- > is_choice;) /* a long row of operators lies to the left */
+        if (written_kind(parts.at[k]) == CXType_Double &&
+            !is_float_in_cxx(cursor_as_written(parts.at[k])))
+            return false;
+    return !cursor_is_lvalue(at) && !cursor_is_lvalue(parts.at[0]);
+}
+
+static const char *overload_in(CXCursor at, CXCursor parent, bool starts_float_arithmetic) {
+    const bool ends_as_float = type_of(parent).kind == CXType_Float;
+    if (starts_float_arithmetic && !ends_as_float && !is_binary(parent, " < > <= >= "))
+        return "fabs, floor and their like give a double in C, but nvcc does this arithmetic in "
+               "float; cast their arguments to double";
+    if (at.kind != CXCursor_CallExpr || clang_Cursor_getNumArguments(at) < 1) return NULL;
+    const enum CXTypeKind first = written_kind(clang_Cursor_getArgument(at, 0));
+    if (equal(cursor_name(at), "abs") && (first == CXType_Float || first == CXType_Double ||
+                                          first == CXType_Long || first == CXType_LongLong))
+        return "abs takes an int in C, but nvcc keeps this argument's type; write fabs, labs or a "
+               "cast";
+    const char *name = overload_for_floats(at);
+    /* These come to the same float whether they are rounded once or twice. */
+    if (!name || is_exact(name) || (ends_as_float && is_listed(name, " sqrt ldexp scalbn ")))
+        return NULL;
+    return format("%s of a float works in double in C, but nvcc works in float; write %sf, or cast "
+                  "to double",
+                  name, name);
+}
+
+/* ---- Types that C++ gives otherwise ---- */
+
+/* Whether it is an int in C, and a char, a short or a bool in C++. */
+static bool is_narrower_in_cxx(CXCursor expression) {
+    const CXCursor at = cursor_without_parentheses(expression);
+    const cursor_list parts = cursor_children(at);
+    if (at.kind == CXCursor_ConditionalOperator)
+        return written_kind(parts.at[1]) == written_kind(parts.at[2]) &&
+               (is_narrower_in_cxx(parts.at[1]) ||
+                clang_Type_getSizeOf(type_of(cursor_as_written(parts.at[1]))) < 4);
+    if (is_binary(at, " , ")) return is_narrower_in_cxx(parts.at[1]);
+    return at.kind == CXCursor_CharacterLiteral || is_binary(at, " < > <= >= == != && || ") ||
+           (at.kind == CXCursor_UnaryOperator && equal(cursor_operator(at), "!"));
+}
+
+/* The operand of a __typeof__ is among the parts of what has that type, before any value. */
+static bool has_narrower_typeof(CXCursor at, cursor_list parts) {
+    const bool is_cast = at.kind == CXCursor_CStyleCastExpr;
+    if (!is_cast && at.kind != CXCursor_CompoundLiteralExpr && !clang_isDeclaration(at.kind))
+        return false;
+    const CXCursor value =
+        is_cast ? parts.at[parts.count - 1] : clang_Cursor_getVarDeclInitializer(at);
+    size_t k = 0;
+    while (k < parts.count && parts.at[k].kind != CXCursor_ParenExpr) k++;
+    const CXType type = at.kind == CXCursor_TypedefDecl ? clang_getTypedefDeclUnderlyingType(at)
+                                                        : clang_getCursorType(at);
+    return k < parts.count && is_narrower_in_cxx(parts.at[k]) &&
+           strstr(type_name(type), "typeof") &&
+           !clang_equalRanges(clang_getCursorExtent(parts.at[k]), clang_getCursorExtent(value));
+}
+
+static const char *other_type_in(CXCursor at, cursor_list parts, CXCursor parent) {
+    if (parts.count == 0) return NULL;
+    const CXCursor last = parts.at[parts.count - 1];
+    const bool takes_type =
+        (at.kind == CXCursor_UnaryExpr && type_of(parent).kind != CXType_Void) ||
+        (at.kind == CXCursor_VarDecl && clang_getCursorType(at).kind == CXType_Auto);
+    if ((takes_type && is_narrower_in_cxx(last)) || has_narrower_typeof(at, parts))
+        return "this takes its type from what is an int in C, and narrower for nvcc; name the type";
+    if (at.kind == CXCursor_UnaryExpr && type_of(last).kind == CXType_Record &&
+        type_fields(type_of(last)).count == 0)
+        return "an empty struct has no bytes in C, and one for nvcc; give it a member";
+    return shows_sign_of_enum(at, parts) ? "this enum is unsigned in C, and an int for nvcc, so a "
+                                           "negative number differs; cast the enum to int"
+                                         : NULL;
+}
+
+/* For the types and constants outside functions. */
+static enum CXChildVisitResult check_type(CXCursor at, CXCursor parent, CXClientData unused) {
+    (void)unused;
+    if (at.kind == CXCursor_FunctionDecl || (at.kind == CXCursor_VarDecl && !words_on(at).count) ||
+        clang_isPreprocessing(at.kind) ||
+        clang_Location_isInSystemHeader(clang_getCursorLocation(at)))
+        return CXChildVisit_Continue;
+    const char *message = other_type_in(at, cursor_children(at), parent);
+    if (message) warn(cursor_location(at), message);
     return CXChildVisit_Recurse;
 }
 
-static trap_list traps_in(CXTranslationUnit parsed) {
-    trap_list found = {0};
-    const cursor_list declarations = unit_declarations(parsed);
-    for (size_t k = 0; k < declarations.count; k++) {
-        CXCursor next = declarations.at[k];
-        const bool is_variable = next.kind == CXCursor_VarDecl;
-        if ((!is_variable && next.kind != CXCursor_FunctionDecl) || words_on(next).count == 0)
-            continue;
-        if (is_variable && !type_is_const(clang_getCursorType(next)) &&
-            clang_Cursor_getStorageClass(next) != CX_SC_Extern)
-            LIST_ADD(found,
-                     (trap){cursor_location(next), false,
-                            format("%s is a UM_CONSTANT but is not const, and the GPU keeps "
-                                   "its first value whatever the host sets; add const, or %s",
-                                   cursor_name(next), cure)});
-        if (is_variable) continue;
-        clang_visitChildren(next, find_in_body, &found);
-        const cursor_list directives = cursor_openmp_directives(next);
-        for (size_t d = 0; d < directives.count; d++)
-            LIST_ADD(found, (trap){cursor_location(directives.at[d]), true,
-                                   format("nvcc ignores OpenMP's pragmas in a kernel, so an atomic "
-                                          "one would race; use um_atomic_add, or %s",
-                                          cure)});
+/* ---- Functions ---- */
+
+static bool keeps_result_of_printf(CXCursor at, CXCursor parent) {
+    return at.kind == CXCursor_CallExpr && equal(cursor_name(at), "printf") &&
+           (parent.kind == CXCursor_VarDecl || parent.kind == CXCursor_ReturnStmt ||
+            parent.kind == CXCursor_CompoundAssignOperator || is_conversion(parent) ||
+            (parent.kind == CXCursor_BinaryOperator && !is_binary(parent, " , && || "))) &&
+           type_of(parent).kind != CXType_Void;
+}
+
+/* is_in_float tells that the parent is arithmetic that is_float_in_cxx. */
+static void check(const search *in, CXCursor at, CXCursor parent, bool is_in_float) {
+    at = cursor_without_parentheses(at);
+    const cursor_list parts = cursor_children(at);
+    if (computes_with_complex(at, parts, parent)) {
+        refuse(in, at, "nvcc drops arithmetic on C's complex numbers, and the kernel with it;");
+        return;
+    }
+    if (cursor_cleanup(at)) refuse(in, at, "nvcc never calls a cleanup function in a kernel;");
+    const bool is_float = at.kind == CXCursor_BinaryOperator && type_of(at).kind == CXType_Double &&
+                          (is_in_float || is_float_in_cxx(at));
+    const char *message = overload_in(at, parent, is_float && !is_in_float);
+    if (!message) message = other_type_in(at, parts, parent);
+    if (keeps_result_of_printf(at, parent))
+        message = "on the GPU, printf does not tell how much it has printed; ignore its result";
+    if (message) warn(cursor_location(at), message);
+    for (size_t k = 0; k < parts.count && at.kind != CXCursor_UnaryExpr; k++)
+        check(in, parts.at[k], at, is_float);
+}
+
+static void check_definition(const search *in, const unit *home, CXCursor defined) {
+    if (defined.kind == CXCursor_VarDecl) {
+        if (!type_is_const(type_of(defined)))
+            warn(cursor_location(defined),
+                 format("%s is a UM_CONSTANT but is not const, and the GPU keeps its first value "
+                        "whatever the host sets; add const",
+                        cursor_name(defined)));
+        return;
+    }
+    check(in, defined, clang_getNullCursor(), false);
+    check_order_of_calls(in->on_host, defined);
+    const cursor_list directives = cursor_openmp_directives(defined);
+    for (size_t k = 0; k < directives.count; k++)
+        refuse(in, directives.at[k],
+               "nvcc ignores OpenMP's pragmas in a kernel, so an atomic one would race; use "
+               "um_atomic_add, or");
+    const flaw_list flaws = find_gcc_traps(home, defined, in->given);
+    for (size_t k = 0; k < flaws.count; k++)
+        report_warning(flaws.at[k].where, "%s", flaws.at[k].message);
+}
+
+/* ---- Files ---- */
+
+static void check_flags(const unit *in) {
+    const char *other_char = (char)-1 < 0 ? "-funsigned-char" : "-fsigned-char";
+    const char *flags[] = {other_char, "-fsingle-precision-constant"};
+    for (size_t k = 0; k < sizeof flags / sizeof *flags; k++)
+        if (*unit_last_flag(in, flags[k]))
+            warn((location){in->path, 1, 1},
+                 format("nvcc is not given %s; write the types that are meant, and drop the flag",
+                        flags[k]));
+}
+
+/* What a file keeps from the GPU with #ifdef is no trap. um's own headers come first, since what
+ * they have for nvcc is C++. Nor is `omp simd` one, so Clang is made to pass over it. */
+static unit parse_as_for_device(parser *with, const char *path) {
+    const char *text =
+        format("#include <um/um.h>\n#define __CUDACC__ 1\n#define __NVCC__ 1\n"
+               "#define __CUDA_ARCH__ 750\n#define __device__\n#define __host__\n"
+               "#define simd um_impl_simd\n#define __shared__\nextern const int warpSize;\n"
+               "extern const struct { unsigned x, y, z; } threadIdx, blockIdx, blockDim, gridDim;\n"
+               "enum { " NVCC_CALL_MARK " };\n"
+               "#undef UM_CALLABLE_\n#define UM_CALLABLE_(f) (" NVCC_CALL_MARK ", (f))\n"
+               "#include \"%s\"\n",
+               path);
+    return (unit){path, .code_flags = with->options->code_flags,
+                  .parsed = parse_text_with(with, text, STRINGS("-fopenmp", ANNOTATE_BYTE_ORDER))};
+}
+
+typedef struct cxx_search {
+    CXTranslationUnit parsed;
+    bool is_found;
+} cxx_search;
+
+/* Whether a file of the user's gives C++ other code than C, which cannot be read here. */
+static void find_cxx_branch(CXFile included, CXSourceLocation *stack, unsigned depth,
+                            CXClientData data) {
+    (void)stack, (void)depth;
+    cxx_search *in = data;
+    const char *path = take_string(clang_getFileName(included));
+    if (strstr(path, "um/um.h") || strstr(path, "um/detail/") ||
+        clang_Location_isInSystemHeader(clang_getLocation(in->parsed, included, 1, 1)))
+        return;
+    bool is_for_cxx = false;
+    for (char *text = file_read(path), *next; (next = strsep(&text, "\n"));) {
+        const char *line = packed_line(next);
+        const bool asks = starts_with(line, "#") && strstr(line, "__cplusplus");
+        in->is_found |= (is_for_cxx && starts_with(line, "#el")) ||
+                        (asks && (starts_with(line, "#ifndef") || strstr(line, "!defined")));
+        is_for_cxx = asks || (is_for_cxx && !starts_with(line, "#endif"));
+    }
+}
+
+static cursor_list marked_definitions(CXTranslationUnit parsed) {
+    const cursor_list all = unit_declarations(parsed);
+    cursor_list found = {0};
+    for (size_t k = 0; k < all.count; k++) {
+        const CXCursor next = all.at[k];
+        const bool is_tentative =
+            next.kind == CXCursor_VarDecl && clang_Cursor_getStorageClass(next) != CX_SC_Extern;
+        if ((is_tentative || clang_isCursorDefinition(next)) && words_on(next).count > 0)
+            LIST_ADD(found, next);
     }
     return found;
 }
 
-/* um's own headers come first, since what they have for nvcc is C++. */
-static CXTranslationUnit parse_as_for_device(parser *with, const char *path) {
-    return parse_text_with(
-        with,
-        format("#include <um/um.h>\n#define __CUDACC__ 1\n#define __NVCC__ 1\n"
-               "#define __CUDA_ARCH__ 750\n#define __device__\n#define __host__\n"
-               "#include \"%s\"\n",
-               path_locate(path)),
-        "-fopenmp");
-}
-
-void report_nvcc_traps(parser *with, const char *path, CXTranslationUnit parsed) {
-    if (traps_in(parsed).count == 0 && !unit_has_openmp(parsed)) return;
-    /* What the file keeps from the GPU with #ifdef is no trap. */
-    CXTranslationUnit on_device = parse_as_for_device(with, path);
-    const trap_list found = on_device ? traps_in(on_device) : (trap_list){0};
-    for (size_t k = 0; k < found.count; k++) {
-        const trap next = found.at[k];
-        if (next.is_error && with->options->wants_cuda)
-            report_error(next.where, "%s", next.message);
-        else
-            report_warning(next.where, "%s", next.message);
+void report_nvcc_traps(source *from, const program *on_host) {
+    search in = {from->parser->options, on_host, false};
+    const macro_history history = {table_new(), table_new()};
+    size_t count = from->kernel_files.count; /* up to the last that is C */
+    while (count > 0 && ends_with(from->kernel_files.at[count - 1].path, ".cu")) count--;
+    LIST(unit) units = {0};
+    cursor_list all = {0};
+    for (size_t k = 0; k < count; k++) {
+        const char *path = path_locate(from->kernel_files.at[k].path);
+        const bool is_cxx = ends_with(path, ".cu");
+        parser apart = *from->parser; /* errors in C++ must tell it nothing */
+        apart.files_seen = table_new();
+        apart.files_read = (string_list){0};
+        unit next = parse_as_for_device(is_cxx ? &apart : from->parser, path);
+        if (!next.parsed) return;
+        read_nvcc_macros(&from->kernel_files.at[k], from, next.parsed, history);
+        if (is_cxx) continue;
+        unit_scan_text(&next);
+        check_flags(&next);
+        clang_visitChildren(clang_getTranslationUnitCursor(next.parsed), check_type, NULL);
+        LIST_ADD(units, next);
+        LIST_ADD_ALL(all, marked_definitions(next.parsed));
+    }
+    const table *reached = report_nvcc_addresses(from, all, on_host);
+    for (size_t home = 0, k = 0; home < units.count; home++) {
+        cxx_search cxx = {units.at[home].parsed, false};
+        clang_getInclusions(cxx.parsed, find_cxx_branch, &cxx);
+        for (; k < all.count && clang_Cursor_getTranslationUnit(all.at[k]) == cxx.parsed; k++) {
+            in.is_certain = !cxx.is_found && table_get(reached, cursor_name(all.at[k]));
+            check_definition(&in, &units.at[home], all.at[k]);
+        }
     }
 }

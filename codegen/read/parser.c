@@ -154,10 +154,11 @@ static CXTranslationUnit parse(parser *with, const char *path, string_list flags
 }
 
 static CXTranslationUnit parse_for_words(parser *with, const char *path, const char *text,
-                                         const char *flag, unsigned manner) {
+                                         string_list own, unsigned manner) {
     string_list flags = {0};
     LIST_ADD_ALL(flags, with->common_flags);
-    LIST_ADD_ALL(flags, STRINGS("-DUM_GENERATING_", flag));
+    LIST_ADD(flags, "-DUM_GENERATING_");
+    LIST_ADD_ALL(flags, own);
     file_list overrides = {0};
     LIST_ADD_ALL(overrides, with->overrides);
     LIST_ADD_ALL(overrides, with->stand_ins);
@@ -165,32 +166,34 @@ static CXTranslationUnit parse_for_words(parser *with, const char *path, const c
     return parse(with, path, flags, overrides, manner);
 }
 
-static const char no_words[] = "-UUM_READING_WORDS_";
-
 CXTranslationUnit parse_file(parser *with, const char *path) {
-    return parse_for_words(with, path_locate(path), NULL, no_words, 0);
+    return parse_for_words(with, path_locate(path), NULL, (string_list){0}, 0);
 }
 
-CXTranslationUnit parse_text_with(parser *with, const char *text, const char *flag) {
-    CXTranslationUnit unit = parse_for_words(with, text_name, text, flag, 0);
+static CXTranslationUnit kept(CXTranslationUnit unit) {
     arena_defer(dispose_unit, unit);
     return unit;
 }
 
+CXTranslationUnit parse_text_with(parser *with, const char *text, string_list flags) {
+    return kept(parse_for_words(with, text_name, text, flags,
+                                CXTranslationUnit_KeepGoing |
+                                    CXTranslationUnit_DetailedPreprocessingRecord));
+}
+
 CXTranslationUnit parse_text(parser *with, const char *text, detail wanted) {
-    return parse_text_with(with, text, wanted == WITH_WORDS ? "-DUM_READING_WORDS_" : no_words);
+    const char *flag = wanted == WITH_WORDS ? "-DUM_READING_WORDS_" : "-UUM_READING_WORDS_";
+    return kept(parse_for_words(with, text_name, text, STRINGS(flag), 0));
 }
 
 CXTranslationUnit parse_whole(parser *with, const char *path, string_list flags,
                               file_list overrides) {
-    CXTranslationUnit unit = parse(with, path, flags, overrides, 0);
-    arena_defer(dispose_unit, unit);
-    return unit;
+    return kept(parse(with, path, flags, overrides, 0));
 }
 
 table *parse_macros(parser *with) {
     table *names = table_new();
-    CXTranslationUnit unit = parse_for_words(with, text_name, with->includes, no_words,
+    CXTranslationUnit unit = parse_for_words(with, text_name, with->includes, (string_list){0},
                                              CXTranslationUnit_DetailedPreprocessingRecord |
                                                  CXTranslationUnit_SkipFunctionBodies);
     cursor_list all = unit ? unit_declarations(unit) : (cursor_list){0};
@@ -321,7 +324,8 @@ bool headers_are_c(parser *with, CXTranslationUnit unit, const char *text) {
     report_note(NOWHERE,
                 "give umgen a C header with the structs and kernels, and include its .um.h "
                 "from C++; or put the C++ between #ifdef __cplusplus and #endif, where it "
-                "may add functions to a struct but no fields");
+                "may add functions to a struct but no fields. A field points to a C++ type by its "
+                "tag, as in `struct __half *p UM_AS(short) UM_LEN(n)`");
     return false;
 }
 

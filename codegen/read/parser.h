@@ -43,8 +43,9 @@ CXTranslationUnit parse_text(parser *with, const char *text, detail wanted);
 CXTranslationUnit parse_whole(parser *with, const char *path, string_list flags,
                               file_list overrides);
 
-/* The same as parse_text, without words, and with one more flag. */
-CXTranslationUnit parse_text_with(parser *with, const char *text, const char *flag);
+/* The same as parse_text, without words and with more flags. It reads on past a missing header,
+ * and has the macros and their uses among its declarations. */
+CXTranslationUnit parse_text_with(parser *with, const char *text, string_list flags);
 
 /* The names of the macros that the headers define without parameters. */
 table *parse_macros(parser *with);

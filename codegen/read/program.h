@@ -49,6 +49,7 @@ typedef struct program {
     symbol_list symbols;
     LIST(entry) entries;     /* the kernels that are defined */
     table *given_signatures; /* of the function pointers that a launch may pass */
+    table *effects;          /* of its functions, as far as order.c has needed them */
 
     /* Set by program_settle. */
     symbol_list functions; /* whose host addresses the GPU needs, the callable ones first */

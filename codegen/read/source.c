@@ -89,7 +89,6 @@ static void read_kernels(source *into, kernel_file *file, program *all) {
             LIST_ADD(into->own_constants, cursor_name(next));
         if (clang_File_isEqual(in, own)) add_private_names(file, next);
     }
-    report_nvcc_traps(into->parser, path, unit);
     program_add(all, (struct unit){.parsed = unit});
     LIST_ADD(into->parser->files_read, path);
 }
@@ -116,8 +115,6 @@ static void find_makers(source *into, program *of_kernel_files) {
     }
     program_settle(of_kernel_files);
     source_note_makers(into, of_kernel_files);
-    for (size_t k = 0; k < of_kernel_files->units.count; k++)
-        clang_disposeTranslationUnit(of_kernel_files->units.at[k].parsed);
 }
 
 static bool are_readable(string_list paths) {
@@ -156,6 +153,9 @@ source *source_read(parser *with) {
         LIST_ADD(read->kernel_files, file);
     }
     find_makers(read, of_kernel_files);
+    report_nvcc_traps(read, of_kernel_files);
+    for (size_t k = 0; k < of_kernel_files->units.count; k++)
+        clang_disposeTranslationUnit(of_kernel_files->units.at[k].parsed);
     return read;
 }
 

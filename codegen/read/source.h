@@ -16,8 +16,9 @@ typedef LIST(const rule *) rule_list;
 
 /* What is said about one struct or union, outside it. */
 typedef struct record_notes {
-    const char *name; /* that messages use */
-    long long align;  /* that its name asks for */
+    const char *name;    /* that messages use */
+    long long align;     /* that its name asks for */
+    CXCursor definition; /* all zeros if the headers have none */
     rule_list types, fields;
 } record_notes;
 
@@ -45,6 +46,7 @@ typedef struct header {
 typedef struct kernel_file {
     const char *path;
     string_list private_names; /* of its static functions and tables, and of its types */
+    string_list macros;        /* that it defines or undefines, for itself alone */
 } kernel_file;
 
 typedef struct source {

@@ -107,13 +107,6 @@ static void add_cleanup(const reading *in, const char *name) {
             LIST_ADD(in->owner->uses, symbol_of(in, all.at[k]));
 }
 
-/* sizeof evaluates only an array of variable length. */
-static bool is_constant(CXCursor expression) {
-    CXEvalResult result = clang_Cursor_Evaluate(expression);
-    if (result) clang_EvalResult_dispose(result);
-    return result;
-}
-
 /* libclang does not tell which association a _Generic picks, but it has the type of the whole. */
 static bool is_passed_over(const step *at) {
     return at->up->cursor.kind == CXCursor_GenericSelectionExpr &&
@@ -125,7 +118,9 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     (void)parent;
     step *up = data;
     step here = {up->in, cursor, up, up->child_count++, 0, false};
-    if (is_passed_over(&here) || (cursor.kind == CXCursor_UnaryExpr && is_constant(cursor)))
+    /* sizeof evaluates only an array of variable length. */
+    if (is_passed_over(&here) ||
+        (cursor.kind == CXCursor_UnaryExpr && cursor_constant(cursor, -1) >= 0))
         return CXChildVisit_Continue;
     if (cursor.kind == CXCursor_DeclRefExpr) add_reference(&here);
     const char *cleanup = cursor_cleanup(cursor);
@@ -168,7 +163,8 @@ static void add_unreadable(reading in, unreadable found) {
 }
 
 program *program_new(table *given_signatures) {
-    return COPY(&((program){.by_key = table_new(), .given_signatures = given_signatures}));
+    return COPY(&((program){
+        .by_key = table_new(), .given_signatures = given_signatures, .effects = table_new()}));
 }
 
 void program_add(program *into, unit added_unit) {

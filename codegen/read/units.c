@@ -178,7 +178,7 @@ static bool read_openmp(parser *with, unit *in) {
     return true;
 }
 
-static const char *packed_line(const char *text) {
+const char *packed_line(const char *text) {
     char *line = substring(text, strcspn(text, "\r\n"));
     for (char *tab = line; (tab = strchr(tab, '\t'));) *tab = ' ';
     return without_spaces(line);
@@ -222,6 +222,16 @@ static void add_content(CXFile included, CXSourceLocation *stack, unsigned depth
     find_byte_orders(in, included, text);
 }
 
+void unit_scan_text(unit *parsed) {
+    clang_getInclusions(parsed->parsed, add_content, parsed);
+}
+
+const char *unit_last_flag(const unit *in, const char *text) {
+    for (size_t k = in->code_flags.count; k-- > 0;)
+        if (strstr(in->code_flags.at[k], text)) return in->code_flags.at[k];
+    return "";
+}
+
 bool unit_is_big_endian_at(const unit *in, CXCursor record) {
     const position at = expanded_at(clang_getCursorLocation(record));
     for (size_t k = 0; k < in->big_endian.count; k++) {
@@ -238,7 +248,7 @@ unit unit_read(parser *with, const source_file *file, file_list generated) {
     LIST_ADD_ALL(read.flags, with->common_flags);
     /* The C library's headers then call its functions by their own names. */
     LIST_ADD_ALL(read.flags, STRINGS("-DUM_SOURCES_", "-U_FORTIFY_SOURCE", "-D__NO_INLINE__"));
-    LIST_ADD(read.flags, "-Dscalar_storage_order(order)=annotate(order)"); /* which Clang lacks */
+    LIST_ADD(read.flags, ANNOTATE_BYTE_ORDER);
     LIST_ADD_ALL(read.flags, file->flags);
     LIST_ADD_ALL(read.overrides, with->overrides);
     LIST_ADD_ALL(read.overrides, generated);
@@ -249,7 +259,7 @@ unit unit_read(parser *with, const source_file *file, file_list generated) {
         read.parsed = parse_with(with, &read, "-fno-openmp");
     }
     if (!read.parsed) return read;
-    clang_getInclusions(read.parsed, add_content, &read);
+    unit_scan_text(&read);
     if (!settle_errors(&read, read.parsed) ||
         (unit_has_openmp(read.parsed) && !read_openmp(with, &read)))
         read.parsed = NULL;

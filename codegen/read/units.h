@@ -32,6 +32,18 @@ typedef struct unit {
 /* Reports the errors that lie outside functions. parsed is NULL if there are any. */
 unit unit_read(parser *with, const source_file *file, file_list generated);
 
+/* Makes an annotation of GCC's attribute, which Clang lacks. */
+#define ANNOTATE_BYTE_ORDER "-Dscalar_storage_order(order)=annotate(order)"
+
+/* Sets what comes from the text of the files that it includes: big_endian and what follows. */
+void unit_scan_text(unit *parsed);
+
+/* The last of its code_flags that holds the text; or "". */
+const char *unit_last_flag(const unit *in, const char *text);
+
+/* The first line of the text, without blanks. */
+const char *packed_line(const char *text);
+
 /* Whether a struct is defined in one of its big_endian passages. */
 bool unit_is_big_endian_at(const unit *in, CXCursor record);
 

@@ -50,7 +50,6 @@ term *allocator_result(terms *in, const code *call, term_list arguments, bool ha
 }
 
 term *allocator_output(terms *in, const code *call, term_list arguments) {
-
     if (name_is_one_of(call->name, " cudaMalloc cudaMallocAsync cudaMallocPitch "))
         return words(in, "UM_DEVICE");
     if (name_is_one_of(call->name, " asprintf vasprintf ")) return words(in, "UM_STR");

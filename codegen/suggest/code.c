@@ -1,5 +1,4 @@
-/* The compiler preprocesses each file first, since libclang 14 cannot tell an operator in a macro.
- */
+/* Each file is preprocessed first, since libclang 14 cannot tell an operator in a macro. */
 #include "suggest/code.h"
 
 #include "base/process.h"

@@ -43,7 +43,8 @@ static string_list all_enclosed(string_list texts, const char *looser) {
     return texts;
 }
 
-place *place_above(const place *inner) {
+/* The struct that leads to this place, or has it in it; NULL if none is known. */
+static place *place_above(const place *inner) {
     for (int steps = 0; inner && steps < MOST_ABOVE; steps++) {
         place *next = inner->whole;
         for (size_t k = 0; !next && inner->pointer && k < inner->pointer->holders.count; k++) {

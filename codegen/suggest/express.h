@@ -7,9 +7,6 @@
 /* Each way to say it by what the owner's fields hold now, and by the indices of UM_EACH. */
 string_list term_expressions(terms *in, term *value, place *owner, term_list indices);
 
-/* The struct that leads to this place, or has it in it; NULL if none is known. */
-place *place_above(const place *inner);
-
 /* In the function's own names. */
 const char *term_as_written(const term *value);
 

@@ -134,8 +134,7 @@ static term *run_assignment(tracer *in, const code *next) {
     term *old = place_read(in->terms, to);
     if (*next->name) value = with_step(operate(in, next->name, left, old, value), left);
 
-    /* A callee's own stores count when it is run by itself, but for those to its caller's fields.
-     */
+    /* A callee's stores count when it is run by itself, unless they fill a caller's field. */
     const bool is_output = !in->rehearsal && left->kind == CODE_ELEMENT && to->whole;
     store(in, to, value, next->where, is_observing(in) || is_output);
     if (value->kind == TERM_UNKNOWN && !value->origin && !to->whole) value->origin = to;
@@ -147,7 +146,7 @@ static bool is_tested(const term *test, const term *value) {
                                       (test->parts.at[0] == value || test->parts.at[1] == value)));
 }
 
-/* What is one or the other. NULL stays NULL in a copy, and n > 0 ? n : 1 is as good as n. */
+/* The value after a branch. A pointer or NULL counts as the pointer, and n > 0 ? n : 1 as n. */
 static term *either(tracer *in, term *one, term *other, const term *test, place *at) {
     if (one == other) return one;
     for (int turn = 0; turn < 2; turn++) {

@@ -55,8 +55,7 @@ static string_list givers_to(const question *asked, const char *path) {
     return givers;
 }
 
-/* Fields that swap their pointers, as a solver's old and new state do, have their blocks in common.
- */
+/* Fields that swap their pointers, as a solver's old and new state do, share their stores. */
 static finding_list stores_to(const question *asked, const char *path, size_t level) {
     const string_list givers = givers_to(asked, path);
     string_list ring = {0};
@@ -106,8 +105,9 @@ static tally tally_of(const question *asked, const char *path, size_t level) {
 static bool is_room(const char *length) {
     length += strspn(length, "0123456789 *");
     const char *name = name_folded(length);
-    return !strchr(length, ' ') && (strstr(name, "cap") || strstr(name, "alloc") ||
-                                    strstr(name, "max") || name_measure(name) == MEASURE_ROOM);
+    return !strchr(length, ' ') &&
+           (strstr(name, "cap") || strstr(name, "alloc") || strstr(name, "max") ||
+            name_measures(name, NULL) == MEASURE_ROOM);
 }
 
 /* Whether the formula has a field in it that grows, perhaps only after the block has. */
@@ -141,8 +141,9 @@ static string_list fills_of(const tally *sum, const char *room) {
 /* A hash table's count does not index it, and a ring's head is no count. */
 static bool is_live_length(const tally *sum, const char *fill) {
     const char *name = name_folded(fill);
-    const bool is_count = (name_measure(name) == MEASURE_COUNT && !starts_with(name, "next")) ||
-                          name_ends_in(name, " len length size used ");
+    const bool is_count =
+        (name_measures(name, NULL) == MEASURE_COUNT && !starts_with(name, "next")) ||
+        name_ends_in(name, " len length size used ");
     return is_count && has(sum->facts->indices, fill) &&
            !facts_of(sum->asked, fill, 0)->is_negative;
 }
@@ -178,8 +179,9 @@ static const char *meant_length(const tally *sum) {
     if (fields > 1 && namesake_among(sum)) return namesake_among(sum);
     /* A field that merely starts as 1, such as a count of references, is no length. */
     if (number && (fields == 0 || (equal(number, "1") && !sum->facts->is_indexed))) return number;
-    return fields == 1 && (!number || name_measure(name_folded(field)) != MEASURE_NONE) ? field
-                                                                                        : NULL;
+    return fields == 1 && (!number || name_measures(name_folded(field), NULL) != MEASURE_NONE)
+               ? field
+               : NULL;
 }
 
 static const char *words_for_one(const tally *sum) {

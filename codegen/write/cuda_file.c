@@ -40,7 +40,7 @@ static string_list openmp_definitions(const options *given) {
     return found;
 }
 
-/* C keeps a file's static names to itself; here all the files are one. */
+/* C keeps a file's static names and macros to itself; here all the files are one. */
 static void write_kernel_file(FILE *out, const module *of, size_t number, table *taken) {
     const kernel_file *file = &of->model->source->kernel_files.at[number];
     string_list clashing = {0};
@@ -51,7 +51,11 @@ static void write_kernel_file(FILE *out, const module *of, size_t number, table 
     }
     for (size_t k = 0; k < clashing.count; k++)
         fprintf(out, "#define %s um_in_file_%zu_%s\n", clashing.at[k], number + 1, clashing.at[k]);
+    for (size_t k = 0; k < file->macros.count; k++)
+        fprintf(out, "#pragma push_macro(\"%s\")\n", file->macros.at[k]);
     write_include(out, of, file->path);
+    for (size_t k = 0; k < file->macros.count; k++)
+        fprintf(out, "#pragma pop_macro(\"%s\")\n", file->macros.at[k]);
     for (size_t k = 0; k < clashing.count; k++) fprintf(out, "#undef %s\n", clashing.at[k]);
 }
 
@@ -142,10 +146,11 @@ void write_cuda_file(FILE *out, const module *of) {
     const char *functions = shared_symbol(of, "all", "functions");
     fprintf(out,
             "extern \"C\" const um_function %s[];\n"
+            "__attribute__((constructor(200))) static void um_on_load() {\n"
+            "    um_impl_add_table(um_functions_on_host, %s, %zu);\n}\n"
             "extern \"C\" int %s(cudaStream_t um_stream) {\n"
-            "    return um_impl_prepare({%s},\n        um_functions_on_host, %s, %zu, %s, "
-            "um_stream);\n}\n",
-            functions, shared_symbol(of, "prepare", "device"), joined(entries, "", 2), functions,
-            from->callables.count,
+            "    return um_impl_prepare({%s}, %s, um_stream);\n}\n",
+            functions, functions, from->callables.count, shared_symbol(of, "prepare", "device"),
+            joined(entries, "", 2),
             has_makers(of, true) && makers_recurse(of) ? "UM_RECURSION_BYTES_" : "0");
 }

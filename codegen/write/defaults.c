@@ -18,7 +18,8 @@ static int indent(filling in) {
 
 /* The elements of a trailing array get theirs from the runtime, which knows their number. */
 static void write_embedded(filling in, const node *value, const char *place) {
-    while (value->kind == UM_KIND_CHOICE) value = value->element;
+    while (value->kind == UM_KIND_CHOICE)
+        value = embedded_record(value->element) ? value->element : value->otherwise;
     if (value->kind == UM_KIND_TAIL || value->size == 0) return;
     if (value->kind == UM_KIND_ARRAY) {
         int k = in.loops;

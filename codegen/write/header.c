@@ -76,7 +76,7 @@ static void write_launches(const page *in, const kernel *of) {
     fprintf(
         in->out,
         "    return um_impl_launch%s(um_here, um_is_release, &%s, &um_extent, &um_given);\n}\n\n"
-        "UM_INLINE_ um_status um_impl_launch_n_%s(um_site um_here, UM_BOOL_ um_is_release,\n"
+        "UM_LAUNCHER_ um_status um_impl_launch_n_%s(um_site um_here, UM_BOOL_ um_is_release,\n"
         "        size_t um_n%s) {\n"
         "    const um_shape um_extent = {um_n, {0, 0, 0}, {0, 0, 0}, 0, NULL};\n"
         "    return um_impl_launch_shape_%s(um_here, um_is_release, um_extent%s);\n}\n#endif\n\n",
@@ -200,6 +200,13 @@ static void write_look_up(const page *in, const char *name) {
 
 static void write_slot(const page *in, const char *name) {
     fputs("#ifndef __cplusplus\n", in->out);
+    for (size_t k = 0; k < in->roots.count; k++) {
+        const char *symbol = record_symbol(in->module, "type", in->roots.at[k]);
+        fprintf(in->out,
+                "#ifndef %s_ADDRESS_\n#define %s_ADDRESS_ ~, %s_address()\n"
+                "UM_INLINE_ const um_type *%s_address(void) { return &%s; }\n#endif\n",
+                symbol, symbol, symbol, symbol, symbol);
+    }
     write_look_up(in, name);
     for (unsigned k = 0; k < HEADER_SLOTS; k++)
         fprintf(in->out, "#%s !defined(UM_SLOT_%02o_)\n#define UM_SLOT_%02o_ ~, %s\n",
@@ -229,6 +236,17 @@ static void write_descriptions(page *in, const char *slot) {
     if (in->roots.count + in->contexts.count > 0) write_slot(in, slot);
 }
 
+/* Each C file that includes the header defines them. Clang heeds the pragma only before that. */
+static void write_weak_constants(FILE *out, const module *of, const header *from) {
+    const string_list constants = of->model->source->shared_constants;
+    for (size_t k = 0; k < constants.count; k++)
+        if (header_declares(from, constants.at[k]))
+            fprintf(out,
+                    "#if !defined(__cplusplus) && !defined(UM_GENERATING_)\n"
+                    "#pragma weak %s\n#endif\n",
+                    constants.at[k]);
+}
+
 void write_header(FILE *out, const module *of, const header *from) {
     const char *stem = header_stem(of->options, from->path);
     const char *name = format("%s_%08" PRIx32, as_identifier(stem), (uint32_t)hash_of(stem));
@@ -236,14 +254,11 @@ void write_header(FILE *out, const module *of, const header *from) {
     write_opening(out, path_base(from->path), "um/um.h");
     fprintf(out, "#ifndef %s\n#define %s\n\n", guard, guard);
     fputs(stdbool_text(of), out);
+    write_weak_constants(out, of, from);
     write_own_include(out, of, from->path);
     fputs("\n#ifndef UM_GENERATING_\n#include <um/detail/generated.h>\nUM_BEGIN_GENERATED_\n\n",
           out);
 
-    string_list constants = of->model->source->shared_constants;
-    for (size_t k = 0; k < constants.count; k++)
-        if (header_declares(from, constants.at[k]))
-            fprintf(out, "#ifndef __cplusplus\n#pragma weak %s\n#endif\n\n", constants.at[k]);
     write_macros_hidden(out, of);
     write_descriptions(&(page){out, of, from, {0}, {0}}, shared_symbol(of, "types", name));
     write_macros_restored(out, of);

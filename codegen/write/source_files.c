@@ -135,7 +135,7 @@ static const char *offset_text(size_t offset) {
 void write_source_kernel(FILE *out, const module *in, const kernel *of, const char *recipes) {
     const char *name = of->declaration.name;
     if (of->hidden.count > 0)
-        fprintf(out, "static const um_hidden_argument um_hidden_%s[] = {\n", name);
+        fprintf(out, "static const um_hidden_argument um_globals_of_%s[] = {\n", name);
     for (size_t k = 0; k < of->hidden.count; k++) {
         const hidden_argument *next = &of->hidden.at[k];
         fprintf(out, "    {&um_globals[%zu], %s, %s, %d},\n", next->global->number - 1,
@@ -149,5 +149,5 @@ void write_source_kernel(FILE *out, const module *in, const kernel *of, const ch
             shared_symbol(in, "kernel", name), as_literal(name), of->launched->node->symbol, name,
             in->code && of->entry ? "um_impl_start_source" : "NULL", recipes,
             of->entry ? of->entry - 1 : 0, of->arguments->node->size,
-            of->hidden.count ? format("um_hidden_%s", name) : "NULL", of->hidden.count);
+            of->hidden.count ? format("um_globals_of_%s", name) : "NULL", of->hidden.count);
 }

@@ -193,8 +193,7 @@ typedef struct um_shape {
 #define um_check(...) UM_CHECK_(__VA_ARGS__)
 #define UM_MAX_REPORTS 20
 
-/* um_call(fp, args...): calls a function pointer on either side, in KERNELS. SOURCES need none.
- */
+/* um_call(fp, args...): in KERNELS, calls a function pointer on either side. */
 #define um_call(...) UM_CALL_(__VA_ARGS__)
 
 /* T um_atomic_add(T *p, T v), um_atomic_min, um_atomic_max: change *p in one step, on either side,
@@ -204,8 +203,7 @@ typedef struct um_shape {
 #define um_atomic_min(p, v) UM_ATOMIC_(_min, p, v)
 #define um_atomic_max(p, v) UM_ATOMIC_(_max, p, v)
 
-/* ---- Hints: they never change a result, and succeed where the platform has no use for them ----
- */
+/* ---- Hints. They never change a result, and succeed even where they are of no use. ---- */
 
 typedef enum um_destination { UM_TO_DEVICE = 1, UM_TO_HOST } um_destination;
 typedef enum um_advice {
@@ -259,6 +257,9 @@ UM_API um_stats um_stats_of(const void *copy);
 /* T *um_unpack(T, bytes, size, ...): validates such bytes, and returns the graph as a clone. Takes
  * .context, and .max_spare: how many bytes of unused capacity the image may ask for. */
 #define um_unpack(T, bytes, ...) UM_UNPACK_(T, bytes, __VA_ARGS__)
+
+/* First, since a C++ compiler lists each header on the way to a slip that it finds there. */
+#include <um/detail/type_of.h>
 
 #include <um/detail/calls.h>
 #include <um/words.h>

@@ -35,9 +35,11 @@ add_script_test(reading LABELS once)
 add_script_test(sources LABELS once)
 add_script_test(kernel_files LABELS once)
 
-add_custom_target(umgen_scale USES_TERMINAL VERBATIM
-    COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/scale.py" $<TARGET_FILE:umgen>
-        "${PROJECT_SOURCE_DIR}/include")
+set(scale "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/scale.py")
+set(tools $<TARGET_FILE:umgen> "${PROJECT_SOURCE_DIR}/include")
+add_custom_target(umgen_scale USES_TERMINAL VERBATIM COMMAND ${scale} structs ${tools})
+add_custom_target(calls_scale USES_TERMINAL VERBATIM
+    COMMAND ${scale} calls ${tools} "${CMAKE_C_COMPILER}" ${UM_CUDA_INCLUDE_DIRS})
 
 if(UM_SANITIZE MATCHES "address" AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
     add_subdirectory(fuzz)

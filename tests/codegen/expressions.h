@@ -24,6 +24,9 @@ typedef struct Limits {
     const int *list;
 } Limits;
 
+typedef int Lanes __attribute__((vector_size(16)));
+
+extern Lanes global_lanes;
 extern int global_count;
 extern _Atomic int global_tally;
 extern const int *global_list;
@@ -40,6 +43,7 @@ typedef struct Sums {
     unsigned small : 5;
     bool flag;
     int fixed[4];
+    Lanes lanes, *vectors UM_HOST;
     Inner inner, *link UM_HOST;
     int *p UM_HOST, *q UM_HOST;
     int (*counter)(struct Sums *) UM_HOST;
@@ -60,9 +64,12 @@ typedef struct Sums {
     char *rounded UM_LEN((int)(n / 2.0 + 0.5));
     char *limited UM_LEN(INT_MAX + 1L + sizeof "n, m");
     char *comma UM_LEN(((void)n, m));
+    char *looked_up UM_LEN((int[]){2, 3}[n] * fixed[(void)n, m]);
+    char *generic UM_LEN(_Generic(*q, int : p[n] * m, default : 0));
 
     char *indexed UM_LEN(fixed[n]);
     char *reversed UM_LEN(n[fixed]); /* NOLINT(readability-misplaced-array-index) */
+    char *lane UM_LEN(lanes[n] + vectors[1][m] + global_lanes[1]);
     char *embedded UM_LEN(inner.table[n] + UM_SELF->inner.deep);
     char *past_fixed UM_LEN(*(fixed + n));
     char *through UM_LEN(p[n]);

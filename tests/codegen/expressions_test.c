@@ -5,6 +5,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+Lanes global_lanes = {0, 100};
 int global_count = 30;
 _Atomic int global_tally = 5;
 const int *global_list;
@@ -118,6 +119,9 @@ Test(expressions, the_rest_of_c_keeps_its_meaning) {
     GIVES(sized, 8, .n = 99);
     GIVES(rounded, 4, .n = 7);
     GIVES(comma, 2, .n = 1, .m = 2);
+    GIVES(looked_up, 15, .n = 1, .m = 2, .fixed[2] = 5);
+    GIVES(generic, INT64_C(1) << 40, .p = &(int){1 << 20}, .m = 1 << 20);
+    FAULTS(generic, NO_TARGET, .p = NULL);
 }
 
 Test(expressions, unsigned_arithmetic_in_a_condition_wraps) {
@@ -136,6 +140,15 @@ Test(expressions, a_fixed_array_has_bounds_and_asks_nobody) {
     FAULTS(indexed, INDEX, .n = 4);
     FAULTS(reversed, INDEX, .n = -1);
     FAULTS(embedded, INDEX, .n = 3);
+}
+
+Test(expressions, a_vector_is_read_whole_and_has_bounds) {
+    Lanes vectors[2] = {{0}, {0, 0, 20}};
+    GIVES(lane, 124, .lanes = {1, 2, 3, 4}, .n = 3, .vectors = vectors, .m = 2);
+    expect_read(vectors, vectors + 1, sizeof(Lanes));
+    FAULTS(lane, INDEX, .n = 4, .vectors = vectors);
+    FAULTS(lane, INDEX, .m = -1, .vectors = vectors);
+    FAULTS(lane, NO_TARGET, .vectors = NULL);
 }
 
 Test(expressions, a_read_through_a_pointer_asks_for_just_its_bytes) {

@@ -40,9 +40,16 @@ void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_
 }
 um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,
                          const um_shape *shape, const void *arguments) {
+#ifdef PREPARES
+    kernel->module->prepare(NULL);
+#endif
     printf("%s %s;", kernel->name, kernel->start ? "gpu" : "cpu");
     kernel->run(arguments, 0, shape->n);
     return UM_OK;
+}
+int __wrap_cudaMemcpyToSymbolAsync(const void *table, const um_function *functions) {
+    printf("table of %s;", functions->name);
+    return 0;
 }
 """
 
@@ -63,7 +70,8 @@ target_compile_definitions(app PRIVATE $<$<COMPILE_LANGUAGE:C>:EXTRA=${EXTRA}> [
 """
 
 # The kernels of app, of which one is its own CUDA C++, call a function of the library law. Its
-# constants have twins in nvcc's object, which hold zeros.
+# constants have twins in nvcc's object, which hold zeros. It has no kernel, so a launch of app's
+# must fill its table for um_call.
 CUDA_TARGETS = """enable_language(CUDA)
 set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
 add_library(law STATIC)
@@ -73,7 +81,8 @@ target_compile_options(law PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math>
 target_compile_definitions(law PRIVATE SIDE=$<IF:$<COMPILE_LANGUAGE:CUDA>,2,1>)
 add_executable(app main.c own.cu)
 um_generate(app HEADERS world.h KERNELS step.c)
-target_link_libraries(app law)
+target_link_libraries(app law -Wl,--wrap=cudaMemcpyToSymbolAsync)
+target_compile_definitions(um PRIVATE PREPARES)
 add_library(old STATIC listed.cu)
 um_generate(old HEADERS listed.h KERNELS listed.cu)
 set_target_properties(old PROPERTIES CUDA_STANDARD 14)
@@ -178,7 +187,7 @@ um_generate(app HEADERS more.h)
 
     def test_sources_get_the_targets_flags_and_their_own(self) -> None:
         self.write(f"{self.source}/step.c", """#include "world.um.h"
-#if __STDC_VERSION__ != 201112L || !defined __STRICT_ANSI__ || OWN != 5
+#if __STDC_VERSION__ != 201112L || !defined __STRICT_ANSI__ || OWN != 5 || !(MORE)
 #error
 #endif
 static int scale;
@@ -192,7 +201,8 @@ void step(size_t i, int *out) { out[i] = scale * OWN; }
         self.succeed(*self.configure(
             APP.replace("KERNELS", "SOURCES").replace("main.c", "main.c step.c other.c") +
             "set_target_properties(app PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)\n"
-            "set_source_files_properties(step.c PROPERTIES COMPILE_DEFINITIONS OWN=5)\n",
+            "set_source_files_properties(step.c PROPERTIES\n"
+            '    COMPILE_DEFINITIONS "OWN=$<IF:1,5,6>;PAIR=1,2" COMPILE_FLAGS [["-DMORE=2>1"]])\n',
             "-G", "Unix Makefiles"))
         self.build()
         self.assertEqual(self.succeed("the build/app"), "World 11;global 3;step cpu;15")
@@ -270,7 +280,7 @@ um_generate(app HEADERS "in clude/size.h" BASE_DIR .)
         self.assertRegex(commands, r"env LAUNCHED=1 \S*nvcc .* --use_fast_math .*law\.um\.cu\.o")
         self.assertRegex(commands, r" -std=c\+\+14 -std=c\+\+17 .*old\.um\.cu\.o")
         self.assertNotIn("listed.cu.o", commands)
-        self.assertEqual(self.succeed("the build/app"), "step gpu;30")
+        self.assertEqual(self.succeed("the build/app"), "table of law;step gpu;30")
         self.assertNotRegex(self.build(), "umgen|Building")
 
 

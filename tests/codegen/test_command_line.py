@@ -151,6 +151,13 @@ class CommandLine(Scratch):
             self.assertIn(line, self.read("x.um.cu"))
         self.assertNotIn("#define GONE", self.read("x.um.cu"))
 
+    def test_cmakes_shell_options_keep_their_quotes(self) -> None:
+        self.write("x.h", UM + "struct T { A a; B b; C c; char d[sizeof D]; };\n"
+                   "UM_TYPE(struct T);\n")
+        self.generate("x.h", "--", "-Wp,,-DE",
+                      r"""SHELL: -D "A=long int"  '-DB=short int' -DC=signed\ char '-DD="\0"' """)
+        self.assertIn("UM_ASSERT_FIELD_(struct T, d, 11, 2,", self.read("x.um.h"))
+
     def test_an_installed_umgen_finds_its_headers(self) -> None:
         with open(UMGEN, "rb") as program:
             self.write("prefix/bin/umgen", program.read())

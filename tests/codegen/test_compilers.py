@@ -1,6 +1,7 @@
 """What the C compiler and nvcc say about programs that use the generated files."""
 
 import pathlib
+import shutil
 import unittest
 
 from scratch import CC, INCLUDE, NVCC, UM, Result, Scratch
@@ -36,7 +37,10 @@ class InC(Scratch):
         result = self.compile_statement(
             "um_check(any); um_delete(any); um_new(Cell ****); um_new_array(void *, 1);"
             "um_new_array(void (*)(int), 1); um_clone((const Cell *)any)->n = 1;"
-            "enum E { A } e[2] = {A}; um_mirror(e); um_set_context(0); um_set_context(e)")
+            "enum E { A } e[2] = {A}; um_mirror(e); um_set_context(0); um_set_context(e);"
+            "um_delete(0); um_delete(((0))); um_delete(0UL); um_delete(NULL); um_delete((long)0);"
+            "um_delete(A); um_delete('\\0'); um_delete(1 - 1); um_set_context(A);"
+            "um_set_context(NULL)")
         self.assertEqual(result.stderr, "")
 
     def test_nested_constructors_at_most_double_at_each_level(self) -> None:
@@ -44,7 +48,7 @@ class InC(Scratch):
         for depth in (4, 5):
             nest = "um_new(Cell, .n = !" * depth + "0" + ")" * depth
             self.write("use.c", f'#include "words.um.h"\n{nest}\n')
-            sizes.append(len(self.compile("-E", "-P", "-o", "-", "use.c").stdout))
+            sizes.append(len(self.succeed(CC, INCLUDE, "-E", "-P", "use.c")))
         self.assertLess(sizes[1], 2.5 * sizes[0])
 
     def test_a_delete_fits_in_an_assertion(self) -> None:
@@ -84,8 +88,9 @@ class InC(Scratch):
         self.write("a.c", '#include "x.um.h"\nint first(void) { return table[0]; }\n')
         self.write("b.c", '#include "x.um.h"\nint first(void);\n'
                    "int main(void) { return first() + table[1] - 7; }\n")
-        self.succeed(CC, INCLUDE, "a.c", "b.c", "-o", "program")
-        self.succeed("./program")
+        for compiler in filter(shutil.which, (CC, "clang")):
+            self.succeed(compiler, "-Werror", INCLUDE, "a.c", "b.c", "-o", "program")
+            self.succeed("./program")
 
 
 @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
@@ -147,6 +152,26 @@ int use(Sizes *sizes, void *any) {
                    "UM_KERNEL void k(size_t i, struct T *t) { um_construct(t + i); }\n")
         self.generate("x.h", "-k", "k.c", "--cuda")
         self.assertIn("um_kernels_cannot_construct_types_with", self.nvcc("x.um.cu").stderr)
+
+    def test_a_global_in_a_c_file_makes_no_objects(self) -> None:
+        self.write("x.h", UM + "UM_GLOBAL void k(int **p);\n")
+        self.write("k.c", '#include "x.um.h"\nUM_GLOBAL void k(int **p) { *p = um_new(int); }\n')
+        self.assertIn("the kernel k makes or deletes objects",
+                      self.refuse("x.h", "-k", "k.c", "--cuda"))
+
+    def test_a_kernel_in_a_cu_file_makes_no_objects(self) -> None:
+        refusal = "um_new_and_um_delete_need_a_UM_KERNEL_that_is_in_no_cu_file"
+        calls = "{ um_delete(*p); *p = um_new(int); *p = um_new_array(int, 2); }\n"
+        self.write("x.h", UM + "UM_GLOBAL void k(int **p);\n"
+                   "UM_KERNEL void maker(size_t i, int **p);\n")
+        self.write("own.cu", UM + "__global__ void own(int **p) " + calls)
+        self.write("k.cu", '#include "x.um.h"\nUM_GLOBAL void k(int **p) ' + calls)
+        self.write("maker.c", '#include "x.um.h"\n'
+                   "UM_KERNEL void maker(size_t i, int **p) { um_delete(p[i]); }\n")
+        self.generate("x.h", "-k", "k.cu", "-k", "maker.c", "--cuda")
+        for name in ("own.cu", "x.um.cu"):
+            errors = self.nvcc(name).stderr.splitlines()
+            self.assertEqual([refusal in line for line in errors], [True], errors)
 
 
 if __name__ == "__main__":

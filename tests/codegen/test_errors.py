@@ -2,7 +2,7 @@
 
 import unittest
 
-from scratch import UM, Scratch
+from scratch import INCLUDE, UM, UMGEN, Scratch
 
 
 class Errors(Scratch):
@@ -179,6 +179,7 @@ UM_TYPE(T, UM_INIT(absent)); //! declare the function in a header
         self.assert_errors("""
 struct P { int x; };
 static int own, owns[2];
+extern _Thread_local int mine;
 static const int fixed[2][2] = {{1}};
 typedef struct {
     int n;
@@ -195,6 +196,7 @@ typedef struct {
     int *g UM_LEN(n++); //! changes a field
     int *h UM_LEN(p.x += 2); //! changes a field
     int *v UM_LEN(own); //! reads a static variable
+    int *tls UM_LEN(mine); //! reads a thread-local variable
     int *w UM_LEN(fixed[0][0] + sizeof owns);
     int *i UM_LEN(); //! the argument of UM_LEN is empty
     int *j UM_LEN(n +); //! expected expression
@@ -223,13 +225,46 @@ UM_TYPE(struct C, UM_INIT(start_c)); //! must give int, with 0 for success
 UM_TYPE(struct D, UM_INIT(stop)); //! gives void
 """)
 
+    def test_a_default_that_points_to_a_compound_literal(self) -> None:
+        self.assert_errors("""
+struct P { const int *p UM_HOST; };
+const int *keep(const int *values);
+struct T {
+    const int *a UM_HOST UM_DEFAULT((int[]){1, 2}); //! struct T.a: a compound literal does not last
+    struct P *b UM_HOST UM_DEFAULT(&((struct P){0})); //! struct T.b: a compound literal
+    struct P c UM_DEFAULT({.p = (int[]){1, 2} + 1}); //! struct T.c: a compound literal
+    struct P whole UM_DEFAULT((struct P){0}), copied UM_DEFAULT({keep((int[]){1})});
+    const char *picked UM_HOST UM_DEFAULT((const char *[]){"a", "b"}[1]);
+    struct { int n; int *p UM_HOST; } number UM_DEFAULT({*(int[]){1} + sizeof((int[]){1})});
+    int array[1] UM_DEFAULT((int[]){1});
+};
+UM_TYPE(struct T);
+""")
+
+    def test_a_default_that_names_a_static_variable_draws_a_warning(self) -> None:
+        self.write("x.h", UM + """static int seed;
+static const int table[1] = {1};
+struct T {
+    int a UM_DEFAULT(seed); //! struct T.a: the default names the static variable seed
+    int b UM_DEFAULT(table[0]);
+};
+UM_TYPE(struct T);
+""")
+        result = self.execute(UMGEN, INCLUDE, "x.h")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assert_said("x.h", "warning", result.stderr)
+
     def test_allocation_that_never_ends(self) -> None:
         self.assert_errors("""
 struct A { struct A *next UM_ONE UM_ALLOC; }; //! struct A.next: UM_ALLOC never ends
 struct B { struct C *pair UM_LEN(2) UM_ALLOC; }; //! struct B.pair: UM_ALLOC never ends
 struct C { struct B inside[2]; };
+struct D { struct D *two[2] UM_EACH(UM_ONE UM_ALLOC); }; //! struct D.two[]: UM_ALLOC never ends
+UM_TYPE(struct D);
 struct Fine {
     int n;
+    struct Fine *live[2] UM_LEN(n) UM_EACH(UM_ONE UM_ALLOC);
+    struct Fine **spare UM_LEN(n) UM_CAP(2) UM_ALLOC UM_EACH(UM_ONE UM_ALLOC);
     struct Fine *some UM_LEN(n) UM_ALLOC, *none UM_LEN(0) UM_ALLOC, *plain UM_ONE;
     struct Fine *maybe UM_IF(n, UM_ONE UM_ALLOC), **row UM_LEN(2) UM_ALLOC UM_EACH(UM_ONE);
 };

@@ -69,7 +69,7 @@ class Headers(Scratch):
                 errors = self.refuse("x.h", "-std=c11")
                 self.assertRegex(errors, rf"^x\.h:{line}:\d+: error: .*looks like C\+\+")
                 self.assertEqual(errors.count("error:"), 1)
-                self.assertIn("#ifdef __cplusplus", errors)
+                self.assertRegex(errors, "#ifdef __cplusplus.*UM_AS")
         self.assertIn("looks like C++", self.refuse("--suggest", "x.h", "struct T"))
         for slip in ("struct T { int n };\nUnknown u;", '#include "absent.h"'):
             self.write("x.h", UM + slip + "\n")
@@ -122,6 +122,13 @@ UM_TYPE(grid);
 """)
         self.assertIn("um_self->n, um_self->scope", tables)
         self.assertIn("um_self->grid", tables)
+
+    def test_a_kernel_may_be_named_like_a_type_of_ums(self) -> None:
+        self.write("x.h", UM + "UM_KERNEL void argument(size_t i, int *out);\n")
+        self.write("k.c", '#include "x.um.h"\nint gain;\n'
+                   "void argument(size_t i, int *out) { out[i] = gain; }\n")
+        self.generate("x.h", "-s", "k.c")
+        self.assert_compiles("x.um.c")
 
     def test_types_without_a_plain_name(self) -> None:
         self.accept("""
@@ -178,6 +185,18 @@ UM_FIELD(struct Mid, *, UM_LEN(7));
 """)
         self.assertEqual(re.findall(r'"UM_LEN\((\d)\)"', tables), list("2411567"))
         self.assertIn("UM_SET_DEFAULT_(um_object->a, 0)", tables)
+
+    def test_any_case_of_a_field_brings_its_defaults(self) -> None:
+        self.assertIn("&um_object->in));", self.accept("""
+struct In { int x UM_DEFAULT(1); };
+struct T { int own; struct In in UM_IF(own, UM_HOST) UM_IF(1); };
+UM_TYPE(struct T);
+"""))
+
+    def test_an_index_from_a_fields_address_may_read_its_neighbours(self) -> None:
+        text = "struct T { int nx, ny, axis, *p UM_LEN(%s); };\nUM_TYPE(struct T);\n"
+        for length, is_unread in (("nx + (&p[0])[axis]", 1), ("(&nx)[axis]", 0)):
+            self.assertRegex(self.accept(text % length), rf'{{"ny", .*, {is_unread}}}')
 
     def test_the_layout_follows_definitions(self) -> None:
         text = ("struct T { int n;\n#ifdef WIDE\nlong extra;\n#endif\nchar last; };\n"

@@ -9,6 +9,32 @@ typedef struct S { int n; long big; float f; double d; double _Complex z, *zs UM
 UM_KERNEL void k(size_t i, S *s);
 """
 OPENING = '#include "x.um.h"\n#include <complex.h>\n#include <math.h>\n#include <stdlib.h>\n'
+CELLS = "#pragma once\n" + UM + """
+typedef struct Law Law;
+struct Law { int id; const char *name UM_HOST; long weights[3]; const Law *next UM_HOST; };
+typedef struct Cell {
+    int n, (*f)(int), (*more[2])(int);
+    void (*hook)(struct Cell *, const Law *);
+    uintptr_t bits;
+    const char *name UM_HOST;
+    const Law *law UM_HOST UM_DEFAULT(NULL);
+    Law own;
+} Cell;
+extern UM_CONSTANT const Law PLASTIC;
+UM_FUNCTION const char *name_of(Law law);
+UM_FUNCTION int twice(int x);
+typedef struct Titled { const char *title; int (*f)(int) UM_DEFAULT(twice); } Titled;
+UM_FIELD(Titled, title, UM_HOST UM_DEFAULT("untitled"));
+typedef struct Owner { Titled *part UM_ONE UM_ALLOC; } Owner;
+typedef struct Hooked { const char *name UM_HOST; } Hooked;
+UM_FUNCTION int begin(Hooked *hooked);
+UM_TYPE(Hooked, UM_INIT(begin));
+UM_KERNEL void k(size_t i, Cell *c, Law given);
+"""
+LAWS = """#include <string.h>
+UM_CONSTANT const Law ELASTIC = {0, "elastic"};
+UM_CONSTANT static const Law LAWS[] = {{0, "first", {1}, &LAWS[1]}, {1, "second", {2}, LAWS}};
+"""
 
 
 class Traps(Scratch):
@@ -18,14 +44,26 @@ class Traps(Scratch):
 
     def test_complex_arithmetic_and_openmp_are_errors_for_a_gpu(self) -> None:
         self.write("k.c", OPENING + """UM_FUNCTION void end(int *n) { *n = 0; }
+UM_FUNCTION void scale(S *s) { s->z *= 2; } //! complex
 UM_KERNEL void k(size_t i, S *s) {
+    scale(s);
+    double _Complex zero = 0, known[2] = {1, -0.5}, unknown = s->d; //! complex
+#pragma omp simd
+    for (int n = 0; n < 2; n++) {
+#pragma omp atomic //! nvcc ignores OpenMP's pragmas
+        s->n++;
+    }
     __attribute__((cleanup(end))) int n = 1; //! nvcc never calls a cleanup function
     s->zs[i] *= s->z; //! complex numbers, and the kernel with it; list this file under SOURCES
     s->z = s->zs[0] + 1; //! complex
     s->z = -s->z; //! complex
     s->n = s->z == s->zs[1]; //! complex
     s->d = cabs(s->z); //! complex
+    s->z = -s->d * s->zs[0]; //! complex
+    s->z = s->d; //! complex
+    *(float _Complex *)s->zs = s->z; //! complex
     s->zs[i] = *s->zs;
+    __real__ s->z = __imag__ s->zs[i];
     s->n = sizeof(s->z * s->z);
 #pragma omp atomic //! nvcc ignores OpenMP's pragmas
     s->n++;
@@ -43,25 +81,401 @@ UM_KERNEL void k(size_t i, S *s) {
         self.assertEqual(result.returncode, 0)
         self.assert_said("k.c", "warning", result.stderr)
 
-    def test_a_functions_name_beside_a_field_draws_a_warning(self) -> None:
-        self.write("k.c", OPENING + """struct ops { int (*f)(int), (*more[2])(int); };
-UM_FUNCTION int twice(int x) { return 2 * x; }
-UM_KERNEL void k(size_t i, S *s) {
-    struct ops *given = (struct ops *)s, own;
-    given->f = i ? twice : NULL; //! a function's name is a device address
-    s->n = &twice == given[i].more[1]; //! a function's name is a device address
-    given->f = given->more[0];
-    own.f = twice;
-    s->n = own.f == twice;
-}
-UM_FUNCTION void right_on_the_host(struct ops *ops) { ops->f = twice; } //! a device address
-""")
-        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "k.c", "--cuda")
+    def assert_warned(self, text: str, *arguments: str) -> str:
+        self.write("k.c", OPENING + text)
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "k.c", "--cuda", *arguments)
         self.assertEqual(result.returncode, 0, result.stderr)
+        self.assert_said("k.c", "warning", result.stderr)
+        return result.stderr
+
+    def test_what_the_gpu_may_never_run_only_draws_a_warning(self) -> None:
+        self.assert_warned("""UM_FUNCTION void on_host(S *s) { s->z *= 2; } //! complex
+UM_KERNEL void k(size_t i, S *s) {}
+""")
+        for opening in "#ifdef __cplusplus\n#else", "#ifndef __cplusplus":
+            self.assert_warned(f"""UM_KERNEL void k(size_t i, S *s) {{
+{opening}
+    s->z *= 2; //! complex
+#endif
+}}
+""")
+
+    def test_a_static_may_be_compared_unless_the_host_can_come_by_its_address(self) -> None:
+        self.write("x.h", CELLS)
+        names = "KEPT", "SET", "GOT", "LINKED", "PASSED"
+        self.assert_warned("".join(f"UM_CONSTANT static const Law {n} = {{1}};\n" for n in names)
+                           + """UM_CONSTANT const Law PLASTIC = {.next = &LINKED};
+UM_CONSTANT const long WEIGHTS[3] = {1, 2, 3};
+UM_FUNCTION const Law *get(void) { return &GOT; }
+#ifndef __CUDACC__
+void enrol(const Law *law);
+void set(Cell *c) { c->law = &SET, enrol(&PASSED); }
+#endif
+#define IS_DEFAULT(name) (c->law ? c->law : &name) == &name
+UM_KERNEL void k(size_t i, Cell *c, Law given) {
+    c->n = c->law == &KEPT;
+    const long *weights = i ? WEIGHTS : c->own.weights;
+    for (const long *at = weights; at != weights + 3;) c->n += *at++;
+    c->n = weights == WEIGHTS; //! the constant WEIGHTS
+""" + "".join(f"    c->n = IS_DEFAULT({n}); //! the constant {n}\n" for n in names[1:]) + "}\n")
+
+    def test_a_copy_of_deeply_nested_structs_is_followed_as_a_whole(self) -> None:
+        self.assert_warned("typedef struct { const char *a, *b; } T0;\n" + "".join(
+            f"typedef struct {{ T{n} a, b; }} T{n + 1};\n" for n in range(24)) + """
+UM_KERNEL void k(size_t i, S *s) {
+    T24 own;
+    *(const char **)&own = "text";
+    *(T24 *)s = own; //! a string literal
+}
+""")
+
+    def test_an_address_of_the_gpus_own_must_not_meet_shared_memory(self) -> None:
+        self.write("x.h", CELLS)
+        self.write("other.c", """#include "x.um.h"
+UM_CONSTANT const Law PLASTIC = {1, "plastic"};
+UM_FUNCTION const char *name_of(Law law) { return law.name; }
+UM_FUNCTION int twice(int x) { return 2 * x; }
+""")
+        said = self.assert_warned(LAWS + """#define IS(a, b) ((a) == (b))
+#define SET(a, b) (*(a) = (b))
+struct view { const char *text; size_t n; };
+static UM_FUNCTION int same(const void *a, const void *b) { return a == b; } //! k -> is_x -> same)
+static UM_FUNCTION int is_x(const void *p) { return same(p, &ELASTIC); }
+static UM_FUNCTION void fail(Cell all[], const char *why) { all->name = why; } //! a string literal
+static UM_FUNCTION struct view view_of(const char *text) { return (struct view){text, 1}; }
+static UM_FUNCTION void copy(void *to, const void *from, size_t n) {
+    while (n--) ((char *)to)[n] = ((const char *)from)[n]; //! a string literal
+}
+static UM_FUNCTION void move(void *to, const void *from) { memmove(to, from, 8); } //! stores
+static UM_FUNCTION const Law *last(const Law *at, int n) { return n ? last(at->next, n - 1) : at; }
+UM_FUNCTION void by_pointer(Cell *c, const Law *law) { c->law = law; } //! the constant PLASTIC
+UM_FUNCTION int begin(Hooked *hooked) { return !(hooked->name = "new"); } //! k -> begin)
+UM_KERNEL void k(size_t i, Cell *c, Law given) {
+    c->n = c->law == &ELASTIC; //! with what may be the address of the constant ELASTIC, which for
+    c->n = &PLASTIC != c[i].law; //! list this file under SOURCES
+    c->n = IS(given.next, LAWS + 1); //! the constant LAWS
+    c->n = c->law - LAWS; //! compares
+    c->n = (uintptr_t)c->law - (uintptr_t)LAWS; //! compares
+    c->n = c->bits == (uintptr_t)&ELASTIC; //! compares
+    c->n = c->name == LAWS[i].next->name; //! a string literal
+    c->n = &twice == c->more[1]; //! the function twice
+    c->n = same(LAWS, &ELASTIC) + is_x(c->law);
+    c->name = "diverged"; //! stores, where the host may read it,
+    c->name = __func__; //! a string literal
+    c->f = i ? twice : NULL; //! the function twice
+    c->law = c->law ?: last(LAWS, 1); //! the constant LAWS
+    c->law = ({ const Law *const law = (i++, &ELASTIC); law; }); //! the constant ELASTIC
+    c->name = view_of("text").text; //! a string literal
+    c->name = name_of(PLASTIC); //! a string literal
+    c->name = strchr(LAWS[i].name, 'a'); //! a string literal
+    c->bits ^= (uintptr_t)LAWS[i].name % 61; //! a string literal
+    c->n = c[(uintptr_t)LAWS >> 40].n; //! makes a number of
+    c->own = LAWS[i]; //! stores
+    c->law = (const Law *)malloc(sizeof(Law)); //! a block of the GPU's malloc
+    SET(&c->law, &ELASTIC); //! stores
+    memcpy((void *)&c->own, &ELASTIC, sizeof ELASTIC); //! a string literal
+    fail(c, "diverged");
+    copy(&c->own, &ELASTIC, sizeof ELASTIC);
+    move(&c->own, &ELASTIC);
+    const Law *stack[4] = {c->law}, **top = stack + i, ***handle = &top;
+    *top++ = &ELASTIC;
+    c->law = (*handle)[-1]; //! the constant ELASTIC
+    struct { int : 2; char word[4]; union { const Law *law; long bits; }; struct view v[2]; } flat =
+        {"abc", &ELASTIC, c->name, 1, "second"}, named = {.v = {[1] = {.text = "one"}}};
+    c->bits = flat.bits; //! the constant ELASTIC
+    c->name = flat.v[1].text; //! a string literal
+    c->name = named.v[1].text; //! a string literal
+    static const Law *const unnamed = &(const Law){2};
+    c->law = unnamed; //! a compound literal
+    Law *block = (Law *)malloc(1 << 20);
+    while (i--) block = (Law *)block->weights, block->name = "far";
+    c->name = block->name; //! a string literal
+    static int count;
+    c->n = count++; //! may store to the variable count, of which the host and the GPU each have
+    c->n = c->f(1); //! write um_call
+    um_call(c->hook, c, &PLASTIC);
+    Titled titled;
+    um_construct(&titled);
+    c->n = titled.f == twice; //! the function twice
+    c->name = titled.title; //! what title has for a default
+    um_delete(um_new(Owner)); //! what title has for a default
+    um_delete(um_new(Hooked));
+#ifdef __CUDA_ARCH__
+    atomicExch(&c->bits, (uintptr_t)LAWS); //! the constant LAWS
+    c[threadIdx.x].n = c->law == LAWS; //! the constant LAWS
+#endif
+}
+""", "-k", "other.c")
+        self.assertRegex(said, r"k\.c:\d+:\d+: note: is_x is reached from here")
+
+    def test_addresses_that_stay_in_the_kernel_draw_no_warning(self) -> None:
+        self.write("x.h", CELLS)
+        text = LAWS + """#include <assert.h>
+#define REQUIRE(p) assert(p && "is set")
+#define OR(a, b) ((a) ? (a) : (b))
+struct parser { const char *at; char word[8]; const Law *law, *given; long n; };
+static UM_FUNCTION long sum(const long *at, const long *end) {
+    return at < end ? *at + sum(at + 1, end) : 0;
+}
+static UM_FUNCTION void set(const Law **to, const Law *law) { *to = law; }
+static UM_FUNCTION int weigh(Law law) { law.name = "own"; return law.weights[law.id] * *law.name; }
+UM_FUNCTION int twice(int x) { return 2 * x; }
+UM_FUNCTION void for_the_host(Cell *c) { c->f = twice; } //! (reached by for_the_host)
+UM_KERNEL void k(size_t i, Cell *c, Law given) {
+    const Law *own, *law = OR(c->law, LAWS);
+    const long *weights = i ? ELASTIC.weights : c->own.weights;
+    set(&own, LAWS + i);
+    set(&c->law, c->law + 1);
+    REQUIRE(c->name);
+    printf("%s %p\\n", own->name, (const void *)own);
+    c->n = (own == &ELASTIC) + (own - LAWS) + (law == LAWS) + (own != NULL) + (c->law && own);
+    c->bits = sum(weights, weights + c->n) + LAWS[c->bits].weights[i] + "abc"[i] + sizeof LAWS;
+    c->n = weigh(c->own) + weigh(*own) + strlen(own->name) + (_Bool)own + (uintptr_t)own % 8;
+    c->n = ((uintptr_t)own % 64 == 0) + !own;
+    struct parser p = {"text", "word", .law = own, c->law, 1}, copy = p;
+    for (char *to = p.word; *p.at;) *to++ = *p.at++;
+    c->law = copy.given;
+    c->bits = copy.n + p.word[i];
+    c->own = given;
+    memcpy(c->own.weights, own->weights, sizeof own->weights);
+    memcpy(&c->bits, p.word, 8);
+    int (*f)(int) = twice;
+    c->n = f(1) + (f == twice) + um_call(twice, 1) + um_call(c->f, 1);
+    c->f = c->more[0];
+    um_atomic_add(&c->n, own->id);
+    um_delete(um_new(Cell, .n = own->id));
+#ifndef __CUDA_ARCH__
+    c->law = &ELASTIC;
+#endif
+}
+"""
+        self.assert_warned(text.replace("//!", "//"))
+        self.write("own.cu", "")
+        self.assert_warned(text, "-k", "own.cu")
+
+    def test_addresses_are_followed_where_the_calls_are_too_many_to_tell_apart(self) -> None:
+        self.write("x.h", CELLS)
+        self.assert_warned(
+            "UM_FUNCTION void f0(Cell *c, const char *p) { c->name = p; } //! a string literal\n"
+            + "".join(f"UM_FUNCTION void f{n + 1}(Cell *c, const char *p) "
+                      f"{{ f{n}(c, c->name); f{n}(c, p); }}\n" for n in range(40))
+            + 'UM_KERNEL void k(size_t i, Cell *c, Law given) { f40(c, "deep"); }\n')
+
+    def test_what_cxx_types_or_orders_otherwise_draws_a_warning(self) -> None:
+        self.assert_warned("""#ifdef __CUDACC__
+#include <cuda/std/atomic>
+#endif
+#include <stdio.h>
+enum side { LEFT, MIDDLE, RIGHT };
+struct empty {};
+struct __attribute__((scalar_storage_order("big-endian"))) packet { int n; };
+struct key { unsigned long id : 40; };
+static UM_FUNCTION void step(int *seed) { *seed *= 3; }
+static UM_FUNCTION int draw(int *seed) { step(seed); return *seed; }
+static UM_FUNCTION int peek(int *seed) { int n[1]; struct key own; return own.id = n[0] = *seed; }
+static UM_FUNCTION int turn(int seed[1]) { return seed[0]++; }
+static UM_FUNCTION int twice(int seed[1]) { return hypot(turn(seed), turn(seed)); } //! leaves open
+static UM_FUNCTION int next(S *s) { return s->n++; }
+UM_KERNEL void k(size_t i, S *s) {
+    const enum side side = (enum side)s->n;
+    s->d = side - 1; //! this enum is unsigned in C, and an int for nvcc
+    s->n = (side - MIDDLE) * 3 / 2; //! this enum
+    s->n = side > -1; //! this enum
+    s->big = -side; //! this enum
+    s->d = (int)side - 1;
+    s->d = (side + 1) / 2 + (side - 1U < 2) + (side < RIGHT) + (side - 1 == 0);
+    s->n = side - 1;
+    s->n = (side + 3 - 1) % 3 + (RIGHT - side) / 2;
+    s->n = (MIDDLE - side) / 2; //! this enum
+    s->n = sizeof('a'); //! an int in C, and narrower for nvcc
+    s->n = sizeof(i ? (char)1 : (char)2); //! an int in C
+    __auto_type count = !i; //! an int in C
+    s->n = sizeof(struct empty); //! an empty struct
+    s->n = sizeof(char) + sizeof *s + sizeof(i ? 1 : 2) + sizeof(-s->n);
+    s->d = floor(s->f) / 3 + 1; //! nvcc does this arithmetic in float
+    s->d = -floor(s->f) / 3; //! nvcc does this arithmetic in float
+    s->d = (i ? fabs(s->f) : s->f) / 3; //! nvcc does this arithmetic in float
+#define THIRD(x) ((x) / 3)
+    s->d = THIRD(floor(s->f)); //! nvcc does this arithmetic in float
+    s->f = floor(s->f) / 3;
+    s->d = floor(s->f) / 3.0 + (fabs(s->f) * 2 < 1);
+    s->n = printf("x"); //! printf does not tell
+    (void)printf("x");
+    s->d = hypot(draw(&s->n), draw(&s->n)); //! in an order that C leaves open
+    s->d = hypot(peek(&s->n), peek(&s->n));
+    s->d = hypot(draw(i + &s->n), draw(i + &s->n)); //! in an order that C leaves open
+    s->d = hypot(draw(&s->n), peek(&s->n)); //! in an order that C leaves open
+    s->d = hypot(next(s), draw(&s->n)); //! in an order that C leaves open
+    s[peek(&s->n)].d = draw(&s->n); //! draw may change what another operand uses
+    s[draw(&s->n)].d = draw(&s->n); //! another operand
+    s->n = ((struct packet *)s)->n; //! the GPU has no scalar_storage_order
+    s->big = ((struct key *)s)->id << 30; //! for GCC this bit-field has a type of 40 bits
+}
+""", "--cc", "gcc")
+
+    def test_a_negative_number_beside_an_enum_draws_a_warning(self) -> None:
+        self.assert_warned("""enum side { LEFT, MIDDLE, RIGHT };
+enum wide { TOP = 0x80000000 };
+enum sign { MINUS = -1 };
+#define HALF(x) (x - ONE) / 2
+#define LESS(a, b) ((a) < (b))
+#define ONE 1
+UM_CONSTANT const int LOW = -1, HIGH = 1;
+UM_KERNEL void k(size_t i, S *s) {
+    const enum side side = (enum side)s->n;
+    struct { unsigned bits : 3; unsigned char byte; } own = {1, 2};
+    int n = s->n, m = 0, lent = 0, *p = &lent, count = 0, copy;
+    m--, count += 2, copy = count + 1;
+    s->n = n < side; //! this enum
+    s->n = side >= s->n; //! this enum
+    s->n = m / side; //! this enum
+    s->n = (lent + side) % 3; //! this enum
+    s->n = (side | *p) >> 1U; //! this enum
+    s->big = n * side; //! this enum
+    s->d = i ? side : n; //! this enum
+    s->big = ~side; //! this enum
+    s->big = side / 2 - own.bits; //! this enum
+    s->n = LOW < side; //! this enum
+    n %= side; //! this enum
+    int part = 0;
+    __real__ part = -1, s->n = part < side; //! this enum
+    s->n = HALF(side); //! this enum
+    s->n = LESS(n, side); //! this enum
+    for (int a = -1; a < side; a++) s->n++; //! this enum
+    for (int a = 2; a >= 0; a--) a -= 2, s->n += a < side; //! this enum
+    for (int a = 0; a < side; a++)
+        for (int b = a + 1; b <= side; b += 2) s->big += a * 3 + b % side;
+    for (int a = n; a >= 0; --a) s->n += LESS(a, side);
+    s->n = (n == side) + (n >> side) + (side >> n) + (n < (int)side) + (n < (enum wide)n);
+    s->n = (copy < side) + ((n & 3) < side) + (own.byte < side) + (HIGH < side) + (!n < side);
+    s->n = n + side + HALF((int)side) + (n < (enum sign)n) + (n + 1U < side);
+    s->big = (side << 2) + (i ? side : 1) + (unsigned)n;
+}
+""")
+
+    def test_the_type_of_a_comparison_draws_a_warning(self) -> None:
+        self.assert_warned("""typedef __typeof__(1 < 2) flag; //! an int in C
+UM_CONSTANT const int SIZE = sizeof(!1); //! an int in C
+int on_host = sizeof(!1);
+#define BOTH(a, b) (a && b)
+#define SAME_TYPE(a, b) (void)sizeof(&(a) == &(b))
+UM_KERNEL void k(size_t i, S *s) {
+    __typeof__(i < 2) a = 5; //! an int in C
+    __typeof__(BOTH(i, a)) b[2]; //! an int in C
+    s->n = (__typeof__(!i))s->n; //! an int in C
+    s->n = sizeof(BOTH(i, a)); //! an int in C
+    s->n = sizeof(i, a || i); //! an int in C
+    __typeof__(a + 1) c = (i < 2), d[(1 < 2)];
+    s->n = (__typeof__(a))(i < 2);
+    SAME_TYPE(a, c);
+}
+""")
+
+    def test_a_call_that_changes_another_operand_draws_a_warning(self) -> None:
+        self.write("x.h", HEADER + """
+typedef struct List { int n, width, calls, scratch, v[8]; struct List *next UM_HOST; } List;
+UM_FUNCTION int append(List *list);
+""")
+        self.write("other.c", '''#include "x.um.h"
+UM_FUNCTION int append(List *list) { int *n = &list->n; return ++*n; }''')
+        self.assert_warned("""#include <string.h>
+struct view { List *list; };
+#define F static UM_FUNCTION int
+static UM_FUNCTION int *at(List *list, int k) { return list->v + k; }
+F width(List *list) { list->calls++; list->scratch = list->width; return list->scratch; }
+F size(const List *list) { return list->n; }
+F put(List *list, int k) { return *at(list, k) = 1; }
+F by_view(struct view view) { List *list; list = view.list; return append(list); }
+F deep(List *list) { return list ? deep(list->next) + append(list) : 0; }
+F wipe(List *list) { memset(list, 0, sizeof *list); return 0; }
+F take(int *n) { return __atomic_fetch_add(n, 1, 0); }
+F noted(List *list, int k) { um_atomic_add(&list->calls, 1); return k; }
+F ticket(List *list) { return um_atomic_add(&list->n, 1); }
+F pair(int a, int b) { return a - b; }
+UM_KERNEL void k(size_t i, S *s) {
+    List *list = (List *)s->zs, *same = list, *other = list, own = *list;
+    struct view view = {list};
+    int v[8], n = 0;
+    other++;
+    v[list->n] = append(list); //! append may change what another operand uses
+    v[same->n] += deep(list); //! deep may change
+    v[own.n++] = size(&own); //! size may use what another operand changes
+    n = list->v[2] - put(list, n); //! put may change
+    n = by_view(view) * view.list->n; //! by_view may change
+    n = pair(list[i].width, wipe(list + i)); //! what another argument uses
+    n = pair(n, take(&n)); //! take may change
+    n = append(list) << 8 | append(list); //! append may change
+    n = pair(append(list), width(list)) + list->width;
+    n = append(list) + append(list) + append(list);
+    n = width(list) - width(list) + noted(list, 1) / noted(list, 2);
+    v[list->n] = ticket(list); //! ticket may change
+    v[list->n] = um_atomic_add(&list->n, 1); //! an atomic call may change
+    v[other->n] = append(list) + own.n + list->next->n + list[1].n + sizeof list->n;
+    list->n += append(list);
+    n = list[i - 1].n + append(&list[i]);
+    n = append(list) && list->n;
+    um_atomic_add(&v[append(list) & 7], 1);
+    um_atomic_add(&v[append(list) & 7], list->n); //! append may change
+    n = pair(append(list), (__typeof__(append(list)))1) - (__typeof__(list->n)){1};
+}
+""", "-k", "other.c")
+
+    def test_a_private_headers_macro_draws_a_warning_in_a_later_file(self) -> None:
+        self.write("both.h", "#pragma once\n#define SHARED 3\n")
+        self.write("own.h", "#pragma once\n#define TWICE(x) x\n#define GONE 1\n#undef GONE\n"
+                   + "".join(f"#define {name} 4\n" for name in "FAST STEPS SAME SET rate".split()))
+        self.write("first.c", '#include "both.h"\n#include "own.h"\n')
+        self.write("first.cu", "#define TILE 8\ntemplate <class T> struct Tile {};\n")
+        self.write("k.c", """#include "both.h"
+#ifdef FAST //! FAST is here as own.h has left it
+#endif
+#ifndef STEPS //! STEPS is here
+#define STEPS 8
+#endif
+#ifndef SAME
+#define SAME 4
+#endif
+#undef SET
+#define SET 8
+enum { GONE, TWICE = SHARED + SET + SAME + STEPS };
+enum { rate }; //! rate is here
+#if TILE //! TILE is here as first.cu
+#endif
+""")
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "first.c", "-k", "first.cu", "-k", "k.c")
+        self.assert_said("k.c", "warning", result.stderr)
+
+    def test_a_files_macros_end_with_it(self) -> None:
+        self.write("x.h", HEADER + "#define SIDE 2\n")
+        self.write("both.h", "#pragma once\n#define SHARED 3\n")
+        self.write("first.c", """#include "x.um.h"
+#include "both.h"
+#define SHARED 3
+ # define STEPS 4
+#undef SIDE
+""")
+        self.write("k.c", '#include "x.um.h"\n#include "both.h"\nint n[] = {STEPS, SIDE, SHARED};')
+        self.generate("x.h", "-k", "first.c", "-k", "k.c", "--cuda")
+        self.write("um/detail/device.h", UM)
+        text = self.succeed(CC, "-E", "-P", "-xc", "-I.", INCLUDE, "x.um.cu")
+        self.assertIn("{STEPS, 2, 3}", text)
+
+    def test_headers_that_nvcc_has_read_and_the_c_compilers_flags_draw_warnings(self) -> None:
+        self.write("x.h", HEADER + "#ifdef FAST\n#endif\n")
+        for name in "STEPS", "SAME", "UNSET":
+            self.write(f"{name}.h", f"#pragma once\n#if {name} > 4\n#endif\n")
+        self.write("list.h", "#if STEPS\n#endif\n")
+        includes = "".join(f'#include "{n}.h"\n' for n in "x.um STEPS SAME UNSET list".split())
+        self.write("first.c", "#define STEPS 4\n#define SAME 1\n#define UNSET 8\n" + includes)
+        self.write("k.c", " //! nvcc is not given -fsingle-precision-constant"
+                   " //! reads x.h only once //! reads STEPS.h //! reads UNSET.h\n"
+                   "#define FAST\n#define STEPS 8\n#define SAME  1\n" + includes)
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "first.c", "-k", "k.c", "--",
+                              "-fsingle-precision-constant")
         self.assert_said("k.c", "warning", result.stderr)
 
     def test_overloads_and_changeable_constants_draw_warnings(self) -> None:
-        self.write("k.c", OPENING + """UM_CONSTANT double gain = 1; //! gain is a UM_CONSTANT but
+        self.assert_warned("""UM_CONSTANT double gain = 1; //! gain is a UM_CONSTANT but
 UM_CONSTANT static const float table[2] = {1, 2};
 UM_KERNEL void k(size_t i, S *s) {
     s->d = sqrt(s->f); //! sqrt of a float works in double in C
@@ -69,12 +483,12 @@ UM_KERNEL void k(size_t i, S *s) {
     s->n = abs(s->d); //! abs takes an int in C
     s->n = abs(s->big); //! abs takes an int in C
     s->d = sqrt(s->d) + sqrt(s->n) + sqrtf(s->f) + sqrt((double)s->f) + pow(s->f, 2.0);
-    s->d = fabs(s->f) + abs(s->n);
+    s->f = fabs(s->f) + abs(s->n);
+    s->d = exp(-fabs(s->f)); //! write expf
+    s->f = sqrt(s->f);
+    s->d = fmod(s->f, table[i]);
 }
 """)
-        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "k.c", "--cuda")
-        self.assertEqual(result.returncode, 0)
-        self.assert_said("k.c", "warning", result.stderr)
 
 
 LAYOUTS = UM + """

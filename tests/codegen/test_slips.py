@@ -30,7 +30,16 @@ SLIPS = {
     "um_push_part(w, *w, 1)": POINTER,
     "um_push(*w)": "",
     "um_delete(*w)": "",
+    "um_delete(w->n)": "",
+    "int n = 0; um_delete(n)": "",
+    "um_delete(1)": "",
+    "um_delete(shape.n)": "",
+    "um_delete(*(int *)any)": "",
+    "um_delete(((int *)any)[1])": "",
+    "um_delete(w->missing)": "missing",
     "um_set_context(*w)": "",
+    "um_set_context(w->n)": "",
+    "int n = 1; um_set_context(n)": "",
     "w = um_mirror(missing)": "missing",
     "w = um_mirror(w->missing)": "missing",
     "um_delete(missing)": "missing",
@@ -47,13 +56,27 @@ SLIPS = {
 }
 # C++ finds these in templates, which nvcc instantiates only if nothing else is wrong.
 LATE = {
-    "um_new(struct Wrold)": "Wrold",
-    "um_new_array(struct Wolrd, 2)": "Wolrd",
     "um_mirror((struct Opaque *)any)": "Opaque",
     "um_mirror(other)": "this type was never described",
     "um_mirror(any)": "a void * does not say what it points to",
 }
-IN_C = {"w = um_new(struct Wrold, .n = 1)": "Wrold"}
+# nvcc leaves these to the host's compiler.
+LAST = {"um_new(struct Wrold)": "Wrold", "um_new_array(struct Wolrd, 2)": "Wolrd"}
+# The preprocessor finds these, and nvcc goes no further.
+MISCOUNTED = dict.fromkeys([
+    "w = um_new_array(World)", "um_new_array_in(World, 2)", "w = um_resize(w)",
+    "if (um_reserve(w) != UM_OK) return", "w = um_device_address(w)", "um_unpack(World)",
+    "um_push_part(w)", "um_atomic_add(&w->n)", "w->n = um_atomic_min(&w->n)",
+    "um_atomic_max(&w->n)"], "arguments")
+# For g++ and clang++.
+IN_CXX = {
+    "w = um_resize(w)": "arguments",
+    "um_reserve(w)": "arguments",
+    **dict.fromkeys(["um_new(Other)", "um_new_array(Other, 2)", "um_mirror(other)",
+                     "um_dump(other, stdout)"], "this type was never described"),
+}
+IN_C = {"w = um_new(struct Wrold, .n = 1)": "Wrold", "um_atomic_add(w->n, 1)": "",
+        "um_construct(other, .n = 1)": "this type was never described"}
 
 
 def program(*statements: str) -> str:
@@ -70,7 +93,7 @@ class Slips(Scratch):
         self.generate("world.h")
 
     def assert_one_error_each(self, compiler: str) -> None:
-        for statement, words in {**SLIPS, **LATE, **IN_C}.items():
+        for statement, words in {**SLIPS, **LATE, **LAST, **MISCOUNTED, **IN_C}.items():
             with self.subTest(statement):
                 self.write("use.c", program(statement))
                 said = self.execute(compiler, "-std=c11", INCLUDE, "-fsyntax-only", "use.c").stderr
@@ -78,6 +101,27 @@ class Slips(Scratch):
                 self.assertEqual(len(errors), 1, said)
                 self.assertRegex(errors[0], rf"^use\.c:3:\d+: error: .*{re.escape(words)}")
                 self.assertLessEqual(said.count("\n"), 30, said)
+
+    def assert_one_error_each_in_cxx(self, compiler: str) -> None:
+        """A template's error stands in the template, and names the line."""
+        for statement, words in IN_CXX.items():
+            with self.subTest(statement):
+                self.write("use.cpp", program(statement))
+                said = self.execute(compiler, "-std=c++17", INCLUDE, "-fsyntax-only",
+                                    "use.cpp").stderr
+                errors = re.findall(r"(?:error|warning): .*", said)
+                self.assertEqual(len(errors), 1, said)
+                self.assertIn(words, errors[0])
+                self.assertIn("use.cpp:3:", said)
+                self.assertLessEqual(said.count("\n"), 30, said)
+
+    @unittest.skipUnless(shutil.which("g++"), "g++ is not installed")
+    def test_with_gxx(self) -> None:
+        self.assert_one_error_each_in_cxx("g++")
+
+    @unittest.skipUnless(shutil.which("clang++"), "Clang is not installed")
+    def test_with_clangxx(self) -> None:
+        self.assert_one_error_each_in_cxx("clang++")
 
     def test_with_the_c_compiler(self) -> None:
         self.assert_one_error_each(CC)
@@ -104,6 +148,29 @@ class Slips(Scratch):
     def test_with_nvcc(self) -> None:
         self.assert_one_error_each_from_nvcc(SLIPS)
         self.assert_one_error_each_from_nvcc(LATE)
+        self.write("use.cu", program(*LAST))
+        said = self.execute(NVCC, "-std=c++17", INCLUDE, "-c", "use.cu").stderr
+        self.assertEqual(said.count(": error"), len(LAST), said)
+        for line, words in enumerate(LAST.values(), start=3):
+            self.assertRegex(said, rf"{words}.*\nuse\.cu:{line}:\d+: +required from here")
+
+    @unittest.skipUnless(shutil.which("clang++"), "Clang is not installed")
+    def test_an_atomic_call_lists_no_candidates_in_cxx(self) -> None:
+        self.write("use.cpp", program("um_atomic_max(w->n, 1)"))
+        said = self.execute("clang++", "-std=c++17", INCLUDE, "-fsyntax-only", "use.cpp").stderr
+        self.assertIn("an atomic call takes the address", said)
+        self.assertLessEqual(said.count("\n"), 30, said)
+
+    def test_calls_name_no_variable_that_openmp_would_miss(self) -> None:
+        self.write("use.c", program('_Pragma("omp parallel default(none)") {'
+                                    "World *own = um_new(World, .n = 0), *m = um_mirror(own);"
+                                    "um_launch(step, 1, m, 2); um_pull(m); um_delete(own); }"))
+        self.succeed(CC, "-fopenmp", INCLUDE, "-c", "use.c")
+
+    def test_a_header_from_an_earlier_umgen_has_no_address_functions(self) -> None:
+        self.write("world.um.h", re.sub(r".*_address\(.*\n", "", self.read("world.um.h")))
+        self.write("use.c", program("um_delete(um_mirror(w))"))
+        self.assert_compiles("-Wno-unused-parameter", "use.c")
 
     def test_the_callers_own_warnings_stay(self) -> None:
         for statement in ["um_push(w->n)", "um_launch(step, 1, other, 2)",
@@ -145,7 +212,9 @@ class Slips(Scratch):
         checks = "".join(
             f"type = UM_ROOT_TYPE_(({name} *)0);\n"
             f"if (type->size != sizeof({name}) || type->align != _Alignof({name}) ||"
-            f' strcmp(type->name, "{name}")) return puts("{name}"), 1;\n' for name in names)
+            f' strcmp(type->name, "{name}")) return puts("{name}"), 1;\n'
+            f'if (type->id != UM_CONTEXT_ID_(({name} *)0)) return puts("{name}"), 2;\n'
+            for name in names)
         self.write("use.c", UM + "#include <string.h>\n#include <vector_types.h>\n"
                    f"int main(void) {{\nconst um_type *type;\n{checks}}}\n")
         self.succeed(CC, INCLUDE, f"-I{toolkit}", "use.c", "-o", "use")

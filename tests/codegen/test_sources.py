@@ -3,6 +3,7 @@
 import platform
 import re
 import unittest
+from unittest import mock
 
 from scratch import INCLUDE, NVCC, UM, UMGEN, Scratch
 
@@ -118,6 +119,12 @@ void k(size_t i, Job *job) {
 class ForTheGpu(Sources):
     options: tuple[str, ...] = ("--cuda", "--nvcc", NVCC)
 
+    def test_a_constant_in_a_header_links_once_and_leaves_no_scratch_folder(self) -> None:
+        self.write("x.h", HEADER + "UM_CONSTANT const int table[2] = {3, 4};\n")
+        with mock.patch.dict("os.environ", TMPDIR=str(self.folder / "absent")):
+            self.accept("void k(size_t i, Job *job) { job->n = table[i]; }\n")
+        self.assertEqual(list(self.folder.glob("absent/*")), [])
+
     def test_functions_that_the_gpu_lacks(self) -> None:
         errors = self.assert_refused("""int elsewhere(void);
 double untyped();
@@ -131,6 +138,7 @@ void k(size_t i, Job *job) {
     middle();
     job->v = malloc(8); //! lacks malloc; use um_new_array and um_delete
     job->n = elsewhere(); //! lacks elsewhere
+    job->n = strcoll((char *)job->v, "x"); //! lacks strcoll; the locale is the host's
     job->n = errno; //! errno is the host's
     job->n = weak() + weak_table[i]; //! weak is weak
     job->n = printf("x"); //! cannot tell how much it has printed
@@ -380,6 +388,9 @@ double only_on_host(unsigned *seed) { return hypot(draw(seed), draw(seed)); }
 void k(size_t i, Job *job) {
     struct world { unsigned seed; } *w = (struct world *)job->v, own = {1};
     job->v[1] = hypot(draw(&w->seed), 2 * draw(&w->seed)); //! in an order that C leaves open
+    job->v[(int)draw(&w->seed)] = draw(&w->seed); //! what another operand uses
+    job->v[w->seed] = draw(&w->seed); //! draw may change
+    job->v[own.seed] = draw(&w->seed);
     job->v[2] = hypot(draw(&w->seed), draw(&own.seed)) + hypot(peek(&w->seed), peek(&w->seed));
 }
 """, ())
@@ -439,6 +450,14 @@ void k(size_t i, Job *job) {
     if (!at) at = kept, end = kept + 2;
     while (at < end) job->v[end - at++] = job->p == table[i] || job->p == set_by_host;
 """ + "".join(f"    job->n += job->p == {n}; //! the constant {n},\n" for n in names) + "}\n")
+        self.assert_refused("""static const int deep[2] = {1};
+static const int *descend(Job *job, const int *p, int n) {
+    if (n) return job->p = descend(job, p, n - 1), NULL;
+    return p + 1;
+}
+void on_host(Job *job) { descend(job, deep, 1); }
+void k(size_t i, Job *job) { job->n = job->p == deep + 1; } //! the constant deep
+""")
         self.assert_refused("""static const int unseen = 1;
 void on_host(Job *job) { void nested(void) { job->p = &unseen; } nested(); }
 void k(size_t i, Job *job) { job->n = job->p == &unseen; } //! make the variable static and keep
@@ -563,6 +582,36 @@ void k(size_t i, Job *job) {
     memcpy(out->law.weights, LAWS[i].weights, sizeof LAWS->weights);
 }
 """)
+
+    def test_addresses_are_followed_where_the_calls_are_too_many_to_write_out(self) -> None:
+        opening = CONSTANTS + """struct frame { struct frame *up; const int *p; };
+static void set(const int **to, const int *p) { *to = p; }
+static int f60(Job *job, struct frame **top) { return !(job->p = (*top)->p); } //! constant TABLE
+""" + "".join(f"static int f{n}(Job *, struct frame **);\n" for n in range(60))
+        circles = [[n + 1, n * 7 % 60, n * 11 % 60] for n in range(60)]
+        doubling = [[n + 1, n + 1] for n in range(60)]
+        for first, callees in ((0, circles), (0, doubling), (49, doubling)):
+            self.assert_refused(opening + "".join(f"""
+static int f{n}(Job *job, struct frame **top) {{
+    struct frame own = {{*top, (*top)->p}};
+    *top = &own;
+    return job->n ? 0 : {" + ".join(f"f{to}(job, top)" for to in callees[n])};
+}}
+""" for n in range(60)) + f"""void k(size_t i, Job *job) {{
+    struct frame first = {{0}}, *top = &first;
+    set(&first.p, TABLE);
+    set(&job->p, job->p + 1);
+    f{first}(job, &top);
+}}
+""")
+
+    def test_recursion_may_fill_an_array_with_a_globals_address(self) -> None:
+        text = """int global[2];
+static void fill(int **at, int n) { *at = global; if (n) fill(at + 1, n - 1); }
+void k(size_t i, Job *job) { int *all[4]; fill(all, 3); USE; } //! cannot store to the global
+"""
+        self.accept(text, "-DUSE=job->n = *all[i]")
+        self.assert_refused(text, "-DUSE=*all[i] = 1")
 
     def test_a_function_that_misuses_an_address_is_kept_from_pointers(self) -> None:
         self.accept("""static const char *kept;

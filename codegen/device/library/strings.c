@@ -100,17 +100,10 @@ static INLINE int compare(const char *a, const char *b, size_t most, bool ignore
 
 /* clang-format off */
 int strcmp(const char *a, const char *b) { return compare(a, b, SIZE_MAX, false); }
-int strcoll(const char *a, const char *b) { return strcmp(a, b); }
 int strncmp(const char *a, const char *b, size_t most) { return compare(a, b, most, false); }
 int strcasecmp(const char *a, const char *b) { return compare(a, b, SIZE_MAX, true); }
 int strncasecmp(const char *a, const char *b, size_t most) { return compare(a, b, most, true); }
 /* clang-format on */
-
-size_t strxfrm(char *to, const char *from, size_t size) {
-    const size_t length = strlen(from);
-    memcpy(to, from, length < size ? length + 1 : size);
-    return length;
-}
 
 char *strchrnul(const char *text, int wanted) {
     while (*text && *text != (char)wanted) text++;

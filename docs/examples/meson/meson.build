@@ -6,6 +6,7 @@ project('particles', 'c', default_options: ['buildtype=debugoptimized'])
 model = '../particles'
 headers = files(model / 'world.h')
 sources = files(model / 'transport.c')
+kernels = files() # these need 'cuda' among the project's languages
 # umgen must get every -I, -D and layout flag that the compiler gets.
 flags = []
 
@@ -22,15 +23,22 @@ foreach source : sources
   umgen += ['-s', source]
   statics += 'world.um.@0@.h'.format(statics.length() + 1)
 endforeach
-generated = custom_target('world', input: headers, output: ['world.um.c', 'world.um.h', statics],
+kernels_in_c = []
+foreach file : kernels
+  umgen += ['-k', file]
+  kernels_in_c += import('fs').name(file).endswith('.cu') ? [] : file
+endforeach
+for_nvcc = kernels.length() > 0 ? 'world.um.cu' : []
+generated = custom_target('world', input: headers,
+  output: ['world.um.c', 'world.um.h', statics, for_nvcc],
   depfile: 'world.d', command: [umgen, '@INPUT@', '-o', '@OUTDIR@', '--name', 'world',
     '-MF', '@DEPFILE@', '--', get_option('c_args'), flags])
 parts = []
 foreach source : sources
   own = statics[parts.length()]
   parts += static_library(own, source, generated[1], dependencies: um,
-    c_args: [flags, '-include', meson.current_build_dir() / own])
+    c_args: [flags, '-include', meson.current_build_dir() / own]).extract_objects(source)
 endforeach
 
 executable('particles', model / 'main.c', model / 'tally.c', model / 'world.c', generated,
-  c_args: flags, link_whole: parts, dependencies: um)
+  kernels_in_c, c_args: flags, objects: parts, dependencies: um)

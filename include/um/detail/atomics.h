@@ -85,6 +85,22 @@ template <class T> static __device__ T um_impl_max_on_device(T *um_p, T um_v) {
     }
 #define UM_ATOMIC_(verb, p, v) um_impl_atomic##verb(p, v)
 
+/* A call that fits no overload gets these, and so one error in place of a list of candidates. */
+extern "C++" {
+struct um_impl_no_atomic {
+    template <class T> UM_ANYWHERE_ um_impl_no_atomic(const T &) {
+        static_assert(sizeof(T) == 0, "um: an atomic call takes the address of an integer of 32 or "
+                                      "64 bits, a float or a double, and a number");
+    }
+};
+struct um_impl_anything {
+    template <class T> UM_ANYWHERE_ um_impl_anything(const T &) {}
+};
+UM_ANYWHERE_ int um_impl_atomic_add(um_impl_no_atomic, um_impl_anything);
+UM_ANYWHERE_ int um_impl_atomic_min(um_impl_no_atomic, um_impl_anything);
+UM_ANYWHERE_ int um_impl_atomic_max(um_impl_no_atomic, um_impl_anything);
+}
+
 #else
 
 #ifdef UM_SOURCES_ /* umgen's library for the GPU has them */

@@ -21,13 +21,22 @@
 #define UM_UNCHANGING_ static const
 #endif
 
+/* Of a macro that was given too few arguments, the preprocessor leaves only the name. These stand
+ * for its result, so that no second error follows. Being volatile, they may go unused. */
+#ifdef __cplusplus
+typedef decltype(nullptr) um_impl_any_pointer;
+#else
+typedef void *um_impl_any_pointer;
+#endif
+extern volatile um_impl_any_pointer um_new_array, um_new_array_in, um_resize, um_device_address,
+    um_unpack;
+extern volatile um_status um_reserve, um_atomic_add, um_atomic_min, um_atomic_max, UM_ON_PART_AS_;
+
 #ifdef NDEBUG
 #define UM_IS_RELEASE_ 1
 #else
 #define UM_IS_RELEASE_ 0
 #endif
-
-#define UM_NULL_OF_(T) ((__typeof__(T) *)0)
 
 /* Declares the um_options `options`, from the designators that follow the first of "...". */
 #define UM_OPTIONS_(options, Context, ...)                                                         \
@@ -87,10 +96,10 @@ static inline __attribute__((unused)) const char *um_impl_indexed(const char *um
 #ifdef __cplusplus /* where it may stand outside a function */
 extern "C++" template <class T>
 UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t count) {
-    return (T *)um_impl_new_array(site, space, UM_ROOT_TYPE_((T *)0), count);
+    return (T *)um_impl_new_array(site, space, um_impl_root_type<false>((T *)0), count);
 }
 #define UM_NEW_ARRAY_(space, T, n)                                                                 \
-    um_impl_new_array_of(UM_NULL_OF_(T), UM_HERE_, space, (size_t)(n))
+    um_impl_new_array_of((__typeof__(T) *)0, UM_HERE_, space, (size_t)(n))
 #else
 #define UM_NEW_ARRAY_(space, T, n) UM_NEW_ARRAY_AS_(UM_FRESH_, space, T, n)
 #define UM_NEW_ARRAY_AS_(array, space, T, n)                                                       \
@@ -104,6 +113,22 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 
 #if defined(UM_SOURCES_) || defined(UM_GENERATING_) || defined(UM_MAKES_OBJECTS_)
 #include <um/detail/kernel_objects.h>
+#elif defined(__CUDA_ARCH__) /* host code, which the device's pass only reads; or a mistake */
+#define UM_NEW_HERE_(...) UM_NEW_NOWHERE_(UM_FRESH_, __VA_ARGS__)
+#define UM_NEW_NOWHERE_(object, ...)                                                               \
+    __extension__({                                                                                \
+        UM_OBJECT_(object, UM_FIRST_(__VA_ARGS__));                                                \
+        object = um_impl_refuse_new(object, 1);                                                    \
+        UM_ASSIGN_(UM_AT_(object), __VA_ARGS__)                                                    \
+        object;                                                                                    \
+    })
+#define UM_NEW_ARRAY_HERE_(T, n) um_impl_refuse_new((__typeof__(T) *)0, (size_t)(n))
+#define UM_DELETE_(...) UM_DELETE_NOWHERE_(UM_FRESH_, __VA_ARGS__)
+#define UM_DELETE_NOWHERE_(options, ...)                                                           \
+    __extension__({                                                                                \
+        UM_OPTIONS_(options, const void *, __VA_ARGS__);                                           \
+        um_impl_refuse_delete(UM_FIRST_(__VA_ARGS__), options.size);                               \
+    })
 #else
 #define UM_NEW_HERE_(...) UM_NEW_AS_(UM_FRESH_, UM_FRESH_, UM_SPACE_DEFAULT, __VA_ARGS__)
 #define UM_NEW_ARRAY_HERE_(T, n) UM_NEW_ARRAY_(UM_SPACE_DEFAULT, T, n)
@@ -123,7 +148,7 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 #define UM_CONSTRUCT_AS_(object, status, ...)                                                      \
     __extension__({                                                                                \
         UM_ROOT_(object, UM_FIRST_(__VA_ARGS__));                                                  \
-        um_status status = UM_CONSTRUCT_BEGIN_(object);                                            \
+        UM_CONSTRUCT_BEGIN_(status, object);                                                       \
         if (status == UM_OK) {                                                                     \
             UM_ASSIGN_(*object, __VA_ARGS__)                                                       \
             status = UM_CONSTRUCT_FINISH_(object);                                                 \
@@ -133,7 +158,7 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 
 #define UM_DELETE_AS_(object, options, ...)                                                        \
     __extension__({                                                                                \
-        UM_POINTER_(object, UM_AS_POINTER_(UM_FIRST_(__VA_ARGS__)));                               \
+        UM_NULLABLE_(object, UM_FIRST_(__VA_ARGS__));                                              \
         UM_OPTIONS_(options, const void *, __VA_ARGS__);                                           \
         UM_POINTEE_(object)                                                                        \
         um_impl_delete_as(UM_HERE_, um_pointee, um_depth, object,                                  \
@@ -146,7 +171,7 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 #define UM_SET_CONTEXT_(p) UM_SET_CONTEXT_AS_(UM_FRESH_, p)
 #define UM_SET_CONTEXT_AS_(context, p)                                                             \
     __extension__({                                                                                \
-        UM_POINTER_(context, UM_AS_POINTER_(p));                                                   \
+        UM_POINTER_OR_NULL_(context, p);                                                           \
         um_impl_set_context(context, UM_CONTEXT_ID_(context));                                     \
     })
 #endif
@@ -225,27 +250,17 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
     })
 
 /* For calls with one more argument, of type Extra, between the root and the options. */
-#define UM_PREFETCH_(...) UM_WITH_(um_destination, um_impl_prefetch, __VA_ARGS__)
-#define UM_ADVISE_(...) UM_WITH_(um_advice, um_impl_advise, __VA_ARGS__)
-#define UM_PACK_(...) UM_WITH_(size_t *, um_impl_pack, __VA_ARGS__)
-#define UM_WITH_(Extra, function, p, ...)                                                          \
-    UM_WITH_EXTRA_(UM_FRESH_, UM_FRESH_, UM_FRESH_, Extra, function, p, __VA_ARGS__)
-#define UM_WITH_EXTRA_(root, extra, options, Extra, function, p, ...)                              \
+#define UM_PREFETCH_(...) UM_WITH_(um_destination, 0, um_impl_prefetch, __VA_ARGS__)
+#define UM_ADVISE_(...) UM_WITH_(um_advice, 0, um_impl_advise, __VA_ARGS__)
+#define UM_PACK_(...) UM_WITH_(size_t *, 0, um_impl_pack, __VA_ARGS__)
+#define UM_SHOW_(...) UM_WITH_(FILE *, 1, __VA_ARGS__)
+#define UM_WITH_(...) UM_WITH_EXTRA_(UM_FRESH_, UM_FRESH_, UM_FRESH_, __VA_ARGS__)
+#define UM_WITH_EXTRA_(root, extra, options, Extra, allows_void, function, p, ...)                 \
     __extension__({                                                                                \
         UM_ROOT_(root, p);                                                                         \
         Extra extra = (UM_FIRST_(__VA_ARGS__));                                                    \
         UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \
-        function(UM_HERE_, UM_ROOT_TYPE_(root), root, extra, &options);                            \
-    })
-
-/* The same with a stream, and a root that may be a void pointer. */
-#define UM_SHOW_(...) UM_SHOW_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, __VA_ARGS__)
-#define UM_SHOW_AS_(root, file, options, function, p, ...)                                         \
-    __extension__({                                                                                \
-        UM_ROOT_(root, p);                                                                         \
-        FILE *file = (UM_FIRST_(__VA_ARGS__));                                                     \
-        UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \
-        function(UM_HERE_, UM_ROOT_TYPE_OR_NULL_(root), root, file, &options);                     \
+        function(UM_HERE_, UM_TYPE_OF_(root, allows_void), root, extra, &options);                 \
     })
 
 #define UM_UNPACK_(T, bytes, ...)                                                                  \

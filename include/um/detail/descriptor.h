@@ -22,7 +22,8 @@
 #define UM_BOOL_ _Bool
 #endif
 
-/* Raised with every change to this file that generated code could notice. */
+/* Generated files refuse any other. It stays 1 within libum.so.0, for the sake of installed headers
+ * and old binaries: members and flags may be added, but none may move or change its meaning. */
 #define UM_DESCRIPTOR_VERSION 1
 
 /* ---- Expressions ---- */

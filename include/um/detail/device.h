@@ -69,33 +69,59 @@ static inline int um_impl_start(const void *function, const um_grid *shape,
     });
 }
 
-/* For a function that passes three of its parameters to um_impl_each_index. The guest is the last,
- * unless it takes none. */
+/* For the kernel that umgen wraps round a UM_KERNEL. Only one that makes blocks takes the guest. */
 static inline int um_impl_start_indexed(const void *function, const um_grid *shape,
                                         const void *arguments) {
     return um_impl_start(function, shape,
                          {arguments, &shape->n, &shape->started, &shape->ticket, &shape->guest});
 }
 
+/* The device's table of the host addresses of one module's functions, for um_call. */
+struct __attribute__((visibility("hidden"))) um_impl_table {
+    const void *symbol;
+    const um_function *functions;
+    size_t count;
+    const um_impl_table *next;
+};
+
+/* The tables that this file's kernels can reach: with separable compilation, those of every module
+ * that is linked with it. */
+#ifdef __CUDACC_RDC__
+__attribute__((visibility("hidden"))) inline const um_impl_table *um_impl_tables;
+#else
+static const um_impl_table *um_impl_tables;
+#endif
+
+/* Called once, by the file's constructor. */
+static inline void um_impl_add_table(const void *symbol, const um_function *functions,
+                                     size_t count) {
+    static const um_impl_table own = {symbol, functions, count, um_impl_tables};
+    if (count > 0) um_impl_tables = &own;
+}
+
 static __device__ um_any_fn *um_impl_address(const um_function &function) {
-#ifdef __CUDACC_RDC__ /* so a kernel of another file may get here, before the table is filled */
+#ifdef __CUDACC_RDC__ /* so a kernel that um did not launch may find the table empty */
     if (!function.address) {
-        printf(
-            "um: a UM_FUNCTION uses um_call, or constructs a function pointer, before any kernel "
-            "of its own um_generate was launched on this GPU; um_launch one first\n");
+        printf("um: a UM_FUNCTION uses um_call, or constructs a function pointer, before any "
+               "um_launch of a kernel of the KERNELS on this GPU; um_launch one first\n");
         __trap();
     }
 #endif
     return function.address;
 }
 
-/* Loads the kernels, since a first launch could otherwise wait behind a running one, and fills the
- * device's table of the module's count functions. Where calls recurse, the driver reserves only the
- * stack that it is asked for; more_stack is what they need beyond a kernel's own. */
-static inline int um_impl_prepare(std::initializer_list<const void *> kernels, const void *table,
-                                  const um_function *functions, size_t count, size_t more_stack,
+/* Fills the tables, and loads the kernels, since a first launch could otherwise wait behind a
+ * running one. Where calls recurse, the driver reserves only the stack that it is asked for;
+ * more_stack is what they need beyond a kernel's own. */
+static inline int um_impl_prepare(std::initializer_list<const void *> kernels, size_t more_stack,
                                   cudaStream_t stream) {
     return um_impl_quietly([&] {
+        for (const um_impl_table *each = um_impl_tables; each; each = each->next) {
+            const cudaError_t error = cudaMemcpyToSymbolAsync(each->symbol, each->functions,
+                                                              each->count * sizeof(um_function), 0,
+                                                              cudaMemcpyHostToDevice, stream);
+            if (error != cudaSuccess) return error;
+        }
         for (const void *kernel : kernels) {
             cudaFuncAttributes found;
             size_t stack = SIZE_MAX;
@@ -105,9 +131,7 @@ static inline int um_impl_prepare(std::initializer_list<const void *> kernels, c
                 error = cudaDeviceSetLimit(cudaLimitStackSize, found.localSizeBytes + more_stack);
             if (error != cudaSuccess) return error;
         }
-        if (count == 0) return cudaSuccess;
-        return cudaMemcpyToSymbolAsync(table, functions, count * sizeof *functions, 0,
-                                       cudaMemcpyHostToDevice, stream);
+        return cudaSuccess;
     });
 }
 

@@ -32,9 +32,8 @@ typedef struct um_options {
 /* Does nothing. libum_jemalloc has it too, so a reference makes the linker keep that library. */
 UM_API void um_impl_link_jemalloc(void);
 
-/* um_new is begin, the caller's assignments, then finish, which may move the object. */
-UM_API void *um_impl_new_begin(um_site site, um_space space, const um_type *type);
-/* In place of begin, with the text of the designators; NULL if they hold no index. */
+/* um_new is begin, the caller's assignments, then finish, which may move the object.
+ * designators is the text of those, or NULL if it holds no index. */
 UM_API void *um_impl_new_begin_indexed(um_site site, um_space space, const um_type *type,
                                        const char *designators);
 UM_API void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void *object);
@@ -42,11 +41,14 @@ UM_API void *um_impl_new_array(um_site site, um_space space, const um_type *type
 UM_API void *um_impl_resize(um_site site, const um_type *type, const void *array, size_t count);
 UM_API size_t um_impl_count(um_site site, const void *array);
 UM_API char *um_impl_strdup(um_site site, const char *text);
-UM_API um_status um_impl_delete(um_site site, const void *object, const um_options *options);
 /* pointee is the described struct that the caller's pointer leads to, through `depth` further
  * pointers; or NULL. The options are NULL if none was given. */
 UM_API um_status um_impl_delete_as(um_site site, const um_type *pointee, unsigned depth,
                                    const void *object, const um_options *options);
+
+/* Older programs call these in place of um_impl_new_begin_indexed and um_impl_delete_as. */
+UM_API void *um_impl_new_begin(um_site site, um_space space, const um_type *type);
+UM_API um_status um_impl_delete(um_site site, const void *object, const um_options *options);
 
 UM_API um_status um_impl_construct_begin(um_site site, const um_type *type, void *object);
 UM_API um_status um_impl_construct_finish(um_site site, const um_type *type, void *object);

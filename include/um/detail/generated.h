@@ -6,15 +6,23 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 
-/* A type that several headers have is declared by each, and a parameter may be named like a global.
- */
+/* A type that several headers have is declared by each, a parameter may be named like a global, and
+ * GCC objects to UM_LAUNCHER_. */
 #define UM_BEGIN_GENERATED_                                                                        \
     _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wredundant-decls\"")         \
         _Pragma("GCC diagnostic ignored \"-Wshadow\"")                                             \
-            _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")
+            _Pragma("GCC diagnostic ignored \"-Wattributes\"")                                     \
+                _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")
 #define UM_END_GENERATED_ _Pragma("GCC diagnostic pop")
 
 #define UM_INLINE_ static inline __attribute__((unused))
+
+/* Inline, so that it is compiled only if it is used; but once, not at each launch. */
+#ifdef __CUDACC__
+#define UM_LAUNCHER_ UM_INLINE_
+#else
+#define UM_LAUNCHER_ UM_INLINE_ __attribute__((__noinline__))
+#endif
 
 /* Makes the linker look for a function to which the tables refer only weakly. */
 #define UM_NEED_(function) __asm__ volatile("" : : "r"(function))

@@ -32,15 +32,18 @@ static inline void um_impl_no_defaults(void *um_object) {
 #define UM_PICK_IN_KERNEL_(descriptor, id, Context) descriptor##_in_kernel
 #define UM_PICK_IN_KERNEL_ONLY_ID_(T, id)
 #define UM_IN_KERNEL_(p) UM_LOOK_UP_(UM_KEY_OF_(p), UM_PICK_IN_KERNEL_, um_impl_no_defaults)
-#define UM_CONSTRUCT_BEGIN_(p)                                                                     \
-    (p ? (UM_IN_KERNEL_(p)(__builtin_memset(p, 0, sizeof *p)), UM_OK) : UM_ERROR_ARGUMENT)
+#define UM_CONSTRUCT_BEGIN_(status, p)                                                             \
+    um_status status =                                                                             \
+        (p ? (UM_IN_KERNEL_(p)(__builtin_memset(p, 0, sizeof *p)), UM_OK) : UM_ERROR_ARGUMENT)
 #define UM_CONSTRUCT_FINISH_(p) UM_OK
 #define UM_DESTRUCT_(p) ((void)(p), UM_IN_KERNEL_(p)(NULL), UM_OK)
 
 #else
 
-#define UM_CONSTRUCT_BEGIN_(p) um_impl_construct_begin(UM_HERE_, UM_ROOT_TYPE_(p), p)
-#define UM_CONSTRUCT_FINISH_(p) um_impl_construct_finish(UM_HERE_, UM_ROOT_TYPE_(p), p)
+#define UM_CONSTRUCT_BEGIN_(status, p)                                                             \
+    const um_type *const p##_type = UM_ROOT_TYPE_(p);                                              \
+    um_status status = um_impl_construct_begin(UM_HERE_, p##_type, p)
+#define UM_CONSTRUCT_FINISH_(p) um_impl_construct_finish(UM_HERE_, p##_type, p)
 #define UM_DESTRUCT_(p) UM_DESTRUCT_AS_(UM_FRESH_, p)
 #define UM_DESTRUCT_AS_(object, p)                                                                 \
     __extension__({                                                                                \
@@ -52,7 +55,7 @@ static inline void um_impl_no_defaults(void *um_object) {
 #else
 
 #define UM_CALLABLE_(f) um_impl_callable(f)
-#define UM_CONSTRUCT_BEGIN_(p) um_impl_begin_anywhere(UM_HERE_, p)
+#define UM_CONSTRUCT_BEGIN_(status, p) um_status status = um_impl_begin_anywhere(UM_HERE_, p)
 #define UM_CONSTRUCT_FINISH_(p) um_impl_finish_anywhere(UM_HERE_, p)
 #define UM_DESTRUCT_(p) um_impl_destruct_anywhere(UM_HERE_, p)
 
@@ -74,6 +77,18 @@ extern "C" __device__ um_any_fn *UM_HOST_TWIN_(um_any_fn *on_device);
 
 /* Undefined too. A static_assert would also stop host code, which the device pass compiles. */
 extern "C" __device__ void um_kernels_cannot_construct_types_with_UM_ALLOC_hooks_or_host_defaults();
+
+#ifdef __CUDA_ARCH__
+extern "C" __device__ void *um_new_and_um_delete_need_a_UM_KERNEL_that_is_in_no_cu_file();
+
+template <class T> static __host__ __device__ T *um_impl_refuse_new(T *, size_t) {
+    return (T *)um_new_and_um_delete_need_a_UM_KERNEL_that_is_in_no_cu_file();
+}
+
+template <class T> static __host__ __device__ um_status um_impl_refuse_delete(T, size_t) {
+    return um_impl_refuse_new((char *)0, 0) ? UM_OK : UM_ERROR_UNSUPPORTED;
+}
+#endif
 
 template <class F> static __host__ __device__ F *um_impl_callable(F *function) {
 #ifdef __CUDA_ARCH__

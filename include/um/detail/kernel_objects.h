@@ -78,21 +78,17 @@ template <class T, bool has_size> static __host__ __device__ um_made_as um_impl_
 }
 
 /* The device's pass also compiles the file's host code, which cannot call device functions. */
-template <class T>
+template <bool is_in_cu, class T>
 static __host__ __device__ void *um_impl_step(um_maker *by, int step, T *at, size_t count) {
+    if constexpr (is_in_cu) um_impl_refuse_new(at, count);
     return um_impl_making<T>::make(by, um_impl_type_as_value<T, true>(), step, at, count);
 }
 
-template <class T> static __host__ __device__ um_status um_impl_discard(um_maker *by, T *object) {
+template <bool is_in_cu, class T>
+static __host__ __device__ um_status um_impl_discard(um_maker *by, T *object) {
+    if constexpr (is_in_cu) um_impl_refuse_delete(object, 0);
     return um_impl_nursery_delete(by, um_impl_type_as_value<um_impl_bare<T>, false>(),
                                   (const void *)object);
-}
-
-template <class T> static __host__ __device__ T *um_impl_pointer_here(T *pointer) {
-    return pointer;
-}
-static inline __host__ __device__ const void *um_impl_pointer_here(const void *pointer) {
-    return pointer;
 }
 
 template <class = void> static __host__ __device__ void um_impl_refuse_options() {
@@ -100,10 +96,10 @@ template <class = void> static __host__ __device__ void um_impl_refuse_options()
 }
 }
 
-#undef UM_AS_POINTER_
-#define UM_AS_POINTER_(p) um_impl_pointer_here(p)
-#define UM_STEP_(by, step, p, count) um_impl_step(&by, step, p, count)
-#define UM_DISCARD_(by, p) um_impl_discard(&by, p)
+/* umgen reads no .cu file, so it would give such a kernel no room. */
+#define UM_IS_IN_CU_ (__FILE__[sizeof __FILE__ - 2] == 'u')
+#define UM_STEP_(by, step, p, count) um_impl_step<UM_IS_IN_CU_>(&by, step, p, count)
+#define UM_DISCARD_(by, p) um_impl_discard<UM_IS_IN_CU_>(&by, p)
 
 #endif
 
@@ -137,7 +133,7 @@ template <class = void> static __host__ __device__ void um_impl_refuse_options()
 #define UM_DELETE_(...) UM_UNMAKE_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
 #define UM_UNMAKE_(object, by, ...)                                                                \
     __extension__({                                                                                \
-        UM_POINTER_(object, UM_AS_POINTER_(UM_FIRST_(__VA_ARGS__)));                               \
+        UM_NULLABLE_(object, UM_FIRST_(__VA_ARGS__));                                              \
         um_maker by = UM_MAKER_HERE_(NULL);                                                        \
         if (UM_ARITY_(__VA_ARGS__) > 0) um_impl_refuse_options();                                  \
         UM_DISCARD_(by, object);                                                                   \

@@ -68,10 +68,9 @@ UM_PRIVATE_ uint64_t um_mixed(uint64_t hash, uint64_t more) {
 UM_PRIVATE_ int um_find_site(const um_guest *guest, const um_maker *by, um_made_as type) {
     um_nursery *in = guest->nursery;
     const uint64_t rest = (uint64_t)by->line << 32 | (uint32_t)type.depth << 16 | type.flags;
-    const uint64_t key = um_mixed(um_mixed(um_mixed(um_mixed(0, type.id), (uintptr_t)by->file),
-                                           (uintptr_t)guest->kernel),
-                                  rest) |
-                         1;
+    /* The size tells a deletion from a birth on the same line. */
+    const uint64_t what = um_mixed(um_mixed(type.size << 32, type.id), (uintptr_t)by->file);
+    const uint64_t key = um_mixed(um_mixed(what, (uintptr_t)guest->kernel), rest) | 1;
     for (uint64_t probe = 0; probe < 1 << UM_SITE_BITS_; probe++) {
         const uint64_t site = ((key >> 32) + probe) % (1 << UM_SITE_BITS_);
         uint64_t found = um_load_word(&in->site_keys[site]);

@@ -48,9 +48,7 @@ typedef struct um_source_kernel {
 } um_source_kernel;
 
 /* Names in the code: the host's um_function table, and the kernel that runs once it is filled in.
- * That kernel takes the address of UM_LAST_WORDS_ bytes, in which a failed assertion leaves its
- * text.
- */
+ * That takes the address of UM_LAST_WORDS_ bytes, for the text of a failed assertion. */
 #define UM_HOST_FUNCTIONS_ "um_host_functions"
 #define UM_FIRST_KERNEL_ "um_on_load"
 #define UM_LAST_WORDS_ 1024

@@ -19,7 +19,8 @@
 #define UM_FREE_SLOT_(p, pick, rest) rest
 #define UM_SLOT_(row, column) UM_SECOND_(UM_SLOT_##row##column##_, UM_FREE_SLOT_, ~)
 
-/* Every call expands a look-up, so that goes little further than the last slot that is taken. */
+/* Every call expands a look-up. To keep that short, it covers one slot, eight or all 64, by how
+ * many are taken. */
 #define UM_THIRD_(...) UM_THIRD_OF_(__VA_ARGS__)
 #define UM_THIRD_OF_(first, second, third, ...) third
 
@@ -40,8 +41,10 @@
 #define UM_KEY_(T) const volatile T *
 #define UM_KEY_OF_(p) ((UM_KEY_(__typeof__(*(p))))0)
 
-/* pick##ONLY_ID_ is for a type that only UM_CONTEXT or UM_UP names, which has no descriptor. */
-#define UM_PICK_TYPE_(descriptor, id, Context) &descriptor
+/* pick##ONLY_ID_ is for a type that only UM_CONTEXT or UM_UP names, which has no descriptor.
+ * OpenMP's default(none) refuses the use of a variable, so a header defines <descriptor>_ADDRESS_
+ * as `~, call()`. One from um 0.1 does not. */
+#define UM_PICK_TYPE_(descriptor, id, Context) UM_SECOND_(descriptor##_ADDRESS_, &descriptor, ~)
 #define UM_PICK_TYPE_ONLY_ID_(T, id)
 #define UM_PICK_CONTEXT_(descriptor, id, Context) (const Context *)0
 #define UM_PICK_CONTEXT_ONLY_ID_(T, id)
@@ -51,7 +54,6 @@
 /* ---- Types that come described ---- */
 
 #define UM_NUMBER_ID_(T, id, x) T * : id,
-#define UM_VECTOR_ID_(T, id, x) struct T * : id,
 
 /* By position, since macros may be named like the members. */
 /* clang-format off */
@@ -87,13 +89,27 @@ static inline __attribute__((unused)) const um_type *um_impl_behind(const um_typ
     return um_leaf;
 }
 
-/* The guard of <vector_types.h> expands to nothing once that has been included, before or after. */
-#define UM_ANY_VECTORS_ UM_JOIN_(UM_VECTORS_GIVEN, __VECTOR_TYPES_H__)
-#define UM_VECTORS_GIVEN(X) UM_VECTORS_(X, ~)
-#define UM_VECTORS_GIVEN__VECTOR_TYPES_H__(X)
+/* Calls the macro <name>GIVEN once <vector_types.h> has been included, before or after this file,
+ * since its guard then expands to nothing; until then, <name>GIVEN__VECTOR_TYPES_H__. */
+#define UM_IF_VECTORS_(name) UM_JOIN_(name##GIVEN, __VECTOR_TYPES_H__)()
+
+/* The id of um_leaf_type if it is a vector, and otherwise 0. Every call expands this, and compilers
+ * compare all the cases of a _Generic with each other; hence these short lists. */
+/* clang-format off */
+#define UM_VECTOR_ID_ UM_IF_VECTORS_(UM_VECTOR_ID_OF_LEAF_)
+#define UM_VECTOR_ID_OF_LEAF_GIVEN__VECTOR_TYPES_H__() 0
+#define UM_VECTOR_ID_OF_LEAF_GIVEN() \
+    _Generic((um_leaf_type *)0, UM_4_(char, 10) UM_4_(uchar, 11) UM_4_(short, 12) default: \
+    _Generic((um_leaf_type *)0, UM_4_(ushort, 13) UM_4_(int, 14) UM_4_(uint, 15) default: \
+    _Generic((um_leaf_type *)0, UM_6_(long, 16) UM_6_(ulong, 17) default: \
+    _Generic((um_leaf_type *)0, UM_6_(longlong, 18) UM_6_(ulonglong, 19) default: \
+    _Generic((um_leaf_type *)0, UM_4_(float, 20) UM_6_(double, 21) struct dim3 *: 220, \
+             default: 0)))))
+#define UM_4_(T, id) \
+    struct T##1 *: id##1, struct T##2 *: id##2, struct T##3 *: id##3, struct T##4 *: id##4,
+#define UM_6_(T, id) UM_4_(T, id) struct T##4_16a *: id##5, struct T##4_32a *: id##6,
 
 /* CUDA deprecates some of them, which GCC overlooks in a system header. */
-/* clang-format off */
 #ifdef __clang__
 #define UM_QUIET_ \
     _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")
@@ -125,15 +141,47 @@ extern char *const um_impl_given;
 #define UM_AS_SPELT_(name, T) T
 #endif
 
-#define UM_POINTER_(name, p) UM_POINTER_VIA_(name, UM_GIVEN_(name), p)
-#define UM_POINTER_VIA_(name, given, p) \
+#define UM_POINTER_(name, p) UM_POINTER_VIA_(name, UM_GIVEN_(name), p, UM_WAS_REFUSED_, 0, 0)
+
+#define UM_IS_INTEGER_(name) (__builtin_classify_type(UM_GIVEN_(name)) < UM_POINTER_CLASS_)
+
+/* Takes a pointer or a null pointer constant. It uses p twice, and so repeats each error in it. */
+#define UM_POINTER_OR_NULL_(name, p) \
+    UM_POINTER_VIA_(name, UM_GIVEN_(name), p, UM_WAS_REFUSED_, \
+        UM_IS_ZERO_(UM_CHOOSE_(UM_IS_INTEGER_(name), (p), 1)) || !__builtin_strcmp(#p, "nullptr"), \
+        (void *)0)
+#define UM_IS_ZERO_(n) UM_IS_(__typeof__(0 ? (int *)0 : (void *)(uintptr_t)(n)), int *)
+
+/* The same with one use of p. Both compilers know the value of a const variable that was given a
+ * constant: Clang anywhere, and GCC, from version 8, in the initialiser of a static variable. That
+ * one is constant only for a pointer or 0, and GCC's error shows its name. With an earlier GCC,
+ * um_delete refuses an integer when it runs. UM_WAS_REFUSED_ would hold for a const `char *`. */
+#define UM_INTEGER_(name, otherwise) UM_CHOOSE_(UM_IS_INTEGER_(name), UM_GIVEN_(name), otherwise)
+#define UM_NEVER_(given) 0
+#define UM_NULLABLE_(name, p) UM_NULLABLE_NOW_(name, p)
+#ifdef __clang__
+#define UM_NULLABLE_NOW_(name, p) \
+    const UM_POINTER_VIA_(name, UM_GIVEN_(name), p, UM_NEVER_, \
+        (__builtin_constant_p(UM_INTEGER_(name, 1)) ? !UM_INTEGER_(name, 1) : 0) || \
+        !__builtin_strcmp(#p, "nullptr"), (void *)0)
+#else
+#define UM_NULLABLE_NOW_(name, p) \
+    const UM_POINTER_VIA_(name, UM_GIVEN_(name), p, UM_NEVER_, \
+        UM_IS_INTEGER_(name) || !__builtin_strcmp(#p, "nullptr"), \
+        (void *)(uintptr_t)UM_INTEGER_(name, 0)); \
+    static const char name##_must_be_a_pointer __attribute__((unused)) = { \
+        __GNUC__ >= 8 && UM_INTEGER_(name, 0) && name}
+#endif
+
+#define UM_POINTER_VIA_(name, given, p, was_refused, is_null, otherwise) \
     __auto_type given = (p); \
-    _Static_assert(__builtin_classify_type(given) == UM_POINTER_CLASS_, UM_NO_POINTER_); \
+    _Static_assert(__builtin_classify_type(given) == UM_POINTER_CLASS_ || is_null, \
+                   UM_NO_POINTER_); \
     enum { name##_ok = __builtin_classify_type(given) == UM_POINTER_CLASS_ && \
-                       !UM_WAS_REFUSED_(given) }; \
+                       !was_refused(given) }; \
     typedef __typeof__(given) name##_spelt; \
     __typeof__(0 ? UM_CHOOSE_(name##_ok, *(name##_spelt *)8, (name##_spelt *)8) : 0) name = \
-        UM_CHOOSE_(name##_ok, given, 0)
+        UM_CHOOSE_(name##_ok, given, otherwise)
 
 #define UM_ROOT_(name, p) \
     UM_POINTER_(name##_any, p); \
@@ -167,13 +215,13 @@ extern char *const um_impl_given;
     __typeof__(UM_CHOOSE_(UM_IS_(__typeof__(*(P)0), void) || UM_IS_(__typeof__(*(P)0), um_pages), \
                           (char *)0, (P)0))
 
-/* The target's type without qualifiers; of a function or an array, the pointer that it decays to. */
+/* The target's type without qualifiers; of a function or an array, the pointer it decays to. */
 #define UM_TARGET_(P) __typeof__(((void)0, *(UM_READABLE_(P))0))
 
-/* Declares Next: the target of P if that is a pointer, and otherwise P again; Next##in says which. A
- * target that may be incomplete cannot be looked at, but this builtin tells without an error that
- * it has no pointer's alignment. No operand is evaluated, and none is NULL, which Clang would warn
- * of. */
+/* Declares the type Next: the target of P if that is a pointer, and otherwise P; Next##in says
+ * which. A target may be incomplete, so it is looked at only if it is aligned as a pointer is,
+ * which the first builtin tells without an error. Nothing is evaluated; 8 stands for any address,
+ * since Clang would warn of NULL. */
 #define UM_PEEL_(Next, P) \
     enum { Next##ok = __atomic_always_lock_free(sizeof(P), *(P *)8) }; \
     typedef __typeof__(UM_CHOOSE_(Next##ok, (P)8, (char *)8)) Next##at; \
@@ -196,12 +244,12 @@ extern char *const um_impl_given;
                       !um_is_function && !UM_IS_(um_target, um_leaf_type), \
         um_depth = um_p1in + um_p2in + um_p3in + um_p4in - um_is_function, \
         um_id = um_is_void ? UM_VOID_ID_ : um_is_function ? UM_FUNCTION_ID_ \
-            : _Generic((um_leaf_type *)0, UM_NUMBERS_(UM_NUMBER_ID_, ~) \
-                       UM_ANY_VECTORS_(UM_VECTOR_ID_) default: 0) \
+            : _Generic((um_leaf_type *)0, UM_NUMBERS_(UM_NUMBER_ID_, ~) default: UM_VECTOR_ID_) \
     }; \
     _Static_assert(!um_is_array, "um: an array type cannot be described: put it in a struct"); \
     UM_END_QUIET_
 
+#define UM_ROOT_TYPE_(p) UM_TYPE_OF_(p, 0)
 #define UM_TYPE_OF_(p, allows_void) __extension__({ \
     UM_TAKE_APART_(p) \
     __auto_type um_found = \
@@ -217,7 +265,8 @@ extern char *const um_impl_given;
         um_is_void || um_is_pages ? 0 : um_found); \
 })
 
-/* A function can have no key, and is told by how it decays as a parameter. */
+/* Declares um_depth, and um_key for what p finally leads to. A function type cannot be qualified,
+ * so it gets the key of char; it is told by the pointer that it decays to as a parameter. */
 #define UM_POINTEE_KEY_(p) \
     typedef __typeof__(p) um_q0; \
     UM_PEEL_(um_q1, um_q0) UM_PEEL_(um_q2, um_q1) UM_PEEL_(um_q3, um_q2) \
@@ -229,19 +278,19 @@ extern char *const um_impl_given;
     UM_POINTEE_KEY_(p) \
     const um_type *um_pointee = UM_LOOK_UP_(um_key, UM_PICK_TYPE_, (const um_type *)0);
 
-/* NULL may be a bare 0, which has no target. */
-#define UM_AS_POINTER_(p) (1 ? (p) : (void *)0)
-
 #define UM_WRITABLE_(p) UM_TARGET_(__typeof__(p)) *
 #define UM_AS_WRITABLE_(p, x) (UM_WRITABLE_(p))x
 
 #define UM_CONTEXT_TYPE_(p) \
     __typeof__(UM_LOOK_UP_(UM_KEY_OF_(p), UM_PICK_CONTEXT_, (const void *)0))
 
-#define UM_CONTEXT_ID_(p) UM_ID_OF_(UM_KEY_OF_(UM_AS_POINTER_(p)))
+#define UM_CONTEXT_ID_(p) UM_ID_OF_(UM_KEY_OF_(p))
 #define UM_ID_OF_(key) __extension__ UM_LOOK_UP_(key, UM_PICK_ID_, \
-    _Generic(key, UM_NUMBERS_(UM_NUMBER_KEY_, ~) UM_KEY_(void): 0, default: UM_UNKNOWN_ID_))
-#define UM_NUMBER_KEY_(T, id, x) UM_PICK_ID_ONLY_ID_(T, id)
+    _Generic(key, UM_NUMBERS_(UM_BUILTIN_KEY_, ) UM_IF_VECTORS_(UM_VECTOR_KEYS_) \
+             UM_KEY_(void): 0, default: UM_UNKNOWN_ID_))
+#define UM_BUILTIN_KEY_(T, id, tag) UM_PICK_ID_ONLY_ID_(tag T, id)
+#define UM_VECTOR_KEYS_GIVEN() UM_VECTORS_(UM_BUILTIN_KEY_, struct)
+#define UM_VECTOR_KEYS_GIVEN__VECTOR_TYPES_H__()
 /* clang-format on */
 
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression) */

@@ -175,19 +175,19 @@ template <class P> constexpr unsigned um_impl_depth_of(P) {
     return um_impl_depth<um_impl_target<P>>;
 }
 
-/* Whatever else converts to an address, such as NULL, has no target. */
-template <class T> T *um_impl_as_pointer(T *pointer) {
-    return pointer;
-}
-inline const void *um_impl_as_pointer(const void *pointer) {
-    return pointer;
-}
-
 #ifdef __CUDACC__
 #define UM_ANYWHERE_ __host__ __device__
 #else
 #define UM_ANYWHERE_
 #endif
+
+/* Whatever else converts to an address, such as NULL, has no target. */
+template <class T> UM_ANYWHERE_ T *um_impl_as_pointer(T *pointer) {
+    return pointer;
+}
+inline UM_ANYWHERE_ const void *um_impl_as_pointer(const void *pointer) {
+    return pointer;
+}
 
 template <class T> UM_PER_FILE_ UM_ANYWHERE_ auto um_impl_pointer_or_address(T &given) {
     if constexpr (std::is_pointer<T>::value)
@@ -217,6 +217,7 @@ template <class P> constexpr uint64_t um_impl_context_id() {
 /* A compiler says nothing more of an argument that it has refused, but does of a template's. So
  * these leave their types to be deduced. */
 #define UM_TYPE_OF_(p, allows_void) um_impl_root_type<allows_void>(false ? (p) : nullptr)
+#define UM_ROOT_TYPE_(p) um_impl_root_type<false>(false ? (p) : nullptr)
 #define UM_POINTEE_(p)                                                                             \
     const unsigned um_depth = um_impl_depth_of(p);                                                 \
     const um_type *um_pointee = um_impl_struct_type(p);
@@ -224,6 +225,7 @@ template <class P> constexpr uint64_t um_impl_context_id() {
     auto name##_given = (p);                                                                       \
     static_assert(decltype(um_impl_is_pointer(name##_given))::value, UM_NO_POINTER_);              \
     auto name = um_impl_pointer_or_address(name##_given)
+#define UM_NULLABLE_(name, p) UM_POINTER_(name, um_impl_as_pointer(p))
 #define UM_ROOT_ UM_POINTER_
 #define UM_TYPED_(name, T)                                                                         \
     typedef __typeof__(T) name##_spelt;                                                            \
@@ -233,7 +235,6 @@ template <class P> constexpr uint64_t um_impl_context_id() {
     um_impl_bare<name##_spelt> *name = nullptr
 #define UM_AT_(name) *name
 #define UM_RESULT_(name, x) x
-#define UM_AS_POINTER_(p) um_impl_as_pointer(p)
 #define UM_WRITABLE_(p) decltype(um_impl_as_writable(p, nullptr))
 #define UM_AS_WRITABLE_(p, x) um_impl_as_writable(p, x)
 #define UM_CONTEXT_TYPE_(p) decltype(um_impl_context_of(p))

@@ -1,13 +1,10 @@
 /* GCC gives a bit-field of 33 to 63 bits a type of just that width, where Clang gives it the
  * declared one. This finds the expressions whose value may then differ. */
-#include "device/ir.h"
+#include "base/strings.h"
+#include "read/gcc_traps.h"
 
 /* In place of a number of bits: all 64 matter, and so does whether the type is signed. */
 enum { WHOLE_VALUE = 65 };
-
-static bool is_among(const char *sign, const char *signs) {
-    return strstr(signs, format(" %s ", sign));
-}
 
 static bool is_odd(int bits) {
     return bits > 32 && bits < 64;
@@ -19,44 +16,6 @@ static int most(int a, int b) {
 
 static int least(int a, int b) {
     return a < b ? a : b;
-}
-
-/* "?" unless both are in plain sight in one file. */
-static const char *text_between(CXCursor in, CXSourceLocation start, CXSourceLocation end) {
-    static const char blanks[] = " \t\r\n";
-    CXFile files[2];
-    unsigned from, to;
-    clang_getFileLocation(start, &files[0], NULL, NULL, &from);
-    clang_getFileLocation(end, &files[1], NULL, NULL, &to);
-    if (!files[0] || !clang_File_isEqual(files[0], files[1]) || from >= to) return "?";
-    const char *text = clang_getFileContents(clang_Cursor_getTranslationUnit(in), files[0], NULL);
-    const char *found = substring(text + from, to - from);
-    found += strspn(found, blanks);
-    const size_t length = strcspn(found, blanks);
-    if (found[length + strspn(found + length, blanks)]) return "?";
-    found = substring(found, length);
-    clang_getExpansionLocation(end, NULL, NULL, NULL, &from);
-    return equal(found, ",") && from != to ? "?" : found; /* that is between a macro's arguments */
-}
-
-/* libclang 14 does not name an operator. One in a macro's body is "?", and is taken for the worst.
- */
-static const char *sign_of(CXCursor operation) {
-    const cursor_list parts = cursor_children(operation);
-    const CXSourceRange whole = clang_getCursorExtent(operation);
-    const CXSourceRange first = clang_getCursorExtent(parts.at[0]);
-    const char *sign = NULL;
-    if (parts.count > 1)
-        sign = text_between(operation, clang_getRangeEnd(first),
-                            clang_getRangeStart(clang_getCursorExtent(parts.at[1])));
-    else if (clang_equalLocations(clang_getRangeStart(whole), clang_getRangeStart(first)))
-        sign = "++"; /* or --, after the operand */
-    else
-        sign = text_between(operation, clang_getRangeStart(whole), clang_getRangeStart(first));
-    return is_among(sign, " + - * / % << >> & | ^ ~ ! && || < > <= >= == != = , ++ -- "
-                          "+= -= *= /= %= <<= >>= &= |= ^= ")
-               ? sign
-               : "?";
 }
 
 /* 64 for what is no integer. */
@@ -86,20 +45,9 @@ static int bits_for_gcc(CXCursor expression) {
     if (expression.kind != CXCursor_BinaryOperator) return left;
     const int right = bits_for_gcc(last);
     if (!is_odd(left) && !is_odd(right)) return 64;
-    const char *sign = sign_of(expression);
-    if (is_among(sign, " << >> = ") || (equal(sign, "?") && is_odd(left))) return left;
+    const char *sign = cursor_operator(expression);
+    if (is_listed(sign, " << >> = ")) return left;
     return equal(sign, ",") ? right : most(left, right);
-}
-
-/* Negative if it is, or if it is no constant. */
-static long long constant_value(CXCursor expression) {
-    CXEvalResult result = clang_Cursor_Evaluate(expression);
-    if (!result) return -1;
-    const long long value = clang_EvalResult_getKind(result) == CXEval_Int
-                                ? clang_EvalResult_getAsLongLong(result)
-                                : -1;
-    clang_EvalResult_dispose(result);
-    return value;
 }
 
 static bool is_unsigned(CXCursor operand) {
@@ -118,12 +66,12 @@ static int harmful_mixture(CXCursor at, const char *sign, CXCursor one, CXCursor
                            int wanted) {
     const int bits = unsigned_beside_signed(one, other);
     if (!bits) return 0;
-    const bool may_be_negative = constant_value(other) < 0;
-    if (may_be_negative && is_among(sign, " / % /= %= < > <= >= == != ? ")) return bits;
+    const bool may_be_negative = cursor_constant(other, -1) < 0;
+    if (may_be_negative && is_listed(sign, " / % /= %= < > <= >= == != ")) return bits;
     if (at.kind == CXCursor_CompoundAssignOperator) return 0;
     if (bits_for_gcc(other) > bits)
-        return wanted == WHOLE_VALUE && is_among(sign, " + - * / % & | ^ : ? ") ? bits : 0;
-    return may_be_negative && wanted > bits && is_among(sign, " | ^ : ") ? bits : 0;
+        return wanted == WHOLE_VALUE && is_listed(sign, " + - * / % & | ^ : ") ? bits : 0;
+    return may_be_negative && wanted > bits && is_listed(sign, " | ^ : ") ? bits : 0;
 }
 
 /* A field's width, if it may change any of the `wanted` lowest bits of the result; otherwise 0. */
@@ -136,11 +84,10 @@ static int harmful_width(CXCursor at, cursor_list parts, int wanted) {
     if (type_category(clang_getCursorType(a)) != CATEGORY_INTEGER ||
         type_category(clang_getCursorType(b)) != CATEGORY_INTEGER)
         return 0;
-    const char *sign = is_choice ? ":" : sign_of(at);
-    const int bits =
-        equal(sign, "<<") || (equal(sign, "?") && is_odd(left)) ? left : most(left, right);
+    const char *sign = is_choice ? ":" : cursor_operator(at);
+    const int bits = equal(sign, "<<") ? left : most(left, right);
     if (is_odd(bits) && wanted > bits && bits_of_type(at) == 64 &&
-        at.kind != CXCursor_CompoundAssignOperator && is_among(sign, " + - * << ~ ? "))
+        at.kind != CXCursor_CompoundAssignOperator && is_listed(sign, " + - * << ~ "))
         return bits;
     return most(harmful_mixture(at, sign, a, b, wanted), harmful_mixture(at, sign, b, a, wanted));
 }
@@ -155,14 +102,14 @@ static int wanted_of_part(CXCursor at, cursor_list parts, size_t k, int wanted) 
     if (at.kind == CXCursor_ParenExpr || (at.kind == CXCursor_UnexposedExpr && parts.count == 1))
         return bits > 64 ? WHOLE_VALUE : bits < 64 ? least(wanted, bits) : wanted;
     if (!is_operation(at)) return WHOLE_VALUE;
-    const char *sign = sign_of(at);
-    if (k == 1 && is_among(sign, " = += -= *= &= |= ^= "))
-        return least(bits_for_gcc(parts.at[0]), WHOLE_VALUE);
-    const long long mask = equal(sign, "&") ? constant_value(parts.at[parts.count - 1 - k]) : -1;
+    const char *sign = cursor_operator(at);
+    if (k == 1 && is_listed(sign, " = += -= *= &= |= ^= ")) return bits_for_gcc(parts.at[0]);
+    const long long mask =
+        equal(sign, "&") ? cursor_constant(parts.at[parts.count - 1 - k], -1) : -1;
     if (mask > 0 && wanted < WHOLE_VALUE)
         return least(wanted, 64 - __builtin_clzll((unsigned long long)mask));
-    return is_among(sign, " + - * & | ^ ~ ") || (k == 0 && equal(sign, "<<")) ? wanted
-                                                                              : WHOLE_VALUE;
+    return is_listed(sign, " + - * & | ^ ~ ") || (k == 0 && equal(sign, "<<")) ? wanted
+                                                                               : WHOLE_VALUE;
 }
 
 static void search(flaw_list *found, CXCursor at, int wanted) {
