@@ -20,8 +20,7 @@ enum { MOMENT_NS = 200 * 1000 };
 
 /* Starts each public call: picks the back end on first use, and gives the thread's current device.
  * It takes a few nanoseconds after that. It fails for a bad setting, for a back end that is not
- * there, on a device that has faulted, in a forked child that cannot use its parent's, and once
- * backend_is_gone. */
+ * there, and once backend_is_gone. */
 um_status backend_enter(int *device);
 
 /* Rises whenever all memory, streams and events of the device have been lost to a reset.
@@ -31,7 +30,8 @@ static inline unsigned backend_epoch(int device) {
     return atomic_load_explicit(&backend_epochs[device], memory_order_acquire);
 }
 
-/* True once the process is so far into its exit that the device's memory may be gone. */
+/* True once the process is so far into its exit that the device's memory may be gone, and in a
+ * forked child that cannot use its parent's device. */
 bool backend_is_gone(void);
 
 /* True on a thread that is running a kernel's CPU twin. There, waits return at once. */
@@ -49,11 +49,22 @@ um_status backend_can_reach(int device, int owner, um_space space, bool *can);
 
 /* ---- Memory ---- */
 
+/* For messages. UM_SPACE_DEFAULT stands for the host's ordinary memory. */
+static inline const char *space_name(um_space space) {
+    static const char *const names[] = {[UM_SPACE_DEFAULT] = "host",
+                                        [UM_SPACE_MANAGED] = "managed",
+                                        [UM_SPACE_PINNED] = "pinned",
+                                        [UM_SPACE_DEVICE] = "device"};
+    return names[space];
+}
+
 /* The memory may be dirty, and is aligned to 256 bytes. A lack of it is UM_ERROR_MEMORY. */
 um_status backend_allocate(int device, um_space space, size_t size, char **memory);
 /* The device has finished with it. False if it cannot be freed just now: during a capture, or
  * while a launch is pending, for which the driver would wait. */
 bool backend_free(int device, um_space space, char *memory, size_t size);
+/* Whether a free would wait just now, also for the program's own kernels. */
+bool backend_free_would_wait(int device);
 
 /* Memory that um did not allocate. */
 typedef struct foreign_memory {
@@ -99,7 +110,7 @@ bool backend_is_ready(int device);
 /* Whether the host must keep off managed memory while any kernel runs. */
 extern bool backend_is_exclusive;
 
-/* Fails on a device that has faulted. It is all that new memory needs which is not managed. */
+/* Fails on a device that has faulted. New memory that is not managed needs no other bracket. */
 um_status backend_refuse_fault(void);
 
 /* ---- Waits. Each obeys UM_TIMEOUT_MS, names a faulted or running kernel, and is refused rather
@@ -140,8 +151,8 @@ um_status backend_copy(int device, backend_stream *stream, copy_direction direct
                        const char *from, size_t size);
 um_status backend_zero(int device, backend_stream *stream, char *to, size_t size);
 
-/* The same for any host memory, complete when it returns. A NULL `from` gives zeros. On a GPU it
- * waits for no other work. */
+/* The same for any host memory, complete when it returns. A NULL `from` gives zeros. It is in no
+ * order with other work. After a failure, an upload may still arrive. */
 um_status backend_copy_now(int device, copy_direction direction, char *to, const char *from,
                            size_t size);
 

@@ -106,7 +106,7 @@ um_status backend_event_wait(backend_event *event) {
     waiter waiter = NEW_WAITER;
     for (; event && !backend_in_kernel(); event = event->next) {
         if (event->state == EVENT_UNUSED || is_lost(event)) continue;
-        TRY(refuse_after_fault());
+        TRY(backend_refuse_fault());
         if (event->state == EVENT_RECORDED)
             TRY(wait_for_event(&waiter, event->device, &event->mark));
         else if (!is_part_done(event))

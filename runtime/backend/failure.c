@@ -39,7 +39,8 @@ static void keep_first_fault(int device, error_meaning meaning) {
 }
 
 /* After a reset, it is for the driver to say whether the device works again. */
-um_status repeat_fault(void) {
+um_status backend_refuse_fault(void) {
+    if (!atomic_load_explicit(&has_faulted, memory_order_relaxed)) return UM_OK;
     um_status status = UM_OK;
     pthread_mutex_lock(&fault.lock);
     if (fault.epoch == backend_epoch(fault.device))
@@ -56,7 +57,7 @@ static um_status fail_with_code(int device, platform_error error, const char *at
         return fail(meaning.status, "could not %s on device %d: %s (%s)", attempt, device,
                     meaning.words, meaning.name);
     keep_first_fault(device, meaning);
-    (void)repeat_fault();
+    (void)backend_refuse_fault();
     return UM_ERROR_KERNEL;
 }
 

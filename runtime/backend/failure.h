@@ -12,10 +12,5 @@ static inline um_status check_on_device(int device, platform_error error, const 
 }
 
 extern atomic_bool has_faulted;
-um_status repeat_fault(void);
-
-static inline um_status refuse_after_fault(void) {
-    return atomic_load_explicit(&has_faulted, memory_order_relaxed) ? repeat_fault() : UM_OK;
-}
 
 #endif

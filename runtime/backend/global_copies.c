@@ -21,7 +21,7 @@ struct um_global_copy {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 bool backend_shares_globals(void) {
-    return !platform->find_own_stream;
+    return platform->copy_at_once;
 }
 
 /* NULL, with the failure recorded, if there is no room. */

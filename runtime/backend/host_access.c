@@ -33,7 +33,7 @@ static um_status wait_for_every_kernel(waiter *waiter) {
 
 static um_status wait_for_turn(host_wait wait) {
     if (backend_in_kernel()) return UM_OK;
-    TRY(refuse_after_fault());
+    TRY(backend_refuse_fault());
     TRACE_PHASE(PHASE_WAITING);
     waiter waiter = NEW_WAITER;
     if (!backend_is_exclusive) return wait_for_launches(&waiter, wait);
@@ -53,10 +53,6 @@ um_status backend_begin_host_access(host_wait wait) {
 
 void backend_end_host_access(void) {
     if (backend_is_exclusive && !backend_in_kernel()) release();
-}
-
-um_status backend_refuse_fault(void) {
-    return refuse_after_fault();
 }
 
 bool backend_has_pending_work(void) {

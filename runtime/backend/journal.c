@@ -34,16 +34,6 @@ stream_log *journal_logs(void) {
     return atomic_load(&logs);
 }
 
-static void forget_other_threads(void) {
-    for (stream_log *each = journal_logs(); each; each = each->next)
-        pthread_mutex_init(&each->order, NULL);
-    journal_unlock();
-}
-
-__attribute__((constructor(101))) static void prepare_journal(void) {
-    pthread_atfork(journal_lock, journal_unlock, forget_other_threads);
-}
-
 /* ---- With the lock held ---- */
 
 static void count_pending(host_wait wait, bool was_pending, bool is_pending) {
@@ -161,6 +151,20 @@ static platform_error write_note(stream_log *log, const launch_request *request)
     if (!from) return PLATFORM_NO_MEMORY;
     log->notes[ticket % LOG_NOTES] = (launch_note){.site = from, .count = ++from->launches};
     return PLATFORM_OK;
+}
+
+/* A child has no launch to wait for. It skips a ticket, which another thread's kernel may have
+ * marked as finished while its launch had yet to return. */
+static void forget_other_threads(void) {
+    for (stream_log *each = journal_logs(); each; each = each->next) {
+        pthread_mutex_init(&each->order, NULL);
+        set_tickets(each, each->issued + 1, each->writer, each->issued + 1);
+    }
+    journal_unlock();
+}
+
+__attribute__((constructor(101))) static void prepare_journal(void) {
+    pthread_atfork(journal_lock, journal_unlock, forget_other_threads);
 }
 
 /* ---- Taking the lock ---- */

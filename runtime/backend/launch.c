@@ -28,7 +28,7 @@ static bool is_prepared(int device, const um_module *module) {
 void backend_forget_module(const um_module *module) {
     api_call call;
     call_begin(&call, "dlclose", (um_site){0});
-    if (refuse_after_fault() != UM_OK ||
+    if (backend_refuse_fault() != UM_OK ||
         wait_for_launches(&NEW_WAITER, WAIT_FOR_LAUNCHES) != UM_ERROR_TIMEOUT)
         fail_retract();
     if (backend_news_taker) backend_news_taker->forget(module);
@@ -118,7 +118,7 @@ um_status backend_launch(int device, launch_request *request) {
     if (backend_in_kernel())
         return fail(UM_ERROR_UNSUPPORTED,
                     "a kernel cannot launch another; launch it from the host");
-    TRY(refuse_after_fault());
+    TRY(backend_refuse_fault());
     stream_facts stream;
     TRY(check_start(device, request, platform->inspect(device, request->grid.stream, &stream)));
     TRY(host_access_admit_launch());

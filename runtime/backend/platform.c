@@ -1,6 +1,11 @@
 #include "backend/platform.h"
 
-static const platform_calls no_platform = {.name = "none"};
+static platform_error enter_nothing(int *device) {
+    *device = 0;
+    return PLATFORM_UNABLE;
+}
+
+static const platform_calls no_platform = {.name = "none", .enter = enter_nothing};
 
 const platform_calls *_Atomic platform = &no_platform;
 bool backend_is_exclusive;

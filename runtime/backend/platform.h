@@ -90,7 +90,9 @@ typedef struct platform_calls {
     platform_error (*identify)(const void *address, foreign_memory *found);
     /* Queues the module's preparation in a stream of the platform's own. */
     platform_error (*prepare)(int device, const um_module *module, backend_stream **stream);
-    /* A stream that waits for no other, in which `copy` takes any host memory. */
+    /* A platform has one of these two: a copy by the caller, which waits for nothing; or else a
+     * stream that waits for no other. */
+    void (*copy_at_once)(char *to, const char *from, size_t size);
     platform_error (*find_own_stream)(int device, backend_stream **stream);
     /* What a kernel of SOURCES said as it failed an assertion, or "". */
     const char *(*last_words)(int device);
@@ -106,7 +108,8 @@ typedef struct platform_calls {
     platform_error (*finish_device)(int device);
 } platform_calls;
 
-/* The one in use. It has only a name until the first backend_enter has chosen. */
+/* The one in use. Until the first backend_enter has chosen, it has only a name and refuses entry.
+ */
 extern const platform_calls *_Atomic platform;
 
 /* Of all threads. Mostly there are none, which spares a look at thread-local storage. */

@@ -81,8 +81,8 @@ um_status wait_for_event(waiter *waiter, int device, platform_event *event) {
     return check_wait(device, error);
 }
 
-/* ---- An event for one wait. Making it would be much of a short wait, so a device keeps
- * a spare one. ---- */
+/* ---- An event for one wait. Making it would be much of a short wait, so a device keeps a spare
+ * one. ---- */
 
 typedef struct spare_event {
     atomic_bool is_lent;
@@ -124,14 +124,19 @@ static um_status wait_piecemeal(waiter *waiter, int device, platform_event *even
     return check_wait(device, platform->finish_device(device));
 }
 
+/* It has passed, so this does not wait. */
+static um_status flush_up_to(int device, platform_event *event) {
+    if (!platform->finish_event) return UM_OK;
+    return check_wait(device, platform->finish_event(device, event));
+}
+
 static um_status wait_through(waiter *waiter, int device, platform_event *event) {
     const platform_error error = platform->record_all(device, event);
     if (error == PLATFORM_UNABLE) return wait_piecemeal(waiter, device, event);
     TRY(check_wait(device, error));
     TRY(wait_for_event(waiter, device, event));
     if (backend_is_exclusive) return check_wait(device, platform->finish_device(device));
-    if (!waiter->flushes || !platform->finish_event) return UM_OK;
-    return check_wait(device, platform->finish_event(device, event));
+    return waiter->flushes ? flush_up_to(device, event) : UM_OK;
 }
 
 um_status wait_for_device(waiter *waiter, int device) {
@@ -151,28 +156,33 @@ um_status wait_for_device(waiter *waiter, int device) {
     return UM_OK;
 }
 
-/* Marking all work would break a capture in a non-blocking stream, of which um may not know. */
-static bool passes_at_once(int device, bool marks_all) {
+/* Marks all work, or that of the legacy stream, and gives it a moment to finish. */
+static platform_error probe(int device, bool marks_all) {
     platform_event *event = &(platform_event){0};
-    if (borrow_event(device, &event) != PLATFORM_OK) return false;
+    platform_error error = borrow_event(device, &event);
+    if (error) return error;
     const int64_t deadline = now_ns() + MOMENT_NS;
-    platform_error error =
-        marks_all ? platform->record_all(device, event) : platform->record(device, event, NULL);
-    if (!error) do
-            error = platform->query_event(device, event);
-        while (error == PLATFORM_BUSY && now_ns() < deadline);
+    error = marks_all ? platform->record_all(device, event) : platform->record(device, event, NULL);
+    if (!error) error = platform->query_event(device, event);
+    while (error == PLATFORM_BUSY && now_ns() < deadline)
+        error = platform->query_event(device, event);
     return_event(device, event);
-    return error == PLATFORM_OK;
+    return error;
 }
 
 bool device_is_idle(int device) {
-    return passes_at_once(device, true);
+    return probe(device, true) == PLATFORM_OK;
 }
 
+bool backend_free_would_wait(int device) {
+    return platform->free_may_wait && probe(device, true) == PLATFORM_BUSY;
+}
+
+/* Marking all work would break a capture in a non-blocking stream, of which um may not know. */
 bool backend_is_ready(int device) {
     stream_facts facts;
     return !backend_in_kernel() && platform->inspect(device, NULL, &facts) == PLATFORM_OK &&
-           !journal_is_busy() && passes_at_once(device, false);
+           !journal_is_busy() && probe(device, false) == PLATFORM_OK;
 }
 
 uint64_t wait_moment(int device) {
@@ -185,7 +195,7 @@ bool has_waited_since(int device, uint64_t moment) {
 
 static um_status wait_for_all(waiter *waiter, int device) {
     if (backend_in_kernel()) return UM_OK;
-    TRY(refuse_after_fault());
+    TRY(backend_refuse_fault());
     TRY(wait_for_device(waiter, device));
     return wait_for_launches(waiter, WAIT_FOR_LAUNCHES);
 }
@@ -201,24 +211,32 @@ um_status backend_follow_device(int device) {
 
 /* ---- One stream ---- */
 
-static um_status wait_behind_event(waiter *waiter, int device, backend_stream *stream) {
+/* Leaves *has_passed alone for a stream that takes no event of this device, as another's. */
+static um_status wait_behind_event(waiter *waiter, int device, backend_stream *stream,
+                                   bool *has_passed) {
     platform_event *event = &(platform_event){0};
     const platform_error error = borrow_event(device, &event);
     if (error) return check_wait(device, error);
-    um_status status = check_wait(device, platform->record(device, event, stream));
-    if (status == UM_OK) status = wait_for_event(waiter, device, event);
+    um_status status = UM_OK;
+    if (platform->record(device, event, stream) == PLATFORM_OK) {
+        status = wait_for_event(waiter, device, event);
+        if (status == UM_OK) status = flush_up_to(device, event);
+        *has_passed = true;
+    }
     return_event(device, event);
     return status;
 }
 
-/* Asking the stream itself is quickest, but other threads might never let it run empty. */
-static um_status poll_stream(waiter *waiter, int device, backend_stream *stream) {
-    for (int i = 0; i < STREAM_QUERIES; i++) {
+/* Asking the stream itself is quickest, but other threads might never let it run empty. So a longer
+ * wait is for an event, which sets *is_flushed. */
+static um_status poll_stream(waiter *waiter, int device, backend_stream *stream, bool *is_flushed) {
+    for (size_t queries = 1; !*is_flushed; queries++) {
         const platform_error error = platform->query_stream(device, stream);
         if (error != PLATFORM_BUSY) return check_wait(device, error);
         TRY(waiter_pause(waiter));
+        if (queries == STREAM_QUERIES) TRY(wait_behind_event(waiter, device, stream, is_flushed));
     }
-    return wait_behind_event(waiter, device, stream);
+    return UM_OK;
 }
 
 static platform_error inspect_uncaptured(int device, backend_stream *stream, stream_facts *facts) {
@@ -228,14 +246,15 @@ static platform_error inspect_uncaptured(int device, backend_stream *stream, str
 
 um_status backend_wait_stream(int device, backend_stream *stream, int64_t timeout_ms) {
     if (backend_in_kernel()) return UM_OK;
-    TRY(refuse_after_fault());
+    TRY(backend_refuse_fault());
     const uint64_t moment = journal_now();
     stream_facts facts;
     const platform_error error = inspect_uncaptured(device, stream, &facts);
     if (error) return check_wait(device, error);
-    TRY(poll_stream(&(waiter){.timeout_ms = timeout_ms}, device, stream));
-    const bool has_run_kernels = journal_settle(device, &facts, moment);
-    if (!platform->finish_stream || !(has_run_kernels || backend_is_exclusive)) return UM_OK;
+    bool is_flushed = false;
+    TRY(poll_stream(&(waiter){.timeout_ms = timeout_ms}, device, stream, &is_flushed));
+    const bool needs_flush = journal_settle(device, &facts, moment) && !is_flushed;
+    if (!platform->finish_stream || !(needs_flush || backend_is_exclusive)) return UM_OK;
     return check_wait(device, platform->finish_stream(device, stream));
 }
 

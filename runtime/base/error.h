@@ -39,9 +39,9 @@ void call_discard(api_call *call);
 /* Ends a call on any thread and makes its failure that of `to`. The caller keeps `to` to itself. */
 void call_forward(api_call *call, api_call *to);
 
-/* Records why the current call fails, and returns status. The first cause wins, and
- * outside a call it is dropped. The text gives the
- * cause and then the cure; the place and the call's name are put before it. */
+/* Records why the current call fails, and returns status. The first cause wins, and outside a call
+ * it is dropped. The text gives the cause and then the cure; the place and the call's name are put
+ * before it. */
 __attribute__((format(printf, 2, 3), cold)) um_status fail(um_status status, const char *format,
                                                            ...);
 

@@ -2,13 +2,12 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static settings current;
-static atomic_bool is_read;
+const settings *_Atomic settings_known;
 
 static void complain(const char *name, const char *value, const char *cure) {
     static char complaint[256];
@@ -82,11 +81,11 @@ static void read_all(void) {
     current.trace = read_switch("UM_TRACE");
     current.oversubscribe = read_switch("UM_OVERSUBSCRIBE");
     errno = saved_errno;
-    atomic_store_explicit(&is_read, true, memory_order_release);
+    atomic_store_explicit(&settings_known, &current, memory_order_release);
 }
 
-const settings *settings_get(void) {
+const settings *settings_read(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!atomic_load_explicit(&is_read, memory_order_acquire)) pthread_once(&once, read_all);
+    pthread_once(&once, read_all);
     return &current;
 }

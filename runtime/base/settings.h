@@ -2,6 +2,7 @@
 #ifndef UM_BASE_SETTINGS_H
 #define UM_BASE_SETTINGS_H
 
+#include <stdatomic.h>
 #include <um/um.h>
 
 #include "base/cpus.h"
@@ -27,6 +28,12 @@ typedef struct settings {
     const char *complaint;  /* about a value that makes no sense, which fails every call; or NULL */
 } settings;
 
-const settings *settings_get(void);
+extern const settings *_Atomic settings_known; /* NULL until they are read */
+__attribute__((cold)) const settings *settings_read(void);
+
+static inline const settings *settings_get(void) {
+    const settings *known = atomic_load_explicit(&settings_known, memory_order_acquire);
+    return known ? known : settings_read();
+}
 
 #endif

@@ -8,8 +8,7 @@
 /* Whether it lies in the frame of one of the thread's callers. */
 bool is_on_own_stack(const void *address);
 
-/* Makes the call on this thread, on a spare stack if little is left of its own and one can be had.
- */
+/* Makes the call on this thread; on a spare stack, if its own is short and one can be had. */
 int with_ample_stack(int (*call)(void *arguments), void *arguments);
 
 #endif

@@ -171,21 +171,30 @@ static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* The caller does `first`, if there is one, before it joins in. */
+static um_status run_team(team_job *shared, void (*first)(void *job)) {
+    if (current_call)
+        shared->outcome = (api_call){.name = current_call->name, .site = current_call->site};
+    post(shared);
+    if (first) first(shared->job);
+    take_tasks(shared);
+    withdraw(shared);
+    if (shared->outcome.status == UM_OK) return UM_OK;
+    return fail_with(shared->outcome.status, &(text){.chars = shared->outcome.cause});
+}
+
 um_status threads_run(task_fn *task, void *job, size_t count, size_t width) {
     width = least(width, count);
-    if (width <= 1 || settings_get()->threads == 1) {
-        for (size_t i = 0; i < count; i++) TRY(task(job, i));
-        return UM_OK;
-    }
-    team_job shared = {.task = task, .job = job, .count = count};
-    shared.seats = least(width, settings_get()->threads) - 1;
-    if (current_call)
-        shared.outcome = (api_call){.name = current_call->name, .site = current_call->site};
-    post(&shared);
-    take_tasks(&shared);
-    withdraw(&shared);
-    if (shared.outcome.status == UM_OK) return UM_OK;
-    return fail_with(shared.outcome.status, &(text){.chars = shared.outcome.cause});
+    if (width > 1) width = least(width, settings_get()->threads);
+    if (width > 1)
+        return run_team(&(team_job){.task = task, .job = job, .count = count, .seats = width - 1},
+                        NULL);
+    for (size_t i = 0; i < count; i++) TRY(task(job, i));
+    return UM_OK;
+}
+
+um_status threads_run_beside(task_fn *task, void *job, void (*own)(void *job)) {
+    return run_team(&(team_job){.task = task, .job = job, .count = 1, .seats = 1}, own);
 }
 
 slicing threads_slice(size_t count) {

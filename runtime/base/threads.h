@@ -11,6 +11,9 @@ typedef um_status task_fn(void *job, size_t task);
  * first failure stops further tasks, and becomes that of the caller's current call. */
 um_status threads_run(task_fn *task, void *job, size_t count, size_t width);
 
+/* Runs one task on a worker while the caller does `own`; or after that, if none has come. */
+um_status threads_run_beside(task_fn *task, void *job, void (*own)(void *job));
+
 enum { MAX_SLICES = 32 };
 
 /* Items of a few nanoseconds each, cut into as many slices as are worth a thread. */

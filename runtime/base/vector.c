@@ -8,9 +8,9 @@
 
 #include "base/error.h"
 
-enum { MAX_SPARES = 16, FIRST_SIZE = 256, HUGE_PAGE_SIZE = 2 << 20 };
+enum { MAX_SPARES = 32, FIRST_SIZE = 256, HUGE_PAGE_SIZE = 2 << 20 };
 static const size_t large_size = (size_t)128 << 10;
-static const size_t max_spare_bytes = (size_t)192 << 20;
+static const size_t max_spare_bytes = (size_t)384 << 20;
 
 typedef struct storage {
     char *bytes;

@@ -1,7 +1,7 @@
 /* Times a hot loop, in which the host and then a kernel update every value of a graph. */
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "doctor.h"
 
 enum { HEIGHT = 1024, WIDTH = 8192, COUNT = HEIGHT * WIDTH, ROUNDS = 7 };
@@ -36,12 +36,6 @@ typedef struct method {
     bool (*visit)(loop *loop);
 } method;
 
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 static int compare_times(const void *a, const void *b) {
     const double first = *(const double *)a;
     const double second = *(const double *)b;
@@ -51,10 +45,10 @@ static int compare_times(const void *a, const void *b) {
 /* Returns why it has failed, or NULL. The first round warms up. */
 static const char *time_rounds(const method *method, loop *loop, double times[ROUNDS]) {
     for (int round = 0; round <= ROUNDS; round++) {
-        const double start = now_ms();
+        const int64_t start = now_ns();
         sample_advance_here(loop->table);
         if (method->visit(loop)) return um_last_error();
-        if (round > 0) times[round - 1] = now_ms() - start;
+        if (round > 0) times[round - 1] = (double)(now_ns() - start) / 1e6;
     }
     qsort(times, ROUNDS, sizeof *times, compare_times);
     return sample_has_advanced(loop->table, 2 * (ROUNDS + 1)) ? NULL : "the values are wrong";

@@ -97,8 +97,7 @@ static int lowest_first(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* Joins neighbours in one allocation that are at most `gap` apart, and returns how many are left.
- */
+/* Joins neighbours in one allocation that are at most `gap` apart. Returns how many are left. */
 static size_t join(hinted *sorted, size_t count, ptrdiff_t gap) {
     hinted *last = sorted;
     for (const hinted *next = sorted + 1; next < sorted + count; next++) {

@@ -1,2 +1,2 @@
 target_sources(um_objects PRIVATE
-    anchor.c gather.c layout.c order.c placement.c points.c solids.c space.c table.c)
+    anchor.c gather.c layout.c order.c placement.c points.c revision.c solids.c space.c table.c)

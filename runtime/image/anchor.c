@@ -21,8 +21,8 @@ static const edge *added_at(const placement *state, size_t position) {
 }
 
 static bool are_bonded(const edge *before, const edge *after) {
-    return !type_is_node(before->type) && !type_is_node(after->type) &&
-           !(after->flags & EDGE_STARTS_BLOCK) &&
+    return !type_is_node(before->type) && !type_is_node(after->type) && !edge_is_retired(before) &&
+           !edge_is_retired(after) && !(after->flags & EDGE_STARTS_BLOCK) &&
            (before->type->element == after->type->element ||
             (before->type->element->id && before->type->element->id == after->type->element->id));
 }
@@ -72,7 +72,7 @@ static tie_kind tie_of(const placement *state, const segment *of, cohesion level
     if (!revision_keeps(state->change, index))
         return overlaps && start <= of->start ? TIE_PLACE : TIE_NONE;
     if (overlaps) return TIE_OVERLAP;
-    if (level == OVERLAPPING || edge_is_retired(old) ||
+    if (level == OVERLAPPING ||
         !(start < of->start ? are_bonded(old, added_at(state, of->first))
                             : are_bonded(added_at(state, of->end - 1), old)))
         return TIE_NONE;
@@ -185,8 +185,10 @@ static um_status stay(placement *state, const segment *of, uintptr_t shift) {
 }
 
 static um_status refuse_move(const placement *state, const segment *of) {
-    return graph_fail(&state->change->next->graph, state->change->ranges.at[of->first].edge,
-                      UM_ERROR_STALE,
+    size_t named = of->first;
+    while (named < of->end && edge_is_retired(added_at(state, named))) named++;
+    return graph_fail(&state->change->next->graph,
+                      named < of->end ? state->change->ranges.at[named].edge : 0, UM_ERROR_STALE,
                       "has grown, and overlaps a range outside the part that would have to move "
                       "with it; push a part that holds both, or all");
 }

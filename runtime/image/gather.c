@@ -3,25 +3,7 @@
 #include <string.h>
 
 #include "base/settings.h"
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-
-/* Both are aligned to a line, and so is the size. Meanwhile it fetches as many bytes at `next`,
- * unless that is NULL. */
-static void copy_past_caches(char *to, const char *from, size_t size, const char *next) {
-    for (size_t line = 0; line < size; line += 64) {
-        if (next) __builtin_prefetch(shift_pointer(next, (ptrdiff_t)line), 0, 2);
-#pragma GCC unroll 4
-        for (size_t at = 0; at < 64; at += sizeof(__m128i))
-            _mm_stream_si128((__m128i *)(to + line + at),
-                             _mm_load_si128((const __m128i *)(from + line + at)));
-    }
-    _mm_sfence();
-}
-#else
-#define copy_past_caches(to, from, size, next) ((void)(next), memcpy(to, from, size))
-#endif
+#include "image/uncached.h"
 
 enum { AHEAD = 32, PAGE_SIZE = 4096, BUFFER_SIZE = WINDOW_SIZE / 2, HOLE_BITS = 56 };
 
@@ -243,16 +225,17 @@ static const char *gather(const table *from, const space *in, search *ranges, sp
 }
 
 void table_gather(const table *from, const space *in, span wanted, char *bytes) {
-    const char *solid = table_solid(from, wanted).host;
-    if (solid)
-        memcpy(bytes, solid, wanted.size);
+    const solid_window solid = table_solid(from, wanted);
+    if (solid.host && !solid.has_headers)
+        memcpy(bytes, solid.host, wanted.size);
     else
         gather(from, in, &(search){0}, wanted, bytes);
 }
 
 void table_gather_past_caches(const table *from, const space *in, span wanted, char *bytes) {
-    if (table_solid(from, wanted).host) {
-        table_gather(from, in, wanted, bytes);
+    const char *solid = table_solid(from, wanted).host;
+    if (solid) {
+        uncached_copy_cold(bytes, solid, wanted.size);
         return;
     }
     search ranges = {0};
@@ -260,7 +243,7 @@ void table_gather_past_caches(const table *from, const space *in, span wanted, c
     for (size_t at = 0; at < wanted.size; at += BUFFER_SIZE) {
         const char *next =
             gather(from, in, &ranges, (span){wanted.offset + at, BUFFER_SIZE}, buffer);
-        copy_past_caches(bytes + at, buffer, BUFFER_SIZE, next);
+        uncached_copy(bytes + at, buffer, BUFFER_SIZE, next);
     }
 }
 

@@ -85,6 +85,9 @@ static um_status line_up_slice(void *shared, size_t slice) {
     const size_t first = state->change->first;
     edge *edges = state->change->next->graph.edges.at;
     lineup shape = job->lineups[slice][ZONE_SHAPE], bulk = job->lineups[slice][ZONE_BULK];
+    /* Rows keep the distance that an allocator's headers give them, to make solid windows. */
+    const size_t longest_gap = state->rules.is_dense || state->change->old ? 0 : LONGEST_HEADER;
+    uintptr_t last_end = 0; /* on the host, with its gap */
     for (size_t i = first + slice_start(job->slices, slice),
                 end = first + slice_start(job->slices, slice + 1);
          i < end; i++) {
@@ -94,8 +97,13 @@ static um_status line_up_slice(void *shared, size_t slice) {
         const segment alone = segment_of_edge(each, i);
         const size_t size =
             alone.reach + placement_gap(state, alone.is_single, each->type->element->size);
-        edge_set_offset(each, alone.is_shape ? placement_take(state, &shape, &alone, size)
-                                             : placement_take(state, &bulk, &alone, size));
+        if (alone.is_shape) {
+            edge_set_offset(each, placement_take(state, &shape, &alone, size));
+            continue;
+        }
+        if (alone.start - last_end < longest_gap) bulk.size += alone.start - last_end;
+        last_end = alone.start + size;
+        edge_set_offset(each, placement_take(state, &bulk, &alone, size));
     }
     job->lineups[slice][ZONE_SHAPE] = shape;
     job->lineups[slice][ZONE_BULK] = bulk;

@@ -2,7 +2,7 @@
 #ifndef UM_IMAGE_PLACEMENT_H
 #define UM_IMAGE_PLACEMENT_H
 
-#include "image/table.h"
+#include "image/revision.h"
 
 typedef struct layout_rules {
     /* A UM_IS_SINGLE struct needs no gap, since no view or pointer to an array can lie past it. */

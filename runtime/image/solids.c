@@ -15,24 +15,29 @@ typedef struct solid_search {
     solid_list *found;
     const graph *graph;
     const range_list *ranges;
+    size_t longest_gap;
     slicing slices;
 } solid_search;
 
-/* The ranges follow each other in the image with no gap. No window from `limit` on is noted. */
+/* The ranges follow each other closely in the image. No window from `limit` on is noted. */
 static void note_row(const solid_search *job, const range *each, const range *end, size_t limit) {
     const edge *edges = job->graph->edges.at;
     while (each < end) {
         const edge first = edges[each->edge];
+        const bool is_written = edge_is_always_written(&first);
         const size_t start = each->key;
-        size_t reached = start;
+        size_t at = start + -start % WINDOW_SIZE, reached = start, last_gap = 0;
         for (; each < end && edge_shift(&edges[each->edge]) == edge_shift(&first) &&
-               edge_is_always_written(&edges[each->edge]) == edge_is_always_written(&first);
-             each++)
-            reached += edges[each->edge].live;
-        for (size_t at = start + -start % WINDOW_SIZE; at + WINDOW_SIZE <= reached && at < limit;
-             at += WINDOW_SIZE)
-            job->found->at[at / WINDOW_SIZE] =
-                (solid_window){(char *)first.target + (at - start), edge_is_always_written(&first)};
+               edge_is_always_written(&edges[each->edge]) == is_written;
+             each++) {
+            edge_fetch_ahead(&edges[each->edge]);
+            if (each->key > reached) last_gap = each->key;
+            reached = each->key + edges[each->edge].live;
+            for (; at + WINDOW_SIZE <= reached && at < limit; at += WINDOW_SIZE)
+                job->found->at[at / WINDOW_SIZE] =
+                    (solid_window){(char *)first.target + (at - start),
+                                   is_written && last_gap <= at, last_gap > at};
+        }
     }
 }
 
@@ -45,23 +50,29 @@ static um_status search_slice(void *shared, size_t slice) {
     for (const range *each = all + slice_start(job->slices, slice); each < end;) {
         const range *first = each;
         size_t reached = each->key;
-        for (; each < end && each->key == reached && !(each->flags & RANGE_SHAPE); each++)
-            reached += range_live(job->graph, each);
+        /* Spare room must be zero, and an empty range tells nothing of what can be read. */
+        for (bool is_full = false; each < end && !(each->flags & RANGE_SHAPE); each++) {
+            const bool was_full = is_full;
+            is_full = each->flags & RANGE_SIMPLE && each->size > 0;
+            if (each->key - reached > (was_full && is_full ? job->longest_gap : 0)) break;
+            reached = each->key + range_live(job->graph, each);
+        }
         if (reached - first->key >= WINDOW_SIZE) note_row(job, first, each, limit);
         each += each == first;
     }
     return UM_OK;
 }
 
-void solids_find(solid_list *all, const graph *of, const range_list *ranges) {
+void solids_find(solid_list *all, const graph *of, const range_list *ranges, bool spans_headers) {
     if (all->count == 0 || ranges->count == 0) return;
-    solid_search job = {all, of, ranges, threads_slice(ranges->count)};
+    solid_search job = {all, of, ranges, spans_headers && !memory_has_tool() ? LONGEST_HEADER : 0,
+                        threads_slice(ranges->count)};
     threads_run_slices(search_slice, &job, job.slices);
 }
 
-void solids_forget(solid_list *all, const edge *gone) {
-    const size_t end = edge_has_range(gone) ? edge_offset(gone) + gone->live : 0;
-    for (size_t i = edge_offset(gone) / WINDOW_SIZE; i * WINDOW_SIZE < end && i < all->count; i++)
+void solids_forget(solid_list *all, const edge *of) {
+    const size_t end = edge_has_range(of) ? edge_offset(of) + of->room : 0;
+    for (size_t i = edge_offset(of) / WINDOW_SIZE; i * WINDOW_SIZE < end && i < all->count; i++)
         all->at[i].host = NULL;
 }
 
@@ -71,10 +82,15 @@ static bool is_covered(solid_window solid, size_t start, const order *by_offset)
     search_for(&around, by_offset, start, WINDOW_SIZE - 1, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         edge own = by_offset->graph->edges.at[i];
+        const bool is_in_step = edge_shift(&own) == start - (uintptr_t)solid.host;
+        const bool is_within = edge_offset(&own) + own.room > start && own.room > 0;
+        if (solid.has_headers && is_within && (!is_in_step || own.live < own.room) &&
+            edge_offset(&own) + (is_in_step ? own.live : 0) < start + WINDOW_SIZE)
+            return false;
         own.room = own.live;
-        if (edge_shift(&own) == start - (uintptr_t)solid.host &&
-            !(solid.is_writable && own.type->flags & UM_IS_CONST))
-            covered += edge_shared_room(&own, (span){(uintptr_t)solid.host, WINDOW_SIZE}).size;
+        if (is_in_step && !(solid.is_writable && own.type->flags & UM_IS_CONST))
+            covered += edge_shared_room(&own, (span){(uintptr_t)solid.host, WINDOW_SIZE}).size +
+                       (solid.has_headers ? 2 * LONGEST_HEADER : 0);
     }
     return covered >= WINDOW_SIZE;
 }

@@ -15,6 +15,7 @@ typedef struct extent {
     size_t offset, size;
     char *memory;
     bool is_nursery; /* kernels place blocks there, so it has no gaps, and no range grows there */
+    bool has_been_nursery;
 } extent;
 
 typedef struct gap {

@@ -7,7 +7,7 @@
  *  3. Ranges overlap in the image just as they do on the host, and lie within an extent.
  *  4. A range that is EDGE_INSIDE lies within one that is not.
  *  5. A window's flags tell at least what lies in it, and has_overlaps is set if any do.
- *  6. A solid window is covered by live ranges that lie where it says. */
+ *  6. A solid window is covered by live ranges that lie where it says, and any headers between. */
 #ifndef UM_IMAGE_TABLE_H
 #define UM_IMAGE_TABLE_H
 
@@ -16,9 +16,10 @@
 enum {
     WINDOW_HAS_ROOM = 1 << 0,
     WINDOW_HAS_LIVE = 1 << 1,
-    WINDOW_HAS_WRITABLE = 1 << 2,  /* live bytes that a pull brings back */
-    WINDOW_HAS_SHAPE = 1 << 3,     /* bytes that a walk reads */
-    WINDOW_HAS_CONDITIONS = 1 << 4 /* links that may be dead */
+    WINDOW_HAS_WRITABLE = 1 << 2,   /* live bytes that a pull brings back */
+    WINDOW_HAS_SHAPE = 1 << 3,      /* bytes that a walk reads */
+    WINDOW_HAS_CONDITIONS = 1 << 4, /* links that may be dead */
+    WINDOW_HAS_HOST_FIELDS = 1 << 5
 };
 
 /* What a call in progress has made of an edge. Between calls, all are FATE_OUTSIDE. */
@@ -55,17 +56,6 @@ typedef struct table {
     bool has_overlaps;    /* false only if no two ranges in by_offset do */
 } table;
 
-/* The edges that a call adds to a table, and those that it takes out. Starts zeroed. */
-typedef struct revision {
-    table *old;            /* NULL for a first copy */
-    table *next;           /* the same, or a new table that replaces all of it */
-    size_t first;          /* the edges of `next` from here on are the added ones */
-    VECTOR(uint32_t) kin;  /* for each added edge: the old one that it inherits from, or NO_EDGE */
-    VECTOR(uint32_t) gone; /* old edges that are dropped or inherited */
-    range_list ranges;     /* the added ones that have room, by address */
-    range_list placed;     /* once it is prepared: those that are not EDGE_INSIDE, by offset */
-} revision;
-
 /* The caller walks into its graph. NULL after a failure. */
 table *table_create(void);
 void table_destroy(table *done);
@@ -89,7 +79,9 @@ static inline solid_window table_solid(const table *in, span bytes) {
     if (window >= in->solids.count || !in->solids.at[window].host ||
         lead + bytes.size > WINDOW_SIZE || table_window_has(in, window, WINDOW_HAS_SHAPE))
         return (solid_window){0};
-    return (solid_window){in->solids.at[window].host + lead, in->solids.at[window].is_writable};
+    solid_window found = in->solids.at[window];
+    found.host += lead;
+    return found;
 }
 
 /* Where a range's elements start, from its target: for a tail, past the head of its struct. */
@@ -110,27 +102,16 @@ static inline bool table_is_writable(const table *in, const edge *of) {
     return !(of->type->flags & UM_IS_CONST);
 }
 
-/* Whether an edge of the old table is in the next. */
-static inline bool revision_keeps(const revision *change, size_t index) {
-    return change->old == change->next && change->old->fates.at[index] < FATE_DROPPED;
-}
-
 /* Notes the graph_lead of each edge that has none noted, while its slot still tells. */
 um_status table_keep_leads(table *of);
-
-/* Does all that can fail, once the added edges have their offsets in an image of that size. A new
- * table is then complete; without is_kept, only for gathering. */
-um_status revision_prepare(revision *change, size_t image_size, bool is_kept);
-
-/* Brings a table that is revised in place up to date. */
-void revision_commit(revision *change);
-
-void revision_release(revision *done);
 
 /* Of two edges to one range, each becomes the other's link, and keeps its own children. */
 um_status table_swap_links(table *in, size_t first, size_t second);
 
-/* Sets the windows' flags anew, since a revision only adds to them. */
+/* Adds to the windows' flags what the edges from `first` on call for. */
+void table_mark_windows(table *of, size_t first);
+
+/* Sets them anew, since a revision only adds to them. */
 void table_refresh_windows(table *of);
 
 bool table_is_valid(const table *checked, const space *in);

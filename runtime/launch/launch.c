@@ -154,7 +154,8 @@ static um_status launch(launch_request *request, const um_shape *shape, hidden_a
     keeper *maker = NULL;
     TRY(find_keeper(device, request, &maker));
     TRY(check_arguments(device, request, level));
-    request->escort = maker ? &maker->escort : NULL;
+    keeper_escort escort;
+    if (maker) keeper_escort_begin(&escort, maker, request);
     request->touches_host |= maker && !maker->calls->is_mirror;
     trace_amount(request->kernel->arguments->size, "of arguments");
     if (request->grid.n == 0) return UM_OK;

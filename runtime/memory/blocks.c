@@ -34,7 +34,8 @@ static inline placement place(const block_request *request) {
     const size_t gap = has_tool ? tools_redzone(request->type) : request->spare + 1;
     const size_t size = padded_size(request->size + gap, align);
     const bool is_small = size <= MAX_SLOT_SIZE && align <= MAX_SLOT_ALIGN;
-    const bool is_gapless = request->is_lone && !has_tool && fills_slot(request->size);
+    const bool is_gapless = request->is_lone && !has_tool && fills_slot(request->size) &&
+                            padded_size(request->size, align) == request->size;
     return (placement){
         .pool = {request->device, request->space, request->type->flags & UM_HAS_LINKS},
         .size = size,
@@ -44,18 +45,11 @@ static inline placement place(const block_request *request) {
                                  : LARGE_CLASS};
 }
 
-static inline void write_record(block_record *record, const block_origin *known, uint64_t word) {
-    atomic_store_explicit(&record->origin, known, memory_order_release);
-    atomic_store_explicit(&record->word, word, memory_order_release);
-}
-
 /* Under the heap's lock. */
 ALWAYS_INLINE void occupy(slot_run *in, const block_request *request, const block_origin *known,
                           block *made) {
     const size_t slot = run_take_slot(in);
-    write_record(&in->records[slot], known,
-                 request->size << RECORD_SIZE_SHIFT | (uint64_t)request->role << RECORD_ROLE_SHIFT |
-                     BLOCK_LIVE);
+    record_write(&in->records[slot], known, live_word(request->size, request->role));
     *made = (block){.start = in->start + slot * in->stride,
                     .size = request->size,
                     .record = &in->records[slot],
@@ -111,12 +105,10 @@ static um_status take_new_run(const block_request *request, const block_origin *
 }
 
 static um_status fail_out_of_memory(const block_request *request, const char *cause) {
-    static const char *const spaces[] = {
-        [UM_SPACE_MANAGED] = "managed", [UM_SPACE_PINNED] = "pinned", [UM_SPACE_DEVICE] = "device"};
     text message = {0};
     text_add(&message, "out of memory for ");
     text_add_size(&message, request->size);
-    text_add(&message, " of %s in the %s space; ", request->type->name, spaces[request->space]);
+    text_add(&message, " of %s in the %s space; ", request->type->name, space_name(request->space));
     live_blocks_describe(&message);
     if (cause) text_add(&message, "; %s", cause);
     return fail_with(UM_ERROR_MEMORY, &message);
@@ -143,8 +135,7 @@ static um_status grow(const block_request *request, const block_origin *known, b
 um_status block_allocate(const block_request *request, block *made) {
     if (request->size > max_block_size)
         return fail_out_of_memory(request, "that is more than an address space holds");
-    const block_origin *known = origin_of_new(request->type, request->site);
-    if (!known) known = origin_intern_new(request->type, request->site);
+    const block_origin *known = origin_intern_new(request->type, request->site);
     if (!known) return fail_no_memory();
     own_origin *own = NULL;
     if (request->attached) {
@@ -194,7 +185,7 @@ char *block_allocate_quickly(um_site site, const um_type *type, size_t size, um_
 
 static inline void record_delete(block_record *record, const block_origin *known) {
     const uint64_t rest = record_word(record) & ~(uint64_t)(RECORD_STATE_MASK | RECORD_MARK);
-    write_record(record, known, rest | BLOCK_DELETED);
+    record_write(record, known, rest | BLOCK_DELETED);
 }
 
 /* Under the lock of the block's heap. Returns whether a turn of the quarantine is due. */
@@ -214,19 +205,19 @@ static void lock_and_retire(const block *doomed, const block_origin *known) {
 __attribute__((noinline)) static void delete_any(const block *doomed, um_site site) {
     own_origin *own = own_origin_of(doomed);
     const block_origin *made = own ? own->shared : record_origin(doomed->record);
-    const block_origin *known = origin_of_deleted(made, site);
-    if (!known) known = origin_intern_deleted(made, site);
+    const block_origin *known = origin_intern_deleted(made, site);
+    const bool is_held = block_is_held(doomed);
     if (run_is_lost(doomed->run)) {
         resets_catch_up();
         record_delete(doomed->record, known);
     } else if (doomed->run->is_lot) {
         lot_prepare_delete(doomed);
         record_delete(doomed->record, known);
-        lot_count_deleted(doomed);
+        if (!is_held) lot_count_deleted(doomed);
     } else {
         if (run_is_advised(doomed->run)) advice_clear_block(doomed);
         if (has_tool) tools_remove_block(doomed);
-        if (block_is_held(doomed))
+        if (is_held)
             record_delete(doomed->record, known);
         else
             lock_and_retire(doomed, known);
@@ -238,8 +229,11 @@ void block_let_go(const void *start) {
     block held;
     const block_state state = block_find(start, &held);
     if (state == BLOCK_FOREIGN || state == BLOCK_VACANT) return;
-    if (record_set_flag(held.record, RECORD_HELD, false) && state == BLOCK_DELETED &&
-        !run_is_lost(held.run) && !held.run->is_lot)
+    const bool was_held = record_set_flag(held.record, RECORD_HELD, false);
+    if (!was_held || state != BLOCK_DELETED || run_is_lost(held.run)) return;
+    if (held.run->is_lot)
+        lot_count_deleted(&held);
+    else
         lock_and_retire(&held, record_origin(held.record));
 }
 

@@ -81,13 +81,14 @@ static chunk *delist(chunk **link) {
     return removed;
 }
 
-/* Frees delisted chunks. One that the back end cannot free just now is kept for later. */
-static size_t free_chunks(chunk *doomed) {
+/* Frees delisted chunks. One that cannot be freed just now is kept for later. */
+static size_t free_chunks(chunk *doomed, bool must_keep) {
     size_t freed = 0;
     for (chunk *next; doomed; doomed = next) {
         next = doomed->next;
         const pool_id pool = doomed->pool;
-        if (backend_free(pool.device, pool.space, doomed->memory, doomed->memory_size)) {
+        if (!must_keep &&
+            backend_free(pool.device, pool.space, doomed->memory, doomed->memory_size)) {
             freed += doomed->memory_size;
             free(doomed);
         } else {
@@ -117,7 +118,7 @@ static size_t free_idle(int device, bool all) {
         }
     }
     chunks_unlock();
-    return free_chunks(doomed);
+    return free_chunks(doomed, !all && doomed && backend_free_would_wait(device));
 }
 
 /* Frees the chunk if it fails. */
@@ -140,7 +141,7 @@ static um_status fill_chunk(chunk *self, bool is_shared) {
     }
     if (status != UM_OK) {
         self->size = 0; /* so that it is never used, if it cannot be freed yet */
-        free_chunks(self);
+        free_chunks(self, false);
     }
     return status;
 }

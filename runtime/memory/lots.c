@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "memory/advice.h"
-#include "memory/chunks.h"
 #include "memory/memory.h"
 #include "memory/origins.h"
+#include "memory/quarantine.h"
 #include "memory/resets.h"
 #include "memory/tools.h"
 
@@ -24,6 +24,13 @@ static void unlock_lots(void) {
 
 __attribute__((constructor(101))) static void prepare_lots(void) {
     pthread_atfork(lock_lots, unlock_lots, unlock_lots);
+}
+
+static void enlist(lot *added) {
+    lock_lots();
+    added->next = lots;
+    lots = added;
+    unlock_lots();
 }
 
 static void free_lot(lot *done) {
@@ -62,16 +69,13 @@ um_status lot_create(int device, um_space space, size_t size, lot **made) {
     /* A GPU's tool cannot be told of blocks while a kernel runs. */
     if (has_tool) backend_tool_add_region(taken.chunk->memory, taken.start, size);
     page_table_set(taken.start, size, run);
-    lock_lots();
-    fresh->next = lots;
-    *made = lots = fresh;
-    unlock_lots();
+    enlist(fresh);
+    *made = fresh;
     return UM_OK;
 }
 
 um_status lot_add_block(lot *to, span bytes, const um_type *type, um_site site, block_role role) {
-    const block_origin *known = origin_of_new(type, site);
-    if (!known) known = origin_intern_new(type, site);
+    const block_origin *known = origin_intern_new(type, site);
     if (!known) return fail_no_memory();
     const size_t grain = bytes.offset / UM_GRAIN_;
     for (size_t page = (bytes.offset >> PAGE_BITS) + 1;
@@ -79,12 +83,7 @@ um_status lot_add_block(lot *to, span bytes, const um_type *type, um_site site, 
         __atomic_store_n(&to->covers[page], (uint32_t)grain, __ATOMIC_RELAXED);
     if (grain >= to->end) __atomic_store_n(&to->end, grain + 1, __ATOMIC_RELAXED);
     to->live_count++;
-    block_record *record = &to->run.records[grain];
-    atomic_store_explicit(&record->origin, known, memory_order_release);
-    atomic_store_explicit(&record->word,
-                          bytes.size << RECORD_SIZE_SHIFT | (uint64_t)role << RECORD_ROLE_SHIFT |
-                              BLOCK_LIVE,
-                          memory_order_release);
+    record_write(&to->run.records[grain], known, live_word(bytes.size, role));
     return UM_OK;
 }
 
@@ -151,15 +150,10 @@ static lot *take_idle(void) {
 }
 
 void lots_trim(void) {
-    api_call quiet;
-    call_begin(&quiet, "trim", (um_site){0});
-    for (lot *idle; !backend_in_kernel() && (idle = take_idle());) {
-        if (backend_follow_device(idle->run.device) != UM_OK) {
-            lock_lots();
-            idle->next = lots;
-            lots = idle;
-            unlock_lots();
-            break;
+    for (lot *idle; (idle = take_idle());) {
+        if (!quarantine_wait(idle->run.device)) {
+            enlist(idle);
+            return;
         }
         if (has_tool) {
             backend_tool_remove_region(idle->run.start);
@@ -168,5 +162,4 @@ void lots_trim(void) {
         chunks_give((pages){idle->run.start, idle->size, idle->run.chunk});
         free_lot(idle);
     }
-    call_discard(&quiet);
 }

@@ -19,7 +19,7 @@ void lot_close(lot *done);
 
 /* ---- For the rest of this folder ---- */
 
-/* Before and after a block's record says that it is deleted. */
+/* Before a block's record says that it is deleted; and after, once it is not held. */
 void lot_prepare_delete(const block *doomed);
 void lot_count_deleted(const block *doomed);
 

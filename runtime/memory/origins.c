@@ -29,6 +29,8 @@ static const char *library_at(const void *address) {
 }
 
 const block_origin *origin_intern_new(const um_type *type, um_site site) {
+    const block_origin *known = origin_of_new(type, site);
+    if (known) return known;
     const char *file = site_file(site);
     interned_new *made = malloc(sizeof *made + strlen(file) + strlen(type->name) + 2);
     if (!made) return NULL;
@@ -62,6 +64,8 @@ const block_origin *origin_intern_new(const um_type *type, um_site site) {
 }
 
 const block_origin *origin_intern_deleted(const block_origin *made, um_site site) {
+    const block_origin *known = origin_of_deleted(made, site);
+    if (known) return known;
     const char *file = site_file(site);
     interned *deleted = malloc(sizeof *deleted + strlen(file) + 1);
     if (!deleted) return made;

@@ -51,7 +51,7 @@ static inline const block_origin *origin_of_deleted(const block_origin *made, um
     return origin_look_up((origin_key){made, site, 0});
 }
 
-/* NULL if memory has run out. */
+/* These two add it if need be. NULL if memory has run out. */
 const block_origin *origin_intern_new(const um_type *type, um_site site);
 
 /* `made` itself, whose deleted_at names no place, if memory has run out. */

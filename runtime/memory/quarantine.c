@@ -110,23 +110,26 @@ void quarantine_hurry(subheap *of) {
     if (turn(of, true)) turn(of, true);
 }
 
+bool quarantine_wait(int device) {
+    if (backend_in_kernel()) return false; /* where a wait returns at once */
+    backend_event *fence = NULL;
+    api_call quiet;
+    call_begin(&quiet, current_call->name, current_call->site);
+    const bool has_passed = set_fence(device, &fence) && backend_event_wait(fence) == UM_OK;
+    call_discard(&quiet);
+    backend_event_destroy(fence);
+    return has_passed;
+}
+
 void quarantine_drain(subheap *of) {
     quarantine *held = &of->quarantine;
     heap_lock(of->heap);
     const unsigned version = fence_deleted(held);
     const bool is_empty = !held->fenced;
     heap_unlock(of->heap);
-    if (is_empty) return;
-
-    backend_event *fence = NULL;
-    api_call quiet;
-    call_begin(&quiet, current_call->name, current_call->site);
-    const bool has_passed = set_fence(of->device, &fence) && backend_event_wait(fence) == UM_OK;
-    call_discard(&quiet);
-    backend_event_destroy(fence);
-
+    if (is_empty || !quarantine_wait(of->device)) return;
     heap_lock(of->heap);
-    if (has_passed && version == held->version) free_fenced(held);
+    if (version == held->version) free_fenced(held);
     heap_unlock(of->heap);
 }
 

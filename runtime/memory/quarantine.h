@@ -36,7 +36,10 @@ void quarantine_turn(subheap *of);
 /* Frees what an idle device has finished with. It gives a busy one only a moment. */
 void quarantine_hurry(subheap *of);
 
-/* Waits for the device, and frees all that was deleted before the call. */
+/* Waits for all work so far, on every device. False if it could not. */
+bool quarantine_wait(int device);
+
+/* Waits like that, and frees all that was deleted before the call. */
 void quarantine_drain(subheap *of);
 
 /* Drains a subheap that holds back too much, behind a fence that stays pending. */

@@ -8,8 +8,7 @@
 #include "backend/backend.h"
 #include "memory/page_table.h"
 
-/* What a block is for: a number below 8. All but the first are for this folder's users to define.
- */
+/* What a block is for: a number below 8. This folder's users define all but the first. */
 typedef unsigned block_role;
 enum { ROLE_ARRAY /* block_count objects */ };
 
@@ -152,6 +151,15 @@ static inline uint64_t record_word(const block_record *record) {
 
 static inline const block_origin *record_origin(const block_record *record) {
     return atomic_load_explicit(&record->origin, memory_order_acquire);
+}
+
+static inline void record_write(block_record *record, const block_origin *known, uint64_t word) {
+    atomic_store_explicit(&record->origin, known, memory_order_release);
+    atomic_store_explicit(&record->word, word, memory_order_release);
+}
+
+static inline uint64_t live_word(size_t size, block_role role) {
+    return size << RECORD_SIZE_SHIFT | (uint64_t)role << RECORD_ROLE_SHIFT | BLOCK_LIVE;
 }
 
 /* What the records say of a slot, whether or not its device has been reset since. */

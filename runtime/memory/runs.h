@@ -19,8 +19,7 @@ void run_free_fenced(slot_run *in);
 /* Ends the subheap's runs whose slots are all free. */
 void runs_end_idle(subheap *of);
 
-/* Takes the runs from a subheap whose device was reset. Their records go on naming live blocks.
- */
+/* Takes the runs from a subheap whose device was reset. Their records still name live blocks. */
 void runs_lose(subheap *of);
 
 static inline size_t run_size(const slot_run *of) {

@@ -90,8 +90,14 @@ static um_status add_copy(revision *change, const edge *of, size_t kin) {
 static um_status renew(survey *state, size_t index, fate given) {
     const size_t copy = survey_table(state)->graph.edges.count;
     if (copy - state->change.first >= state->budget) return UM_ERROR_STALE;
-    TRY(add_copy(&state->change, table_edge(survey_table(state), index),
-                 given == FATE_DOUBTED ? NO_EDGE : index));
+    /* Its slot must not be read: that may lie outside the part, or in an array that has moved. */
+    graph *own = &survey_table(state)->graph;
+    TRY(table_keep_leads(survey_table(state)));
+    if (own->leads.count > 0) {
+        const ptrdiff_t lead = graph_lead(own, index);
+        VECTOR_PUSH(own->leads, lead);
+    }
+    TRY(add_copy(&state->change, &own->edges.at[index], given == FATE_DOUBTED ? NO_EDGE : index));
     if (state->is_part && given != FATE_HELD) VECTOR_PUSH(state->met, (uint32_t)copy);
     return set_fate(state, index, given);
 }
@@ -237,10 +243,12 @@ static bool lies_in_kept_range(const revision *change, const edge *of) {
     return false;
 }
 
+typedef enum passage { RANGE_COMES, RANGE_GOES, RETIRED_ROOM_GOES } passage;
+
 /* What becomes of an edge that overlaps or touches a range that comes or goes. Dependents are
  * placed anew. So are a part's other ranges, since it has no new table to fall back on if they must
  * move. */
-static fate fate_beside(const survey *state, size_t index, const search *around, bool is_gone) {
+static fate fate_beside(const survey *state, size_t index, const search *around, passage way) {
     const edge *other = table_edge(survey_table(state), index);
     const fate its = *survey_fate(state, index);
     const uintptr_t start = (uintptr_t)other->target;
@@ -252,15 +260,18 @@ static fate fate_beside(const survey *state, size_t index, const search *around,
                        (state->is_part && !(only_touches && type_is_node(other->type)))
                    ? FATE_INHERITED
                    : its;
-    return is_gone && (other->flags & EDGE_INSIDE || !edge_has_range(other)) ? FATE_HELD : its;
+    /* A view may need retired room, but no range counts as inside it. */
+    const bool needs_it = edge_has_range(other) ? way == RANGE_GOES && other->flags & EDGE_INSIDE
+                                                : way != RANGE_COMES;
+    return needs_it ? FATE_HELD : its;
 }
 
-static um_status renew_around(survey *state, span bytes, bool is_gone) {
+static um_status renew_around(survey *state, span bytes, passage way) {
     const table *in = survey_table(state);
     search around = {0};
     search_for(&around, &in->by_host, bytes.offset, bytes.size, FIND_RANGES | FIND_DEPENDENTS);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-        const fate given = fate_beside(state, i, &around, is_gone);
+        const fate given = fate_beside(state, i, &around, way);
         edge *other = table_edge(in, i);
         if (given < FATE_DOUBTED && edge_has_range(other) && other->room == 0 && bytes.size > 0)
             other->flags |= EDGE_UNPLACED;
@@ -283,7 +294,7 @@ static um_status renew_around_added(survey *state) {
         if (end <= reached || lies_in_kept_range(change, added)) continue;
         const uintptr_t from = start > reached ? start : reached;
         reached = end;
-        TRY(renew_around(state, (span){from, end - from}, false));
+        TRY(renew_around(state, (span){from, end - from}, RANGE_COMES));
     }
     return UM_OK;
 }
@@ -346,7 +357,8 @@ um_status amend_conclude(survey *state) {
     for (size_t i = 0; i < change->gone.count; i++) {
         const edge *gone = table_edge(in, change->gone.at[i]);
         if (edge_has_range(gone) && (gone->flags & (EDGE_INSIDE | EDGE_UNPLACED)) != EDGE_INSIDE)
-            TRY(renew_around(state, (span){(uintptr_t)gone->target, gone->room}, true));
+            TRY(renew_around(state, (span){(uintptr_t)gone->target, gone->room},
+                             edge_is_retired(gone) ? RETIRED_ROOM_GOES : RANGE_GOES));
     }
     TRY(renew_views_of_empties(state));
     TRY(renew_crossing_views(state));

@@ -73,14 +73,44 @@ static um_status follow(translator *job, size_t slot, size_t target) {
     return open_unwalked(job, where.index - job->origins.count);
 }
 
+typedef struct census {
+    const translator *job;
+    slicing slices;
+    size_t wanted[MAX_SLICES];
+    bool has_unwalked[MAX_SLICES];
+} census;
+
+static um_status count_wanted(void *shared, size_t slice) {
+    census *all = shared;
+    const translator *job = all->job;
+    size_t wanted = 0;
+    bool has_unwalked = false;
+    for (size_t i = slice_start(all->slices, slice), end = slice_start(all->slices, slice + 1);
+         i < end; i++) {
+        arrival *own = &job->home->arrivals.at[i];
+        if (own->is_deleted && job->has_hooks) own->is_wanted = true;
+        wanted += own->is_wanted;
+        if (!own->is_wanted || !(own->site->type->flags & UM_HAS_LINKS)) continue;
+        row rows[2];
+        find_unwalked(job, i, rows);
+        has_unwalked |= rows[0].offset < rows[0].end || rows[1].offset < rows[1].end;
+    }
+    all->wanted[slice] = wanted;
+    all->has_unwalked[slice] = has_unwalked;
+    return UM_OK;
+}
+
 static um_status follow_unwalked(translator *job) {
     homecoming *home = job->home;
-    for (size_t i = 0; i < home->arrivals.count; i++) {
-        arrival *own = &home->arrivals.at[i];
-        own->is_wanted |= own->is_deleted && job->has_hooks;
-        home->wanted_count += own->is_wanted;
-        if (own->is_wanted && own->site->type->flags & UM_HAS_LINKS) TRY(open_unwalked(job, i));
+    census all = {.job = job, .slices = threads_slice(home->arrivals.count)};
+    threads_run_slices(count_wanted, &all, all.slices);
+    for (size_t slice = 0; slice < all.slices.count; slice++) {
+        home->wanted_count += all.wanted[slice];
+        for (size_t i = slice_start(all.slices, slice), end = slice_start(all.slices, slice + 1);
+             all.has_unwalked[slice] && i < end; i++)
+            if (home->arrivals.at[i].is_wanted) TRY(open_unwalked(job, i));
     }
+    if (home->wanted_count < home->rooms.count) TRY(open_note_plain_slots(job));
     for (size_t plain = 0, shifted = 0; home->wanted_count < home->rooms.count;) {
         size_t target = 0;
         if (plain < job->slots.count) {
@@ -111,13 +141,16 @@ static void drop_retired_under(translator *job, const edge *housed) {
     }
 }
 
-um_status arrivals_house(translator *job) {
-    const homecoming *home = job->home;
-    if (home->rooms.count == 0) return UM_OK;
+um_status arrivals_find(translator *job) {
+    if (job->home->rooms.count == 0) return UM_OK;
     memory_tool_hush(true);
     const um_status status = follow_unwalked(job);
     memory_tool_hush(false);
-    TRY(status);
+    return status;
+}
+
+um_status arrivals_house(translator *job) {
+    const homecoming *home = job->home;
     TRY(homecoming_house(job->home));
     for (size_t i = 0; job->old->retired_count > 0 && i < home->rooms.count; i++)
         if (home->rooms.at[i].target) drop_retired_under(job, &home->rooms.at[i]);
@@ -159,6 +192,7 @@ static um_status fill_slice(void *shared, size_t slice) {
         char *host = (char *)room->target;
         if (!host) continue;
         memcpy(host, job->shadow->bytes + edge_offset(room), room->room);
+        if (!(room->type->element->flags & UM_HAS_LINKS)) continue;
         row rows[2];
         find_unwalked(job, i, rows);
         for (row *each = rows; each < rows + 2; each++)

@@ -1,6 +1,8 @@
 #include "mirror/deletions.h"
 
 #include "base/threads.h"
+#include "mirror/host_blocks.h"
+#include "mirror/made_rooms.h"
 #include "mirror/opening.h"
 #include "objects/links.h"
 #include "walk/path.h"
@@ -27,6 +29,13 @@ static um_status add_claim(translator *job, const location *where, claim made) {
 
 /* ---- Ownership ---- */
 
+/* Of the host's blocks outside a part, the shadow does not have what kernels have left there. */
+static bool lies_outside(const translator *job, size_t room) {
+    const edge *own = origin_of(job, room);
+    return job->home->part && room < job->origins.count &&
+           !route_touches(job->home->part, edge_offset(own), own->room + !own->room);
+}
+
 /* The host's address of the block that an owning link stands for; NULL if it leads inside one. */
 static um_status find_hosts_start(translator *job, size_t index, const location *where,
                                   const char **start) {
@@ -37,17 +46,23 @@ static um_status find_hosts_start(translator *job, size_t index, const location 
     *start = NULL;
     if (where->offset != own->offset ||
         (where->index > 0 && own[-1].offset + own[-1].size > own->offset) ||
-        where->offset == table_root_offset(job->old))
+        where->offset == table_root_offset(job->old) || host_is_variable(of, host))
         return UM_OK;
     const bool is_known =
         where->origin->flags & EDGE_IN_UM || (heap_is_known && of->release == free);
-    if (lead < 0 && !is_known && of->release)
+    if (lead < 0 && !is_known && of->release) {
+        const char *slot = graph_slot(job->walk.graph, walk_edge(&job->walk, index));
+        location holder;
+        /* The deletion is then put off, and the kernel may have cleared the pointer. */
+        if (locate(job, offset_of(job, slot), &holder) && lies_outside(job, holder.index))
+            return UM_OK;
         return walk_refuse(&job->walk, index, UM_ERROR_UNSUPPORTED,
                            "has UM_FIRST, which does not tell where its block starts; delete that "
                            "block first");
-    if (keeping_may_free(of, host) || (lead >= 0 && !place_in_um(host, &(place){0})))
+    }
+    if (host_block_starts_at(of, host) || (lead >= 0 && !place_in_um(host, &(place){0})))
         *start = host;
-    else if (lead < 0 && keeping_may_free(of, shift_pointer(host, lead)))
+    else if (lead < 0 && host_block_starts_at(of, shift_pointer(host, lead)))
         *start = shift_pointer(host, lead);
     return UM_OK;
 }
@@ -135,27 +150,49 @@ static const um_type *type_of_root(const translator *job, const location *where,
     const edge *own = where->origin;
     const um_type *type = own->type->element, *pointee = job->doom->by->type;
     const bool is_one = own->type->kind == UM_KIND_TAIL ||
-                        (is_young(job, where) && arrival_at(job, where)->site->is_extended);
+                        (is_young(job, where) ? arrival_at(job, where)->site->is_extended
+                                              : edge_is_retired(own) && type_has_tail(type));
     const bool is_seen_as =
         type->kind == UM_KIND_DATA && pointee && pointee->flags & UM_HAS_FOLLOWED;
     if (own->type->kind == UM_KIND_TAIL)
         type = edge_is_retired(own) ? pointee : table_edge(job->old, own->parent)->type->element;
-    else if (is_seen_as || type_uses_scope(type) || type->kind == UM_KIND_VIEW ||
-             type->flags & UM_IS_BORROWED)
+    else if (is_seen_as || type_uses_scope(type))
         type = pointee;
     if (!type) type = UM_ROOT_TYPE_((char *)NULL);
     *count = is_one || is_seen_as ? own->room >= type_span(type, 1) : type_count(type, own->room);
     return type;
 }
 
-/* Of the host's blocks outside a part, the shadow does not have what kernels have left there. */
-static bool owns_outside(const translator *job, size_t first) {
-    for (size_t i = first; job->home->part && i < job->claims.count; i++) {
-        const edge *own = origin_of(job, job->claims.at[i].room);
-        if (job->claims.at[i].host &&
-            !route_touches(job->home->part, edge_offset(own), own->room + !own->room))
-            return true;
+/* An edge that leads to the start of a room; or NULL. */
+static const edge *find_link(const table *in, const edge *room) {
+    search around = {0};
+    search_for(&around, &in->by_offset, edge_offset(room), 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
+        if (edge_offset(table_edge(in, i)) == edge_offset(room) &&
+            !edge_is_retired(table_edge(in, i)))
+            return table_edge(in, i);
+    return NULL;
+}
+
+/* Whether the room is an array of pointers that own nothing. Its field tells, if it has one. */
+static um_status judge_array(const translator *job, const location *where, claim *made) {
+    const edge *own = where->origin;
+    if (own->type->kind == UM_KIND_TAIL) return UM_OK;
+    const edge *link = edge_is_retired(own) ? find_link(job->old, own) : NULL;
+    const um_type *item = (link ? link : own)->type->element;
+    if (type_is(item, KINDS_IN_SLOT) && !type_has_no_word(item)) {
+        made->has_views = !link_owns(item);
+        return UM_OK;
     }
+    if (!type_has_no_word(made->type)) return UM_OK;
+    TRY(shadow_fetch(job->shadow, (span){where->offset, where->room}, true));
+    return site_judge_array(made->by, made->type, job->shadow->bytes + where->offset, where->room,
+                            &made->has_views);
+}
+
+static bool owns_outside(const translator *job, size_t first) {
+    for (size_t i = first; i < job->claims.count; i++)
+        if (lies_outside(job, job->claims.at[i].room)) return true;
     return false;
 }
 
@@ -179,15 +216,19 @@ static um_status claim_doom(translator *job, doom *asked) {
     if (earlier) return fail(UM_ERROR_DANGLING, "that block was deleted already, with its owner");
     size_t count = 0;
     const um_type *type = type_of_root(job, &where, &count);
-    const size_t live = is_young(job, &where) || count <= 1 ? count * type->size
-                                                            : find_live(job->old, where.offset);
-    TRY(add_claim(job, &where,
-                  (claim){.by = asked->by,
-                          .host = asked->host,
-                          .type = type,
-                          .size = live,
-                          .is_due = asked->is_settled}));
-    if (!asked->is_settled || !(type->flags & UM_HAS_FOLLOWED)) return UM_OK;
+    claim made = {.by = asked->by,
+                  .host = asked->host,
+                  .type = type,
+                  .size = count * type->size,
+                  .is_due = asked->is_settled};
+    /* Another allocator's spare room may hold anything. */
+    if (!is_young(job, &where) && (count > 1 || where.origin->type->kind == UM_KIND_LEN)) {
+        const size_t live = find_live(job->old, where.offset);
+        if (live < made.size) made.size = live;
+    }
+    if (made.is_due) TRY(judge_array(job, &where, &made));
+    TRY(add_claim(job, &where, made));
+    if (!made.is_due || made.has_views || !(type->flags & UM_HAS_FOLLOWED)) return UM_OK;
     const size_t owned = job->claims.count;
     TRY(walk_from(&job->walk, type, job->shadow->bytes + where.offset, count));
     asked->is_settled = !owns_outside(job, owned);
@@ -225,7 +266,7 @@ static um_status claim_dooms(translator *job) {
 
 static um_status claim_abandoned(translator *job) {
     const homecoming *home = job->home;
-    for (size_t i = 0; i < home->rooms.count; i++) {
+    for (size_t i = 0; home->has_abandoned && i < home->rooms.count; i++) {
         location where;
         if (home->arrivals.at[i].state == UM_BLOCK_ABANDONED_ &&
             locate(job, edge_offset(&home->rooms.at[i]), &where))
@@ -235,6 +276,50 @@ static um_status claim_abandoned(translator *job) {
                                   .is_due = !home->part}));
     }
     return UM_OK;
+}
+
+/* ---- Trials ---- */
+
+/* The host would lose its pointer to such a block, and a whole push then undo the deletion. */
+static um_status refuse_unreleased(translator *job, range_list *released) {
+    const homecoming *home = job->home;
+    for (const corpse *each = home->real->corpses.at; each < VECTOR_END(home->real->corpses);
+         each++)
+        VECTOR_PUSH(*released, (range){.key = (uintptr_t)each->start});
+    TRY(ranges_sort(released));
+    for (const claim *each = job->claims.at; each < VECTOR_END(job->claims); each++) {
+        const edge *room = origin_of(job, each->room);
+        const size_t at = ranges_find(released, (uintptr_t)each->host);
+        if (!each->host || !find_link(job->old, room) || find_link(home->outcome, room) ||
+            (at < released->count && released->at[at].key == (uintptr_t)each->host))
+            continue;
+        text cause = {0};
+        site_describe(each->by, &cause);
+        text_add(&cause,
+                 " has deleted a block of %s that the part held, together with one outside it; "
+                 "pull a part that holds both, or all",
+                 each->type->name);
+        return fail_with(UM_ERROR_STALE, &cause);
+    }
+    return UM_OK;
+}
+
+/* It leaves no claim. A deletion that cannot be followed is for a real pull to report. */
+static um_status try_dooms(translator *job) {
+    const mirror *of = job->home->mirror;
+    for (size_t i = 0; i < of->dooms.count; i++) {
+        doom copy = of->dooms.at[i];
+        copy.is_settled = true;
+        const um_status status = claim_doom(job, &copy);
+        if (is_passing_failure(status)) return status;
+        if (status != UM_OK) fail_retract();
+    }
+    range_list released = {0};
+    const um_status status = refuse_unreleased(job, &released);
+    VECTOR_RELEASE(released);
+    job->claims.count = 0;
+    job->has_hooks = false;
+    return status;
 }
 
 /* ---- Links to what is deleted ---- */
@@ -258,8 +343,12 @@ static const claim *claim_under(const translator *job, const edge *link) {
     if (!type_is(link->type, KINDS_RELOCATED) || link->flags & EDGE_UNPLACED ||
         !locate(job, offset_of(job, link->target), &where))
         return NULL;
-    if ((!edge_has_range(link) || link->room == 0) && is_between_blocks(job, &where) &&
-        !claim_on(job, where.index - 1))
+    const bool is_point = !edge_has_range(link) || link->room == 0;
+    const size_t doubted = room_in_doubt(where.origin);
+    if (is_point && is_between_blocks(job, &where) && !claim_on(job, where.index - 1)) return NULL;
+    /* The host may have another block there. */
+    if (is_point && doubted > 0 && where.room <= doubted &&
+        where.offset > edge_offset(where.origin))
         return NULL;
     /* Outside a part, the shadow has the host's links, which are older than the deletion. */
     const claim *of = claim_on(job, where.index);
@@ -290,7 +379,7 @@ static um_status refuse_links(const translator *job) {
     return UM_OK;
 }
 
-um_status deletions_claim(translator *job, const session *call) {
+um_status deletions_claim(translator *job) {
     static const walk_rules rules = {.admit = admit_doomed,
                                      .admits_empty = true,
                                      .seeks_owned = true,
@@ -298,19 +387,19 @@ um_status deletions_claim(translator *job, const session *call) {
                                      .enter = open_entered};
     homecoming *home = job->home;
     mirror *of = home->mirror;
-    if (home->is_trial || home->rooms.count + of->dooms.count == 0) return UM_OK;
+    if (of->dooms.count == 0 && (home->is_trial || !home->has_abandoned)) return UM_OK;
     TRY(VECTOR_ZEROS(job->claimed, job->uses.count));
     TRY(keeping_sort_spared(of));
     TRY(claim_abandoned(job));
-    for (doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++)
+    for (doom *each = of->dooms.at; !home->is_trial && each < VECTOR_END(of->dooms); each++)
         each->is_settled = !home->part || !each->host || doom_is_in_part(of, each, home->part);
 
     graph owned;
     graph_begin(&owned);
-    walk_begin(&job->walk, &rules, &owned, call->context);
+    walk_begin(&job->walk, &rules, &owned, job->call->context);
     job->walk.scan.image = &job->shadow->for_scans;
     memory_tool_hush(true);
-    const um_status status = claim_dooms(job);
+    const um_status status = home->is_trial ? try_dooms(job) : claim_dooms(job);
     memory_tool_hush(false);
     walk_end(&job->walk);
     graph_end(&owned);

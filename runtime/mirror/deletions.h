@@ -5,8 +5,9 @@
 #include "mirror/translator.h"
 
 /* After the walk of the graph: claims the rooms of the deleted blocks and of all that they own, and
- * refuses a link to any. A deletion that cannot be followed fails once, and is then void. */
-um_status deletions_claim(translator *job, const session *call);
+ * refuses a link to any. A deletion that cannot be followed fails once, and is then void. A trial
+ * only refuses a part that would lose a deleted block without releasing it. */
+um_status deletions_claim(translator *job);
 
 /* Fails for an edge of the fresh table that leads to that claim's block. */
 um_status deletions_refuse_link(const translator *job, size_t index, const claim *of);

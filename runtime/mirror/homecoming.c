@@ -1,6 +1,7 @@
 #include "mirror/homecoming.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 #include "base/settings.h"
 #include "base/threads.h"
@@ -57,6 +58,7 @@ static um_status list_slice(void *shared, size_t slice) {
         job->home->rooms.at[next] = own;
         job->home->arrivals.at[next] =
             (arrival){site, 0, found.tag, (uint8_t)found.state, false, false};
+        if (found.state == UM_BLOCK_ABANDONED_) job->home->has_abandoned = true;
     }
     return UM_OK;
 }
@@ -76,10 +78,11 @@ static um_status list_nursery(homecoming *home, nursery *in, size_t start) {
     return UM_OK;
 }
 
-typedef struct indexing {
+/* A task for each slice of the blocks. */
+typedef struct block_pass {
     homecoming *home;
     slicing slices;
-} indexing;
+} block_pass;
 
 static size_t bucket_of(const homecoming *home, size_t offset) {
     return (offset - edge_offset(home->rooms.at)) >> HOME_SHIFT;
@@ -87,7 +90,7 @@ static size_t bucket_of(const homecoming *home, size_t offset) {
 
 /* Each block fills in the buckets after its own, up to that of the next. */
 static um_status index_slice(void *shared, size_t slice) {
-    const indexing *job = shared;
+    const block_pass *job = shared;
     const homecoming *home = job->home;
     for (size_t i = slice_start(job->slices, slice), end = slice_start(job->slices, slice + 1);
          i < end; i++) {
@@ -119,7 +122,7 @@ um_status homecoming_begin(homecoming *home) {
     TRY(VECTOR_RESERVE(home->index, buckets));
     home->index.count = buckets;
     home->index.at[0] = 0;
-    indexing job = {home, threads_slice(home->rooms.count)};
+    block_pass job = {home, threads_slice(home->rooms.count)};
     threads_run_slices(index_slice, &job, job.slices);
     return UM_OK;
 }
@@ -148,6 +151,9 @@ um_status homecoming_widen(const homecoming *home, route *way) {
 }
 
 /* ---- Host memory ---- */
+
+/* Larger blocks are too few to matter, and may be much memory for nothing. */
+enum { LARGEST_AHEAD = 1024 };
 
 /* Without .release, a failed pull cannot give a block back, so the next one gets it. */
 static void give_back(mirror *of, char *block, size_t size) {
@@ -202,15 +208,40 @@ static um_status house(mirror *of, const arrival *own, edge *room) {
     return UM_OK;
 }
 
+bool homecoming_may_house_ahead(const homecoming *home) {
+    const mirror *of = home->mirror;
+    return of->allocate == malloc && of->release == free && !heap_is_known && !home->is_trial &&
+           !home->part && of->dooms.count == 0 && !home->has_abandoned &&
+           threads_slice(home->rooms.count).count > 1;
+}
+
+void homecoming_house_ahead(homecoming *home) {
+    size_t housed = 0;
+    for (edge *room = home->rooms.at, *end = room + home->rooms.count; room < end; room++) {
+        edge_fetch_ahead(room);
+        if (room->room > LARGEST_AHEAD || room->type->element->align > _Alignof(max_align_t))
+            continue;
+        room->target = malloc(room->room > 0 ? room->room : 1);
+        housed += room->target != NULL;
+    }
+    home->housed_ahead = housed;
+}
+
 um_status homecoming_house(homecoming *home) {
     mirror *of = home->mirror;
     if (home->part && of->dooms.count > 0)
         TRY(VECTOR_RESERVE(of->spared, of->spared.count + home->wanted_count));
     if (of->allocate && !of->release)
         TRY(VECTOR_RESERVE(of->spares, of->spares.count + home->wanted_count));
+    if (home->housed_ahead == home->rooms.count && home->wanted_count == home->rooms.count)
+        return UM_OK;
     for (size_t i = 0; i < home->rooms.count; i++) {
         edge *room = &home->rooms.at[i];
-        if (!home->arrivals.at[i].is_wanted) continue;
+        if (!home->arrivals.at[i].is_wanted) {
+            free((char *)room->target);
+            room->target = NULL;
+        }
+        if (!home->arrivals.at[i].is_wanted || room->target) continue;
         if (home->is_trial)
             room->target = space_address(&of->space, edge_offset(room));
         else
@@ -221,11 +252,14 @@ um_status homecoming_house(homecoming *home) {
 
 /* ---- Ending ---- */
 
-static void forget_young(homecoming *home) {
+static um_status forget_young(void *shared, size_t slice) {
+    const block_pass *job = shared;
+    const homecoming *home = job->home;
     mirror *of = home->mirror;
     nursery *in = NULL;
     size_t start = 0;
-    for (size_t i = 0; i < home->rooms.count; i++) {
+    for (size_t i = slice_start(job->slices, slice), end = slice_start(job->slices, slice + 1);
+         i < end; i++) {
         const edge *room = &home->rooms.at[i];
         size_t within = edge_offset(room) - start;
         if (!room->target && !home->arrivals.at[i].is_deleted) continue;
@@ -235,23 +269,26 @@ static void forget_young(homecoming *home) {
         if (home->part && room->target)
             keeping_spare_young(of, edge_offset(room), home->arrivals.at[i].tag);
     }
+    return UM_OK;
 }
 
 void homecoming_commit(homecoming *home, context given) {
     mirror *of = home->mirror;
     if (!of->keeper.is_used) return;
-    forget_young(home);
+    block_pass job = {home, threads_slice(home->rooms.count)};
+    if (home->part) job.slices.count = 1;
+    threads_run_slices(forget_young, &job, job.slices);
     for (nursery *each = of->keeper.newest; each && !home->part; each = each->older)
         each->has_abandoned = false;
     of->freed_in_nursery += home->freed;
     keeping_sift_dooms(of);
-    of->record.runs_hooks = true;
+    of->record.settler = &current_call;
     if (home->corpses.count > 0) corpses_bury(&home->corpses, of->release, given);
     for (size_t i = 0; i < home->strays.count; i++)
         if (block_find(home->strays.at[i], &(block){0}) == BLOCK_LIVE &&
             delete_as(NULL, home->strays.at[i]) != UM_OK)
             fail_retract();
-    of->record.runs_hooks = false;
+    of->record.settler = NULL;
 }
 
 void homecoming_end(homecoming *done, bool is_committed) {

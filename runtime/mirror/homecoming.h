@@ -15,16 +15,21 @@ typedef struct arrival {
     bool is_deleted;
 } arrival;
 
-/* The caller sets the first three, and zeroes the rest. */
+/* The caller sets what comes before the rooms, and zeroes the rest. */
 typedef struct homecoming {
     mirror *mirror;
     const route *part; /* NULL for all */
     bool is_trial;     /* the pull only asks about the device's graph, and houses nothing */
+    /* In a trial for the pull of a part: that pull's, and the table that it would leave. */
+    const struct homecoming *real;
+    const table *outcome;
     /* By rising offset, as retired room. A target is NULL until its block is housed. */
     VECTOR(edge) rooms;
     VECTOR(arrival) arrivals;
     VECTOR(uint32_t) index; /* for each 2^HOME_SHIFT bytes from the first: how many start before */
+    size_t housed_ahead;
     size_t wanted_count;
+    atomic_bool has_abandoned;
     corpse_list corpses;
     VECTOR(char *) strays; /* um's blocks that those own, and that the mirror never held */
     size_t freed;          /* bytes of the device's */
@@ -52,7 +57,13 @@ static inline size_t homecoming_find(const homecoming *home, size_t offset) {
 /* Adds them to a route of parts. */
 um_status homecoming_widen(const homecoming *home, route *way);
 
-/* Gives each that is wanted its host memory. */
+/* A million calls of malloc take as long as all the rest of a pull, and no program can tell if free
+ * undoes some. So with that pair, blocks may be housed while other threads find out which are
+ * wanted. The first tells whether that is possible, and worth it. */
+bool homecoming_may_house_ahead(const homecoming *home);
+void homecoming_house_ahead(homecoming *home);
+
+/* Gives each that is wanted its host memory, and takes it from the others. */
 um_status homecoming_house(homecoming *home);
 
 /* Once the host has its graph and the mirror its table. It runs hooks. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "mirror/host_blocks.h"
 #include "objects/adoption.h"
 
 /* How far before its range a pointer with UM_FIRST is sought. */
@@ -35,7 +36,7 @@ static um_status provide(keeper *self, size_t size, char **start) {
     mirror *of = mirror_of(self);
     extent added = space_plan_extent(&of->space, size);
     added.size = size;
-    added.is_nursery = true;
+    added.is_nursery = added.has_been_nursery = true;
     TRY(mirror_extend(of, &added, size, 1));
     *start = added.memory;
     return UM_OK;
@@ -85,15 +86,6 @@ static um_status list_kept(keeper *self, range_list *kept) {
 
 /* ---- Deletions ---- */
 
-bool keeping_may_free(const mirror *of, const char *host) {
-    place where;
-    if (place_in_um(host, &where))
-        return place_is_handle(&where, host) && block_role_of(&where.block) <= ROLE_EXTENDED;
-    if (!heap_is_known || of->release != free) return true;
-    const heap_block found = heap_find(host);
-    return found.state == HEAP_UNKNOWN || (found.state == HEAP_LIVE && found.start == host);
-}
-
 static um_status refuse_inside(const table *in, size_t index) {
     if (edge_is_retired(table_edge(in, index)))
         return fail(UM_ERROR_ARGUMENT, "the pointer leads inside a block; give its start");
@@ -138,9 +130,10 @@ static um_status find_hosts_block(const mirror *of, doom *found) {
                     "live block; give what um_new returned, or the mirror holds");
     found->offset = edge_offset(table_edge(in, best));
     found->host = shift_pointer(table_edge(in, best)->target, (ptrdiff_t)(offset - found->offset));
-    if (keeping_may_free(of, found->host)) return UM_OK;
-    return fail(UM_ERROR_ARGUMENT, "on the host, the pointer leads to a part of a clone or of a "
-                                   "larger block, which cannot be deleted alone");
+    if (host_block_starts_at(of, found->host)) return UM_OK;
+    return fail(UM_ERROR_ARGUMENT,
+                "on the host, the pointer leads to a variable, or to a part of a "
+                "clone or of a larger block, which cannot be deleted alone");
 }
 
 static um_status add_doom(mirror *of, deletion asked, size_t offset) {
@@ -167,7 +160,10 @@ static um_status take_news(keeper *self) {
         size_t offset = 0;
         if (!asked.address) continue;
         if (!space_offset(&of->space, (uintptr_t)asked.address, &offset)) {
-            TRY(adoption_delete(self, asked));
+            of->record.settler = &current_call;
+            const um_status status = adoption_delete(self, asked);
+            of->record.settler = NULL;
+            TRY(status);
         } else if (!of->is_torn) {
             const um_status status = add_doom(of, asked, offset);
             if (is_passing_failure(status)) return status;
@@ -295,11 +291,10 @@ um_status keeping_undo(mirror *of, const route *part) {
     return UM_OK;
 }
 
-um_status keeping_refuse_young_targets(const mirror *of, const graph *pushed) {
-    bool has_young = false;
-    for (const nursery *each = of->keeper.newest; each; each = each->older)
-        has_young |= nursery_may_have_young(each);
-    for (size_t i = 0; has_young && i < pushed->edges.count; i++) {
+um_status keeping_refuse_young_targets(mirror *of, const graph *pushed) {
+    if (!nursery_may_have_young(of->keeper.newest)) return UM_OK;
+    TRY(outsiders_refuse(&of->keeper.outsiders, of->keeper.newest, false));
+    for (size_t i = 0; i < pushed->edges.count; i++) {
         const edge *link = &pushed->edges.at[i];
         size_t offset = 0;
         if (!link->type || link->type->kind != UM_KIND_DEVICE ||

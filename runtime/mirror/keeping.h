@@ -16,9 +16,6 @@ size_t keeping_offset_of(const mirror *of, const nursery *in);
 /* Before the rest of a pull, or of the push of a part, asks about young blocks. */
 um_status keeping_read_records(const mirror *of);
 
-/* Whether the host's address could be what an allocator has handed out. */
-bool keeping_may_free(const mirror *of, const char *host);
-
 /* Whether a part holds the doomed range, or a pointer to it. */
 bool doom_is_in_part(const mirror *of, const doom *asked, const route *part);
 
@@ -42,7 +39,8 @@ um_status keeping_note_revision(mirror *of, const revision *change, bool is_part
 /* After a push, which has overwritten what kernels did: to all, if `part` is NULL. */
 um_status keeping_undo(mirror *of, const route *part);
 
-/* Before a whole push of this graph, which ends the young blocks: no UM_DEVICE may lead to one. */
-um_status keeping_refuse_young_targets(const mirror *of, const graph *pushed);
+/* Before a whole push of this graph, which ends the young blocks: no UM_DEVICE may lead to one,
+ * nor may an outsider. */
+um_status keeping_refuse_young_targets(mirror *of, const graph *pushed);
 
 #endif

@@ -1,5 +1,6 @@
 #include "mirror/opening.h"
 
+#include "base/settings.h"
 #include "base/threads.h"
 
 static void note_slot(translator *job, size_t slot) {
@@ -20,7 +21,7 @@ static inline bool open_slot(shadow *copy, const um_type *type, size_t slot) {
     if (shadow_is_hole(copy, slot)) return true;
     const char *bits = scan_pointer(copy->bytes + slot);
     if (!bits || !space_offset(copy->route->space, (uintptr_t)bits, &offset)) return false;
-    store(copy, slot, copy->bytes + offset);
+    shadow_store(copy, slot, copy->bytes + offset);
     shadow_mark(copy, slot, WORD, true);
     return true;
 }
@@ -31,9 +32,8 @@ static void relocate(translator *job, const um_type *type, size_t slot, bool is_
     if (!open_slot(job->shadow, type, slot) || !job->host) return;
     /* If one that is out of use leads to retired room, the host may have freed that since. */
     location where;
-    if (is_live ||
-        (read_relocated(copy, slot, &offset) && locate(job, offset, &where) &&
-         (!edge_is_retired(where.origin) || (is_young(job, &where) && is_opening_young(job)))))
+    if (is_live || (read_relocated(copy, slot, &offset) && locate(job, offset, &where) &&
+                    (!edge_is_retired(where.origin) || is_young(job, &where))))
         note_slot(job, slot);
 }
 
@@ -61,7 +61,7 @@ static bool open_pointer(void *shared, leaf link) {
     } else if (!type_is_ambiguous(job->item, link)) {
         relocate(job, link.type, slot, !job->has_conditions);
     } else if (read_relocated(copy, slot, &offset) && !shifted_is_relocated(&job->shifted, slot)) {
-        store(copy, slot, space_address(copy->route->space, offset));
+        shadow_store(copy, slot, space_address(copy->route->space, offset));
         shadow_mark(copy, slot, WORD, false);
     }
     return false;
@@ -134,27 +134,139 @@ um_status open_and_take_link(scanner *scan, const um_type *type, const char *slo
     return walk_take_link(scan, type, slot);
 }
 
-um_status open_range(translator *job, size_t index) {
-    const edge *own = table_edge(job->old, index);
-    if (!own->type || !edge_is_holder(own) || !(own->type->element->flags & UM_HAS_LINKS))
-        return UM_OK;
+/* ---- The old table ---- */
+
+/* The first of a holder's elements that it has scanned, and their end, as offsets. */
+static span scanned_bytes(const table *in, size_t index) {
+    const edge *own = table_edge(in, index);
     const um_type *item = own->type->element;
-    const size_t head = table_head(job->old, own);
+    const size_t head = table_head(in, own);
     const elements which = own->flags & EDGE_SCANNED
-                               ? graph_scanned(&job->old->graph, index)
+                               ? graph_scanned(&in->graph, index)
                                : (elements){0, type_count(item, own->live - head)};
-    const bool is_pointer = type_is(item, KINDS_RELOCATED) && !type_is_shifted(item);
-    for (size_t i = which.first; i < which.end; i++) {
-        job->host = own->target + head + i * item->size;
-        const size_t offset = edge_offset(own) + head + i * item->size;
-        if (is_pointer)
-            relocate(job, item, offset, true);
-        else
-            TRY(open_value(job, item, offset, NULL));
+    return (span){edge_offset(own) + head + which.first * item->size,
+                  (which.end - which.first) * item->size};
+}
+
+static bool holds_links(const edge *of) {
+    return of->type && edge_is_holder(of) && of->type->element->flags & UM_HAS_LINKS;
+}
+
+static bool is_host_field(void *unused, leaf link) {
+    (void)unused;
+    return link.type->kind == UM_KIND_HOST;
+}
+
+/* Remembers the last type that was asked about. Starts zeroed. */
+typedef struct plainness {
+    const um_type *item;
+    bool is_plain;
+} plainness;
+
+/* Whether the type alone tells which words are pointers, and they are all that needs opening. */
+static inline bool is_plain(plainness *known, const um_type *item) {
+    if (known->item != item)
+        *known = (plainness){
+            item, !type_has_conditions(item) && !(item->flags & UM_REACHES_SHIFTED) &&
+                      !type_visit(item, (span){0, type_span(item, 1)}, is_host_field, NULL) &&
+                      settings_get()->test != TEST_SLOW};
+    return known->is_plain;
+}
+
+typedef struct slot_visit {
+    translator *job;
+    bool only_notes;
+    span window;
+    size_t element;
+} slot_visit;
+
+static inline bool visit_slot(void *shared, leaf link) {
+    const slot_visit *own = shared;
+    const size_t slot = own->element + link.offset;
+    if (slot - own->window.offset >= own->window.size) return false;
+    if (!own->only_notes)
+        open_slot(own->job->shadow, link.type, slot);
+    else if (type_is(link.type, KINDS_RELOCATED) && shadow_is_hole(own->job->shadow, slot))
+        note_slot(own->job, slot);
+    return false;
+}
+
+/* Goes through the slots of plain objects that start in a window. False if it has others too. */
+static bool visit_window(translator *job, size_t window, bool only_notes) {
+    slot_visit own = {job, only_notes, {window * WINDOW_SIZE, WINDOW_SIZE}, 0};
+    const size_t first = own.window.offset, end = first + WINDOW_SIZE;
+    plainness known = {0};
+    bool are_all_plain = true;
+    search within = {0};
+    search_for(&within, &job->old->by_offset, first, WINDOW_SIZE - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(&within)) != NO_EDGE;) {
+        if (!holds_links(table_edge(job->old, i))) continue;
+        const um_type *item = table_edge(job->old, i)->type->element;
+        are_all_plain &= is_plain(&known, item);
+        const span all = known.is_plain ? scanned_bytes(job->old, i) : (span){0};
+        own.element = all.offset;
+        if (first > all.offset && all.size > 0)
+            own.element += (first - all.offset) / item->size * item->size;
+        for (; own.element < all.offset + all.size && own.element < end;
+             own.element += item->size) {
+            const size_t from = first > own.element ? first - own.element : 0;
+            if (type_is(item, KINDS_IN_SLOT))
+                visit_slot(&own, (leaf){.type = item});
+            else
+                type_visit(item, (span){from, end - own.element - from}, visit_slot, &own);
+        }
+    }
+    return are_all_plain;
+}
+
+static um_status open_window(void *shared, size_t window) {
+    translator *job = shared;
+    if (!table_window_has(job->old, window, WINDOW_HAS_SHAPE)) return UM_OK;
+    memory_tool_hush(true);
+    if (!visit_window(job, window, false)) job->has_intricate = true;
+    memory_tool_hush(false);
+    return UM_OK;
+}
+
+static um_status open_intricate(translator *job, size_t index) {
+    const edge *own = table_edge(job->old, index);
+    const um_type *item = own->type->element;
+    const span all = scanned_bytes(job->old, index);
+    for (size_t at = all.offset; at < all.offset + all.size; at += item->size) {
+        job->host = own->target + (at - edge_offset(own));
+        TRY(open_value(job, item, at, NULL));
     }
     job->host = NULL;
+    return UM_OK;
+}
+
+um_status open_old(translator *job) {
+    const size_t windows = job->old->windows.count;
+    size_t with_shape = 0;
+    for (size_t i = 0; i < windows; i++)
+        with_shape += table_window_has(job->old, i, WINDOW_HAS_SHAPE);
+    threads_run(open_window, job, windows, transfer_width(with_shape));
+    plainness known = {0};
+    for (size_t i = 0; job->has_intricate && i < job->old->graph.edges.count; i++) {
+        const edge *each = table_edge(job->old, i);
+        if (holds_links(each) && !is_plain(&known, each->type->element))
+            TRY(open_intricate(job, i));
+    }
+    return UM_OK;
+}
+
+um_status open_note_plain_slots(translator *job) {
+    memory_tool_hush(true);
+    for (size_t i = 0; !job->has_noted_plain && i < job->old->windows.count; i++)
+        if (table_window_has(job->old, i, WINDOW_HAS_SHAPE) &&
+            shadow_may_have_holes(job->shadow, i))
+            visit_window(job, i, true);
+    memory_tool_hush(false);
+    job->has_noted_plain = true;
     return job->failure;
 }
+
+/* ---- Young blocks ---- */
 
 typedef struct young_opening {
     const translator *job;

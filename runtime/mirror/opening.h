@@ -18,7 +18,11 @@ scan_fn open_entered, open_and_take_link;
 
 /* The program may still hold what a kernel has unlinked, so all the old table's objects are opened.
  */
-um_status open_range(translator *job, size_t index);
+um_status open_old(translator *job);
+
+/* The slots of its plain objects are many, and seldom needed. This adds those that are still holes
+ * to the translator's, unless it has. */
+um_status open_note_plain_slots(translator *job);
 
 /* Whether the type alone tells which words of its blocks are pointers. */
 static inline bool is_opened_ahead(const kernel_site *site) {

@@ -3,22 +3,16 @@
 #ifndef UM_MIRROR_PART_H
 #define UM_MIRROR_PART_H
 
+#include "mirror/entry.h"
 #include "mirror/survey.h"
-
-/* Bytes of the part that lie in a range whose own pointer does not. */
-typedef struct entry {
-    size_t index;
-    const char *start, *end;
-} entry;
 
 typedef struct part {
     survey survey;
     entry first; /* what the caller named */
     VECTOR(entry) entries;
     size_t reached; /* of the links that the survey has met */
-    /* An annotation outside may read the part, so the whole graph must be looked at. */
     bool is_pushed;
-    bool needs_all;
+    bool needs_all; /* an annotation outside may read the part, so the whole graph is looked at */
 
     /* While on the way to an entry: the edges that are left, from the entry's own up. */
     VECTOR(uint32_t) way;

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/threads.h"
 #include "image/gather.h"
+#include "mirror/dead_links.h"
 #include "mirror/part.h"
 #include "mirror/translate.h"
 
@@ -71,10 +72,13 @@ static um_status fetch(shadow *copy, const session *call) {
 static um_status validate_whole(pulling *job) {
     shadow *copy = &job->shadow;
     TRY(shadow_open(copy, NULL));
+    const bool may_be_same =
+        !homecoming_has_deletions(&job->home) && settings_get()->test != TEST_SLOW;
+    copy->is_as_host = copy->is_as_host && may_be_same;
     TRY(fetch(copy, job->call));
-    if (shadow_take_links(copy, NULL, copy->table->graph.edges.count) &&
-        !homecoming_has_deletions(&job->home) && settings_get()->test != TEST_SLOW &&
-        has_passed(survey_whole(job->call, copy)))
+    if (copy->is_as_host) return UM_OK;
+    if (shadow_take_links(copy, NULL, copy->table->graph.edges.count) && may_be_same &&
+        has_passed(survey_whole(job->call, copy)) && !dead_links_have_changed(copy))
         return UM_OK;
     trace_note("found the graph reshaped by a kernel, and walked it anew");
     return shadow_translate(copy, job->call, &job->home, &job->changed);
@@ -133,7 +137,8 @@ static um_status validate_part(pulling *job, const part *host, bool *is_same) {
     TRY(fetch(copy, job->call));
     if (!shadow_take_links(copy, host->survey.met.at, host->survey.met.count)) return UM_OK;
     part again;
-    *is_same = has_passed(part_replay(&again, job->call, host, copy));
+    *is_same =
+        has_passed(part_replay(&again, job->call, host, copy)) && !dead_links_have_changed(copy);
     part_end(&again);
     return UM_OK;
 }
@@ -166,7 +171,10 @@ static um_status require_unlinked(pulling *job, const part *host, size_t first) 
     route whole = route_like(&job->call->route);
     pulling all = {.call = job->call,
                    .shadow = {.route = &whole, .table = job->shadow.table},
-                   .home = {.mirror = job->call->mirror, .is_trial = true}};
+                   .home = {.mirror = job->call->mirror,
+                            .is_trial = true,
+                            .real = &job->home,
+                            .outcome = job->changed}};
     um_status status = route_select_all(&whole);
     if (status == UM_OK) status = validate_whole(&all);
     for (size_t i = first; status == UM_OK && all.changed && i < host->survey.met.count; i++) {
@@ -284,6 +292,7 @@ static um_status validate(pulling *job) {
         for (size_t i = 0; heap_is_known && i < call->mirror->table->graph.edges.count; i++)
             TRY(require_same_block(call->mirror, i));
         TRY(route_select_all(&call->route));
+        job->shadow.is_as_host = !(call->mirror->type->flags & UM_REACHES_INDIRECT);
         const bool has_links = call->mirror->type->flags & UM_HAS_LINKS;
         return has_links || homecoming_has_deletions(&job->home) ||
                        size_of_parts(&call->route) <= SMALL_IMAGE
@@ -324,7 +333,17 @@ typedef struct fetched_windows {
 
 static um_status write_from_shadow(void *shared, size_t task) {
     const fetched_windows *all = shared;
-    shadow_write(&all->job->shadow, all->job->changed, all->windows.at[task]);
+    shadow *copy = &all->job->shadow;
+    const table *changed = all->job->changed;
+    const size_t start = (size_t)all->windows.at[task] * WINDOW_SIZE;
+    part_cursor cursor = route_parts_in(copy->route, start, start + WINDOW_SIZE);
+    for (span part; part_cursor_next(&cursor, &part);) {
+        const size_t position = shadow_position(copy, part.offset);
+        const uint8_t *holes = &copy->holes.at[position / 8];
+        dead_links_spare(copy, changed, part);
+        table_scatter(copy->table, part, copy->bytes + position, holes);
+        if (changed) table_scatter(changed, part, copy->bytes + position, holes);
+    }
     return UM_OK;
 }
 
@@ -334,8 +353,11 @@ static um_status list_fetched(fetched_windows *all) {
     for (const span *each = parts->at; all->job->shadow.bytes && each < parts->at + parts->count;
          each++) {
         if (each->offset / WINDOW_SIZE > next) next = each->offset / WINDOW_SIZE;
+        /* Young blocks have been filled. */
         for (; next * WINDOW_SIZE < each->offset + each->size; next++)
-            if (shadow_has(&all->job->shadow, next)) VECTOR_PUSH(all->windows, (uint32_t)next);
+            if (shadow_has(&all->job->shadow, next) &&
+                table_window_has(all->job->shadow.table, next, WINDOW_HAS_ROOM))
+                VECTOR_PUSH(all->windows, (uint32_t)next);
     }
     return UM_OK;
 }
@@ -349,7 +371,7 @@ static um_status write_host(pulling *job) {
     VECTOR_ON(all.windows, few);
     const download rest = {0, job->shadow.table->windows.count, is_still_on_device, write_window,
                            job};
-    um_status status = list_fetched(&all);
+    um_status status = job->shadow.is_as_host ? UM_OK : list_fetched(&all);
     if (status == UM_OK) status = transfer_download(&job->call->route, &rest);
     if (status == UM_OK)
         threads_run(write_from_shadow, &all, all.windows.count, transfer_width(all.windows.count));

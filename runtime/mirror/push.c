@@ -5,6 +5,7 @@
 #include "image/layout.h"
 #include "mirror/amend.h"
 #include "mirror/keeping.h"
+#include "mirror/made_rooms.h"
 #include "mirror/orphans.h"
 #include "mirror/part.h"
 #include "walk/shortfall.h"
@@ -124,6 +125,7 @@ static um_status push_new_table(session *call) {
     walk_end(&gpu.walk);
     if (status == UM_OK) status = keeping_refuse_young_targets(of, &change.next->graph);
     if (status == UM_OK) status = amend_keep_viewed_rooms(&change);
+    if (status == UM_OK) status = made_rooms_keep(of, &change, NULL);
     if (status == UM_OK) status = upload_revision(call, &change, NULL);
     if (of->table == change.next) of->record.head.count = count;
     revision_release(&change);
@@ -148,6 +150,7 @@ static um_status upload_surveyed(session *call, survey *state, const part *chose
     if (state->change.kin.count + state->change.gone.count > 0) {
         if (current_trace) note_reshaped(&state->change);
         TRY(amend_conclude(state));
+        TRY(made_rooms_keep(call->mirror, &state->change, chosen ? state : NULL));
         return upload_revision(call, &state->change, chosen);
     }
     TRY(chosen ? part_list_spans(chosen, &call->route) : route_select_all(&call->route));

@@ -3,7 +3,9 @@
 #include <malloc.h>
 
 #include "mirror/deletions.h"
-#include "objects/links.h"
+#include "mirror/host_blocks.h"
+#include "mirror/made_rooms.h"
+#include "walk/path.h"
 
 /* The graph may hold other parts of the block, as ranges of their own. */
 static um_status refuse_neighbours(const translator *job, const claim *of, size_t size) {
@@ -18,13 +20,17 @@ static um_status refuse_neighbours(const translator *job, const claim *of, size_
     return UM_OK;
 }
 
-static um_status refuse_inside(const claim *of) {
+static um_status refuse_inside(const translator *job, const claim *of) {
     text cause = {0};
     site_describe(of->by, &cause);
-    text_add(&cause,
-             " has deleted the owner of a pointer to %s that starts no live block of malloc's; "
-             "mark that field UM_BORROWED, or push to undo its work",
-             of->type->name);
+    text_add(&cause, " has deleted the owner of a pointer to %s ", of->type->name);
+    if (!edge_is_retired(origin_of(job, of->room))) {
+        text_add(&cause, "(");
+        graph_add_edge_path(&job->old->graph, job->origins.at[of->room].edge, &cause);
+        text_add(&cause, ") ");
+    }
+    text_add(&cause, "that starts no live block of malloc's; mark that field UM_BORROWED, or push "
+                     "to undo its work");
     return fail_with(UM_ERROR_ARGUMENT, &cause);
 }
 
@@ -42,7 +48,7 @@ static um_status measure_for_free(translator *job, range_list *by_address) {
         claim *each = &job->claims.at[by_address->at[i].edge];
         each->is_inside = (uintptr_t)each->host < end;
         if (each->is_inside) continue;
-        if (!keeping_may_free(job->home->mirror, each->host)) return refuse_inside(each);
+        if (!host_block_starts_at(job->home->mirror, each->host)) return refuse_inside(job, each);
         const size_t size = malloc_usable_size((char *)each->host);
         TRY(refuse_neighbours(job, each, size));
         end = (uintptr_t)each->host + size;
@@ -86,7 +92,7 @@ static um_status list_strays(translator *job, const claim *of, size_t live) {
     const um_type *type = of->type;
     const bool is_named = of->slot == 0, has_alloc = type->flags & UM_HAS_ALLOC;
     if (!(has_alloc || (is_named && type->flags & UM_HAS_FOLLOWED)) || of->is_extended ||
-        !find_um_block(of, &(block){0}))
+        of->has_views || !find_um_block(of, &(block){0}))
         return UM_OK;
     for (size_t at = has_alloc ? 0 : live; at + type->size <= of->size; at += type->size)
         if (type_visit(type, (span){0, type->size}, add_stray,
@@ -103,7 +109,8 @@ static um_status list_claim(translator *job, claim *of) {
     home->freed += um_impl_grains_for(origin->room) * UM_GRAIN_;
     if (young && !origin->target) return UM_OK;
     if (!young) {
-        TRY(refuse_neighbours(job, of, of->size > origin->room ? of->size : origin->room));
+        const size_t room = origin->room - room_in_doubt(origin);
+        TRY(refuse_neighbours(job, of, of->size > room ? of->size : room));
         TRY(list_strays(job, of, find_live(job->old, edge_offset(origin))));
     }
     location slot = {0};

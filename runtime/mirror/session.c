@@ -22,7 +22,7 @@ static void delete_extent(const mirror *of, const extent *doomed, um_site site) 
     if (found.record && block_attachment(&found) == &of->record.head) block_delete(&found, site);
 }
 
-/* um_delete has deleted the root's block already. */
+/* The root's block has been deleted, and another thread may be using its record anew. */
 static void release_mirror(attachment *head, um_site site) {
     mirror *done = (mirror *)head;
     keeper_end(&done->keeper);
@@ -31,7 +31,7 @@ static void release_mirror(attachment *head, um_site site) {
     VECTOR_RELEASE(done->spares);
     VECTOR_RELEASE(done->orphans_in_nursery);
     visited_end(&done->doomed);
-    for (size_t i = 0; i < done->space.extents.count; i++)
+    for (size_t i = 1; i < done->space.extents.count; i++)
         delete_extent(done, &done->space.extents.at[i], site);
     space_release(&done->space);
     table_destroy(done->table);
@@ -280,9 +280,12 @@ um_status mirror_create(request *asked, session_fn *fill, const keeper_calls *ke
     um_status status =
         run_session(fresh, options, request_context(options, root), (part_request){0}, fill, NULL);
     if (status == UM_OK) status = undo_note_block(fresh->space.extents.at->memory);
-    if (status == UM_OK)
+    if (status == UM_OK) {
         asked->made = fresh->record.root;
-    else
-        release_mirror(&fresh->record.head, current_call->site);
+        return UM_OK;
+    }
+    if (fresh->space.extents.count > 0)
+        delete_extent(fresh, fresh->space.extents.at, current_call->site);
+    release_mirror(&fresh->record.head, current_call->site);
     return status;
 }

@@ -1,12 +1,20 @@
 #include "mirror/settle.h"
 
 #include "base/threads.h"
+#include "mirror/opening.h"
 #include "walk/path.h"
+
+static void raise_use(const translator *job, size_t index, room_use use) {
+    uint8_t old = __atomic_load_n(&job->uses.at[index], __ATOMIC_RELAXED);
+    while (old < use && !__atomic_compare_exchange_n(&job->uses.at[index], &old, (uint8_t)use, true,
+                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
 
 static um_status use_room(translator *job, size_t index, room_use use) {
     const bool has_links = origin_of(job, index)->type->element->flags & UM_HAS_LINKS;
     if (job->uses.at[index] == ROOM_UNUSED && has_links) VECTOR_PUSH(job->wanted, index);
-    if (use > job->uses.at[index]) job->uses.at[index] = use;
+    raise_use(job, index, use);
     return UM_OK;
 }
 
@@ -28,13 +36,6 @@ typedef struct turning {
     slicing slices;
 } turning;
 
-static void raise_use(const translator *job, size_t index, room_use use) {
-    uint8_t old = __atomic_load_n(&job->uses.at[index], __ATOMIC_RELAXED);
-    while (old < use && !__atomic_compare_exchange_n(&job->uses.at[index], &old, (uint8_t)use, true,
-                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    }
-}
-
 /* A pointer into rooms that overlap points into each; and so may one between two blocks. */
 static void use_earlier_rooms(const translator *job, const location *where) {
     const span *rooms = job->rooms.spans.at;
@@ -54,30 +55,53 @@ static room_use use_by(const edge *link, const edge *origin) {
     return !(item->flags & UM_HAS_LINKS) || is_walked ? ROOM_WALKED : ROOM_TAKEN;
 }
 
-static um_status turn_slice(void *shared, size_t slice) {
+/* Until it is turned to the host, an edge leads into the shadow. */
+static inline bool locate_edge(const translator *job, const edge *link, location *where) {
+    return !(link->flags & EDGE_UNPLACED) && locate(job, offset_of(job, link->target), where);
+}
+
+static inline bool has_place(const edge *link) {
+    return type_is(link->type, KINDS_WITH_RANGE | KIND_BIT(VIEW));
+}
+
+static um_status place_slice(void *shared, size_t slice) {
     const turning *all = shared;
     const translator *job = all->job;
-    edge *const edges = job->fresh->graph.edges.at;
-    for (edge *each = edges + slice_start(all->slices, slice),
-              *end = edges + slice_start(all->slices, slice + 1);
+    for (edge *each = table_edge(job->fresh, slice_start(all->slices, slice)),
+              *end = table_edge(job->fresh, slice_start(all->slices, slice + 1));
          each < end; each++) {
         location where = {.offset = table_root_offset(job->old)};
-        if (!type_is(each->type, KINDS_WITH_RANGE | KIND_BIT(VIEW))) continue;
-        if (!(each->flags & EDGE_UNPLACED) && locate(job, offset_of(job, each->target), &where)) {
-            each->target = host_address(&where);
-            if (edge_has_range(each)) each->flags |= where.origin->flags & EDGE_UNPLACED;
+        if (!has_place(each)) continue;
+        if (locate_edge(job, each, &where)) {
             raise_use(job, where.index, use_by(each, where.origin));
-            if (is_young(job, &where))
-                note_housed(each, &where);
-            else
-                use_earlier_rooms(job, &where);
+            if (!is_young(job, &where)) use_earlier_rooms(job, &where);
         }
         edge_set_offset(each, where.offset);
     }
     return UM_OK;
 }
 
-/* Two edges may have one slot, and so may two threads. */
+void settle_offsets(translator *job) {
+    turning all = {job, threads_slice(job->fresh->graph.edges.count)};
+    threads_run_slices(place_slice, &all, all.slices);
+}
+
+static um_status turn_slice(void *shared, size_t slice) {
+    const turning *all = shared;
+    const translator *job = all->job;
+    for (edge *each = table_edge(job->fresh, slice_start(all->slices, slice)),
+              *end = table_edge(job->fresh, slice_start(all->slices, slice + 1));
+         each < end; each++) {
+        location where;
+        edge_fetch_ahead(each);
+        if (!has_place(each) || !locate_edge(job, each, &where)) continue;
+        each->target = host_address(&where);
+        if (edge_has_range(each)) each->flags |= where.origin->flags & EDGE_UNPLACED;
+        if (is_young(job, &where)) note_housed(each, &where);
+    }
+    return UM_OK;
+}
+
 static um_status store_slice(void *shared, size_t slice) {
     const turning *all = shared;
     shadow *copy = all->job->shadow;
@@ -88,22 +112,29 @@ static um_status store_slice(void *shared, size_t slice) {
         if (each->type->kind == UM_KIND_HOST) each->target = graph_slot(found, each);
         if (i == 0 || !edge_is_relocated(each)) continue;
         const size_t slot = graph_slot_offset(found, each);
-        const char *pointer = shift_pointer(each->target, graph_lead(found, i));
-        if (slot % WORD == 0)
-            __atomic_store_n((const char **)(void *)(copy->bytes + slot), pointer,
-                             __ATOMIC_RELAXED);
-        else
-            store(copy, slot, pointer);
+        shadow_store(copy, slot, shift_pointer(each->target, graph_lead(found, i)));
         shadow_mark(copy, slot, WORD, false);
     }
     return UM_OK;
+}
+
+/* The first room from that one on that is not ROOM_WALKED, as nearly all are; or their count. */
+static size_t skip_walked(const translator *job, size_t room) {
+    enum { STEP = 32 };
+    const uint8_t *uses = job->uses.at;
+    while (room < job->uses.count && uses[room] == ROOM_WALKED)
+        room += room % STEP == 0 && room + STEP < job->uses.count &&
+                        memcmp(uses + room, uses + room + 1, STEP) == 0
+                    ? STEP
+                    : 1;
+    return room;
 }
 
 static um_status turn_to_host(translator *job) {
     turning all = {job, threads_slice(job->fresh->graph.edges.count)};
     threads_run_slices(turn_slice, &all, all.slices);
     threads_run_slices(store_slice, &all, all.slices);
-    for (size_t i = 0; i < job->uses.count; i++)
+    for (size_t i = 0; (i = skip_walked(job, i)) < job->uses.count; i++)
         if (job->uses.at[i] != ROOM_UNUSED && job->uses.at[i] < ROOM_WALKED &&
             origin_of(job, i)->type->element->flags & UM_HAS_LINKS)
             VECTOR_PUSH(job->wanted, i);
@@ -128,7 +159,8 @@ static bool use_dead_pointer(void *shared, leaf link) {
  * counts as far as it has been live, which is as far as it was fetched. */
 static um_status follow_dead_pointers(translator *job) {
     /* So may a young block that stays on the device. */
-    for (size_t i = job->origins.count; i < job->uses.count; i++)
+    const bool are_all_home = job->home->wanted_count == job->home->rooms.count;
+    for (size_t i = job->origins.count; !are_all_home && i < job->uses.count; i++)
         if (!origin_of(job, i)->target && !claim_on(job, i)) TRY(use_room(job, i, ROOM_UNUSED));
     while (job->wanted.count > 0) {
         const edge *room = origin_of(job, job->wanted.at[--job->wanted.count]);
@@ -149,7 +181,7 @@ static um_status follow_dead_pointers(translator *job) {
  * with UM_FIRST may lead anywhere. In either case all rooms stay. */
 static um_status retire_rooms(translator *job) {
     const bool keeps_all = job->shadow->fills_from_host || job->old->graph.leads.count > 0;
-    for (size_t i = 0; i < job->uses.count; i++) {
+    for (size_t i = 0; (i = skip_walked(job, i)) < job->uses.count; i++) {
         if (job->uses.at[i] >= ROOM_TAKEN) continue;
         edge room = *origin_of(job, i);
         const claim *deleted = claim_on(job, i);
@@ -158,7 +190,7 @@ static um_status retire_rooms(translator *job) {
             job->home->freed += room.room;
             continue;
         }
-        room.slot = table_head(job->old, &room);
+        if (!edge_is_retired(&room)) room.slot = table_head(job->old, &room);
         room.parent = NO_EDGE;
         room.live = 0;
         room.flags = (room.flags & (EDGE_IN_UM | EDGE_STARTS_BLOCK)) | EDGE_ADMITTED | EDGE_CLOSED;
@@ -179,8 +211,9 @@ static bool is_scanned(const table *in, size_t offset) {
 }
 
 /* Where nothing tells which arm an unlinked union has, a device address counts as a pointer. */
-static um_status settle_unlinked(const translator *job) {
+static um_status settle_unlinked(translator *job) {
     shadow *copy = job->shadow;
+    TRY(open_note_plain_slots(job));
     for (size_t i = 0; i < job->old->buried.count; i++)
         VECTOR_PUSH(job->fresh->buried, job->old->buried.at[i]);
     for (size_t i = 0; i < job->slots.count; i++) {
@@ -194,7 +227,7 @@ static um_status settle_unlinked(const translator *job) {
         if (!is_pointer || shifted_is_relocated(&job->shifted, slot) ||
             !locate_on_host(job, offset, &where))
             continue;
-        store(copy, slot, host_address(&where));
+        shadow_store(copy, slot, host_address(&where));
         shadow_mark(copy, slot, WORD, false);
         VECTOR_PUSH(job->fresh->buried,
                     (buried_pointer){slot, space_address(copy->route->space, offset),
@@ -215,7 +248,7 @@ static um_status settle_shifted(translator *job) {
         location where;
         if (!each.is_relocated || !locate_on_host(job, each.offset, &where)) continue;
         const char *pointer = shift_pointer(host_address(&where), each.lead);
-        store(copy, each.slot, pointer);
+        shadow_store(copy, each.slot, pointer);
         shadow_mark(copy, each.slot, WORD, false);
         VECTOR_PUSH(job->fresh->buried,
                     (buried_pointer){
@@ -238,6 +271,7 @@ static um_status settle_undecided(translator *job) {
 /* The host has freed a block that the graph still holds, and a young one has got its memory. */
 static um_status require_apart(const translator *job, const range_list *by_address) {
     const graph *found = &job->fresh->graph;
+    if (!ranges_touch(found, by_address, RANGE_SIMPLE)) return UM_OK;
     const range *farthest = by_address->at;
     for (const range *each = farthest; each < VECTOR_END(*by_address); each++) {
         const uintptr_t end = farthest->key + range_room(found, farthest);
@@ -254,7 +288,8 @@ static um_status require_apart(const translator *job, const range_list *by_addre
     return UM_OK;
 }
 
-um_status settle_graph(translator *job, revision *change) {
+um_status settle_graph(translator *job) {
+    revision *change = job->change;
     TRY(table_keep_leads(job->fresh));
     TRY(settle_shifted(job));
     TRY(turn_to_host(job));

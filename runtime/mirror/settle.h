@@ -5,7 +5,10 @@
 
 #include "mirror/translator.h"
 
+/* Gives the edges their offsets, and notes which rooms they use. */
+void settle_offsets(translator *job);
+
 /* Completes the fresh table, and counts the bytes that it no longer needs. */
-um_status settle_graph(translator *job, revision *change);
+um_status settle_graph(translator *job);
 
 #endif

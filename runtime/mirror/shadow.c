@@ -132,6 +132,21 @@ static void clear_holes(shadow *copy, span bytes) {
     memset(&copy->holes.at[position / 8], 0, (position % 8 + bytes.size + 7) / 8);
 }
 
+/* Another thread may be using a UM_HOST field, so none is read. */
+static bool gathers_alike(shadow *copy, span part, const char *fetched) {
+    char *own = shadow_at(copy, part.offset);
+    bool is_alike = !table_window_has(copy->table, part.offset / WINDOW_SIZE,
+                                      WINDOW_HAS_CONDITIONS | WINDOW_HAS_HOST_FIELDS);
+    if (is_alike) {
+        table_gather(copy->table, copy->route->space, part, own);
+        memory_tool_hush(true);
+        is_alike = memcmp(own, fetched, part.size) == 0;
+        memory_tool_hush(false);
+    }
+    if (!is_alike) copy->is_as_host = false;
+    return is_alike;
+}
+
 /* `from` is NULL for a window that lies outside the parts. */
 static void take(void *job, size_t window, const char *from) {
     shadow *copy = job;
@@ -144,7 +159,9 @@ static void take(void *job, size_t window, const char *from) {
     }
     part_cursor cursor = route_parts_in(copy->route, start, start + WINDOW_SIZE);
     for (span part; from && part_cursor_next(&cursor, &part);) {
-        memcpy(shadow_at(copy, part.offset), from + (part.offset - start), part.size);
+        const char *fetched = from + (part.offset - start);
+        if (!copy->is_as_host || !gathers_alike(copy, part, fetched))
+            memcpy(shadow_at(copy, part.offset), fetched, part.size);
         clear_holes(copy, part);
     }
     copy->is_fetched.at[window] = true;
@@ -180,10 +197,14 @@ um_status shadow_fetch_shape(shadow *copy, const side_reads *aside, bool wants_a
 um_status shadow_fetch_young(shadow *copy, const edge *rooms, size_t count) {
     if (count == 0) return UM_OK;
     TRY(VECTOR_ZEROS(copy->has_young, copy->is_fetched.count));
-    for (const edge *each = rooms; each < rooms + count; each++)
-        for (size_t i = edge_offset(each) / WINDOW_SIZE;
-             i * WINDOW_SIZE < edge_offset(each) + each->room; i++)
-            copy->has_young.at[i] = true;
+    for (const edge *each = rooms; each < rooms + count; each++) {
+        size_t i = edge_offset(each) / WINDOW_SIZE;
+        for (; i * WINDOW_SIZE < edge_offset(each) + each->room; i++) copy->has_young.at[i] = true;
+        for (size_t step = WINDOW_SIZE / UM_GRAIN_; step > 0; step /= 2)
+            if (step < (size_t)(rooms + count - each) &&
+                edge_offset(each + step) + each[step].room <= i * WINDOW_SIZE)
+                each += step;
+    }
     return shadow_fetch(copy, (span){0, copy->size}, false);
 }
 
@@ -201,6 +222,13 @@ void shadow_mark(shadow *copy, size_t position, size_t size, bool are_holes) {
         else
             __atomic_fetch_and(byte, (uint8_t)~bits, __ATOMIC_RELAXED);
     }
+}
+
+bool shadow_may_have_holes(const shadow *copy, size_t window) {
+    const size_t start = window * WINDOW_SIZE;
+    const size_t size = copy->size - start < WINDOW_SIZE ? copy->size - start : WINDOW_SIZE;
+    const uint8_t *holes = &copy->holes.at[start / 8];
+    return holes[0] != 0 || memcmp(holes, holes + 1, (size - 1) / 8) != 0;
 }
 
 /* What lies outside a shadow of parts is read on the host. */
@@ -221,24 +249,46 @@ static inline bool take_link(shadow *copy, const edge *link) {
     const size_t position = shadow_position(copy, graph_slot_offset(in, link));
     if (link->type->kind != UM_KIND_HOST) {
         char *slot = copy->bytes + position;
-        const char **word = position % WORD ? NULL : (const char **)(void *)slot;
-        const char *now = word ? __atomic_load_n(word, __ATOMIC_RELAXED) : scan_pointer(slot);
+        const char *now = position % WORD
+                              ? scan_pointer(slot)
+                              : __atomic_load_n((char **)(void *)slot, __ATOMIC_RELAXED);
         const ptrdiff_t lead = graph_lead(in, (size_t)(link - in->edges.at));
         const char *inside = shift_pointer(relocated(copy, link), lead);
         if (now != shift_pointer(space_address(copy->route->space, edge_offset(link)), lead) &&
             (now != inside || inside == shift_pointer(link->target, lead)))
             return false;
-        if (word) {
-            __atomic_store_n(word, inside, __ATOMIC_RELAXED);
-            __atomic_store_n(&copy->holes.at[position / 8], UINT8_MAX, __ATOMIC_RELAXED);
-            return true;
-        }
-        memcpy(slot, &inside, WORD);
+        shadow_store(copy, position, inside);
     }
     shadow_mark(copy, position, link->type->size, true);
     /* Annotations must see the host's own UM_HOST fields. */
     return !(link->type->flags & UM_IS_READ) || copy->spares_host ||
            memcmp(copy->bytes + position, link->target, link->type->size) == 0;
+}
+
+/* A short cut for aligned pointers that are unchanged, and lead to the start of their range. Gives
+ * the first edge that is anything else. */
+static size_t take_plain_links(const shadow *copy, size_t first, size_t end) {
+    if (copy->regions.count > 0 || copy->table->graph.leads.count > 0) return first;
+    const edge *const edges = table_edge(copy->table, 0);
+    const space where = *copy->route->space;
+    char *const bytes = copy->bytes;
+    uint8_t *const holes = copy->holes.at;
+    for (; first < end; first++) {
+        const edge *link = &edges[first];
+        edge_fetch_ahead(link);
+        if (!link->type || !type_is(link->type, KINDS_RELOCATED & ~KIND_BIT(ROOT)) ||
+            edge_is_retired(link))
+            break;
+        const size_t slot = edge_offset(&edges[link->parent]) + link->slot;
+        const size_t offset = edge_offset(link);
+        if (slot % WORD) break;
+        const char **word = (const char **)(void *)(bytes + slot);
+        prefetch(shift_pointer(bytes + slot, 2048));
+        if (__atomic_load_n(word, __ATOMIC_RELAXED) != space_address(&where, offset)) break;
+        __atomic_store_n(word, bytes + offset, __ATOMIC_RELAXED);
+        __atomic_store_n(&holes[slot / 8], UINT8_MAX, __ATOMIC_RELAXED);
+    }
+    return first;
 }
 
 typedef struct taking {
@@ -253,9 +303,12 @@ static um_status take_slice(void *shared, size_t slice) {
     const table *of = job->shadow->table;
     bool is_same = true;
     memory_tool_hush(true);
-    for (size_t i = slice_start(job->slices, slice), end = slice_start(job->slices, slice + 1);
-         i < end; i++)
-        is_same &= take_link(job->shadow, table_edge(of, job->edges ? job->edges[i] : i));
+    const size_t end = slice_start(job->slices, slice + 1);
+    for (size_t i = slice_start(job->slices, slice); i < end; i++) {
+        if (!job->edges) i = take_plain_links(job->shadow, i, end);
+        if (i < end)
+            is_same &= take_link(job->shadow, table_edge(of, job->edges ? job->edges[i] : i));
+    }
     memory_tool_hush(false);
     if (!is_same) atomic_store(&job->has_changed, true);
     return UM_OK;
@@ -265,67 +318,6 @@ bool shadow_take_links(shadow *copy, const uint32_t *edges, size_t count) {
     taking job = {.shadow = copy, .edges = edges, .slices = threads_slice(count)};
     threads_run_slices(take_slice, &job, job.slices);
     return !atomic_load(&job.has_changed);
-}
-
-/* ---- Writing ---- */
-
-typedef struct dead_links {
-    shadow *shadow;
-    span within;  /* positions */
-    size_t shift; /* from offsets to those */
-    const um_type *item;
-    size_t element;     /* its position */
-    bool hides_shifted; /* no live one has changed, and nothing tells where a dead one leads */
-} dead_links;
-
-static bool spare_dead_link(void *shared, leaf link) {
-    const dead_links *job = shared;
-    const size_t position = job->element + link.offset;
-    const bool is_whole = job->shadow->regions.count == 0 ||
-                          route_covers(job->shadow->route, position - job->shift, WORD);
-    size_t offset = 0;
-    const char *bits = is_whole && type_is(link.type, KINDS_RELOCATED)
-                           ? scan_pointer(job->shadow->bytes + position)
-                           : NULL;
-    const bool is_device_address =
-        type_is_shifted(link.type)
-            ? job->hides_shifted && (bits || !is_whole)
-            : space_offset(job->shadow->route->space, (uintptr_t)bits, &offset);
-    if ((link.type->kind != UM_KIND_HOST && !is_device_address) ||
-        type_is_ambiguous(job->item, link))
-        return false;
-    const size_t first = position > job->within.offset ? position : job->within.offset;
-    size_t end = job->within.offset + job->within.size;
-    if (position + link.type->size < end) end = position + link.type->size;
-    shadow_mark(job->shadow, first, end - first, true);
-    return false;
-}
-
-/* A link that is live has an edge. These are found by their type. */
-static void spare_dead_links(shadow *copy, const table *in, span bytes, bool is_reshaped) {
-    const size_t shift = shadow_position(copy, bytes.offset) - bytes.offset;
-    dead_links job = {.shadow = copy,
-                      .within = {bytes.offset + shift, bytes.size},
-                      .shift = shift,
-                      .hides_shifted = !is_reshaped};
-    search ranges = {0};
-    search_for(&ranges, &in->by_offset, bytes.offset, bytes.size - 1, FIND_RANGES);
-    for (size_t i; (i = search_next(&ranges)) != NO_EDGE;) {
-        const edge *own = table_edge(in, i);
-        job.item = own->type->element;
-        if (!edge_is_holder(own) || !(job.item->flags & UM_HAS_LINKS)) continue;
-        const size_t size = element_size(job.item);
-        size_t at = edge_offset(own) + table_head(in, own);
-        size_t end = edge_offset(own) + own->live;
-        if (end > bytes.offset + bytes.size) end = bytes.offset + bytes.size;
-        if (at < bytes.offset) at += (bytes.offset - at) / size * size;
-        for (; at < end; at += size) {
-            const size_t from = at < bytes.offset ? bytes.offset - at : 0;
-            job.element = at + shift;
-            if (end - at > from)
-                type_visit(job.item, (span){from, end - at - from}, spare_dead_link, &job);
-        }
-    }
 }
 
 void shadow_restore_buried(shadow *copy) {
@@ -339,20 +331,5 @@ void shadow_restore_buried(shadow *copy) {
                        part.size) == 0)
                 memcpy(shadow_at(copy, part.offset), (const char *)&each.on_host + lead, part.size);
         }
-    }
-}
-
-void shadow_write(shadow *copy, const table *changed, size_t window) {
-    const table *const tables[] = {copy->table, changed};
-    const size_t count = changed ? 2 : 1;
-    part_cursor cursor =
-        route_parts_in(copy->route, window * WINDOW_SIZE, (window + 1) * WINDOW_SIZE);
-    for (span part; part_cursor_next(&cursor, &part);) {
-        const size_t position = shadow_position(copy, part.offset);
-        for (size_t i = 0; i < count; i++)
-            if (table_window_has(tables[i], window, WINDOW_HAS_CONDITIONS))
-                spare_dead_links(copy, tables[i], part, changed);
-        for (size_t i = 0; i < count; i++)
-            table_scatter(tables[i], part, copy->bytes + position, &copy->holes.at[position / 8]);
     }
 }

@@ -33,6 +33,9 @@ typedef struct shadow {
     VECTOR(bool) has_young; /* for each window, once such blocks are asked for */
     bool wants_all;         /* not only the windows that a walk reads */
     bool has_all;
+    /* Set by the caller for a whole pull. It is cleared unless each window that is fetched has just
+     * what a push would send, and so nothing to validate or to write. */
+    atomic_bool is_as_host;
     atomic_bool was_bypassed; /* an annotation has read on the host what the pull may change */
 } shadow;
 
@@ -67,7 +70,19 @@ static inline char *shadow_at(const shadow *copy, size_t offset) {
 }
 
 static inline bool shadow_is_hole(const shadow *copy, size_t position) {
-    return copy->holes.at[position / 8] >> position % 8 & 1;
+    return __atomic_load_n(&copy->holes.at[position / 8], __ATOMIC_RELAXED) >> position % 8 & 1;
+}
+
+/* For a fetched window of the whole image. */
+bool shadow_may_have_holes(const shadow *copy, size_t window);
+
+/* Two edges may have one slot, and so may two threads. */
+static inline void shadow_store(const shadow *copy, size_t position, const char *pointer) {
+    if (position % sizeof pointer == 0)
+        __atomic_store_n((const char **)(void *)(copy->bytes + position), pointer,
+                         __ATOMIC_RELAXED);
+    else
+        memcpy(copy->bytes + position, &pointer, sizeof pointer);
 }
 
 /* Threads may mark different bytes at once. */
@@ -80,9 +95,5 @@ bool shadow_take_links(shadow *copy, const uint32_t *edges, size_t count);
 
 /* Once all is validated: gives the table's buried pointers that are unchanged the host's bits. */
 void shadow_restore_buried(shadow *copy);
-
-/* Writes a fetched window to the host: what was live, and what is by `changed`, if that is set. No
- * device address gets into a pointer that is out of use, and nothing into such a UM_HOST field. */
-void shadow_write(shadow *copy, const table *changed, size_t window);
 
 #endif

@@ -270,14 +270,15 @@ static inline um_status confirm_simple(surveyor *self, size_t holder, const char
     scanner *scan = &self->gpu.walk.scan;
     const edge *edges = walk_edge(&self->gpu.walk, 0);
     const um_type *item = edges[holder].type->element;
-    const um_field *const end = item->fields + item->active_count;
+    um_field room;
+    const simple_links links = simple_links_of(item, &room);
     uint8_t *fates = survey_fate(all, 0);
     scan->visible = frames;
     for (size_t index = self->guess; which->first < which->end;
          which->first++, self->guess = index) {
         const size_t offset = which->first * item->size;
         scan->scope.self = items + offset;
-        for (const um_field *field = item->fields; field < end; field++) {
+        for (const um_field *field = links.first; field < links.end; field++) {
             const char *target = scan_pointer(items + offset + field->offset);
             if (!target) continue;
             const edge *known = &edges[index];
@@ -430,9 +431,9 @@ static um_status share_turns(survey *state, size_t width) {
 um_status survey_drain(survey *state) {
     const size_t wide = state->doubts_all ? crew_threshold(WIDE_WORK) : SIZE_MAX;
     TRY(end_run(&state->leader));
-    while (state->turns.work > 0)
-        TRY(state->turns.work >= wide ? share_turns(state, 1 + state->change.first / wide)
-                                      : take_turn(&state->leader, turns_take(&state->turns)));
+    for (size_t work; (work = state->turns.work) > 0;)
+        TRY(work >= wide ? share_turns(state, 1 + (state->change.first + work) / wide)
+                         : take_turn(&state->leader, turns_take(&state->turns)));
     return UM_OK;
 }
 
@@ -524,7 +525,9 @@ void survey_forget_fates(survey *state) {
 }
 
 void survey_end(survey *state) {
-    survey_table(state)->graph.edges.count = state->change.first;
+    graph *own = &survey_table(state)->graph;
+    own->edges.count = state->change.first;
+    if (own->leads.count > own->edges.count) own->leads.count = own->edges.count;
     survey_forget_fates(state);
     if (state->has_met_all && !state->shadow) state->aside->pointer_count = 0;
     side_reads_merge(state->aside, &state->leader.gpu.walk.scan.aside);

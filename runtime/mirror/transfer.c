@@ -183,11 +183,17 @@ static um_status run_task(void *shared, size_t task) {
     return status;
 }
 
+static size_t longest_ring(const transfer *job) {
+    /* Copies that are left in a stream may be held up for long, and the caller should not be. */
+    if (job->table) return job->route->is_queued ? MAX_STAGES : RING_STAGES;
+    /* A GPU writes slowly to lines that cores still hold, so the ring must outgrow their caches. */
+    const size_t wanted = 2 * transfer_width(job->tasks.count);
+    return wanted > RING_STAGES ? wanted : RING_STAGES;
+}
+
 static um_status move_runs(transfer *job) {
     const route *way = job->route;
-    /* Copies that are left in a stream may be held up for long, and the caller should not be. */
-    const size_t most = job->table && way->is_queued ? MAX_STAGES : RING_STAGES;
-    job->ring_size = job->runs.count < most ? job->runs.count : most;
+    job->ring_size = job->runs.count < longest_ring(job) ? job->runs.count : longest_ring(job);
     job->is_brief = job->runs.count == 1 && !way->is_queued;
     TRY(stages_take(way->device, job->ring, &job->ring_size));
     if (job->begin) job->begin(job->job);

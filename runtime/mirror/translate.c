@@ -1,8 +1,10 @@
 #include "mirror/translate.h"
 
 #include "base/settings.h"
+#include "base/threads.h"
 #include "mirror/arrivals.h"
 #include "mirror/deletions.h"
+#include "mirror/made_rooms.h"
 #include "mirror/opening.h"
 #include "mirror/releases.h"
 #include "mirror/settle.h"
@@ -31,8 +33,20 @@ static um_status refuse_freed(walker *walk, size_t index, const kernel_site *by)
     return status;
 }
 
+static bool is_young_elsewhere(const translator *job, const char *address) {
+    place where;
+    return place_in_um(address, &where) && where.copy && where.copy->keeper &&
+           where.copy != &job->home->mirror->record &&
+           where.copy->find_room(where.copy, address) == ROOM_OF_KERNELS;
+}
+
 static um_status refuse_stray(walker *walk, size_t index) {
     const translator *job = (translator *)walk;
+    if (is_young_elsewhere(job, walk_edge(walk, index)->target))
+        return walk_refuse(walk, index, UM_ERROR_DANGLING,
+                           "points to a block that a kernel has made in another mirror; a launch "
+                           "makes blocks in the first mirror that it is given, so give it this one "
+                           "first");
     const size_t offset = offset_of(job, walk_edge(walk, index)->target);
     size_t within = 0;
     young_block freed;
@@ -105,7 +119,7 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     if (is_empty) found->flags |= EDGE_CLOSED;
     /* An empty pointer may hold anything but a device address, which the host must not get. */
     size_t unused = 0;
-    if (is_empty && !is_relocated &&
+    if (is_empty && !is_relocated && !is_young_elsewhere(job, found->target) &&
         !space_offset(copy->route->space,
                       (uintptr_t)shift_pointer(found->target, graph_lead(walk->graph, index)),
                       &unused)) {
@@ -123,6 +137,7 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
         return is_in_range_of_base(job, found, &where) ? UM_OK : refuse_stray(walk, index);
     *room = where.room;
     if (is_young(job, &where)) return UM_OK;
+    *room -= room_in_doubt(where.origin) < *room ? room_in_doubt(where.origin) : *room;
     if (!is_empty && where.room > 0 && (where.origin->flags & EDGE_IN_UM || heap_is_known))
         TRY(admit_um_block(walk, index, &where, room));
     if (!opens || found->room > *room || !type_leads_to_shape(type)) return UM_OK;
@@ -130,7 +145,8 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     return read > 0 ? shadow_fetch(copy, (span){where.offset, read}, true) : UM_OK;
 }
 
-static um_status walk_by(const walk_rules *rules, translator *job, const session *call) {
+static um_status walk_by(const walk_rules *rules, translator *job) {
+    const session *call = job->call;
     shadow *copy = job->shadow;
     walk_begin(&job->walk, rules, &job->fresh->graph, call->context);
     job->walk.scan.image = &copy->for_scans;
@@ -145,18 +161,18 @@ static um_status walk_by(const walk_rules *rules, translator *job, const session
 
 /* A walk that opens nothing only reads, so threads can share it. It gives up at an object that has
  * not been opened ahead, and at any flaw. */
-static bool walk_opened(translator *job, const session *call) {
+static bool walk_opened(translator *job) {
     static const walk_rules rules = {.admit = admit_pulled,
                                      .kinds = KINDS_IN_SLOT,
                                      .admits_empty = true,
                                      .walker_size = sizeof *job};
-    if (call->mirror->type->flags & (UM_REACHES_INDIRECT | UM_REACHES_SHIFTED) ||
+    if (job->call->mirror->type->flags & (UM_REACHES_INDIRECT | UM_REACHES_SHIFTED) ||
         settings_get()->test == TEST_SLOW)
         return false;
     open_young(job);
     api_call attempt;
     call_begin(&attempt, current_call->name, current_call->site);
-    const um_status status = walk_by(&rules, job, call);
+    const um_status status = walk_by(&rules, job);
     call_discard(&attempt);
     for (size_t i = 0; status != UM_OK && i < job->home->arrivals.count; i++) {
         job->home->arrivals.at[i].is_wanted = false;
@@ -165,7 +181,7 @@ static bool walk_opened(translator *job, const session *call) {
     return status == UM_OK;
 }
 
-static um_status walk_shadow(translator *job, const session *call) {
+static um_status walk_shadow(translator *job) {
     static const walk_rules rules = {.admit = admit_pulled,
                                      .kinds = KINDS_IN_SLOT,
                                      .admits_empty = true,
@@ -173,26 +189,45 @@ static um_status walk_shadow(translator *job, const session *call) {
                                      .enter = open_entered};
     TRY(VECTOR_RESERVE(job->fresh->graph.edges,
                        job->old->graph.edges.count + job->home->rooms.count));
-    um_status status = UM_OK;
     memory_tool_hush(true);
-    for (size_t i = 0; status == UM_OK && i < job->old->graph.edges.count; i++)
-        status = open_range(job, i);
-    if (status == UM_OK && !walk_opened(job, call)) status = walk_by(&rules, job, call);
+    um_status status = open_old(job);
+    if (status == UM_OK && !walk_opened(job)) status = walk_by(&rules, job);
     memory_tool_hush(false);
     return status;
 }
 
-static um_status translate(translator *job, const session *call, revision *change) {
+/* All that needs no host address for a young block. */
+static um_status explore(translator *job) {
     TRY(ranges_of(&job->old->graph, 0, RANGES_BY_OFFSET, &job->origins));
     TRY(rooms_of(&job->old->graph, &job->origins, 0, &job->rooms));
-    TRY(homecoming_begin(job->home));
     TRY(shadow_fetch_young(job->shadow, job->home->rooms.at, job->home->rooms.count));
     TRY(VECTOR_ZEROS(job->uses, job->origins.count + job->home->rooms.count));
     shifted_restore(job->shadow);
-    TRY(walk_shadow(job, call));
-    TRY(deletions_claim(job, call));
+    TRY(walk_shadow(job));
+    TRY(deletions_claim(job));
+    TRY(arrivals_find(job));
+    settle_offsets(job);
+    return UM_OK;
+}
+
+static um_status explore_and_sort(void *shared, size_t task) {
+    (void)task;
+    translator *job = shared;
+    TRY(explore(job));
+    return revision_sort(job->change);
+}
+
+static void house_ahead(void *shared) {
+    homecoming_house_ahead(((translator *)shared)->home);
+}
+
+static um_status translate(translator *job) {
+    TRY(homecoming_begin(job->home));
+    /* A stream that was given may be the calling thread's own. */
+    const bool is_shared = !job->call->route.is_queued && homecoming_may_house_ahead(job->home);
+    TRY(is_shared ? threads_run_beside(explore_and_sort, job, house_ahead) : explore(job));
     TRY(arrivals_house(job));
-    TRY(settle_graph(job, change));
+    TRY(settle_graph(job));
     arrivals_fill(job);
     return releases_list(job);
 }
@@ -204,12 +239,14 @@ um_status shadow_translate(shadow *copy, const session *call, homecoming *home, 
         table_destroy(change.next);
         return fail_no_memory();
     }
+    job->call = call;
+    job->change = &change;
     job->shadow = copy;
     job->old = copy->table;
     job->fresh = change.next;
     job->home = home;
     opening_begin(job, call->context);
-    const um_status status = translate(job, call, &change);
+    const um_status status = translate(job);
     scan_end(&job->chooser.scan);
     VECTOR_RELEASE(job->claims);
     VECTOR_RELEASE(job->claimed);

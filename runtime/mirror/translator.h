@@ -27,6 +27,7 @@ typedef struct claim {
     size_t owner;  /* the number plus one of the claim on the room of that; or 0 */
     size_t corpse; /* the same in the homecoming */
     bool is_extended;
+    bool has_views; /* it is an array of pointers that own nothing */
     bool is_due;    /* in this pull */
     bool is_inside; /* the host's block of another */
 } claim;
@@ -41,9 +42,11 @@ typedef struct chooser {
 
 struct translator {
     walker walk;
+    const session *call;
     shadow *shadow;
     const table *old;
     table *fresh;
+    revision *change;      /* that makes it */
     rooms rooms;           /* of the old table */
     range_list origins;    /* the edge of each of those */
     VECTOR(uint8_t) uses;  /* the room_use of each, and then of each young block */
@@ -59,8 +62,10 @@ struct translator {
     const um_type *item; /* that was opened last */
     bool has_conditions, has_shifted, has_host_fields;
     size_t element;
-    const char *host;     /* of that element, if it is one of the old table's */
-    VECTOR(size_t) slots; /* of the pointers in such elements that the host is to get */
+    const char *host;          /* of that element, if it is one of the old table's */
+    VECTOR(size_t) slots;      /* of the pointers in such elements that the host is to get */
+    atomic_bool has_intricate; /* objects in the old table, which threads cannot open */
+    bool has_noted_plain;
     shifted_slots shifted;
     shifted_slots undecided; /* those in unions whose arm could not be told */
     um_status failure;
@@ -134,10 +139,6 @@ static inline size_t find_live(const table *in, size_t offset) {
         if (edge_offset(own) == offset && own->live > live) live = own->live;
     }
     return live;
-}
-
-static inline void store(const shadow *copy, size_t slot, const char *pointer) {
-    memcpy(copy->bytes + slot, &pointer, WORD);
 }
 
 /* The offset that a slot leads to, if it has been relocated. */

@@ -21,9 +21,15 @@ static um_status fetch_broadcast(inflow *from, char *chunk, int size) {
     return UM_OK;
 }
 
+/* A program that was built with another release has fewer or more of them. */
+static um_options copy_options(const um_options *given) {
+    um_options copy = {0};
+    memcpy(&copy, given, given->size < sizeof copy ? given->size : sizeof copy);
+    return copy;
+}
+
 static um_status pack_root(broadcast *job) {
-    um_options options = {0};
-    memcpy(&options, job->options, job->options->size); /* which is less, from an older program */
+    um_options options = copy_options(job->options);
     options.max_spare = UM_NO_COUNT_;
     return um_impl_services()->pack_bytes(job->type, job->root, &options, &job->image, &job->size);
 }
@@ -44,8 +50,7 @@ static um_status agree_on_image(broadcast *job) {
 }
 
 static um_status share_image(broadcast *job) {
-    um_options options = {0};
-    memcpy(&options, job->options, job->options->size); /* which is less, from an older program */
+    um_options options = copy_options(job->options);
     options.count = UM_NO_COUNT_;
     inflow from = {
         .fetch = fetch_broadcast, .comm = job->comm, .rank = job->from, .left = job->size};

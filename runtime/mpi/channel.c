@@ -86,6 +86,21 @@ um_status notice_fail(const notice *given, int rank) {
                 "rank %d failed: %.*s", rank, (int)sizeof given->cause, given->cause);
 }
 
+/* Between ranks of one machine, the kernel looks up each page of a message. So a whole ring, which
+ * is as large as a huge page, is aligned as one. */
+um_status ring_borrow(ring *made, size_t size) {
+    const size_t align = size < RING_SIZE ? 1 : RING_SIZE;
+    made->borrowed.size = size < RING_SIZE ? size + -size % CHUNK_SIZE : 2 * RING_SIZE;
+    if (size == 0) return UM_OK;
+    TRY(um_impl_services()->borrow(&made->borrowed.bytes, &made->borrowed.size));
+    made->chunks = made->borrowed.bytes + -(uintptr_t)made->borrowed.bytes % align;
+    return UM_OK;
+}
+
+void ring_give_back(const ring *done) {
+    if (done->chunks) um_impl_services()->give_back(done->borrowed.bytes, done->borrowed.size);
+}
+
 static um_status fetch_next(inflow *from, char *chunk) {
     const int size = chunk_size(from->left);
     const um_status status = from->fetch(from, chunk, size);
@@ -93,36 +108,28 @@ static um_status fetch_next(inflow *from, char *chunk) {
     return status;
 }
 
-static um_status read_ahead(inflow *from) {
-    from->next = 0;
-    from->end = from->left < READ_AHEAD ? from->left : READ_AHEAD;
-    for (size_t at = 0; at < from->end; at += CHUNK_SIZE) TRY(fetch_next(from, from->ahead + at));
-    return UM_OK;
+static um_status open_inflow(image_port *port, size_t offset, image_buffer *next) {
+    inflow *from = (inflow *)port;
+    /* One thread needs one chunk at a time, which then stays in its cache. */
+    if (from->open_count++ == 0) from->turn = 0;
+    *next = from->opening;
+    if (offset < from->opening.size) return UM_OK;
+    *next = (image_buffer){from->room.chunks + from->turn++ % MAX_OPEN_BUFFERS * CHUNK_SIZE,
+                           (size_t)chunk_size(from->left)};
+    return fetch_next(from, next->bytes);
 }
 
-static um_status turn_inflow(image_source *source) {
-    inflow *from = (inflow *)source;
-    if (from->next == from->end) TRY(read_ahead(from));
-    source->buffer = from->ahead + from->next;
-    source->size = (size_t)chunk_size(from->end - from->next);
-    from->next += source->size;
+static um_status close_inflow(image_port *port, image_buffer done) {
+    (void)done;
+    ((inflow *)port)->open_count--;
     return UM_OK;
-}
-
-static um_status unpack_chunks(inflow *from, const um_type *type, const um_options *options,
-                               char **root) {
-    from->source.turn = turn_inflow;
-    from->source.total = from->source.size + from->left;
-    from->capacity = from->left < READ_AHEAD ? from->left : READ_AHEAD;
-    TRY(um_impl_services()->borrow(&from->ahead, &from->capacity));
-    TRY(read_ahead(from));
-    if (!from->source.buffer) TRY(turn_inflow(&from->source));
-    return um_impl_services()->unpack_from(type, &from->source, options, root);
 }
 
 um_status inflow_unpack(inflow *from, const um_type *type, const um_options *options, char **root) {
-    const um_status status = unpack_chunks(from, type, options, root);
-    if (from->ahead) um_impl_services()->give_back(from->ahead, from->capacity);
+    from->port = (image_port){open_inflow, close_inflow, from->opening.size + from->left};
+    um_status status = ring_borrow(&from->room, from->left);
+    if (status == UM_OK) status = um_impl_services()->unpack_from(type, &from->port, options, root);
+    ring_give_back(&from->room);
     while (from->left > 0) fetch_next(from, dropped_bytes);
     return status;
 }

@@ -1,5 +1,8 @@
 /* What the three calls share. An image travels in chunks, so no count nears MPI's limit, and each
- * chunk is on its way while the next is packed. */
+ * chunk is on its way while later ones are packed and earlier ones unpacked.
+ *
+ * A send of more than one message ends with one that is not a whole chunk, and may be empty. So its
+ * receiver finds the end even if the size in the image's head is damaged. */
 #ifndef UM_MPI_CHANNEL_H
 #define UM_MPI_CHANNEL_H
 
@@ -12,8 +15,7 @@ enum {
     /* A send's first message. It needs no heap, and MPIs send that much without waiting. */
     OPENING_SIZE = 4000,
     CHUNK_SIZE = 256 << 10,
-    /* A receiver takes this much before it unpacks any, so that the sender can go on. */
-    READ_AHEAD = 256 * CHUNK_SIZE
+    RING_SIZE = MAX_OPEN_BUFFERS * CHUNK_SIZE
 };
 
 #define FAIL(...) (um_impl_services()->fail(__VA_ARGS__))
@@ -46,20 +48,30 @@ void notice_fill(notice *made, um_status status);
 /* Fails for the reason that the rank gives. */
 um_status notice_fail(const notice *given, int rank);
 
+/* Room for the chunks that are on their way. Starts zeroed. */
+typedef struct ring {
+    char *chunks;
+    image_buffer borrowed;
+} ring;
+
+/* For an image that has so many bytes in chunks. */
+um_status ring_borrow(ring *made, size_t size);
+void ring_give_back(const ring *done);
+
 /* The chunks of an image that are still to come. */
 typedef struct inflow inflow;
 struct inflow {
-    image_source source;
-    um_status (*fetch)(inflow *from, char *chunk, int size);
+    image_port port;
+    um_status (*fetch)(inflow *from, char *chunk, int size); /* to room for a whole chunk */
     MPI_Comm comm;
     int rank, tag;
+    image_buffer opening; /* what has come before them, if anything */
     size_t left;
-    char *ahead; /* chunks that have come, of which those from `next` on are not yet unpacked */
-    size_t capacity, next, end;
+    ring room;
+    size_t open_count, turn;
 };
 
-/* Unpacks, and takes all that is left whatever happens, so that the other side never waits. The
- * source may start with no buffer. */
+/* Unpacks, and takes all that is left whatever happens, so that the other side never waits. */
 um_status inflow_unpack(inflow *from, const um_type *type, const um_options *options, char **root);
 
 /* Where bytes go that nobody will read, so that dropping them needs no memory. */

@@ -15,6 +15,7 @@ typedef struct receiving {
     const um_type *type;
     const um_options *options;
     char *root;
+    bool has_more; /* of the sender's messages */
 } receiving;
 
 typedef union opening {
@@ -24,8 +25,15 @@ typedef union opening {
 } opening;
 
 static um_status fetch_message(inflow *from, char *chunk, int size) {
-    TRY_MPI(MPI_Recv, chunk, size, MPI_BYTE, from->rank, from->tag, from->comm, MPI_STATUS_IGNORE);
-    return UM_OK;
+    receiving *job = (receiving *)from;
+    job->has_more = false;
+    MPI_Status found;
+    TRY_MPI(MPI_Recv, chunk, CHUNK_SIZE, MPI_BYTE, from->rank, from->tag, from->comm, &found);
+    int count = 0;
+    MPI_Get_count(&found, MPI_BYTE, &count);
+    job->has_more = count == CHUNK_SIZE;
+    if (count == size) return UM_OK;
+    return FAIL(UM_ERROR_FORMAT, "the image is damaged: it has not the size that its head says");
 }
 
 static um_status refuse_foreign(const inflow *from) {
@@ -55,7 +63,15 @@ static um_status await_message(const inflow *from, MPI_Message *message, MPI_Sta
     }
 }
 
-static um_status take_opening(inflow *from, opening *first) {
+/* One whose magic number has a damaged byte has its chunks coming all the same. */
+static bool is_image(const image_head *head) {
+    int wrong = 0;
+    for (size_t i = 0; i < sizeof head->magic; i++) wrong += head->magic[i] != IMAGE_MAGIC[i];
+    return wrong <= 1;
+}
+
+static um_status take_opening(receiving *job, opening *first) {
+    inflow *from = &job->from;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status found;
     TRY(await_message(from, &message, &found));
@@ -70,9 +86,10 @@ static um_status take_opening(inflow *from, opening *first) {
     TRY_MPI(MPI_Mrecv, first, size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
     if (size == sizeof(notice) && memcmp(first, NOTICE_MAGIC, sizeof NOTICE_MAGIC) == 0)
         return notice_fail(&first->failure, from->rank);
-    if (memcmp(first, IMAGE_MAGIC, sizeof IMAGE_MAGIC) != 0) return refuse_foreign(from);
-    from->source = (image_source){.buffer = first->bytes, .size = (size_t)size};
-    if (size == OPENING_SIZE && first->head.size > OPENING_SIZE)
+    if (!is_image(&first->head)) return refuse_foreign(from);
+    from->opening = (image_buffer){first->bytes, (size_t)size};
+    job->has_more = size == OPENING_SIZE && first->head.size != OPENING_SIZE;
+    if (job->has_more && first->head.size > OPENING_SIZE)
         from->left = first->head.size - OPENING_SIZE;
     return UM_OK;
 }
@@ -82,8 +99,16 @@ static um_status receive_graph(void *state) {
     TRY(channel_open_to(job->from.comm, job->from.rank, job->from.tag, true));
     if (job->from.rank == MPI_PROC_NULL) return UM_OK;
     opening first;
-    TRY(take_opening(&job->from, &first));
-    return inflow_unpack(&job->from, job->type, job->options, &job->root);
+    TRY(take_opening(job, &first));
+    um_status status = inflow_unpack(&job->from, job->type, job->options, &job->root);
+    while (job->has_more) {
+        const um_status end = fetch_message(&job->from, dropped_bytes, 0);
+        if (status == UM_OK) status = end;
+    }
+    if (status == UM_OK) return UM_OK;
+    um_delete(job->root);
+    job->root = NULL;
+    return status;
 }
 
 void *um_impl_mpi_recv(um_site site, const um_type *type, int from, int tag, MPI_Comm comm,

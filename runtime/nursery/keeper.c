@@ -78,15 +78,34 @@ typedef enum choice { CHOOSE_DEFAULT_SPACE, CHOOSE_FINISHED, CHOOSE_ALL } choice
 
 static um_status settle_chosen(choice which, int64_t timeout_ms);
 
+static um_status search_outsiders(keeper *of) {
+    if (of->outsiders.count == 0) return UM_OK;
+    TRY(backend_begin_host_access(WAIT_FOR_HOST_WRITERS));
+    api_call attempt;
+    call_begin(&attempt, current_call->name, current_call->site);
+    const um_status status = outsiders_refuse(&of->outsiders, of->newest, true);
+    backend_end_host_access();
+    if (status != UM_ERROR_DANGLING) {
+        call_forward(&attempt, attempt.outer);
+        return status;
+    }
+    text cause = {0};
+    text_add(&cause, "%s", fail_cause());
+    call_discard(&attempt);
+    complaints_add(status, &cause, &of->launchers);
+    return UM_OK;
+}
+
 static um_status settle(keeper *of, int64_t timeout_ms) {
     if (is_settling || (!of->has_news && of->deletions.count == 0)) return UM_OK;
     if (!is_lost(of) && !backend_is_gone()) {
         if (of->newest) TRY(read_newest(of, timeout_ms));
-        /* A launch with a mirror may have deleted what another has just made elsewhere. */
-        if (of->calls->is_mirror && of->deletions.count > 0)
+        /* A launch with a mirror may have used what another has just made elsewhere. */
+        if (of->calls->is_mirror && of->deletions.count + of->outsiders.count > 0)
             TRY(settle_chosen(CHOOSE_DEFAULT_SPACE, timeout_ms));
         is_settling = true;
-        const um_status status = of->calls->take_news(of);
+        um_status status = of->calls->take_news(of);
+        if (status == UM_OK) status = search_outsiders(of);
         is_settling = false;
         TRY(status);
     }
@@ -243,6 +262,7 @@ void keeper_end(keeper *done) {
         nursery_destroy(each);
     }
     VECTOR_RELEASE(done->deletions);
+    VECTOR_RELEASE(done->outsiders);
     VECTOR_RELEASE(done->launchers);
     unlock_keepers();
 }
@@ -276,13 +296,16 @@ static um_status note_launcher(keeper *of) {
     return UM_OK;
 }
 
-static um_status prepare_launch(keeper *of, const struct stream_log *queue, um_guest *guest) {
+static um_status prepare_launch(keeper *of, const launch_request *request,
+                                const struct stream_log *queue, um_guest *guest) {
     if (is_settling) return refuse_hook();
     if (of->newest &&
         (!of->newest->is_sent || find_lane(of->newest, queue) == UM_LANES_ || is_lost(of)))
         TRY(settle_own(of));
     if (!of->newest || is_lost(of)) TRY(replace_nursery(of, of->room));
     TRY(note_launcher(of));
+    if (of->calls->is_mirror && request->touches_host)
+        TRY(outsiders_note(&of->outsiders, request->kernel->arguments, request->arguments));
     nursery *in = of->newest;
     if (!in->is_sent) TRY(end_hosts_turn(of));
     set_has_news(of, true);
@@ -294,20 +317,23 @@ static um_status prepare_launch(keeper *of, const struct stream_log *queue, um_g
 
 static um_status before_launch(launch_escort *self, const struct stream_log *queue,
                                um_guest *guest) {
+    const keeper_escort *own = (keeper_escort *)self;
     lock_keepers();
-    const um_status status = prepare_launch((keeper *)self, queue, guest);
+    const um_status status = prepare_launch(own->to, own->request, queue, guest);
     if (status != UM_OK) unlock_keepers();
     return status;
 }
 
 static void after_launch(launch_escort *self, um_guest guest, launch_mark mark) {
-    if (mark.queue) ((keeper *)self)->newest->lanes[guest.tag % UM_LANES_] = mark;
+    if (mark.queue) ((keeper_escort *)self)->to->newest->lanes[guest.tag % UM_LANES_] = mark;
     unlock_keepers();
 }
 
 void keeper_begin(keeper *made, const keeper_calls *calls, int device) {
-    *made = (keeper){.escort = {before_launch, after_launch},
-                     .calls = calls,
-                     .device = device,
-                     .room = usual_room};
+    *made = (keeper){.calls = calls, .device = device, .room = usual_room};
+}
+
+void keeper_escort_begin(keeper_escort *made, keeper *to, launch_request *request) {
+    *made = (keeper_escort){{before_launch, after_launch}, to, request};
+    request->escort = &made->escort;
 }

@@ -7,6 +7,7 @@
 #define UM_NURSERY_KEEPER_H
 
 #include "nursery/complaints.h"
+#include "nursery/outsiders.h"
 #include "walk/sort.h"
 
 typedef struct keeper keeper;
@@ -28,20 +29,30 @@ typedef struct keeper_calls {
 } keeper_calls;
 
 struct keeper {
-    launch_escort escort; /* for a launch_request */
     const keeper_calls *calls;
     int device;
     size_t room;
     nursery *newest;
     deletion_list deletions;
-    thread_list launchers;  /* since its last news */
-    atomic_bool is_used;    /* it has ever had a nursery or a deletion */
-    atomic_bool has_guests; /* a launch of another keeper's was given its mirror too */
+    outsider_list outsiders; /* of a mirror */
+    thread_list launchers;   /* since its last news */
+    atomic_bool is_used;     /* it has ever had a nursery or a deletion */
+    atomic_bool has_guests;  /* a launch of another keeper's was given its mirror too */
     bool has_news;
     keeper *next_with_news;
 };
 
 void keeper_begin(keeper *made, const keeper_calls *calls, int device);
+
+/* Takes one launch to its keeper. */
+typedef struct keeper_escort {
+    launch_escort escort;
+    keeper *to;
+    const launch_request *request;
+} keeper_escort;
+
+/* It goes with the request, and must outlive its launch. */
+void keeper_escort_begin(keeper_escort *made, keeper *to, launch_request *request);
 
 /* Waits for its launches, and takes their news. */
 um_status keeper_settle(keeper *of);

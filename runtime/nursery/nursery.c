@@ -215,6 +215,16 @@ bool nursery_block_at(const nursery *in, size_t offset, young_block *found) {
     return true;
 }
 
+bool nursery_block_around(const nursery *in, size_t offset, young_block *found) {
+    for (size_t end = offset / UM_GRAIN_ + 1; end > 0; end--) {
+        if (!(in->patches.at[(end - 1) / PATCH_GRAINS] & PATCH_HAS_YOUNG))
+            end -= (end - 1) % PATCH_GRAINS;
+        else if (nursery_block_at(in, (end - 1) * UM_GRAIN_, found))
+            return offset - found->bytes.offset < found->bytes.size;
+    }
+    return false;
+}
+
 bool nursery_next_before(nursery *in, size_t end_patch, size_t *offset, young_block *found) {
     for (size_t grain = *offset / UM_GRAIN_; grain / PATCH_GRAINS < end_patch;) {
         uint8_t *flags = &in->patches.at[grain / PATCH_GRAINS];
@@ -236,7 +246,9 @@ void nursery_forget(nursery *in, span bytes) {
     const size_t first = bytes.offset / UM_GRAIN_;
     for (size_t grain = first; grain <= first + (bytes.size >= UM_LARGE_SIZE_); grain++) {
         in->records[grain] = 0;
-        in->patches.at[grain / PATCH_GRAINS] |= PATCH_IS_CHANGED;
+        uint8_t *flags = &in->patches.at[grain / PATCH_GRAINS];
+        if (!(__atomic_load_n(flags, __ATOMIC_RELAXED) & PATCH_IS_CHANGED))
+            __atomic_fetch_or(flags, PATCH_IS_CHANGED, __ATOMIC_RELAXED);
     }
 }
 
@@ -252,8 +264,9 @@ void nursery_forget_all(nursery *in) {
 }
 
 bool nursery_may_have_young(const nursery *asked) {
-    for (size_t i = 0; i < asked->patches.count; i++)
-        if (asked->patches.at[i] & (PATCH_IS_STALE | PATCH_HAS_YOUNG)) return true;
+    for (; asked; asked = asked->older)
+        for (size_t i = 0; i < asked->patches.count; i++)
+            if (asked->patches.at[i] & (PATCH_IS_STALE | PATCH_HAS_YOUNG)) return true;
     return false;
 }
 

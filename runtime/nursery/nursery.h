@@ -78,11 +78,14 @@ um_status nursery_read(nursery *from, deletion_list *deletions, um_trouble *trou
 
 /* ---- The rest is for the host's turn ---- */
 
-/* Before any of the next three. */
+/* Before any of the next four. */
 um_status nursery_read_records(nursery *from);
 
 /* False if no record is at that offset. A free block has one too. */
 bool nursery_block_at(const nursery *in, size_t offset, young_block *found);
+
+/* The same for the block that an offset lies in. */
+bool nursery_block_around(const nursery *in, size_t offset, young_block *found);
 
 /* Steps through the blocks that are not free, from a patch's start on. Threads may take different
  * patches at once. */
@@ -92,11 +95,13 @@ static inline bool nursery_next(nursery *in, size_t *offset, young_block *found)
     return nursery_next_before(in, in->patches.count, offset, found);
 }
 
+/* Threads may forget different blocks at once. */
 void nursery_forget(nursery *in, span bytes);
 
 /* All young blocks are gone. */
 void nursery_forget_all(nursery *in);
 
+/* Or an older one of its keeper. */
 bool nursery_may_have_young(const nursery *asked);
 
 /* A library that is loaded again may get its old addresses, and so the keys of its old sites. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "walk/scan.h"
 
 static kernel_site *sites;
 
@@ -51,9 +52,61 @@ static um_status find_type(const um_kernel *kernel, um_made_as told, const um_ty
     return *found ? UM_OK : fail_no_memory();
 }
 
+/* What fields say of the arrays of one type: either, both or none. */
+enum { LISTS_OWN = 1, LISTS_BORROW = 2 };
+
+static bool is_pointer(const um_type *type) {
+    return type && type_is(type, KINDS_RELOCATED | KIND_BIT(DEVICE));
+}
+
+/* For the elements of one field. Where only the inner pointers borrow, neither answer is right. */
+static unsigned judge_list(const um_type *words, const um_type *bare) {
+    unsigned found = LISTS_OWN;
+    for (bool is_outer = true; is_pointer(words) && is_pointer(bare); is_outer = false) {
+        if (!link_owns(words) && found == LISTS_OWN) found = LISTS_BORROW | !is_outer * LISTS_OWN;
+        words = words->element;
+        bare = bare->element;
+    }
+    return words && !is_pointer(words) && words->id == bare->id ? found : 0;
+}
+
+static unsigned find_lists(const um_type *type, const um_type *item) {
+    if (!type) return 0;
+    unsigned found = find_lists(type->otherwise, item);
+    for (size_t i = 0; i < type->active_count; i++) found |= find_lists(type->fields[i].type, item);
+    if (!is_pointer(type)) return found | find_lists(type->element, item);
+    return is_pointer(type->element)
+               ? judge_list(type->element, item) | find_lists(type->element, item)
+               : 0;
+}
+
+static unsigned find_all_lists(const um_recipe *each, const um_type *item) {
+    unsigned found = 0;
+    for (; item && type_has_no_word(item) && each->type; each++)
+        found |= find_lists(each->type, item);
+    return found;
+}
+
+um_status site_judge_array(const kernel_site *site, const um_type *item, const char *items,
+                           size_t size, bool *has_views) {
+    *has_views = false;
+    if (site->is_unloaded) return UM_OK;
+    const unsigned lists = item == site->type ? site->lists : find_all_lists(site->recipes, item);
+    *has_views = lists & LISTS_BORROW;
+    for (size_t at = 0; *has_views && lists & LISTS_OWN && at + item->size <= size;
+         at += item->size)
+        if (scan_pointer(items + at))
+            return fail(UM_ERROR_UNSUPPORTED,
+                        "some fields' arrays of %s own their targets and others do not, so nothing "
+                        "tells whether this one does; clear it first",
+                        item->name);
+    return UM_OK;
+}
+
 um_status sites_find(const um_kernel_site *told, const kernel_site **found) {
     kernel_site wanted = {.is_extended = told->type.flags & UM_MADE_EXTENDED_,
                           .module = told->kernel->module,
+                          .recipes = told->kernel->recipes,
                           .next = sites};
     TRY(find_type(told->kernel, told->type, &wanted.type));
     const char *kernel = told->kernel->name;
@@ -69,6 +122,7 @@ um_status sites_find(const um_kernel_site *told, const kernel_site **found) {
     stpcpy(file, told->file);
     wanted.kernel = name;
     wanted.has_conditions = wanted.type && type_has_conditions(wanted.type);
+    wanted.lists = find_all_lists(wanted.recipes, wanted.type);
     wanted.place = (um_site){file, told->line};
     *made = wanted;
     *found = sites = made;

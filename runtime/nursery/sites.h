@@ -13,7 +13,9 @@ typedef struct kernel_site {
     bool is_extended;
     bool has_conditions; /* as type_has_conditions tells */
     bool is_unloaded;
+    unsigned lists; /* as site_lists tells of the type */
     const um_module *module;
+    const um_recipe *recipes;
     struct kernel_site *next;
 } kernel_site;
 
@@ -25,6 +27,11 @@ extern unsigned sites_unloads; /* counts those calls */
 
 /* NULL if the kernel's module does not describe that type. */
 const um_recipe *recipe_for(const um_kernel *kernel, uint64_t id);
+
+/* An array of bare pointers does not tell whether it owns their targets, so this asks the fields of
+ * the site's um_generate that have arrays of that type. If they disagree, it must be all NULL. */
+um_status site_judge_array(const kernel_site *site, const um_type *item, const char *items,
+                           size_t size, bool *has_views);
 
 /* "the kernel grow at step.c:12". */
 void site_describe(const kernel_site *site, text *out);

@@ -5,13 +5,29 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "memory/lots.h"
+#include "objects/bytes.h"
 #include "objects/corpses.h"
 #include "objects/delete.h"
+#include "objects/destroy.h"
 
 static keeper keepers[MAX_DEVICES];
 
 /* The run of a lost lot may have left the page table. */
 static lot *lots[MAX_DEVICES];
+
+/* Unlike the host's um_delete, it asks the fields whether an array of pointers owns anything. */
+static um_status delete_for_kernel(deletion asked, const place *where) {
+    if (!place_is_handle(where, asked.address) || block_role_of(&where->block) != ROLE_ARRAY ||
+        !place_is_readable(where))
+        return delete_as(asked.by->type, asked.address);
+    const um_type *item = block_type(&where->block);
+    if (is_seen_as(asked.by->type, item)) item = asked.by->type;
+    bool has_views = false;
+    TRY(site_judge_array(asked.by, item, asked.address, where->room, &has_views));
+    if (!has_views) return delete_as(asked.by->type, asked.address);
+    destroy_block_alone(&where->block);
+    return UM_OK;
+}
 
 um_status adoption_delete(const keeper *finder, deletion asked) {
     place where;
@@ -20,7 +36,7 @@ um_status adoption_delete(const keeper *finder, deletion asked) {
         return keeper_pass_deletion(where.copy->keeper, asked);
     api_call call;
     call_begin(&call, "um_delete", asked.by->place);
-    const um_status status = delete_as(asked.by->type, asked.address);
+    const um_status status = delete_for_kernel(asked, &where);
     if (is_passing_failure(status) && block_find(asked.address, &(block){0}) == BLOCK_LIVE) {
         call_forward(&call, call.outer);
         return status;

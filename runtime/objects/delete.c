@@ -20,7 +20,9 @@ static um_status delete_graph(const um_type *type, const char *handle, size_t co
                               bool is_counted, const um_options *options) {
     const context given = request_context(options, handle);
     TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
-    const um_status status = destroy_block(type, handle, count, is_counted, given);
+    /* The wait may have settled a kernel's deletion of it. */
+    um_status status = request_find_handle(handle, &(place){0});
+    if (status == UM_OK) status = destroy_block(type, handle, count, is_counted, given);
     backend_end_host_access();
     return status;
 }

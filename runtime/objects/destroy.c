@@ -210,6 +210,7 @@ static um_status admit_owned(walker *walk, size_t index, size_t *room) {
         found->flags |= EDGE_CLOSED;
     const bool is_claimed = own->only ? step && step->kind == UNDO_HOOK_BLOCK : true;
     if (!is_claimed || !place_is_handle(&where, start)) return UM_OK;
+    if (where.copy) TRY(request_refuse_own_hook(&where));
     return claim(own, index, &where.block);
 }
 

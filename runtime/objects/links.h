@@ -4,10 +4,6 @@
 
 #include "type/type.h"
 
-static inline bool link_owns(const um_type *link) {
-    return type_is(link, KINDS_FOLLOWED) && !(link->flags & UM_IS_BORROWED);
-}
-
 /* Whether its bits alone do not tell all that it owns. */
 static inline bool link_is_deep(const um_type *link) {
     return link->element->flags & UM_HAS_FOLLOWED || type_is_shifted(link);

@@ -104,7 +104,9 @@ static um_status resize(request *asked) {
     resizing job = {type, place_count(&where, array, type), count, where.block, where.block, false};
     if (count != job.old_count) {
         TRY(backend_begin_host_access(WAIT_FOR_LAUNCHES));
-        const um_status status = change(&job);
+        /* The wait may have settled a kernel's deletion of it. */
+        um_status status = request_find_handle(array, &where);
+        if (status == UM_OK) status = change(&job);
         backend_end_host_access();
         TRY(status);
     }

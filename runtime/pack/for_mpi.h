@@ -2,7 +2,7 @@
 #ifndef UM_PACK_FOR_MPI_H
 #define UM_PACK_FOR_MPI_H
 
-#include "buffers.h"
+#include "port.h"
 
 /* All but `call` act for the current call, and record their failures in it. */
 typedef struct um_services {
@@ -15,10 +15,10 @@ typedef struct um_services {
     void (*give_back)(char *bytes, size_t size);
 
     um_status (*pack_to)(const um_type *type, const void *root, const um_options *options,
-                         image_sink *sink);
+                         image_port *sink);
     um_status (*pack_bytes)(const um_type *type, const void *root, const um_options *options,
                             char **bytes, size_t *size);
-    um_status (*unpack_from)(const um_type *type, image_source *source, const um_options *options,
+    um_status (*unpack_from)(const um_type *type, image_port *source, const um_options *options,
                              char **root);
     um_status (*unpack_bytes)(const um_type *type, const char *bytes, size_t size,
                               const um_options *options, char **root);

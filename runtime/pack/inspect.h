@@ -6,12 +6,11 @@
 #include "clone/clone.h"
 #include "pack/tags.h"
 
-/* Positions are offsets in the clone's block. */
 typedef struct arrival {
     clone_request request;
     outline shape;
-    tags map; /* with the patches marked */
-    size_t stored_size;
+    tags map; /* by offset in the clone's block, with the patches marked */
+    const char *root;
     size_t max_records; /* edges and frames that a walk may keep */
 } arrival;
 

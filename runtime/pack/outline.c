@@ -7,6 +7,41 @@ size_t outline_search(const outline *in, size_t position) {
     return low;
 }
 
+/* How many stretches of spare room start before the position. */
+static size_t spares_before(const outline *in, size_t position) {
+    size_t low = 0;
+    for (size_t high = in->spares.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (in->spares.at[middle].position < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t outline_stored_before(const outline *of, size_t index) {
+    if (index == of->parts.count) return outline_stored_size(of);
+    const size_t position = of->parts.at[index].position;
+    return position - index - spares_size(&of->spares, spares_before(of, position));
+}
+
+stored_cursor outline_seek(const outline *in, size_t offset) {
+    stored_cursor at = {0};
+    for (size_t count = in->parts.count; count > 1; count -= count / 2)
+        if (outline_stored_before(in, at.part + count / 2) <= offset) at.part += count / 2;
+    at.spare = spares_before(in, in->parts.at[at.part].position);
+    for (size_t high = spares_before(in, part_end(&in->parts.at[at.part])); at.spare < high;) {
+        const size_t middle = at.spare + (high - at.spare) / 2;
+        if (in->spares.at[middle].position - at.part - spares_size(&in->spares, middle) <= offset)
+            at.spare = middle + 1;
+        else
+            high = middle;
+    }
+    at.position = offset + at.part + spares_size(&in->spares, at.spare);
+    return at;
+}
+
 void outline_release(outline *done) {
     VECTOR_RELEASE(done->parts);
     VECTOR_RELEASE(done->spares);

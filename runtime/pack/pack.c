@@ -14,8 +14,7 @@
 #include "walk/request.h"
 #include "walk/shortfall.h"
 
-/* The checksum is taken of this much at a time, before it leaves the cache. */
-enum { BUFFER_SIZE = 128 << 10, PREFETCH_DISTANCE = 8 };
+enum { PREFETCH_DISTANCE = 8 };
 
 typedef struct packing {
     const um_type *type;
@@ -28,7 +27,7 @@ typedef struct packing {
     tags map;
     type_tags type_tags;
     table_bytes table;
-    outlet out;
+    stream out;
 } packing;
 
 static const unsigned edge_kinds = KIND_BIT(VIEW) | KIND_BIT(FUNCTION);
@@ -53,6 +52,15 @@ static um_status admit_again(walker *walk, size_t index, size_t *room) {
     return is_read ? admit_readable(walk, index, room) : UM_OK;
 }
 
+static bool have_same_edges(const graph *first, const graph *second) {
+    bool is_same = first->edges.count == second->edges.count;
+    for (size_t i = 0; is_same && i < first->edges.count; i++) {
+        const edge *a = &first->edges.at[i], *b = &second->edges.at[i];
+        is_same = a->target == b->target && a->live == b->live && a->room == b->room;
+    }
+    return is_same;
+}
+
 static um_status copy_by_walk(packing *job) {
     const walk_rules rules = tagger_rules((walk_rules){.admit = admit_again, .kinds = edge_kinds});
     if (!job->map.words.at) TRY(tags_allocate(&job->map));
@@ -60,7 +68,8 @@ static um_status copy_by_walk(packing *job) {
     graph again;
     graph_begin(&again);
     walk_begin(&state.walk, &rules, &again, job->given);
-    const um_status status = walk_from(&state.walk, job->type, job->root, job->shape.count);
+    um_status status = walk_from(&state.walk, job->type, job->root, job->shape.count);
+    if (status == UM_OK && !have_same_edges(&job->found, &again)) status = tagger_refuse_change();
     walk_end(&state.walk);
     graph_end(&again);
     tags_keep_data(&job->map);
@@ -86,23 +95,32 @@ static um_status copy_structured(packing *job) {
     return UM_OK;
 }
 
-static um_status write_image(packing *job) {
-    const outline *shape = &job->shape;
-    const size_t stored_size = outline_stored_size(shape);
-    TRACE_PHASE(PHASE_COPYING);
-    trace_amount(FRAME_SIZE + job->table.count + stored_size, "into an image");
-    TRY(outlet_open(&job->out, &(image_head){.magic = IMAGE_MAGIC,
-                                             .version = IMAGE_VERSION,
-                                             .size = FRAME_SIZE + job->table.count + stored_size,
-                                             .fingerprint = job->type->fingerprint,
-                                             .table_size = job->table.count}));
-    TRY(outlet_put(&job->out, job->table.at, job->table.count));
-    for (stretch_cursor at = {0}; outline_next(shape, &at);) {
-        if (at.part + PREFETCH_DISTANCE < shape->parts.count)
-            __builtin_prefetch(shape->parts.at[at.part + PREFETCH_DISTANCE].memory);
-        TRY(outlet_put(&job->out, at.memory, at.stored_size));
+static void gather_stored(void *job, char *bytes, span of) {
+    const outline shape = *(const outline *)job;
+    const char *const end = bytes + of.size;
+    for (stored_cursor at = outline_seek(job, of.offset); bytes < end;) {
+        if (at.part + PREFETCH_DISTANCE < shape.parts.count)
+            prefetch_array(shape.parts.at[at.part + PREFETCH_DISTANCE].memory);
+        const char *from = outline_memory(&shape, at);
+        const size_t size = outline_advance(&shape, &at), left = (size_t)(end - bytes);
+        bytes = mempcpy(bytes, from, size < left ? size : left);
     }
-    return outlet_close(&job->out);
+}
+
+static um_status write_image(packing *job) {
+    const size_t stored_size = outline_stored_size(&job->shape);
+    const image_head head = {.magic = IMAGE_MAGIC,
+                             .version = IMAGE_VERSION,
+                             .size = FRAME_SIZE + job->table.count + stored_size,
+                             .fingerprint = job->type->fingerprint,
+                             .table_size = job->table.count};
+    TRACE_PHASE(PHASE_COPYING);
+    trace_amount(head.size, "into an image");
+    TRY(stream_put_head(&job->out, &head));
+    TRY(stream_put(&job->out, job->table.at, job->table.count));
+    TRY(stream_pass(&job->out, stored_size,
+                    (pass_work){.move = gather_stored, .job = &job->shape}));
+    return stream_put_checksum(&job->out);
 }
 
 static um_status pack_graph(packing *job) {
@@ -110,13 +128,12 @@ static um_status pack_graph(packing *job) {
     TRY(arrange_graph(&job->found, &job->ranges, &job->shape));
     TRY(copy_structured(job));
     TRY(table_write(&job->shape, &job->found, &job->table));
-    TRY(checksum_create(&job->out.sum));
     return write_image(job);
 }
 
 typedef struct pack_request {
     request asked;
-    image_sink *sink;
+    image_port *sink;
 } pack_request;
 
 static um_status pack_root(request *asked) {
@@ -133,7 +150,7 @@ static um_status pack_root(request *asked) {
                    .root = root,
                    .given = request_context(options, root),
                    .shape.count = request_count(options, type, root),
-                   .out.sink = ((pack_request *)asked)->sink};
+                   .out.port = ((pack_request *)asked)->sink};
     const um_status status = pack_graph(&job);
     free(job.out.sum);
     VECTOR_RELEASE(job.table);
@@ -149,36 +166,31 @@ static um_status pack_root(request *asked) {
 }
 
 um_status pack_to(const um_type *type, const void *root, const um_options *options,
-                  image_sink *sink) {
+                  image_port *sink) {
     return request_run(pack_root, &(pack_request){{type, root, options, NULL}, sink}.asked);
 }
 
 typedef struct memory_sink {
-    image_sink sink;
+    image_port port;
     char *bytes;
-    size_t size;
 } memory_sink;
 
-static um_status turn_in_memory(image_sink *sink, size_t left) {
-    memory_sink *memory = (memory_sink *)sink;
-    if (!memory->bytes) {
-        memory->bytes = malloc(left);
-        memory->size = left;
-        if (!memory->bytes)
-            return fail(UM_ERROR_MEMORY, "out of host memory for an image of %zu bytes", left);
-    }
-    sink->buffer = memory->bytes + (memory->size - left);
-    sink->size = left < BUFFER_SIZE ? left : BUFFER_SIZE;
+static um_status open_in_memory(image_port *port, size_t offset, image_buffer *next) {
+    memory_sink *memory = (memory_sink *)port;
+    if (offset == 0) memory->bytes = malloc(port->total);
+    if (!memory->bytes)
+        return fail(UM_ERROR_MEMORY, "out of host memory for an image of %zu bytes", port->total);
+    *next = (image_buffer){memory->bytes + offset, stream_step(port, offset)};
     return UM_OK;
 }
 
 um_status pack_bytes(const um_type *type, const void *root, const um_options *options, char **bytes,
                      size_t *size) {
     if (!size) return fail(UM_ERROR_ARGUMENT, "the size's address is NULL; give that of a size_t");
-    memory_sink memory = {.sink.turn = turn_in_memory};
-    TRY(pack_to(type, root, options, &memory.sink));
+    memory_sink memory = {.port.open = open_in_memory};
+    TRY(pack_to(type, root, options, &memory.port));
     *bytes = memory.bytes;
-    *size = memory.size;
+    *size = memory.port.total;
     return UM_OK;
 }
 

@@ -1,55 +1,52 @@
-/* Writes and reads an image's bytes in order, and takes their checksum while they are in cache. */
+/* Passes an image through its port in order, either way, and takes the checksum of each buffer
+ * while that is in cache. Threads fill or read some buffers while the caller sends or receives
+ * others. */
 #ifndef UM_PACK_STREAM_H
 #define UM_PACK_STREAM_H
 
-#include <string.h>
-
-#include "pack/buffers.h"
+#include "memory/memory.h"
 #include "pack/checksum.h"
 #include "pack/format.h"
+#include "pack/port.h"
 
-typedef struct outlet {
-    image_sink *sink;
+/* Starts zeroed but for its port. Its sum is the caller's to free. */
+typedef struct stream {
+    image_port *port;
     checksum *sum;
-    char *next, *end;
-    size_t left; /* of the image, after this buffer */
-} outlet;
+    size_t passed;       /* bytes of the image */
+    image_buffer buffer; /* the last that was opened */
+    size_t used;         /* of that */
+    um_status failure;   /* of the port, after which no pass starts */
+} stream;
 
-/* The outlet starts with its sink and sum, and writes the head first. */
-um_status outlet_open(outlet *out, const image_head *head);
-um_status outlet_put_across(outlet *out, const char *bytes, size_t size);
+/* Fills or reads `bytes`, which are that span of a pass. Any thread may run it. */
+typedef void move_fn(void *job, char *bytes, span of);
 
-static inline um_status outlet_put(outlet *out, const char *bytes, size_t size) {
-    if (size > (size_t)(out->end - out->next)) return outlet_put_across(out, bytes, size);
-    memcpy(out->next, bytes, size);
-    out->next += size;
-    return UM_OK;
-}
+/* What to do with the bytes of a pass. Either may be NULL. */
+typedef struct pass_work {
+    move_fn *move;
+    /* Needs none of them, so a worker does it meanwhile. The pass goes on if it fails. */
+    um_status (*chore)(void *job);
+    void *job;
+} pass_work;
 
-/* Adds the checksum, and hands over the last buffer. */
-um_status outlet_close(outlet *out);
+/* Passes the next `size` bytes. */
+um_status stream_pass(stream *through, size_t size, pass_work work);
 
-typedef struct inlet {
-    image_source *source;
-    checksum *sum;
-    const char *next, *end;
-    size_t received; /* up to the end of this buffer */
-} inlet;
+/* An image is written as its head, its other bytes, and its checksum. */
+um_status stream_put_head(stream *out, const image_head *head);
+um_status stream_put(stream *out, const void *bytes, size_t size);
+um_status stream_put_checksum(stream *out);
 
-/* The inlet starts zeroed but for its source and sum. Checks the head's magic number, version and
- * size. */
-um_status inlet_open(inlet *in, image_head *head);
-um_status inlet_take_across(inlet *in, char *bytes, size_t size);
-
-static inline um_status inlet_take(inlet *in, char *bytes, size_t size) {
-    if (size > (size_t)(in->end - in->next)) return inlet_take_across(in, bytes, size);
-    memcpy(bytes, in->next, size);
-    in->next += size;
-    return UM_OK;
-}
+/* Checks the magic number, version and size. */
+um_status stream_take_head(stream *in, image_head *head);
+um_status stream_take(stream *in, void *bytes, size_t size);
 
 /* Skips what is left before the checksum, and checks that. Damage replaces the call's earlier
  * failure, which it explains. */
-um_status inlet_close(inlet *in);
+um_status stream_take_checksum(stream *in);
+
+/* The size of the buffer at an offset, for a port whose image lies in memory. */
+size_t stream_step(const image_port *port, size_t offset);
 
 #endif

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/threads.h"
 #include "pack/format.h"
 #include "pack/table.h"
 #include "type/functions.h"
@@ -19,22 +20,64 @@ static inline char *put_number(char *next, size_t number) {
     return next + 1 + is_long;
 }
 
-static void put_outline(const outline *shape, table_bytes *out) {
-    char *next = put_number(out->at, shape->count);
-    next = put_number(next, shape->root);
-    next = put_number(next, shape->structured_count);
-    next = put_number(next, shape->parts.count);
-    const part *last = shape->parts.at + shape->parts.count - 1;
-    for (const part *each = shape->parts.at; each <= last; each++)
+static um_status add_numbers(table_bytes *out, size_t first, size_t second) {
+    TRY(make_room(out, 2));
+    out->count = (size_t)(put_number(put_number(out->at + out->count, first), second) - out->at);
+    return UM_OK;
+}
+
+/* Puts two numbers for each of some items, and returns their end; or NULL if it cannot. */
+typedef char *pairs_fn(const void *from, elements which, char *next);
+
+typedef struct pair_writing {
+    pairs_fn *put;
+    const void *from;
+    slicing slices;
+    char *start, *ends[MAX_SLICES];
+} pair_writing;
+
+static char *slice_room(const pair_writing *job, size_t slice) {
+    return job->start + slice_start(job->slices, slice) * 2 * MAX_NUMBER_SIZE;
+}
+
+static um_status put_slice(void *shared, size_t slice) {
+    pair_writing *job = shared;
+    const elements own = {slice_start(job->slices, slice), slice_start(job->slices, slice + 1)};
+    job->ends[slice] = job->put(job->from, own, slice_room(job, slice));
+    return UM_OK;
+}
+
+/* Threads put a slice each, into room that the caller has made. False if any could not. */
+static bool add_pairs(table_bytes *out, pairs_fn *put, const void *from, size_t count) {
+    pair_writing job = {put, from, threads_slice(count), out->at + out->count, {NULL}};
+    threads_run_slices(put_slice, &job, job.slices);
+    for (size_t i = 0; i < job.slices.count; i++) {
+        if (!job.ends[i]) return false;
+        const char *start = slice_room(&job, i);
+        VECTOR_CLOSE_UP(*out, (size_t)(start - out->at), (size_t)(job.ends[i] - start));
+    }
+    return true;
+}
+
+static char *put_parts(const void *parts, elements which, char *next) {
+    for (const part *each = (const part *)parts + which.first; which.first++ < which.end; each++)
         next = put_number(put_number(next, each->size), each->grid);
-    next = put_number(next, shape->spares.count);
+    return next;
+}
+
+static um_status add_outline(const outline *shape, table_bytes *out) {
+    TRY(add_numbers(out, shape->count, shape->root));
+    TRY(add_numbers(out, shape->structured_count, shape->parts.count));
+    add_pairs(out, put_parts, shape->parts.at, shape->parts.count);
+    char *next = put_number(out->at + out->count, shape->spares.count);
     size_t end = 0;
     for (size_t i = 0; i < shape->spares.count; i++) {
-        const span spare = shape->spares.at[i];
-        next = put_number(put_number(next, spare.offset - end), spare.size);
-        end = spare.offset + spare.size;
+        const spare *each = &shape->spares.at[i];
+        next = put_number(put_number(next, each->position - end), each->size);
+        end = each->position + each->size;
     }
     out->count = (size_t)(next - out->at);
+    return UM_OK;
 }
 
 /* One edge for each slot that holds a pointer, which a walk may have come to in several ways. */
@@ -86,10 +129,13 @@ typedef struct patch_writer {
 } patch_writer;
 
 /* Ends the names, too. */
-static um_status begin_patches(table_bytes *out, size_t count, patch_writer *writer) {
+static um_status begin_patches(table_bytes *out, size_t count) {
     TRY(make_room(out, 2 + 2 * count));
-    *writer = (patch_writer){.next = put_number(put_number(out->at + out->count, 0), count)};
-    return UM_OK;
+    return add_numbers(out, 0, count);
+}
+
+static inline size_t number_for(ptrdiff_t difference) {
+    return difference >= 0 ? 2 * (size_t)difference : 2 * (size_t)-difference - 1;
 }
 
 static inline void put_patch(patch_writer *writer, size_t slot, bool is_function, size_t value) {
@@ -99,22 +145,26 @@ static inline void put_patch(patch_writer *writer, size_t slot, bool is_function
 }
 
 static inline void put_pointer(patch_writer *writer, size_t slot, size_t target) {
-    const size_t last = writer->target;
-    put_patch(writer, slot, false, target >= last ? 2 * (target - last) : 2 * (last - target) - 1);
+    put_patch(writer, slot, false, number_for((ptrdiff_t)(target - writer->target)));
     writer->target = target;
 }
 
 /* Many graphs have only pointers to data, and a walk comes to their slots in order. */
-static bool put_in_walk_order(const graph *found, patch_writer writer, table_bytes *out) {
-    const edge *edges = found->edges.at;
-    for (const edge *each = edges + 1, *end = edges + found->edges.count; each < end; each++) {
-        const size_t slot = edge_offset(&edges[each->parent]) + (size_t)each->slot;
+static char *put_in_walk_order(const void *found, elements which, char *next) {
+    const graph in = *(const graph *)found;
+    const edge *last = &in.edges.at[which.first];
+    patch_writer writer = {.next = next};
+    if (which.first > 0)
+        writer =
+            (patch_writer){next, graph_slot_offset(&in, last) + sizeof(void *), edge_offset(last)};
+    for (const edge *each = last + 1; each <= &in.edges.at[which.end]; each++) {
+        edge_fetch_ahead(each);
+        const size_t slot = graph_slot_offset(&in, each);
         if (!edge_is_relocated(each) || type_is_shifted(each->type) || slot < writer.slot_end)
-            return false;
+            return NULL;
         put_pointer(&writer, slot, edge_offset(each));
     }
-    out->count = (size_t)(writer.next - out->at);
-    return true;
+    return writer.next;
 }
 
 /* One for each pointer that lies apart from its range. */
@@ -122,10 +172,7 @@ static um_status put_leads(const graph *found, const range_list *links, table_by
     for (size_t i = 0, next = 0; i < links->count; i++) {
         const ptrdiff_t lead = graph_lead(found, links->at[i].edge);
         if (lead == 0) continue;
-        TRY(make_room(out, 2));
-        char *end = put_number(out->at + out->count, i - next);
-        end = put_number(end, lead > 0 ? 2 * (size_t)lead : 2 * (size_t)-lead - 1);
-        out->count = (size_t)(end - out->at);
+        TRY(add_numbers(out, i - next, number_for(lead)));
         next = i + 1;
     }
     return UM_OK;
@@ -135,8 +182,8 @@ static um_status put_links(const graph *found, range_list *links, function_list 
                            table_bytes *out) {
     TRY(list_links(found, links));
     TRY(put_names(found, links, functions, out));
-    patch_writer writer;
-    TRY(begin_patches(out, links->count, &writer));
+    TRY(begin_patches(out, links->count));
+    patch_writer writer = {.next = out->at + out->count};
     for (size_t i = 0; i < links->count; i++) {
         const edge *link = &found->edges.at[links->at[i].edge];
         if (link->type->kind == UM_KIND_FUNCTION)
@@ -150,10 +197,11 @@ static um_status put_links(const graph *found, range_list *links, function_list 
 
 um_status table_write(const outline *shape, const graph *found, table_bytes *out) {
     TRY(make_room(out, 5 + 2 * (shape->parts.count + shape->spares.count + found->edges.count)));
-    put_outline(shape, out);
-    patch_writer writer;
-    TRY(begin_patches(out, found->edges.count - 1, &writer));
-    if (put_in_walk_order(found, writer, out)) return UM_OK;
+    TRY(add_outline(shape, out));
+    const size_t outline_size = out->count;
+    TRY(begin_patches(out, found->edges.count - 1));
+    if (add_pairs(out, put_in_walk_order, found, found->edges.count - 1)) return UM_OK;
+    out->count = outline_size;
     range_list links = {0};
     function_list functions = {0};
     const um_status status = put_links(found, &links, &functions, out);

@@ -102,6 +102,7 @@ um_status type_tags_add_live(type_tags *known, tags *map, const graph *in, bool 
     *needs_walk = true;
     for (size_t i = 0; i < in->edges.count; i++) {
         const edge *each = &in->edges.at[i];
+        edge_fetch_ahead(each);
         if (!edge_has_range(each) || !(each->type->element->flags & UM_HAS_HOLES)) continue;
         const size_t live = each->live;
         if (live == 0) continue;

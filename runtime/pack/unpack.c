@@ -9,17 +9,17 @@
 #include "pack/table.h"
 #include "walk/request.h"
 
-enum { BUFFER_SIZE = 128 << 10, SPARE_PER_BYTE = 4, BYTES_PER_RECORD = 64 };
+enum { SPARE_PER_BYTE = 4, BYTES_PER_RECORD = 64, SHORT_GAP = 64, PREFETCH_BYTES = 2048 };
 static const size_t usual_spare = (size_t)256 << 20;
 
 typedef struct unpacking {
     arrival image;
     size_t max_spare;
-    inlet in;
+    stream in;
     table_bytes table;
     table_reader reader;
-    VECTOR(char *) patched; /* the slots, where UM_FIRST may shift some */
-    block made;             /* its start is NULL until then */
+    block made;         /* its start is NULL until then */
+    size_t filled_size; /* of the stored bytes, by earlier passes */
     rooms rooms;
 } unpacking;
 
@@ -32,138 +32,124 @@ static um_status read_table(unpacking *job, const image_head *head) {
     if (head->table_size == 0 || head->table_size > head->size - FRAME_SIZE)
         return fail(UM_ERROR_FORMAT, "the image is malformed: its table is empty, or too long");
     TRY(VECTOR_RESERVE(job->table, head->table_size));
-    TRY(inlet_take(&job->in, job->table.at, head->table_size));
-    job->reader = (table_reader){.next = job->table.at, .end = job->table.at + head->table_size};
+    TRY(stream_take(&job->in, job->table.at, head->table_size));
+    job->reader.numbers =
+        (number_reader){.next = job->table.at, .end = job->table.at + head->table_size};
     TRY(table_read(&job->reader, head->size - FRAME_SIZE - head->table_size, &job->image.shape));
     job->image.request.count = job->image.shape.count;
 
     if (job->max_spare == UM_NO_COUNT_) job->max_spare = usual_spare + SPARE_PER_BYTE * head->size;
-    if (job->image.shape.spare_size <= job->max_spare) return UM_OK;
+    const size_t spare_size = outline_spare_size(&job->image.shape);
+    if (spare_size <= job->max_spare) return UM_OK;
     return fail(UM_ERROR_FORMAT,
                 "the image asks for %zu bytes of spare capacity, and the limit is %zu; raise "
                 ".max_spare if you trust it",
-                job->image.shape.spare_size, job->max_spare);
-}
-
-/* Goes through the places of the parts in the block. */
-typedef struct placer {
-    const outline *shape;
-    bool has_tool;
-    size_t cursor, align;
-} placer;
-
-static inline size_t place_part(placer *state, size_t index) {
-    const outline *shape = state->shape;
-    const part *next = &shape->parts.at[index];
-    const size_t bulk = index == shape->structured_count ? outline_end(shape) - next->position : 0;
-    if (bulk >= CLONE_PAGE_SIZE) state->cursor += -state->cursor % clone_page_size(bulk);
-    const size_t align = part_align(next) > sizeof(void *) ? part_align(next) : sizeof(void *);
-    const size_t offset = state->cursor + ((part_phase(next) - state->cursor) & (align - 1));
-    state->cursor = offset + next->size + (state->has_tool ? tool_gap(next->size) : 1);
-    if (align > state->align) state->align = align;
-    return offset;
+                spare_size, job->max_spare);
 }
 
 static um_status allocate_clone(unpacking *job) {
-    const placer start = {.shape = &job->image.shape, .has_tool = memory_has_tool()};
-    placer state = start;
-    for (size_t i = 0; i < job->image.shape.parts.count; i++) place_part(&state, i);
-    const size_t size = state.cursor + -state.cursor % sizeof(void *);
+    const outline shape = job->image.shape;
+    const bool has_tool = memory_has_tool();
+    size_t size = 0, most_align = sizeof(void *);
+    for (size_t i = 0; i < shape.parts.count; i++) {
+        part *next = &shape.parts.at[i];
+        const size_t bulk = i == shape.structured_count ? outline_end(&shape) - next->position : 0;
+        if (bulk >= CLONE_PAGE_SIZE) size += -size % clone_page_size(bulk);
+        const size_t align = part_align(next) > sizeof(void *) ? part_align(next) : sizeof(void *);
+        if (align > most_align) most_align = align;
+        next->offset = size + ((part_phase(next) - size) & (align - 1));
+        size = next->offset + next->size + (has_tool ? tool_gap(next->size) : 1);
+    }
     block made;
-    TRY(clone_allocate(&job->image.request, size, state.align, &made));
+    TRY(clone_allocate(&job->image.request, size + -size % sizeof(void *), most_align, &made));
     job->made = made;
-    state = start;
-    for (size_t i = 0; i < job->image.shape.parts.count; i++)
-        job->image.shape.parts.at[i].memory = made.start + place_part(&state, i);
+    for (part *each = shape.parts.at; each < shape.parts.at + shape.parts.count; each++)
+        each->memory = made.start + each->offset;
     return UM_OK;
 }
 
-static um_status fill_clone(unpacking *job) {
-    TRACE_PHASE(PHASE_COPYING);
-    char *filled = job->made.start;
-    for (stretch_cursor at = {0}; outline_next(&job->image.shape, &at);) {
-        memset(filled, 0, (size_t)(at.memory - filled));
-        TRY(inlet_take(&job->in, at.memory, at.stored_size));
-        filled = at.memory + at.stored_size;
+/* Where the stored byte with that number goes; after the last, the end of the block. */
+static char *stored_address(const unpacking *job, size_t offset) {
+    const outline *shape = &job->image.shape;
+    return offset < outline_stored_size(shape) ? outline_memory(shape, outline_seek(shape, offset))
+                                               : job->made.start + job->made.size;
+}
+
+/* Also zeroes all that lies between these bytes and the next.
+ * NOLINTNEXTLINE(readability-non-const-parameter): it is a move_fn. */
+static void scatter_stored(void *shared, char *bytes, span of) {
+    const unpacking *job = shared;
+    const outline shape = job->image.shape;
+    const char *const end = bytes + of.size;
+    of.offset += job->filled_size;
+    const char *const limit = stored_address(job, of.offset + of.size);
+    stored_cursor at = outline_seek(&job->image.shape, of.offset);
+    char *filled = outline_memory(&shape, at);
+    while (bytes < end) {
+        char *to = outline_memory(&shape, at);
+        prefetch_array(shift_pointer(to, PREFETCH_BYTES));
+        /* A constant size needs no call, and no branch on sizes that cannot be foretold. */
+        if (to - filled <= SHORT_GAP && limit - filled >= SHORT_GAP)
+            memset(filled, 0, SHORT_GAP);
+        else
+            memset(filled, 0, (size_t)(to - filled));
+        size_t size = outline_advance(&shape, &at);
+        if (size > (size_t)(end - bytes)) size = (size_t)(end - bytes);
+        filled = mempcpy(to, bytes, size);
+        bytes += size;
     }
-    memset(filled, 0, (size_t)(job->made.start + job->made.size - filled));
-    return UM_OK;
+    memset(filled, 0, (size_t)(limit - filled));
 }
 
-static um_status receive(unpacking *job, const image_head *head) {
-    TRY(read_table(job, head));
-    TRY(allocate_clone(job));
-    return fill_clone(job);
-}
-
-static um_status shift_pointers(unpacking *job) {
-    while (job->reader.next < job->reader.end) {
-        size_t patch = 0;
-        ptrdiff_t lead = 0;
-        TRY(table_read_lead(&job->reader, job->patched.count, &patch, &lead));
-        char *slot = job->patched.at[patch];
-        const char *pointer = shift_pointer(scan_pointer(slot), lead);
-        memcpy(slot, &pointer, sizeof pointer);
-        *tags_of_shift(&job->image.map, (size_t)(slot - job->made.start)) = TAG_PATCHED;
-    }
-    return UM_OK;
-}
-
-static um_status patch_pointers(unpacking *job) {
+static um_status patch_pointers(void *shared) {
+    unpacking *job = shared;
     const outline *shape = &job->image.shape;
     tags *map = &job->image.map;
     map->bytes = job->made.start;
-    const part *last = &shape->parts.at[shape->structured_count - (shape->structured_count > 0)];
-    if (shape->structured_count) map->size = (size_t)(last->memory - map->bytes) + last->size;
-    TRY(tags_allocate(map));
-    const bool has_shifts = job->image.request.type->flags & UM_REACHES_SHIFTED;
-    while (job->reader.patches_left > 0) {
-        pointer_patch next;
-        TRY(table_read_patch(&job->reader, shape, &next));
-        if (scan_pointer(next.slot))
-            return fail(UM_ERROR_FORMAT, "the image is malformed: the bytes under a patch are not "
-                                         "zero");
-        memcpy(next.slot, &next.value, sizeof next.value);
-        *tags_at(map, (size_t)(next.slot - map->bytes)) = TAG_PATCHED;
-        if (has_shifts) VECTOR_PUSH(job->patched, next.slot);
+    if (shape->structured_count > 0) {
+        const part *last = &shape->parts.at[shape->structured_count - 1];
+        map->size = (size_t)(last->memory - map->bytes) + last->size;
     }
-    return has_shifts ? shift_pointers(job) : table_read_end(&job->reader);
+    TRY(tags_allocate(map));
+    return table_patch(&job->reader, shape, job->image.request.type->flags & UM_REACHES_SHIFTED,
+                       map);
 }
 
-/* From here on, positions are offsets in the block. */
-static void move_outline(outline *shape, const char *start) {
-    const part *root = &shape->parts.at[outline_find(shape, shape->root, 0)];
-    shape->root += (size_t)(root->memory - start) - root->position;
-    size_t spare = 0;
-    for (part *each = shape->parts.at; each < shape->parts.at + shape->parts.count; each++) {
-        const size_t shift = (size_t)(each->memory - start) - each->position;
-        for (; spare < shape->spares.count && shape->spares.at[spare].offset < part_end(each);
-             spare++)
-            shape->spares.at[spare].offset += shift;
-        each->position += shift;
-    }
+/* Pointers are patched while the plain numbers arrive. No annotation runs until the checksum is
+ * known to be right. */
+static um_status fill_clone(unpacking *job) {
+    TRACE_PHASE(PHASE_COPYING);
+    const outline *shape = &job->image.shape;
+    const size_t structured_size = outline_stored_before(shape, shape->structured_count);
+    memset(job->made.start, 0, (size_t)(stored_address(job, 0) - job->made.start));
+    TRY(stream_pass(&job->in, structured_size, (pass_work){scatter_stored, NULL, job}));
+    job->filled_size = structured_size;
+    return stream_pass(&job->in, outline_stored_size(shape) - structured_size,
+                       (pass_work){scatter_stored, patch_pointers, job});
 }
 
 static um_status unpack_graph(unpacking *job, char **root) {
-    TRY(checksum_create(&job->in.sum));
     image_head head;
-    TRY(inlet_open(&job->in, &head));
-    const um_status status = receive(job, &head);
-    if (status != UM_OK && status != UM_ERROR_FORMAT && status != UM_ERROR_MEMORY) return status;
-    TRY(inlet_close(&job->in));
+    TRY(stream_take_head(&job->in, &head));
+    um_status status = read_table(job, &head);
+    if (status == UM_OK) status = allocate_clone(job);
+    if (status == UM_OK) status = fill_clone(job);
+    TRY(stream_take_checksum(&job->in));
     TRY(status);
-    TRY(patch_pointers(job));
 
-    job->image.stored_size = outline_stored_size(&job->image.shape);
+    const outline *shape = &job->image.shape;
+    job->image.root =
+        outline_memory(shape, (stored_cursor){.part = outline_search(shape, shape->root),
+                                              .position = shape->root});
     job->image.max_records = head.size + job->max_spare / BYTES_PER_RECORD;
-    move_outline(&job->image.shape, job->made.start);
     TRY(inspect_graph(&job->image, &job->rooms));
-    return clone_complete(&job->made, job->image.shape.root, &job->rooms, root);
+    return clone_complete(&job->made, (size_t)(job->image.root - job->made.start), &job->rooms,
+                          root);
 }
 
 typedef struct unpack_request {
     request asked;
-    image_source *source;
+    image_port *source;
 } unpack_request;
 
 static um_status unpack_root(request *asked) {
@@ -171,7 +157,7 @@ static um_status unpack_root(request *asked) {
     const um_options *options = asked->options;
     unpacking job = {.image.request = {.type = type, .given = context_of(options, thread_context)},
                      .max_spare = options->max_spare,
-                     .in.source = ((unpack_request *)asked)->source};
+                     .in.port = ((unpack_request *)asked)->source};
     TRY(request_enter(options, TAKES_CONTEXT | TAKES_MAX_SPARE, &job.image.request.device));
     if (!type) return fail_no_memory();
     TRACE_CALL(NULL);
@@ -184,14 +170,14 @@ static um_status unpack_root(request *asked) {
     outline_release(&job.image.shape);
     VECTOR_RELEASE(job.reader.functions);
     VECTOR_RELEASE(job.table);
-    VECTOR_RELEASE(job.patched);
+    VECTOR_RELEASE(job.reader.slots);
     free(job.in.sum);
     backend_trace_end();
     backend_end_host_access();
     return status;
 }
 
-um_status unpack_from(const um_type *type, image_source *source, const um_options *options,
+um_status unpack_from(const um_type *type, image_port *source, const um_options *options,
                       char **root) {
     unpack_request whole = {{.type = type, .options = options}, source};
     TRY(request_run(unpack_root, &whole.asked));
@@ -200,14 +186,13 @@ um_status unpack_from(const um_type *type, image_source *source, const um_option
 }
 
 typedef struct memory_source {
-    image_source source;
-    const char *end;
+    image_port port;
+    const char *bytes;
 } memory_source;
 
-static um_status turn_in_memory(image_source *source) {
-    source->buffer += source->size;
-    const size_t left = (size_t)(((memory_source *)source)->end - source->buffer);
-    source->size = left < BUFFER_SIZE ? left : BUFFER_SIZE;
+static um_status open_in_memory(image_port *port, size_t offset, image_buffer *next) {
+    *next =
+        (image_buffer){(char *)((memory_source *)port)->bytes + offset, stream_step(port, offset)};
     return UM_OK;
 }
 
@@ -237,9 +222,8 @@ um_status unpack_bytes(const um_type *type, const char *bytes, size_t size,
                     "the bytes lie in a block of um's that is deleted, closed to "
                     "the host, or shorter than %zu bytes",
                     size);
-    memory_source memory = {{.turn = turn_in_memory, .buffer = bytes, .total = size}, bytes + size};
-    turn_in_memory(&memory.source);
-    return unpack_from(type, &memory.source, options, root);
+    memory_source memory = {{.open = open_in_memory, .total = size}, bytes};
+    return unpack_from(type, &memory.port, options, root);
 }
 
 void *um_impl_unpack(um_site site, const um_type *type, const void *bytes, size_t size,

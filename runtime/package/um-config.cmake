@@ -1,5 +1,20 @@
 # find_package(um) gives um::um, um::umgen and um_generate. It also gives um::mpi where that is
 # installed and MPI is found; `COMPONENTS mpi` insists on it.
+include("${CMAKE_CURRENT_LIST_DIR}/um_generate.cmake")
+
+# The CUDA runtimes of installed static libraries. Without a toolkit, the linker looks for them.
+function(_um_locate_cuda_runtimes)
+    if(CMAKE_C_COMPILER_LOADED OR CMAKE_CXX_COMPILER_LOADED)
+        _um_find_nvcc()
+    endif()
+    if(UM_CUDART_SHARED)
+        set_property(TARGET um::cudart PROPERTY INTERFACE_LINK_LIBRARIES "${UM_CUDART_SHARED}")
+    endif()
+    if(UM_CUDART_STATIC)
+        set_property(TARGET um::cudart_static PROPERTY INTERFACE_LINK_LIBRARIES "${UM_CUDART_STATIC}")
+    endif()
+endfunction()
+
 if(NOT TARGET um::um)
     include("${CMAKE_CURRENT_LIST_DIR}/um-targets.cmake")
     # um_generate may be called for a target of another directory.
@@ -8,8 +23,16 @@ if(NOT TARGET um::um)
             set_target_properties(${um_part} PROPERTIES IMPORTED_GLOBAL TRUE)
         endif()
     endforeach()
+    get_target_property(um_has_cuda um::um UM_CUDA)
+    if(um_has_cuda)
+        foreach(um_part cudart cudart_static)
+            add_library(um::${um_part} INTERFACE IMPORTED GLOBAL)
+            set_property(TARGET um::${um_part} PROPERTY INTERFACE_LINK_LIBRARIES ${um_part})
+        endforeach()
+        cmake_language(DEFER CALL _um_locate_cuda_runtimes) # the project may yet choose its toolkit
+    endif()
+    unset(um_has_cuda)
 endif()
-include("${CMAKE_CURRENT_LIST_DIR}/um_generate.cmake")
 
 set(um_mpi_FOUND FALSE)
 if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/um-mpi-targets.cmake")

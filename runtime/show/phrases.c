@@ -7,11 +7,6 @@
 
 enum { SHOWN_CHARS = 60 };
 
-static const char *const space_names[] = {[UM_SPACE_DEFAULT] = "host",
-                                          [UM_SPACE_MANAGED] = "managed",
-                                          [UM_SPACE_PINNED] = "pinned",
-                                          [UM_SPACE_DEVICE] = "device"};
-
 /* ---- The program's own text ---- */
 
 /* The length of the printable character at the start, in UTF-8; or 0. */
@@ -213,7 +208,7 @@ void phrase_place(const summary *of, const item *shown, text *out) {
         add_owner(of, index, &raw);
     } else if (type_is(link->type, KINDS_RELOCATED) &&
                (link->room > 0 || is_unread_string || index == 0 || !edge_has_range(link))) {
-        text_add(&raw, "%s", space_names[scene_finding(of->scene, index).space]);
+        text_add(&raw, "%s", space_name((um_space)scene_finding(of->scene, index).space));
         add_origin(of, index, &raw);
     } else if (link->type->kind == UM_KIND_TAIL) {
         text_add(&raw, "in place");
@@ -232,7 +227,7 @@ static void add_totals(const totals *sum, text *out) {
     for (int space = 0; space <= UM_SPACE_DEVICE; space++) {
         if (sum->bytes[space] == 0) continue;
         text_add(out, "%s%s", sum->bytes[space] == bytes || listed ? ", " : " (",
-                 space_names[space]);
+                 space_name((um_space)space));
         if (sum->bytes[space] == bytes) break;
         text_add(out, " ");
         text_add_size(out, sum->bytes[space]);

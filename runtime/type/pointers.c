@@ -40,7 +40,8 @@ static const um_type *intern(um_type wanted, const char *name, const char *suffi
     kept_type *first = atomic_load(&kept_types);
     for (const kept_type *known = first; known; known = known->next)
         if (known->type.element == wanted.element && known->type.flags == wanted.flags &&
-            known->type.id == wanted.id && known->type.align == wanted.align)
+            known->type.id == wanted.id && known->type.align == wanted.align &&
+            known->type.fingerprint == wanted.fingerprint)
             return &known->type;
 
     kept_type *made = malloc(sizeof *made + strlen(name) + strlen(suffix) + 1);

@@ -22,6 +22,10 @@ static inline bool type_is(const um_type *type, unsigned kinds) {
     return 1U << type->kind & kinds;
 }
 
+static inline bool link_owns(const um_type *link) {
+    return type_is(link, KINDS_FOLLOWED) && !(link->flags & UM_IS_BORROWED);
+}
+
 static inline bool type_is_shifted(const um_type *type) {
     return type->flags & UM_IS_SHIFTED;
 }

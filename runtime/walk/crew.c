@@ -23,6 +23,7 @@ static walker *make_member(const walker *leader) {
     memcpy(member, leader, leader->rules->walker_size);
     scan_begin(&member->scan, &member->client, leader->scan.context);
     member->scan.scope.n = leader->scan.scope.n;
+    member->scan.deletes_nothing = true;
     member->scan.image = leader->scan.image;
     member->flaws = FLAWS_IGNORE;
     return member;

@@ -75,7 +75,7 @@ static inline void edge_fetch_ahead(const edge *now) {
 /* The first and the last of a few cache lines of its elements, which lie at `items`. */
 static inline void edge_prefetch(const edge *of, const char *items) {
     prefetch(items);
-    prefetch(items + (of->live < 128 ? (size_t)of->live - 1 : 64));
+    prefetch(shift_pointer(items, of->live < 128 ? (ptrdiff_t)of->live - 1 : 64));
 }
 
 /* Where the target lies in an image. */

@@ -99,7 +99,9 @@ void graph_add_path(const graph *in, size_t holder, size_t slot, const um_type *
 
 void graph_add_edge_path(const graph *in, size_t index, text *out) {
     const edge *last = &in->edges.at[index];
-    if (index > 0)
+    if (index > 0 && edge_is_retired(last))
+        text_add(out, "a block of %s that has left the graph", last->type->element->name);
+    else if (index > 0)
         graph_add_path(in, last->parent, last->slot, last->type, out);
     else if (last->type->element)
         text_add(out, "%s: the root", last->type->element->name);

@@ -21,10 +21,11 @@ typedef struct copy_record {
     context context;
     rooms rooms;           /* of a clone */
     struct keeper *keeper; /* of what kernels make and delete in a mirror */
-    bool runs_hooks;       /* at the end of a pull */
+    /* The &current_call of the thread that is destroying what its kernels have deleted. */
+    _Atomic(const void *) settler;
     bool reaches_host; /* a mirror has UM_DEVICE pointers, which may lead out of device memory */
-    /* Of a mirror: the bytes from a device address to the end of its range. */
-    /* ROOM_OF_KERNELS where they make blocks, and the host knows of none. */
+    /* Of a mirror: the bytes from a device address to the end of its range; or
+     * ROOM_OF_KERNELS where kernels make blocks, and the host knows of none. */
     size_t (*find_room)(const struct copy_record *record, const char *address);
 } copy_record;
 

@@ -167,13 +167,23 @@ static um_status refuse_heap_overrun(walker *walk, size_t index, const place *wh
     return status;
 }
 
+/* A copy's root has as many objects as it was made with, however many the host has. */
+static const char *cure_for_overrun(const place *where, const char *target) {
+    if (where->kind != PLACE_UM || !where->copy || where->copy->root != target)
+        return "allocate more";
+    return block_role_of(&where->block) == ROLE_CLONE ? "give um_clone the array's .count"
+                                                      : "give um_mirror the array's .count";
+}
+
 um_status walk_report_overrun(walker *walk, size_t index, size_t room) {
     const edge *overrun = walk_edge(walk, index);
     const um_type *type = overrun->type;
     const tally count = tally_of(walk->graph, index, room);
     text what = {0};
     place where;
+    const char *cure = "allocate more";
     if (place_in_um(overrun->target, &where)) {
+        cure = cure_for_overrun(&where, overrun->target);
         text_add(&what, " in ");
         place_describe(&where, &what);
     } else if (heap_is_known && !walk->scan.image && !walk->scan.confine) {
@@ -183,10 +193,9 @@ um_status walk_report_overrun(walker *walk, size_t index, size_t room) {
     }
     const um_status status =
         walk_refuse(walk, index, UM_ERROR_LENGTH,
-                    "has the length %zu%s%s, but room for only %zu%s; allocate more, or correct "
-                    "the length",
+                    "has the length %zu%s%s, but room for only %zu%s; %s, or correct the length",
                     count.wanted, type->words ? " by " : "", type->words ? type->words : "",
-                    count.there, text_chars(&what));
+                    count.there, text_chars(&what), cure);
     text_release(&what);
     return status;
 }

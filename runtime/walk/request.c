@@ -101,7 +101,7 @@ um_status request_open(const void *address, const char *what, place *found) {
 }
 
 um_status request_refuse_own_hook(const place *where) {
-    if (!where->copy || !where->copy->runs_hooks) return UM_OK;
-    return fail(UM_ERROR_UNSUPPORTED,
-                "this is in a UM_FINI that a pull of that mirror runs; do it after the pull");
+    if (!where->copy || where->copy->settler != &current_call) return UM_OK;
+    return fail(UM_ERROR_UNSUPPORTED, "um is destroying what the kernels of that mirror have "
+                                      "deleted, so it is in use; do this after the pull or wait");
 }

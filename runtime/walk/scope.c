@@ -57,8 +57,12 @@ const void *um_impl_context(um_scope *scope, uint64_t id, const char *name) {
     const frame *remembered = scan->context.is_given ? NULL : find_frame(scan->visible, 0);
     const context *chosen = remembered ? remembered->address : &scan->context;
     if (!chosen->address) return lack(scan, UM_FAULT_NO_CONTEXT, name);
+    if (chosen == scan->checked_context && id == scan->checked_id) return chosen->address;
     const um_fault fault = context_fault(chosen, id);
-    return fault ? lack(scan, fault, name) : chosen->address;
+    if (fault) return lack(scan, fault, name);
+    scan->checked_context = scan->deletes_nothing ? chosen : NULL;
+    scan->checked_id = id;
+    return chosen->address;
 }
 
 /* Finds what can be read through base, around address. */

@@ -63,6 +63,9 @@ struct scanner {
     um_scope scope;
     const struct scan_client *client;
     context context;
+    bool deletes_nothing; /* so a context that was alive and of the right type stays so */
+    const context *checked_context;
+    uint64_t checked_id;
     unsigned depth; /* of UM_EACH */
     bool is_in_spare;
     bool has_skipped;       /* a shallow scan left an expression unevaluated */
@@ -88,7 +91,8 @@ static inline void scan_begin(scanner *scan, const struct scan_client *client, c
     scan->client = client;
     scan->context = given;
     scan->depth = 0;
-    scan->is_in_spare = scan->has_skipped = false;
+    scan->is_in_spare = scan->has_skipped = scan->deletes_nothing = false;
+    scan->checked_context = NULL;
     scan->visible = scan->inherited = NULL;
     scan->frame_blocks = (__typeof__(scan->frame_blocks)){0};
     scan->flaw.failure = UM_OK;

@@ -5,9 +5,11 @@
 enum { CLAIMS_AHEAD = 16, NODES_AHEAD = 24 };
 
 bool type_is_simple(const um_type *item) {
-    if (item->kind != UM_KIND_STRUCT || item->flags & UM_IS_UP_TARGET) return false;
-    for (size_t i = 0; i < item->active_count; i++) {
-        const um_type *link = item->fields[i].type;
+    if (!type_is(item, KIND_BIT(STRUCT) | KIND_BIT(ONE)) || item->flags & UM_IS_UP_TARGET)
+        return false;
+    um_field room;
+    for (simple_links left = simple_links_of(item, &room); left.first < left.end; left.first++) {
+        const um_type *link = left.first->type;
         if (!type_is(link, KIND_BIT(ONE) | KIND_BIT(LEN)) || link->capacity ||
             type_is_shifted(link))
             return false;
@@ -20,8 +22,10 @@ static void study(walker *walk, const um_type *item) {
     bool is_simple = walk->takes_shortcut && client->link == walk_take_link && !client->enter &&
                      !client->leave && !client->data && type_is_simple(item);
     walk->studied.passes_frames = false;
-    for (size_t i = 0; is_simple && i < item->active_count; i++) {
-        const um_type *target = item->fields[i].type->element;
+    um_field room;
+    for (simple_links left = simple_links_of(item, &room); is_simple && left.first < left.end;
+         left.first++) {
+        const um_type *target = left.first->type->element;
         is_simple = type_is(target, KIND_BIT(DATA) | KIND_BIT(STRUCT)) && target->size > 0 &&
                     type_span(target, 1) == target->size;
         walk->studied.passes_frames |= (target->flags & UM_HAS_LINKS) != 0;
@@ -62,11 +66,10 @@ um_status simple_admit(walker *walk, size_t first, size_t end) {
 
 /* Adds the edges of one object from `next` on, and gives their end; or NULL for the scanner to do
  * it. Which pointers to nodes are NULL cannot be foretold, so there is no branch on that. */
-__attribute__((always_inline)) static inline edge *add_links(walker *walk, const um_type *item,
+__attribute__((always_inline)) static inline edge *add_links(walker *walk, simple_links links,
                                                              const char *object, size_t holder,
                                                              size_t offset, edge *next) {
-    for (const um_field *field = item->fields, *end = field + item->active_count; field < end;
-         field++) {
+    for (const um_field *field = links.first; field < links.end; field++) {
         const um_type *link = field->type;
         const char *target = scan_pointer(object + field->offset);
         size_t size = link->element->size;
@@ -100,13 +103,15 @@ __attribute__((always_inline)) static inline um_status scan_element(walker *walk
                                                                     const frame *frames) {
     graph *found = walk->graph;
     const char *items = walk_edge(walk, holder)->target;
-    const size_t most = found->edges.count + item->active_count;
+    um_field room;
+    const simple_links links = simple_links_of(item, &room);
+    const size_t most = found->edges.count + (size_t)(links.end - links.first);
     const size_t offset = element * item->size;
     const edge *end = NULL;
     walk->scan.visible = frames;
     if (most <= found->edges.capacity && most < NO_EDGE && !((offset + item->size) >> SLOT_BITS) &&
         !(frames && walk->studied.passes_frames))
-        end = add_links(walk, item, items + offset, holder, offset,
+        end = add_links(walk, links, items + offset, holder, offset,
                         walk_edge(walk, found->edges.count));
     walk->scan.visible = NULL;
     if (!end) return walk_scan(walk, holder, items, (elements){element, element + 1}, frames);

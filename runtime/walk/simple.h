@@ -6,8 +6,20 @@
 #include "walk/step.h"
 
 /* A struct that leaves the scope as it is, and whose links each are a UM_ONE or a UM_LEN, with no
- * UM_CAP or UM_FIRST. None is under UM_TEST=slow. */
+ * UM_CAP or UM_FIRST; or just such a UM_ONE. None is under UM_TEST=slow. */
 bool type_is_simple(const um_type *item);
+
+typedef struct simple_links {
+    const um_field *first, *end;
+} simple_links;
+
+/* A pointer is its own one link, for which `room` must last. */
+static inline simple_links simple_links_of(const um_type *item, um_field *room) {
+    if (item->kind == UM_KIND_STRUCT)
+        return (simple_links){item->fields, item->fields + item->active_count};
+    *room = (um_field){.type = item};
+    return (simple_links){room, room + 1};
+}
 
 /* Admits an edge, and with it those after it, short of `end`, that are now known to be plain. */
 um_status simple_admit(walker *walk, size_t first, size_t end);

@@ -43,15 +43,20 @@ void visited_clear(visited *set) {
     set->words.count = 0;
 }
 
+/* The bits of objects in a row from the start of a word; 0 if they do not lie at whole bits. */
+static uint64_t comb_for(size_t size) {
+    uint64_t comb = 0;
+    for (size_t at = 0; size % 8 == 0 && at < WORD_SPAN; at += size) comb |= visited_bit(at);
+    return comb;
+}
+
 /* Those of one word, for objects from *address on, which it moves past them. */
-static uint64_t take_bits(uintptr_t *address, uintptr_t end, size_t size) {
-    const uintptr_t word_end = (*address | (WORD_SPAN - 1)) + 1;
-    if (word_end < end) end = word_end;
-    uint64_t bits = 0;
-    do {
-        bits |= visited_bit(*address);
-        *address += size;
-    } while (*address < end && size % 8 == 0);
+static uint64_t take_bits(uintptr_t *address, uintptr_t end, size_t size, uint64_t comb) {
+    const uintptr_t word = *address & ~(uintptr_t)(WORD_SPAN - 8);
+    uint64_t bits = visited_bit(*address);
+    if (comb) bits *= comb;
+    if (end - word < WORD_SPAN && comb) bits &= visited_bit(end) - 1;
+    *address = word + 8 * (size_t)(63 - __builtin_clzl(bits)) + size;
     return bits;
 }
 
@@ -61,6 +66,7 @@ um_status visited_claim(visited *set, uintptr_t tag, uintptr_t address, size_t s
     const uintptr_t end = start + claimed->end * size;
     uintptr_t first_new = end;
     uintptr_t last_new = 0;
+    const uint64_t comb = claimed->end > 8 ? comb_for(size) : 0;
     set->claims++;
     while (address < end) {
         stretch *in = visited_find(set, tag, visited_key(address));
@@ -78,7 +84,7 @@ um_status visited_claim(visited *set, uintptr_t tag, uintptr_t address, size_t s
             }
             const uintptr_t first = address & ~(uintptr_t)(WORD_SPAN - 8);
             uint64_t *word = &words[address / WORD_SPAN % BIT_WORDS];
-            const uint64_t added = take_bits(&address, end, size) & ~*word;
+            const uint64_t added = take_bits(&address, end, size, comb) & ~*word;
             if (!added) continue;
             *word |= added;
             if (first_new == end) first_new = first + 8 * (size_t)__builtin_ctzl(added);

@@ -148,6 +148,7 @@ void walk_begin(walker *walk, const walk_rules *rules, graph *found, context giv
                                  .is_shallow = rules->is_shallow || rules->skips_indirect};
     scan_begin(&walk->scan, &walk->client, given);
     walk->scan.confine = rules->confine;
+    walk->scan.deletes_nothing = rules->walker_size > 0;
     walk->rules = rules;
     walk->graph = found;
     walk->flaws = rules->flaws;

@@ -24,6 +24,10 @@ static platform_error host_enter(int *device) {
     return queue_is_orphaned ? PLATFORM_FORKED : PLATFORM_OK;
 }
 
+static bool host_is_gone(void) {
+    return queue_is_orphaned;
+}
+
 static error_meaning host_explain(platform_error error) {
     if (error == ENOMEM) return (error_meaning){UM_ERROR_MEMORY, "ENOMEM", "out of memory"};
     return (error_meaning){UM_ERROR_MEMORY, "EAGAIN", "no thread could be started"};
@@ -38,28 +42,31 @@ typedef struct copy_work {
     size_t size;
 } copy_work;
 
+static void copy_at_once(char *to, const char *from, size_t size) {
+    host_open_device_memory();
+    if (from)
+        memcpy(to, from, size);
+    else
+        memset(to, 0, size);
+    host_close_device_memory();
+}
+
 static void run_copy(work *work) {
     const copy_work *copy = (const copy_work *)work;
-    host_open_device_memory();
-    if (copy->from)
-        memcpy(copy->to, copy->from, copy->size);
-    else
-        memset(copy->to, 0, copy->size);
-    host_close_device_memory();
+    copy_at_once(copy->to, copy->from, copy->size);
 }
 
 /* With nothing to follow, the caller copies; so several threads copy side by side. */
 static platform_error host_copy(int device, backend_stream *stream, copy_direction direction,
                                 char *to, const char *from, size_t size) {
     (void)device, (void)stream, (void)direction;
-    copy_work copy = {{.run = run_copy}, to, from, size};
     if (!queue_has_work() || backend_in_kernel()) {
-        run_copy(&copy.work);
+        copy_at_once(to, from, size);
         return PLATFORM_OK;
     }
     copy_work *queued = malloc(sizeof *queued);
     if (!queued) return PLATFORM_NO_MEMORY;
-    *queued = copy;
+    *queued = (copy_work){{.run = run_copy}, to, from, size};
     return queue_add(&queued->work);
 }
 
@@ -168,6 +175,8 @@ const platform_calls host_platform = {
     .query_event = host_query_event,
     .query_stream = host_query_stream,
     .pause = host_pause,
+    .is_gone = host_is_gone,
+    .copy_at_once = copy_at_once,
     .has_work = queue_has_work,
     .create_event = host_record_all,
 };

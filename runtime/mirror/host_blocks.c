@@ -1,0 +1,48 @@
+#include "mirror/host_blocks.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+
+#include "base/stack.h"
+
+enum { HEADER = sizeof(size_t), MALLOC_ALIGN = 2 * HEADER };
+
+bool host_is_variable(const mirror *of, const char *host) {
+    if (of->release != free) return false;
+    const span heap = place_heap();
+    return (uintptr_t)host - heap.offset >= heap.size &&
+           (is_on_own_stack(host) || dladdr(host, &(Dl_info){0}));
+}
+
+/* The C library's malloc has a word before each block. Others may lay blocks end to end. */
+static bool has_headers;
+
+static void probe_malloc(void) {
+    void *probe = malloc(2 * (size_t)MALLOC_ALIGN);
+    has_headers = probe && malloc_usable_size(probe) % MALLOC_ALIGN == HEADER;
+    free(probe);
+}
+
+static bool has_room_for_header(const table *in, const char *host) {
+    const span header = {(uintptr_t)host - HEADER, HEADER};
+    search around = {0};
+    search_for(&around, &in->by_host, header.offset, header.size, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
+        if (!edge_is_retired(table_edge(in, i)) &&
+            edge_shared_room(table_edge(in, i), header).size > 0)
+            return false;
+    return (uintptr_t)host % MALLOC_ALIGN == 0;
+}
+
+bool host_block_starts_at(const mirror *of, const char *host) {
+    place where;
+    if (place_in_um(host, &where))
+        return place_is_handle(&where, host) && block_role_of(&where.block) <= ROLE_EXTENDED;
+    if (of->release != free) return true;
+    const heap_block found = heap_is_known ? heap_find(host) : (heap_block){.state = HEAP_UNKNOWN};
+    if (found.state != HEAP_UNKNOWN) return found.state == HEAP_LIVE && found.start == host;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, probe_malloc);
+    return !host_is_variable(of, host) && (!has_headers || has_room_for_header(of->table, host));
+}

@@ -1,0 +1,20 @@
+/* A kernel may use all of an array that a kernel has made, whatever its words say. So where a push
+ * would leave such a block less room than it had, it keeps the whole as retired room.
+ *
+ * Unless the block is um's, the host may have replaced it by a shorter one at the same address. The
+ * room that only the device is known to have is then in doubt, and no pull writes there. */
+#ifndef UM_MIRROR_MADE_ROOMS_H
+#define UM_MIRROR_MADE_ROOMS_H
+
+#include "mirror/survey.h"
+
+/* Adds those rooms to a revision that is otherwise complete. The survey of a part, if there is one,
+ * meets those that only the part uses, so that its push clears them as a whole one does. */
+um_status made_rooms_keep(const mirror *of, revision *change, survey *part);
+
+/* How many bytes at the end of a room are in doubt. Retired room has that in place of a slot. */
+static inline size_t room_in_doubt(const edge *room) {
+    return edge_is_retired(room) && room->type->kind != UM_KIND_TAIL ? room->slot : 0;
+}
+
+#endif
