@@ -1,18 +1,14 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
-
-# It has libgit2's soname, so a program that links it never loads the real one.
-pkg_check_modules(Git2 QUIET libgit2)
-string(REGEX MATCH "^[0-9]+\\.[0-9]+" soversion "${Git2_VERSION}")
-add_library(no_git SHARED support/no_git.c)
-set_target_properties(no_git PROPERTIES OUTPUT_NAME git2 SOVERSION "${soversion}")
-target_link_libraries(PkgConfig::Criterion INTERFACE
-    -Wl,--push-state,--no-as-needed no_git -Wl,--pop-state)
-
 # Whatever the kind of build, tests keep their assertions and get the deep launch check.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-UNDEBUG>)
 add_compile_definitions(_GNU_SOURCE)
 include_directories("${CMAKE_CURRENT_SOURCE_DIR}")
+
+# With AddressSanitizer, only the runtime and the sequences run long enough to repay optimising.
+if(UM_SANITIZE MATCHES address AND TARGET umgen)
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-O0>)
+    target_compile_options(umgen_objects PRIVATE -O0)
+    target_compile_options(umgen_device PRIVATE -O0)
+endif()
 
 # um_add_ctest(<name> [WATCHED] COMMAND ... [LABELS ...] [ENVIRONMENT VAR=value ...]
 #              [TIMEOUT seconds])
@@ -52,7 +48,7 @@ function(um_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "WATCHED" "TIMEOUT"
         "SOURCES;HEADERS;KERNELS;PLAIN_C;LIBRARIES;LABELS;ENVIRONMENT")
     add_executable(test_${name} ${arg_SOURCES})
-    target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} PkgConfig::Criterion)
+    target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} test_runner)
     if(arg_HEADERS)
         um_generate(test_${name} HEADERS ${arg_HEADERS} SOURCES ${arg_PLAIN_C} KERNELS ${arg_KERNELS})
     endif()
@@ -63,13 +59,17 @@ function(um_add_test name)
         ENVIRONMENT ${arg_ENVIRONMENT} TIMEOUT "${arg_TIMEOUT}")
 endfunction()
 
-add_subdirectory(aarch64)
+add_subdirectory(support)
+
+# A cross build has the tests of the host back end that need nothing but Criterion.
 if(CMAKE_CROSSCOMPILING)
+    foreach(folder behaviour births memory pack threads gpu)
+        add_subdirectory(${folder})
+    endforeach()
     return()
 endif()
 
 # A folder may use the targets of those above it.
-add_subdirectory(support)
 add_subdirectory(behaviour)
 add_subdirectory(double)
 add_subdirectory(faults)

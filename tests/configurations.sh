@@ -92,7 +92,7 @@ configure() {
         ;;
     aarch64)
         unpack_for_aarch64 "$PWD/build-tests/aarch64-root" || return
-        options=(--toolchain "$PWD/tests/aarch64/toolchain.cmake" -DUM_CUDA=OFF -DUM_MPI=OFF
+        options=(--toolchain "$PWD/tests/support/aarch64.cmake" -DUM_CUDA=OFF -DUM_MPI=OFF
             -DUM_EXAMPLES=OFF "-DUM_AARCH64_ROOT=$PWD/build-tests/aarch64-root"
             "-DUM_UMGEN=$PWD/build-tests/plain/bin/umgen" "${options[@]}")
         ;;

@@ -17,7 +17,7 @@ get_target_property(generated behaviour_fixtures UM_GENERATED_DIR)
 target_include_directories(behaviour_settings INTERFACE "${generated}")
 
 add_library(behaviour_objects OBJECT
-    harness/capture.c harness/graphs.c harness/heap.c harness/journey.c harness/shown.c
+    harness/graphs.c harness/heap.c harness/journey.c harness/shown.c
     alloc.c bad_graphs.c check.c clone.c context.c delete.c errors.c functions.c hard_graphs.c
     hints.c hooks.c huge.c large.c launch.c launch_checks.c leaks.c new.c odd_objects.c part.c
     part_calls.c placement.c pull.c pull_exactly.c pull_refusals.c push.c release_build.c resize.c

@@ -2,15 +2,10 @@
 #include <string.h>
 
 #include "harness/graphs.h"
+#include "harness/shown.h"
 #include "lengths.um.h"
 #include "links.um.h"
 #include "objects.um.h"
-
-static size_t occurrences(const char *text, const char *part) {
-    size_t count = 0;
-    for (text = strstr(text, part); text; text = strstr(text + 1, part)) count++;
-    return count;
-}
 
 TidyTest(check, null_is_fine) {
     ASSERT_OK(um_check((World *)NULL));

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <string.h>
 
-#include "harness/capture.h"
 #include "harness/graphs.h"
 
 typedef struct Heard {

@@ -1,5 +1,4 @@
 /* Graphs and callers that could make a copy wrong, endless or fatal. */
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -161,7 +160,7 @@ static void *use_every_walk(void *root) {
 
 TidyTest(hard_graphs, a_thread_with_a_stack_of_32_kib_can_make_every_call_that_walks) {
     if (sysconf(_SC_THREAD_STACK_MIN) > 32 << 10) cr_skip_test("no stack is so small here");
-    if (dlsym(RTLD_DEFAULT, "__asan_init")) cr_skip_test("ASan makes every frame much larger");
+    skip_under_asan("every frame is much larger");
     pthread_attr_t attributes;
     cr_assert_eq(pthread_attr_init(&attributes), 0);
     cr_assert_eq(pthread_attr_setstacksize(&attributes, 32 << 10), 0);

@@ -75,6 +75,21 @@ TidyTest(large, rows_of_one_block_go_there_and_back_as_they_shrink_leave_and_ret
     ASSERT_OK(um_delete(mirror));
 }
 
+/* The first row is long, so that when it goes, um looks for gaps to put its successor in. */
+TidyTest(large, rows_a_little_apart_keep_what_lies_between_them_on_either_side) {
+    enum { ROWS = 900, WIDTH = 505, PITCH = 512 };
+    int *block = ints(ROWS * PITCH);
+    Table *table = TAKE(Table, 1);
+    *table = (Table){.n = ROWS, .rows = TAKE(Row, ROWS)};
+    for (long k = 0; k < ROWS; k++) table->rows[k] = (Row){WIDTH, block + k * PITCH};
+    table->rows[0] = row_of(ROWS * PITCH / 2);
+    Table *mirror = ASSERT_MADE(um_mirror(table));
+    round_trip_around(table, mirror, &block[ROWS / 2 * PITCH + WIDTH]);
+    for (long k = 0; k < 60; k++) table->rows[k] = row_of(1);
+    round_trip(table, mirror);
+    ASSERT_OK(um_delete(mirror));
+}
+
 TidyTest(large, a_long_block_keeps_its_links_and_its_constants_apart_from_its_data) {
     enum { HALF = 150000 };
     int *block = ints(2 * HALF);
@@ -111,6 +126,17 @@ TidyTest(large, many_relinked_rows_come_back) {
     ASSERT_OK(um_pull(mirror));
     ASSERT_AS_PHOTOGRAPHED();
     round_trip(table, mirror);
+
+    /* So do those that the kernel has unlinked. */
+    RUN(swap_row_pairs, MANY_ROWS / 2, mirror);
+    RUN(copy_ints, 1, um_device_address(mirror, &table->n),
+        um_device_address(mirror, &table->rows[0].n));
+    heap_photograph();
+    for (size_t k = 0; k < MANY_ROWS / 2; k++) swap_row_pairs(k, table);
+    table->n = table->rows[0].n;
+    heap_swap_with_photo();
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_AS_PHOTOGRAPHED();
     ASSERT_OK(um_delete(mirror));
 }
 

@@ -154,7 +154,8 @@ TidyTest(launch_checks, a_pointer_into_a_mirror_has_only_the_room_of_its_range) 
     const Lookup on_device = um_by_value(mirror);
     int *to = ASSERT_MADE(um_new_array(int, 5));
     RUN(copy_ints, 4, to, on_device.keys);
-    ASSERT_FAILS(um_launch(copy_ints, 5, to, on_device.keys), UM_ERROR_LENGTH, ": from");
+    ASSERT_FAILS(um_launch(copy_ints, 5, to, on_device.keys), UM_ERROR_LENGTH, ": from",
+                 "allocate more");
     ASSERT_FAILS(um_launch(copy_ints, 5, to, on_device.hits), UM_ERROR_LENGTH, ": from");
     lookup = (Lookup){5000, ints(5000), ints(5000)};
     ASSERT_OK(um_push(mirror));
@@ -163,4 +164,16 @@ TidyTest(launch_checks, a_pointer_into_a_mirror_has_only_the_room_of_its_range) 
     ASSERT_FAILS(um_launch(copy_ints, 5, to, keys + 4996), UM_ERROR_LENGTH, ": from");
     ASSERT_OK(um_delete(to));
     ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(launch_checks, a_copy_of_too_few_objects_is_told_to_get_a_count) {
+    int values[5] = {0}, *to = ASSERT_MADE(um_new_array(int, 5));
+    int *mirror = ASSERT_MADE(um_mirror(values)), *clone = ASSERT_MADE(um_clone(values));
+    ASSERT_FAILS(um_launch(copy_ints, 5, to, mirror), UM_ERROR_LENGTH,
+                 "give um_mirror the array's .count");
+    ASSERT_FAILS(um_launch(copy_ints, 5, to, clone), UM_ERROR_LENGTH,
+                 "give um_clone the array's .count");
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(clone));
+    ASSERT_OK(um_delete(to));
 }

@@ -10,12 +10,6 @@ static const char *site_at(int line) {
     return site;
 }
 
-static size_t line_count(const char *text) {
-    size_t count = 0;
-    for (; *text; text++) count += *text == '\n';
-    return count;
-}
-
 TidyTest(leaks, none_prints_nothing) {
     cr_assert_str_eq(leak_report(), "");
     ASSERT_OK(um_delete(ASSERT_MADE(um_new(World, .n_cells = 5))));
@@ -36,29 +30,6 @@ TidyTest(leaks, are_listed_by_type_and_site_with_the_largest_first) {
     ASSERT_OK(um_delete(small));
     ASSERT_OK(um_delete(large));
     ASSERT_OK(um_delete(middle));
-}
-
-TidyTest(leaks, of_one_type_and_site_share_a_line) {
-    Limits *many[123];
-    for (int k = 0; k < 123; k++) many[k] = um_new(Limits);
-    const char *report = leak_report();
-    ASSERT_HOLDS(report, "123", "Limits");
-    cr_assert_leq(line_count(report), 2, "%s", report);
-    for (int k = 0; k < 123; k++) ASSERT_OK(um_delete(many[k]));
-}
-
-TidyTest(leaks, that_are_owned_stand_under_their_root_and_add_to_its_size) {
-    float *mass = um_new_array(float, 100000);
-    double *alone = um_new_array(double, 1000);
-    World *w = um_new(World, .n_cells = 2);
-    w->cells[1] = (Cell){100000, mass};
-    const char *report = leak_report();
-    const char *world = ASSERT_MADE(strstr(report, "World"));
-    const char *owned = ASSERT_MADE(strstr(report, "float"));
-    cr_assert(world < owned && owned < strstr(report, "double"), "%s", report);
-    ASSERT_LIVE(4);
-    ASSERT_OK(um_delete(w));
-    ASSERT_OK(um_delete(alone));
 }
 
 TidyTest(leaks, include_cycles_clones_mirrors_and_device_memory) {

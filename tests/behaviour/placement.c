@@ -1,5 +1,4 @@
 /* Where a mirror puts its ranges, and um_device_address. */
-#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "harness/graphs.h"
@@ -245,7 +244,7 @@ static void resize_in_place(int *root, size_t count) {
 }
 
 static int *resizable_root(long count) {
-    if (dlsym(RTLD_DEFAULT, "__asan_init")) cr_skip_test("under ASan, every resize moves");
+    skip_under_asan("every resize moves");
     return fill(ASSERT_MADE(um_new_array(int, count)), count);
 }
 

@@ -228,6 +228,19 @@ TidyTest(pull, translates_a_pointer_that_a_kernel_has_put_out_of_use) {
     ASSERT_OK(um_delete(mirror));
 }
 
+TidyTest(pull, translates_what_a_kernel_stores_in_a_pointer_that_is_out_of_use) {
+    Row *rows = rows_of(2);
+    Hand hand = {2, {&rows[0], &rows[1]}};
+    Hand *mirror = ASSERT_MADE(um_mirror(&hand));
+    RUN(set_aside, 1, mirror, 0);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(hand.cards[2], &rows[0]);
+    RUN(set_aside, 1, mirror, 1);
+    ASSERT_OK(um_pull_part(mirror, &hand, 1));
+    cr_assert_eq(hand.cards[2], &rows[1]);
+    ASSERT_OK(um_delete(mirror));
+}
+
 TidyTest(pull, of_a_new_shape_leaves_a_push_to_find_a_deleted_device_block) {
     Outpost post = {row_of(3), ASSERT_MADE(um_new_array_in(UM_SPACE_DEVICE, int, 1))};
     Outpost *mirror = ASSERT_MADE(um_mirror(&post));

@@ -1,7 +1,6 @@
 /* How much a root is: .count, whole blocks, and roots that are pointers. */
 #include <string.h>
 
-#include "harness/capture.h"
 #include "harness/graphs.h"
 
 static void assert_rows_equal(Row *device, Row *host, int count) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "faulty.um.h"
-#include "harness/capture.h"
 #include "harness/graphs.h"
 #include "harness/shown.h"
 #include "kernels.um.h"

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/capture.h"
 #include "harness/graphs.h"
 #include "objects.um.h"
 

@@ -1,7 +1,6 @@
 /* um_stats_of and UM_TRACE. */
 #include <stdlib.h>
 
-#include "harness/capture.h"
 #include "harness/graphs.h"
 #include "harness/shown.h"
 

@@ -69,12 +69,12 @@ TidyTest(waiting, the_timeout_variable_holds_for_every_wait_and_nothing_is_lost)
     Row *mirror = ASSERT_MADE(um_mirror(row));
     Gate *gate = new_gate();
     ASSERT_OK(um_launch(wait_at_gate, 1, gate, PATIENCE_MS));
-    ASSERT_FAILS(um_sync(), UM_ERROR_TIMEOUT, "wait_at_gate");
-    ASSERT_FAILS(um_check(row), UM_ERROR_TIMEOUT, "wait_at_gate");
-    ASSERT_REFUSED(um_clone(row), UM_ERROR_TIMEOUT, "wait_at_gate");
-    ASSERT_FAILS(um_push(mirror), UM_ERROR_TIMEOUT, "wait_at_gate");
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_TIMEOUT, "wait_at_gate");
-    ASSERT_FAILS(um_delete(row), UM_ERROR_TIMEOUT, "wait_at_gate");
+    ASSERT_FAILS(um_sync(), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel wait_at_gate");
+    ASSERT_FAILS(um_check(row), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel wait_at_gate");
+    ASSERT_REFUSED(um_clone(row), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel wait_at_gate");
+    ASSERT_FAILS(um_push(mirror), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel wait_at_gate");
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel wait_at_gate");
+    ASSERT_FAILS(um_delete(row), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel wait_at_gate");
     __atomic_store_n(&gate->is_open, 1, __ATOMIC_RELEASE);
     ASSERT_OK(um_sync(.timeout_ms = PATIENCE_MS));
     open_gate(gate, 1);

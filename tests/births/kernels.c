@@ -73,6 +73,40 @@ static UM_FUNCTION void delete_all(Slot *slot) {
     for (size_t k = 0; k < sizeof *slot; k++) ((char *)slot)[k] = 0;
 }
 
+#define RENEW(p) ((void)um_delete(p), (p) = um_new(float))
+
+static UM_FUNCTION void rearrange(Slot *slot, Action action, long amount) {
+    Row *row = &slot->row;
+    if (action == LIST_BY_VIEW && (slot->views = um_new(Cell *))) *slot->views = slot->list->cell;
+    if (action == DELETE_VIEWS && um_delete(slot->views) == UM_OK) slot->views = NULL;
+    if (action == LIST_PEER && (slot->peers = um_new_array(Row *, 1 + amount)))
+        *slot->peers = slot->grid->given;
+    if (action == DELETE_PEERS) {
+        if (slot->peers) slot->stash = (size_t)slot->peers;
+        Row **peers = (Row **)slot->stash; /* NOLINT(performance-no-int-to-ptr) */
+        if (amount) *peers = NULL;
+        um_delete(peers);
+        slot->peers = NULL;
+    }
+    if (action == WRAP_CELL && (slot->parcel = um_new(Parcel, .n = amount))) {
+        slot->parcel->words[1] = (size_t)slot->list->cell;
+        slot->parcel->n = 0;
+    }
+    for (long k = 0; action == RESIZE_PARCEL && k < amount; k++) slot->parcel->words[k] = 7;
+    if (action == RESIZE_PARCEL) slot->parcel->n = amount;
+    if (action == DELETE_PARCEL && um_delete(slot->parcel) == UM_OK) slot->parcel = NULL;
+    if (action == DELETE_LINKS && um_delete(slot->links) == UM_OK)
+        slot->links = NULL, slot->n_links = 0;
+    for (long k = row->n; action == RESIZE_ROW && k < amount; k++) row->values[k] = (float)k;
+    /* A negative amount sets the length alone, where ASan would stop a store to an element. */
+    if (action == RESIZE_ROW) row->n = (int)(amount < 0 ? -amount : amount);
+    if (action == RENEW_IN_ONE_LINE) RENEW(row->values);
+    if (action == ADOPT_NEXT_LIST) {
+        slot->list->next = slot[1].list;
+        slot[1].list = NULL;
+    }
+}
+
 static UM_FUNCTION void make_wrongly(Slot *slot, Action action, long amount) {
     Row *given = action == FAIL_LATE ? um_new(Row) : NULL;
     const void *made = NULL;
@@ -129,12 +163,7 @@ UM_KERNEL void act(size_t i, World *world, int first, Action action, long amount
         replace_row(slot, sizeof(Wide) / sizeof(float));
         slot->wide = um_new(Wide);
     }
-    if (action == LIST_BY_VIEW && (slot->views = um_new(Cell *))) *slot->views = slot->list->cell;
-    if (action == DELETE_VIEWS) {
-        if (amount) *slot->views = NULL;
-        um_delete(slot->views);
-        slot->views = NULL;
-    }
+    if (action >= LIST_BY_VIEW && action <= ADOPT_NEXT_LIST) rearrange(slot, action, amount);
     if (action == STASH_CELL) slot->stash = (size_t)um_new(Cell, .id = (int)amount);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     if (action == LINK_STASH) slot->list = um_new(Link, .cell = (Cell *)slot->stash);
@@ -151,6 +180,11 @@ UM_KERNEL void scale(size_t i, World *world, float by) {
     for (int k = 0; k < row->n; k++) row->values[k] *= by;
 }
 
+UM_KERNEL void enlist(size_t i, World *world, Cell **cells) {
+    (void)world;
+    cells[i] = um_new(Cell);
+}
+
 UM_KERNEL void cross(size_t i, World *first, World *second, long n) {
     (void)first;
     replace_row(&second->slots[i], n);
@@ -160,6 +194,11 @@ UM_KERNEL void hide_tail(size_t i, Link *head, size_t *stash) {
     Link *hidden = (Link *)stash[i]; /* NOLINT(performance-no-int-to-ptr) */
     stash[i] = hidden ? 0 : (size_t)um_new(Link, .next = head->next);
     head->next = hidden;
+}
+
+UM_KERNEL void stock(size_t i, Shelf *shelves) {
+    shelves[i].live = shelves[i].cells[0] = um_new(Cell, .id = 1);
+    shelves[i].cells[1] = um_new(Cell, .id = 2);
 }
 
 static UM_FUNCTION void delete_values(Row *row) {

@@ -1,4 +1,5 @@
 /* What is particular to blocks that kernels make and delete in a mirror. */
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +31,56 @@ TidyTest(pulling, leaves_the_host_as_it_was_if_allocate_fails) {
         if (!has_release) free(before[0].row.values);
         for (int i = 0; i < 3; i++) free(slots[i].row.values);
     }
+}
+
+TidyTest(pulling, brings_a_new_block_to_a_pointer_that_is_out_of_use) {
+    Shelf shelf = {0};
+    Shelf *mirror = ASSERT_MADE(um_mirror(&shelf));
+    ASSERT_OK(um_launch(stock, 1, mirror));
+    for (int round = 0; round < 2; round++) {
+        ASSERT_OK(um_pull(mirror));
+        cr_assert(shelf.live && shelf.cells[0] == shelf.live && shelf.live->id == 1);
+        cr_assert(shelf.cells[1] && shelf.cells[1]->id == 2);
+    }
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(shelf.live));
+    ASSERT_OK(um_delete(shelf.cells[1]));
+}
+
+static size_t heap_in_use(void) {
+    um_trim();
+    return mallinfo2().uordblks;
+}
+
+/* So many blocks are got from malloc before um knows which are wanted. */
+TidyTest(pulling, keeps_just_the_wanted_of_many_blocks_from_malloc) {
+    enum { N = 8000, ROW = 200, LONG_ROW = 300, SLACK = N * ROW };
+    World world = {N, calloc(N, sizeof(Slot))};
+    World *mirror = ASSERT_MADE(um_mirror(&world, .allocate = malloc, .release = free));
+    ASSERT_OK(um_reserve(mirror, 8 << 20));
+    ASSERT_OK(um_launch(act, N, mirror, 0, GROW_ROW, ROW));
+    ASSERT_OK(um_launch(act, 1, mirror, N - 1, LEAVE_ROW_DANGLING, 0));
+    ASSERT_OK(um_sync());
+    const size_t before = heap_in_use();
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "World.slots[7999].row.values");
+    cr_assert_lt(heap_in_use(), before + SLACK);
+
+    ASSERT_OK(um_launch(act, N - 10, mirror, 10, FORGET_ROW, 0));
+    ASSERT_OK(um_launch(act, 1, mirror, 0, GROW_ROW, LONG_ROW - ROW));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_lt(heap_in_use(), before + SLACK);
+    for (int i = 0; i < 10; i++) assert_row(&world.slots[i].row, i ? ROW : LONG_ROW, 1);
+
+    ASSERT_OK(um_launch(act, N, mirror, 0, PUSH_LINK, 7));
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_delete(mirror));
+    for (int i = 0; i < N; i++) {
+        cr_assert(world.slots[i].list->value == 7 && !world.slots[i].list->next);
+        free(world.slots[i].list->cell);
+        free(world.slots[i].list);
+        free(world.slots[i].row.values);
+    }
+    free(world.slots);
 }
 
 static void *misaligned_malloc(size_t size) {

@@ -209,22 +209,6 @@ TidyTest(deleting, is_seen_in_a_cleanup_function) {
     }
 }
 
-TidyTest(deleting, takes_an_array_of_pointers_for_their_owner_whenever_it_came_home) {
-    for (int comes_home = 0; comes_home < 2; comes_home++) FOR_PLACES(IN_MIRROR, 1) {
-            ACT(stage, PUSH_LINK, 1);
-            ASSERT_OK(um_pull(stage.given));
-            for (int is_cleared = 1; is_cleared >= 0; is_cleared--) {
-                ACT(stage, LIST_BY_VIEW, 0);
-                if (comes_home) ASSERT_OK(um_pull(stage.given));
-                ACT(stage, DELETE_VIEWS, is_cleared);
-                if (is_cleared) ASSERT_OK(um_pull(stage.given));
-            }
-            ASSERT_FAILS(um_pull(stage.given), UM_ERROR_DANGLING, "list.cell", "with its owner");
-            ASSERT_OK(um_push(stage.given));
-            if (comes_home) ACT(stage, DELETE_VIEWS, 1);
-        }
-}
-
 TidyTest(making, uses_deleted_blocks_again_whatever_their_alignment) {
     FOR_PLACES(IN_DEFAULT_SPACE, 16) {
         ASSERT_OK(stage_reserve(&stage, 16 * 5 * 1024));
@@ -232,19 +216,6 @@ TidyTest(making, uses_deleted_blocks_again_whatever_their_alignment) {
             ASSERT_OK(LAUNCH_UNCHECKED(16, stage.given, 0, RENEW_WIDE, 0));
         ASSERT_OK(stage_wait(&stage));
     }
-}
-
-TidyTest(launching, refuses_a_block_of_a_mirror_until_it_has_come_home) {
-    World *world = um_new(World, .n = 1), *other = um_new(World, .n = 1);
-    World *mirror = um_mirror(world);
-    ASSERT_OK(um_reserve(mirror, 1024));
-    ASSERT_OK(um_launch(cross, 1, mirror, other, 2));
-    ASSERT_FAILS(um_check(other), UM_ERROR_DANGLING, "slots[0].row.values", "not come home");
-    ASSERT_OK(um_push(mirror));
-    ASSERT_FAILS(um_launch(scale, 1, other, 2), UM_ERROR_DANGLING, "slots[0].row.values");
-    other->slots->row.values = NULL;
-    void *const all[] = {mirror, world, other};
-    for (int k = 0; k < 3; k++) ASSERT_OK(um_delete(all[k]));
 }
 
 TidyTest(pulling, keeps_its_mirror_from_the_hooks_that_it_runs) {

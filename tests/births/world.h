@@ -81,19 +81,29 @@ typedef struct Wide {
     char byte __attribute__((aligned(256)));
 } Wide;
 
+typedef struct Parcel {
+    long n;
+    Cell *cell UM_ONE;
+    size_t words[] UM_LEN(n);
+} Parcel;
+
 typedef struct Slot {
     Row row;
     Link *list UM_ONE;
     Grid *grid UM_ONE;
     Blob *blob UM_ONE;
     Wide *wide UM_ONE;
-    int n_stamps, n_links;
-    Stamp *stamps UM_LEN(n_stamps);
+    int n_stamps, spare_stamps, n_links;
+    Stamp *stamps UM_LEN(n_stamps) UM_CAP(n_stamps + spare_stamps);
     Link **links UM_LEN(n_links) UM_EACH(UM_ONE);
     Cell *borrowed UM_ONE UM_BORROWED;
     size_t stash; /* an address that is no part of the graph */
     Cell *scratch UM_DEVICE;
     Cell **views UM_LEN(1) UM_EACH(UM_VIEW);
+    Row **rows UM_LEN(1) UM_EACH(UM_ONE);
+    Row **peers UM_LEN(1) UM_EACH(UM_ONE UM_BORROWED);
+    Parcel *parcel UM_ONE;
+    struct World *inner UM_ONE;
     int outcome;
 } Slot;
 
@@ -118,6 +128,15 @@ typedef enum Action {
     RENEW_WIDE, /* and a row of as many bytes */
     LIST_BY_VIEW,
     DELETE_VIEWS,
+    LIST_PEER,     /* with room for so many more */
+    DELETE_PEERS,  /* cleared first, unless the amount is 0 */
+    WRAP_CELL,     /* its address, in a parcel with so many spare words */
+    RESIZE_PARCEL, /* to so many, in place */
+    DELETE_PARCEL,
+    DELETE_LINKS,
+    RESIZE_ROW, /* to so many, in place */
+    RENEW_IN_ONE_LINE,
+    ADOPT_NEXT_LIST, /* of the next slot, behind its own first link */
     LINK_STASH,
     RENEW_CELL,
     BORROW_CELL,
@@ -145,12 +164,23 @@ UM_KERNEL void act(size_t i, World *world, int first, Action action, long amount
 
 UM_KERNEL void scale(size_t i, World *world, float by);
 
+/* Fills an array that is no part of the world. */
+UM_KERNEL void enlist(size_t i, World *world, Cell **cells);
+
 /* Gives a row to a slot of the second. */
 UM_KERNEL void cross(size_t i, World *first, World *second, long n);
 
 /* Hides all after the head behind a new link, whose address it keeps in the stash; or links that.
  */
 UM_KERNEL void hide_tail(size_t i, Link *head, size_t *stash);
+
+/* Makes a cell for each of its pointers that is out of use; the first is the live one's too. */
+typedef struct Shelf {
+    int n;
+    Cell *live UM_ONE;
+    Cell *cells[2] UM_LEN(n) UM_EACH(UM_ONE UM_BORROWED);
+} Shelf;
+UM_KERNEL void stock(size_t i, Shelf *shelves);
 
 /* Deletes the row when a variable's scope ends. */
 UM_KERNEL void drop_row(size_t i, World *world);

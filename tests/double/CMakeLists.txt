@@ -17,7 +17,7 @@ target_link_libraries(cuda_double PUBLIC Threads::Threads)
 add_library(agreement_objects OBJECT agreement/agreement.c agreement/main.c)
 target_include_directories(agreement_objects PRIVATE .)
 target_include_directories(agreement_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(agreement_objects PRIVATE PkgConfig::Criterion)
+target_link_libraries(agreement_objects PRIVATE test_runner)
 
 um_add_test(double_strictness SOURCES strictness.c agreement/store_double.c LIBRARIES cuda_double)
 um_add_test(agreement_double SOURCES agreement/store_double.c

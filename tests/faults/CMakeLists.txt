@@ -3,16 +3,14 @@ if(NOT TARGET cuda_double)
 endif()
 
 um_add_runtime_on_double(um_with_faults ledger.c resources.c)
+set_source_files_properties(ledger.c PROPERTIES COMPILE_OPTIONS -O2)
 foreach(function malloc calloc realloc aligned_alloc posix_memalign strdup free mmap munmap
         pthread_create)
     target_link_options(um_with_faults PRIVATE LINKER:--wrap=${function})
 endforeach()
 
-add_library(child_objects OBJECT child.c)
-target_link_libraries(child_objects PRIVATE um_with_faults PkgConfig::Criterion)
-
 add_executable(test_faults sweep.c data.c objects.c copies.c launches.c reshapes.c births.c)
-target_link_libraries(test_faults PRIVATE child_objects um_with_faults PkgConfig::Criterion)
+target_link_libraries(test_faults PRIVATE um_with_faults test_runner)
 um_generate_for_double(test_faults HEADERS world.h KERNELS world.c)
 
 um_add_ctest(faults COMMAND test_faults --filter "!(large)/*" LABELS once)

@@ -2,8 +2,8 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "child.h"
 #include "data.h"
+#include "support/require.h"
 #include "sweep.h"
 
 enum { ROOM = 1 << 13, BLOCKS_IN_TREE = 5, FINISHED_IN_A_YEAR = 3 };
@@ -194,6 +194,46 @@ Test(births, um_push) {
     place = IN_MIRROR_OF_MALLOC;
     sweep(ON_BOTH, (scenario){grow_on_both_sides, push, verify_grown, UM_OK});
     sweep(ON_HOST, (scenario){grow_on_both_sides, push_part, verify_part, UM_OK});
+}
+
+/* The push keeps the room of the rings, which a kernel has made. */
+static void lose_a_ring(void) {
+    grow_a_year();
+    REQUIRE(launch() == UM_OK && come_home() == UM_OK);
+    data.trees->n--;
+}
+
+static um_status push_all(void) {
+    return um_push(given);
+}
+
+static void verify_regrown(void) {
+    data.trees->n++;
+    REQUIRE(push_all() == UM_OK);
+    verify_grown();
+}
+
+Test(births, um_push_of_a_shortened_array) {
+    place = IN_MIRROR;
+    sweep(ON_HOST, (scenario){lose_a_ring, push_all, verify_regrown, UM_OK});
+}
+
+/* The forest is given beside the mirror, so each wait searches it. */
+static um_status launch_with_forest(void) {
+    const um_status status = um_launch(grow_near, TREES, given, data.trees);
+    years += status == UM_OK;
+    return status;
+}
+
+static void grow_near_forest(void) {
+    grow_a_year();
+    REQUIRE(launch_with_forest() == UM_OK);
+}
+
+Test(births, beside_another_graph) {
+    place = IN_MIRROR;
+    sweep(ON_HOST, (scenario){grow_a_year, launch_with_forest, verify_grown, UM_OK});
+    sweep_pending(ON_HOST, (scenario){grow_near_forest, sync_device, verify_grown, UM_OK});
 }
 
 /* It waits for the launches, and their deletions in the mirror are void. */

@@ -2,10 +2,11 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "child.h"
 #include "data.h"
 #include "double/cuda_double.h"
 #include "ledger.h"
+#include "support/process.h"
+#include "support/require.h"
 #include "sweep.h"
 
 static World *source(void) {
@@ -225,6 +226,5 @@ static void lose_an_image(void) {
 }
 
 Test(ledger, sees_a_leak) {
-    const child_result result = run_child(lose_an_image);
-    cr_assert(result.has_passed, "%s", result.output);
+    stderr_of_child(lose_an_image);
 }

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "child.h"
 #include "resources.h"
+#include "support/require.h"
 #include "sweep.h"
 
 user_data data;

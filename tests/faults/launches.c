@@ -2,9 +2,9 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "child.h"
 #include "data.h"
 #include "double/cuda_double.h"
+#include "support/require.h"
 #include "sweep.h"
 
 static cudaStream_t stream;

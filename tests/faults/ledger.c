@@ -47,12 +47,17 @@ static void reach(uintptr_t address) {
     }
 }
 
-/* It reads padding and red zones, and more words than is worth counting for coverage. */
-__attribute__((no_sanitize("address", "thread"), no_profile_instrument_function)) static void
-scan(uintptr_t start, size_t size) {
+/* It reads padding and red zones. */
+__attribute__((no_sanitize("address", "thread"))) static void scan(uintptr_t start, size_t size) {
+    uintptr_t lowest = UINTPTR_MAX, highest = 0;
+    for (size_t i = reached; i < count; i++) {
+        const uintptr_t first = ~entries[i].hidden_start;
+        if (first < lowest) lowest = first;
+        if (first + entries[i].size > highest) highest = first + entries[i].size;
+    }
     const uintptr_t *words = (const uintptr_t *)start;
     for (size_t i = 0; i < size / sizeof *words && reached < count; i++)
-        if (words[i]) reach(words[i]);
+        if (words[i] >= lowest && words[i] <= highest) reach(words[i]);
 }
 
 /* The segment that holds the ledger holds all of um's variables. */

@@ -2,8 +2,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "child.h"
 #include "data.h"
+#include "support/require.h"
 #include "sweep.h"
 
 static um_status new_world(void) {

@@ -2,8 +2,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "child.h"
 #include "data.h"
+#include "support/require.h"
 #include "sweep.h"
 
 enum { DECKS = 3, CARDS = 300, STACKS = 8 };

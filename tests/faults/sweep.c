@@ -5,10 +5,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "child.h"
 #include "double/cuda_double.h"
 #include "ledger.h"
 #include "resources.h"
+#include "support/process.h"
+#include "support/require.h"
 
 enum { MOST_REQUESTS = 5000, MOST_COMPLAINTS = 3 };
 

@@ -36,3 +36,8 @@ UM_KERNEL void grow_tree(size_t i, Tree *trees, int fails) {
     tree->n++;
     tree->twigs = um_new(Twig, .n = tree->n, .next = um_new(Twig, .n = tree->n));
 }
+
+UM_KERNEL void grow_near(size_t i, Tree *trees, const Tree *forest) {
+    (void)forest;
+    grow_tree(i, trees, 0);
+}

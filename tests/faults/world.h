@@ -75,6 +75,7 @@ UM_TYPE(Tree);
 /* Adds a ring by way of a larger array, deletes the two twigs and makes two with as many leaves as
  * there are rings. One more twig is made and deleted; and with `fails`, one more is abandoned. */
 UM_KERNEL void grow_tree(size_t i, Tree *trees, int fails);
+UM_KERNEL void grow_near(size_t i, Tree *trees, const Tree *forest);
 
 /* Swaps the first and the last deck, closes the last, and unlinks what lies below the second. */
 UM_KERNEL void shuffle(size_t i, Casino *casino);

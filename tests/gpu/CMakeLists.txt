@@ -2,7 +2,8 @@
 set(anywhere crashes.c methods.c waits.c)
 
 add_executable(test_host_backend ${anywhere})
-um_generate(test_host_backend HEADERS kernels.h KERNELS kernels.c NO_NVCC)
+um_generate(test_host_backend HEADERS ../support/table.h kernels.h
+    KERNELS ../support/table.c kernels.c NO_NVCC)
 target_link_libraries(test_host_backend PRIVATE um_test_support)
 um_add_ctest(host_backend COMMAND test_host_backend --filter "!(slow)/*"
     ENVIRONMENT UM_BACKEND=host)
@@ -28,7 +29,8 @@ endif()
 
 if(UM_CUDA AND NOT UM_SANITIZE)
     um_add_test(gpu SOURCES ${anywhere} cuda_code.c faults.c streams.c ../double/agreement/main.c
-        HEADERS kernels.h globals.h KERNELS kernels.c globals.cu
+        HEADERS ../support/table.h kernels.h globals.h
+        KERNELS ../support/table.c kernels.c globals.cu
         LIBRARIES um_test_support ENVIRONMENT UM_BACKEND=cuda LABELS once)
 endif()
 

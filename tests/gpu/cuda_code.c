@@ -29,13 +29,13 @@ TidyTest(global, gets_three_dimensions) {
 
 TidyTest(global, is_refused_host_arrays_also_inside_a_struct) {
     int values[] = {1, 2, 3};
-    Series series = {3, values};
-    Series *mirror = ASSERT_MADE(um_mirror(&series));
+    Row row = {3, values};
+    Row *mirror = ASSERT_MADE(um_mirror(&row));
     int *sum = ASSERT_MADE(um_new(int));
     ASSERT_FAILS(um_launch_with(reverse, one_block(3), values, 3), UM_ERROR_HOST_POINTER,
                  "reverse not launched", "values");
-    ASSERT_FAILS(um_launch(sum_series, 3, series, sum), UM_ERROR_HOST_POINTER, "series", "values");
-    ASSERT_OK(um_launch(sum_series, 3, um_by_value(mirror), sum));
+    ASSERT_FAILS(um_launch(sum_row, 3, row, sum), UM_ERROR_HOST_POINTER, "row", "values");
+    ASSERT_OK(um_launch(sum_row, 3, um_by_value(mirror), sum));
     ASSERT_OK(um_sync());
     cr_assert_eq(*sum, 6);
     ASSERT_OK(um_delete(sum));
@@ -71,10 +71,10 @@ TidyTest(global, is_named_in_a_timeout) {
 static void use_own_memory(int *memory) {
     int last = 0;
     cr_assert_eq(cudaMemset(memory, 0, 100 * sizeof(int)), cudaSuccess);
-    ASSERT_OK(um_launch(bump, 100, memory));
-    ASSERT_OK(um_launch(bump, 40, memory + 60));
-    ASSERT_FAILS(um_launch(bump, 101, memory), UM_ERROR_LENGTH, "values");
-    ASSERT_FAILS(um_launch(bump, 41, memory + 60), UM_ERROR_LENGTH, "values");
+    ASSERT_OK(um_launch(increment, 100, memory));
+    ASSERT_OK(um_launch(increment, 40, memory + 60));
+    ASSERT_FAILS(um_launch(increment, 101, memory), UM_ERROR_LENGTH, "values");
+    ASSERT_FAILS(um_launch(increment, 41, memory + 60), UM_ERROR_LENGTH, "values");
     cr_assert_eq(cudaMemcpy(&last, memory + 99, sizeof last, cudaMemcpyDefault), cudaSuccess);
     cr_assert_eq(last, 2);
 }

@@ -4,14 +4,11 @@
 
 #include "globals.um.h"
 #include "latch.h"
+#include "support/require.h"
 
 /* A launch after the fault may be the first to report it. */
-static void keep_quiet(um_status status, const char *message, void *user) {
-    (void)status, (void)message, (void)user;
-}
-
 static uintptr_t good_address(void) {
-    um_on_error(keep_quiet, NULL);
+    um_on_error(ignore_error, NULL);
     return (uintptr_t)ASSERT_MADE(um_new_array_in(UM_SPACE_DEVICE, int, 1000));
 }
 
@@ -23,7 +20,7 @@ Test(fault, is_laid_to_its_launch_and_repeated_by_later_calls) {
     for (int round = 0; round < 50; round++) {
         (void)um_launch(poke, 1000, good);
         (void)um_launch(poke, 1000, round == 20 ? NOWHERE : good);
-        (void)um_launch(bump, 1, mirror);
+        (void)um_launch(increment, 1, mirror);
     }
     const char *name = LAUNCH_NAME(poke, 21, line);
     ASSERT_FAILS(um_sync(), UM_ERROR_KERNEL, name, "faulted: ", "cudaErrorIllegalAddress");
@@ -31,7 +28,7 @@ Test(fault, is_laid_to_its_launch_and_repeated_by_later_calls) {
     ASSERT_FAILS(um_sync(), UM_ERROR_KERNEL, name);
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_KERNEL, name);
     ASSERT_FAILS(um_launch(idle, 1), UM_ERROR_KERNEL, name);
-    ASSERT_REFUSED(um_new(Series, .n = 1 << 24), UM_ERROR_KERNEL, name);
+    ASSERT_REFUSED(um_new(Row, .n = 1 << 24), UM_ERROR_KERNEL, name);
 }
 
 Test(fault, of_a_global_kernel_is_laid_to_it) {

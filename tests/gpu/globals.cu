@@ -1,4 +1,5 @@
 #include "globals.um.h"
+#include "table.um.h"
 
 static __device__ void spin(const volatile int *latch, int limit_ms) {
     uint64_t start, now;
@@ -22,9 +23,9 @@ UM_GLOBAL void number_threads(int *numbers) {
     numbers[number] = number + 1;
 }
 
-UM_GLOBAL void sum_series(Series series, int *sum) {
+UM_GLOBAL void sum_row(Row row, int *sum) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < series.n) atomicAdd(sum, series.values[i]);
+    if (i < row.n) atomicAdd(sum, row.values[i]);
 }
 
 UM_GLOBAL void global_poke(uintptr_t address) {
@@ -49,20 +50,19 @@ void own_fill_later(cudaStream_t stream, const int *latch, int limit_ms, int *va
 }
 
 int sum_from_cuda_file(int n) {
-    Series *series = um_new(Series, .n = n);
+    Row *row = um_new(Row, .n = n);
     int *sum = um_new(int);
-    if (!series || !sum) return -1;
-    for (int i = 0; i < n; i++) series->values[i] = i;
-    Series *clone = um_clone(series);
-    Series *mirror = clone ? um_mirror(clone) : nullptr;
-    if (!mirror || um_check(series) || um_launch(bump_series, n, um_by_value(mirror)) ||
+    if (!row || !sum) return -1;
+    for (int i = 0; i < n; i++) row->values[i] = i;
+    Row *clone = um_clone(row);
+    Row *mirror = clone ? um_mirror(clone) : nullptr;
+    if (!mirror || um_check(row) || um_launch(increment_row, n, um_by_value(mirror)) ||
         um_pull(mirror))
         return -1;
-    sum_series<<<1, n>>>(*clone, sum);
+    sum_row<<<1, n>>>(*clone, sum);
     if (um_sync(.timeout_ms = 8000)) return -1;
     const int result = *sum;
-    return um_delete(mirror) || um_delete(clone) || um_delete(sum) || um_delete(series) ? -1
-                                                                                        : result;
+    return um_delete(mirror) || um_delete(clone) || um_delete(sum) || um_delete(row) ? -1 : result;
 }
 
 static __global__ void construct_here(Dial *dial) {

@@ -40,12 +40,8 @@ UM_KERNEL void idle(size_t i) {
     (void)i;
 }
 
-UM_KERNEL void bump(size_t i, int *values) {
-    values[i]++;
-}
-
-UM_KERNEL void bump_series(size_t i, Series series) {
-    series.values[i]++;
+UM_KERNEL void increment_row(size_t i, Row row) {
+    row.values[i]++;
 }
 
 UM_KERNEL void append_digit(size_t i, unsigned *number, unsigned digit) {

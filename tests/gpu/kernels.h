@@ -3,13 +3,8 @@
 #define UM_GPU_KERNELS_H
 
 #include <stdint.h>
-#include <um/um.h>
 
-typedef struct Series {
-    int n;
-    int *values UM_LEN(n) UM_ALLOC;
-} Series;
-UM_TYPE(Series);
+#include "support/table.h"
 
 UM_FUNCTION int twice(int x);
 UM_FUNCTION int square(int x);
@@ -29,8 +24,7 @@ UM_TYPE(Machine);
 UM_KERNEL void hold(size_t i, uintptr_t latch, int limit_ms);
 
 UM_KERNEL void idle(size_t i);
-UM_KERNEL void bump(size_t i, int *values UM_LEN(UM_N));
-UM_KERNEL void bump_series(size_t i, Series series);
+UM_KERNEL void increment_row(size_t i, Row row);
 UM_KERNEL void append_digit(size_t i, unsigned *number UM_ONE, unsigned digit);
 
 /* Writes to an address that no check sees. */

@@ -4,6 +4,7 @@
 
 #include "kernels.um.h"
 #include "support/assertions.h"
+#include "table.um.h"
 
 enum { HOLD_MS = 8000, SOON_MS = 300 };
 

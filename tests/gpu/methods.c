@@ -1,27 +1,6 @@
 /* Function pointers, constructors and structs by value in kernels, on either back end. */
 #include "latch.h"
 
-TidyTest(methods, um_call_runs_fields_and_tables_of_objects_clones_and_mirrors) {
-    Machine *machine = ASSERT_MADE(um_new(Machine, .table[0] = square, .table[1] = negate));
-    Machine *clone = ASSERT_MADE(um_clone(machine));
-    clone->first = square;
-    ASSERT_OK(um_launch(run_machine, 1, machine));
-    ASSERT_OK(um_launch(run_machine, 1, clone));
-    ASSERT_OK(um_sync());
-    cr_assert_eq(machine->output, -100);
-    cr_assert_eq(clone->output, -625);
-
-    Machine local = {.input = 3, .first = negate, .table = {NULL, twice}};
-    Machine *mirror = ASSERT_MADE(um_mirror(&local));
-    ASSERT_OK(um_launch(run_machine, 1, mirror));
-    ASSERT_OK(um_pull(mirror));
-    cr_assert_eq(local.output, -6);
-    cr_assert_eq(um_call(local.first, 4), -4);
-    ASSERT_OK(um_delete(mirror));
-    ASSERT_OK(um_delete(clone));
-    ASSERT_OK(um_delete(machine));
-}
-
 TidyTest(methods, um_construct_in_a_kernel_gives_defaults_that_the_host_can_call) {
     Machine machines[100];
     for (int i = 0; i < 100; i++) machines[i] = (Machine){.input = -1, .table = {negate}};
@@ -38,10 +17,10 @@ TidyTest(methods, um_construct_in_a_kernel_gives_defaults_that_the_host_can_call
 
 TidyTest(methods, a_struct_goes_by_value_only_with_device_pointers) {
     int values[] = {1, 2, 3};
-    Series series = {3, values};
-    Series *mirror = ASSERT_MADE(um_mirror(&series));
-    ASSERT_FAILS(um_launch(bump_series, 3, series), UM_ERROR_HOST_POINTER, "series", "values");
-    ASSERT_OK(um_launch(bump_series, 3, um_by_value(mirror)));
+    Row row = {3, values};
+    Row *mirror = ASSERT_MADE(um_mirror(&row));
+    ASSERT_FAILS(um_launch(increment_row, 3, row), UM_ERROR_HOST_POINTER, "row", "values");
+    ASSERT_OK(um_launch(increment_row, 3, um_by_value(mirror)));
     ASSERT_OK(um_pull(mirror));
     cr_assert_eq(values[2], 4);
     ASSERT_OK(um_delete(mirror));

@@ -23,7 +23,7 @@ TidyTest(stream, runs_a_push_a_kernel_and_a_pull_while_another_is_held) {
 
     values[2] = 7;
     ASSERT_OK(um_push(mirror, .stream = running.stream));
-    ASSERT_OK(um_launch_with(bump, running, mirror));
+    ASSERT_OK(um_launch_with(increment, running, mirror));
     ASSERT_OK(um_pull(mirror, .stream = running.stream));
     ASSERT_OK(um_sync(.stream = running.stream));
     cr_assert_eq(values[2], 8);
@@ -41,7 +41,7 @@ TidyTest(stream, may_be_destroyed_before_um_waits_for_its_launches) {
     for (int i = 0; i < STREAMS; i++) {
         const um_shape shape = in_new_stream(1, cudaStreamNonBlocking);
         ASSERT_OK(um_launch_with(hold, shape, (uintptr_t)latch, 20));
-        ASSERT_OK(um_launch_with(bump, shape, values + i));
+        ASSERT_OK(um_launch_with(increment, shape, values + i));
         cr_assert_eq(cudaStreamDestroy(shape.stream), cudaSuccess);
     }
     int *clone = ASSERT_MADE(um_clone(values));
@@ -72,7 +72,7 @@ static void capture_in(unsigned stream_flags) {
     ASSERT_FAILS(um_sync(.stream = shape.stream), UM_ERROR_UNSUPPORTED, "capture");
     ASSERT_FAILS(um_push(mirror, .stream = shape.stream), UM_ERROR_UNSUPPORTED, "capture");
     ASSERT_OK(um_delete(ASSERT_MADE(um_new_array(char, 100 << 20))));
-    ASSERT_OK(um_launch_with(bump, shape, count));
+    ASSERT_OK(um_launch_with(increment, shape, count));
     cudaGraph_t graph = NULL;
     cr_assert_eq(cudaStreamEndCapture(shape.stream, &graph), cudaSuccess);
 

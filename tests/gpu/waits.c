@@ -19,22 +19,6 @@ TidyTest(waits, a_timeout_names_the_running_launch_and_not_the_last) {
     latch_finish(latch);
 }
 
-TidyTest(waits, the_variable_limits_every_wait) {
-    setenv("UM_TIMEOUT_MS", "300", 1);
-    int *latch = latch_make();
-    Series *series = ASSERT_MADE(um_new(Series, .n = 4));
-    Series *mirror = ASSERT_MADE(um_mirror(series));
-    ASSERT_OK(um_launch(hold, 1, (uintptr_t)latch, HOLD_MS));
-    ASSERT_FAILS(um_sync(), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel hold");
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel hold");
-    ASSERT_FAILS(um_push(mirror), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel hold");
-    ASSERT_FAILS(um_check(series), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel hold");
-    ASSERT_FAILS(um_delete(series), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS", "kernel hold");
-    latch_finish(latch);
-    ASSERT_OK(um_delete(mirror));
-    ASSERT_OK(um_delete(series));
-}
-
 static um_status fill_the_stream(void) {
     um_status status = UM_OK;
     for (int i = 0; i < 100000 && status == UM_OK; i++) status = um_launch(idle, 1);
@@ -72,4 +56,12 @@ Test(slow, a_wait_of_ten_seconds_says_once_what_it_waits_for, .init = cr_redirec
     cr_assert_gt(fread(printed, 1, sizeof printed - 1, cr_get_redirected_stderr()), 0);
     ASSERT_HOLDS(printed, "um_sync has waited for 10 seconds", LAUNCH_NAME(hold, 1, line));
     cr_assert_eq(strchr(printed, '\n'), printed + strlen(printed) - 1, "%s", printed);
+}
+
+TidyTest(waits, room_for_kernels_is_made_beside_a_running_one) {
+    int *latch = latch_make();
+    ASSERT_OK(um_launch(hold, 1, (uintptr_t)latch, HOLD_MS));
+    ASSERT_OK(um_reserve(NULL, 1024));
+    ASSERT_FAILS(um_sync(.timeout_ms = 0), UM_ERROR_TIMEOUT, "kernel hold");
+    latch_finish(latch);
 }

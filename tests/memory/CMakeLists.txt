@@ -18,24 +18,25 @@ add_executable(test_allocator_threads threads_test.c)
 target_link_libraries(test_allocator_threads PRIVATE allocator_alone)
 um_add_ctest(allocator_threads COMMAND test_allocator_threads LABELS threads)
 
-# Leak reports and hints, through the public interface.
+# Leak reports and warm objects, through the public interface.
 set(UM_NO_NVCC ON)
 add_library(leaky_plugin SHARED plugin.c)
 um_generate(leaky_plugin HEADERS plugin.h KERNELS plugin_kernel.c)
 add_library(bare_plugin MODULE bare_plugin.c)
 target_link_libraries(bare_plugin PRIVATE um::um)
 
-um_add_test(memory SOURCES hints_test.c leaks_test.c objects_test.c HEADERS graphs.h
+um_add_test(memory SOURCES leaks_test.c objects_test.c
+    HEADERS ../support/table.h graphs.h KERNELS ../support/table.c
     LIBRARIES um_test_support ${CMAKE_DL_LIBS} ENVIRONMENT UM_BACKEND=host)
 target_compile_definitions(test_memory PRIVATE PLUGIN="$<TARGET_FILE:leaky_plugin>"
     BARE_PLUGIN="$<TARGET_FILE:bare_plugin>")
 add_dependencies(test_memory leaky_plugin bare_plugin)
 
 add_executable(leak_at_exit leak_at_exit.c)
-um_generate(leak_at_exit HEADERS graphs.h)
+um_generate(leak_at_exit HEADERS ../support/table.h KERNELS ../support/table.c)
 um_add_ctest(leaks_at_exit COMMAND leak_at_exit ENVIRONMENT UM_LEAKS=1)
 set_tests_properties(leaks_at_exit PROPERTIES PASS_REGULAR_EXPRESSION
-    "^um: 2 live blocks, 64 bytes\n  1 block of Table from leak_at_exit.c:[^\n]*\n    1 block of Row ")
+    "^um: 2 live blocks, 48 bytes\n  1 block of Table from leak_at_exit.c:[^\n]*\n    1 block of Row ")
 
 add_executable(exit_under_kernel exit_under_kernel.c)
 target_link_libraries(exit_under_kernel PRIVATE leaky_plugin um::um)

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "memory/scripted_backend.h"
+#include "support/require.h"
 
 enum { KIB = 1 << 10, MIB = 1 << 20 };
 
@@ -20,10 +21,6 @@ static inline block_request request_for(size_t size) {
                            .space = UM_SPACE_DEVICE,
                            .size = size,
                            .align = 1};
-}
-
-static inline void ignore_error(um_status status, const char *message, void *user) {
-    (void)status, (void)message, (void)user;
 }
 
 /* A failure is left in um_last_error. */

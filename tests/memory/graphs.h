@@ -1,20 +1,14 @@
 #ifndef UM_MEMORY_GRAPHS_H
 #define UM_MEMORY_GRAPHS_H
 
-#include <um/um.h>
+#include "support/table.h"
 
-typedef struct Row {
-    int n;
-    float *values UM_LEN(n) UM_ALLOC;
-} Row;
-
-typedef struct Table {
-    int n;
-    Row *rows UM_LEN(n) UM_ALLOC;
+typedef struct Desk {
     char *name UM_STR;
     Row *lent UM_ONE UM_BORROWED;
-} Table;
-UM_TYPE(Table);
+    Table table;
+} Desk;
+UM_TYPE(Desk);
 
 typedef struct Link {
     struct Link *next UM_ONE;

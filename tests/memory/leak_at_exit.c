@@ -1,7 +1,7 @@
 /* Leaks one table, and deletes two others as late as a program can. */
 #include <stdlib.h>
 
-#include "graphs.um.h"
+#include "table.um.h"
 
 static Table *until_handler, *until_destructor;
 
@@ -18,8 +18,4 @@ int main(void) {
     until_handler = um_new(Table);
     until_destructor = um_new(Table);
     return !um_new(Table, .n = 2);
-}
-
-void token_fini(Token *token) {
-    (void)token;
 }

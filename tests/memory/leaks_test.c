@@ -5,6 +5,7 @@
 
 #include "graphs.um.h"
 #include "support/assertions.h"
+#include "table.um.h"
 
 /* The report without line numbers. */
 static const char *report(void) {
@@ -21,14 +22,8 @@ static const char *report(void) {
 
 static Table *new_table(int rows) {
     Table *table = ASSERT_MADE(um_new(Table, .n = rows));
-    for (int i = 0; i < rows; i++) table->rows[i] = (Row){100, um_new_array(float, 100)};
+    for (int i = 0; i < rows; i++) table->rows[i] = (Row){100, um_new_array(int, 100)};
     return table;
-}
-
-Test(leaks, nothing_is_printed_when_nothing_is_live) {
-    cr_assert_str_empty(leak_report());
-    ASSERT_OK(um_delete(new_table(2)));
-    cr_assert_str_empty(leak_report());
 }
 
 Test(leaks, roots_come_largest_first_over_what_they_own) {
@@ -37,10 +32,10 @@ Test(leaks, roots_come_largest_first_over_what_they_own) {
     um_new_array(double, 1024);
     cr_assert_eq(um_report_leaks(NULL), 9);
     cr_assert_str_eq(report(),
-                     "um: 9 live blocks, 9.8 KiB\n"
+                     "um: 9 live blocks, 9.7 KiB\n"
                      "  1 block of double from leaks_test.c: 8.0 KiB\n"
-                     "  2 blocks of Table from leaks_test.c: 64 bytes, and 1.2 KiB owned\n"
-                     "    3 blocks of float from leaks_test.c: 1.2 KiB\n"
+                     "  2 blocks of Table from leaks_test.c: 32 bytes, and 1.2 KiB owned\n"
+                     "    3 blocks of int from leaks_test.c: 1.2 KiB\n"
                      "    2 blocks of Row from leaks_test.c: 48 bytes\n"
                      "  1 block of char from leaks_test.c: 500 bytes\n");
 }
@@ -66,8 +61,7 @@ Test(leaks, a_ring_has_one_root) {
 }
 
 Test(leaks, borrowed_blocks_are_roots_of_their_own) {
-    Table *table = new_table(0);
-    table->lent = um_new(Row);
+    um_new(Desk, .lent = um_new(Row));
     Index *index = um_new(Index, .n = 1);
     index->links[0] = um_new(Link);
     ASSERT_HOLDS(report(), "\n  1 block of Row", "\n  1 block of Link from",
@@ -81,16 +75,19 @@ Test(leaks, an_array_of_pointers_owns_its_targets) {
 }
 
 Test(leaks, clones_mirrors_and_pages_count_once_each) {
-    Table *table = new_table(1), *clone = um_clone(table), *mirror = um_mirror(table);
-    um_pages_of(table);
+    Desk *desk = ASSERT_MADE(um_new(Desk, .table.n = 1));
+    Table *table = &desk->table;
+    table->rows[0] = (Row){100, um_new_array(int, 100)};
+    Desk *clone = um_clone(desk), *mirror = um_mirror(desk);
+    um_pages_of(desk);
     clone->name = um_strdup("added since");
     table->rows[0].values = um_resize(table->rows[0].values, 1 << 18);
     table->rows[0].n = 1 << 18;
     ASSERT_OK(um_push(mirror));
-    ASSERT_OK(um_delete(table));
+    ASSERT_OK(um_delete(desk));
     ASSERT_LIVE(4);
-    ASSERT_HOLDS(report(), "um: 4 live blocks", "\n  1 mirror of Table from leaks_test.c: 1.",
-                 "\n  1 clone of Table", "\n    1 block of char", "\n  1 block of um_pages");
+    ASSERT_HOLDS(report(), "um: 4 live blocks", "\n  1 mirror of Desk from leaks_test.c: 1.",
+                 "\n  1 clone of Desk", "\n    1 block of char", "\n  1 block of um_pages");
 }
 
 Test(leaks, a_corrupt_graph_is_listed_without_harm) {
@@ -98,11 +95,12 @@ Test(leaks, a_corrupt_graph_is_listed_without_harm) {
     too_long->n = 1 << 30;
     negative->n = -1;
     ASSERT_OK(um_delete(wild->rows));
-    memset(&wild->name, 0x5a, sizeof wild->name);
+    Desk *desk = ASSERT_MADE(um_new(Desk));
+    memset(&desk->name, 0x5a, sizeof desk->name);
     Link *freed = malloc(sizeof *freed);
     um_new(Link, .next = freed);
     free(freed);
-    ASSERT_HOLDS(report(), "um: 8 live blocks", "3 blocks of Table", "\n  1 block of Row");
+    ASSERT_HOLDS(report(), "um: 9 live blocks", "3 blocks of Table", "Desk", "\n  1 block of Row");
     cr_assert_eq(um_last_status(), UM_OK);
 }
 

@@ -1,11 +1,10 @@
 /* The short paths of um_new and um_delete, which a site takes only once it is warm. */
-#include <dlfcn.h>
-
 #include <assert.h>
 #include <string.h>
 
 #include "graphs.um.h"
 #include "support/assertions.h"
+#include "table.um.h"
 
 /* Enough for memory to be reused, and for the thread to win its heap's bias. */
 enum { ROUNDS = 5000 };
@@ -28,7 +27,7 @@ TidyTest(warm_objects, free_what_they_own_and_no_more) {
     for (int i = 0; i < ROUNDS; i++) {
         Link *pair = um_new_array(Link, 2);
         pair[1].next = um_new(Link, .next = i % 2 ? um_new(Link) : NULL);
-        um_delete(pair), um_delete(um_new(Table, .lent = lent));
+        um_delete(pair), um_delete(um_new(Desk, .lent = lent));
     }
     ASSERT_LIVE(1);
     ASSERT_OK(um_delete(lent));
@@ -59,7 +58,7 @@ TidyTest(warm_objects, keep_an_alignment_beyond_that_of_slots) {
 }
 
 TidyTest(objects, an_array_that_changes_by_one_moves_each_element_a_few_times) {
-    if (dlsym(RTLD_DEFAULT, "__asan_init")) cr_skip_test("under a tool every block moves");
+    skip_under_asan("every block moves");
     enum { COUNT = 200000 };
     size_t moved = 0;
     double *numbers = NULL;

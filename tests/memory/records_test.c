@@ -184,3 +184,11 @@ Test(records, the_gpu_tool_knows_exactly_what_may_be_used) {
     um_trim();
     cr_assert_eq(card.tool_heaps, 0);
 }
+
+/* An attribute on a typedef aligns a struct without padding it. */
+Test(records, a_lone_struct_keeps_an_alignment_that_its_size_lacks) {
+    block_request request = request_for(48);
+    request.align = 32;
+    request.is_lone = true;
+    for (int i = 0; i < 2; i++) cr_assert_eq((uintptr_t)allocate_as(request).start % 32, 0);
+}

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 
 #include "memory/blocks.h"
+#include "memory/lots.h"
 
 static void skip_under_tool(void) {
     if (memory_has_tool()) cr_skip_test("a tool takes too long over gigabytes");
@@ -142,4 +143,26 @@ Test(reuse, a_capture_only_puts_reuse_and_frees_off) {
     cr_assert_gt(card.fences, fences);
     um_trim();
     cr_assert_eq(card.bytes, 0);
+}
+
+Test(reuse, a_trim_inside_a_kernel_frees_nothing_that_was_deleted_under_it) {
+    card.is_busy = card.is_in_kernel = true;
+    discard(allocate(64));
+    cr_assert_eq(um_trim(), 0);
+}
+
+Test(reuse, a_lot_outlasts_a_hold_on_its_last_block) {
+    lot *made = NULL;
+    block held;
+    cr_assert_eq(lot_create(0, UM_SPACE_DEVICE, MIB, &made), UM_OK);
+    cr_assert_eq(lot_add_block(made, (span){0, 8}, &byte_type, request_for(8).site, ROLE_ARRAY),
+                 UM_OK);
+    cr_assert_eq(block_find(made->run.start, &held), BLOCK_LIVE);
+    lot_close(made);
+    block_hold(&held);
+    discard(held);
+    cr_assert_eq(um_trim(), 0);
+    cr_assert_eq(state_at(held.start), BLOCK_DELETED);
+    block_let_go(held.start);
+    cr_assert_geq(um_trim(), MIB);
 }

@@ -102,6 +102,11 @@ bool backend_free(int device, um_space space, char *memory, size_t size) {
     return true;
 }
 
+bool backend_free_would_wait(int device) {
+    (void)device;
+    return false;
+}
+
 void card_reset(void) {
     for (allocation *at = allocations; at < allocations + MAX_ALLOCATIONS; at++)
         if (at->state == LIVE) at->state = LOST;
@@ -116,7 +121,7 @@ um_status backend_identify(const void *address, foreign_memory *found) {
 }
 
 bool backend_in_kernel(void) {
-    return false;
+    return card.is_in_kernel;
 }
 
 um_status backend_advise(int device, const page_run *runs, size_t count, um_advice advice) {
@@ -168,7 +173,7 @@ bool backend_event_needs_wait(const backend_event *event) {
 um_status backend_wait_device(int device, int64_t timeout_ms) {
     (void)device, (void)timeout_ms;
     if (card.is_broken) return fail(UM_ERROR_DEVICE, "the device is broken");
-    card.waits++;
+    card.waits += !card.is_in_kernel;
     return UM_OK;
 }
 
@@ -188,10 +193,6 @@ static page_run regions[MAX_REGIONS];
 
 bool backend_has_memory_tool(void) {
     return card.has_tool;
-}
-
-um_status backend_follow_device(int device) {
-    return backend_wait_device(device, UM_NO_NUMBER_);
 }
 
 void backend_tool_add_heap(char *start, size_t size) {

@@ -11,6 +11,7 @@ typedef struct script {
     bool is_old;        /* a fence passes only with a wait */
     bool is_broken;     /* allocations and waits fail with UM_ERROR_DEVICE */
     bool is_gone;       /* any call of the driver aborts */
+    bool is_in_kernel;  /* so waits return at once */
     bool has_tool;      /* for GPU memory */
     bool knows_foreign; /* backend_identify finds device memory everywhere */
     int mallocs_left;   /* the allocator's nth malloc or calloc from now fails; 0 for none */

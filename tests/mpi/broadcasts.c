@@ -21,6 +21,22 @@ static void options_go_to_the_side_that_takes_them(void) {
     um_delete(clone);
 }
 
+/* A program that was built with a later release passes a longer struct. */
+static void options_may_be_longer_than_this_release_knows(void) {
+    UM_OPTIONS_NONE_(known, );
+    static struct {
+        um_options known;
+        char later[4096];
+    } all;
+    all.known = known;
+    all.known.size = sizeof all;
+    const Other other = {4};
+    Other *clone = um_impl_mpi_bcast((um_site){__FILE__, __LINE__}, UM_ROOT_TYPE_(&other), &other,
+                                     0, MPI_COMM_WORLD, &all.known);
+    CHECK(clone && clone->value == 4);
+    um_delete(clone);
+}
+
 static void a_graph_that_cannot_be_packed_fails_all(void) {
     const Parcel bad = {.size = -5, .bytes = (unsigned char[]){0}};
     CHECK_FAILED(!um_mpi_bcast(Parcel, &bad, 1, MPI_COMM_WORLD), UM_ERROR_LENGTH,
@@ -57,6 +73,7 @@ static void ranks_must_name_one_real_rank(void) {
 void test_broadcasts(void) {
     every_rank_gets_a_clone(0, 0);
     options_go_to_the_side_that_takes_them();
+    options_may_be_longer_than_this_release_knows();
     a_graph_that_cannot_be_packed_fails_all();
     every_rank_gets_a_clone(1, LARGE);
     a_rank_that_refuses_the_graph_fails_all();

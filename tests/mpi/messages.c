@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "mpi/channel.h"
+#include "pack/format.h"
 #include "ranks.h"
 
 static Parcel *receive(int from, int tag) {
@@ -113,15 +114,89 @@ static void wrong_ranks_and_tags_are_named(void) {
 
 /* MPI's profiling interface lets a test stand in for a call. */
 static bool is_mpi_broken;
+static int chunks_until_damage = -1, chunks_until_error = -1;
+static int bit_to_flip = -1; /* in the next opening message */
 
 int MPI_Isend(const void *buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
               MPI_Request *request) {
     return is_mpi_broken ? MPI_ERR_OTHER : PMPI_Isend(buffer, count, type, to, tag, comm, request);
 }
 
+int MPI_Recv(void *buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+             MPI_Status *status) {
+    if (chunks_until_error-- == 0) return MPI_ERR_OTHER;
+    const int code = PMPI_Recv(buffer, count, type, from, tag, comm, status);
+    if (chunks_until_damage-- == 0) ((char *)buffer)[count / 2] ^= 1;
+    return code;
+}
+
+int MPI_Mrecv(void *buffer, int count, MPI_Datatype type, MPI_Message *message,
+              MPI_Status *status) {
+    const int code = PMPI_Mrecv(buffer, count, type, message, status);
+    if (bit_to_flip >= 0) ((unsigned char *)buffer)[bit_to_flip / 8] ^= 1 << bit_to_flip % 8;
+    bit_to_flip = -1;
+    return code;
+}
+
 int MPI_Improbe(int from, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
                 MPI_Status *status) {
     return is_mpi_broken ? MPI_ERR_OTHER : PMPI_Improbe(from, tag, comm, flag, message, status);
+}
+
+static void a_damaged_chunk_is_named(void) {
+    const int chunks[] = {0, 9, LARGE / CHUNK_SIZE - 1};
+    for (int i = 0; i < 3; i++) {
+        if (rank == 1) parcel_send(0, TAG, i, LARGE);
+        if (rank != 0) continue;
+        chunks_until_damage = chunks[i];
+        CHECK_FAILED(!receive(1, TAG), UM_ERROR_FORMAT, "damaged");
+    }
+    pass_good_graph();
+}
+
+static int64_t bytes_for_image_of(size_t wanted) {
+    Parcel parcel;
+    parcel_fill(&parcel, 0, (int64_t)wanted);
+    size_t size = 0;
+    free(um_pack(&parcel, &size));
+    free(parcel.bytes);
+    return (int64_t)(2 * wanted - size);
+}
+
+/* The head's size becomes larger or smaller, by less than a chunk or by many. */
+static void a_damaged_head_leaves_none_waiting(void) {
+    const int size_at = 8 * offsetof(image_head, size);
+    const int bits[] = {0, 64, size_at, size_at + 11, size_at + 18, size_at + 19, size_at + 63};
+    const size_t sizes[] = {OPENING_SIZE + SMALL, OPENING_SIZE + 3 * CHUNK_SIZE,
+                            OPENING_SIZE + 3 * CHUNK_SIZE + SMALL};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        for (size_t k = 0; k < sizeof bits / sizeof *bits; k++) {
+            if (rank == 1) parcel_send(0, TAG, 0, bytes_for_image_of(sizes[i]));
+            if (rank != 0) continue;
+            bit_to_flip = bits[k];
+            CHECK_FAILED(!receive(1, TAG), UM_ERROR_FORMAT, "image");
+        }
+        pass_good_graph();
+    }
+}
+
+static void an_error_of_mpi_ends_a_receive_at_once(void) {
+    if (rank == 1) parcel_send(0, TAG, 0, LARGE);
+    if (rank == 0) {
+        chunks_until_error = 3;
+        CHECK_FAILED(!receive(1, TAG), UM_ERROR_DEVICE, "MPI_Recv failed");
+        static char chunk[CHUNK_SIZE];
+        for (int i = 3; i < LARGE / CHUNK_SIZE; i++)
+            MPI_Recv(chunk, CHUNK_SIZE, MPI_BYTE, 1, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    /* Also at the empty message that follows a last chunk which is whole. */
+    if (rank == 1) parcel_send(0, TAG, 0, bytes_for_image_of(OPENING_SIZE + CHUNK_SIZE));
+    if (rank == 0) {
+        chunks_until_error = 1;
+        CHECK_FAILED(!receive(1, TAG), UM_ERROR_DEVICE, "MPI_Recv failed");
+        MPI_Recv(&(char){0}, 0, MPI_BYTE, 1, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    pass_good_graph();
 }
 
 static void errors_that_mpi_returns_are_reported(void) {
@@ -158,5 +233,8 @@ void test_messages(void) {
     a_failed_receive_takes_the_whole_graph();
     other_messages_are_refused_and_used_up();
     wrong_ranks_and_tags_are_named();
+    a_damaged_chunk_is_named();
+    a_damaged_head_leaves_none_waiting();
+    an_error_of_mpi_ends_a_receive_at_once();
     errors_that_mpi_returns_are_reported();
 }

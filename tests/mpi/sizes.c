@@ -7,7 +7,7 @@
 #include "mpi/channel.h"
 #include "ranks.h"
 
-enum { MARK_COUNT = 16 };
+enum { MARK_COUNT = 16, BEYOND_SPARE_MEMORY = 64 << 20 };
 static const int64_t over_2_gib = (INT64_C(1) << 31) + 12345;
 
 static int64_t mark_at(int64_t size, int mark) {
@@ -56,7 +56,7 @@ static void every_byte_over_2_gib_comes_intact(void) {
 }
 
 static void a_rank_without_memory_leaves_none_waiting(void) {
-    const Parcel parcel = make_sparse(READ_AHEAD);
+    const Parcel parcel = make_sparse(BEYOND_SPARE_MEMORY);
     struct rlimit usual;
     CHECK(getrlimit(RLIMIT_DATA, &usual) == 0);
     if (rank == 0) CHECK(um_mpi_send(&parcel, 1, TAG, MPI_COMM_WORLD) == UM_OK);
@@ -68,13 +68,13 @@ static void a_rank_without_memory_leaves_none_waiting(void) {
         CHECK_FAILED(!um_mpi_bcast(Parcel, &parcel, from, MPI_COMM_WORLD), UM_ERROR_MEMORY,
                      "memory");
     CHECK(setrlimit(RLIMIT_DATA, &usual) == 0);
-    munmap(parcel.bytes, READ_AHEAD);
+    munmap(parcel.bytes, BEYOND_SPARE_MEMORY);
 }
 
 void test_large(void) {
     graphs_arrive(LARGE);
     a_rank_without_memory_leaves_none_waiting();
-    graphs_arrive(READ_AHEAD + LARGE);
+    graphs_arrive(3 * RING_SIZE + SMALL);
     every_byte_over_2_gib_comes_intact();
 }
 

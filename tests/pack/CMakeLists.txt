@@ -1,11 +1,16 @@
 set(UM_NO_NVCC ON)
 include_directories(SYSTEM "${UM_XXHASH_INCLUDE_DIR}")
+set(stored "UM_TEST_IMAGE=${CMAKE_CURRENT_SOURCE_DIR}/version1.um")
 
 um_add_test(pack
     SOURCES archive.c images.c trips.c bad_graphs_test.c bad_images_test.c trips_test.c
         version1_test.c
     HEADERS version1.h shapes.h KERNELS rules.c LIBRARIES um_test_support
-    ENVIRONMENT "UM_TEST_IMAGE=${CMAKE_CURRENT_SOURCE_DIR}/version1.um")
+    ENVIRONMENT "${stored}")
+um_add_ctest(pack_slow COMMAND test_pack --filter "@(bad_images|version1)/*" LABELS once
+    ENVIRONMENT "${stored}" UM_TEST=slow)
+um_add_ctest(pack_threads COMMAND test_pack --filter "@(trips/[kz]*|version1/is*|bad_images/p*)"
+    ENVIRONMENT "${stored}" UM_TEST=threads)
 
 if(NOT UM_SANITIZE MATCHES address OR NOT CMAKE_C_COMPILER_ID STREQUAL Clang)
     return()

@@ -45,6 +45,8 @@ static int unlisted(int x) {
 TidyTest(bad_graphs, one_that_changes_while_it_is_read_is_refused) {
     Fickle fickle = {&(Entry){0}, &(Entry){0}};
     ASSERT_NO_IMAGE(&fickle, UM_ERROR_STALE, "changed");
+    early_calls = 0;
+    ASSERT_NO_IMAGE(&(Fading){&(float){0}}, UM_ERROR_STALE, "changed");
 }
 
 TidyTest(bad_graphs, a_function_needs_a_name) {

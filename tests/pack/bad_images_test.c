@@ -32,6 +32,14 @@ TidyTest(bad_images, start_from_one_that_is_good) {
     Row *row = UNPACKED(Row, forged);
     cr_assert(row->n == 2 && row->values[0] == 1 && row->values[1] == 2);
     ASSERT_OK(um_delete(row));
+
+    /* Segments may come in any order: here the second row's floats are first. */
+    const image turned = FORGED(
+        Row, (2, 0, SEGMENTS(1, 3), 32, 8, 8, 4, 8, 4, 0, 0, 2, POINTER(8, 42), 2 * 8, 2 * 9 - 1),
+        (2, 0, 2, 0, INTS(0x3F800000, 0), INTS(0x40000000, 0)));
+    row = UNPACKED(Row, turned);
+    cr_assert(row[0].values[0] == 2 && row[1].values[0] == 1);
+    ASSERT_OK(um_delete(row));
 }
 
 static image with_word(size_t offset, uint64_t value) {
@@ -106,6 +114,7 @@ TidyTest(bad_images, spare_room) {
     ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, 1, 16, 1), (INTS(2, 2), 0, 0)), "outside its");
     ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(16, 1, 25, 8), (INTS(3, 4), 0, 0)), "do not match");
     ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, NO_SPARE), (INTS(1, 2), 0, 7)), "do not match");
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(16, 1, 25, 8), (INTS(4, 4), 0, 0)), "do not match");
     ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, NO_SPARE), (INTS(3, 2), 0, 0)), "capacity of 2");
     ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(4000, 1, 25, 3992), (INTS(1000, 1000), 0, 0)),
                "Stack.items needs 4000 bytes");
@@ -116,12 +125,19 @@ TidyTest(bad_images, spare_room) {
 TidyTest(bad_images, patches) {
 #define PATCHED(...) (ROOT, ROW, NO_SPARE, NO_NAMES, __VA_ARGS__)
     ASSERT_BAD(Row, FORGED(Row, PATCHED(0), (2, WILD, 0)), "Row.values", "no patch made");
+    ASSERT_BAD(Row, FORGED(Row, PATCHED(0), (0, WILD, 0)), "Row.values", "no patch made");
+    /* Clones lie in a row, so this is where the floats of the next would be. */
+    Row *first = UNPACKED(Row, good_row()), *second = UNPACKED(Row, good_row());
+    const uint64_t next = 2 * (uintptr_t)second->values - (uintptr_t)first->values;
+    ASSERT_BAD(Row, FORGED(Row, PATCHED(0), (2, next, 0)), "Row.values", "no patch made");
+    ASSERT_OK(um_delete(first));
+    ASSERT_OK(um_delete(second));
     ASSERT_BAD(Row, FORGED(Row, PATCHED(ROW_PATCH), (2, WILD, 0)), "under a patch");
     ASSERT_BAD(Row, FORGED(Row, PATCHED(1, POINTER(9, 17)), (2, 0, 0)), "patch lies outside");
     ASSERT_BAD(Row, FORGED(Row, PATCHED(1, POINTER(17, 17)), (2, 0, 0)), "patch lies outside");
     ASSERT_BAD(Row, FORGED(Row, PATCHED(1, POINTER(8, 26)), (2, 0, 0)), "points outside");
     ASSERT_BAD(Row, FORGED(Row, PATCHED(1, 16, 1), (2, 0, 0)), "points outside");
-    ASSERT_BAD(Row, FORGED(Row, PATCHED(1, POINTER(4, 17)), (2, 0, 0)), "no patch made");
+    ASSERT_BAD(Row, FORGED(Row, PATCHED(1, POINTER(4, 17)), (2, 0, 0)), "Row.values");
 #define ALONE(size, ...) (ROOT, SEGMENTS(1, 1), size, 8, NO_SPARE, __VA_ARGS__)
     ASSERT_BAD(Node, FORGED(Node, ALONE(16, NO_NAMES, 1, POINTER(0, 0)), (0, 0)),
                "no live pointer");
@@ -178,6 +194,12 @@ TidyTest(bad_images, reads_of_expressions) {
         Sparse,
         FORGED(Sparse, SPARSE_TABLE(2, POINTER(8, 30), POINTER(0, 4)), (INTS(-1, 1), 0, 0, 0, 0)),
         "Sparse.values", "out of bounds");
+    /* The two arrays touch, and `starts[2]` would be the first of the values. */
+#define TOUCHING (ROOT, SEGMENTS(1, 2), 24, 8, 16, 4, 0, 0, 2, POINTER(8, 25), POINTER(0, 8))
+    ASSERT_OK(um_delete(
+        UNPACKED(Sparse, FORGED(Sparse, TOUCHING, (INTS(1, 1), 0, 0, INTS(0, 2), INTS(2, 0))))));
+    ASSERT_BAD(Sparse, FORGED(Sparse, TOUCHING, (INTS(2, 1), 0, 0, INTS(0, 2), INTS(2, 0))),
+               "Sparse.values", "out of bounds");
     const int real[] = {2, 2};
     ASSERT_BAD(Sparse,
                FORGED(Sparse, SPARSE_TABLE(1, POINTER(16, 34)), (1, (uintptr_t)real, 0, 0, 0)),

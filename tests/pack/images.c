@@ -13,6 +13,8 @@ typedef struct keeper {
 
 static keeper *keepers;
 
+int early_calls; /* of shapes.h */
+
 void *lasting(size_t size, int filler) {
     keeper *added = malloc(sizeof *added);
     void *memory = malloc(size + (size == 0));

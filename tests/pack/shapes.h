@@ -120,10 +120,10 @@ typedef struct Method {
 } Method;
 UM_TYPE(Method);
 
-/* True for the first walk alone. */
+/* True only for the first call after a test has set this to 0. */
+extern int early_calls;
 static inline int is_early(void) {
-    static int calls;
-    return calls++ == 0;
+    return early_calls++ == 0;
 }
 
 typedef struct Fickle {
@@ -131,6 +131,11 @@ typedef struct Fickle {
     Entry *always UM_IF(!is_early(), UM_ONE);
 } Fickle;
 UM_TYPE(Fickle);
+
+typedef struct Fading {
+    float *early UM_IF(is_early(), UM_ONE);
+} Fading;
+UM_TYPE(Fading);
 
 typedef struct Grid {
     int64_t n;

@@ -194,6 +194,40 @@ TidyTest(trips, store_nothing_for_spare_room_and_limit_it) {
     ASSERT_OK(um_delete(arrived));
 }
 
+/* Later rounds get the memory of earlier ones, whose spare room has been written. */
+TidyTest(trips, zero_the_spare_room_between_rows_of_many_buffers) {
+    enum { COUNT = 3000 };
+    Stack *stacks = LASTING(Stack, COUNT);
+    for (int i = 0; i < COUNT; i++) {
+        const int n = i % 3 ? i * 7 % 500 : 0, room = n + (i % 5 ? i * 11 % 40 : 0);
+        stacks[i] = (Stack){n, room, lasting(room * sizeof(int), -1)};
+        for (int k = 0; k < n; k++) stacks[i].items[k] = i + k;
+    }
+    const image sent = PACKED(stacks, .count = COUNT);
+    for (int round = 0; round < 5; round++) {
+        Stack *arrived = UNPACKED(Stack, sent);
+        size_t wrong = 0;
+        for (int i = 0; i < COUNT; i++) {
+            for (int k = 0; k < stacks[i].room; k++) {
+                wrong += arrived[i].items[k] != (k < stacks[i].n ? i + k : 0);
+                arrived[i].items[k] = -1;
+            }
+        }
+        cr_assert_eq(wrong, 0);
+        ASSERT_OK(um_delete(arrived));
+        ASSERT_OK(um_sync());
+    }
+}
+
+/* As when a library is rebuilt, and loaded again where it was. */
+TidyTest(trips, tie_a_root_that_is_a_pointer_to_its_target_as_that_is_now) {
+    static um_type target;
+    target = *UM_ROOT_TYPE_((Node *)0);
+    const uint64_t before = um_impl_pointer_to(&target, false)->fingerprint;
+    target.fingerprint += 2;
+    cr_assert_neq(um_impl_pointer_to(&target, false)->fingerprint, before);
+}
+
 TidyTest(trips, need_the_context_on_both_sides_and_the_clone_remembers_it) {
     const Sizes three = {3}, four = {4};
     static float values[] = {1, 2, 3};

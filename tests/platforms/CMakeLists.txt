@@ -5,14 +5,15 @@ endif()
 um_add_test(platforms
     SOURCES rig.c blame.c capture.c deletes.c drivers.c foreign.c hints.c modules.c
         no_concurrent.c out_of_memory.c placement.c process.c reset.c small_stack.c two_gpus.c
-    LIBRARIES child_objects um_test_support um_with_faults)
-um_generate_for_double(test_platforms HEADERS table.h KERNELS table.c)
+    LIBRARIES um_test_support um_with_faults)
+um_generate_for_double(test_platforms HEADERS ../support/table.h types.h
+    KERNELS ../support/table.c kernels.c)
 # Optimising the tests would take longer than it saves.
 target_compile_options(test_platforms PRIVATE -O0)
 
 # What only the real driver shows.
 add_library(counting STATIC)
-um_generate(counting HEADERS counting.h KERNELS counting.c)
+um_generate(counting HEADERS ../support/table.h counting.h KERNELS ../support/table.c)
 foreach(name green_context driver_stack)
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} PRIVATE counting CUDA::cudart_static)

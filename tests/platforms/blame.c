@@ -1,4 +1,6 @@
 /* Faults and timeouts are laid to the right launch. */
+#include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -184,6 +186,43 @@ TidyTest(timeouts, tell_when_the_programs_own_kernel_is_the_cause) {
     ASSERT_OK(um_launch(fault_if, 1, 0));
     ASSERT_FAILS(um_sync(.timeout_ms = 5), UM_ERROR_TIMEOUT, "fault_if", "yet to start");
     assert_recovers(held);
+}
+
+typedef struct relay {
+    cudaStream_t stream;
+    gate *first, *second;
+    size_t records;
+} relay;
+
+/* Once the wait has marked its place in the stream, puts a kernel behind that. */
+static void *queue_behind_wait(void *shared) {
+    const relay *job = shared;
+    while (cuda_double_calls("cudaEventRecord") == job->records) sched_yield();
+    LAUNCH_OWN(.stream = job->stream, .gate = job->second);
+    gate_open(job->first);
+    return NULL;
+}
+
+TidyTest(timeouts, a_wait_for_a_stream_is_not_held_up_by_a_later_kernel) {
+    relay job = {new_stream(cudaStreamNonBlocking), new_gate(), new_gate(), 0};
+    ASSERT_OK(um_launch_with(linger, IN_STREAM(job.stream, 1), (size_t)job.first));
+    job.records = cuda_double_calls("cudaEventRecord");
+    pthread_t thread;
+    cr_assert_eq(pthread_create(&thread, NULL, queue_behind_wait, &job), 0);
+    ASSERT_OK(um_sync(.stream = job.stream, .timeout_ms = 10000));
+    cr_assert_eq(pthread_join(thread, NULL), 0);
+    assert_recovers(job.second);
+}
+
+TidyTest(timeouts, a_wait_takes_a_stream_of_another_gpu) {
+    use_platform("two_peers");
+    gate *held = new_gate();
+    cudaStream_t stream = new_stream(cudaStreamNonBlocking);
+    LAUNCH_OWN(.stream = stream, .gate = held);
+    ASSERT_CUDA(cudaSetDevice(1));
+    ASSERT_FAILS(um_sync(.stream = stream, .timeout_ms = 300), UM_ERROR_TIMEOUT, "300 ms");
+    gate_open(held);
+    ASSERT_OK(um_sync(.stream = stream));
 }
 
 TidyTest(timeouts, the_variable_limits_every_wait) {

@@ -9,6 +9,4 @@ typedef struct Tally {
 } Tally;
 UM_TYPE(Tally);
 
-UM_KERNEL void count_up(size_t i, int *values UM_LEN(UM_N));
-
 #endif

@@ -63,6 +63,49 @@ TidyTest(deletes, memory_is_not_reused_under_another_gpus_kernel) {
     delete_under_other_gpu(UM_SPACE_DEVICE);
 }
 
+static size_t bytes_held(void) {
+    const cuda_double_totals now = cuda_double_total();
+    return now.managed_bytes + now.pinned_bytes;
+}
+
+TidyTest(deletes, the_room_of_kernels_is_not_freed_under_another_gpus_kernel) {
+    use_platform("two_peers");
+    set_variable("UM_TIMEOUT_MS", "200");
+    gate *held = new_gate();
+    ASSERT_OK(um_reserve(NULL, 1024));
+    const size_t held_before = bytes_held();
+    ASSERT_CUDA(cudaSetDevice(1));
+    LAUNCH_OWN(.gate = held);
+    ASSERT_CUDA(cudaSetDevice(0));
+    um_trim();
+    cr_assert_eq(bytes_held(), held_before);
+    gate_open(held);
+    cuda_double_outrun_queries();
+    um_trim();
+    cr_assert_lt(bytes_held(), held_before);
+}
+
+/* The driver's free would wait for the kernel, with no limit. */
+TidyTest(deletes, an_allocation_frees_no_idle_chunk_under_the_programs_kernel) {
+    enum { SIZE = 8 << 20, COUNT = 12 };
+    char *blocks[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        blocks[i] = ASSERT_MADE(um_new_array_in(UM_SPACE_DEVICE, char, SIZE));
+    for (int i = 0; i < COUNT; i++) {
+        ASSERT_OK(um_delete(blocks[i]));
+        ASSERT_OK(um_sync());
+    }
+    gate *held = new_gate();
+    LAUNCH_OWN(.stream = new_stream(cudaStreamNonBlocking), .gate = held);
+    char *other = ASSERT_MADE(um_new_array_in(UM_SPACE_PINNED, char, SIZE));
+    cr_assert_eq(cuda_double_calls("cudaFree"), 0);
+    gate_open(held);
+    cuda_double_outrun_queries();
+    ASSERT_OK(um_delete(ASSERT_MADE(um_new_array_in(UM_SPACE_PINNED, char, SIZE))));
+    cr_assert_gt(cuda_double_calls("cudaFree"), 0);
+    ASSERT_OK(um_delete(other));
+}
+
 TidyTest(deletes, a_trim_frees_nothing_that_a_kernel_will_write) {
     enum { LARGE = 8 << 20 };
     int *doomed = ASSERT_MADE(um_new_array(int, LARGE));
@@ -84,11 +127,6 @@ TidyTest(deletes, a_new_mirror_is_not_spoilt_by_a_kernel_on_a_deleted_one) {
     ASSERT_OK(um_sync());
     assert_values(table, 0);
     ASSERT_OK(um_delete(table));
-}
-
-static size_t bytes_held(void) {
-    const cuda_double_totals now = cuda_double_total();
-    return now.managed_bytes + now.pinned_bytes;
 }
 
 static void assert_steady_loop_is_bounded(void) {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "counting.um.h"
+#include "table.um.h"
 
 enum { STACK_SIZE = 32 << 10, COUNT = 1 << 20, SKIPPED = 77 };
 
@@ -20,9 +21,9 @@ static void *work(void *is_well) {
     int *away = um_new_array_in(UM_SPACE_DEVICE, int, COUNT);
     int *near = um_new_array_in(UM_SPACE_PINNED, int, COUNT);
     *(bool *)is_well = away && near && (away = um_resize(away, 4 * COUNT)) &&
-                       !um_launch(count_up, COUNT, away) && !um_launch(count_up, COUNT, near) &&
+                       !um_launch(increment, COUNT, away) && !um_launch(increment, COUNT, near) &&
                        !um_sync() && near[COUNT - 1] == 1 &&
-                       um_launch(count_up, COUNT, on_host) == UM_ERROR_HOST_POINTER &&
+                       um_launch(increment, COUNT, on_host) == UM_ERROR_HOST_POINTER &&
                        !um_delete(near) && !um_delete(away) && um_trim() > 0 && use_objects();
     return NULL;
 }

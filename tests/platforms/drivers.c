@@ -1,8 +1,8 @@
 /* Machines with no GPU, an old driver, or a GPU that lacks something. */
 #include <string.h>
 
-#include "faults/child.h"
 #include "rig.h"
+#include "support/require.h"
 
 static void run_a_program(const char *backend) {
     Table *table = new_table(3, 5);
@@ -109,7 +109,7 @@ TidyTest(drivers, a_gpu_that_is_taken_gives_the_cause) {
 TidyTest(drivers, malloc_memory_is_refused_even_where_the_gpu_reads_it) {
     use_platform("pageable");
     static int values[4];
-    Table *table = ASSERT_MADE(um_new(Table, .n_rows = 1));
+    Table *table = ASSERT_MADE(um_new(Table, .n = 1));
     table->rows[0] = (Row){4, values};
     ASSERT_FAILS(um_check(table), UM_ERROR_HOST_POINTER, "Table.rows[0].values");
     ASSERT_OK(um_delete(table));

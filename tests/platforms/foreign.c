@@ -29,7 +29,7 @@ TidyTest(foreign_memory, so_is_managed) {
 
 TidyTest(foreign_memory, in_a_graph_is_checked_and_never_freed) {
     int *values = device_ints(10);
-    Table *table = ASSERT_MADE(um_new(Table, .n_rows = 1));
+    Table *table = ASSERT_MADE(um_new(Table, .n = 1));
     table->rows[0] = (Row){11, values};
     ASSERT_FAILS(um_check(table), UM_ERROR_LENGTH, "Table.rows[0].values");
     table->rows[0].n = 10;
@@ -97,10 +97,8 @@ TidyTest(streams, of_every_kind_order_copies_and_launches) {
     run_in_stream(cudaStreamLegacy);
 }
 
-extern void __asan_init(void) __attribute__((weak));
-
 TidyTest(streams, work_in_one_does_not_wait_for_another) {
-    if (__asan_init) cr_skip_test("under a memory tool, a push waits for the whole device");
+    skip_under_asan("a push waits for the whole device");
     gate *held = new_gate();
     cudaStream_t busy = new_stream(cudaStreamNonBlocking), free = new_stream(cudaStreamNonBlocking);
     Table *table = new_table(3, 5), *mirror = ASSERT_MADE(um_mirror(table));

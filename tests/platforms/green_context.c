@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counting.um.h"
+#include "support/require.h"
+#include "table.um.h"
 
-#define REQUIRE(condition) ((condition) ? (void)0 : (printf("not so: %s\n", #condition), exit(1)))
 #define DRIVER(name) ((__typeof__(name) *)entry_point(#name))
 
 enum { COUNT = 1000, SKIPPED = 77 };
@@ -46,12 +46,12 @@ int main(void) {
     REQUIRE(!DRIVER(cuGreenCtxStreamCreate)(&stream, green, CU_STREAM_NON_BLOCKING, 0));
     int *values = um_new_array_in(UM_SPACE_PINNED, int, COUNT);
     REQUIRE(values && strcmp(um_backend(), "cuda") == 0);
-    REQUIRE(!um_launch(count_up, COUNT, values) && !um_sync());
-    REQUIRE(!um_launch_with(count_up, ((um_shape){.n = COUNT, .stream = stream}), values));
+    REQUIRE(!um_launch(increment, COUNT, values) && !um_sync());
+    REQUIRE(!um_launch_with(increment, ((um_shape){.n = COUNT, .stream = stream}), values));
     REQUIRE(!um_sync(.stream = stream) && values[COUNT - 1] == 2);
 
     REQUIRE(!cudaStreamDestroy(stream) && !DRIVER(cuCtxSetCurrent)(NULL));
     REQUIRE(!DRIVER(cuGreenCtxDestroy)(green));
-    REQUIRE(!um_launch(count_up, COUNT, values) && !um_sync() && values[COUNT - 1] == 3);
+    REQUIRE(!um_launch(increment, COUNT, values) && !um_sync() && values[COUNT - 1] == 3);
     return um_delete(values);
 }

@@ -35,8 +35,8 @@ static bool is_hinted(size_t first, const void *start, size_t size, cuda_double_
 static void assert_hinted(size_t first, const Table *table, int advice, int location) {
     const cuda_double_hint wanted = {.advice = (enum cudaMemoryAdvise)advice, .location = location};
     bool is_whole = is_hinted(first, table, sizeof *table, wanted) &&
-                    is_hinted(first, table->rows, (size_t)table->n_rows * sizeof(Row), wanted);
-    for (const Row *row = table->rows; row < table->rows + table->n_rows; row++)
+                    is_hinted(first, table->rows, (size_t)table->n * sizeof(Row), wanted);
+    for (const Row *row = table->rows; row < table->rows + table->n; row++)
         is_whole &= is_hinted(first, row->values, (size_t)row->n * sizeof(int), wanted);
     cr_assert(is_whole, "advice %d for location %d misses a part", advice, location);
 }
@@ -68,7 +68,7 @@ TidyTest(hints, a_clone_takes_at_most_two_calls) {
 
 TidyTest(hints, a_hundred_thousand_rows_take_at_most_32_calls) {
     use_platform("old_driver");
-    Table *table = ASSERT_MADE(um_new(Table, .n_rows = 100000));
+    Table *table = ASSERT_MADE(um_new(Table, .n = 100000));
     for (unsigned i = 0; i < 100000; i++) {
         const int n = 1 + (int)(i * 2654435761U >> 25);
         table->rows[i] = (Row){n, um_new_array(int, n)};
@@ -81,8 +81,8 @@ TidyTest(hints, a_hundred_thousand_rows_take_at_most_32_calls) {
 /* Rows with so much else between them that no two share a range. */
 static Table *scattered_table(int n_rows) {
     enum { LENGTH = 256 << 8 };
-    Table *table = ASSERT_MADE(um_new(Table, .n_rows = n_rows));
-    Table *gaps = ASSERT_MADE(um_new(Table, .n_rows = n_rows));
+    Table *table = ASSERT_MADE(um_new(Table, .n = n_rows));
+    Table *gaps = ASSERT_MADE(um_new(Table, .n = n_rows));
     for (int i = 0; i < n_rows; i++) {
         table->rows[i] = (Row){LENGTH / 8, um_new_array(int, LENGTH / 8)};
         gaps->rows[i] = (Row){LENGTH, um_new_array(int, LENGTH)};
@@ -128,7 +128,7 @@ TidyTest(hints, each_reaches_the_driver_in_its_terms) {
 TidyTest(hints, the_programs_own_managed_memory_is_covered_to_its_ends) {
     void *own = NULL;
     ASSERT_CUDA(cudaMallocManaged(&own, 10000 * sizeof(int), cudaMemAttachGlobal));
-    Table *table = ASSERT_MADE(um_new(Table, .n_rows = 1));
+    Table *table = ASSERT_MADE(um_new(Table, .n = 1));
     table->rows[0] = (Row){10000, own};
     prefetch(table);
     ASSERT_OK(um_delete(table));
@@ -140,7 +140,7 @@ static void set_rights(const void *start, size_t size, int rights) {
 }
 
 static void set_bulk_rights(const Table *table, int rights) {
-    for (const Row *row = table->rows; row < table->rows + table->n_rows; row++)
+    for (const Row *row = table->rows; row < table->rows + table->n; row++)
         set_rights(row->values, (size_t)row->n * sizeof(int), rights);
 }
 

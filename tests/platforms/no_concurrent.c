@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "faults/child.h"
 #include "rig.h"
+#include "support/require.h"
 
 static void start(void) {
     use_platform("no_concurrent");
@@ -125,9 +125,8 @@ static void read_with_a_bus_error(void) {
 
 Test(no_concurrent, a_bus_error_is_explained_too_and_reaches_the_programs_handler) {
     set_variable("UM_EXPLAIN", "1");
-    const child_result result = run_child(read_with_a_bus_error);
-    cr_assert(result.has_passed, "%s", result.output);
-    ASSERT_HOLDS(result.output, "the managed block of int made at no_concurrent.c", "um_sync()");
+    ASSERT_HOLDS(stderr_of_child(read_with_a_bus_error),
+                 "the managed block of int made at no_concurrent.c", "um_sync()");
 }
 
 TidyTest(no_concurrent, launches_under_args_do_not_wait) {
@@ -170,7 +169,7 @@ TidyTest(no_concurrent, another_threads_launches_are_held_back) {
     cr_assert_eq(pthread_create(&thread, NULL, keep_launching, cell), 0);
     bool is_well = true;
     for (int i = 0; is_well && (i < 200 || cuda_double_calls("cuda_double_launch") < 200); i++) {
-        Table *table = um_new(Table, .step = (sched_yield(), 3), .n_rows = 2);
+        Table *table = um_new(Table, .step = (sched_yield(), 3), .n = 2);
         is_well = table && um_check(table) == UM_OK && um_delete(table) == UM_OK;
     }
     is_over = true;

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "faults/child.h"
 #include "rig.h"
+#include "support/require.h"
 
 static Table *table, *mirror, *clone_of_table;
 static um_pages *pages;
 
 static void make_objects(void) {
-    REQUIRE((table = um_new(Table, .n_rows = 3)) != NULL);
+    REQUIRE((table = um_new(Table, .n = 3)) != NULL);
     REQUIRE((mirror = um_mirror(table)) != NULL);
     REQUIRE((clone_of_table = um_clone(table)) != NULL);
     REQUIRE((pages = um_pages_of(table)) != NULL);
@@ -60,16 +60,12 @@ Test(exit, a_delete_before_cuda_has_gone_frees_all_that_is_owned) {
     assert_silent(exit_then_delete_before_cuda);
 }
 
-static void ignore(um_status status, const char *message, void *user) {
-    (void)status, (void)message, (void)user;
-}
-
 /* Each call that needs the device fails with that status, and with those words. */
 static void require_refusals(um_status status, const char *words) {
-    um_on_error(ignore, NULL);
+    um_on_error(ignore_error, NULL);
 #define REQUIRE_REFUSED(failed)                                                                    \
     if (!(failed) || um_last_status() != status || !strstr(um_last_error(), words))                \
-    child_fail(#failed, __FILE__, __LINE__)
+    fail_required(#failed, __FILE__, __LINE__)
     REQUIRE_REFUSED(!um_new(Table));
     REQUIRE_REFUSED(!um_new_array(int, 10));
     REQUIRE_REFUSED(!um_resize(table, 2));
@@ -132,16 +128,15 @@ static void run_on_the_host(void) {
 
 Test(fork, where_only_the_program_has_used_cuda_the_child_runs_on_the_host) {
     ASSERT_CUDA(cudaFree(NULL));
-    const child_result result = run_child(run_on_the_host);
-    cr_assert(result.has_passed, "%s", result.output);
-    ASSERT_HOLDS(result.output, "kernels run on the CPU", "fork before the first CUDA call");
+    ASSERT_HOLDS(stderr_of_child(run_on_the_host), "kernels run on the CPU",
+                 "fork before the first CUDA call");
 }
 
 static atomic_bool is_over;
 
 static void *keep_busy(void *unused) {
     while (!is_over) {
-        Table *own = um_new(Table, .n_rows = 3);
+        Table *own = um_new(Table, .n = 3);
         Table *copy = own ? um_mirror(own) : NULL;
         REQUIRE(copy && um_launch(advance, 3, copy) == UM_OK);
         REQUIRE(um_delete(copy) == UM_OK && um_delete(own) == UM_OK);

@@ -32,10 +32,10 @@ Test(reset, old_objects_are_reported_dead) {
 }
 
 Test(reset, a_new_object_that_points_to_an_old_one_is_reported) {
-    (void)ASSERT_MADE(um_new(Table, .n_rows = 1));
+    (void)ASSERT_MADE(um_new(Table, .n = 1));
     int *old = ASSERT_MADE(um_new_array(int, 40 << 20));
     ASSERT_CUDA(cudaDeviceReset());
-    Table *table = ASSERT_MADE(um_new(Table, .n_rows = 1));
+    Table *table = ASSERT_MADE(um_new(Table, .n = 1));
     table->rows[0] = (Row){5, old};
     ASSERT_FAILS(um_check(table), UM_ERROR_DANGLING, "Table.rows[0].values", "reset");
 }

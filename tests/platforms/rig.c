@@ -1,14 +1,9 @@
 #include "rig.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 
 #include "double/start_kernel.h"
-
-void set_variable(const char *name, const char *value) {
-    cr_assert_eq(setenv(name, value, 1), 0);
-}
 
 void use_platform(const char *name) {
     set_variable("CUDA_DOUBLE", name);
@@ -23,7 +18,7 @@ void fail_calls(const char *name, cudaError_t error) {
 }
 
 Table *new_table(int n_rows, int row_length) {
-    Table *table = ASSERT_MADE(um_new(Table, .n_rows = n_rows));
+    Table *table = ASSERT_MADE(um_new(Table, .n = n_rows));
     for (int i = 0; i < n_rows; i++) {
         int *values = um_new_array(int, row_length);
         if (!values) cr_assert_fail("%s", um_last_error());
@@ -33,7 +28,7 @@ Table *new_table(int n_rows, int row_length) {
 }
 
 void assert_values(const Table *table, int expected) {
-    for (int i = 0; i < table->n_rows; i++)
+    for (int i = 0; i < table->n; i++)
         for (int k = 0; k < table->rows[i].n; k++)
             if (table->rows[i].values[k] != expected)
                 cr_assert_fail("rows[%d].values[%d] is %d, not %d", i, k, table->rows[i].values[k],
@@ -83,15 +78,4 @@ static void run_handwritten(const void *arguments) {
 
 __attribute__((constructor)) static void give_handwritten_a_twin(void) {
     cuda_double_set_global_twin(run_handwritten);
-}
-
-static void *run_body(void *body) {
-    (*(void (**)(void))body)();
-    return NULL;
-}
-
-void on_other_thread(void (*body)(void)) {
-    pthread_t thread;
-    cr_assert_eq(pthread_create(&thread, NULL, run_body, &body), 0);
-    cr_assert_eq(pthread_join(thread, NULL), 0);
 }

@@ -6,10 +6,10 @@
 #include "double/cuda_double.h"
 #include "support/assertions.h"
 #include "table.um.h"
+#include "types.um.h"
 
-/* These come before the first call to um or to CUDA. */
+/* It comes before the first call to um or to CUDA. */
 void use_platform(const char *name);
-void set_variable(const char *name, const char *value);
 
 /* Skips the test in a build without managed memory. */
 void need_managed(void);
@@ -46,7 +46,5 @@ typedef struct own_kernel {
 void launch_own(own_kernel kernel);
 
 #define IN_STREAM(its_stream, count) ((um_shape){.n = (count), .stream = (its_stream)})
-
-void on_other_thread(void (*body)(void));
 
 #endif

@@ -3,13 +3,13 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "faults/child.h"
 #include "rig.h"
+#include "support/require.h"
 
 enum { STACK_SIZE = 32 << 10, LARGE = 4 << 20 };
 
 static void *work(void *unused) {
-    Table *table = um_new(Table, .n_rows = 3);
+    Table *table = um_new(Table, .n = 3);
     REQUIRE(table && (table->rows = um_resize(table->rows, 5000)));
     int *large = um_new_array(int, LARGE), *away = um_new_array_in(UM_SPACE_DEVICE, int, 5);
     REQUIRE(large && away && um_prefetch(table, UM_TO_DEVICE) == UM_OK);
@@ -32,7 +32,6 @@ Test(small_stack, is_enough_on_either_back_end) {
     if (PTHREAD_STACK_MIN > STACK_SIZE) cr_skip_test("no stack is so small here");
     for (int i = 0; i < 2; i++) {
         set_variable("UM_BACKEND", i ? "cuda" : "host");
-        const child_result result = run_child(work_on_a_small_stack);
-        cr_assert(result.has_passed, "%s", result.output);
+        stderr_of_child(work_on_a_small_stack);
     }
 }

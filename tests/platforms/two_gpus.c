@@ -14,7 +14,7 @@ static void assert_out_of_reach(void) {
     int *foreign = device_ints(5);
     ASSERT_CUDA(cudaSetDevice(1));
     Row *row = ASSERT_MADE(um_new(Row, .n = 5, .values = values));
-    Table *holder = ASSERT_MADE(um_new(Table, .n_rows = 1, .rows = row));
+    Table *holder = ASSERT_MADE(um_new(Table, .n = 1, .rows = row));
 
     ASSERT_FAILS(um_launch(advance, 3, mirror), UM_ERROR_DEVICE, "table", "device 0", "device 1");
     ASSERT_FAILS(um_launch(fill, 5, values, 1), UM_ERROR_DEVICE, "values", "device 0", "device 1");
@@ -84,7 +84,7 @@ TidyTest(two_gpus, a_mirror_stays_with_its_device) {
     for (int k = 0; k < table->rows[2].n; k++) table->rows[2].values[k] = 1;
     ASSERT_OK(um_push(mirror));
     const Table root = um_by_value(mirror);
-    cr_assert_eq(root.n_rows, 3);
+    cr_assert_eq(root.n, 3);
     cr_assert_eq(current_device(), 0);
 
     ASSERT_CUDA(cudaSetDevice(1));

@@ -2,6 +2,10 @@
 set(sources births.c calls.c deaths.c draft.c edits.c heap.c main.c mirror.c mistakes.c parts.c
     pulled.c sides.c survey.c trial.c)
 
+if(UM_SANITIZE MATCHES address)
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-O1>)
+endif()
+
 # graph.h says what the number of words means.
 function(add_sequences name words seeds_with_births)
     add_executable(test_${name} ${sources})
@@ -32,6 +36,12 @@ um_add_ctest(sequences_part_lets_go_of_emptied_room COMMAND test_sequences_shift
 um_add_ctest(sequences_view_is_placed_anew_apart_from_its_base COMMAND test_sequences_shifted 5499 1)
 um_add_ctest(sequences_empty_pointer_leaves_a_part_deleted COMMAND test_sequences_shifted -b 157 1)
 um_add_ctest(sequences_room_that_an_overlapping_range_keeps COMMAND test_sequences_plain -b 10234 1)
+um_add_ctest(sequences_empty_pointer_in_doubtful_room COMMAND test_sequences -b 61003 1)
+um_add_ctest(sequences_view_ends_where_a_made_room_starts COMMAND test_sequences_shifted -b 61100 1)
+um_add_ctest(sequences_part_ends_a_link_on_its_own_way COMMAND test_sequences_shifted 818154 1)
+um_add_ctest(sequences_part_puts_off_a_shifted_owner COMMAND test_sequences_shifted -b 818623 1)
+um_add_ctest(sequences_shifted_link_of_a_moved_array COMMAND test_sequences_shifted 902450 1)
+um_add_ctest(sequences_empty_pointer_beside_retired_room COMMAND test_sequences_scoped -b 72101 1)
 
 if(TARGET um_on_double)
     add_executable(test_sequences_on_double ${sources})

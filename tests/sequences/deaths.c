@@ -200,6 +200,18 @@ static bool is_due(size_t root, const ranges *part) {
     return !part || is_released || (has_hosts && is_within);
 }
 
+bool splits_a_deletion(const ranges *part) {
+    EACH(inside, &deaths) {
+        if (inside->is_over || !overlapping(part, &inside->block)) continue;
+        EACH(other, &deaths) {
+            if (other->root == inside->root && !other->is_over && !is_young(other->block.start) &&
+                !overlapping(part, &other->block))
+                return true;
+        }
+    }
+    return false;
+}
+
 void settle_deletions(const ranges *part) {
     for (size_t root = 0; root < deaths.count; root++) {
         if (deaths.at[root].root != root || !is_due(root, part)) continue;

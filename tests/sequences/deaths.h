@@ -23,6 +23,9 @@ bool may_host_free(const range *block);
 /* Readies the host for a pull; returns false if a correct program would have to push instead. */
 bool prepare_to_settle(void);
 
+/* Whether only some of the host's blocks that go together lie in the part. */
+bool splits_a_deletion(const ranges *part);
+
 /* After a pull of the part, or with NULL of all: just what was due must have been released. */
 void settle_deletions(const ranges *part);
 

@@ -379,7 +379,8 @@ void pull_part(part *p) {
         expected = is_relinked ? outlook_of_relinked_part(&why) : MUST_SUCCEED;
         /* To see where something has gone from the part, um reads the rest too. */
         const bool is_rest_wild = is_relinked && !host_has_room_for(&whole[DEVICE]);
-        if (expected == MUST_SUCCEED && (is_reshaped || !has_part(DEVICE, p) || is_rest_wild))
+        if (expected == MUST_SUCCEED && (is_reshaped || !has_part(DEVICE, p) || is_rest_wild ||
+                                         splits_a_deletion(&in_part[AGREED].ranges)))
             expected = MAY_BE_REFUSED;
     }
     if (!judge(try_pull(call_pull, p), expected, why)) {

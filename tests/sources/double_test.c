@@ -3,6 +3,7 @@
 #define NDEBUG
 #include "launches.um.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "double/cuda_double.h"
@@ -13,8 +14,10 @@ const int defined_in_the_test = 0;
 static um_source_module module;
 static um_source_kernel kernel;
 static char *last_words;
+static atomic_bool is_loading_held;
 
 static void on_load(const void *parameters) {
+    while (is_loading_held) continue;
     last_words = *(char *const *)parameters;
 }
 
@@ -75,6 +78,19 @@ Test(sources, are_loaded_once_and_a_large_global_is_sent_only_when_it_has_change
     cr_assert_eq(cuda_double_calls("cuCtxSetLimit"), 0);
 }
 
+Test(sources, time_out_in_sending_a_global_behind_a_kernel) {
+    cr_assert_eq(setenv("UM_TIMEOUT_MS", "200", 1), 0);
+    double *out = new_results(1);
+    is_loading_held = true;
+    for (int value = 1; value <= 3; value++)
+        ASSERT_FAILS(launch_with(value, out, NULL), UM_ERROR_TIMEOUT, "UM_TIMEOUT_MS");
+    is_loading_held = false;
+    cuda_double_outrun_queries();
+    ASSERT_OK(launch_with(1, out, NULL));
+    ASSERT_OK(um_sync());
+    cr_assert_eq(*out, 1);
+}
+
 Test(sources, keep_a_captured_copy_of_a_global) {
     double *out = new_results(3);
     cudaStream_t stream = NULL;
@@ -90,6 +106,7 @@ Test(sources, keep_a_captured_copy_of_a_global) {
     cr_assert_eq(cudaGraphLaunch(runnable, stream), cudaSuccess);
     ASSERT_OK(um_sync());
     cr_assert(out[0] == 1 && out[1] == 2 && out[2] == 3);
+    cr_assert(!cudaGraphExecDestroy(runnable) && !cudaGraphDestroy(graph));
 }
 
 Test(sources, are_loaded_again_after_a_reset) {

@@ -5,6 +5,8 @@
 #include <criterion/criterion.h>
 #include <um/um.h>
 
+#include "support/process.h"
+
 /* The call returns UM_OK. */
 #define ASSERT_OK(call) assert_ok(TEST_PLACE, call)
 
@@ -28,7 +30,7 @@
 #define ASSERT_LIVE(count) assert_live(TEST_PLACE, count)
 
 /* Criterion's Test, which also fails if it leaves a um block behind. */
-#define TidyTest(suite, name) TidyTestWith(suite, name, .disabled = false)
+#define TidyTest(suite, name) TidyTestWith(suite, name, .timeout = 0)
 #define TidyTestWith(suite, name, ...)                                                             \
     static void suite##_##name##_body(void);                                                       \
     Test(suite, name, __VA_ARGS__) {                                                               \

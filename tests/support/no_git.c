@@ -1,6 +1,6 @@
 /* Takes the place of libgit2, with which Criterion prints differences for assertions that these
- * tests do not use. The real one reads the system's certificates in each test's process, which is
- * half of most tests' time. */
+ * tests do not use. The real one brings twenty libraries, whose mappings each test's process
+ * would copy and whose destructors it would run. */
 int git_libgit2_init(void) {
     return 1;
 }

@@ -2,17 +2,12 @@
 #ifndef MARKET_H
 #define MARKET_H
 
-#include <um/um.h>
-
-typedef struct Crate {
-    int n;
-    int *goods UM_LEN(n) UM_ALLOC;
-} Crate;
+#include "support/table.h"
 
 typedef struct Lot {
     int n;
     int mark UM_DEFAULT(-1);
-    Crate *crates UM_LEN(n) UM_ALLOC;
+    Row *crates UM_LEN(n) UM_ALLOC;
     char *seller UM_STR;
 } Lot;
 

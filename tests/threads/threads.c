@@ -1,16 +1,15 @@
-/* Many threads create, clone, mirror, push, launch and pull at once, and each goes on with what
- * another has made, and deletes it. It is written for ThreadSanitizer, and so without Criterion,
- * whose own threads that would report. */
+/* Many threads create, clone, pack, mirror, push, launch and pull at once, and each goes on with
+ * what another has made, and deletes it. It is written for ThreadSanitizer, and so without
+ * Criterion, whose own threads that would report. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "market.um.h"
+#include "support/require.h"
 
 enum { THREADS = 32, ROUNDS = 24, STALLS = 16, SMALL_BLOCKS = 64, LARGE_CRATE = 300000 };
-
-#define REQUIRE(condition) require(condition, __LINE__, #condition)
 
 /* A lot, its two copies, and small blocks: all belong to whoever holds the deal. */
 typedef struct Deal {
@@ -24,13 +23,6 @@ static pthread_barrier_t start;
 /* Relaxed, so that counting hides no race from the sanitizer. */
 static atomic_int live_lots, reports;
 #define ADD(counter, amount) atomic_fetch_add_explicit(&(counter), amount, memory_order_relaxed)
-
-static void require(bool holds, int line, const char *condition) {
-    if (holds) return;
-    fprintf(stderr, "threads.c:%d: %s is false; last error: %s\n", line, condition,
-            um_last_error());
-    abort();
-}
 
 int lot_init(Lot *lot) {
     lot->seller = um_strdup("seller");
@@ -50,13 +42,22 @@ static void count_report(um_status status, const char *message, void *user) {
 }
 
 static void require_prices(const Lot *lot, int price) {
-    for (const Crate *crate = lot->crates; crate < lot->crates + lot->n; crate++)
-        REQUIRE(crate->goods[0] == price && crate->goods[crate->n - 1] == price);
+    for (const Row *crate = lot->crates; crate < lot->crates + lot->n; crate++)
+        REQUIRE(crate->values[0] == price && crate->values[crate->n - 1] == price);
 }
 
 static void raise_and_wait(Lot *lot, int crates, int by) {
     REQUIRE(um_launch(raise_prices, crates, lot, by) == UM_OK);
     REQUIRE(um_sync() == UM_OK);
+}
+
+static Lot *through_image(const Lot *lot) {
+    size_t size = 0;
+    void *bytes = um_pack(lot, &size);
+    REQUIRE(bytes != NULL);
+    Lot *clone = um_unpack(Lot, bytes, size);
+    free(bytes);
+    return clone;
 }
 
 /* Every price in the deal is its mark. */
@@ -72,7 +73,7 @@ static Deal *make_deal(int mark, bool is_large) {
         REQUIRE(um_construct(&lot->crates[k], .n = n) == UM_OK);
     }
     raise_and_wait(lot, crates, mark);
-    deal->clone = um_clone(lot);
+    deal->clone = is_large || mark % 8 == 0 ? through_image(lot) : um_clone(lot);
     deal->mirror = um_mirror(lot);
     REQUIRE(deal->clone && deal->mirror);
     for (int k = 0; k < SMALL_BLOCKS; k++) {
@@ -101,10 +102,10 @@ static void close_deal(Deal *deal) {
     require_prices(deal->clone, mark);
     fail_on_purpose(lot);
 
-    Crate *first = lot->crates;
-    first->goods = um_resize(first->goods, first->n + 1);
-    REQUIRE(first->goods != NULL);
-    first->goods[first->n++] = mark;
+    Row *first = lot->crates;
+    first->values = um_resize(first->values, first->n + 1);
+    REQUIRE(first->values != NULL);
+    first->values[first->n++] = mark;
     REQUIRE(um_push(deal->mirror) == UM_OK);
     REQUIRE(um_launch(raise_prices, crates, deal->mirror, 3) == UM_OK);
     REQUIRE(um_pull(deal->mirror) == UM_OK);

@@ -19,4 +19,5 @@ endif()
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 um_add_ctest(no_cycles COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/cycles.py"
-    "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_BINARY_DIR}/runtime" LABELS once)
+    "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_BINARY_DIR}/runtime"
+    "${PROJECT_SOURCE_DIR}/docs/architecture.md" LABELS once)

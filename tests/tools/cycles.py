@@ -1,6 +1,7 @@
-"""Fails if the files of a folder of runtime/ need each other in a circle.
+"""Fails if the files of a folder of runtime/ need each other in a circle, if the folders do, or
+if a folder needs one that the architecture's diagram draws above it.
 
-usage: cycles.py RUNTIME_SOURCES RUNTIME_BUILD
+usage: cycles.py RUNTIME_SOURCES RUNTIME_BUILD ARCHITECTURE_PAGE
 
 A file is its .c and .h together. It needs what it includes, and whatever defines a symbol that its
 object uses.
@@ -13,6 +14,9 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 Needs = dict[Path, set[Path]]
+
+# These are built apart from libum, so it gets no symbol from them, not even malloc.
+APART = ["doctor", "watch"]
 
 
 def add_includes(needs: Needs, sources: Path) -> None:
@@ -33,34 +37,58 @@ def add_symbols(needs: Needs, sources: Path, build: Path) -> None:
             continue
         if kind == "U":
             uses.append((file, symbol))
-        else:
+        elif kind not in "wv":  # It can do without a weak one.
             definers[symbol].add(file)
     if not uses:
         sys.exit(f"there are no objects in {build}")
     for file, symbol in uses:
-        needs[file] |= definers[symbol]
+        needs[file] |= {definer for definer in definers[symbol]
+                        if definer.parts[0] not in APART or definer.parts[0] == file.parts[0]}
 
 
-def find_cycle(needs: Needs, folder: str) -> list[Path]:
-    within = {file: needed - {file} for file, needed in needs.items() if file.parts[0] == folder}
-    try:
-        TopologicalSorter(within).prepare()
-    except CycleError as error:
-        return list(reversed(error.args[1]))
-    return []
+def read_levels(page: Path) -> dict[str, int]:
+    """Each folder's level, counted from the top."""
+    text = page.read_text()
+    verbs = re.findall(r'\["verbs: (.*)"\]', text)[0].split(", ")
+    below = [[name] for name in re.findall(r'\["(\w+)/: .*"\]', text)]
+    layers = [["doctor"], verbs, *below, ["base"], ["watch"]]
+    return {folder: level for level, layer in enumerate(layers) for folder in layer}
+
+
+def find_breaches(needs: Needs, levels: dict[str, int]) -> list[str]:
+    if undrawn := {file.parts[0] for file in needs} - set(levels):
+        return [f"the diagram lacks {folder}/" for folder in sorted(undrawn)]
+    return sorted(f"{file} needs {other}, which lies above it"
+                  for file, needed in needs.items() for other in needed
+                  if levels[other.parts[0]] < levels[file.parts[0]])
+
+
+def find_cycles(needs: Needs) -> list[str]:
+    """One among the files of each folder, and one among the folders."""
+    graphs: dict[str, Needs] = defaultdict(lambda: defaultdict(set))
+    for file, needed in needs.items():
+        for other in needed - {file}:
+            if other.parts[0] == file.parts[0]:
+                graphs[file.parts[0]][file].add(other)
+            else:
+                graphs["."][Path(file.parts[0])].add(Path(other.parts[0]))
+    cycles = []
+    for graph in graphs.values():
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            cycles.append(" needs ".join(map(str, reversed(error.args[1]))))
+    return cycles
 
 
 def main() -> int:
-    sources, build = map(Path, sys.argv[1:])
+    sources, build, page = map(Path, sys.argv[1:])
     needs: Needs = defaultdict(set)
     add_includes(needs, sources)
     add_symbols(needs, sources, build)
-    folders = sorted({file.parts[0] for file in needs})
-    cycles = [cycle for folder in folders if (cycle := find_cycle(needs, folder))]
-    for cycle in cycles:
-        print(" needs ".join(map(str, cycle)))
-    print(f"{len(cycles)} of {len(folders)} folders have a cycle")
-    return 1 if cycles else 0
+    faults = find_breaches(needs, read_levels(page)) + find_cycles(needs)
+    print(*faults, f"{len(faults)} faults among {len(needs)} files", sep="\n")
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":

@@ -9,14 +9,14 @@
 /* What a clone, an image, a mirror, and its push and pull print; they all must work. */
 #define NOTES_OF(root)                                                                             \
     __extension__({                                                                                \
-        notes_begin();                                                                             \
+        stderr_begin();                                                                            \
         um_delete(ASSERT_MADE(um_clone(root)));                                                    \
         free(ASSERT_MADE(um_pack(root, &(size_t){0})));                                            \
         __auto_type mirror = ASSERT_MADE(um_mirror(root));                                         \
         ASSERT_OK(um_push(mirror));                                                                \
         ASSERT_OK(um_pull(mirror));                                                                \
         um_delete(mirror);                                                                         \
-        notes_end();                                                                               \
+        stderr_end();                                                                              \
     })
 
 #define ASSERT_SILENT(root)                                                                        \
@@ -40,10 +40,10 @@ TidyTest(notes, a_push_and_a_pack_draw_it_too) {
     Table *table = table_make(ROWS);
     Table *mirror = ASSERT_MADE(um_mirror(table));
     table->rows[2].n = 25;
-    notes_begin();
+    stderr_begin();
     ASSERT_OK(um_push(mirror));
     free(ASSERT_MADE(um_pack(&(Mixed){.one = table->rows}, &(size_t){0})));
-    ASSERT_HOLDS(notes_end(), "um_push note: Table.rows[2].values has UM_LEN(n) = 25 floats",
+    ASSERT_HOLDS(stderr_end(), "um_push note: Table.rows[2].values has UM_LEN(n) = 25 floats",
                  "um_pack note: Mixed.one has UM_ONE = 1 Row, but its block holds 5",
                  "give UM_LEN");
     um_delete(mirror);

@@ -112,7 +112,7 @@ Test(records, a_block_that_grows_by_small_steps_seldom_moves) {
 Test(records, a_second_free_is_named, .signal = SIGABRT) {
     void *block = malloc(10);
     release(block);
-    notes_begin();
+    stderr_begin();
     release(block);
 }
 

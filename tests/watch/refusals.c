@@ -4,7 +4,7 @@
 
 #include "rig.h"
 
-#define ROW_ORIGIN "calloc at rig.c:13"
+#define ROW_ORIGIN "calloc at rig.c:11"
 
 /* The statement's own place, after the name of a function. */
 #define HERE(function, ...) (__VA_ARGS__, function " at refusals.c:" SPELL(__LINE__))

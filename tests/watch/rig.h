@@ -32,8 +32,4 @@ extern void *(*volatile resize)(void *block, size_t size);
         ASSERT_FAILS(um_push_part(mirror, object, 1), __VA_ARGS__);                                \
     } while (0)
 
-/* Gathers what is printed on stderr from now on. The second ends that, and gives it. */
-void notes_begin(void);
-const char *notes_end(void);
-
 #endif

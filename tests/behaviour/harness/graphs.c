@@ -93,10 +93,6 @@ uint64_t device_visit_end(void) {
     return hash;
 }
 
-void set_variable(const char *name, const char *value) {
-    cr_assert_eq(value ? setenv(name, value, 1) : unsetenv(name), 0);
-}
-
 bool is_aligned(const void *address, size_t align) {
     return (uintptr_t)address % align == 0;
 }

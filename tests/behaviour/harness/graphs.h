@@ -33,9 +33,6 @@ uint64_t host_visit_end(void);
 Visit *device_visit_begin(int add);
 uint64_t device_visit_end(void);
 
-/* Sets one of um's variables, or with NULL unsets it. It must come before the first call to um. */
-void set_variable(const char *name, const char *value);
-
 bool is_aligned(const void *address, size_t align);
 
 #endif

@@ -27,6 +27,9 @@ static void verify_and_free(Crowd *host) {
         free(host->bodies[i]);
         host->bodies[i] = NULL;
     }
+    /* The next large request would make malloc join those blocks, at the cost of whoever made it.
+     */
+    free(BENCH_ARRAY(char, 1 << 16));
 }
 
 void case_births(void) {

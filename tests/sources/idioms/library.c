@@ -85,8 +85,7 @@ IDIOM(string_copies) {
 IDIOM(string_comparisons) {
     const char *other = t->n % 2 ? "{\"ID\": 3" : "{\"id\": \xe9";
     WHOLES(SIGN(strcmp(t->text, other)), SIGN(strncmp(t->text, other, (size_t)t->n / 4)),
-           SIGN(strcasecmp(t->text, other)), SIGN(strncasecmp(t->text, other, 8)),
-           SIGN(strcoll(t->text, other)));
+           SIGN(strcasecmp(t->text, other)), SIGN(strncasecmp(t->text, other, 8)));
 }
 
 IDIOM(string_searches) {

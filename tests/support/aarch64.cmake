@@ -16,5 +16,5 @@ set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,--disable-new-dtags,-rpath,${libraries}")
 set(ENV{PKG_CONFIG_SYSROOT_DIR} "${UM_AARCH64_ROOT}")
 set(ENV{PKG_CONFIG_LIBDIR} "${UM_AARCH64_ROOT}/usr/lib/aarch64-linux-gnu/pkgconfig")
 
-# A variable, not an option, since a test starts qemu again.
+# A variable, not an option, so that a test can tell that it runs under qemu.
 set(CMAKE_CROSSCOMPILING_EMULATOR env QEMU_LD_PREFIX=/usr/aarch64-linux-gnu qemu-aarch64)

@@ -1,25 +1,13 @@
 /* The types and kernels of the platform tests. */
-#ifndef UM_PLATFORMS_TABLE_H
-#define UM_PLATFORMS_TABLE_H
+#ifndef UM_PLATFORMS_TYPES_H
+#define UM_PLATFORMS_TYPES_H
 
-#include <um/um.h>
-
-typedef struct Row {
-    int n;
-    int *values UM_LEN(n) UM_ALLOC;
-} Row;
-
-typedef struct Table {
-    int n_rows;
-    int step UM_DEFAULT(1);
-    Row *rows UM_LEN(n_rows) UM_ALLOC;
-} Table;
-UM_TYPE(Table);
+#include "support/table.h"
 
 /* Its length lies in another object. */
 typedef struct Column {
     const Table *of UM_ONE UM_BORROWED;
-    int *values UM_LEN(of->n_rows) UM_ALLOC;
+    int *values UM_LEN(of->n) UM_ALLOC;
 } Column;
 UM_TYPE(Column);
 
@@ -41,10 +29,7 @@ typedef struct Primed {
 int prime(Primed *self);
 UM_TYPE(Primed, UM_INIT(prime));
 
-/* Adds the step to each value of row i. */
-UM_KERNEL void advance(size_t i, Table *table);
 UM_KERNEL void fill(size_t i, int *values UM_LEN(UM_N), int value);
-UM_KERNEL void increment(size_t i, int *values UM_LEN(UM_N));
 
 /* Runs until the gate at that address is opened. */
 UM_KERNEL void linger(size_t i, size_t gate);

@@ -1,18 +1,10 @@
 /* These kernels run only as CPU twins, so they may use the host's atomics and calls. */
 #include <sched.h>
 
-#include "table.um.h"
-
-UM_KERNEL void advance(size_t i, Table *table) {
-    for (int k = 0; k < table->rows[i].n; k++) table->rows[i].values[k] += table->step;
-}
+#include "types.um.h"
 
 UM_KERNEL void fill(size_t i, int *values, int value) {
     values[i] = value;
-}
-
-UM_KERNEL void increment(size_t i, int *values) {
-    values[i]++;
 }
 
 UM_KERNEL void linger(size_t i, size_t gate) {
