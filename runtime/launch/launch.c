@@ -32,7 +32,7 @@ static um_status shape_block(const um_shape *shape, um_dim *size, size_t *thread
                 size->x, size->y, size->z, MAX_BLOCK, MAX_BLOCK_Z);
 }
 
-static um_status shape_grid(const um_shape *shape, um_grid *grid) {
+static um_status shape_grid(const um_kernel *kernel, const um_shape *shape, um_grid *grid) {
     *grid = (um_grid){.n = shape->n, .shared_bytes = shape->shared_bytes, .stream = shape->stream};
     size_t threads = 0;
     TRY(shape_block(shape, &grid->block, &threads));
@@ -41,6 +41,12 @@ static um_status shape_grid(const um_shape *shape, um_grid *grid) {
                     (ptrdiff_t)shape->n);
     if (!is_given(shape->grid)) {
         const size_t blocks = (shape->n + threads - 1) / threads;
+        /* The threads of a UM_KERNEL loop over the indices that are left. */
+        if (blocks > max_grid_x && !kernel->run)
+            return fail(UM_ERROR_ARGUMENT,
+                        "n is %zu, which takes %zu blocks of %zu threads, and a UM_GLOBAL can have "
+                        "2^31 - 1; give a larger .block, or a .grid and a loop in the kernel",
+                        shape->n, blocks, threads);
         grid->grid = (um_dim){(unsigned)(blocks < max_grid_x ? blocks : max_grid_x), 1, 1};
         return UM_OK;
     }
@@ -150,7 +156,7 @@ static um_status launch(launch_request *request, const um_shape *shape, hidden_a
     check_level level = settings_get()->check;
     if (level == CHECK_BY_CALLER) level = request->is_release ? CHECK_ARGS : CHECK_DEEP;
     request->is_release = level != CHECK_DEEP;
-    TRY(shape_grid(shape, &request->grid));
+    TRY(shape_grid(request->kernel, shape, &request->grid));
     keeper *maker = NULL;
     TRY(find_keeper(device, request, &maker));
     TRY(check_arguments(device, request, level));

@@ -133,3 +133,23 @@ TidyTest(drivers, no_call_fails_in_a_sound_program) {
     cr_assert_neq(cudaSetDevice(-1), cudaSuccess);
     cr_assert_eq(cuda_double_total().errors, 1);
 }
+
+TidyTest(drivers, a_global_kernel_gets_a_thread_for_each_index_or_is_refused) {
+    const size_t most = (size_t)INT32_MAX * 256;
+    ASSERT_OK(um_launch(handwritten, most, 0, 0));
+    ASSERT_FAILS(um_launch(handwritten, most + 1, 0, 0), UM_ERROR_ARGUMENT,
+                 "handwritten not launched", "2147483648 blocks of 256 threads", "UM_GLOBAL");
+    um_shape shape = {.n = (size_t)1 << 32, .block = {.y = 2}};
+    ASSERT_FAILS(um_launch_with(handwritten, shape, 0, 0), UM_ERROR_ARGUMENT, "of 2 threads");
+    shape.grid.x = 100;
+    ASSERT_OK(um_launch_with(handwritten, shape, 0, 0));
+    ASSERT_OK(um_sync());
+}
+
+/* Its threads loop. So many indices would take hours, so the start fails, and tells its shape. */
+TidyTest(drivers, a_um_kernel_with_more_indices_than_threads_gets_the_largest_grid) {
+    ASSERT_OK(um_launch(fault_if, 1, 0));
+    fail_calls("cuda_double_launch", cudaErrorInvalidConfiguration);
+    ASSERT_FAILS(um_launch(fault_if, (size_t)1 << 45, 0), UM_ERROR_ARGUMENT,
+                 "start 2147483647x1x1 blocks of 256x1x1 threads");
+}
