@@ -205,22 +205,38 @@ static void mark_single(const model *of) {
             of->records.at[v]->node->flags |= UM_IS_SINGLE;
 }
 
-/* Sets record.signature. */
-static void sign(record *signed_record) {
-    uint64_t signature = signed_record->node->fingerprint;
-    for (size_t k = 0; k < signed_record->fields.count; k++) {
-        const char *words = signed_record->fields.at[k].type->words;
-        signature = mixed(signature, words && strstr(words, "UM_ALLOC"));
-    }
-    for (size_t k = 0; k < signed_record->defaults.count; k++) {
-        initial_value next = signed_record->defaults.at[k];
+static uint64_t signature_of_record(const record *of);
+
+/* Stands for where a value has UM_ALLOC, and for the constructor words that a path gives to a
+ * struct in it; any other struct has a signature of its own. It is 0 for none, and 1 for a UM_ALLOC
+ * of the value itself or of its first case, as in the headers that earlier releases wrote. */
+static uint64_t construction_of(const node *value) {
+    if (!value) return 0;
+    const record *inner = value->record;
+    if (inner)
+        return !inner->is_root && (value->flags & UM_HAS_ALLOC || inner->has_defaults)
+                   ? signature_of_record(inner)
+                   : 0;
+    const uint64_t own = !!(value->flags & UM_IS_ALLOC);
+    const uint64_t element = construction_of(value->element);
+    const uint64_t otherwise = construction_of(value->otherwise);
+    if (value->kind == UM_KIND_CHOICE) return otherwise ? mixed(element, otherwise) : element;
+    return element ? mixed(own, element) : own;
+}
+
+static uint64_t signature_of_record(const record *of) {
+    uint64_t signature = of->node->fingerprint;
+    for (size_t k = 0; k < of->fields.count; k++)
+        signature = mixed(signature, construction_of(of->fields.at[k].type));
+    for (size_t k = 0; k < of->defaults.count; k++) {
+        initial_value next = of->defaults.at[k];
         signature = mixed(
             signature, hash_of(format("%s=%s", next.path, without_spaces(next.value->word->text))));
     }
-    const expression *hooks[] = {signed_record->init, signed_record->fini};
+    const expression *hooks[] = {of->init, of->fini};
     for (int k = 0; k < 2; k++)
         signature = mixed(signature, hooks[k] ? hash_of(hooks[k]->word->text) : 0);
-    signed_record->signature = signature;
+    return signature;
 }
 
 static void refuse_endless_allocation(const model *of, const survey *surveys, vertex_list *edges) {
@@ -258,7 +274,7 @@ void model_connect(model *of) {
     for (size_t v = 0; v < count; v++) {
         record *next = of->records.at[v];
         for (size_t k = 0; k < next->fields.count; k++) spread_reach(next->fields.at[k].type);
-        sign(next);
+        if (next->is_root) next->signature = signature_of_record(next);
     }
     mark_single(of);
     refuse_endless_allocation(of, surveys, edges);

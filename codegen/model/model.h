@@ -98,7 +98,7 @@ struct record {
 
     /* Set by model_connect. */
     const named_type *context; /* if its graph names just one */
-    uint64_t signature;        /* the fingerprint, with the words that only constructors heed */
+    uint64_t signature;        /* a root's fingerprint, with the words that constructors heed */
 };
 
 /* A um_type. */

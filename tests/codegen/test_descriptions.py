@@ -1,0 +1,58 @@
+"""Two libraries' headers may describe one type in a file, but only with the same words."""
+
+import itertools
+import unittest
+
+from scratch import UM, Scratch
+
+TYPES = "#pragma once\n" + UM + """
+struct Inner { int n; int *v; };
+struct T {
+    int kind;
+    int **p;
+    struct Inner inner;
+    struct { int *v; } as UM_IF(kind == 3);
+};
+UM_TYPE(struct T);
+"""
+USUAL = {"p": "UM_HOST", "inner.v": "UM_ONE", "as.v": "UM_ONE"}
+
+
+class Descriptions(Scratch):
+    def assert_all_differ(self, path: str, *choices: str) -> None:
+        """Each choice of words for the field agrees with itself, and with no other."""
+        self.write("types.h", TYPES)
+        for side, (number, choice) in itertools.product("ab", enumerate(choices)):
+            rules = "".join(f"UM_FIELD(struct T, {field}, {words});\n"
+                            for field, words in (USUAL | {path: choice}).items())
+            self.write(f"{side}{number}.h", '#include "types.h"\n' + rules)
+            self.generate(f"{side}{number}.h")
+        for one, other in itertools.combinations_with_replacement(range(len(choices)), 2):
+            with self.subTest(one=choices[one], other=choices[other]):
+                self.write("use.c", f'#include "a{one}.um.h"\n#include "b{other}.um.h"\n')
+                errors = self.compile("-E", "use.c").stderr
+                if one == other:
+                    self.assertEqual(errors, "")
+                else:
+                    self.assertIn("two different descriptions of struct T", errors)
+
+    def test_alloc_counts_in_each_case_and_outside_them(self) -> None:
+        words = "UM_EACH(UM_HOST) UM_IF(kind == 1, UM_ONE {}) UM_IF(kind == 2, UM_LEN(2) {}) {}"
+        self.assert_all_differ("p", words.format("", "", ""), words.format("UM_ALLOC", "", ""),
+                               words.format("", "UM_ALLOC", ""), words.format("", "", "UM_ALLOC"))
+
+    def test_alloc_counts_at_each_level(self) -> None:
+        self.assert_all_differ("p", "UM_ONE UM_ALLOC UM_EACH(UM_ONE)",
+                               "UM_ONE UM_EACH(UM_ONE UM_ALLOC)",
+                               "UM_ONE UM_ALLOC UM_EACH(UM_ONE UM_ALLOC)")
+
+    def test_alloc_counts_under_the_condition_of_an_unnamed_struct(self) -> None:
+        self.assert_all_differ("as.v", "UM_ONE", "UM_ONE UM_ALLOC")
+
+    def test_words_count_that_a_path_gives_to_an_inner_struct(self) -> None:
+        self.assert_all_differ("inner.v", "UM_ONE", "UM_ONE UM_ALLOC")
+        self.assert_all_differ("inner.n", "UM_DEFAULT(1)", "UM_DEFAULT(2)")
+
+
+if __name__ == "__main__":
+    unittest.main()
