@@ -1,8 +1,9 @@
 /* What the three calls share. An image travels in chunks, so no count nears MPI's limit, and each
  * chunk is on its way while later ones are packed and earlier ones unpacked.
  *
- * A send of more than one message ends with one that is not a whole chunk, and may be empty. So its
- * receiver finds the end even if the size in the image's head is damaged. */
+ * The lengths of a send's messages tell whether more follow: after an opening with a seal, and
+ * after a whole chunk, so the last may be empty. A receiver thus finds the end however the image is
+ * damaged, once it knows the opening by its magic number or by its seal. */
 #ifndef UM_MPI_CHANNEL_H
 #define UM_MPI_CHANNEL_H
 
@@ -10,9 +11,11 @@
 
 #include "base/error.h"
 #include "pack/for_mpi.h"
+#include "pack/format.h"
 
 enum {
-    /* A send's first message. It needs no heap, and MPIs send that much without waiting. */
+    /* Of the image in a send's first message. It needs no heap, and MPIs send that much without
+     * waiting. */
     OPENING_SIZE = 4000,
     CHUNK_SIZE = 256 << 10,
     RING_SIZE = MAX_OPEN_BUFFERS * CHUNK_SIZE
@@ -47,6 +50,17 @@ void notice_fill(notice *made, um_status status);
 
 /* Fails for the reason that the rank gives. */
 um_status notice_fail(const notice *given, int rank);
+
+/* A send's first message. It has the seal only if chunks follow. */
+#define OPENING_SEAL "\x89um\r\n\x1a+"
+typedef struct opening {
+    union {
+        image_head head;
+        notice failure;
+        char bytes[OPENING_SIZE];
+    };
+    char seal[sizeof OPENING_SEAL];
+} opening;
 
 /* Room for the chunks that are on their way. Starts zeroed. */
 typedef struct ring {

@@ -5,7 +5,6 @@
 #include <threads.h>
 
 #include "mpi/channel.h"
-#include "pack/format.h"
 
 static const double spin_seconds = 1e-3;
 static const struct timespec nap = {.tv_nsec = 50000};
@@ -17,12 +16,6 @@ typedef struct receiving {
     char *root;
     bool has_more; /* of the sender's messages */
 } receiving;
-
-typedef union opening {
-    image_head head;
-    notice failure;
-    char bytes[OPENING_SIZE];
-} opening;
 
 static um_status fetch_message(inflow *from, char *chunk, int size) {
     receiving *job = (receiving *)from;
@@ -38,8 +31,8 @@ static um_status fetch_message(inflow *from, char *chunk, int size) {
 
 static um_status refuse_foreign(const inflow *from) {
     return FAIL(UM_ERROR_FORMAT,
-                "the message from rank %d with tag %d is not from um_mpi_send; give graphs a tag "
-                "of their own",
+                "the message from rank %d with tag %d is not from um_mpi_send, or is damaged; "
+                "give graphs a tag of their own",
                 from->rank, from->tag);
 }
 
@@ -63,11 +56,13 @@ static um_status await_message(const inflow *from, MPI_Message *message, MPI_Sta
     }
 }
 
-/* One whose magic number has a damaged byte has its chunks coming all the same. */
-static bool is_image(const image_head *head) {
-    int wrong = 0;
-    for (size_t i = 0; i < sizeof head->magic; i++) wrong += head->magic[i] != IMAGE_MAGIC[i];
-    return wrong <= 1;
+/* Whether it is from um_mpi_send, though perhaps damaged. A whole image that the program sent by
+ * itself may be as long as an opening with a seal, but has no chunks to wait for. */
+static bool is_opening(const opening *first, size_t size) {
+    const bool has_magic = memcmp(first->head.magic, IMAGE_MAGIC, sizeof IMAGE_MAGIC) == 0;
+    if (size <= OPENING_SIZE) return has_magic;
+    return size == sizeof *first && (memcmp(first->seal, OPENING_SEAL, sizeof OPENING_SEAL) == 0 ||
+                                     (has_magic && first->head.size != size));
 }
 
 static um_status take_opening(receiving *job, opening *first) {
@@ -79,16 +74,16 @@ static um_status take_opening(receiving *job, opening *first) {
     from->tag = found.MPI_TAG;
     int size = 0;
     MPI_Get_count(&found, MPI_BYTE, &size);
-    if (size < FRAME_SIZE || size > OPENING_SIZE) {
+    if (size < FRAME_SIZE || size > (int)sizeof *first) {
         drop_message(&message, size);
         return refuse_foreign(from);
     }
     TRY_MPI(MPI_Mrecv, first, size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
     if (size == sizeof(notice) && memcmp(first, NOTICE_MAGIC, sizeof NOTICE_MAGIC) == 0)
         return notice_fail(&first->failure, from->rank);
-    if (!is_image(&first->head)) return refuse_foreign(from);
-    from->opening = (image_buffer){first->bytes, (size_t)size};
-    job->has_more = size == OPENING_SIZE && first->head.size != OPENING_SIZE;
+    if (!is_opening(first, (size_t)size)) return refuse_foreign(from);
+    job->has_more = size > OPENING_SIZE;
+    from->opening = (image_buffer){first->bytes, job->has_more ? OPENING_SIZE : (size_t)size};
     if (job->has_more && first->head.size > OPENING_SIZE)
         from->left = first->head.size - OPENING_SIZE;
     return UM_OK;

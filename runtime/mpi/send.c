@@ -12,15 +12,15 @@ typedef struct sending {
     ring room;
     size_t opened, sent; /* messages */
     MPI_Request requests[MAX_OPEN_BUFFERS];
-    char opening[OPENING_SIZE];
+    opening first;
 } sending;
 
 /* Message n has request n % MAX_OPEN_BUFFERS, and after the opening, place n - 1 in the ring. */
 static um_status open_outflow(image_port *port, size_t offset, image_buffer *next) {
     sending *job = (sending *)port;
     if (offset == 0) {
-        *next =
-            (image_buffer){job->opening, port->total < OPENING_SIZE ? port->total : OPENING_SIZE};
+        *next = (image_buffer){job->first.bytes,
+                               port->total < OPENING_SIZE ? port->total : OPENING_SIZE};
         TRY(ring_borrow(&job->room, port->total - next->size));
     } else {
         *next = (image_buffer){job->room.chunks + (job->opened - 1) % MAX_OPEN_BUFFERS * CHUNK_SIZE,
@@ -33,6 +33,7 @@ static um_status open_outflow(image_port *port, size_t offset, image_buffer *nex
 
 static um_status close_outflow(image_port *port, image_buffer done) {
     sending *job = (sending *)port;
+    if (job->sent == 0 && port->total > OPENING_SIZE) done.size = sizeof job->first;
     TRY_MPI(MPI_Isend, done.bytes, (int)done.size, MPI_BYTE, job->to, job->tag, job->comm,
             &job->requests[job->sent++ % MAX_OPEN_BUFFERS]);
     return UM_OK;
@@ -56,7 +57,7 @@ static um_status send_graph(void *state) {
     ring_give_back(&job->room);
     TRY(channel_check(code, "MPI_Waitall"));
     if (status == UM_OK && job->sent > 1 && (job->port.total - OPENING_SIZE) % CHUNK_SIZE == 0)
-        TRY_MPI(MPI_Send, job->opening, 0, MPI_BYTE, job->to, job->tag, job->comm);
+        TRY_MPI(MPI_Send, &job->first, 0, MPI_BYTE, job->to, job->tag, job->comm);
     return status;
 }
 
@@ -68,6 +69,7 @@ um_status um_impl_mpi_send(um_site site, const um_type *type, const void *root, 
                    .options = options,
                    .comm = comm,
                    .to = to,
-                   .tag = tag};
+                   .tag = tag,
+                   .first.seal = OPENING_SEAL};
     return um_impl_services()->call(site, "um_mpi_send", send_graph, &job);
 }

@@ -1,9 +1,9 @@
 /* um_mpi_send and um_mpi_recv. After each failure a good graph follows, which shows that nothing
  * was left waiting or half read. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "mpi/channel.h"
-#include "pack/format.h"
 #include "ranks.h"
 
 static Parcel *receive(int from, int tag) {
@@ -90,9 +90,9 @@ static void a_failed_receive_takes_the_whole_graph(void) {
 }
 
 static void other_messages_are_refused_and_used_up(void) {
-    const int sizes[] = {0, 4, SMALL, sizeof(notice), OPENING_SIZE, LARGE};
+    const int sizes[] = {0, 4, SMALL, sizeof(notice), OPENING_SIZE, sizeof(opening), LARGE};
     char *zeros = calloc(LARGE, 1);
-    for (int i = 0; i < 6; i++) {
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         if (rank == 1) MPI_Ssend(zeros, sizes[i], MPI_BYTE, 0, TAG, MPI_COMM_WORLD);
         if (rank == 0) CHECK_FAILED(!receive(1, TAG), UM_ERROR_FORMAT, "not from um_mpi_send");
     }
@@ -115,7 +115,10 @@ static void wrong_ranks_and_tags_are_named(void) {
 /* MPI's profiling interface lets a test stand in for a call. */
 static bool is_mpi_broken;
 static int chunks_until_damage = -1, chunks_until_error = -1;
-static int bit_to_flip = -1; /* in the next opening message */
+
+/* What befalls the next opening message: a bit is flipped, or so many bytes are wiped. */
+static int bit_to_flip = -1;
+static size_t wiped_at, wiped_count;
 
 int MPI_Isend(const void *buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
               MPI_Request *request) {
@@ -134,7 +137,9 @@ int MPI_Mrecv(void *buffer, int count, MPI_Datatype type, MPI_Message *message,
               MPI_Status *status) {
     const int code = PMPI_Mrecv(buffer, count, type, message, status);
     if (bit_to_flip >= 0) ((unsigned char *)buffer)[bit_to_flip / 8] ^= 1 << bit_to_flip % 8;
+    memset((char *)buffer + wiped_at, 0, wiped_count);
     bit_to_flip = -1;
+    wiped_count = 0;
     return code;
 }
 
@@ -163,21 +168,52 @@ static int64_t bytes_for_image_of(size_t wanted) {
     return (int64_t)(2 * wanted - size);
 }
 
-/* The head's size becomes larger or smaller, by less than a chunk or by many. */
+/* The head's size becomes larger or smaller, by less than a chunk or by many, and becomes or ceases
+ * to be just that of an opening. */
 static void a_damaged_head_leaves_none_waiting(void) {
     const int size_at = 8 * offsetof(image_head, size);
     const int bits[] = {0, 64, size_at, size_at + 11, size_at + 18, size_at + 19, size_at + 63};
-    const size_t sizes[] = {OPENING_SIZE + SMALL, OPENING_SIZE + 3 * CHUNK_SIZE,
-                            OPENING_SIZE + 3 * CHUNK_SIZE + SMALL};
+    const size_t sizes[] = {OPENING_SIZE, OPENING_SIZE + SMALL, OPENING_SIZE + CHUNK_SIZE,
+                            OPENING_SIZE + 3 * CHUNK_SIZE, OPENING_SIZE + 3 * CHUNK_SIZE + SMALL};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         for (size_t k = 0; k < sizeof bits / sizeof *bits; k++) {
             if (rank == 1) parcel_send(0, TAG, 0, bytes_for_image_of(sizes[i]));
             if (rank != 0) continue;
             bit_to_flip = bits[k];
-            CHECK_FAILED(!receive(1, TAG), UM_ERROR_FORMAT, "image");
+            const bool is_unknown = sizes[i] == OPENING_SIZE && bits[k] == 0;
+            CHECK_FAILED(!receive(1, TAG), UM_ERROR_FORMAT, is_unknown ? "or is damaged" : "image");
         }
         pass_good_graph();
     }
+}
+
+static void an_opening_is_known_by_either_of_its_ends(void) {
+    const size_t wipes[][2] = {
+        {0, 2}, {0, OPENING_SIZE}, {sizeof IMAGE_MAGIC, sizeof(opening) - sizeof IMAGE_MAGIC}};
+    for (size_t i = 0; i < sizeof wipes / sizeof *wipes; i++) {
+        if (rank == 1) parcel_send(0, TAG, 0, LARGE);
+        if (rank != 0) continue;
+        wiped_at = wipes[i][0];
+        wiped_count = wipes[i][1];
+        CHECK_FAILED(!receive(1, TAG), UM_ERROR_FORMAT, "image");
+    }
+    pass_good_graph();
+}
+
+/* It begins as an opening does, and is as long as one that has chunks to follow. */
+static void a_whole_image_in_one_message_is_not_waited_on(void) {
+    if (rank == 1) {
+        Parcel parcel;
+        parcel_fill(&parcel, 0, bytes_for_image_of(sizeof(opening)));
+        size_t size = 0;
+        void *image = um_pack(&parcel, &size);
+        CHECK(size == sizeof(opening));
+        MPI_Send(image, (int)size, MPI_BYTE, 0, TAG, MPI_COMM_WORLD);
+        free(image);
+        free(parcel.bytes);
+    }
+    if (rank == 0) CHECK_FAILED(!receive(1, TAG), UM_ERROR_FORMAT, "not from um_mpi_send");
+    pass_good_graph();
 }
 
 static void an_error_of_mpi_ends_a_receive_at_once(void) {
@@ -235,6 +271,8 @@ void test_messages(void) {
     wrong_ranks_and_tags_are_named();
     a_damaged_chunk_is_named();
     a_damaged_head_leaves_none_waiting();
+    an_opening_is_known_by_either_of_its_ends();
+    a_whole_image_in_one_message_is_not_waited_on();
     an_error_of_mpi_ends_a_receive_at_once();
     errors_that_mpi_returns_are_reported();
 }
