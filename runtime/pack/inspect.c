@@ -159,11 +159,12 @@ static um_status admit_in_image(walker *walk, size_t index, size_t *room) {
         part_around(shape, found->target, is_early ? &state->next_structured : &state->next_plain);
     if (!around) return walk_refuse(walk, index, UM_ERROR_FORMAT, "leads out of the segments");
     *room = (size_t)(around->memory + around->size - found->target);
-    if (found->room > *room || found->live > outline_stored_size(shape))
+    if (found->room > *room || found->live > outline_stored_size(shape)) {
+        const written_word word = type_room_word(found->type);
         return walk_refuse(walk, index, UM_ERROR_FORMAT,
-                           "needs %zu bytes%s%s, which the image does not have for it",
-                           (size_t)found->room, found->type->words ? " by " : "",
-                           found->type->words ? found->type->words : "");
+                           "needs %zu bytes%s%.*s, which the image does not have for it",
+                           (size_t)found->room, word.length ? " by " : "", word.length, word.chars);
+    }
     if (found->type->kind == UM_KIND_TAIL || found->flags & EDGE_CLOSED || *room == 0) return UM_OK;
     if ((uintptr_t)found->target & (item->align - 1))
         return walk_refuse(walk, index, UM_ERROR_FORMAT, "is not aligned for %s", item->name);

@@ -75,6 +75,22 @@ bool type_uses_scope(const um_type *type);
 /* Whether a link of it can be dead, under a UM_IF or past the length of a fixed array. */
 bool type_has_conditions(const um_type *type);
 
+/* A word with its argument, for "%.*s". */
+typedef struct written_word {
+    int length;
+    const char *chars;
+} written_word;
+
+/* The description's own word of that name, such as "UM_LEN". Empty if it has none. */
+written_word type_word(const um_type *type, const char *name);
+
+/* The name of the word that gives a range its room. */
+const char *type_room_name(const um_type *link);
+
+static inline written_word type_room_word(const um_type *link) {
+    return type_word(link, type_room_name(link));
+}
+
 /* A value with no parts: a link in a slot, or bytes that hold no link. */
 typedef struct leaf {
     const um_type *type;

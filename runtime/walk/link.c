@@ -6,10 +6,7 @@ static bool measure_view(scanner *scan, const um_type *type, link_value *link) {
     const uintptr_t base = (uintptr_t)named;
     uintptr_t target = (uintptr_t)link->target;
     if (!stand_in_has(scan->image, named)) target = um_impl_on_host(&scan->scope, target);
-    if (scan->scope.fault) {
-        scan->flaw.kind = FLAW_FAULT;
-        return false;
-    }
+    if (scan->scope.fault) return scan_note_flaw(scan, FLAW_FAULT, "UM_VIEW_OF", 0, 0);
     if (!base) return true;
     /* A base further off than any range is long is as wrong as one just that far. */
     const size_t distance = base < target ? target - base : base - target;
@@ -24,9 +21,8 @@ static bool measure_tail(scanner *scan, const um_type *type, const char *slot, l
     link->size.live += head;
     link->size.room += head;
     if (link->size.room <= MAX_RANGE_SIZE) return true;
-    scan->flaw.kind = FLAW_TOO_LARGE;
-    scan->flaw.value = (int64_t)((link->size.room - head) / type->element->size);
-    return false;
+    const size_t count = (link->size.room - head) / type->element->size;
+    return scan_note_flaw(scan, FLAW_TOO_LARGE, type_room_name(type), (int64_t)count, 0);
 }
 
 bool link_measure_slowly(scanner *scan, const um_type *type, const char *slot, link_value *link) {

@@ -125,14 +125,14 @@ static tally tally_of(const graph *in, size_t index, size_t room) {
 
 void report_add_lengths(const graph *in, size_t index, size_t room, text *out) {
     const edge *of = &in->edges.at[index];
-    const char *words = of->type->words;
+    const written_word word = type_room_word(of->type);
     const char *name = of->type->element->name;
     const tally count = tally_of(in, index, room);
     const char last = name[strlen(name) - 1];
     const bool has_plural =
         last >= 'a' && last <= 'z' && !strpbrk(name, "_") && !strchr("dhsxy", last);
-    text_add(out, "has %s%s%zu %s%s%s, but its block holds ", words ? words : "",
-             words ? " = " : "", count.wanted, has_plural ? "" : "of ", name,
+    text_add(out, "has %.*s%s%zu %s%s%s, but its block holds ", word.length, word.chars,
+             word.length ? " = " : "", count.wanted, has_plural ? "" : "of ", name,
              has_plural && count.wanted != 1 ? "s" : "");
     if (count.there > 0)
         text_add(out, "%zu", count.there);
@@ -148,9 +148,9 @@ static void add_cure_for_overrun(const um_type *link, tally count, text *out) {
     }
     char name[64];
     char close = 0;
-    const bool has_name = link->words && !link->capacity &&
-                          sscanf(link->words, "UM_LEN(%63[A-Za-z0-9_]%c", name, &close) == 2 &&
-                          close == ')';
+    const bool has_name =
+        sscanf(type_room_word(link).chars, "%*[A-Z_](%63[A-Za-z0-9_]%c", name, &close) == 2 &&
+        close == ')';
     text_add(out, "is %s a number of bytes?", has_name ? name : "that");
 }
 
@@ -177,7 +177,7 @@ static const char *cure_for_overrun(const place *where, const char *target) {
 
 um_status walk_report_overrun(walker *walk, size_t index, size_t room) {
     const edge *overrun = walk_edge(walk, index);
-    const um_type *type = overrun->type;
+    const written_word word = type_room_word(overrun->type);
     const tally count = tally_of(walk->graph, index, room);
     text what = {0};
     place where;
@@ -193,9 +193,9 @@ um_status walk_report_overrun(walker *walk, size_t index, size_t room) {
     }
     const um_status status =
         walk_refuse(walk, index, UM_ERROR_LENGTH,
-                    "has the length %zu%s%s, but room for only %zu%s; %s, or correct the length",
-                    count.wanted, type->words ? " by " : "", type->words ? type->words : "",
-                    count.there, text_chars(&what), cure);
+                    "has the length %zu%s%.*s, but room for only %zu%s; %s, or correct the length",
+                    count.wanted, word.length ? " by " : "", word.length, word.chars, count.there,
+                    text_chars(&what), cure);
     text_release(&what);
     return status;
 }

@@ -4,31 +4,34 @@
 
 enum { INDEX_COUNT = 3 };
 
-static bool note_flaw(scanner *scan, flaw_kind kind, int64_t value, int64_t limit) {
+bool scan_note_flaw(scanner *scan, flaw_kind kind, const char *word, int64_t value, int64_t limit) {
     scan->flaw.kind = kind;
+    scan->flaw.word = word;
     scan->flaw.value = value;
     scan->flaw.limit = limit;
     return false;
 }
 
-static inline bool evaluate(scanner *scan, um_length_fn *length, size_t item_size, int64_t *count) {
+static inline bool evaluate(scanner *scan, const char *word, um_length_fn *length, size_t item_size,
+                            int64_t *count) {
     scan->scope.fault = UM_FAULT_NONE;
     *count = length(&scan->scope);
-    if (scan->scope.fault) return note_flaw(scan, FLAW_FAULT, 0, 0);
-    if (*count < 0) return note_flaw(scan, FLAW_NEGATIVE, *count, 0);
+    if (scan->scope.fault) return scan_note_flaw(scan, FLAW_FAULT, word, 0, 0);
+    if (*count < 0) return scan_note_flaw(scan, FLAW_NEGATIVE, word, *count, 0);
     size_t size = 0;
     if (__builtin_mul_overflow((size_t)*count, item_size, &size) || size > MAX_RANGE_SIZE)
-        return note_flaw(scan, FLAW_TOO_LARGE, *count, 0);
+        return scan_note_flaw(scan, FLAW_TOO_LARGE, word, *count, 0);
     return true;
 }
 
 bool scan_lengths(scanner *scan, const um_type *type, lengths *found) {
     const um_type *item = type->element;
     int64_t live = type->kind == UM_KIND_ONE;
-    if (type->length && !evaluate(scan, type->length, item->size, &live)) return false;
+    if (type->length && !evaluate(scan, "UM_LEN", type->length, item->size, &live)) return false;
     int64_t room = live;
-    if (type->capacity && !evaluate(scan, type->capacity, item->size, &room)) return false;
-    if (live > room) return note_flaw(scan, FLAW_OVER_CAPACITY, live, room);
+    if (type->capacity && !evaluate(scan, "UM_CAP", type->capacity, item->size, &room))
+        return false;
+    if (live > room) return scan_note_flaw(scan, FLAW_OVER_CAPACITY, "UM_LEN", live, room);
     found->room = type_span(item, (size_t)room);
     found->live = live == room ? found->room : (size_t)live * item->size;
     return true;
@@ -37,9 +40,10 @@ bool scan_lengths(scanner *scan, const um_type *type, lengths *found) {
 bool scan_first(scanner *scan, const um_type *type, ptrdiff_t *bytes) {
     scan->scope.fault = UM_FAULT_NONE;
     const int64_t first = type->first_index(&scan->scope);
-    if (scan->scope.fault) return note_flaw(scan, FLAW_FAULT, 0, 0);
+    if (scan->scope.fault) return scan_note_flaw(scan, FLAW_FAULT, "UM_FIRST", 0, 0);
     const int64_t most = (int64_t)(MAX_LEAD / element_size(type->element));
-    if (first < -most || first > most) return note_flaw(scan, FLAW_FAR_FIRST, first, 0);
+    if (first < -most || first > most)
+        return scan_note_flaw(scan, FLAW_FAR_FIRST, "UM_FIRST", first, 0);
     *bytes = first * (ptrdiff_t)type->element->size;
     return true;
 }
@@ -63,8 +67,9 @@ bool scan_sentinel(scanner *scan, const um_type *type, const char *target, size_
     const size_t limit = (type->capacity ? found->room : readable) / size;
     scan->scope.fault = UM_FAULT_NONE;
     const size_t count = find_sentinel(scan, type, target, limit);
-    if (scan->scope.fault) return note_flaw(scan, FLAW_FAULT, 0, 0);
-    if (count == limit) return note_flaw(scan, FLAW_ENDLESS, 0, (int64_t)limit);
+    const char *word = type->kind == UM_KIND_STR ? "UM_STR" : "UM_UNTIL";
+    if (scan->scope.fault) return scan_note_flaw(scan, FLAW_FAULT, word, 0, 0);
+    if (count == limit) return scan_note_flaw(scan, FLAW_ENDLESS, word, 0, (int64_t)limit);
     found->live = (count + 1) * size;
     if (!type->capacity) found->room = found->live;
     return true;
@@ -151,8 +156,9 @@ static um_status scan_array(scanner *scan, const um_type *type, const char *item
     if (scan_skips(scan, type)) return UM_OK;
     const int64_t extent = (int64_t)type->extent;
     int64_t live = extent;
-    if (type->length && !(evaluate(scan, type->length, type->element->size, &live) &&
-                          (live <= extent || note_flaw(scan, FLAW_OVER_CAPACITY, live, extent)))) {
+    if (type->length &&
+        !(evaluate(scan, "UM_LEN", type->length, type->element->size, &live) &&
+          (live <= extent || scan_note_flaw(scan, FLAW_OVER_CAPACITY, "UM_LEN", live, extent)))) {
         TRY(scan->client->flaw(scan, type, items));
         if (!scan->client->covers_spare) return UM_OK;
         live = 0;
@@ -171,7 +177,7 @@ static um_status scan_choice(scanner *scan, const um_type *type, const char *at)
     scan->scope.fault = UM_FAULT_NONE;
     const um_type *chosen = type->test(&scan->scope) ? type->element : type->otherwise;
     if (scan->scope.fault) {
-        note_flaw(scan, FLAW_FAULT, 0, 0);
+        scan_note_flaw(scan, FLAW_FAULT, "UM_IF", 0, 0);
         return scan->client->flaw(scan, type, at);
     }
     return chosen ? scan_value(scan, chosen, at) : UM_OK;

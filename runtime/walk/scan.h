@@ -48,6 +48,9 @@ um_status scan_items(scanner *scan, const um_type *array, const char *items, siz
 void scan_narrow(const scanner *scan, const um_type *item, const char *items, size_t *first,
                  size_t *end);
 
+/* Sets the scanner's flaw, and returns false. */
+bool scan_note_flaw(scanner *scan, flaw_kind kind, const char *word, int64_t value, int64_t limit);
+
 typedef struct lengths {
     size_t live, room; /* in bytes */
 } lengths;

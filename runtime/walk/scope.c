@@ -187,10 +187,10 @@ static um_status explain_fault(const scanner *scan, text *out) {
 
 um_status scan_explain(const scanner *scan, const um_type *type, text *out) {
     const scan_flaw *flaw = &scan->flaw;
-    const char *words = type->words ? type->words : "its annotation";
+    const written_word word = type_word(type, flaw->word);
     switch (flaw->kind) {
     case FLAW_FAULT:
-        text_add(out, "has %s, which cannot be evaluated: ", words);
+        text_add(out, "has %.*s, which cannot be evaluated: ", word.length, word.chars);
         return explain_fault(scan, out);
     case FLAW_NEGATIVE:
         text_add(out, "has the negative length %" PRId64, flaw->value);
@@ -209,6 +209,10 @@ um_status scan_explain(const scanner *scan, const um_type *type, text *out) {
     default:
         text_add(out, "does not end within its room of %" PRId64 " elements", flaw->limit);
     }
-    text_add(out, "; correct what %s reads", words);
+    text_add(out, "; correct what %.*s", word.length, word.chars);
+    const written_word capacity = type_word(type, "UM_CAP");
+    if (capacity.length && (flaw->kind == FLAW_OVER_CAPACITY || flaw->kind == FLAW_ENDLESS))
+        text_add(out, " or %.*s", capacity.length, capacity.chars);
+    text_add(out, " reads");
     return UM_ERROR_LENGTH;
 }

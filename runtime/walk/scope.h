@@ -18,6 +18,7 @@ typedef enum flaw_kind {
 
 typedef struct scan_flaw {
     flaw_kind kind;
+    const char *word; /* the name of the one that gave no answer */
     int64_t value, limit;
     const char *name;  /* of the type in UM_UP or UM_CONTEXT */
     place read;        /* where an expression could not read */

@@ -280,3 +280,30 @@ TidyTest(bad_graphs, a_trailing_array_that_passes_the_limit_only_with_its_struct
     ASSERT_ALL_REFUSE(scroll, scroll->n = (1L << 40) - 4, UM_ERROR_LENGTH, "Scroll.letters");
     ASSERT_OK(um_delete(scroll));
 }
+
+TidyTest(bad_graphs, a_length_error_quotes_only_the_word_that_gave_the_value) {
+    int **rows = TAKE(int *, 2);
+    char *text = text_of("four");
+    int *v = ints(2);
+    const struct {
+        Wordy bad;
+        const char *message;
+    } cases[] = {{{.n = 3, .rows = rows}, "length 3 by UM_LEN(n), but"},
+                 {{.n = -1, .rows = rows}, "correct what UM_LEN(n) reads"},
+                 {{.first = INT64_MAX, .rows = rows}, "correct what UM_FIRST(first) reads"},
+                 {{.n = 1, .room = 3, .spare = v}, "length 3 by UM_CAP(room), but"},
+                 {{.room = -1, .spare = v}, "correct what UM_CAP(room) reads"},
+                 {{.n = 2, .room = 1, .spare = v}, "correct what UM_LEN(n) or UM_CAP(room) reads"},
+                 {{.text = text}, "has UM_CAP(room / parts), which cannot"},
+                 {{.room = 4, .parts = 1, .text = text},
+                  "what UM_UNTIL(UM_IT == ')' || UM_IT == '\\'') or UM_CAP(room / parts) reads"}};
+    Wordy *wordy = TAKE(Wordy, 1);
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        *wordy = cases[k].bad;
+        ASSERT_FAILS(um_check(wordy), UM_ERROR_LENGTH, cases[k].message);
+    }
+    ASSERT_OK(um_delete(wordy));
+    ASSERT_OK(um_delete(rows));
+    ASSERT_OK(um_delete(text));
+    ASSERT_OK(um_delete(v));
+}

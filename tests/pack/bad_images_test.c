@@ -117,7 +117,7 @@ TidyTest(bad_images, spare_room) {
     ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(16, 1, 25, 8), (INTS(4, 4), 0, 0)), "do not match");
     ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, NO_SPARE), (INTS(3, 2), 0, 0)), "capacity of 2");
     ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(4000, 1, 25, 3992), (INTS(1000, 1000), 0, 0)),
-               "Stack.items needs 4000 bytes");
+               "Stack.items needs 4000 bytes by UM_CAP(room),");
     ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(1 << 29, 1, 17, 1 << 29), (INTS(0, 1 << 27), 0)),
                "536870912 bytes of spare", "limit is 26843");
 }

@@ -55,7 +55,7 @@ TidyTest(lengths, every_kind_of_range_is_held_to_its_block) {
     ASSERT_NO_COPY(&(Mixed){.packet = (Packet *)bytes}, UM_ERROR_LENGTH,
                    "Mixed.packet.bytes has UM_LEN(n) = 120 chars, but its block holds 3 (");
     const Mixed roomy = {.stack = {1, 2, (double *)bytes}};
-    ASSERT_NO_COPY(&roomy, UM_ERROR_LENGTH, "Mixed.stack.items has", "= 2 doubles");
+    ASSERT_NO_COPY(&roomy, UM_ERROR_LENGTH, "Mixed.stack.items has UM_CAP(room) = 2 doubles");
     free(bytes);
 }
 
@@ -72,7 +72,8 @@ TidyTest(lengths, a_range_with_a_first_index_is_held_to_its_block) {
     Vector *mirror = ASSERT_MADE(um_mirror(&vector));
     ASSERT_OK(um_pull(mirror));
     vector.first = 2;
-    ASSERT_NO_MOVE(mirror, &vector, UM_ERROR_LENGTH, "Vector.values has", "holds 999 from there");
+    ASSERT_NO_MOVE(mirror, &vector, UM_ERROR_LENGTH, "Vector.values has UM_LEN(n) = 1000 floats",
+                   "holds 999 from there");
     vector.first = 1;
     release(values);
     ASSERT_NO_MOVE(mirror, &vector, UM_ERROR_DANGLING, "Vector.values points to a freed block");
