@@ -26,14 +26,14 @@ TidyTest(hints, change_nothing_in_a_graph_of_any_memory) {
                   {2, um_new_array_in(UM_SPACE_PINNED, int, 2)},
                   {2, um_new_array_in(UM_SPACE_DEVICE, int, 2)},
                   {0, um_new_array(int, 0)}};
-    Table *table = ASSERT_MADE(um_new(Table, .n = 4, .stamp = 7, .rows = rows));
+    Table *table = ASSERT_MADE(um_new(Table, .n = 4, .step = 7, .rows = rows));
     ASSERT_OK(um_prefetch(table, UM_TO_DEVICE));
     for (um_advice advice = UM_NO_ADVICE; advice <= UM_PREFER_HOST; advice++)
         ASSERT_OK(um_advise(table, advice));
     ASSERT_OK(um_prefetch(table, UM_TO_HOST, .stream = NULL));
     ASSERT_OK(um_prefetch(&on_stack[0], UM_TO_DEVICE, .count = 2));
     ASSERT_OK(um_sync());
-    cr_assert(table->rows == rows && table->stamp == 7 && on_stack[1] == 2);
+    cr_assert(table->rows == rows && table->step == 7 && on_stack[1] == 2);
     ASSERT_OK(um_delete(table));
 }
 

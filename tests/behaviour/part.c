@@ -43,10 +43,10 @@ TidyTest(part, takes_in_all_that_the_range_leads_to) {
     Table *mirror = ASSERT_MADE(um_mirror(table));
     ON_DEVICE(Table, mirror, 5);
     ASSERT_OK(um_pull(mirror, .part = table->rows));
-    cr_assert_eq(table->stamp, 0);
+    cr_assert_eq(table->step, 0);
     ON_HOST(Table, table, 2);
     ASSERT_OK(um_push(mirror, .part = table->rows));
-    table->stamp = 5;
+    table->step = 5;
     ASSERT_SAME(Table, mirror, table);
     ASSERT_OK(um_delete(mirror));
 }
@@ -116,7 +116,7 @@ TidyTest(part, push_follows_a_new_shape_inside_it_and_keeps_the_devices_other_da
         table->rows[2].n--;
         ASSERT_OK(um_push(mirror, .part = table->rows));
     }
-    table->stamp = 1;
+    table->step = 1;
     ASSERT_SAME(Table, mirror, table);
     ON_DEVICE(Table, mirror, 1);
     ASSERT_OK(um_pull(mirror));

@@ -13,15 +13,15 @@ TidyTest(part_calls, move_one_field_and_no_byte_besides) {
     Table *mirror = ASSERT_MADE(um_mirror(table));
     ON_DEVICE(Table, mirror, 5);
     heap_photograph();
-    table->stamp += 5;
+    table->step += 5;
     heap_swap_with_photo();
-    ASSERT_OK(um_pull_part(mirror, &table->stamp, 1));
+    ASSERT_OK(um_pull_part(mirror, &table->step, 1));
     ASSERT_AS_PHOTOGRAPHED();
 
-    table->stamp = 100;
-    ASSERT_OK(um_push_part(mirror, &table->stamp, 1));
+    table->step = 100;
+    ASSERT_OK(um_push_part(mirror, &table->step, 1));
     ON_HOST(Table, table, 5);
-    table->stamp = 100;
+    table->step = 100;
     ASSERT_SAME(Table, mirror, table);
     ASSERT_OK(um_delete(mirror));
 }
@@ -161,7 +161,7 @@ TidyTest(part_calls, of_no_objects_move_nothing) {
 TidyTest(part_calls, refuse_what_is_no_part_of_a_live_mirror) {
     Table *table = table_of(2);
     Table *mirror = ASSERT_MADE(um_mirror(table));
-    int *const others[] = {NULL, garbage(), ints(1), &mirror->stamp};
+    int *const others[] = {NULL, garbage(), ints(1), &mirror->step};
     for (int k = 0; k < 4; k++) ASSERT_BOTH_FAIL(mirror, others[k], 1, UM_ERROR_ARGUMENT);
     ASSERT_BOTH_FAIL(table, table->rows, 1, UM_ERROR_ARGUMENT, "mirror");
     ASSERT_BOTH_FAIL((Table *)NULL, table->rows, 1, UM_ERROR_ARGUMENT, "NULL");

@@ -11,7 +11,7 @@ TidyTest(placement, device_address_gives_what_a_kernel_finds) {
     Table *mirror = ASSERT_MADE(um_mirror(table));
     Row *rows = um_by_value(mirror).rows;
     cr_assert_eq(um_device_address(mirror, table), mirror);
-    cr_assert_eq(um_device_address(mirror, &table->stamp), &mirror->stamp);
+    cr_assert_eq(um_device_address(mirror, &table->step), &mirror->step);
     cr_assert_eq(um_device_address(mirror, &table->rows[2]), &rows[2]);
     int *last = ASSERT_MADE(um_device_address(mirror, &table->rows[3].v[4]));
     int *seen = ASSERT_MADE(um_new(int));
@@ -39,7 +39,7 @@ TidyTest(placement, device_address_refuses_what_the_mirror_does_not_hold) {
                    "um_device_address");
     ASSERT_OK(um_push(mirror));
     ASSERT_MADE(um_device_address(mirror, table->rows[1].v));
-    int *const others[] = {NULL, garbage(), replaced, &mirror->stamp};
+    int *const others[] = {NULL, garbage(), replaced, &mirror->step};
     for (int k = 0; k < 4; k++)
         ASSERT_REFUSED(um_device_address(mirror, others[k]), UM_ERROR_ARGUMENT,
                        "um_device_address");

@@ -88,7 +88,7 @@ TidyTest(pull, writes_into_no_deleted_block) {
     ON_DEVICE(Table, mirror, 1);
     ASSERT_OK(um_delete(table->rows[2].v));
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table.rows[2].v");
-    cr_assert_eq(table->stamp, 0);
+    cr_assert_eq(table->step, 0);
     ASSERT_OK(um_delete(table));
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table");
     ASSERT_OK(um_delete(mirror));

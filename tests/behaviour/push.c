@@ -260,7 +260,7 @@ TidyTest(push, by_value_gives_the_root_as_the_device_has_it) {
     ON_DEVICE(Table, mirror, 6);
     ON_HOST(Table, table, 6);
     const Table value = um_by_value(mirror);
-    cr_assert(value.n == 3 && value.stamp == 6 && value.rows != table->rows);
+    cr_assert(value.n == 3 && value.step == 6 && value.rows != table->rows);
     ASSERT_SAME(Row, &value.rows[2], &table->rows[2]);
     ASSERT_OK(um_delete(mirror));
 }

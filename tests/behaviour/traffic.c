@@ -14,7 +14,7 @@ TidyTest(stats, a_mirror_counts_what_each_call_moves) {
     cr_assert(made.bytes_to_device == made.bytes && made.bytes_to_host == 0);
 
     ASSERT_OK(um_push_part(mirror, table->rows[2].v, 3));
-    ASSERT_OK(um_pull_part(mirror, &table->stamp, 1));
+    ASSERT_OK(um_pull_part(mirror, &table->step, 1));
     cr_assert_eq(um_stats_of(mirror).bytes_to_device, made.bytes + 3 * sizeof(int));
     cr_assert_eq(um_stats_of(mirror).bytes_to_host, sizeof(int));
     ASSERT_OK(um_pull(other));

@@ -34,7 +34,7 @@ TidyTest(global, is_refused_host_arrays_also_inside_a_struct) {
     int *sum = ASSERT_MADE(um_new(int));
     ASSERT_FAILS(um_launch_with(reverse, one_block(3), values, 3), UM_ERROR_HOST_POINTER,
                  "reverse not launched", "values");
-    ASSERT_FAILS(um_launch(sum_row, 3, row, sum), UM_ERROR_HOST_POINTER, "row", "values");
+    ASSERT_FAILS(um_launch(sum_row, 3, row, sum), UM_ERROR_HOST_POINTER, "row", "Row.v");
     ASSERT_OK(um_launch(sum_row, 3, um_by_value(mirror), sum));
     ASSERT_OK(um_sync());
     cr_assert_eq(*sum, 6);

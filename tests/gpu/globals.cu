@@ -25,7 +25,7 @@ UM_GLOBAL void number_threads(int *numbers) {
 
 UM_GLOBAL void sum_row(Row row, int *sum) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < row.n) atomicAdd(sum, row.values[i]);
+    if (i < row.n) atomicAdd(sum, row.v[i]);
 }
 
 UM_GLOBAL void global_poke(uintptr_t address) {
@@ -53,7 +53,7 @@ int sum_from_cuda_file(int n) {
     Row *row = um_new(Row, .n = n);
     int *sum = um_new(int);
     if (!row || !sum) return -1;
-    for (int i = 0; i < n; i++) row->values[i] = i;
+    for (int i = 0; i < n; i++) row->v[i] = i;
     Row *clone = um_clone(row);
     Row *mirror = clone ? um_mirror(clone) : nullptr;
     if (!mirror || um_check(row) || um_launch(increment_row, n, um_by_value(mirror)) ||

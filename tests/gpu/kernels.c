@@ -41,7 +41,7 @@ UM_KERNEL void idle(size_t i) {
 }
 
 UM_KERNEL void increment_row(size_t i, Row row) {
-    row.values[i]++;
+    row.v[i]++;
 }
 
 UM_KERNEL void append_digit(size_t i, unsigned *number, unsigned digit) {

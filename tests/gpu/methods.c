@@ -19,7 +19,7 @@ TidyTest(methods, a_struct_goes_by_value_only_with_device_pointers) {
     int values[] = {1, 2, 3};
     Row row = {3, values};
     Row *mirror = ASSERT_MADE(um_mirror(&row));
-    ASSERT_FAILS(um_launch(increment_row, 3, row), UM_ERROR_HOST_POINTER, "row", "values");
+    ASSERT_FAILS(um_launch(increment_row, 3, row), UM_ERROR_HOST_POINTER, "row", "Row.v");
     ASSERT_OK(um_launch(increment_row, 3, um_by_value(mirror)));
     ASSERT_OK(um_pull(mirror));
     cr_assert_eq(values[2], 4);

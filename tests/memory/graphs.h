@@ -10,14 +10,9 @@ typedef struct Desk {
 } Desk;
 UM_TYPE(Desk);
 
-typedef struct Link {
-    struct Link *next UM_ONE;
-} Link;
-UM_TYPE(Link);
-
 typedef struct Index {
     int n;
-    Link **links UM_LEN(n) UM_EACH(UM_ONE UM_BORROWED) UM_ALLOC;
+    Node **links UM_LEN(n) UM_EACH(UM_ONE UM_BORROWED) UM_ALLOC;
 } Index;
 UM_TYPE(Index);
 

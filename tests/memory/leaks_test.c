@@ -41,37 +41,37 @@ Test(leaks, roots_come_largest_first_over_what_they_own) {
 }
 
 Test(leaks, a_long_list_has_one_root_whichever_end_was_made_first) {
-    Link *head = NULL;
-    for (int i = 0; i < 30000; i++) head = um_new(Link, .next = head);
-    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    29999 blocks of Link");
+    Node *head = NULL;
+    for (int i = 0; i < 30000; i++) head = um_new(Node, .next = head);
+    ASSERT_HOLDS(report(), "\n  1 block of Node", "\n    29999 blocks of Node");
     ASSERT_OK(um_delete(head));
     um_trim();
     for (int i = 0; i < 30000; i++) {
-        Link *tail = um_new(Link);
+        Node *tail = um_new(Node);
         if (i > 0) head->next = tail;
         head = tail;
     }
-    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    29999 blocks of Link");
+    ASSERT_HOLDS(report(), "\n  1 block of Node", "\n    29999 blocks of Node");
 }
 
 Test(leaks, a_ring_has_one_root) {
-    Link *first = ASSERT_MADE(um_new(Link));
-    first->next = um_new(Link, .next = first);
-    ASSERT_HOLDS(report(), "\n  1 block of Link", "\n    1 block of Link");
+    Node *first = ASSERT_MADE(um_new(Node));
+    first->next = um_new(Node, .next = first);
+    ASSERT_HOLDS(report(), "\n  1 block of Node", "\n    1 block of Node");
 }
 
 Test(leaks, borrowed_blocks_are_roots_of_their_own) {
     um_new(Desk, .lent = um_new(Row));
     Index *index = um_new(Index, .n = 1);
-    index->links[0] = um_new(Link);
-    ASSERT_HOLDS(report(), "\n  1 block of Row", "\n  1 block of Link from",
-                 "\n    1 block of Link * from");
+    index->links[0] = um_new(Node);
+    ASSERT_HOLDS(report(), "\n  1 block of Row", "\n  1 block of Node from",
+                 "\n    1 block of Node * from");
 }
 
 Test(leaks, an_array_of_pointers_owns_its_targets) {
-    Link **links = um_new_array(Link *, 2);
-    links[1] = um_new(Link);
-    ASSERT_HOLDS(report(), "\n  1 block of Link * from", "\n    1 block of Link from");
+    Node **links = um_new_array(Node *, 2);
+    links[1] = um_new(Node);
+    ASSERT_HOLDS(report(), "\n  1 block of Node * from", "\n    1 block of Node from");
 }
 
 Test(leaks, clones_mirrors_and_pages_count_once_each) {
@@ -81,7 +81,7 @@ Test(leaks, clones_mirrors_and_pages_count_once_each) {
     Desk *clone = um_clone(desk), *mirror = um_mirror(desk);
     um_pages_of(desk);
     clone->name = um_strdup("added since");
-    table->rows[0].values = um_resize(table->rows[0].values, 1 << 18);
+    table->rows[0].v = um_resize(table->rows[0].v, 1 << 18);
     table->rows[0].n = 1 << 18;
     ASSERT_OK(um_push(mirror));
     ASSERT_OK(um_delete(desk));
@@ -97,8 +97,8 @@ Test(leaks, a_corrupt_graph_is_listed_without_harm) {
     ASSERT_OK(um_delete(wild->rows));
     Desk *desk = ASSERT_MADE(um_new(Desk));
     memset(&desk->name, 0x5a, sizeof desk->name);
-    Link *freed = malloc(sizeof *freed);
-    um_new(Link, .next = freed);
+    Node *freed = malloc(sizeof *freed);
+    um_new(Node, .next = freed);
     free(freed);
     ASSERT_HOLDS(report(), "um: 9 live blocks", "3 blocks of Table", "Desk", "\n  1 block of Row");
     cr_assert_eq(um_last_status(), UM_OK);

@@ -14,10 +14,10 @@ TidyTest(warm_objects, are_constructed_like_the_first) {
         Dial *one = um_new(Dial, .id = i), *three = um_new_array(Dial, 3);
         Row *row = um_new(Row, .n = 2);
         assert(one->id == i && one->level == 7 && three[2].id == 0 && three[2].level == 7 &&
-               um_count(three) == 3 && um_count(row->values) == 2 && row->values[1] == 0);
+               um_count(three) == 3 && um_count(row->v) == 2 && row->v[1] == 0);
         memset(one, 0xff, sizeof *one);
         memset(three, 0xff, 3 * sizeof *three);
-        row->values[1] = 1;
+        row->v[1] = 1;
         um_delete(one), um_delete(three), um_delete(row);
     }
 }
@@ -25,8 +25,8 @@ TidyTest(warm_objects, are_constructed_like_the_first) {
 TidyTest(warm_objects, free_what_they_own_and_no_more) {
     Row *lent = um_new(Row);
     for (int i = 0; i < ROUNDS; i++) {
-        Link *pair = um_new_array(Link, 2);
-        pair[1].next = um_new(Link, .next = i % 2 ? um_new(Link) : NULL);
+        Node *pair = um_new_array(Node, 2);
+        pair[1].next = um_new(Node, .next = i % 2 ? um_new(Node) : NULL);
         um_delete(pair), um_delete(um_new(Desk, .lent = lent));
     }
     ASSERT_LIVE(1);

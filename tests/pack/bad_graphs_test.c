@@ -26,14 +26,14 @@ TidyTest(bad_graphs, bytes_in_a_block_of_um_must_all_be_there) {
 }
 
 TidyTest(bad_graphs, lengths_pointers_and_views_are_held_as_in_a_clone) {
-    Row row = {-1, (float[]){0}};
-    ASSERT_NO_IMAGE((&(Table){1, &row}), UM_ERROR_LENGTH, "Table.rows[0].values", "-1");
-    row = (Row){1, ASSERT_MADE(um_new(float))};
+    Row row = {-1, (int[]){0}};
+    ASSERT_NO_IMAGE((&(Table){.n = 1, .rows = &row}), UM_ERROR_LENGTH, "Table.rows[0].v", "-1");
+    row = (Row){1, ASSERT_MADE(um_new(int))};
     Row *mirror = ASSERT_MADE(um_mirror(&row));
     ASSERT_NO_IMAGE(mirror, UM_ERROR_ARGUMENT, "device memory");
     ASSERT_OK(um_delete(mirror));
-    ASSERT_OK(um_delete(row.values));
-    ASSERT_NO_IMAGE(&row, UM_ERROR_DANGLING, "Row.values");
+    ASSERT_OK(um_delete(row.v));
+    ASSERT_NO_IMAGE(&row, UM_ERROR_DANGLING, "Row.v");
     float *values = LASTING(float, 8);
     ASSERT_NO_IMAGE((&(Cursor){2, values, values + 3}), UM_ERROR_DANGLING, "Cursor.at");
 }
@@ -54,18 +54,18 @@ TidyTest(bad_graphs, a_function_needs_a_name) {
 }
 
 TidyTest(bad_graphs, ranges_that_cannot_both_be_aligned_are_refused) {
-    Table table = {2, LASTING(Row, 2)};
-    table.rows[0] = (Row){4, LASTING(float, 8)};
+    Table table = {.n = 2, .rows = LASTING(Row, 2)};
+    table.rows[0] = (Row){4, LASTING(int, 8)};
     table.rows[1].n = 1;
-    const char *misaligned = (char *)table.rows[0].values + 2;
-    memcpy(&table.rows[1].values, &misaligned, sizeof misaligned);
-    ASSERT_NO_IMAGE(&table, UM_ERROR_HOST_POINTER, "Table.rows[1].values", "aligned");
+    const char *misaligned = (char *)table.rows[0].v + 2;
+    memcpy(&table.rows[1].v, &misaligned, sizeof misaligned);
+    ASSERT_NO_IMAGE(&table, UM_ERROR_HOST_POINTER, "Table.rows[1].v", "aligned");
 }
 
 TidyTest(bad_graphs, a_pointer_that_is_also_something_else_is_refused) {
     Node *node = LASTING(Node, 2);
     const Aliases overlaps[] = {{.node = node, .bytes = (unsigned char *)node},
-                                {.node = node, .number = (int64_t *)&node->next},
+                                {.node = node, .number = (int *)&node->next},
                                 {.node = node, .entry = (Entry *)node},
                                 {.node = node, .choice = (Choice *)node},
                                 {.node = node, .host = (HostRow *)node},

@@ -8,8 +8,7 @@
     image_forge(FINGERPRINT(T), WORDS table, sizeof WORDS table / 8, WORDS stored,                 \
                 sizeof WORDS stored)
 
-/* The pieces of a table. Those of a Row of 2 floats are ROOT, ROW, NO_SPARE, NO_NAMES, ROW_PATCH.
- */
+/* The pieces of a table. Those of a Row of 2 ints are ROOT, ROW, NO_SPARE, NO_NAMES, ROW_PATCH. */
 #define ROOT 1, 0
 #define SEGMENTS(structured, all) structured, all
 #define ROW SEGMENTS(1, 2), 16, 8, 8, 4
@@ -24,21 +23,21 @@
 #define WILD UINT64_C(0x10000)
 
 static image good_row(void) {
-    return FORGED(Row, ROW_TABLE, (2, 0, INTS(0x3F800000, 0x40000000)));
+    return FORGED(Row, ROW_TABLE, (2, 0, INTS(1, 2)));
 }
 
 TidyTest(bad_images, start_from_one_that_is_good) {
     const image forged = good_row();
     Row *row = UNPACKED(Row, forged);
-    cr_assert(row->n == 2 && row->values[0] == 1 && row->values[1] == 2);
+    cr_assert(row->n == 2 && row->v[0] == 1 && row->v[1] == 2);
     ASSERT_OK(um_delete(row));
 
-    /* Segments may come in any order: here the second row's floats are first. */
+    /* Segments may come in any order: here the second row's ints are first. */
     const image turned = FORGED(
         Row, (2, 0, SEGMENTS(1, 3), 32, 8, 8, 4, 8, 4, 0, 0, 2, POINTER(8, 42), 2 * 8, 2 * 9 - 1),
-        (2, 0, 2, 0, INTS(0x3F800000, 0), INTS(0x40000000, 0)));
+        (2, 0, 2, 0, INTS(1, 0), INTS(2, 0)));
     row = UNPACKED(Row, turned);
-    cr_assert(row[0].values[0] == 2 && row[1].values[0] == 1);
+    cr_assert(row[0].v[0] == 2 && row[1].v[0] == 1);
     ASSERT_OK(um_delete(row));
 }
 
@@ -81,20 +80,20 @@ TidyTest(bad_images, segments) {
         ASSERT_BAD(Row, FORGED(Row, (ROOT, SEGMENTS(1, 1), 16, grids[i], 0, 0, 0), (0, 0)),
                    "alignment");
     ASSERT_BAD(Row, FORGED(Row, (ROOT, SEGMENTS(1, 2), 16, 8, 8, 5, 0, 0, ROW_PATCH), (2, 0, 0)),
-               "Row.values is not aligned");
+               "Row.v is not aligned");
     ASSERT_BAD(Row, FORGED(Row, (ROOT, SEGMENTS(0, 1), 16, 8, 0, 0, 0), (2, WILD)),
                "plain numbers");
     ASSERT_BAD(Row, FORGED(Row, (ROOT, SEGMENTS(2, 2), 16, 8, 8, 4, 0, 0, ROW_PATCH), (2, 0, 0)),
-               "Row.values", "wrong kind");
+               "Row.v", "wrong kind");
     ASSERT_BAD(Row, FORGED(Row, (ROOT, ROW, 0, 0, 0), (2, 0, 0)), "no pointer", "segment 1");
     ASSERT_BAD(Row, FORGED(Row, (ROOT, ROW, 0, 0, 1, POINTER(8, 21)), (1, 0, 0)), "segment 1");
 }
 
 TidyTest(bad_images, lengths) {
-    ASSERT_BAD(Row, FORGED(Row, ROW_TABLE, (3, 0, 0)), "Row.values needs 12 bytes by UM_LEN(n)");
-    ASSERT_BAD(Row, FORGED(Row, ROW_TABLE, (1, 0, 0)), "Row.values does not fill");
-    ASSERT_BAD(Row, FORGED(Row, ROW_TABLE, (UINT64_MAX, 0, 0)), "Row.values", "negative");
-    ASSERT_BAD(Row, FORGED(Row, ROW_TABLE, (INT64_MAX, 0, 0)), "Row.values", "overflows");
+    ASSERT_BAD(Row, FORGED(Row, ROW_TABLE, (3, 0, 0)), "Row.v needs 12 bytes by UM_LEN(n)");
+    ASSERT_BAD(Row, FORGED(Row, ROW_TABLE, (1, 0, 0)), "Row.v does not fill");
+    ASSERT_BAD(Row, FORGED(Row, ROW_TABLE, (UINT32_MAX, 0, 0)), "Row.v", "negative");
+    ASSERT_BAD(Grids, FORGED(Grids, ROW_TABLE, (INT64_MAX, 0, 0)), "Grids.grids", "overflows");
     ASSERT_BAD(Row, FORGED(Row, (2, 0, ROW, 0, 0, ROW_PATCH), (2, 0, 0)), "root needs 32 bytes");
     ASSERT_BAD(Row, FORGED(Row, (INT64_MAX, 0, ROW, 0, 0, ROW_PATCH), (2, 0, 0)), "overflows");
     ASSERT_BAD(Note, FORGED(Note, (ROOT, SEGMENTS(1, 1), 8, 2, 0, 0, 0), (0x50005)), "Note.text");
@@ -108,28 +107,29 @@ TidyTest(bad_images, strings) {
 }
 
 TidyTest(bad_images, spare_room) {
-#define STACK_TABLE(size, ...) (ROOT, SEGMENTS(1, 2), 16, 8, size, 4, __VA_ARGS__, 0, ROW_PATCH)
-    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(16, 1, 25, 9), (INTS(2, 4), 0, 0)), "outside its");
-    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, 1, 20, 0), (INTS(2, 2), 0, 0)), "is empty");
-    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, 1, 16, 1), (INTS(2, 2), 0, 0)), "outside its");
-    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(16, 1, 25, 8), (INTS(3, 4), 0, 0)), "do not match");
-    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, NO_SPARE), (INTS(1, 2), 0, 7)), "do not match");
-    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(16, 1, 25, 8), (INTS(4, 4), 0, 0)), "do not match");
-    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, NO_SPARE), (INTS(3, 2), 0, 0)), "capacity of 2");
-    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(4000, 1, 25, 3992), (INTS(1000, 1000), 0, 0)),
-               "Stack.items needs 4000 bytes by UM_CAP(room),");
-    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(1 << 29, 1, 17, 1 << 29), (INTS(0, 1 << 27), 0)),
+#define STACK_TABLE(size, ...)                                                                     \
+    (ROOT, SEGMENTS(1, 2), 24, 8, size, 4, __VA_ARGS__, 0, 1, POINTER(16, 25))
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(16, 1, 33, 9), (2, 4, 0, 0)), "outside its");
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, 1, 28, 0), (2, 2, 0, 0)), "is empty");
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, 1, 24, 1), (2, 2, 0, 0)), "outside its");
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(16, 1, 33, 8), (3, 4, 0, 0)), "do not match");
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, NO_SPARE), (1, 2, 0, 7)), "do not match");
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(16, 1, 33, 8), (4, 4, 0, 0)), "do not match");
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(8, NO_SPARE), (3, 2, 0, 0)), "capacity of 2");
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(4000, 1, 33, 3992), (1000, 1000, 0, 0)),
+               "Stack.v needs 4000 bytes by UM_CAP(room),");
+    ASSERT_BAD(Stack, FORGED(Stack, STACK_TABLE(1 << 29, 1, 25, 1 << 29), (0, 1 << 27, 0)),
                "536870912 bytes of spare", "limit is 26843");
 }
 
 TidyTest(bad_images, patches) {
 #define PATCHED(...) (ROOT, ROW, NO_SPARE, NO_NAMES, __VA_ARGS__)
-    ASSERT_BAD(Row, FORGED(Row, PATCHED(0), (2, WILD, 0)), "Row.values", "no patch made");
-    ASSERT_BAD(Row, FORGED(Row, PATCHED(0), (0, WILD, 0)), "Row.values", "no patch made");
-    /* Clones lie in a row, so this is where the floats of the next would be. */
+    ASSERT_BAD(Row, FORGED(Row, PATCHED(0), (2, WILD, 0)), "Row.v", "no patch made");
+    ASSERT_BAD(Row, FORGED(Row, PATCHED(0), (0, WILD, 0)), "Row.v", "no patch made");
+    /* Clones lie in a row, so this is where the ints of the next would be. */
     Row *first = UNPACKED(Row, good_row()), *second = UNPACKED(Row, good_row());
-    const uint64_t next = 2 * (uintptr_t)second->values - (uintptr_t)first->values;
-    ASSERT_BAD(Row, FORGED(Row, PATCHED(0), (2, next, 0)), "Row.values", "no patch made");
+    const uint64_t next = 2 * (uintptr_t)second->v - (uintptr_t)first->v;
+    ASSERT_BAD(Row, FORGED(Row, PATCHED(0), (2, next, 0)), "Row.v", "no patch made");
     ASSERT_OK(um_delete(first));
     ASSERT_OK(um_delete(second));
     ASSERT_BAD(Row, FORGED(Row, PATCHED(ROW_PATCH), (2, WILD, 0)), "under a patch");
@@ -137,7 +137,7 @@ TidyTest(bad_images, patches) {
     ASSERT_BAD(Row, FORGED(Row, PATCHED(1, POINTER(17, 17)), (2, 0, 0)), "patch lies outside");
     ASSERT_BAD(Row, FORGED(Row, PATCHED(1, POINTER(8, 26)), (2, 0, 0)), "points outside");
     ASSERT_BAD(Row, FORGED(Row, PATCHED(1, 16, 1), (2, 0, 0)), "points outside");
-    ASSERT_BAD(Row, FORGED(Row, PATCHED(1, POINTER(4, 17)), (2, 0, 0)), "Row.values");
+    ASSERT_BAD(Row, FORGED(Row, PATCHED(1, POINTER(4, 17)), (2, 0, 0)), "Row.v");
 #define ALONE(size, ...) (ROOT, SEGMENTS(1, 1), size, 8, NO_SPARE, __VA_ARGS__)
     ASSERT_BAD(Node, FORGED(Node, ALONE(16, NO_NAMES, 1, POINTER(0, 0)), (0, 0)),
                "no live pointer");
@@ -168,12 +168,11 @@ TidyTest(bad_images, functions) {
 }
 
 TidyTest(bad_images, overlapping_types) {
-    ASSERT_BAD(Row, FORGED(Row, ALONE(16, NO_NAMES, 1, POINTER(8, 8)), (2, 0)),
-               "Row.values overlaps");
+    ASSERT_BAD(Row, FORGED(Row, ALONE(16, NO_NAMES, 1, POINTER(8, 8)), (2, 0)), "Row.v overlaps");
     ASSERT_BAD(Node, FORGED(Node, ALONE(24, NO_NAMES, 1, POINTER(8, 8)), (0, 0, 0)),
                "Node.next overlaps");
-    ASSERT_BAD(Stack, FORGED(Stack, ALONE(16, NO_NAMES, 1, POINTER(8, 0)), (INTS(0, 4), 0)),
-               "Stack.items overlaps");
+    ASSERT_BAD(Stack, FORGED(Stack, ALONE(24, NO_NAMES, 1, POINTER(16, 0)), (0, 6, 0)),
+               "Stack.v overlaps");
 }
 
 TidyTest(bad_images, views) {

@@ -80,7 +80,7 @@ static void write_seeds(const char *folder) {
     Node nodes[4] = {{1, &nodes[2]}, {0}, {3, &nodes[0]}};
     Entry entry = {0};
     Choice choice = {1, {.word = "word"}};
-    SEED(Aliases, nodes, &nodes->key, &choice, &entry, (unsigned char *)&entry, &nodes->next,
+    SEED(Aliases, nodes, &nodes->value, &choice, &entry, (unsigned char *)&entry, &nodes->next,
          &(HostRow){0});
     int64_t numbers[4] = {0};
     SEED(Pools, 2, (Pool[]){{4, nodes, nodes, (Row[4]){{0}}, numbers}, {2, nodes + 1, 0, 0, 0}});

@@ -4,37 +4,15 @@
 
 #include <string.h>
 
+#include "support/everyday.h"
 #include "version1.h"
-
-typedef struct Row {
-    int64_t n;
-    float *values UM_LEN(n);
-} Row;
-
-typedef struct Table {
-    int64_t n;
-    Row *rows UM_LEN(n);
-} Table;
-UM_TYPE(Table);
 
 /* A Row in all but its words. */
 typedef struct HostRow {
-    int64_t n;
-    float *values UM_HOST;
+    int n;
+    int *values UM_HOST;
 } HostRow;
 UM_TYPE(HostRow);
-
-typedef struct Stack {
-    int n, room;
-    int *items UM_LEN(n) UM_CAP(room);
-} Stack;
-UM_TYPE(Stack);
-
-typedef struct Node {
-    int64_t key;
-    struct Node *next UM_ONE;
-} Node;
-UM_TYPE(Node);
 
 /* Its live nodes lie in its spare room. */
 typedef struct Pool {
@@ -79,7 +57,7 @@ UM_TYPE(Model);
 
 typedef struct Aliases {
     Node *node UM_ONE;
-    int64_t *number UM_ONE;
+    int *number UM_ONE;
     Choice *choice UM_ONE;
     Entry *entry UM_ONE;
     unsigned char *bytes UM_LEN(16);

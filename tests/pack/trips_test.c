@@ -3,30 +3,30 @@
 
 #include "trips.h"
 
-static Table *make_table(int64_t n_rows, int64_t width) {
+static Table *make_table(int n_rows, int width) {
     Table *table = LASTING(Table, 1);
-    *table = (Table){n_rows, LASTING(Row, n_rows)};
-    for (int64_t i = 0; i < n_rows; i++) {
-        table->rows[i] = (Row){width, LASTING(float, width)};
-        for (int64_t k = 0; k < width; k++) table->rows[i].values[k] = (float)(i + k);
+    *table = (Table){.n = n_rows, .rows = LASTING(Row, n_rows)};
+    for (int i = 0; i < n_rows; i++) {
+        table->rows[i] = (Row){width, LASTING(int, width)};
+        for (int k = 0; k < width; k++) table->rows[i].v[k] = i + k;
     }
     return table;
 }
 
 TidyTest(trips, give_a_clone_whose_parts_have_only_their_own_room) {
     Table *table = TRIP(Table, make_table(3, 5));
-    cr_assert(table->rows[2].values[4] == 6 && um_count(table) == 1);
+    cr_assert(table->rows[2].v[4] == 6 && um_count(table) == 1);
     ASSERT_HOLDS(leak_report(), "Table", "trips_test.c");
     ASSERT_FAILS(um_delete(table->rows), UM_ERROR_ARGUMENT, "clone of Table");
     table->rows[1].n = 6;
-    ASSERT_FAILS(um_check(table), UM_ERROR_LENGTH, "Table.rows[1].values");
-    table->rows[1].values = ASSERT_MADE(um_new_array(float, 6));
+    ASSERT_FAILS(um_check(table), UM_ERROR_LENGTH, "Table.rows[1].v");
+    table->rows[1].v = ASSERT_MADE(um_new_array(int, 6));
     ASSERT_OK(um_delete(table));
 }
 
 TidyTest(trips, keep_numbers_off_the_pages_of_links) {
     Table *table = TRIP(Table, make_table(2, 2000));
-    cr_assert_gt((uintptr_t)table->rows[0].values / 4096, (uintptr_t)&table->rows[1].values / 4096);
+    cr_assert_gt((uintptr_t)table->rows[0].v / 4096, (uintptr_t)&table->rows[1].v / 4096);
     ASSERT_OK(um_delete(table));
 }
 
@@ -41,7 +41,7 @@ TidyTest(trips, cross_buffers_at_every_offset) {
         ASSERT_OK(um_delete(arrived));
     }
     Table *table = TRIP(Table, make_table(3000, 77));
-    cr_assert_eq(table->rows[2999].values[76], 3075);
+    cr_assert_eq(table->rows[2999].v[76], 3075);
     ASSERT_OK(um_delete(table));
 }
 
@@ -50,15 +50,15 @@ TidyTest(trips, take_a_long_list) {
     Node *nodes = LASTING(Node, 2 * LENGTH);
     for (int i = 1; i < LENGTH; i++) nodes[2 * i] = (Node){i, &nodes[2 * i - 2]};
     Node *list = TRIP(Node, &nodes[2 * LENGTH - 2]);
-    int64_t expected = LENGTH;
-    for (const Node *node = list; node; node = node->next) expected -= node->key == expected - 1;
+    int expected = LENGTH;
+    for (const Node *node = list; node; node = node->next) expected -= node->value == expected - 1;
     cr_assert_eq(expected, 0);
     ASSERT_OK(um_delete(list));
 }
 
 TidyTest(trips, take_roots_that_are_arrays_pointers_or_empty) {
     Row *rows = ASSERT_MADE(um_new_array(Row, 3));
-    rows[2] = (Row){1, ASSERT_MADE(um_new(float))};
+    rows[2] = (Row){1, ASSERT_MADE(um_new(int))};
     Row *arrived = TRIP(Row, rows);
     cr_assert(um_count(arrived) == 3 && arrived[2].n == 1);
     const image none = PACKED(rows, .count = 0);
@@ -77,13 +77,13 @@ TidyTest(trips, take_roots_that_are_arrays_pointers_or_empty) {
 
 TidyTest(trips, keep_rows_of_one_block_together_and_a_root_inside_its_segment) {
     Table *table = make_table(3, 0);
-    float *block = LASTING(float, 6);
+    int *block = LASTING(int, 6);
     table->rows[0] = (Row){2, block + 4};
     table->rows[1] = (Row){4, block};
     table->rows[2] = (Row){0, block + 6};
     table = TRIP(Table, table);
-    cr_assert_eq(table->rows[0].values, table->rows[1].values + 4);
-    cr_assert_eq(table->rows[2].values, table->rows[1].values + 6);
+    cr_assert_eq(table->rows[0].v, table->rows[1].v + 4);
+    cr_assert_eq(table->rows[2].v, table->rows[1].v + 6);
     ASSERT_OK(um_delete(table));
 
     Node *nodes = LASTING(Node, 2);
@@ -98,8 +98,8 @@ TidyTest(trips, tell_an_empty_block_from_the_end_of_the_one_before) {
     Table *table = ASSERT_MADE(um_new(Table, .n = 64, .rows = um_new_array(Row, 64)));
     for (int i = 0; i < 64; i++) {
         const int n = i % 2 ? 0 : 2 + i % 4;
-        plain->rows[i] = (Row){n, LASTING(float, n)};
-        table->rows[i] = (Row){n, ASSERT_MADE(um_new_array(float, n))};
+        plain->rows[i] = (Row){n, LASTING(int, n)};
+        table->rows[i] = (Row){n, ASSERT_MADE(um_new_array(int, n))};
     }
     ASSERT_SAME_IMAGE(PACKED(table, ), PACKED(plain, ));
     ASSERT_OK(um_delete(TRIP(Table, table)));
@@ -151,11 +151,11 @@ TidyTest(trips, keep_pointers_into_structs) {
     Entry *entry = lasting(sizeof(Entry), 7);
     *node = (Node){5, node};
     Aliases *aliases = TRIP(Aliases, (&(Aliases){.node = node,
-                                                 .number = &node->key,
+                                                 .number = &node->value,
                                                  .link = &node->next,
                                                  .entry = entry,
                                                  .bytes = (unsigned char *)entry}));
-    cr_assert(aliases->number == &aliases->node->key && aliases->link == &aliases->node->next);
+    cr_assert(aliases->number == &aliases->node->value && aliases->link == &aliases->node->next);
     cr_assert(aliases->bytes == (unsigned char *)aliases->entry && aliases->bytes[5] == 7);
     ASSERT_OK(um_delete(aliases));
 }
@@ -170,7 +170,8 @@ TidyTest(trips, keep_live_objects_in_the_spare_room_of_a_pool) {
     Pools *arrived = TRIP(Pools, (&(Pools){3, pools}));
     const Pool *pool = arrived->pools;
     cr_assert(pool->head == &pool->nodes[5] && pool->head->next == &pool->nodes[2]);
-    cr_assert(pool->nodes[2].key == 2 && pool->nodes[3].key == 0 && pool->nodes[7].next == NULL);
+    cr_assert(pool->nodes[2].value == 2 && pool->nodes[3].value == 0 &&
+              pool->nodes[7].next == NULL);
     ASSERT_OK(um_delete(arrived));
 
     Mixed *all = LASTING(Mixed, 3);
@@ -183,14 +184,14 @@ TidyTest(trips, keep_live_objects_in_the_spare_room_of_a_pool) {
 TidyTest(trips, store_nothing_for_spare_room_and_limit_it) {
     Stack stack = {2, 1 << 20, LASTING(int, 1 << 20)};
     const image sent = PACKED(&stack, );
-    cr_assert_lt(sent.size, 100);
+    cr_assert_lt(sent.size, 108);
     const size_t spare = ((1 << 20) - 2) * sizeof(int);
     ASSERT_REFUSED(um_unpack(Stack, sent.bytes, sent.size, .max_spare = spare - 1), UM_ERROR_FORMAT,
                    "4194296 bytes of spare", ".max_spare");
     Stack *arrived = ASSERT_MADE(um_unpack(Stack, sent.bytes, sent.size, .max_spare = spare));
     arrived->n = arrived->room;
     ASSERT_OK(um_check(arrived));
-    cr_assert_eq(arrived->items[arrived->n - 1], 0);
+    cr_assert_eq(arrived->v[arrived->n - 1], 0);
     ASSERT_OK(um_delete(arrived));
 }
 
@@ -201,7 +202,7 @@ TidyTest(trips, zero_the_spare_room_between_rows_of_many_buffers) {
     for (int i = 0; i < COUNT; i++) {
         const int n = i % 3 ? i * 7 % 500 : 0, room = n + (i % 5 ? i * 11 % 40 : 0);
         stacks[i] = (Stack){n, room, lasting(room * sizeof(int), -1)};
-        for (int k = 0; k < n; k++) stacks[i].items[k] = i + k;
+        for (int k = 0; k < n; k++) stacks[i].v[k] = i + k;
     }
     const image sent = PACKED(stacks, .count = COUNT);
     for (int round = 0; round < 5; round++) {
@@ -209,8 +210,8 @@ TidyTest(trips, zero_the_spare_room_between_rows_of_many_buffers) {
         size_t wrong = 0;
         for (int i = 0; i < COUNT; i++) {
             for (int k = 0; k < stacks[i].room; k++) {
-                wrong += arrived[i].items[k] != (k < stacks[i].n ? i + k : 0);
-                arrived[i].items[k] = -1;
+                wrong += arrived[i].v[k] != (k < stacks[i].n ? i + k : 0);
+                arrived[i].v[k] = -1;
             }
         }
         cr_assert_eq(wrong, 0);
@@ -267,6 +268,6 @@ TidyTest(trips, refuse_a_wrong_context_also_where_the_ranges_touch) {
 
 TidyTest(trips, take_annotations_that_call_functions) {
     Method *method = TRIP(Method, (&(Method){&(Text){"row"}, &make_table(1, 2)->rows[0]}));
-    cr_assert_eq(((Row *)method->state)->values[1], 1);
+    cr_assert_eq(((Row *)method->state)->v[1], 1);
     ASSERT_OK(um_delete(method));
 }

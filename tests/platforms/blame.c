@@ -64,7 +64,7 @@ Test(faults, graphs_can_still_be_dumped_after_one) {
     Table *table = new_table(3, 4);
     Table *mirror = ASSERT_MADE(um_mirror(table));
     static int stray;
-    Row *pinned = ASSERT_MADE(um_new_in(UM_SPACE_PINNED, Row, .n = 1, .values = &stray));
+    Row *pinned = ASSERT_MADE(um_new_in(UM_SPACE_PINNED, Row, .n = 1, .v = &stray));
     ASSERT_OK(um_launch(fault_if, 1, 1));
     ASSERT_FAILS(um_sync(), UM_ERROR_KERNEL, "fault_if");
     static char dump[4096];

@@ -112,7 +112,7 @@ TidyTest(capture, a_blocking_stream_also_bars_the_legacy_one) {
 
 TidyTest(capture, a_deep_check_that_would_have_to_wait_is_refused) {
     table = new_table(3, 5);
-    ASSERT_OK(um_launch(fill, 5, table->rows[0].values, 0));
+    ASSERT_OK(um_launch(fill, 5, table->rows[0].v, 0));
     captured = begin_capture(cudaStreamDefault, cudaStreamCaptureModeGlobal);
     ASSERT_FAILS(um_launch_with(advance, IN_STREAM(captured, 3), table), UM_ERROR_UNSUPPORTED,
                  "capture", "UM_CHECK=args");

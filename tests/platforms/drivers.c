@@ -111,7 +111,7 @@ TidyTest(drivers, malloc_memory_is_refused_even_where_the_gpu_reads_it) {
     static int values[4];
     Table *table = ASSERT_MADE(um_new(Table, .n = 1));
     table->rows[0] = (Row){4, values};
-    ASSERT_FAILS(um_check(table), UM_ERROR_HOST_POINTER, "Table.rows[0].values");
+    ASSERT_FAILS(um_check(table), UM_ERROR_HOST_POINTER, "Table.rows[0].v");
     ASSERT_OK(um_delete(table));
 }
 

@@ -31,7 +31,7 @@ TidyTest(foreign_memory, in_a_graph_is_checked_and_never_freed) {
     int *values = device_ints(10);
     Table *table = ASSERT_MADE(um_new(Table, .n = 1));
     table->rows[0] = (Row){11, values};
-    ASSERT_FAILS(um_check(table), UM_ERROR_LENGTH, "Table.rows[0].values");
+    ASSERT_FAILS(um_check(table), UM_ERROR_LENGTH, "Table.rows[0].v");
     table->rows[0].n = 10;
     ASSERT_OK(um_launch(advance, 1, table));
     ASSERT_OK(um_delete(table));
@@ -163,7 +163,7 @@ TidyTest(streams, a_hundred_may_have_launches_pending) {
     gate *held = new_gate();
     LAUNCH_OWN(.gate = held);
     for (int i = 0; i < 100; i++)
-        ASSERT_OK(um_launch_with(fill, IN_STREAM(new_stream(0), 1), table->rows[i].values, 7));
+        ASSERT_OK(um_launch_with(fill, IN_STREAM(new_stream(0), 1), table->rows[i].v, 7));
     gate_open(held);
     ASSERT_OK(um_check(table));
     assert_values(table, 7);

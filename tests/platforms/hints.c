@@ -37,7 +37,7 @@ static void assert_hinted(size_t first, const Table *table, int advice, int loca
     bool is_whole = is_hinted(first, table, sizeof *table, wanted) &&
                     is_hinted(first, table->rows, (size_t)table->n * sizeof(Row), wanted);
     for (const Row *row = table->rows; row < table->rows + table->n; row++)
-        is_whole &= is_hinted(first, row->values, (size_t)row->n * sizeof(int), wanted);
+        is_whole &= is_hinted(first, row->v, (size_t)row->n * sizeof(int), wanted);
     cr_assert(is_whole, "advice %d for location %d misses a part", advice, location);
 }
 
@@ -141,7 +141,7 @@ static void set_rights(const void *start, size_t size, int rights) {
 
 static void set_bulk_rights(const Table *table, int rights) {
     for (const Row *row = table->rows; row < table->rows + table->n; row++)
-        set_rights(row->values, (size_t)row->n * sizeof(int), rights);
+        set_rights(row->v, (size_t)row->n * sizeof(int), rights);
 }
 
 /* Crashes if a walk reads the bulk, or if a link shares a page with it. */

@@ -36,7 +36,7 @@ TidyTest(out_of_memory, a_mirror_that_cannot_grow_stays_as_it_was) {
     const Row small = table->rows[1];
     table->rows[1] = (Row){CARD / 4, ASSERT_MADE(um_new_array(int, CARD / 4))};
     ASSERT_FAILS(um_push(mirror), UM_ERROR_MEMORY, "device memory");
-    ASSERT_OK(um_delete(table->rows[1].values));
+    ASSERT_OK(um_delete(table->rows[1].v));
     table->rows[1] = small;
     ASSERT_OK(um_launch(advance, 2, mirror));
     ASSERT_OK(um_pull(mirror));

@@ -48,10 +48,10 @@ TidyTest(placement, a_neighbour_keeps_its_advice) {
     Table *table = new_table(3, 100);
     ASSERT_OK(um_advise(table, UM_READ_MOSTLY));
     for (int row = 0; row < 3; row += 2) {
-        ASSERT_OK(um_delete(table->rows[row].values));
+        ASSERT_OK(um_delete(table->rows[row].v));
         table->rows[row] = (Row){0};
     }
-    cr_assert(has_advice(table->rows[1].values, 100));
+    cr_assert(has_advice(table->rows[1].v, 100));
     ASSERT_OK(um_delete(table));
 }
 
@@ -101,10 +101,10 @@ TidyTest(placement, the_host_clears_it_during_a_capture) {
 /* A draft is a mapping of its own, and takes a hundred times as long as the object. */
 TidyTest(placement, only_an_index_that_may_be_far_makes_um_new_draft_the_object) {
     const int lengths[] = {2, 3}, one = 1;
-    Packet *near = ASSERT_MADE(um_new(Packet, .n = lengths[one], .values[1] = resource_mappings()));
-    Packet *far = ASSERT_MADE(um_new(Packet, .n = lengths[0], .values[one] = resource_mappings()));
-    cr_assert_eq(near->values[1], resource_mappings());
-    cr_assert_eq(far->values[1], resource_mappings() + 1);
+    Packet *near = ASSERT_MADE(um_new(Packet, .n = lengths[one], .v[1] = resource_mappings()));
+    Packet *far = ASSERT_MADE(um_new(Packet, .n = lengths[0], .v[one] = resource_mappings()));
+    cr_assert_eq(near->v[1], resource_mappings());
+    cr_assert_eq(far->v[1], resource_mappings() + 1);
     ASSERT_OK(um_delete(near));
     ASSERT_OK(um_delete(far));
 }

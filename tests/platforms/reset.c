@@ -37,7 +37,7 @@ Test(reset, a_new_object_that_points_to_an_old_one_is_reported) {
     ASSERT_CUDA(cudaDeviceReset());
     Table *table = ASSERT_MADE(um_new(Table, .n = 1));
     table->rows[0] = (Row){5, old};
-    ASSERT_FAILS(um_check(table), UM_ERROR_DANGLING, "Table.rows[0].values", "reset");
+    ASSERT_FAILS(um_check(table), UM_ERROR_DANGLING, "Table.rows[0].v", "reset");
 }
 
 TidyTest(reset, new_objects_work_each_time) {

@@ -30,9 +30,8 @@ Table *new_table(int n_rows, int row_length) {
 void assert_values(const Table *table, int expected) {
     for (int i = 0; i < table->n; i++)
         for (int k = 0; k < table->rows[i].n; k++)
-            if (table->rows[i].values[k] != expected)
-                cr_assert_fail("rows[%d].values[%d] is %d, not %d", i, k, table->rows[i].values[k],
-                               expected);
+            if (table->rows[i].v[k] != expected)
+                cr_assert_fail("rows[%d].v[%d] is %d, not %d", i, k, table->rows[i].v[k], expected);
 }
 
 int prime(Primed *self) {

@@ -33,11 +33,11 @@ TidyTest(tools, see_the_ends_of_ranges_in_clones_and_mirrors) {
     Row rows[3];
     ASSERT_CUDA(cudaMemcpy(rows, um_by_value(mirror).rows, sizeof rows, cudaMemcpyDeviceToHost));
     for (int i = 0; i < 3; i++) {
-        assert_fenced(clone->rows[i].values, 16);
-        assert_fenced(rows[i].values, 16);
+        assert_fenced(clone->rows[i].v, 16);
+        assert_fenced(rows[i].v, 16);
     }
     ASSERT_OK(um_delete(mirror));
-    cr_assert(tool_forbids(rows[0].values));
+    cr_assert(tool_forbids(rows[0].v));
     ASSERT_OK(um_delete(clone));
     ASSERT_OK(um_delete(table));
 }
@@ -56,7 +56,7 @@ TidyTest(tools, a_profiler_sees_copies_and_launches_by_name) {
     ASSERT_OK(um_launch(advance, 3, mirror));
     ASSERT_OK(um_pull(mirror));
     ASSERT_HOLDS(tool_ranges(), "um_mirror()", "um_push()", "advance()", "um_pull()");
-    cr_assert_not(tool_forbids(table->rows[0].values + 16));
+    cr_assert_not(tool_forbids(table->rows[0].v + 16));
     ASSERT_OK(um_delete(mirror));
     ASSERT_OK(um_delete(table));
 }

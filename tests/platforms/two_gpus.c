@@ -13,13 +13,13 @@ static void assert_out_of_reach(void) {
     int *values = ASSERT_MADE(um_new_array_in(UM_SPACE_DEVICE, int, 5));
     int *foreign = device_ints(5);
     ASSERT_CUDA(cudaSetDevice(1));
-    Row *row = ASSERT_MADE(um_new(Row, .n = 5, .values = values));
+    Row *row = ASSERT_MADE(um_new(Row, .n = 5, .v = values));
     Table *holder = ASSERT_MADE(um_new(Table, .n = 1, .rows = row));
 
     ASSERT_FAILS(um_launch(advance, 3, mirror), UM_ERROR_DEVICE, "table", "device 0", "device 1");
     ASSERT_FAILS(um_launch(fill, 5, values, 1), UM_ERROR_DEVICE, "values", "device 0", "device 1");
     ASSERT_FAILS(um_launch(fill, 5, foreign, 1), UM_ERROR_DEVICE, "values", "device 0", "device 1");
-    ASSERT_FAILS(um_launch(advance, 1, holder), UM_ERROR_DEVICE, "Table.rows[0].values", "device 0",
+    ASSERT_FAILS(um_launch(advance, 1, holder), UM_ERROR_DEVICE, "Table.rows[0].v", "device 0",
                  "device 1");
     ASSERT_OK(um_sync());
     ASSERT_OK(um_delete(holder));
@@ -79,9 +79,9 @@ TidyTest(two_gpus, a_mirror_stays_with_its_device) {
 
     ASSERT_CUDA(cudaSetDevice(0));
     ASSERT_OK(um_pull(mirror));
-    table->rows[2].values = ASSERT_MADE(um_resize(table->rows[2].values, 1 << 20));
+    table->rows[2].v = ASSERT_MADE(um_resize(table->rows[2].v, 1 << 20));
     table->rows[2].n = 1 << 20;
-    for (int k = 0; k < table->rows[2].n; k++) table->rows[2].values[k] = 1;
+    for (int k = 0; k < table->rows[2].n; k++) table->rows[2].v[k] = 1;
     ASSERT_OK(um_push(mirror));
     const Table root = um_by_value(mirror);
     cr_assert_eq(root.n, 3);

@@ -16,12 +16,6 @@ typedef struct Outpost {
 } Outpost;
 UM_TYPE(Outpost);
 
-typedef struct Packet {
-    int n;
-    long values[] UM_LEN(n);
-} Packet;
-UM_TYPE(Packet);
-
 /* Its hook launches a kernel in the middle of a construction. */
 typedef struct Primed {
     int *cell UM_ONE UM_ALLOC;

@@ -40,7 +40,7 @@ void read_curve(size_t i, double *out) {
 }
 
 void read_settings(size_t i, double *out) {
-    out[i] = settings.step * settings.row->values[i];
+    out[i] = settings.step * settings.row->v[i];
 }
 
 void read_private_row(size_t i, double *out) {

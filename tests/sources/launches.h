@@ -3,12 +3,8 @@
 #define UM_SOURCES_LAUNCHES_H
 
 #include <stdatomic.h>
-#include <um/um.h>
 
-typedef struct Row {
-    int n;
-    float *values UM_LEN(n);
-} Row;
+#include "support/everyday.h"
 
 typedef struct Settings {
     const char *path UM_HOST;

@@ -42,10 +42,9 @@ TidyTest(global, that_is_large_has_its_value_as_of_the_launch) {
 
 TidyTest(global, is_checked_by_its_words) {
     double *out = ASSERT_MADE(um_new(double));
-    float on_stack[1] = {3};
-    settings =
-        (Settings){"a host's string", 2, ASSERT_MADE(um_new(Row, .n = 1, .values = on_stack))};
-    ASSERT_FAILS(um_launch(read_settings, 1, out), UM_ERROR_HOST_POINTER, "settings", "values",
+    int on_stack[1] = {3};
+    settings = (Settings){"a host's string", 2, ASSERT_MADE(um_new(Row, .n = 1, .v = on_stack))};
+    ASSERT_FAILS(um_launch(read_settings, 1, out), UM_ERROR_HOST_POINTER, "settings", "row.v",
                  "points to host memory");
     Row *row = settings.row;
     settings.row = ASSERT_MADE(um_mirror(row));
@@ -53,7 +52,7 @@ TidyTest(global, is_checked_by_its_words) {
     ASSERT_OK(um_sync());
     cr_assert_eq(*out, 6);
     ASSERT_OK(um_delete(settings.row));
-    row->values = NULL;
+    row->v = NULL;
     ASSERT_OK(um_delete(row));
     ASSERT_OK(um_delete(out));
 }

@@ -1,20 +1,12 @@
-/* The everyday jagged array, which um_new builds from its lengths. */
+/* The everyday shapes, with words by which um_new builds a Table from its lengths. */
 #ifndef UM_SUPPORT_TABLE_H
 #define UM_SUPPORT_TABLE_H
 
-#include <um/um.h>
+#include "support/everyday.h"
 
-typedef struct Row {
-    int n;
-    int *values UM_LEN(n) UM_ALLOC;
-} Row;
-
-typedef struct Table {
-    int n;
-    int step UM_DEFAULT(1);
-    Row *rows UM_LEN(n) UM_ALLOC;
-} Table;
-UM_TYPE(Table);
+UM_FIELD(Row, v, UM_ALLOC);
+UM_FIELD(Table, rows, UM_ALLOC);
+UM_FIELD(Table, step, UM_DEFAULT(1));
 
 /* Adds the step to each value of row i. */
 UM_KERNEL void advance(size_t i, Table *table);

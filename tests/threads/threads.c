@@ -43,7 +43,7 @@ static void count_report(um_status status, const char *message, void *user) {
 
 static void require_prices(const Lot *lot, int price) {
     for (const Row *crate = lot->crates; crate < lot->crates + lot->n; crate++)
-        REQUIRE(crate->values[0] == price && crate->values[crate->n - 1] == price);
+        REQUIRE(crate->v[0] == price && crate->v[crate->n - 1] == price);
 }
 
 static void raise_and_wait(Lot *lot, int crates, int by) {
@@ -103,9 +103,9 @@ static void close_deal(Deal *deal) {
     fail_on_purpose(lot);
 
     Row *first = lot->crates;
-    first->values = um_resize(first->values, first->n + 1);
-    REQUIRE(first->values != NULL);
-    first->values[first->n++] = mark;
+    first->v = um_resize(first->v, first->n + 1);
+    REQUIRE(first->v != NULL);
+    first->v[first->n++] = mark;
     REQUIRE(um_push(deal->mirror) == UM_OK);
     REQUIRE(um_launch(raise_prices, crates, deal->mirror, 3) == UM_OK);
     REQUIRE(um_pull(deal->mirror) == UM_OK);

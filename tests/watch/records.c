@@ -130,11 +130,11 @@ Test(records, the_quarantine_gives_memory_back) {
 }
 
 /* Frees the block, and gives a new one at its address. Blocks this large leave soonest. */
-static float *take_address(float *block) {
+static int *take_address(int *block) {
     const uintptr_t address = (uintptr_t)block;
     release(block);
     for (int i = 0; i < 100; i++) {
-        float *other = malloc(HUGE_BLOCK);
+        int *other = malloc(HUGE_BLOCK);
         if ((uintptr_t)other == address) return other;
         find((char *)other);
         release(other);
@@ -144,14 +144,14 @@ static float *take_address(float *block) {
 }
 
 TidyTest(records, a_pull_spares_another_block_at_a_mirrored_address) {
-    float *block = calloc(HUGE_BLOCK, 1);
+    int *block = calloc(HUGE_BLOCK, 1);
     Row row = {VALUES, block + 1};
     Row *mirror = ASSERT_MADE(um_mirror(&row));
-    row.values = (float *)resize(row.values - 1, HUGE_BLOCK - 8) + 1;
+    row.v = (int *)resize(row.v - 1, HUGE_BLOCK - 8) + 1;
     ASSERT_OK(um_pull(mirror));
-    float *other = take_address(row.values - 1);
+    int *other = take_address(row.v - 1);
     other[1] = 5;
-    const char *words = "Row.values points to a block that was freed since the last push, and "
+    const char *words = "Row.v points to a block that was freed since the last push, and "
                         "another now has its address (malloc at records.c:";
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, words);
     ASSERT_FAILS(um_pull_part(mirror, &row, 1), UM_ERROR_DANGLING, words);
@@ -243,9 +243,9 @@ Test(main_heap, a_block_is_known_as_freed_until_its_memory_is_used_again) {
 
 Test(main_heap, a_pointer_just_past_its_block_is_named) {
     if (getenv("OTHER_ALLOCATOR")) cr_skip_test("Other allocators' blocks may touch.");
-    float *values = calloc(30000, sizeof *values);
+    int *values = calloc(30000, sizeof *values);
     const Row row = {1, values + 30000};
-    ASSERT_NO_COPY(&row, UM_ERROR_DANGLING, "Row.values points to the heap, where no block");
+    ASSERT_NO_COPY(&row, UM_ERROR_DANGLING, "Row.v points to the heap, where no block");
     free(values);
 }
 
@@ -259,7 +259,7 @@ TidyTest(main_heap, a_block_from_a_handle_of_glibc_draws_no_report) {
     void *glibc = dlopen("libc.so.6", RTLD_LAZY);
     void *(*allocate)(size_t, size_t) = NULL;
     *(void **)&allocate = dlsym(glibc, "calloc");
-    const Row row = {10, allocate(10, sizeof(float))};
+    const Row row = {10, allocate(10, sizeof(int))};
     um_delete(ASSERT_MADE(um_clone(&row)));
 }
 

@@ -14,8 +14,8 @@
 TidyTest(lengths, a_length_in_bytes_is_named_in_every_call) {
     Table *table = table_make(ROWS);
     Table *mirror = ASSERT_MADE(um_mirror(table));
-    table->rows[3].n = VALUES * sizeof(float);
-    const char *words = "Table.rows[3].values has UM_LEN(n) = 400 floats, but its block holds 100 "
+    table->rows[3].n = VALUES * sizeof(int);
+    const char *words = "Table.rows[3].v has UM_LEN(n) = 400 ints, but its block holds 100 "
                         "(" ROW_ORIGIN "); is n a number of bytes?";
     ASSERT_NO_COPY(table, UM_ERROR_LENGTH, words);
     ASSERT_NO_MOVE(mirror, &table->rows[3], UM_ERROR_LENGTH, words);
@@ -28,11 +28,11 @@ TidyTest(lengths, a_length_in_bytes_is_named_in_every_call) {
 
 TidyTest(lengths, one_element_too_many_is_named_at_every_size) {
     for (int n = 1; n < 20 << 20; n += n + 1) {
-        Row row = {n + 1, malloc((size_t)n * sizeof(float))};
-        ASSERT_NO_COPY(&row, UM_ERROR_LENGTH, "Row.values has", "; allocate more");
-        Row last = {2, row.values + n - 1};
-        ASSERT_NO_COPY(&last, UM_ERROR_LENGTH, "= 2 floats, but its block holds 1");
-        free(row.values);
+        Row row = {n + 1, malloc((size_t)n * sizeof(int))};
+        ASSERT_NO_COPY(&row, UM_ERROR_LENGTH, "Row.v has", "; allocate more");
+        Row last = {2, row.v + n - 1};
+        ASSERT_NO_COPY(&last, UM_ERROR_LENGTH, "= 2 ints, but its block holds 1");
+        free(row.v);
     }
 }
 
@@ -52,27 +52,27 @@ TidyTest(lengths, every_kind_of_range_is_held_to_its_block) {
     ASSERT_NO_COPY(&(Mixed){.one = (Row *)bytes}, UM_ERROR_LENGTH,
                    "Mixed.one has UM_ONE = 1 Row, but its block holds 12 bytes");
     ASSERT_FAILS(um_construct((Table *)bytes), UM_ERROR_LENGTH, "room for only 12");
-    ASSERT_NO_COPY(&(Mixed){.packet = (Packet *)bytes}, UM_ERROR_LENGTH,
+    ASSERT_NO_COPY(&(Mixed){.packet = (TailInPadding *)bytes}, UM_ERROR_LENGTH,
                    "Mixed.packet.bytes has UM_LEN(n) = 120 chars, but its block holds 3 (");
-    const Mixed roomy = {.stack = {1, 2, (double *)bytes}};
-    ASSERT_NO_COPY(&roomy, UM_ERROR_LENGTH, "Mixed.stack.items has UM_CAP(room) = 2 doubles");
+    const Mixed roomy = {.stack = {1, 4, (int *)bytes}};
+    ASSERT_NO_COPY(&roomy, UM_ERROR_LENGTH, "Mixed.stack.v has UM_CAP(room) = 4 ints");
     free(bytes);
 }
 
 TidyTest(lengths, a_shifted_pointer_is_named) {
-    float *values = calloc(1000, sizeof *values);
+    int *values = calloc(1000, sizeof *values);
     const Row row = {1001, values - 1};
-    ASSERT_NO_COPY(&row, UM_ERROR_LENGTH, "Row.values starts 4 bytes before", "UM_FIRST");
+    ASSERT_NO_COPY(&row, UM_ERROR_LENGTH, "Row.v starts 4 bytes before", "UM_FIRST");
     free(values);
 }
 
 TidyTest(lengths, a_range_with_a_first_index_is_held_to_its_block) {
-    float *values = calloc(1000, sizeof *values);
+    int *values = calloc(1000, sizeof *values);
     Vector vector = {1, 1000, values - 1};
     Vector *mirror = ASSERT_MADE(um_mirror(&vector));
     ASSERT_OK(um_pull(mirror));
     vector.first = 2;
-    ASSERT_NO_MOVE(mirror, &vector, UM_ERROR_LENGTH, "Vector.values has UM_LEN(n) = 1000 floats",
+    ASSERT_NO_MOVE(mirror, &vector, UM_ERROR_LENGTH, "Vector.values has UM_LEN(n) = 1000 ints",
                    "holds 999 from there");
     vector.first = 1;
     release(values);
@@ -91,10 +91,9 @@ TidyTest(lengths, an_image_is_not_read_past_its_block) {
 TidyTest(lengths, a_block_that_has_shrunk_is_named) {
     Table *table = table_make(ROWS);
     Table *mirror = ASSERT_MADE(um_mirror(table));
-    float *last = &table->rows[2].values[VALUES - 1];
-    const char *origin =
-        HERE("realloc", table->rows[2].values = resize(table->rows[2].values, 240));
-    const char *words = "Table.rows[2].values has UM_LEN(n) = 100 floats, but its block holds 60";
+    int *last = &table->rows[2].v[VALUES - 1];
+    const char *origin = HERE("realloc", table->rows[2].v = resize(table->rows[2].v, 240));
+    const char *words = "Table.rows[2].v has UM_LEN(n) = 100 ints, but its block holds 60";
     ASSERT_NO_MOVE(mirror, &table->rows[2], UM_ERROR_LENGTH, words, origin);
     ASSERT_NO_MOVE(mirror, last, UM_ERROR_LENGTH, words, origin);
     um_delete(mirror);
@@ -104,9 +103,9 @@ TidyTest(lengths, a_block_that_has_shrunk_is_named) {
 TidyTest(dangling, a_freed_block_is_named_in_every_call) {
     Table *table = table_make(ROWS);
     Table *mirror = ASSERT_MADE(um_mirror(table));
-    float *values = table->rows[3].values;
+    int *values = table->rows[3].v;
     const char *end = HERE("free", release(values));
-    const char *words = "Table.rows[3].values points to a freed block (" ROW_ORIGIN ", then ";
+    const char *words = "Table.rows[3].v points to a freed block (" ROW_ORIGIN ", then ";
     ASSERT_NO_COPY(table, UM_ERROR_DANGLING, words, end);
     ASSERT_NO_MOVE(mirror, &table->rows[3], UM_ERROR_DANGLING, words, end);
     ASSERT_NO_MOVE(mirror, values + 7, UM_ERROR_DANGLING, words, end);
@@ -119,7 +118,7 @@ TidyTest(dangling, a_freed_block_is_named_in_every_call) {
 TidyTest(dangling, a_freed_holder_or_root_is_not_read) {
     Table *table = table_make(1);
     Table *mirror = ASSERT_MADE(um_mirror(table));
-    float *values = table->rows->values;
+    int *values = table->rows->v;
     release(table->rows);
     ASSERT_NO_MOVE(mirror, values, UM_ERROR_DANGLING, "Table.rows points to a freed block");
     release(table);
@@ -132,11 +131,11 @@ TidyTest(dangling, a_freed_holder_or_root_is_not_read) {
 TidyTest(dangling, a_pointer_into_a_block_that_has_moved_is_named) {
     for (size_t size = 64; size <= 64 << 20; size *= 32) {
         char *block = calloc(size, 1);
-        const Row row = {2, (float *)(block + size) - 2};
+        const Row row = {2, (int *)(block + size) - 2};
         Row *mirror = ASSERT_MADE(um_mirror(&row));
         const char *move = HERE("realloc", block = resize(block, 2 * size));
-        ASSERT_NO_COPY(&row, UM_ERROR_DANGLING, "Row.values points to a freed block", move);
-        ASSERT_NO_MOVE(mirror, &row, UM_ERROR_DANGLING, "Row.values points to a freed block", move);
+        ASSERT_NO_COPY(&row, UM_ERROR_DANGLING, "Row.v points to a freed block", move);
+        ASSERT_NO_MOVE(mirror, &row, UM_ERROR_DANGLING, "Row.v points to a freed block", move);
         um_delete(mirror);
         free(block);
     }
@@ -146,13 +145,13 @@ TidyTest(dangling, a_pull_spares_the_block_that_would_have_had_the_address) {
     Table *table = table_make(ROWS);
     Table *mirror = ASSERT_MADE(um_mirror(table));
     ASSERT_OK(um_launch(set_first, ROWS, mirror, 7));
-    release(table->rows[1].values);
-    for (int i = 0; i < 10000; i++) release(malloc(VALUES * sizeof(float)));
+    release(table->rows[1].v);
+    for (int i = 0; i < 10000; i++) release(malloc(VALUES * sizeof(int)));
     Table *bystanders = table_make(200);
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table.rows[1].values", ROW_ORIGIN);
-    for (int i = 0; i < bystanders->n; i++) cr_assert(bystanders->rows[i].values[0] == 0);
-    cr_assert(table->rows[0].values[0] == 0);
-    table->rows[1].values = NULL;
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table.rows[1].v", ROW_ORIGIN);
+    for (int i = 0; i < bystanders->n; i++) cr_assert(bystanders->rows[i].v[0] == 0);
+    cr_assert(table->rows[0].v[0] == 0);
+    table->rows[1].v = NULL;
     um_delete(mirror);
     table_free(bystanders);
     table_free(table);
@@ -163,11 +162,11 @@ TidyTest(dangling, a_kernel_cannot_bring_back_room_that_was_freed) {
     Table *mirror = ASSERT_MADE(um_mirror(table));
     ASSERT_OK(um_launch(set_length, 1, mirror, 0));
     ASSERT_OK(um_pull(mirror));
-    release(table->rows[0].values);
+    release(table->rows[0].v);
     ASSERT_OK(um_pull(mirror));
     ASSERT_OK(um_launch(set_length, 1, mirror, VALUES));
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table.rows[0].values", ROW_ORIGIN);
-    table->rows[0].values = NULL;
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Table.rows[0].v", ROW_ORIGIN);
+    table->rows[0].v = NULL;
     um_delete(mirror);
     table_free(table);
 }
@@ -175,10 +174,10 @@ TidyTest(dangling, a_kernel_cannot_bring_back_room_that_was_freed) {
 TidyTest(dangling, the_threads_of_a_wide_graph_find_it_too) {
     Table *table = table_make(20000);
     Table *mirror = ASSERT_MADE(um_mirror(table));
-    release(table->rows[17000].values);
-    ASSERT_NO_COPY(table, UM_ERROR_DANGLING, "Table.rows[17000].values");
-    ASSERT_NO_MOVE(mirror, table, UM_ERROR_DANGLING, "Table.rows[17000].values");
-    table->rows[17000].values = NULL;
+    release(table->rows[17000].v);
+    ASSERT_NO_COPY(table, UM_ERROR_DANGLING, "Table.rows[17000].v");
+    ASSERT_NO_MOVE(mirror, table, UM_ERROR_DANGLING, "Table.rows[17000].v");
+    table->rows[17000].v = NULL;
     um_delete(mirror);
     table_free(table);
 }
@@ -194,9 +193,9 @@ TidyTest(dangling, a_freed_context_or_string_is_not_read) {
 TidyTest(launches, a_host_pointer_is_named_with_its_malloc) {
     Table *plain = table_make(1);
     Table *table = ASSERT_MADE(um_new(Table, .n = 1, .rows = um_new_array(Row, 1)));
-    table->rows[0] = (Row){10, plain->rows[0].values + 50};
+    table->rows[0] = (Row){10, plain->rows[0].v + 50};
     ASSERT_FAILS(um_launch(set_first, 1, table, 1), UM_ERROR_HOST_POINTER,
-                 "Table.rows[0].values points to host memory", ROW_ORIGIN);
+                 "Table.rows[0].v points to host memory", ROW_ORIGIN);
     table_free(plain);
     ASSERT_FAILS(um_check(table), UM_ERROR_DANGLING, "points to a freed block (" ROW_ORIGIN);
     ASSERT_OK(um_delete(table));

@@ -7,7 +7,7 @@
 
 enum { ROWS = 5, VALUES = 100 };
 
-/* So many rows of VALUES floats, each from calloc in rig.c. */
+/* So many rows of VALUES ints, each from calloc in rig.c. */
 Table *table_make(int rows);
 void table_free(Table *table);
 

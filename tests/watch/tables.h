@@ -2,33 +2,17 @@
 #ifndef UM_WATCH_TABLES_H
 #define UM_WATCH_TABLES_H
 
-#include <um/um.h>
+#include "support/everyday.h"
 
-typedef struct Row {
-    int n;
-    float *values UM_LEN(n);
-} Row;
-
-typedef struct Table {
-    int n;
-    Row *rows UM_LEN(n);
-} Table;
-UM_TYPE(Table);
-
-typedef struct Stack {
-    int n, room;
-    double *items UM_LEN(n) UM_CAP(room);
-} Stack;
-
-typedef struct Packet {
+typedef struct TailInPadding {
     double stamp;
     char n;
     char bytes[] UM_LEN(n);
-} Packet;
+} TailInPadding;
 
 typedef struct Vector {
     int first, n;
-    float *values UM_FIRST(first) UM_LEN(n);
+    int *values UM_FIRST(first) UM_LEN(n);
 } Vector;
 UM_TYPE(Vector);
 
@@ -45,14 +29,14 @@ typedef struct Grid {
 typedef struct Mixed {
     char *name UM_STR;
     Row *one UM_ONE;
-    Packet *packet UM_ONE;
+    TailInPadding *packet UM_ONE;
     Stack stack;
     short *field UM_LEN(UM_CONTEXT(Grid)->cells);
 } Mixed;
 UM_TYPE(Mixed);
 UM_TYPE(Grid);
 
-UM_KERNEL void set_first(size_t i, Table *table, float value);
+UM_KERNEL void set_first(size_t i, Table *table, int value);
 UM_KERNEL void set_length(size_t i, Table *table, int n);
 
 #endif

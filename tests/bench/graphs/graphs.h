@@ -1,4 +1,5 @@
-/* The structs that the benchmark moves, and the kernels that show that they arrived. */
+/* The structs that the benchmark moves, and the kernels that show that they arrived.
+ * The published figures are of these very shapes, so they are not the tests' everyday ones. */
 #ifndef BENCH_GRAPHS_H
 #define BENCH_GRAPHS_H
 
