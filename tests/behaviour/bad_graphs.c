@@ -69,9 +69,10 @@ TidyTest(bad_graphs, a_length_beyond_its_capacity) {
     assert_stack_refused(4, 3, "3");
 }
 
-TidyTest(bad_graphs, a_capacity_that_is_negative_or_beyond_its_block) {
+TidyTest(bad_graphs, a_capacity_that_is_negative_or_beyond_its_block_or_the_limit) {
     assert_stack_refused(0, -5, "-5");
     assert_stack_refused(2, 5, "5");
+    assert_stack_refused(1, 1L << 44, "limit");
 }
 
 TidyTest(bad_graphs, a_length_whose_bytes_overflow_or_that_is_small_in_32_bits) {

@@ -168,11 +168,6 @@ TidyTest(clone, refuses_null_and_memory_that_the_host_cannot_read) {
     ASSERT_OK(um_delete(mirror));
 }
 
-TidyTest(clone, refuses_room_past_the_limit) {
-    Stack stack = {.n = 1, .room = 1L << 44, .v = ints(1)};
-    ASSERT_REFUSED(um_clone(&stack), UM_ERROR_LENGTH, "Stack.v", "limit");
-}
-
 TidyTest(clone, gives_a_trailing_array_no_more_room_than_it_had) {
     Packet *packet = (Packet *)TAKE(int, 4);
     packet->n = 3;

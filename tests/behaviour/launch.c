@@ -77,22 +77,25 @@ TidyTest(launch, copies_its_arguments_before_it_returns) {
     ASSERT_OK(um_delete(out));
 }
 
-TidyTest(launch, keeps_its_order) {
-    set_variable("UM_CHECK", "args");
-    long *number = ASSERT_MADE(um_new(long));
-    for (int digit = 1; digit <= 9; digit++) ASSERT_OK(um_launch(append_digit, 1, number, digit));
-    ASSERT_OK(um_sync());
-    cr_assert_eq(*number, 123456789);
-    ASSERT_OK(um_delete(number));
+static void assert_thousands_keep_their_order(const char *check) {
+    set_variable("UM_CHECK", check);
+    unsigned number = 0, expected = 0;
+    unsigned *mirror = ASSERT_MADE(um_mirror(&number));
+    for (unsigned digit = 0; digit < 5000; digit++) {
+        ASSERT_OK(um_launch(append_digit, 1, mirror, digit));
+        expected = expected * 31 + digit;
+    }
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(number, expected);
+    ASSERT_OK(um_delete(mirror));
 }
 
-TidyTest(launch, loses_none_of_thousands_in_a_row) {
-    set_variable("UM_CHECK", "args");
-    int *runs = ASSERT_MADE(um_new_array(int, 3));
-    for (int k = 0; k < 5000; k++) ASSERT_OK(um_launch(count_runs, 3, runs));
-    ASSERT_OK(um_sync());
-    cr_assert(runs[0] == 5000 && runs[2] == 5000);
-    ASSERT_OK(um_delete(runs));
+TidyTest(launch, thousands_keep_their_order) {
+    assert_thousands_keep_their_order("deep");
+}
+
+TidyTest(launch, thousands_keep_their_order_under_args) {
+    assert_thousands_keep_their_order("args");
 }
 
 TidyTest(launch, takes_a_mirrors_root_by_value) {

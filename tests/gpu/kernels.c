@@ -44,10 +44,6 @@ UM_KERNEL void increment_row(size_t i, Row row) {
     row.v[i]++;
 }
 
-UM_KERNEL void append_digit(size_t i, unsigned *number, unsigned digit) {
-    number[i] = number[i] * 31 + digit;
-}
-
 UM_FUNCTION int twice(int x) {
     return 2 * x;
 }

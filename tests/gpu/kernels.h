@@ -25,7 +25,6 @@ UM_KERNEL void hold(size_t i, uintptr_t latch, int limit_ms);
 
 UM_KERNEL void idle(size_t i);
 UM_KERNEL void increment_row(size_t i, Row row);
-UM_KERNEL void append_digit(size_t i, unsigned *number UM_ONE, unsigned digit);
 
 /* Writes to an address that no check sees. */
 UM_KERNEL void poke(size_t i, uintptr_t address);

@@ -33,19 +33,6 @@ TidyTest(waits, a_launch_into_a_full_stream_times_out) {
     latch_finish(latch);
 }
 
-TidyTest(waits, thousands_of_launches_keep_their_order) {
-    unsigned number = 0;
-    unsigned expected = 0;
-    unsigned *mirror = ASSERT_MADE(um_mirror(&number));
-    for (unsigned digit = 0; digit < 5000; digit++) {
-        ASSERT_OK(um_launch(append_digit, 1, mirror, digit));
-        expected = expected * 31 + digit;
-    }
-    ASSERT_OK(um_pull(mirror));
-    cr_assert_eq(number, expected);
-    ASSERT_OK(um_delete(mirror));
-}
-
 Test(slow, a_wait_of_ten_seconds_says_once_what_it_waits_for, .init = cr_redirect_stderr) {
     int *latch = latch_make();
     const int line = __LINE__ + 1;
