@@ -280,6 +280,8 @@ static place_list call_library(frame *in, CXCursor call, const char *name, argum
     if (equal(name, "malloc"))
         return start_of(all, key_of(in, call),
                         (object){"a block of the GPU's malloc", .size = INT64_MAX});
+    if (given.count == 1 && is_listed(name, " __longlong_as_double __double_as_longlong "))
+        return given.at[0];
     if (given.count < 2) return is_pointer(type_of(call)) ? all->shared : (place_list){0};
     if (equal(name, "um_impl_nursery_make") && given.count > 3)
         construct(in, call, all->shared, target_of(arguments.at[3]), table_new());

@@ -4,6 +4,7 @@
 #include "read/nvcc_traps.h"
 
 enum { MOST_PLACES = 256 }; /* that are told apart in one object */
+enum { WORD = 8 };          /* the bytes of an address */
 
 /* ---- Places ---- */
 
@@ -117,14 +118,18 @@ place_list places_held_by(analysis *all, const object *in) {
 }
 
 place_list places_load(analysis *all, place_list from, CXType type) {
-    const bool is_word = is_pointer(type) || is_integer(type, 8), is_byte = is_integer(type, 1);
+    if (type.kind == CXType_Unexposed) return (place_list){0}; /* a built-in function */
+    const bool is_word = is_pointer(type) || clang_Type_getSizeOf(type) >= WORD;
     place_list found = {0};
     for (size_t k = 0; k < from.count; k++) {
         const place *at = from.at[k];
-        if (!is_word && !(is_byte && at->offset == ANYWHERE && at != all->shared.at[0])) continue;
+        if (!is_word && at == all->shared.at[0]) continue;
+        const bool takes_any = is_word || (is_integer(type, 1) && at->offset == ANYWHERE);
         for (size_t c = 0; c < at->in->places.count; c++) {
             const place *cell = at->in->places.at[c];
-            if (cell == at || cell->offset == ANYWHERE || at->offset == ANYWHERE)
+            if (cell->offset == ANYWHERE || at->offset == ANYWHERE
+                    ? takes_any
+                    : cell->offset / WORD == at->offset / WORD)
                 places_add(all, &found, cell->held);
         }
     }

@@ -82,7 +82,8 @@ void places_hand_out(analysis *all, place_list places);
 
 place_list places_held_by(analysis *all, const object *in);
 
-/* A byte is taken for part of an address only where a cast has made bytes of something else. */
+/* A number of any type may hold an address. One that is too narrow is taken for a part of it only
+ * where the two surely overlap; a byte, also where a cast has made bytes of something else. */
 place_list places_load(analysis *all, place_list from, CXType type);
 
 /* `at` is null for an initial value. */
