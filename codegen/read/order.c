@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_STEPS = 32, MOST_BYTES = 300, MOST_ACCESSES = 512, MOST_CALLS = 200 };
+enum { MOST_STEPS = 32, MOST_BYTES = 300, MOST_ACCESSES = 512, MOST_CALLS = 200, MOST_WAYS = 64 };
 
 typedef enum deed { READS, WRITES, TALLIES } deed;
 
@@ -20,14 +20,22 @@ typedef struct access {
     CXCursor call; /* that does it; or null */
 } access;
 
+/* Where a pointer may be one of several, each is taken in turn. The digits of `way` say which. */
+typedef struct choices {
+    size_t way;
+    size_t span; /* the product of the counts of those that are being followed */
+    size_t ways; /* the largest span so far */
+} choices;
+
 /* Of one function. A summary has only what its callers can see. */
 typedef struct effects {
     const program *in;
     CXCursor function;
     int depth; /* among calls; 0 for the function that is checked, which is no summary */
     LIST(access) all;
-    const char *result; /* where the pointer that it returns leads */
+    string_list results; /* where the pointer that it returns may lead */
     table *seen;
+    choices *taken;
 } effects;
 
 static void visit(effects *of, CXCursor at, bool is_statement);
@@ -40,9 +48,8 @@ static const char *callee_of(CXCursor call) {
     return cursor_name(choices.at[choices.count - 1]);
 }
 
-static const effects *summary_for(const effects *caller, CXCursor call) {
-    const CXCursor named = clang_getCursorReferenced(call);
-    if (named.kind != CXCursor_FunctionDecl || caller->depth > MOST_CALLS) return NULL;
+static const effects *summary_of(const effects *caller, CXCursor named) {
+    if (caller->depth > MOST_CALLS) return NULL;
     CXCursor function = clang_getCursorDefinition(named);
     if (clang_Cursor_isNull(function)) {
         const symbol *elsewhere = program_function(caller->in, cursor_name(named));
@@ -53,9 +60,61 @@ static const effects *summary_for(const effects *caller, CXCursor call) {
         format("%p %s", (void *)clang_Cursor_getTranslationUnit(function), cursor_name(function));
     effects *found = table_get(caller->in->effects, key);
     if (found) return found;
-    found = COPY(&((effects){caller->in, function, caller->depth + 1, .seen = table_new()}));
+    found = COPY(&((effects){caller->in, function, caller->depth + 1, .seen = table_new(),
+                             .taken = NEW(choices)}));
     table_add(caller->in->effects, key, found);
     visit(found, function, false);
+    return found;
+}
+
+static CXCursor value_of(const effects *in, CXCursor variable);
+
+/* What is called, without what only passes it on: *f, &f, um_call's comma, a local variable. */
+static CXCursor called_in(const effects *in, CXCursor call) {
+    CXCursor at = cursor_as_written(cursor_children(call).at[0]);
+    for (int steps = 0; steps < MOST_STEPS; steps++) {
+        const CXCursor named = clang_getCursorReferenced(at);
+        const cursor_list parts = cursor_children(at);
+        CXCursor next = clang_getNullCursor();
+        if (is_listed(cursor_operator(at), " * & , ")) next = parts.at[parts.count - 1];
+        if (!in->depth && at.kind == CXCursor_DeclRefExpr &&
+            clang_Cursor_hasVarDeclGlobalStorage(named) == 0)
+            next = value_of(in, named);
+        if (clang_Cursor_isNull(next)) break;
+        at = cursor_as_written(next);
+    }
+    return at;
+}
+
+static bool is_by_pointer(CXCursor called) {
+    return called.kind != CXCursor_GenericSelectionExpr &&
+           (called.kind != CXCursor_DeclRefExpr ||
+            clang_getCursorReferenced(called).kind != CXCursor_FunctionDecl);
+}
+
+typedef LIST(const effects *) summary_list;
+
+/* A pointer may lead to any function of its type whose address a kernel can come by. */
+static summary_list summaries_for(const effects *caller, CXCursor call) {
+    const CXCursor called = called_in(caller, call);
+    cursor_list functions = {0};
+    if (is_by_pointer(called)) {
+        CXType type = clang_getCursorType(cursor_children(call).at[0]);
+        if (type_category(type) == CATEGORY_FUNCTION_POINTER) type = type_inner(type);
+        const char *wanted = type_name(clang_getCanonicalType(type));
+        for (size_t k = 0; k < caller->in->callable_count; k++) {
+            const CXCursor next = caller->in->functions.at[k]->cursor;
+            if (equal(type_name(clang_getCanonicalType(clang_getCursorType(next))), wanted))
+                LIST_ADD(functions, next);
+        }
+    } else if (called.kind == CXCursor_DeclRefExpr) {
+        LIST_ADD(functions, clang_getCursorReferenced(called));
+    }
+    summary_list found = {0};
+    for (size_t k = 0; k < functions.count; k++) {
+        const effects *next = summary_of(caller, functions.at[k]);
+        if (next) LIST_ADD(found, next);
+    }
     return found;
 }
 
@@ -142,6 +201,26 @@ static CXCursor value_of(const effects *in, CXCursor variable) {
     return *value;
 }
 
+/* Of a ?: or a call. */
+static const char *target_of_choice(const effects *in, CXCursor at, int steps) {
+    const bool is_call = at.kind == CXCursor_CallExpr;
+    const summary_list callees = is_call ? summaries_for(in, at) : (summary_list){0};
+    string_list results = {0};
+    for (size_t k = 0; k < callees.count; k++) LIST_ADD_ALL(results, callees.at[k]->results);
+    const size_t count = is_call ? results.count : 2;
+    if (count == 0) return NULL;
+    choices *taken = in->taken;
+    const choices before = *taken;
+    taken->way /= count;
+    if (taken->span < MOST_WAYS) taken->span *= count;
+    if (taken->ways < taken->span) taken->ways = taken->span;
+    const size_t pick = before.way % count;
+    const char *path = is_call ? for_caller(in, at, results.at[pick], steps)
+                               : target_of(in, cursor_children(at).at[1 + pick], steps);
+    *taken = (choices){before.way, before.span, taken->ways};
+    return path;
+}
+
 static const char *target_of(const effects *in, CXCursor pointer, int steps) {
     const CXCursor at = cursor_as_written(pointer), named = clang_getCursorReferenced(at);
     if (++steps > MOST_STEPS || !is_address(at)) return NULL;
@@ -151,10 +230,8 @@ static const char *target_of(const effects *in, CXCursor pointer, int steps) {
         if (same) return same;
     }
     if (cursor_is_lvalue(at)) return then(place_of(in, at, steps), "*[0]");
-    if (at.kind == CXCursor_CallExpr) {
-        const effects *callee = summary_for(in, at);
-        return callee && callee->result ? for_caller(in, at, callee->result, steps) : NULL;
-    }
+    if (at.kind == CXCursor_CallExpr || at.kind == CXCursor_ConditionalOperator)
+        return target_of_choice(in, at, steps);
     const cursor_list parts = cursor_children(at);
     const char *sign = cursor_operator(at);
     if (equal(sign, "&")) return place_of(in, parts.at[0], steps);
@@ -202,9 +279,12 @@ static void add_call(effects *to, CXCursor call, bool is_statement) {
         add_update(to, target_of(to, given.at[0], 0), is_statement, call);
         return;
     }
-    const effects *callee = summary_for(to, call);
-    for (size_t k = 0, count = callee ? callee->all.count : 0; k < count; k++)
-        add(to, for_caller(to, call, callee->all.at[k].path, 0), callee->all.at[k].does, call);
+    const summary_list callees = summaries_for(to, call);
+    for (size_t c = 0; c < callees.count; c++) {
+        const effects *callee = callees.at[c];
+        for (size_t k = 0, count = callee->all.count; k < count; k++)
+            add(to, for_caller(to, call, callee->all.at[k].path, 0), callee->all.at[k].does, call);
+    }
     if (!is_listed(name, " memcpy memmove memset strcpy strncpy strcat strlen strcmp memcmp "))
         return;
     for (size_t k = given.count; k-- > 0;)
@@ -217,8 +297,11 @@ static void add_own(effects *to, CXCursor at, cursor_list parts, bool is_stateme
     const char *sign = cursor_operator(at);
     if (at.kind == CXCursor_CallExpr) {
         add_call(to, at, is_statement);
-    } else if (at.kind == CXCursor_ReturnStmt && !to->result) {
-        to->result = target_of(to, parts.at[0], 0);
+    } else if (at.kind == CXCursor_ReturnStmt && to->depth) {
+        const char *path = target_of(to, parts.at[0], 0);
+        if (path && to->results.count < MOST_WAYS &&
+            table_add(to->seen, format("result %s", path), to))
+            LIST_ADD(to->results, path);
     } else if (equal(sign, "=")) {
         add(to, place_of(to, parts.at[0], 0), WRITES, none);
     } else if (is_listed(sign, " ++ -- ") || at.kind == CXCursor_CompoundAssignOperator) {
@@ -236,7 +319,12 @@ static void add_own(effects *to, CXCursor at, cursor_list parts, bool is_stateme
 /* The function, if the expression is only calls of it with this operator between them; or NULL. */
 static const char *only_callee(CXCursor expression, const char *sign) {
     const CXCursor at = cursor_as_written(expression);
-    if (at.kind == CXCursor_CallExpr) return callee_of(at);
+    if (at.kind == CXCursor_CallExpr) {
+        const CXCursor called = cursor_as_written(cursor_children(at).at[0]);
+        return is_by_pointer(called)
+                   ? format("%llx", (unsigned long long)hash_of_expression(called))
+                   : callee_of(at);
+    }
     if (at.kind != CXCursor_BinaryOperator || !equal(cursor_operator(at), sign)) return NULL;
     const cursor_list parts = cursor_children(at);
     const char *right = only_callee(parts.at[1], sign);
@@ -260,6 +348,7 @@ static bool warn_of_conflict(const effects *of, CXCursor at, size_t start, size_
             if (!conflict(at, change, of->all.at[b])) continue;
             const bool is_by_call = !clang_Cursor_isNull(change.call);
             const char *name = callee_of(is_by_call ? change.call : of->all.at[b].call);
+            if (!*name) name = "a call through a pointer";
             report_warning(cursor_location(at),
                            "%s may %s what another %s %s, in an order that C leaves open, so the "
                            "GPU's result may not be the host's; call it in a statement of its own",
@@ -301,9 +390,13 @@ static void visit(effects *of, CXCursor at, bool is_statement) {
               at.kind == CXCursor_CompoundStmt || (k > 0 && clang_isStatement(at.kind)));
         if (should_warn && middle > start) should_warn = !warn_of_conflict(of, at, start, middle);
     }
-    if (parts.count > 0) add_own(of, at, parts, is_statement);
+    for (size_t way = 0, ways = parts.count > 0; way < ways && way < MOST_WAYS; way++) {
+        *of->taken = (choices){way, 1, ways};
+        add_own(of, at, parts, is_statement);
+        ways = of->taken->ways;
+    }
 }
 
 void check_order_of_calls(const program *in, CXCursor function) {
-    visit(&(effects){in, function, .seen = table_new()}, function, false);
+    visit(&(effects){in, function, .seen = table_new(), .taken = NEW(choices)}, function, false);
 }

@@ -208,6 +208,31 @@ UM_KERNEL void k(size_t i, Cell *c, Law given) {
 """, "-k", "other.c")
         self.assertRegex(said, r"k\.c:\d+:\d+: note: is_x is reached from here")
 
+    def test_an_address_is_followed_through_a_number_of_any_type(self) -> None:
+        self.assert_warned("""#include <string.h>
+union pun { const char *text; double d; double _Complex z; struct { unsigned low, high; } half; };
+static UM_FUNCTION double boxed(const char *text) { union pun u = {text}; return u.d; }
+UM_KERNEL void k(size_t i, S *s) {
+    const char *text = "text";
+    union pun u = {text}, back;
+    double copied, cast = (double)(uintptr_t)text;
+    memcpy(&copied, &text, sizeof copied);
+    s->d = boxed(text); //! a string literal
+    s->d = copied; //! a string literal
+    s->d = *(double *)&text; //! a string literal
+    s->big = (long)cast; //! a string literal
+    s->z = u.z; //! a string literal
+    s->n = u.half.high; //! a string literal
+    back.d = copied;
+    s->n = back.text == (const char *)s->zs; //! compares
+#ifdef __CUDA_ARCH__
+    s->d = __longlong_as_double((long)text); //! a string literal
+#endif
+    struct { int n; const char *name; float f; double d; } law = {1, text, 2, 3}, same = law;
+    s->d = same.d * same.f + same.n + *same.name + (s->d < same.d);
+}
+""")
+
     def test_addresses_that_stay_in_the_kernel_draw_no_warning(self) -> None:
         self.write("x.h", CELLS)
         text = LAWS + """#include <assert.h>
@@ -419,6 +444,36 @@ UM_KERNEL void k(size_t i, S *s) {
     n = pair(append(list), (__typeof__(append(list)))1) - (__typeof__(list->n)){1};
 }
 """, "-k", "other.c")
+
+    def test_the_order_is_followed_through_function_pointers_and_choices(self) -> None:
+        self.assert_warned("""#define F UM_FUNCTION int
+typedef struct Ops { int (*step[2])(int *), (*look)(const int *); } Ops;
+F draw(int *seed) { return ++*seed; }
+F peek(int *seed) { return *seed; }
+F look(const int *seed) { return *seed; }
+static F pair(int a, int b) { return a - b; }
+static F by(const Ops *ops, int *seed) { return um_call(ops->step[0], seed); }
+static F either(int *a, int *b) { return draw(*a ? a : b); }
+static UM_FUNCTION int *larger(int *a, int *b) { if (*a > *b) return a; return b; }
+UM_KERNEL void k(size_t i, S *s) {
+    const Ops *ops = (const Ops *)s->zs;
+    int a = 1, b = 2, c = 3, d = 4, *picked = i ? &a : &b, (*own)(int *) = &peek;
+    s->n = pair(um_call(ops->step[i], &a), a); //! a call through a pointer may change
+    s->n = um_call(ops->step[0], &a) + um_call(ops->step[1], &a); //! leaves open
+    s->n = by(ops, &a) - a; //! by may change
+    s->n = um_call(draw, &a) - a; //! leaves open
+    s->n = (i ? draw : peek)(&a) - a; //! leaves open
+    s->n = pair(draw(i ? &a : &b), a); //! draw may change
+    s->n = pair(draw(i > 1 ? picked : &c), b); //! draw may change
+    s->n = draw(&b) - *picked; //! draw may change
+    s->n = either(&a, &b) - b; //! either may change
+    s->n = draw(larger(&a, &b)) - b; //! draw may change
+    s->n = um_call(ops->step[0], &a) + um_call(ops->step[0], &a);
+    s->n = um_call(ops->look, &a) - a + um_call(ops->step[0], &b);
+    s->n = um_call(peek, &a) - (*own)(&a) - a;
+    s->n = pair(draw(i > 1 ? picked : &c), d) + either(&s->n, &s->n);
+}
+""")
 
     def test_a_private_headers_macro_draws_a_warning_in_a_later_file(self) -> None:
         self.write("both.h", "#pragma once\n#define SHARED 3\n")

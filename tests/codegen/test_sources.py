@@ -384,6 +384,7 @@ void k(size_t i, Job *job) {
         arguments = self.arguments("""
 static double draw(unsigned *seed) { return *seed = *seed * 5 + 1; }
 static double peek(unsigned *seed) { return *seed; }
+static int bump(unsigned *seed) { return ++*seed; }
 double only_on_host(unsigned *seed) { return hypot(draw(seed), draw(seed)); }
 void k(size_t i, Job *job) {
     struct world { unsigned seed; } *w = (struct world *)job->v, own = {1};
@@ -391,6 +392,9 @@ void k(size_t i, Job *job) {
     job->v[(int)draw(&w->seed)] = draw(&w->seed); //! what another operand uses
     job->v[w->seed] = draw(&w->seed); //! draw may change
     job->v[own.seed] = draw(&w->seed);
+    job->v[own.seed] = draw(i ? &w->seed : &own.seed); //! draw may change
+    int (*const ways[])(unsigned *) = {bump, NULL};
+    job->v[w->seed] = ways[i](&w->seed); //! may change
     job->v[2] = hypot(draw(&w->seed), draw(&own.seed)) + hypot(peek(&w->seed), peek(&w->seed));
 }
 """, ())
