@@ -140,6 +140,11 @@ static place_list global(analysis *all, CXCursor named) {
     return start;
 }
 
+static void refer(const frame *in, CXCursor at, CXCursor to) {
+    if (table_add(in->all->referred, format("%s %s", key_of(NULL, at), key_of(NULL, to)), in))
+        LIST_ADD(in->all->references, (reference){in->function, at, to});
+}
+
 static place_list member_of(frame *in, CXCursor access, CXCursor base) {
     const place_list whole = value_of(in, base);
     if (whole.count == 1 && places_have_shared(in->all, whole)) return whole;
@@ -165,10 +170,10 @@ static place_list place_of(frame *in, CXCursor lvalue) {
     const CXCursor named = clang_getCursorReferenced(lvalue);
     switch (lvalue.kind) {
     case CXCursor_DeclRefExpr:
-        return named.kind == CXCursor_FunctionDecl ||
-                       clang_Cursor_hasVarDeclGlobalStorage(named) == 1
-                   ? global(in->all, named)
-                   : local(in, named);
+        if (named.kind != CXCursor_FunctionDecl && clang_Cursor_hasVarDeclGlobalStorage(named) != 1)
+            return local(in, named);
+        refer(in, lvalue, global(in->all, named).at[0]->in->declaration);
+        return global(in->all, named);
     case CXCursor_MemberRefExpr:
         return parts.count ? member_of(in, lvalue, parts.at[0]) : (place_list){0};
     case CXCursor_ArraySubscriptExpr:
@@ -260,7 +265,9 @@ static void construct(frame *in, CXCursor call, place_list to, CXType type, tabl
     for (size_t k = 0; k < notes->types.count; k++) {
         const word *hook = words_find(notes->types.at[k]->words, WORD_INIT);
         const CXCursor *function = hook ? table_get(all->definitions, hook->text) : NULL;
-        if (function) enter(in, call, *function, (argument_list){&to, 1});
+        if (!function) continue;
+        refer(in, call, *function);
+        enter(in, call, *function, (argument_list){&to, 1});
     }
 }
 
@@ -317,8 +324,9 @@ static place_list call_by_hosts_pointer(frame *in, CXCursor call, CXCursor point
     place_list result = {0};
     for (size_t k = 0; k < callables.count; k++) {
         const CXCursor *function = table_get(in->all->definitions, callables.at[k].name);
-        if (function && equal(signature_of(type_of(*function)), signature_of(type)))
-            places_add(in->all, &result, enter(in, call, *function, arguments));
+        if (!function || !equal(signature_of(type_of(*function)), signature_of(type))) continue;
+        refer(in, pointer, *function);
+        places_add(in->all, &result, enter(in, call, *function, arguments));
     }
     return result;
 }
@@ -464,9 +472,9 @@ static void run(analysis *all, cursor_list functions) {
 }
 
 static analysis *analysis_new(const source *from, const table *handed_out) {
-    analysis *all =
-        COPY(&((analysis){from, table_new(), table_new(), table_new(), table_new(), table_new(),
-                          handed_out, .shared = place_in(NEW(object), ANYWHERE)}));
+    analysis *all = COPY(&((analysis){
+        from, table_new(), table_new(), table_new(), table_new(), table_new(), handed_out,
+        .shared = place_in(NEW(object), ANYWHERE), .referred = table_new()}));
     all->shared.at[0]->held = all->shared;
     return all;
 }
@@ -497,7 +505,14 @@ static table *find_handed_out(const source *from, const program *on_host) {
     return names;
 }
 
-table *report_nvcc_addresses(const source *from, cursor_list definitions, const program *on_host) {
+static bool has_name(const char *text, const char *name) {
+    for (const char *at = text; (at = strstr(at, name)); at++)
+        if ((at == text || !is_name_byte(at[-1])) && !is_name_byte(at[strlen(name)])) return true;
+    return false;
+}
+
+reference_list report_nvcc_addresses(const source *from, cursor_list definitions,
+                                     const program *on_host) {
     analysis *all = analysis_new(from, find_handed_out(from, on_host));
     cursor_list kernels = {0}, others = {0};
     for (size_t k = 0; k < definitions.count; k++) {
@@ -510,14 +525,27 @@ table *report_nvcc_addresses(const source *from, cursor_list definitions, const 
     run(all, kernels);
 
     /* A .cu file is not read, and may call any function with any memory. */
-    bool has_unread_file = false;
-    for (size_t k = 0; k < from->kernel_files.count; k++)
-        has_unread_file |= ends_with(from->kernel_files.at[k].path, ".cu");
-    for (size_t k = 0; has_unread_file && k < definitions.count; k++) {
+    const char *unread = NULL;
+    for (size_t k = 0; k < from->kernel_files.count; k++) {
+        const char *path = from->kernel_files.at[k].path;
+        if (ends_with(path, ".cu")) unread = format("%s %s", unread ? unread : "", file_read(path));
+    }
+    for (size_t k = 0; unread && k < definitions.count; k++) {
         const CXCursor next = definitions.at[k];
-        if (next.kind == CXCursor_FunctionDecl && !table_get(all->called, cursor_name(next)))
-            LIST_ADD(others, next);
+        if (next.kind != CXCursor_FunctionDecl) continue;
+        if (!table_get(all->called, cursor_name(next))) LIST_ADD(others, next);
+        if (has_name(unread, cursor_name(next)) || has_name(unread, "um_call"))
+            LIST_ADD(kernels, next);
     }
     run(all, others);
-    return all->called;
+
+    reference_list found = {0};
+    for (size_t k = 0; k < kernels.count; k++)
+        LIST_ADD(found, (reference){clang_getNullCursor(), clang_getNullCursor(), kernels.at[k]});
+    for (size_t k = 0; k < all->references.count; k++) {
+        const reference next = all->references.at[k];
+        if (next.to.kind == CXCursor_VarDecl || table_get(all->called, cursor_name(next.to)))
+            LIST_ADD(found, next);
+    }
+    return found;
 }

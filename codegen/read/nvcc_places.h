@@ -35,6 +35,8 @@ typedef struct analysis {
     const table *handed_out; /* the names of the objects; NULL while they are being sought */
     place_list outside;      /* the start of each object that is_handed_out */
     place_list shared;       /* one place, for all that a launch is given */
+    reference_list references;
+    table *referred;
     size_t frame_count, mark, pass;
     bool has_changed, is_settled;
 } analysis;

@@ -6,15 +6,17 @@
 typedef struct search {
     const options *given;
     const program *on_host;
-    bool is_certain; /* that the GPU runs the function at hand, as it is read here */
+    const nvcc_file *file;
+    CXCursor function;
+    bool is_reached; /* by a way that nvcc takes too */
 } search;
 
 static void warn(location where, const char *message) {
     report_warning(where, "%s; or " NVCC_CURE, message);
 }
 
-static void refuse(const search *in, CXCursor at, const char *message) {
-    (in->given->wants_cuda && in->is_certain ? report_error : report_warning)(
+static void refuse(const search *in, CXCursor at, bool is_in_doubt, const char *message) {
+    (in->given->wants_cuda && in->is_reached && !is_in_doubt ? report_error : report_warning)(
         cursor_location(at), "%s " NVCC_CURE, message);
 }
 
@@ -189,15 +191,23 @@ static bool keeps_result_of_printf(CXCursor at, CXCursor parent) {
            type_of(parent).kind != CXType_Void;
 }
 
-/* is_in_float tells that the parent is arithmetic that is_float_in_cxx. */
-static void check(const search *in, CXCursor at, CXCursor parent, bool is_in_float) {
+/* statement is the one that the parent is in. is_in_float tells that the parent is arithmetic that
+ * is_float_in_cxx. */
+static void check(const search *in, CXCursor at, CXCursor parent, CXCursor statement,
+                  bool is_in_float) {
+    if (!clang_isExpression(parent.kind) && parent.kind != CXCursor_VarDecl &&
+        parent.kind != CXCursor_ReturnStmt)
+        statement = at;
     at = cursor_without_parentheses(at);
     const cursor_list parts = cursor_children(at);
     if (computes_with_complex(at, parts, parent)) {
-        refuse(in, at, "nvcc drops arithmetic on C's complex numbers, and the kernel with it;");
+        refuse(in, at, cxx_may_change(in->file->branches, in->function, statement),
+               "nvcc drops arithmetic on C's complex numbers, and the kernel with it;");
         return;
     }
-    if (cursor_cleanup(at)) refuse(in, at, "nvcc never calls a cleanup function in a kernel;");
+    if (cursor_cleanup(at))
+        refuse(in, at, cxx_may_skip(in->file->branches, at),
+               "nvcc never calls a cleanup function in a kernel;");
     const bool is_float = at.kind == CXCursor_BinaryOperator && type_of(at).kind == CXType_Double &&
                           (is_in_float || is_float_in_cxx(at));
     const char *message = overload_in(at, parent, is_float && !is_in_float);
@@ -206,10 +216,11 @@ static void check(const search *in, CXCursor at, CXCursor parent, bool is_in_flo
         message = "on the GPU, printf does not tell how much it has printed; ignore its result";
     if (message) warn(cursor_location(at), message);
     for (size_t k = 0; k < parts.count && at.kind != CXCursor_UnaryExpr; k++)
-        check(in, parts.at[k], at, is_float);
+        check(in, parts.at[k], at, statement, is_float);
 }
 
-static void check_definition(const search *in, const unit *home, CXCursor defined) {
+static void check_definition(const search *in) {
+    const CXCursor defined = in->function;
     if (defined.kind == CXCursor_VarDecl) {
         if (!type_is_const(type_of(defined)))
             warn(cursor_location(defined),
@@ -218,14 +229,14 @@ static void check_definition(const search *in, const unit *home, CXCursor define
                         cursor_name(defined)));
         return;
     }
-    check(in, defined, clang_getNullCursor(), false);
+    check(in, defined, clang_getNullCursor(), defined, false);
     check_order_of_calls(in->on_host, defined);
     const cursor_list directives = cursor_openmp_directives(defined);
     for (size_t k = 0; k < directives.count; k++)
-        refuse(in, directives.at[k],
+        refuse(in, directives.at[k], cxx_may_skip(in->file->branches, directives.at[k]),
                "nvcc ignores OpenMP's pragmas in a kernel, so an atomic one would race; use "
                "um_atomic_add, or");
-    const flaw_list flaws = find_gcc_traps(home, defined, in->given);
+    const flaw_list flaws = find_gcc_traps(&in->file->unit, defined, in->given);
     for (size_t k = 0; k < flaws.count; k++)
         report_warning(flaws.at[k].where, "%s", flaws.at[k].message);
 }
@@ -242,44 +253,20 @@ static void check_flags(const unit *in) {
                         flags[k]));
 }
 
-/* What a file keeps from the GPU with #ifdef is no trap. um's own headers come first, since what
- * they have for nvcc is C++. Nor is `omp simd` one, so Clang is made to pass over it. */
+/* A macro such as _XOPEN_SOURCE must come before um's headers, as it does in the file. */
 static unit parse_as_for_device(parser *with, const char *path) {
-    const char *text =
-        format("#include <um/um.h>\n#define __CUDACC__ 1\n#define __NVCC__ 1\n"
-               "#define __CUDA_ARCH__ 750\n#define __device__\n#define __host__\n"
-               "#define simd um_impl_simd\n#define __shared__\nextern const int warpSize;\n"
-               "extern const struct { unsigned x, y, z; } threadIdx, blockIdx, blockDim, gridDim;\n"
-               "enum { " NVCC_CALL_MARK " };\n"
-               "#undef UM_CALLABLE_\n#define UM_CALLABLE_(f) (" NVCC_CALL_MARK ", (f))\n"
-               "#include \"%s\"\n",
-               path);
-    return (unit){path, .code_flags = with->options->code_flags,
-                  .parsed = parse_text_with(with, text, STRINGS("-fopenmp", ANNOTATE_BYTE_ORDER))};
-}
-
-typedef struct cxx_search {
-    CXTranslationUnit parsed;
-    bool is_found;
-} cxx_search;
-
-/* Whether a file of the user's gives C++ other code than C, which cannot be read here. */
-static void find_cxx_branch(CXFile included, CXSourceLocation *stack, unsigned depth,
-                            CXClientData data) {
-    (void)stack, (void)depth;
-    cxx_search *in = data;
-    const char *path = take_string(clang_getFileName(included));
-    if (strstr(path, "um/um.h") || strstr(path, "um/detail/") ||
-        clang_Location_isInSystemHeader(clang_getLocation(in->parsed, included, 1, 1)))
-        return;
-    bool is_for_cxx = false;
-    for (char *text = file_read(path), *next; (next = strsep(&text, "\n"));) {
-        const char *line = packed_line(next);
-        const bool asks = starts_with(line, "#") && strstr(line, "__cplusplus");
-        in->is_found |= (is_for_cxx && starts_with(line, "#el")) ||
-                        (asks && (starts_with(line, "#ifndef") || strstr(line, "!defined")));
-        is_for_cxx = asks || (is_for_cxx && !starts_with(line, "#endif"));
+    string_list flags = {0};
+    LIST_ADD_ALL(flags, STRINGS(NVCC_FLAGS));
+    for (char *text = file_read(path), *line; (line = strsep(&text, "\n"));) {
+        if (starts_with(packed_line(line), "#include")) break;
+        char name[32] = "", value[16] = "1";
+        if (sscanf(line, " # define %31[_A-Z0-9] %15[0-9L]", name, value) > 0 && *name == '_' &&
+            ends_with(name, "_SOURCE"))
+            LIST_ADD(flags, format("-D%s=%s", name, value));
     }
+    const char *text = format(NVCC_OPENING "#include \"%s\"\n", path);
+    return (unit){path, .code_flags = with->options->code_flags,
+                  .parsed = parse_text_with(with, text, flags)};
 }
 
 static cursor_list marked_definitions(CXTranslationUnit parsed) {
@@ -295,36 +282,62 @@ static cursor_list marked_definitions(CXTranslationUnit parsed) {
     return found;
 }
 
+static const nvcc_file *home_of(nvcc_file_list files, CXCursor cursor) {
+    while (files.at->unit.parsed != clang_Cursor_getTranslationUnit(cursor)) files.at++;
+    return files.at;
+}
+
+static const char *key_of(CXCursor definition) {
+    return format("%x %s", clang_hashCursor(definition), cursor_name(definition));
+}
+
+/* What the kernels reach without a branch that nvcc may not take. */
+static table *find_reached(nvcc_file_list files, reference_list references) {
+    table *reached = table_new();
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (size_t k = 0; k < references.count; k++) {
+            const reference next = references.at[k];
+            if (table_get(reached, key_of(next.to))) continue;
+            if (clang_Cursor_isNull(next.from) ||
+                (table_get(reached, key_of(next.from)) &&
+                 !cxx_may_skip(home_of(files, next.at)->branches, next.at)))
+                has_changed |= table_add(reached, key_of(next.to), reached);
+        }
+    }
+    return reached;
+}
+
 void report_nvcc_traps(source *from, const program *on_host) {
-    search in = {from->parser->options, on_host, false};
-    const macro_history history = {table_new(), table_new()};
     size_t count = from->kernel_files.count; /* up to the last that is C */
     while (count > 0 && ends_with(from->kernel_files.at[count - 1].path, ".cu")) count--;
-    LIST(unit) units = {0};
+    table *readings = table_new();
+    nvcc_file_list files = {0};
     cursor_list all = {0};
     for (size_t k = 0; k < count; k++) {
         const char *path = path_locate(from->kernel_files.at[k].path);
         const bool is_cxx = ends_with(path, ".cu");
-        parser apart = *from->parser; /* errors in C++ must tell it nothing */
-        apart.files_seen = table_new();
-        apart.files_read = (string_list){0};
-        unit next = parse_as_for_device(is_cxx ? &apart : from->parser, path);
-        if (!next.parsed) return;
-        read_nvcc_macros(&from->kernel_files.at[k], from, next.parsed, history);
-        if (is_cxx) continue;
-        unit_scan_text(&next);
-        check_flags(&next);
-        clang_visitChildren(clang_getTranslationUnitCursor(next.parsed), check_type, NULL);
-        LIST_ADD(units, next);
-        LIST_ADD_ALL(all, marked_definitions(next.parsed));
-    }
-    const table *reached = report_nvcc_addresses(from, all, on_host);
-    for (size_t home = 0, k = 0; home < units.count; home++) {
-        cxx_search cxx = {units.at[home].parsed, false};
-        clang_getInclusions(cxx.parsed, find_cxx_branch, &cxx);
-        for (; k < all.count && clang_Cursor_getTranslationUnit(all.at[k]) == cxx.parsed; k++) {
-            in.is_certain = !cxx.is_found && table_get(reached, cursor_name(all.at[k]));
-            check_definition(&in, &units.at[home], all.at[k]);
+        parser apart = parser_apart(from->parser);
+        nvcc_file next = {&from->kernel_files.at[k],
+                          parse_as_for_device(is_cxx ? &apart : from->parser, path),
+                          .misread = table_new()};
+        CXTranslationUnit parsed = next.unit.parsed;
+        if (!parsed) return;
+        read_nvcc_macros(&next, from, readings);
+        if (!is_cxx) {
+            next.texts = user_files_in(parsed);
+            next.branches = find_cxx_branches(parsed, next.texts);
+            unit_scan_text(&next.unit);
+            check_flags(&next.unit);
+            clang_visitChildren(clang_getTranslationUnitCursor(parsed), check_type, NULL);
+            LIST_ADD_ALL(all, marked_definitions(parsed));
         }
+        LIST_ADD(files, next);
     }
+    if (files.count == 0) return;
+    compare_nvcc_macros(from, files);
+    const table *reached = find_reached(files, report_nvcc_addresses(from, all, on_host));
+    for (size_t k = 0; k < all.count; k++)
+        check_definition(&(search){from->parser->options, on_host, home_of(files, all.at[k]),
+                                   all.at[k], table_get(reached, key_of(all.at[k]))});
 }

@@ -35,6 +35,34 @@ LAWS = """#include <string.h>
 UM_CONSTANT const Law ELASTIC = {0, "elastic"};
 UM_CONSTANT static const Law LAWS[] = {{0, "first", {1}, &LAWS[1]}, {1, "second", {2}, LAWS}};
 """
+BRANCHES = """#ifdef __cplusplus
+#include <cuda/std/complex>
+typedef cuda::std::complex<double> number;
+typedef bool flag;
+#define COMPLEX number
+#define RESTRICT __restrict__
+#define INLINE __forceinline__
+#define YES true
+#define IS_C 0
+#define IN_C(x)
+#define ATOMIC
+#define PRODUCT(a, b) multiply(a, b)
+#define CAST(T, x) static_cast<T>(x)
+#else
+typedef double _Complex number;
+typedef int flag;
+#define COMPLEX double _Complex
+#define RESTRICT restrict
+#define INLINE __attribute__((always_inline)) inline
+#define YES 1
+#define IS_C 1
+#define IN_C(x) x
+#define ATOMIC _Pragma("omp atomic")
+#define PRODUCT(a, b) ((a) * (b))
+#define CAST(T, x) ((T)(x))
+#endif
+typedef struct Mixed { number either; double _Complex plain; } Mixed;
+"""
 
 
 class Traps(Scratch):
@@ -99,6 +127,109 @@ UM_KERNEL void k(size_t i, S *s) {}
 #endif
 }}
 """)
+
+    def test_an_unrelated_branch_for_c_leaves_them_errors(self) -> None:
+        self.write("for_c.h", "double half(double x);\n#define REAL double\n")
+        self.write("k.c", OPENING + BRANCHES + """#ifndef __cplusplus
+#include "for_c.h"
+#endif
+static INLINE UM_FUNCTION void scale(double complex *RESTRICT z, flag by) { *z *= by; } //! complex
+static UM_FUNCTION double complex widen(double d) { return d; } //! complex
+static UM_FUNCTION void by_table(S *s) { s->z += 1; } //! complex
+UM_CONSTANT static void (*const TABLE[])(S *) = {by_table};
+UM_KERNEL void k(size_t i, S *s) {
+    Mixed *mixed = (Mixed *)s;
+#ifdef __cplusplus
+    s->n = int(s->d);
+#else
+    s->n = (int)s->d;
+#endif
+    scale(&s->z, CAST(int, YES));
+    TABLE[0](s);
+    s->z = widen(s->d);
+    REAL *real = &s->d;
+    mixed->plain *= YES * half(*real); //! complex
+    if (s->n == YES) s->d = cabs(s->z); //! complex
+    const double complex copy = mixed->plain, twice = 2 * copy; //! complex
+    struct { union { int n; } a, b; double complex z; } listed = {1, 2, s->d}; //! complex
+#pragma omp atomic //! OpenMP
+    s->n++;
+    s->n = CAST(int, s->d);
+}
+""")
+        self.assert_said("k.c", "error", self.refuse("x.h", "-k", "k.c", "--cuda"))
+
+    def test_a_branch_for_c_that_bears_on_them_makes_them_warnings(self) -> None:
+        self.write("for_c.h", "typedef float _Complex included;\n")
+        self.assert_warned(BRANCHES + """#if !IS_C
+#define cimag(z) __imag__(z)
+__device__ double creal(double _Complex z);
+#else
+#include "for_c.h"
+#define ENDS __attribute__((cleanup(end)))
+#undef conj
+UM_FUNCTION void only_in_c(S *s) { s->z *= 2; } //! complex
+#endif
+#define TWICE(z) PRODUCT(z, 2)
+typedef number alias;
+static UM_FUNCTION void deeper(S *s) { s->z *= 2; } //! complex
+static UM_FUNCTION void called_in_c(S *s) { deeper(s); }
+static UM_FUNCTION void picked_in_c(S *s) { s->z *= 2; } //! complex
+static UM_FUNCTION number widen(double d) { return d; } //! complex
+static UM_FUNCTION void take(number z) {}
+static UM_FUNCTION void end(int *n) {}
+UM_KERNEL void k(size_t i, S *s) {
+    Mixed *mixed = (Mixed *)s, made[1] = {s->d}; //! complex
+    mixed->either *= 2; //! complex
+    alias a = s->d; //! complex
+    __auto_type b = a;
+    b = -b; //! complex
+    COMPLEX c = {0};
+    c += 1; //! complex
+    *(included *)s *= 2; //! complex
+    widen(1);
+    take(s->d); //! complex
+    s->z = TWICE(s->z); //! complex
+    IN_C(s->z *= 2); //! complex
+    IN_C(called_in_c(s));
+    if (IS_C) s->z *= 2; //! complex
+    s->d = creal(s->z); //! complex
+    s->d = cimag(s->z); //! complex
+    s->z = conj(s->z); //! complex
+    ENDS int scoped = 1; //! cleanup
+    ATOMIC //! OpenMP
+    s->n++;
+#pragma omp atomic //! OpenMP
+    IN_C(s->n++);
+    void (*f)(S *) = NULL;
+#if __STDC_VERSION__
+    only_in_c(s);
+    f = picked_in_c;
+    __attribute__((cleanup(end))) int n = 1; //! cleanup
+#pragma omp atomic //! OpenMP
+    s->n++;
+#endif
+    if (f) f(s);
+#ifdef __cplusplus
+    return;
+#endif
+    s->z *= 2; //! complex
+}
+""")
+
+    def test_a_header_for_cxx_alone_may_replace_the_library(self) -> None:
+        self.assert_warned("""#ifdef __cplusplus
+#include "own_cabs.h"
+#endif
+UM_KERNEL void k(size_t i, S *s) { s->d = cabs(s->z); } //! complex
+""")
+
+    def test_a_cu_file_reaches_the_functions_that_it_names(self) -> None:
+        self.write("k.c", OPENING + "UM_FUNCTION void scale(S *s) { s->z *= 2; } //! complex\n")
+        for text, severity in ("scale(s)", "error"), ("um_call(f)", "error"), ("scaled", "warning"):
+            self.write("own.cu", f"UM_GLOBAL void g(S *s) {{ {text}; }}")
+            result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "k.c", "-k", "own.cu", "--cuda")
+            self.assert_said("k.c", severity, result.stderr)
 
     def test_a_static_may_be_compared_unless_the_host_can_come_by_its_address(self) -> None:
         self.write("x.h", CELLS)
@@ -484,7 +615,7 @@ UM_KERNEL void k(size_t i, S *s) {
         self.write("k.c", """#include "both.h"
 #ifdef FAST //! FAST is here as own.h has left it
 #endif
-#ifndef STEPS //! STEPS is here
+#ifndef STEPS
 #define STEPS 8
 #endif
 #ifndef SAME
@@ -492,13 +623,140 @@ UM_KERNEL void k(size_t i, S *s) {
 #endif
 #undef SET
 #define SET 8
-enum { GONE, TWICE = SHARED + SET + SAME + STEPS };
+enum { GONE, TWICE = SHARED + SET + SAME + STEPS }; //! STEPS is here
 enum { rate }; //! rate is here
 #if TILE //! TILE is here as first.cu
 #endif
 """)
         result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "first.c", "-k", "first.cu", "-k", "k.c")
         self.assert_said("k.c", "warning", result.stderr)
+
+    def said_after_system_headers(self, text: str, *flags: str) -> str:
+        self.write("first.c", "".join(f"#include <{name}.h>\n"
+                                      for name in ("sys/param", "complex", "tgmath")))
+        self.write("k.c", text)
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "first.c", "-k", "k.c", "--", *flags)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assert_said("k.c", "warning", result.stderr)
+        return result.stderr
+
+    def test_a_system_macro_that_only_nvcc_has_draws_a_warning(self) -> None:
+        self.write("x.h", HEADER + """enum { NBBY = 3, NGROUPS };
+UM_FUNCTION int roundup(int a, int b);
+#ifndef PATH_MAX
+#define PATH_MAX 80
+#endif
+struct Path { char text[PATH_MAX]; }; //! PATH_MAX is here as limits.h has left it
+""")
+        said = self.said_after_system_headers("""#include "x.um.h"
+#include <fcntl.h>
+#ifndef NOFILE
+#define NOFILE 1234
+#endif
+#if !defined(M_PI) /* of the headers
+                      that nvcc always reads */
+#define M_PI 3.14159265358979323846
+#define M_E 2.7
+#endif
+#ifndef O_NOATIME
+#define O_NOATIME 0
+#endif
+#ifndef MAX
+#define MAX(a, b) (a > b ? a : b)
+#endif
+#ifndef CANBSIZ
+#define CANBSIZ 1
+#define MIN(a, b) (((a) ? (b) : (a)) ? (a) : (b))
+#define M_PI_2 1.57079632679489661923f
+#define SMALL 1
+#endif // as in sys/*.h
+#define GROUPS (NGROUPS + 1) //! NGROUPS is here
+#define HAS_LINKS (MAXSYMLINKS > 0)
+#if HAS_LINKS //! HAS_LINKS is here not as in C
+#endif
+#if 0
+#elif defined \\
+    NCARGS //! NCARGS is here
+#endif
+#ifdef _GNU_SOURCE //! _GNU_SOURCE is here not as in C
+#endif
+#ifndef DEV_BSIZE //! DEV_BSIZE is here
+#define DEV_BSIZE 512
+enum { OWN_SIZE };
+#endif
+UM_KERNEL void k(size_t i, S *s) {
+    s->n = NOFILE; //! NOFILE is here as param.h has left it
+    s->n = NOFILE + NBBY; //! NBBY is here
+    s->n = roundup(s->n, 2); //! roundup is here
+    s->d = M_PI * M_E; //! M_E is here as math.h has left it
+    s->n = O_NOATIME; //! O_NOATIME is here
+    s->n = 2 * MAX(s->n & 1, 2); //! MAX is here
+    s->n = MIN(1, 2); //! MIN is here
+    s->d = M_PI_2; //! M_PI_2 is here
+    s->n = SMALL; //! SMALL is here not as in C
+    s->d = M_LN2; //! M_LN2 is here
+}
+""", "-DM_LN2=0.7")
+        self.assert_said("x.h", "warning", said)
+
+    def test_a_system_macro_that_changes_nothing_draws_no_warning(self) -> None:
+        self.write("guarded.h", "#ifndef GUARD\n#define GUARD\nenum { ONCE };\n#endif\nint n;\n")
+        self.write("x.h", HEADER + '#include "guarded.h"\n')
+        self.assertEqual("", self.said_after_system_headers("""#define _DEFAULT_SOURCE
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "x.um.h"
+#include "guarded.h"
+#ifndef MIN
+#define MIN(x, y) \\
+((x) < (y) ? (x) : (y))
+#endif
+#ifndef M_PI
+#define M_PI (3.141592653589793)
+#endif
+#ifndef NOFILE
+#ifdef _WIN32
+#define NOFILE 1
+#else
+#define NOFILE 2
+#endif
+#endif
+#
+#if !defined(__cplusplus) && defined(LINK_MAX)
+#error
+#endif
+#ifndef LINK_MAX
+#define LINK_MAX 5
+#endif
+#ifndef isnan
+#define isnan(x) ((x) != (x))
+#endif
+#ifndef CLOCK_MONOTONIC
+#include <time.h>
+#endif
+#undef MAX
+#define MAX(NBBY, b) (NBBY + b)
+#define TOP INT_MAX
+#if defined(NCARGS) && NCARGS < 0
+int too_few = NOFILE;
+#endif
+UM_KERNEL void k(size_t i, S *s) {
+    int I = 1, complex = 2, howmany = 3, NBBY_ = 4;
+#define MANY (howmany + 1)
+    s->d = MIN(I, complex) * M_PI + MAX(MANY, NBBY_) + LINK_MAX + isnan(s->d);
+#ifdef __CUDA_ARCH__
+    s->n = INT_MAX;
+#endif
+}
+""", "-std=c11"))
+        self.said_after_system_headers("""#define _XOPEN_SOURCE 700
+#include <math.h>
+#ifndef M_PI
+#define M_PI 3.14
+#endif
+UM_CONSTANT const double TURN = 2 * M_PI;
+""", "-std=c11")
 
     def test_a_files_macros_end_with_it(self) -> None:
         self.write("x.h", HEADER + "#define SIDE 2\n")
