@@ -270,31 +270,39 @@ static void break_ties(const order *in, range *each, const range *end) {
 }
 
 /* ORDER_CLASSES if it stays out. */
-static inline unsigned class_of_range(const dealing *job, range listed, size_t *size) {
-    const order *in = job->into;
-    *size = listed.size;
-    if (*size > 0 && !job->has_inside) return class_of_size(in->kind, *size);
-    const edge *of = &in->graph->edges.at[listed.edge];
+__attribute__((noinline)) static unsigned class_of_edge(const dealing *job, size_t index,
+                                                        size_t *size) {
+    const edge *of = &job->into->graph->edges.at[index];
     const unsigned found =
-        job->has_inside && of->flags & EDGE_INSIDE ? ORDER_CLASSES : class_of(in->kind, of);
+        job->has_inside && of->flags & EDGE_INSIDE ? ORDER_CLASSES : class_of(job->into->kind, of);
     *size = size_of(found, of);
     return found;
 }
 
-/* Whether the ranges are all small and of one class, as most slices' are. */
-static bool are_alike(const dealing *job, const range *each, const range *end, size_t *most) {
-    size_t least = SIZE_MAX;
-    size_t largest = 0;
-    for (; each < end; each++) {
-        least = each->size < least ? each->size : least;
-        largest = each->size > largest ? each->size : largest;
-    }
-    *most = largest;
-    return least > 0 && !job->has_inside &&
-           class_of_size(job->into->kind, least) == class_of_size(job->into->kind, largest);
+static inline size_t most_of(size_t a, size_t b) {
+    return a > b ? a : b;
 }
 
-/* Unless the slice has one class, puts that of each range in its align_log. */
+/* Puts the class of each range in its align_log. */
+static void classify_each(const dealing *job, range *each, const range *end, uint32_t *counts,
+                          size_t *longest) {
+    const size_t least = job->into->kind == BY_OFFSET ? SMALL_RANGE : 0;
+    const bool has_inside = job->has_inside;
+    for (; each < end; each++) {
+        const range listed = *each;
+        size_t size = listed.size, own_size = 0;
+        unsigned found = class_of_size(BY_HOST, size | least | 1);
+        if (size == 0 || has_inside) {
+            found = class_of_edge(job, listed.edge, &own_size);
+            size = own_size;
+        }
+        each->length =
+            (listed.length & ~(range){.align_log = 63}.length) | (range){.align_log = found}.length;
+        counts[found]++;
+        if (size > longest[found]) longest[found] = size;
+    }
+}
+
 static um_status classify_slice(void *shared, size_t slice) {
     dealing *job = shared;
     const order *in = job->into;
@@ -302,58 +310,77 @@ static um_status classify_slice(void *shared, size_t slice) {
     size_t longest[ORDER_CLASSES + 1] = {0};
     range *const first = job->list->at + job->starts[slice];
     const range *end = job->list->at + job->starts[slice + 1];
-    break_ties(in, first, end);
-    size_t size = 0;
-    if (in->kind == BY_PARENT || first == end || are_alike(job, first, end, &size)) {
-        const unsigned sole = in->kind == BY_PARENT ? 0 : class_of_size(in->kind, size);
-        job->sole_classes[slice] = (uint8_t)sole;
+    if (first == end) return UM_OK;
+    size_t least = first->size, most = least;
+    bool has_ties = end - first > 1 && are_tied(in, end - 2);
+    for (const range *each = first + 1; each < end; each++) {
+        least = each->size < least ? each->size : least;
+        most = most_of(each->size, most);
+        has_ties |= each[-1].key == each->key;
+    }
+    if (has_ties) break_ties(in, first, end);
+    const unsigned sole = in->kind == BY_PARENT ? 0 : class_of_size(in->kind, most);
+    const bool are_alike = in->kind == BY_PARENT || (least > 0 && !job->has_inside &&
+                                                     class_of_size(in->kind, least) == sole);
+    job->sole_classes[slice] = (uint8_t)(are_alike ? sole : ORDER_CLASSES);
+    if (are_alike) {
         counts[sole] = (uint32_t)(end - first);
-        longest[sole] = size;
+        longest[sole] = most;
     } else {
-        job->sole_classes[slice] = ORDER_CLASSES;
-        for (range *each = first; each < end; each++) {
-            const unsigned found = class_of_range(job, *each, &size);
-            each->align_log = found;
-            counts[found]++;
-            if (size > longest[found]) longest[found] = size;
-        }
+        classify_each(job, first, end, counts, longest);
     }
     memcpy(job->next[slice], counts, sizeof counts);
     for (size_t i = 0; i < ORDER_CLASSES; i++)
-        for (size_t *most = &job->into->longest[i], was = 0; was < longest[i];)
-            if (__atomic_compare_exchange_n(most, &was, longest[i], false, __ATOMIC_RELAXED,
+        for (size_t *known = &job->into->longest[i], was = 0; was < longest[i];)
+            if (__atomic_compare_exchange_n(known, &was, longest[i], false, __ATOMIC_RELAXED,
                                             __ATOMIC_RELAXED))
                 break;
     return UM_OK;
 }
 
-/* Puts ranges at the order's places from `at` on. */
-static inline void put_in_row(order *into, size_t at, const range *each, size_t count) {
+/* Puts edges at the order's places from `at` on. */
+static void put_in_row(order *into, size_t at, const uint32_t *edges, size_t count) {
     while (count > 0) {
         const size_t within = at % FILLED_EDGES;
         const size_t taken = count < FILLED_EDGES - within ? count : FILLED_EDGES - within;
-        uint32_t *to = into->pages.at[at / FILLED_EDGES].edges + within;
-        for (size_t i = 0; i < taken; i++) to[i] = each[i].edge;
-        if (within == 0) into->sequence.at[at / FILLED_EDGES].key = key_of(into, *to);
+        memcpy(into->pages.at[at / FILLED_EDGES].edges + within, edges, taken * sizeof *edges);
+        if (within == 0) into->sequence.at[at / FILLED_EDGES].key = key_of(into, *edges);
         at += taken;
-        each += taken;
+        edges += taken;
         count -= taken;
     }
 }
 
+/* A batch is sifted once for each class, since a branch on the class could not be foretold. */
 static um_status deal_slice(void *shared, size_t slice) {
-    const dealing *job = shared;
-    uint32_t next[ORDER_CLASSES + 1];
-    memcpy(next, job->next[slice], sizeof next);
-    const range *each = job->list->at + job->starts[slice];
+    enum { BATCH = 512 };
+    dealing *job = shared;
     const range *end = job->list->at + job->starts[slice + 1];
-    if (job->sole_classes[slice] < ORDER_CLASSES) {
-        put_in_row(job->into, next[job->sole_classes[slice]], each, (size_t)(end - each));
-        return UM_OK;
+    const unsigned sole = job->sole_classes[slice];
+    for (const range *batch = job->list->at + job->starts[slice]; batch < end;) {
+        const size_t size = end - batch < BATCH ? (size_t)(end - batch) : BATCH;
+        uint32_t edges[BATCH], sifted[BATCH];
+        uint8_t classes[BATCH];
+        unsigned left = 0;
+        for (size_t i = 0; i < size; i++) edges[i] = batch[i].edge;
+        for (size_t i = 0; sole == ORDER_CLASSES && i < size; i++)
+            left |= 1U << (classes[i] = batch[i].align_log);
+        if (sole < ORDER_CLASSES) {
+            put_in_row(job->into, job->next[slice][sole], edges, size);
+            job->next[slice][sole] += size;
+        }
+        for (left &= (1U << ORDER_CLASSES) - 1; left; left &= left - 1) {
+            const unsigned wanted = (unsigned)__builtin_ctz(left);
+            size_t count = 0;
+            for (size_t i = 0; i < size; i++) {
+                sifted[count] = edges[i];
+                count += classes[i] == wanted;
+            }
+            put_in_row(job->into, job->next[slice][wanted], sifted, count);
+            job->next[slice][wanted] += count;
+        }
+        batch += size;
     }
-    for (; each < end; each++)
-        if (each->align_log < ORDER_CLASSES)
-            put_in_row(job->into, next[each->align_log]++, each, 1);
     return UM_OK;
 }
 
