@@ -112,6 +112,22 @@ static inline void patch(const gathering *job, const edge *link, size_t holder_o
             job->bytes[at + byte] = (char)((uintptr_t)address >> 8 * byte);
 }
 
+/* Patches links in the order of their keys, from the cursor to the key `end`. One loop over those
+ * of several holders spares the processor a guess at how many each has. */
+static void patch_until(gathering job, uint64_t end, const order *links, order_cursor *at) {
+    for (; at->page < links->sequence.count; *at = (order_cursor){at->page + 1, 0}) {
+        const order_page *page = order_page_at(links, at->page);
+        for (uint32_t i = at->at, count = page->count; i < count; i++) {
+            const edge *link = &job.edges[page->edges[i]];
+            if (edge_link_key(link->parent, link->slot) >= end) {
+                at->at = i;
+                return;
+            }
+            patch(&job, link, edge_offset(&job.edges[link->parent]));
+        }
+    }
+}
+
 __attribute__((always_inline)) static inline void
 patch_links(const gathering *job, size_t index, piece own, const order *links, order_cursor *at) {
     if (job->edges[index].type->kind == UM_KIND_TAIL) index = job->edges[index].parent;
@@ -126,29 +142,7 @@ patch_links(const gathering *job, size_t index, piece own, const order *links, o
         return;
     }
     order_seek_link(links, index, first < sizeof(void *) ? 0 : first - sizeof(void *) + 1, at);
-    for (size_t i; (i = order_edge(links, *at)) != NO_EDGE; order_step(links, at)) {
-        const edge *link = &job->edges[i];
-        if (link->parent != index || link->slot >= first + own.size) break;
-        patch(job, link, start);
-    }
-}
-
-/* The links of a row lie in a row too. One loop over them all spares the processor a guess at how
- * many each holder has. */
-static void patch_row(const gathering *job, size_t first, size_t last, const order *links,
-                      order_cursor *at) {
-    for (order_seek_link(links, first, 0, at); at->page < links->sequence.count;
-         *at = (order_cursor){at->page + 1, 0}) {
-        const order_page *page = order_page_at(links, at->page);
-        for (uint32_t i = at->at, count = page->count; i < count; i++) {
-            const edge *link = &job->edges[page->edges[i]];
-            if (link->parent > last) {
-                at->at = i;
-                return;
-            }
-            patch(job, link, edge_offset(&job->edges[link->parent]));
-        }
-    }
+    patch_until(*job, edge_link_key(index, 0) + first + own.size, links, at);
 }
 
 /* How many of these ranges are a row of holders that lie wholly in the span. */
@@ -170,7 +164,10 @@ static void patch_batch(gathering job, const uint32_t *batch, size_t count, cons
     for (size_t i = 0; i < count;) {
         const size_t row = count_row(&job, batch + i, count - i);
         const size_t end = i + (row ? row : 1);
-        if (row >= SHORT_ROW) patch_row(&job, batch[i], batch[end - 1], links, at);
+        if (row >= SHORT_ROW) {
+            order_seek_link(links, batch[i], 0, at);
+            patch_until(job, edge_link_key(batch[end - 1] + 1, 0), links, at);
+        }
         for (; row < SHORT_ROW && i < end; i++) {
             const piece own = piece_of(&job.edges[batch[i]], job.wanted);
             if (own.size > 0 && edge_is_holder(&job.edges[batch[i]]))
