@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/threads.h"
 #include "image/anchor.h"
+#include "image/pinned.h"
 #include "image/points.h"
 
 static size_t taken_by(const placement *state, const edge *of) {
@@ -54,12 +55,13 @@ static um_status reclaim(placement *state) {
 }
 
 static um_status defer_all(placement *state) {
-    const revision *change = state->change;
-    if (!state->has_tool &&
-        !ranges_touch(&change->next->graph, &change->ranges, RANGE_STARTS_BLOCK))
-        return UM_OK;
-    for (size_t i = 0; i < change->ranges.count;) {
-        const segment next = segment_at(&change->next->graph, &change->ranges, i);
+    const graph *of = &state->change->next->graph;
+    const range_list *list = &state->change->ranges;
+    const bool joins = state->rules.joins_pinned && !state->has_tool && pinned_are_many(of, list);
+    if (!state->has_tool && !joins && !ranges_touch(of, list, RANGE_STARTS_BLOCK)) return UM_OK;
+    for (size_t i = 0, tried = joins ? 0 : SIZE_MAX; i < list->count;) {
+        segment next = segment_at(of, list, i);
+        if (i >= tried) tried = pinned_widen(of, list, &next);
         if (next.end > i + 1 || state->has_tool) TRY(placement_defer(state, &next));
         i = next.end;
     }

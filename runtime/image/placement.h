@@ -7,9 +7,10 @@
 typedef struct layout_rules {
     /* A UM_IS_SINGLE struct needs no gap, since no view or pointer to an array can lie past it. */
     bool nodes_touch;
-    bool is_dense;  /* small ranges lose the alignment that their type does not ask for */
-    bool is_pinned; /* the program holds addresses, so no range moves to join a neighbour */
-    bool is_part;   /* and none can */
+    bool is_dense;     /* small ranges lose the alignment that their type does not ask for */
+    bool is_pinned;    /* the program holds addresses, so no range moves to join a neighbour */
+    bool is_part;      /* and none can */
+    bool joins_pinned; /* see pinned.h */
     /* For so many bytes that no walk reads: where they begin, if they are at least that many. */
     size_t (*bulk_align)(size_t size);
 } layout_rules;

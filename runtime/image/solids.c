@@ -15,7 +15,7 @@ typedef struct solid_search {
     solid_list *found;
     const graph *graph;
     const range_list *ranges;
-    size_t longest_gap;
+    bool spans_headers;
     slicing slices;
 } solid_search;
 
@@ -41,6 +41,10 @@ static void note_row(const solid_search *job, const range *each, const range *en
     }
 }
 
+static size_t longest_gap_before(const range *later) {
+    return later[-1].flags & later->flags & RANGE_STARTS_BLOCK ? LONGEST_SLACK : LONGEST_HEADER;
+}
+
 static um_status search_slice(void *shared, size_t slice) {
     const solid_search *job = shared;
     const range *all = job->ranges->at;
@@ -54,7 +58,9 @@ static um_status search_slice(void *shared, size_t slice) {
         for (bool is_full = false; each < end && !(each->flags & RANGE_SHAPE); each++) {
             const bool was_full = is_full;
             is_full = each->flags & RANGE_SIMPLE && each->size > 0;
-            if (each->key - reached > (was_full && is_full ? job->longest_gap : 0)) break;
+            if (each->key - reached >
+                (was_full && is_full && job->spans_headers ? longest_gap_before(each) : 0))
+                break;
             reached = each->key + range_live(job->graph, each);
         }
         if (reached - first->key >= WINDOW_SIZE) note_row(job, first, each, limit);
@@ -65,7 +71,7 @@ static um_status search_slice(void *shared, size_t slice) {
 
 void solids_find(solid_list *all, const graph *of, const range_list *ranges, bool spans_headers) {
     if (all->count == 0 || ranges->count == 0) return;
-    solid_search job = {all, of, ranges, spans_headers && !memory_has_tool() ? LONGEST_HEADER : 0,
+    solid_search job = {all, of, ranges, spans_headers && !memory_has_tool(),
                         threads_slice(ranges->count)};
     threads_run_slices(search_slice, &job, job.slices);
 }
@@ -89,8 +95,10 @@ static bool is_covered(solid_window solid, size_t start, const order *by_offset)
             return false;
         own.room = own.live;
         if (is_in_step && !(solid.is_writable && own.type->flags & UM_IS_CONST))
-            covered += edge_shared_room(&own, (span){(uintptr_t)solid.host, WINDOW_SIZE}).size +
-                       (solid.has_headers ? 2 * LONGEST_HEADER : 0);
+            covered +=
+                edge_shared_room(&own, (span){(uintptr_t)solid.host, WINDOW_SIZE}).size +
+                (solid.has_headers ? 2 * (own.flags & EDGE_IN_UM ? LONGEST_SLACK : LONGEST_HEADER)
+                                   : 0);
     }
     return covered >= WINDOW_SIZE;
 }

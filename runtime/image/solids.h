@@ -1,8 +1,9 @@
 /* Windows that are all plain data, which lies in a row on the host too: a long array, or the rows
  * of one block. Each is copied in one step, however many ranges it holds.
  *
- * Rows that were allocated one after another have their allocator's headers between them. Those
- * share a page with a row, so they can be read, and go to the device with it; nothing writes them.
+ * Rows that were allocated one after another have their allocator's headers between them, or if
+ * they are um's, the rest of their slots, which counts as such. Those share a page with a row, so
+ * they can be read, and go to the device with it; nothing writes them.
  */
 #ifndef UM_IMAGE_SOLIDS_H
 #define UM_IMAGE_SOLIDS_H
@@ -10,7 +11,7 @@
 #include "image/order.h"
 #include "image/space.h"
 
-enum { LONGEST_HEADER = 31 };
+enum { LONGEST_HEADER = 31, LONGEST_SLACK = 4095 };
 
 typedef struct solid_window {
     char *host;       /* NULL unless the window is known to be solid */

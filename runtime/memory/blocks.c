@@ -269,6 +269,12 @@ bool block_follows_another(const block *asked) {
            record_word(asked->record - 1) != 0;
 }
 
+bool memory_is_pinned(const char *start, size_t size) {
+    const slot_run *in = run_at(start);
+    return in && in->space == UM_SPACE_PINNED && in->chunk &&
+           size <= (size_t)(in->chunk->start + in->chunk->size - start);
+}
+
 bool block_resize(block *resized, size_t size) {
     if (!block_can_resize(resized, size)) return false;
     const uint64_t flags = record_word(resized->record) & ((1 << RECORD_SIZE_SHIFT) - 1);

@@ -43,6 +43,10 @@ bool block_resize(block *resized, size_t size);
 /* Ends a block_hold, by the block's start. */
 void block_let_go(const void *start);
 
+/* Whether these bytes, of which the first shares a page with a live block or is not um's, all lie
+ * in one of um's pinned allocations. */
+bool memory_is_pinned(const char *start, size_t size);
+
 /* backend_advise, for advice that ends with the blocks on those pages. */
 um_status memory_advise(int device, const page_run *runs, size_t count, um_advice advice);
 

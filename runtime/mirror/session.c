@@ -66,6 +66,7 @@ layout_rules mirror_layout_rules(const mirror *of) {
     return (layout_rules){.nodes_touch = !has_views,
                           .is_dense = of->is_dense && !has_views,
                           .is_pinned = atomic_load(&of->is_pinned),
+                          .joins_pinned = !of->is_dense,
                           .bulk_align = window_size};
 }
 

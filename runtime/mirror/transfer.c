@@ -1,6 +1,7 @@
 /* Windows in a row make a run, which goes through one stage with one copy. All threads work on the
  * same run, a window each, and the one that finishes it calls the driver. So the calls are few and
- * large, and threads do not meet in the driver's lock. */
+ * large, and threads do not meet in the driver's lock. An upload needs no stage for windows that
+ * are all spare room, or that lie in pinned memory just as the device is to have them. */
 #include "mirror/transfer.h"
 
 #include <sched.h>
@@ -28,6 +29,12 @@ typedef struct run {
     atomic_bool is_passed; /* its stage has gone on to the run that is next to use it */
 } run;
 
+/* Windows in a row that need no stage. */
+typedef struct bypass {
+    size_t first, count;
+    char *host; /* NULL for zeros */
+} bypass;
+
 typedef struct transfer {
     route *route;
     const table *table;     /* of an upload */
@@ -36,7 +43,7 @@ typedef struct transfer {
     void *job;
     VECTOR(run) runs;
     VECTOR(uint32_t) tasks; /* a run's index times RUN_WINDOWS, plus a window in it */
-    VECTOR(span) zeros;     /* windows of an upload that need no stage */
+    VECTOR(bypass) bypasses;
     stage *ring[MAX_STAGES];
     size_t ring_size;
     bool is_brief; /* one run that the caller waits for, which makes an event needless */
@@ -95,7 +102,7 @@ size_t transfer_width(size_t windows) {
     return wanted < threads ? wanted : threads;
 }
 
-/* `bytes` is the place in a stage, or NULL for zeros. */
+/* `bytes` is pinned memory, or NULL for zeros. */
 static um_status queue(const transfer *job, char *memory, char *bytes, size_t size) {
     const route *way = job->route;
     if (!job->table)
@@ -191,13 +198,20 @@ static size_t longest_ring(const transfer *job) {
     return wanted > RING_STAGES ? wanted : RING_STAGES;
 }
 
+/* Nothing but the driver can fail from here on. These copies run while the stages are filled. */
+static um_status begin_moving(const transfer *job) {
+    if (job->begin) job->begin(job->job);
+    for (const bypass *each = job->bypasses.at; each < VECTOR_END(job->bypasses); each++)
+        TRY(queue_run(job, &(run){.first = each->first, .count = each->count}, each->host));
+    return UM_OK;
+}
+
 static um_status move_runs(transfer *job) {
     const route *way = job->route;
     job->ring_size = job->runs.count < longest_ring(job) ? job->runs.count : longest_ring(job);
     job->is_brief = job->runs.count == 1 && !way->is_queued;
     TRY(stages_take(way->device, job->ring, &job->ring_size));
-    if (job->begin) job->begin(job->job);
-    um_status status = UM_OK;
+    um_status status = begin_moving(job);
     for (size_t i = 0; job->wanted && i < job->ring_size && status == UM_OK; i++)
         status = send(job, i);
     const bool is_bound = (uintptr_t)way->stream == per_thread_stream;
@@ -208,18 +222,41 @@ static um_status move_runs(transfer *job) {
     return status;
 }
 
-static bool is_all_spare(const table *of, size_t window) {
-    return table_window_has(of, window, WINDOW_HAS_ROOM) &&
-           !table_window_has(of, window, WINDOW_HAS_LIVE);
+/* NULL unless the device can fetch the window by itself. A push that is left in a stream must have
+ * read the host's graph when it returns. */
+static char *find_pinned(const transfer *job, size_t window) {
+    char *host = table_solid(job->table, (span){window * WINDOW_SIZE, WINDOW_SIZE}).host;
+    return host && !job->route->is_queued && memory_is_pinned(host, WINDOW_SIZE) ? host : NULL;
+}
+
+/* Two chunks never touch, so no copy takes from both. */
+static um_status add_bypass(transfer *job, size_t window, char *host) {
+    bypass *last = job->bypasses.count ? VECTOR_END(job->bypasses) - 1 : NULL;
+    if (last && last->first + last->count == window &&
+        host == (last->host ? last->host + last->count * WINDOW_SIZE : NULL))
+        last->count++;
+    else
+        VECTOR_PUSH(job->bypasses, (bypass){window, 1, host});
+    return UM_OK;
 }
 
 static um_status add_window(transfer *job, size_t index) {
-    const run *last = job->runs.count ? &job->runs.at[job->runs.count - 1] : NULL;
-    if (!last || last->first + last->count != index || last->count == RUN_WINDOWS)
+    const run *last = job->runs.at + job->runs.count - (job->runs.count > 0);
+    if (job->runs.count == 0 || last->first + last->count != index || last->count == RUN_WINDOWS)
         VECTOR_PUSH(job->runs, (run){.first = index});
     const size_t within = job->runs.at[job->runs.count - 1].count++;
     VECTOR_PUSH(job->tasks, (uint32_t)((job->runs.count - 1) * RUN_WINDOWS + within));
     return UM_OK;
+}
+
+static um_status list_window(transfer *job, size_t index) {
+    if (!job->table)
+        return job->wanted->wants(job->wanted->job, index) ? add_window(job, index) : UM_OK;
+    if (!table_window_has(job->table, index, WINDOW_HAS_LIVE))
+        return table_window_has(job->table, index, WINDOW_HAS_ROOM) ? add_bypass(job, index, NULL)
+                                                                    : UM_OK;
+    char *pinned = find_pinned(job, index);
+    return pinned ? add_bypass(job, index, pinned) : add_window(job, index);
 }
 
 /* Lists the windows of [first, end) that the route's parts touch. */
@@ -229,19 +266,7 @@ static um_status list_windows(transfer *job, size_t first, size_t end) {
     for (span part; part_cursor_next(&cursor, &part);) {
         const size_t stop = (part.offset + part.size + WINDOW_SIZE - 1) / WINDOW_SIZE;
         if (part.offset / WINDOW_SIZE > next) next = part.offset / WINDOW_SIZE;
-        while (next < stop) {
-            span zeros = {.offset = next};
-            for (; job->table && next < stop && is_all_spare(job->table, next); next++)
-                zeros.size++;
-            if (zeros.size > 0) {
-                VECTOR_PUSH(job->zeros, zeros);
-                continue;
-            }
-            if (job->table ? table_window_has(job->table, next, WINDOW_HAS_LIVE)
-                           : job->wanted->wants(job->wanted->job, next))
-                TRY(add_window(job, next));
-            next++;
-        }
+        for (; next < stop; next++) TRY(list_window(job, next));
     }
     return UM_OK;
 }
@@ -253,17 +278,12 @@ static um_status move_windows(transfer *job, size_t first, size_t end) {
     VECTOR_ON(job->runs, few_runs);
     VECTOR_ON(job->tasks, few_tasks);
     um_status status = list_windows(job, first, end);
-    if (status == UM_OK && job->runs.count > 0) status = move_runs(job);
-    if (status == UM_OK && job->runs.count == 0 && job->begin) job->begin(job->job);
-    for (size_t i = 0; status == UM_OK && i < job->zeros.count; i++)
-        status = queue_run(
-            job, &(run){.first = job->zeros.at[i].offset, .count = job->zeros.at[i].size}, NULL);
-    const bool has_waited = job->is_brief && job->zeros.count == 0;
-    if (status == UM_OK && job->table && !job->route->is_queued && !has_waited)
+    if (status == UM_OK) status = job->runs.count > 0 ? move_runs(job) : begin_moving(job);
+    if (status == UM_OK && job->table && !job->route->is_queued && !job->is_brief)
         status = backend_wait_stream(job->route->device, job->route->stream, UM_NO_NUMBER_);
     VECTOR_RELEASE(job->runs);
     VECTOR_RELEASE(job->tasks);
-    VECTOR_RELEASE(job->zeros);
+    VECTOR_RELEASE(job->bypasses);
     return status;
 }
 

@@ -4,7 +4,8 @@ endif()
 
 um_add_test(platforms
     SOURCES rig.c blame.c capture.c deletes.c drivers.c foreign.c hints.c modules.c
-        no_concurrent.c out_of_memory.c placement.c process.c reset.c small_stack.c two_gpus.c
+        no_concurrent.c out_of_memory.c pinned.c placement.c process.c reset.c small_stack.c
+        two_gpus.c
     LIBRARIES um_test_support um_with_faults)
 um_generate_for_double(test_platforms HEADERS ../support/table.h types.h
     KERNELS ../support/table.c kernels.c)

@@ -1,0 +1,39 @@
+#include "image/pinned.h"
+
+#include "image/solids.h"
+
+enum { SAMPLE_STEP = 64, LEAST_SIZE = 2 * WINDOW_SIZE };
+
+/* It is plain data, all live, and no later range touches it. */
+static bool is_lone_block(const range_list *list, size_t position) {
+    const range *own = &list->at[position];
+    const unsigned wanted = RANGE_SIMPLE | RANGE_STARTS_BLOCK;
+    return (own->flags & (wanted | RANGE_SHAPE)) == wanted && own->edge > 0 &&
+           (position + 1 == list->count || own[1].key - own->key > own->size);
+}
+
+bool pinned_are_many(const graph *in, const range_list *list) {
+    for (size_t i = SAMPLE_STEP; i < list->count; i += SAMPLE_STEP)
+        if (is_lone_block(list, i) && memory_is_pinned(in->edges.at[list->at[i].edge].target, 1))
+            return true;
+    return false;
+}
+
+size_t pinned_widen(const graph *in, const range_list *list, segment *first) {
+    if (!is_lone_block(list, first->first)) return first->end;
+    segment all = *first;
+    for (size_t live = all.size; all.end < list->count && is_lone_block(list, all.end); all.end++) {
+        const range *next = &list->at[all.end];
+        const size_t lead = next->key - all.start, align = (size_t)1 << next->align_log;
+        /* The slack takes device memory too, so it may be about a third of the whole. */
+        if (lead - all.size > LONGEST_SLACK || lead > live + live / 2 + LONGEST_SLACK) break;
+        live += next->size;
+        all.size = all.reach = lead + next->size;
+        if (align > all.align) all.align = align;
+    }
+    all.is_node = all.is_single = false;
+    if (all.end > first->end && all.size >= LEAST_SIZE &&
+        memory_is_pinned(in->edges.at[list->at[all.first].edge].target, all.size))
+        *first = all;
+    return all.end;
+}

@@ -1,0 +1,93 @@
+/* A push has the device fetch pinned blocks by itself, where they lie close enough. */
+#include "rig.h"
+
+enum { ROWS = 6000, LONG_ROW = 3 << 20 };
+
+static Row pinned_row(int n, int value) {
+    const Row made = {n, ASSERT_MADE(um_new_array_in(UM_SPACE_PINNED, int, n))};
+    for (int k = 0; k < n; k++) made.v[k] = value;
+    return made;
+}
+
+static void add_on_host(const Table *table, int step) {
+    for (const Row *row = table->rows; row < table->rows + table->n; row++)
+        for (int k = 0; k < row->n; k++) row->v[k] += step;
+}
+
+static void assert_round_trip(Table *table, Table *mirror, int value) {
+    ASSERT_OK(um_launch(advance, table->n, mirror));
+    add_on_host(table, 100);
+    ASSERT_OK(um_pull(mirror));
+    assert_values(table, value + table->step);
+    add_on_host(table, -table->step);
+}
+
+static size_t copies_of_push(Table *mirror) {
+    const size_t before = cuda_double_calls("cudaMemcpyAsync");
+    ASSERT_OK(um_push(mirror));
+    return cuda_double_calls("cudaMemcpyAsync") - before;
+}
+
+static void delete_all(const Table *table, Table *mirror) {
+    ASSERT_OK(um_delete(mirror));
+    for (int i = 0; i < table->n; i++) ASSERT_OK(um_delete(table->rows[i].v));
+}
+
+/* Through the stages, each row would take six copies. */
+TidyTest(pinned, a_long_array_goes_in_one_copy_but_for_its_ends) {
+    Row rows[] = {pinned_row(LONG_ROW, 1), pinned_row(LONG_ROW, 1)};
+    Table table = {2, 1, rows}, *mirror = ASSERT_MADE(um_mirror(&table));
+    add_on_host(&table, 1);
+    cr_assert_leq(copies_of_push(mirror), 5);
+    assert_round_trip(&table, mirror, 2);
+    delete_all(&table, mirror);
+}
+
+TidyTest(pinned, a_push_that_is_left_in_a_stream_has_read_them_when_it_returns) {
+    Row row = pinned_row(LONG_ROW / 8, 1);
+    Table table = {1, 1, &row}, *mirror = ASSERT_MADE(um_mirror(&table));
+    cudaStream_t stream = NULL;
+    ASSERT_CUDA(cudaStreamCreate(&stream));
+    ASSERT_OK(um_push(mirror, .stream = stream));
+    add_on_host(&table, 5);
+    ASSERT_CUDA(cudaStreamSynchronize(stream));
+    assert_round_trip(&table, mirror, 1);
+    delete_all(&table, mirror);
+    ASSERT_CUDA(cudaStreamDestroy(stream));
+}
+
+static int count_in_step(const Table *table, const Table *mirror) {
+    int count = 0;
+    for (const Row *row = table->rows; row + 2 < table->rows + table->n; row++)
+        count += (uintptr_t)um_device_address(mirror, row[2].v) - (uintptr_t)row[2].v ==
+                 (uintptr_t)um_device_address(mirror, row->v) - (uintptr_t)row->v;
+    return count;
+}
+
+/* Some blocks between the rows are not in the graph, and later rows take the places of others. */
+TidyTest(pinned, rows_keep_their_distances_and_leave_what_lies_between_them) {
+    static Row rows[ROWS], others[ROWS / 10];
+    for (int i = 0; i < ROWS; i++) {
+        rows[i] = pinned_row(70 + i % 2 * 60, 1);
+        if (i % 10 == 0) others[i / 10] = pinned_row(70, 7);
+    }
+    Table table = {ROWS, 1, rows}, apart = {ROWS / 10, 1, others};
+    Table *dense = ASSERT_MADE(um_mirror(&table, .dense = true));
+    Table *mirror = ASSERT_MADE(um_mirror(&table));
+    cr_assert(count_in_step(&table, mirror) > ROWS * 0.8 && count_in_step(&table, dense) < 10);
+    cr_assert_leq(um_stats_of(mirror).bytes, um_stats_of(dense).bytes * 3 / 2);
+    ASSERT_OK(um_delete(dense));
+    for (int round = 0; round < 3; round++) {
+        add_on_host(&apart, 1);
+        assert_round_trip(&table, mirror, 1);
+        assert_values(&apart, 8 + round);
+        for (int i = round; i < ROWS; i += round ? 3 : 500) {
+            ASSERT_OK(um_delete(rows[i].v));
+            rows[i] = pinned_row(1 + i % 50, 1);
+        }
+        ASSERT_OK(um_push(mirror));
+    }
+    assert_round_trip(&table, mirror, 1);
+    delete_all(&table, mirror);
+    delete_all(&apart, NULL);
+}
