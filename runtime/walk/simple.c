@@ -97,35 +97,41 @@ __attribute__((always_inline)) static inline edge *add_links(walker *walk, simpl
     return next;
 }
 
-__attribute__((always_inline)) static inline um_status scan_element(walker *walk, size_t holder,
-                                                                    const um_type *item,
-                                                                    size_t element,
-                                                                    const frame *frames) {
+/* Adds the edges of as many elements as it can, and gives the first that is left to the scanner. */
+__attribute__((always_inline)) static inline size_t add_elements(walker *walk, size_t holder,
+                                                                 const um_type *item,
+                                                                 elements which,
+                                                                 const frame *frames) {
     graph *found = walk->graph;
     const char *items = walk_edge(walk, holder)->target;
     um_field room;
     const simple_links links = simple_links_of(item, &room);
-    const size_t most = found->edges.count + (size_t)(links.end - links.first);
-    const size_t offset = element * item->size;
-    const edge *end = NULL;
+    const size_t size = item->size, most = (size_t)(links.end - links.first);
+    const size_t limit = found->edges.capacity < NO_EDGE ? found->edges.capacity : NO_EDGE - 1;
+    if ((which.end * size) >> SLOT_BITS || (frames && walk->studied.passes_frames) || limit < most)
+        return which.first;
+    edge *next = walk_edge(walk, found->edges.count);
     walk->scan.visible = frames;
-    if (most <= found->edges.capacity && most < NO_EDGE && !((offset + item->size) >> SLOT_BITS) &&
-        !(frames && walk->studied.passes_frames))
-        end = add_links(walk, links, items + offset, holder, offset,
-                        walk_edge(walk, found->edges.count));
+    for (const edge *last = walk_edge(walk, limit - most); which.first < which.end && next <= last;
+         which.first++) {
+        const size_t offset = which.first * size;
+        edge *end = add_links(walk, links, items + offset, holder, offset, next);
+        if (!end) break;
+        next = end;
+    }
     walk->scan.visible = NULL;
-    if (!end) return walk_scan(walk, holder, items, (elements){element, element + 1}, frames);
-    found->edges.count = (size_t)(end - found->edges.at);
-    return UM_OK;
+    found->edges.count = (size_t)(next - found->edges.at);
+    return which.first;
 }
 
 um_status simple_scan(walker *walk, size_t index, elements which) {
     const um_type *item = walk_edge(walk, index)->type->element;
+    const char *items = walk_edge(walk, index)->target;
     const frame *frames = walk_frames_of(walk, index);
-    if (!suits(walk, item))
-        return walk_scan(walk, index, walk_edge(walk, index)->target, which, frames);
-    for (size_t i = which.first; i < which.end; i++)
-        TRY(scan_element(walk, index, item, i, frames));
+    if (!suits(walk, item)) return walk_scan(walk, index, items, which, frames);
+    for (; (which.first = add_elements(walk, index, item, which, frames)) < which.end;
+         which.first++)
+        TRY(walk_scan(walk, index, items, (elements){which.first, which.first + 1}, frames));
     return UM_OK;
 }
 
@@ -178,8 +184,10 @@ um_status simple_scan_nodes(walker *walk, size_t first, size_t *end, size_t limi
             prefetch(
                 shift_pointer(coming->target, item->size < 128 ? (ptrdiff_t)item->size - 1 : 64));
         }
-        if (walk_edge(walk, i)->flags & EDGE_SCANNED)
-            TRY(scan_element(walk, i, item, 0, walk_frames_of(walk, i)));
+        const elements one = {0, 1};
+        if (walk_edge(walk, i)->flags & EDGE_SCANNED &&
+            add_elements(walk, i, item, one, walk_frames_of(walk, i)) == 0)
+            TRY(walk_scan(walk, i, walk_edge(walk, i)->target, one, walk_frames_of(walk, i)));
     }
     *end = i;
     return UM_OK;
