@@ -158,6 +158,15 @@ static um_status reserve_additions(revision *change, const range_list *list) {
     return VECTOR_RESERVE(of->unused, of->unused.count + change->gone.count);
 }
 
+/* An upload chooses its ways before the commit. If none follows, the loss costs only time. */
+static void forget_solids(const revision *change) {
+    table *of = change->next;
+    for (size_t i = 0; i < change->gone.count; i++)
+        solids_forget(&of->solids, table_edge(of, change->gone.at[i]));
+    for (size_t i = 0; i < change->placed.count; i++)
+        solids_forget(&of->solids, table_edge(of, change->placed.at[i].edge));
+}
+
 static um_status order_by_parent(table *made, range_list *links) {
     TRY(ranges_of(&made->graph, 0, LINKS_BY_PARENT, links));
     TRY(order_fill(&made->by_parent, links, false, NULL));
@@ -187,8 +196,10 @@ um_status revision_prepare(revision *change, size_t image_size, bool is_kept) {
     const um_status status = next == change->old ? reserve_additions(change, &change->placed)
                                                  : fill_orders(change, &list, has_inside, is_kept);
     VECTOR_RELEASE(list);
-    if (status == UM_OK) table_mark_windows(next, change->first);
-    return status;
+    TRY(status);
+    table_mark_windows(next, change->first);
+    if (next == change->old) forget_solids(change);
+    return UM_OK;
 }
 
 static void forget_first_links(table *in, size_t index) {
@@ -199,7 +210,6 @@ static void forget_first_links(table *in, size_t index) {
 
 static void take_out(table *from, size_t index) {
     forget_first_links(from, index);
-    solids_forget(&from->solids, table_edge(from, index));
     order_remove(&from->by_parent, index);
     order_remove(&from->by_host, index);
     order_remove(&from->by_offset, index);
@@ -216,8 +226,6 @@ static void take_out(table *from, size_t index) {
 void revision_commit(revision *change) {
     table *of = change->next;
     for (size_t i = 0; i < change->gone.count; i++) take_out(of, change->gone.at[i]);
-    for (size_t i = 0; i < change->placed.count; i++)
-        solids_forget(&of->solids, table_edge(of, change->placed.at[i].edge));
     solids_find(&of->solids, &of->graph, &change->placed, false);
 
     /* An edge moves only down, so it overwrites no added one that has yet to move. */

@@ -25,7 +25,8 @@ static inline bool revision_keeps(const revision *change, size_t index) {
 um_status revision_sort(revision *change);
 
 /* Does all that can fail, once the added edges have their offsets in an image of that size. A new
- * table is then complete; without is_kept, only for gathering. */
+ * table is then complete; without is_kept, only for gathering. What either kind tells of its
+ * windows then holds after the commit too. */
 um_status revision_prepare(revision *change, size_t image_size, bool is_kept);
 
 /* Brings a table that is revised in place up to date. */

@@ -91,3 +91,32 @@ TidyTest(pinned, rows_keep_their_distances_and_leave_what_lies_between_them) {
     delete_all(&table, mirror);
     delete_all(&apart, NULL);
 }
+
+static int on_device(const int *address) {
+    int found = -1;
+    ASSERT_CUDA(cudaMemcpy(&found, address, sizeof found, cudaMemcpyDeviceToHost));
+    return found;
+}
+
+/* The loss of the long row has the push look for free room. */
+TidyTest(pinned, new_rows_may_take_the_room_between_others) {
+    enum { NEW = 30, ALL = 200 };
+    Row rows[ALL] = {pinned_row(LONG_ROW / 8, 1)};
+    for (int i = NEW; i < ALL; i++) rows[i] = pinned_row(1025, 1);
+    Table table = {ALL, 1, rows}, *mirror = ASSERT_MADE(um_mirror(&table));
+    ASSERT_OK(um_delete(rows[0].v));
+    for (int i = 0; i < NEW; i++) rows[i] = pinned_row(150, 7);
+    ASSERT_OK(um_push(mirror));
+    for (int i = 0; i < NEW; i++) cr_assert_eq(on_device(um_device_address(mirror, rows[i].v)), 7);
+    delete_all(&table, mirror);
+}
+
+TidyTest(pinned, what_becomes_spare_room_is_zero_on_the_device) {
+    const Row row = pinned_row(LONG_ROW / 8, 1);
+    Stack stack = {row.n, row.n, row.v}, *mirror = ASSERT_MADE(um_mirror(&stack));
+    stack.n = row.n / 2 + 1;
+    ASSERT_OK(um_push(mirror));
+    cr_assert_eq(on_device(um_device_address(mirror, row.v) + stack.n), 0);
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(row.v));
+}
