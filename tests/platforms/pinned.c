@@ -120,3 +120,27 @@ TidyTest(pinned, what_becomes_spare_room_is_zero_on_the_device) {
     ASSERT_OK(um_delete(mirror));
     ASSERT_OK(um_delete(row.v));
 }
+
+TidyTest(pinned, rows_that_lie_too_far_apart_take_no_more_than_half_as_much_again) {
+    static Row all[ROWS], rows[ROWS];
+    Table table = {0, 1, rows};
+    for (int i = 0; i < ROWS; i++) {
+        all[i] = pinned_row(255, 1);
+        if (i * 35 % 100 >= 35) rows[table.n++] = all[i];
+    }
+    Table *mirror = ASSERT_MADE(um_mirror(&table));
+    cr_assert_leq(um_stats_of(mirror).bytes, table.n * (sizeof(Row) + 1024 * 3 / 2));
+    delete_all(&(Table){ROWS, 1, all}, mirror);
+}
+
+/* A library's allocator hook asks for bytes, which promises an alignment of 16. */
+TidyTest(pinned, a_block_that_misses_its_types_alignment_gets_it_on_the_device) {
+    static Wide *items[ROWS];
+    for (int i = 0; i < ROWS; i++)
+        items[i] = (Wide *)ASSERT_MADE(um_new_array_in(UM_SPACE_PINNED, char, sizeof(Wide)));
+    Shelf shelf = {ROWS, items}, *mirror = ASSERT_MADE(um_mirror(&shelf));
+    for (int i = 0; i < ROWS; i++)
+        cr_assert_eq((uintptr_t)um_device_address(mirror, items[i]) % _Alignof(Wide), 0);
+    ASSERT_OK(um_delete(mirror));
+    for (int i = 0; i < ROWS; i++) ASSERT_OK(um_delete((char *)items[i]));
+}

@@ -16,6 +16,16 @@ typedef struct Outpost {
 } Outpost;
 UM_TYPE(Outpost);
 
+typedef struct Wide {
+    _Alignas(32) char bytes[96];
+} Wide;
+
+typedef struct Shelf {
+    int n;
+    Wide **items UM_LEN(n) UM_EACH(UM_ONE);
+} Shelf;
+UM_TYPE(Shelf);
+
 /* Its hook launches a kernel in the middle of a construction. */
 typedef struct Primed {
     int *cell UM_ONE UM_ALLOC;
