@@ -4,6 +4,9 @@
 #include "base/settings.h"
 #include "base/threads.h"
 
+/* Linked only under ThreadSanitizer, to which the read of another thread's block is a race. */
+__attribute__((weak, visibility("default"))) void __tsan_acquire(void *address);
+
 um_status solids_reserve(solid_list *all, size_t windows) {
     if (windows < 2 || settings_get()->test == TEST_SLOW) return UM_OK;
     TRY(VECTOR_RESERVE(*all, windows));
@@ -71,7 +74,7 @@ static um_status search_slice(void *shared, size_t slice) {
 
 void solids_find(solid_list *all, const graph *of, const range_list *ranges, bool spans_headers) {
     if (all->count == 0 || ranges->count == 0) return;
-    solid_search job = {all, of, ranges, spans_headers && !memory_has_tool(),
+    solid_search job = {all, of, ranges, spans_headers && !memory_has_tool() && !__tsan_acquire,
                         threads_slice(ranges->count)};
     threads_run_slices(search_slice, &job, job.slices);
 }

@@ -1,3 +1,12 @@
+if(NOT UM_SANITIZE)
+    add_executable(neighbours neighbours.c)
+    um_generate(neighbours HEADERS ../support/everyday.h)
+    target_compile_options(neighbours PRIVATE -fsanitize=thread)
+    target_link_options(neighbours PRIVATE -fsanitize=thread)
+    um_add_ctest(pinned_neighbours_draw_no_race COMMAND neighbours LABELS plain once
+        ENVIRONMENT UM_BACKEND=host UM_THREADS=1)
+endif()
+
 if(NOT TARGET cuda_double)
     return()
 endif()
