@@ -51,7 +51,8 @@ void notice_fill(notice *made, um_status status);
 /* Fails for the reason that the rank gives. */
 um_status notice_fail(const notice *given, int rank);
 
-/* A send's first message. It has the seal only if chunks follow. */
+/* A send's first message. It has the seal only if chunks follow, and then never the length of its
+ * image: the seal's NUL is left out where it would. */
 #define OPENING_SEAL "\x89um\r\n\x1a+"
 typedef struct opening {
     union {

@@ -61,8 +61,9 @@ static um_status await_message(const inflow *from, MPI_Message *message, MPI_Sta
 static bool is_opening(const opening *first, size_t size) {
     const bool has_magic = memcmp(first->head.magic, IMAGE_MAGIC, sizeof IMAGE_MAGIC) == 0;
     if (size <= OPENING_SIZE) return has_magic;
-    return size == sizeof *first && (memcmp(first->seal, OPENING_SEAL, sizeof OPENING_SEAL) == 0 ||
-                                     (has_magic && first->head.size != size));
+    return size >= sizeof *first - 1 &&
+           (memcmp(first->seal, OPENING_SEAL, sizeof OPENING_SEAL - 1) == 0 ||
+            (has_magic && first->head.size != size));
 }
 
 static um_status take_opening(receiving *job, opening *first) {

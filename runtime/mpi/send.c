@@ -33,7 +33,8 @@ static um_status open_outflow(image_port *port, size_t offset, image_buffer *nex
 
 static um_status close_outflow(image_port *port, image_buffer done) {
     sending *job = (sending *)port;
-    if (job->sent == 0 && port->total > OPENING_SIZE) done.size = sizeof job->first;
+    if (job->sent == 0 && port->total > OPENING_SIZE)
+        done.size = sizeof job->first - (port->total == sizeof job->first);
     TRY_MPI(MPI_Isend, done.bytes, (int)done.size, MPI_BYTE, job->to, job->tag, job->comm,
             &job->requests[job->sent++ % MAX_OPEN_BUFFERS]);
     return UM_OK;

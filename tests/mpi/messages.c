@@ -200,6 +200,18 @@ static void an_opening_is_known_by_either_of_its_ends(void) {
     pass_good_graph();
 }
 
+static void an_image_of_any_size_outlives_its_seal(void) {
+    for (size_t size = OPENING_SIZE + 1; size <= sizeof(opening) + 1; size++) {
+        const int64_t bytes = bytes_for_image_of(size);
+        if (rank == 1) parcel_send(0, TAG, 0, bytes);
+        if (rank != 0) continue;
+        wiped_at = OPENING_SIZE;
+        wiped_count = 2;
+        parcel_take(receive(1, TAG), 1, 0, bytes);
+    }
+    pass_good_graph();
+}
+
 /* It begins as an opening does, and is as long as one that has chunks to follow. */
 static void a_whole_image_in_one_message_is_not_waited_on(void) {
     if (rank == 1) {
@@ -272,6 +284,7 @@ void test_messages(void) {
     a_damaged_chunk_is_named();
     a_damaged_head_leaves_none_waiting();
     an_opening_is_known_by_either_of_its_ends();
+    an_image_of_any_size_outlives_its_seal();
     a_whole_image_in_one_message_is_not_waited_on();
     an_error_of_mpi_ends_a_receive_at_once();
     errors_that_mpi_returns_are_reported();
