@@ -7,7 +7,8 @@
 #include "read/nvcc_places.h"
 #include "read/nvcc_traps.h"
 
-enum { MOST_CALLS = 500 }; /* beyond which one frame serves all ways to a call */
+/* Beyond this, one frame serves all ways to a call, and one all calls of a function by pointers. */
+enum { MOST_CALLS = 500 };
 
 static place_list value_of(frame *in, CXCursor expression);
 
@@ -198,6 +199,8 @@ static frame *frame_for(frame *in, CXCursor call, CXCursor function) {
         if (clang_equalCursors(outer->function, function)) return (frame *)outer;
     const char *site = format("%s %s", key_of(NULL, call), key_of(NULL, function));
     const char *way = format("%p %s", (void *)in, site);
+    if (clang_getCursorReferenced(call).kind != CXCursor_FunctionDecl)
+        site = key_of(NULL, function);
     frame *found = table_get(all->frames, way);
     if (!found && all->frame_count > MOST_CALLS) found = table_get(all->frames, site);
     if (found) return found;
@@ -321,10 +324,11 @@ static place_list call_by_hosts_pointer(frame *in, CXCursor call, CXCursor point
                    "this may call the host's address of a function; write um_call(f, ...)");
     CXType type = type_of(pointer);
     if (type.kind == CXType_Pointer) type = type_inner(type);
+    const char *wanted = signature_of(type);
     place_list result = {0};
     for (size_t k = 0; k < callables.count; k++) {
         const CXCursor *function = table_get(in->all->definitions, callables.at[k].name);
-        if (!function || !equal(signature_of(type_of(*function)), signature_of(type))) continue;
+        if (!function || !equal(signature_of(type_of(*function)), wanted)) continue;
         refer(in, pointer, *function);
         places_add(in->all, &result, enter(in, call, *function, arguments));
     }
@@ -505,14 +509,8 @@ static table *find_handed_out(const source *from, const program *on_host) {
     return names;
 }
 
-static bool has_name(const char *text, const char *name) {
-    for (const char *at = text; (at = strstr(at, name)); at++)
-        if ((at == text || !is_name_byte(at[-1])) && !is_name_byte(at[strlen(name)])) return true;
-    return false;
-}
-
 reference_list report_nvcc_addresses(const source *from, cursor_list definitions,
-                                     const program *on_host) {
+                                     unread_calls by_cxx, const program *on_host) {
     analysis *all = analysis_new(from, find_handed_out(from, on_host));
     cursor_list kernels = {0}, others = {0};
     for (size_t k = 0; k < definitions.count; k++) {
@@ -524,18 +522,17 @@ reference_list report_nvcc_addresses(const source *from, cursor_list definitions
     }
     run(all, kernels);
 
-    /* A .cu file is not read, and may call any function with any memory. */
-    const char *unread = NULL;
-    for (size_t k = 0; k < from->kernel_files.count; k++) {
-        const char *path = from->kernel_files.at[k].path;
-        if (ends_with(path, ".cu")) unread = format("%s %s", unread ? unread : "", file_read(path));
-    }
-    for (size_t k = 0; unread && k < definitions.count; k++) {
+    /* What libclang cannot parse may call a function with any memory. */
+    bool has_cxx = false;
+    for (size_t k = 0; k < from->kernel_files.count; k++)
+        has_cxx |= ends_with(from->kernel_files.at[k].path, ".cu");
+    for (size_t k = 0; k < definitions.count; k++) {
         const CXCursor next = definitions.at[k];
         if (next.kind != CXCursor_FunctionDecl) continue;
-        if (!table_get(all->called, cursor_name(next))) LIST_ADD(others, next);
-        if (has_name(unread, cursor_name(next)) || has_name(unread, "um_call"))
-            LIST_ADD(kernels, next);
+        const bool is_called = table_get(by_cxx.certain, cursor_name(next));
+        if ((has_cxx || is_called) && !table_get(all->called, cursor_name(next)))
+            LIST_ADD(others, next);
+        if (is_called) LIST_ADD(kernels, next);
     }
     run(all, others);
 

@@ -1,7 +1,10 @@
-/* nvcc takes the other side of an #ifdef __cplusplus, which umgen cannot read. This tells where
- * such a branch may bear on a piece of code, so that what is wrong with it in C may be no fault. */
+/* nvcc takes the other side of an #ifdef __cplusplus, which umgen cannot read, and may do so for a
+ * compiler's name or version. This tells where such a branch may bear on a piece of code, so that
+ * what is wrong with it in C may be no fault. */
 #include "base/strings.h"
 #include "read/nvcc_traps.h"
+
+#include <stdlib.h>
 
 struct cxx_branches {
     CXTranslationUnit parsed;
@@ -40,7 +43,7 @@ static bool is_slight(token_list definition) {
 }
 
 static bool overlaps(passage a, passage b) {
-    return clang_File_isEqual(a.file, b.file) && a.start < b.end && b.start < a.end;
+    return a.start < b.end && b.start < a.end && clang_File_isEqual(a.file, b.file);
 }
 
 static bool is_in_branch(const cxx_branches *in, passage code) {
@@ -64,22 +67,69 @@ static bool is_included(const cxx_branches *of, const user_file *in, const text_
     return clang_getCursor(of->parsed, at).kind == CXCursor_InclusionDirective;
 }
 
+/* Whether it holds the GPU or GCC against a later version than the one that umgen stands for. */
+static bool asks_for_later(token_list condition) {
+    for (size_t k = 0; k + 2 < condition.count; k++) {
+        const char *name = condition.at[k].text;
+        const long version =
+            strtol(condition.at[k + 2].text, NULL, 10) + equal(condition.at[k + 1].text, ">");
+        if (equal(name, "__GNUC__") ? version > 4 : equal(name, "__CUDA_ARCH__") && version > 750)
+            return true;
+    }
+    return false;
+}
+
+/* Whether it is a directive, and makes no code but a pragma. */
+static bool is_pragma_at_most(const text_line *line) {
+    if (!equal(line->directive, "define")) return *line->directive;
+    const size_t head = length_of_macro_head(line->tokens);
+    return line->tokens.count <= head ||
+           (line->tokens.count == head + 4 && line_has(line, " _Pragma "));
+}
+
+/* nvcc lacks _OPENMP; but if that only takes a pragma away, nothing is there in its place. */
+bool nvcc_may_choose_otherwise(const cxx_branches *of, const user_file *in, size_t number) {
+    const text_line *line = &in->lines.at[number];
+    if (!line_is_condition(line)) return false;
+    if (has_any(line->tokens, 0, of->differing) || asks_for_later(line->tokens)) return true;
+    const size_t end = line_has(line, " _OPENMP ") ? end_of_condition(in, number) : number;
+    while (number < end && is_pragma_at_most(&in->lines.at[number])) number++;
+    return number < end;
+}
+
+static void add_branch(cxx_branches *to, const user_file *in, size_t first, size_t end) {
+    const passage branch = {in->file, in->lines.at[first].start, in->lines.at[end].start};
+    LIST_ADD(to->passages, branch);
+    for (const text_line *line = &in->lines.at[first]; line < &in->lines.at[end]; line++) {
+        for (size_t k = 0; k < line->tokens.count; k++) {
+            const char *text = line->tokens.at[k].text;
+            table_add(to->named, text, to);
+            to->has_unread_header |=
+                equal(line->directive, "include") && *text == '"' && !is_included(to, in, line);
+            if (is_jump(text)) LIST_ADD(to->jumps, branch);
+        }
+    }
+}
+
+/* What follows a return for the GPU alone may be meant for the host. */
+static void add_gpus_jumps(cxx_branches *to, const user_file *in, size_t condition) {
+    const text_line *end = &in->lines.at[end_of_condition(in, condition)];
+    for (const text_line *line = &in->lines.at[condition]; line < end; line++)
+        for (size_t k = 0; k < line->tokens.count && !line->is_skipped; k++)
+            if (is_jump(line->tokens.at[k].text))
+                LIST_ADD(to->jumps, (passage){in->file, in->lines.at[condition].start, end->start});
+}
+
 static void add_branches(cxx_branches *to, const user_file *in) {
     for (size_t k = 0; k < in->lines.count; k++) {
-        const text_line *first = &in->lines.at[k];
-        if (!line_is_condition(first) || !has_any(first->tokens, 0, to->differing)) continue;
-        const size_t end = end_of_condition(in, k);
-        const passage branch = {in->file, first->start, in->lines.at[end].start};
-        LIST_ADD(to->passages, branch);
-        for (; k < end; k++) {
-            const text_line *line = &in->lines.at[k];
-            for (size_t t = 0; t < line->tokens.count; t++) {
-                const char *text = line->tokens.at[t].text;
-                table_add(to->named, text, to);
-                to->has_unread_header |=
-                    equal(line->directive, "include") && *text == '"' && !is_included(to, in, line);
-                if (is_listed(text, " break continue goto return ")) LIST_ADD(to->jumps, branch);
-            }
+        const text_line *line = &in->lines.at[k];
+        if (nvcc_may_choose_otherwise(to, in, k)) {
+            const size_t first = k;
+            k = end_of_condition(in, k);
+            add_branch(to, in, first, k);
+        } else if (line_is_condition(line) &&
+                   line_has(line, " __CUDA_ARCH__ __CUDACC__ __NVCC__ ")) {
+            add_gpus_jumps(to, in, k);
         }
     }
 }
@@ -127,8 +177,8 @@ static enum CXChildVisitResult add_guarded(CXCursor at, CXCursor parent, CXClien
                        k < to->jumps.count;
          k++) {
         const passage body = passage_of(at), jump = to->jumps.at[k];
-        if (overlaps(body, jump))
-            LIST_ADD(to->passages, (passage){body.file, jump.start, body.end});
+        if (overlaps(body, jump) && body.start < jump.start)
+            LIST_ADD(to->passages, (passage){body.file, jump.end, body.end});
     }
     if (at.kind == CXCursor_IfStmt || at.kind == CXCursor_ConditionalOperator) {
         const CXCursor condition = cursor_children(at).at[0];
@@ -139,20 +189,25 @@ static enum CXChildVisitResult add_guarded(CXCursor at, CXCursor parent, CXClien
     return CXChildVisit_Recurse;
 }
 
-const cxx_branches *find_cxx_branches(CXTranslationUnit parsed, user_file_list texts) {
+const cxx_branches *find_cxx_branches(const nvcc_file *of) {
+    CXTranslationUnit parsed = of->unit.parsed;
+    const user_file_list texts = of->texts;
     cxx_branches *found = COPY(&((cxx_branches){parsed, .differing = table_new(),
                                                 .weighty = table_new(), .named = table_new()}));
-    table_add(found->differing, "__cplusplus", found);
-    table_add(found->differing, "__STDC_VERSION__", found);
+    const string_list unknown =
+        STRINGS("__cplusplus", "__STDC_VERSION__", "__clang__", "__CUDACC_VER_MAJOR__",
+                "__CUDACC_VER_MINOR__", "CUDART_VERSION", "CUDA_VERSION");
+    for (size_t k = 0; k < unknown.count; k++) table_add(found->differing, unknown.at[k], found);
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         found->passages.count = found->jumps.count = 0;
         for (size_t k = 0; k < texts.count; k++) add_branches(found, &texts.at[k]);
-        if (found->passages.count == 0) return found;
+        if (found->passages.count + found->jumps.count == 0) return found;
         clang_getInclusions(parsed, add_included, found);
         for (size_t k = 0; k < texts.count; k++) has_changed |= add_macros(found, &texts.at[k]);
     }
-    clang_visitChildren(clang_getTranslationUnitCursor(parsed), add_guarded, found);
+    if (!of->is_cxx)
+        clang_visitChildren(clang_getTranslationUnitCursor(parsed), add_guarded, found);
     return found;
 }
 
@@ -238,6 +293,10 @@ static bool bears_on_parts(type_search by, CXCursor whole) {
     for (size_t k = 0; k + has_idle_last < parts.count; k++)
         if (bears_on_names(by, parts.at[k])) return true;
     return false;
+}
+
+bool cxx_may_retype(const cxx_branches *in, CXCursor declared) {
+    return bears_on_declaration((type_search){in, table_new()}, declared);
 }
 
 bool cxx_may_change(const cxx_branches *in, CXCursor function, CXCursor statement) {

@@ -57,7 +57,7 @@ static bool is_read_otherwise(table *readings, const char *header, const char *d
 void read_nvcc_macros(nvcc_file *next_file, const source *from, table *readings) {
     kernel_file *into = next_file->listed;
     CXTranslationUnit parsed = next_file->unit.parsed;
-    const bool is_cxx = ends_with(into->path, ".cu");
+    const bool is_cxx = next_file->is_cxx;
     const char *own = path_resolve(path_locate(into->path));
     const string_list first = files_in(from->whole), included = files_in(parsed);
     table *is_first = table_new(), *must_last = table_new(), *shaped_by = table_new();

@@ -44,10 +44,10 @@ static const char *meaning_of(CXCursor definition) {
         LIST_ADD(body, text);
     }
     drop_idle_brackets(body);
-    const char *meaning = format("%zu", head);
+    string_list kept = {0};
     for (size_t k = 0; k < body.count; k++)
-        if (*body.at[k]) meaning = format("%s %s", meaning, body.at[k]);
-    return meaning;
+        if (*body.at[k]) LIST_ADD(kept, body.at[k]);
+    return format("%zu%s", head, joined(kept, "", 0));
 }
 
 typedef struct macro {
@@ -296,11 +296,11 @@ static void compare_file(const nvcc_file *checked, reading nvcc, table *warned) 
 
 /* As in the generated file. The tests put on record what each name means at the file's end. */
 static void write_file(FILE *out, const nvcc_file *next) {
-    const string_list own = next->listed->macros;
+    const string_list own = next->listed ? next->listed->macros : (string_list){0};
     for (size_t k = 0; k < own.count; k++) fprintf(out, "#pragma push_macro(\"%s\")\n", own.at[k]);
-    fprintf(out, "#include \"%s\"\n", next->unit.path);
+    if (next->listed) fprintf(out, "#include \"%s\"\n", next->unit.path);
     table *seen = table_new();
-    for (size_t f = 0; f < next->texts.count; f++) {
+    for (size_t f = 0; f < next->texts.count && !next->is_cxx; f++) {
         for (size_t n = 0; n < next->texts.at[f].lines.count; n++) {
             const token_list all = next->texts.at[f].lines.at[n].tokens;
             for (size_t k = 0; k < all.count; k++)
@@ -312,6 +312,7 @@ static void write_file(FILE *out, const nvcc_file *next) {
 }
 
 void compare_nvcc_macros(const source *from, nvcc_file_list files) {
+    while (files.at[files.count - 1].is_cxx) files.count--;
     draft *text = draft_begin();
     fputs(from->parser->includes, text->stream);
     LIST(long) ends = {0};
@@ -323,8 +324,9 @@ void compare_nvcc_macros(const source *from, nvcc_file_list files) {
         "#include <assert.h>\n#include <ctype.h>\n#include <limits.h>\n#include <math.h>\n"
         "#include <stdlib.h>\n#include <string.h>\n#include <time.h>\n" NVCC_OPENING;
     parser apart = parser_apart(from->parser);
-    CXTranslationUnit parsed = parse_text_with(&apart, format("%s%s", opening, draft_finish(text)),
-                                               STRINGS(NVCC_FLAGS, "-D_GNU_SOURCE"));
+    CXTranslationUnit parsed =
+        parse_text_with(&apart, format("%s%s", opening, draft_finish(text)),
+                        STRINGS(NVCC_FLAGS, "-D_GNU_SOURCE", "-Ulinux", "-Uunix"));
     if (!parsed) return;
     reading nvcc = reading_of(parsed);
     const cursor_list steps = unit_declarations(parsed);
@@ -338,6 +340,6 @@ void compare_nvcc_macros(const source *from, nvcc_file_list files) {
                 break;
             note_step(&nvcc, steps.at[step]);
         }
-        if (files.at[k].texts.count > 0) compare_file(&files.at[k], nvcc, warned);
+        if (!files.at[k].is_cxx) compare_file(&files.at[k], nvcc, warned);
     }
 }

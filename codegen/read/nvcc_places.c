@@ -119,12 +119,14 @@ place_list places_held_by(analysis *all, const object *in) {
 
 place_list places_load(analysis *all, place_list from, CXType type) {
     if (type.kind == CXType_Unexposed) return (place_list){0}; /* a built-in function */
-    const bool is_word = is_pointer(type) || clang_Type_getSizeOf(type) >= WORD;
+    const long long size = clang_Type_getSizeOf(type);
+    const bool is_word = is_pointer(type) || is_integer(type, WORD);
     place_list found = {0};
     for (size_t k = 0; k < from.count; k++) {
         const place *at = from.at[k];
         if (!is_word && at == all->shared.at[0]) continue;
-        const bool takes_any = is_word || (is_integer(type, 1) && at->offset == ANYWHERE);
+        const bool takes_any = is_word || (size >= WORD && size == at->in->size) ||
+                               (is_integer(type, 1) && at->offset == ANYWHERE);
         for (size_t c = 0; c < at->in->places.count; c++) {
             const place *cell = at->in->places.at[c];
             if (cell->offset == ANYWHERE || at->offset == ANYWHERE

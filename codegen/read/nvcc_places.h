@@ -84,7 +84,7 @@ void places_hand_out(analysis *all, place_list places);
 
 place_list places_held_by(analysis *all, const object *in);
 
-/* A number of any type may hold an address. One that is too narrow is taken for a part of it only
+/* A number of any type may hold an address. Unless it is an integer of that width, it counts only
  * where the two surely overlap; a byte, also where a cast has made bytes of something else. */
 place_list places_load(analysis *all, place_list from, CXType type);
 

@@ -58,8 +58,20 @@ static void add_lines(user_file *to, CXTranslationUnit parsed) {
         const size_t lead = equal(all.at[first].text, "#") && end > first + 1 ? 2 : 0;
         LIST_ADD(to->lines, (text_line){lead ? all.at[first + 1].text : "",
                                         {all.at + first + lead, end - first - lead},
-                                        all.at[first].offset});
+                                        all.at[first].offset,
+                                        false});
     }
+}
+
+static void mark_skipped_lines(user_file *in, CXTranslationUnit parsed) {
+    CXSourceRangeList *skipped = clang_getSkippedRanges(parsed, in->file);
+    for (size_t k = 0, n = 0; k < skipped->count; k++) {
+        const unsigned start = offset_in_file(clang_getRangeStart(skipped->ranges[k]));
+        const unsigned end = offset_in_file(clang_getRangeEnd(skipped->ranges[k]));
+        for (; n < in->lines.count && in->lines.at[n].start < end; n++)
+            in->lines.at[n].is_skipped = in->lines.at[n].start > start;
+    }
+    clang_disposeSourceRangeList(skipped);
 }
 
 typedef struct file_search {
@@ -79,6 +91,7 @@ static void add_file(CXFile included, CXSourceLocation *stack, unsigned depth, C
     user_file next = {included, path_resolve(name), {0}};
     if (!table_add(in->seen, next.path, in)) return;
     add_lines(&next, in->parsed);
+    mark_skipped_lines(&next, in->parsed);
     LIST_ADD(in->found, next);
 }
 
@@ -86,6 +99,12 @@ user_file_list user_files_in(CXTranslationUnit parsed) {
     file_search search = {parsed, table_new(), {0}};
     clang_getInclusions(parsed, add_file, &search);
     return search.found;
+}
+
+bool line_has(const text_line *line, const char *names) {
+    for (size_t k = 0; k < line->tokens.count; k++)
+        if (is_listed(line->tokens.at[k].text, names)) return true;
+    return false;
 }
 
 bool line_is_condition(const text_line *line) {

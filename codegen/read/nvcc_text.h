@@ -16,6 +16,7 @@ typedef struct text_line {
     const char *directive; /* such as "ifdef"; or "" */
     token_list tokens;     /* after that */
     unsigned start;
+    bool is_skipped; /* when the file was first read */
 } text_line;
 
 typedef struct user_file {
@@ -31,6 +32,9 @@ token_list tokens_of_passage(CXTranslationUnit parsed, passage of);
 
 /* Each once, and without the system's, um's own and the generated ones. */
 user_file_list user_files_in(CXTranslationUnit parsed);
+
+/* Whether it has one of the names, which have a space before and after each. */
+bool line_has(const text_line *line, const char *names);
 
 /* Whether it is an #if, an #elif or one of their like. */
 bool line_is_condition(const text_line *line);

@@ -4,7 +4,7 @@
 #include "read/gcc_traps.h"
 
 typedef struct search {
-    const options *given;
+    source *from;
     const program *on_host;
     const nvcc_file *file;
     CXCursor function;
@@ -16,8 +16,9 @@ static void warn(location where, const char *message) {
 }
 
 static void refuse(const search *in, CXCursor at, bool is_in_doubt, const char *message) {
-    (in->given->wants_cuda && in->is_reached && !is_in_doubt ? report_error : report_warning)(
-        cursor_location(at), "%s " NVCC_CURE, message);
+    (in->from->parser->options->wants_cuda && in->is_reached && !is_in_doubt
+         ? report_error
+         : report_warning)(cursor_location(at), "%s " NVCC_CURE, message);
 }
 
 /* Its type before any implicit conversion. */
@@ -201,8 +202,11 @@ static void check(const search *in, CXCursor at, CXCursor parent, CXCursor state
     at = cursor_without_parentheses(at);
     const cursor_list parts = cursor_children(at);
     if (computes_with_complex(at, parts, parent)) {
+        source *from = in->from;
+        from->has_idle_complex |=
+            !in->is_reached && from->callables.count + from->own_constants.count > 0;
         refuse(in, at, cxx_may_change(in->file->branches, in->function, statement),
-               "nvcc drops arithmetic on C's complex numbers, and the kernel with it;");
+               NVCC_DROPS_COMPLEX);
         return;
     }
     if (cursor_cleanup(at))
@@ -234,9 +238,8 @@ static void check_definition(const search *in) {
     const cursor_list directives = cursor_openmp_directives(defined);
     for (size_t k = 0; k < directives.count; k++)
         refuse(in, directives.at[k], cxx_may_skip(in->file->branches, directives.at[k]),
-               "nvcc ignores OpenMP's pragmas in a kernel, so an atomic one would race; use "
-               "um_atomic_add, or");
-    const flaw_list flaws = find_gcc_traps(&in->file->unit, defined, in->given);
+               NVCC_IGNORES_OPENMP);
+    const flaw_list flaws = find_gcc_traps(&in->file->unit, defined, in->from->parser->options);
     for (size_t k = 0; k < flaws.count; k++)
         report_warning(flaws.at[k].where, "%s", flaws.at[k].message);
 }
@@ -254,7 +257,7 @@ static void check_flags(const unit *in) {
 }
 
 /* A macro such as _XOPEN_SOURCE must come before um's headers, as it does in the file. */
-static unit parse_as_for_device(parser *with, const char *path) {
+static unit parse_as_for_device(parser *with, const char *path, const char *includes) {
     string_list flags = {0};
     LIST_ADD_ALL(flags, STRINGS(NVCC_FLAGS));
     for (char *text = file_read(path), *line; (line = strsep(&text, "\n"));) {
@@ -264,7 +267,7 @@ static unit parse_as_for_device(parser *with, const char *path) {
             ends_with(name, "_SOURCE"))
             LIST_ADD(flags, format("-D%s=%s", name, value));
     }
-    const char *text = format(NVCC_OPENING "#include \"%s\"\n", path);
+    const char *text = format(NVCC_OPENING "%s", includes);
     return (unit){path, .code_flags = with->options->code_flags,
                   .parsed = parse_text_with(with, text, flags)};
 }
@@ -308,36 +311,74 @@ static table *find_reached(nvcc_file_list files, reference_list references) {
     return reached;
 }
 
-void report_nvcc_traps(source *from, const program *on_host) {
-    size_t count = from->kernel_files.count; /* up to the last that is C */
-    while (count > 0 && ends_with(from->kernel_files.at[count - 1].path, ".cu")) count--;
-    table *readings = table_new();
-    nvcc_file_list files = {0};
-    cursor_list all = {0};
-    for (size_t k = 0; k < count; k++) {
-        const char *path = path_locate(from->kernel_files.at[k].path);
-        const bool is_cxx = ends_with(path, ".cu");
-        parser apart = parser_apart(from->parser);
-        nvcc_file next = {&from->kernel_files.at[k],
-                          parse_as_for_device(is_cxx ? &apart : from->parser, path),
-                          .misread = table_new()};
-        CXTranslationUnit parsed = next.unit.parsed;
-        if (!parsed) return;
-        read_nvcc_macros(&next, from, readings);
-        if (!is_cxx) {
-            next.texts = user_files_in(parsed);
-            next.branches = find_cxx_branches(parsed, next.texts);
-            unit_scan_text(&next.unit);
-            check_flags(&next.unit);
-            clang_visitChildren(clang_getTranslationUnitCursor(parsed), check_type, NULL);
-            LIST_ADD_ALL(all, marked_definitions(parsed));
-        }
-        LIST_ADD(files, next);
+/* listed is NULL for the HEADERS. A .cu file need not include those. */
+static bool add_file(nvcc_file_list *to, const source *from, kernel_file *listed, table *readings) {
+    parser *with = from->parser, apart = parser_apart(with);
+    const char *path = path_locate(listed ? listed->path : from->headers.at[0].path);
+    nvcc_file next = {listed, listed && ends_with(path, ".cu"), .misread = table_new()};
+    const char *headers = !listed || next.is_cxx ? with->includes : "";
+    next.unit =
+        parse_as_for_device(next.is_cxx ? &apart : with, path,
+                            listed ? format("%s#include \"%s\"\n", headers, path) : headers);
+    if (!next.unit.parsed) return false;
+    if (listed) read_nvcc_macros(&next, from, readings);
+    next.texts = user_files_in(next.unit.parsed);
+    next.branches = find_cxx_branches(&next);
+    for (size_t k = 0; k < next.texts.count; k++)
+        if (table_add(with->files_seen, next.texts.at[k].path, with))
+            LIST_ADD(with->files_read, next.texts.at[k].path);
+    if (!next.is_cxx) {
+        unit_scan_text(&next.unit);
+        if (listed) check_flags(&next.unit);
+        clang_visitChildren(clang_getTranslationUnitCursor(next.unit.parsed), check_type, NULL);
     }
+    LIST_ADD(*to, next);
+    return true;
+}
+
+/* Whether nvcc may run a function of the HEADERS that no C file of the KERNELS leads to. */
+static bool needs_headers_read(const source *from) {
+    for (size_t k = 0; k < from->kernel_files.count; k++)
+        if (ends_with(from->kernel_files.at[k].path, ".cu")) return true;
+    const bool is_for_nvcc =
+        from->kernel_files.count > 0 || from->parser->options->sources.count == 0;
+    for (size_t k = 0; k < from->kernels.count; k++)
+        if ((is_for_nvcc || from->kernels.at[k].is_global) &&
+            !clang_Cursor_isNull(clang_getCursorDefinition(from->kernels.at[k].cursor)))
+            return true;
+    return false;
+}
+
+/* parsed has "path name" for each so far. The HEADERS add only what no other file has. */
+static void add_definitions(cursor_list *to, const nvcc_file *file, table *parsed) {
+    const cursor_list own = marked_definitions(file->unit.parsed);
+    for (size_t k = 0; k < own.count; k++) {
+        const char *path = path_resolve(cursor_location(own.at[k]).file);
+        if (table_add(parsed, format("%s %s", path, cursor_name(own.at[k])), parsed) ||
+            file->listed)
+            LIST_ADD(*to, own.at[k]);
+    }
+}
+
+void report_nvcc_traps(source *from, const program *on_host) {
+    table *readings = table_new(), *parsed = table_new();
+    nvcc_file_list files = {0};
+    if (needs_headers_read(from) && !add_file(&files, from, NULL, readings)) return;
+    for (size_t k = 0; k < from->kernel_files.count; k++)
+        if (!add_file(&files, from, &from->kernel_files.at[k], readings)) return;
     if (files.count == 0) return;
     compare_nvcc_macros(from, files);
-    const table *reached = find_reached(files, report_nvcc_addresses(from, all, on_host));
+    cursor_list all = {0}, in_headers = {0};
+    for (size_t k = 0; k < files.count; k++)
+        if (files.at[k].listed && !files.at[k].is_cxx) add_definitions(&all, &files.at[k], parsed);
+    if (!files.at[0].listed) add_definitions(&in_headers, &files.at[0], parsed);
+    const unread_calls by_cxx = read_by_tokens(from, files, parsed);
+    for (size_t k = 0; k < in_headers.count; k++) /* the others may serve the SOURCES alone */
+        if (from->parser->options->sources.count == 0 ||
+            table_get(by_cxx.possible, cursor_name(in_headers.at[k])))
+            LIST_ADD(all, in_headers.at[k]);
+    const table *reached = find_reached(files, report_nvcc_addresses(from, all, by_cxx, on_host));
     for (size_t k = 0; k < all.count; k++)
-        check_definition(&(search){from->parser->options, on_host, home_of(files, all.at[k]),
-                                   all.at[k], table_get(reached, key_of(all.at[k]))});
+        check_definition(&(search){from, on_host, home_of(files, all.at[k]), all.at[k],
+                                   table_get(reached, key_of(all.at[k]))});
 }

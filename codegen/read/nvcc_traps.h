@@ -13,14 +13,21 @@ void report_nvcc_traps(source *from, const program *on_host);
 
 #define NVCC_CURE "list this file under SOURCES, where it keeps C's meaning or is refused"
 
+#define NVCC_DROPS_COMPLEX "nvcc drops arithmetic on C's complex numbers, and the kernel with it;"
+#define NVCC_IGNORES_OPENMP                                                                        \
+    "nvcc ignores OpenMP's pragmas in a kernel, so an atomic one would race; use um_atomic_add, "  \
+    "or"
+
 /* um_call(f, x) is read as (this, f)(x). */
 #define NVCC_CALL_MARK "um_impl_by_um_call"
 
 /* What a file keeps from the GPU with #ifdef is no trap. um's own headers come first, since what
- * they have for nvcc is C++. Nor is `omp simd` one, so Clang is made to pass over it. */
+ * they have for nvcc is C++. Nor is `omp simd` one, so Clang is made to pass over it. A
+ * `__host__ __device__` function counts as marked. */
 #define NVCC_OPENING                                                                               \
     "#include <um/um.h>\n#define __CUDACC__ 1\n#define __NVCC__ 1\n"                               \
-    "#define __CUDA_ARCH__ 750\n#define __device__\n#define __host__\n"                            \
+    "#define __CUDA_ARCH__ 750\n#define __device__\n#define __host__ UM_FUNCTION\n"                \
+    "#define __forceinline__ inline\n"                                                             \
     "#define simd um_impl_simd\n#define __shared__\nextern const int warpSize;\n"                  \
     "extern const struct { unsigned x, y, z; } threadIdx, blockIdx, blockDim, gridDim;\n"          \
     "enum { " NVCC_CALL_MARK " };\n"                                                               \
@@ -37,13 +44,12 @@ static inline parser parser_apart(const parser *from) {
 
 typedef struct cxx_branches cxx_branches;
 
-/* One of the KERNELS. */
+/* One of the KERNELS, or all the HEADERS. */
 typedef struct nvcc_file {
-    kernel_file *listed;
-    unit unit;      /* read alone, as C, after NVCC_OPENING */
-    table *misread; /* its headers that nvcc has read with other macros, by path */
-
-    /* Not for a .cu file. */
+    kernel_file *listed; /* NULL for the HEADERS */
+    bool is_cxx;         /* so that only the preprocessor's work is of use */
+    unit unit;           /* read as C, after NVCC_OPENING */
+    table *misread;      /* its headers that nvcc has read with other macros, by path */
     user_file_list texts;
     const cxx_branches *branches;
 } nvcc_file;
@@ -67,10 +73,28 @@ typedef struct reference {
 } reference;
 typedef LIST(reference) reference_list;
 
+/* What a file's headers declare, as far as it is the same for nvcc. */
+typedef struct known_types known_types;
+const known_types *types_in(const nvcc_file *file);
+
+/* The token with which the first of each statement starts. */
+typedef LIST(size_t) number_list;
+number_list find_complex_operands(token_list function, const known_types *types);
+
+/* The names of functions. */
+typedef struct unread_calls {
+    table *certain;  /* that a kernel calls from code which libclang cannot parse */
+    table *possible; /* that such code or a kernel may lead to */
+} unread_calls;
+
+/* Reports OpenMP's pragmas and complex arithmetic in that code. parsed has "path name" for each
+ * function that libclang has parsed. */
+unread_calls read_by_tokens(const source *from, nvcc_file_list files, const table *parsed);
+
 /* definitions are those of the functions and variables that have a mark, as the GPU sees them.
  * Gives the references that lead to what a kernel may run. */
 reference_list report_nvcc_addresses(const source *from, cursor_list definitions,
-                                     const program *on_host);
+                                     unread_calls by_cxx, const program *on_host);
 
 /* For each file in turn. readings starts empty, and gets the definitions that shaped each header
  * when it was first read. */
@@ -79,13 +103,23 @@ void read_nvcc_macros(nvcc_file *next_file, const source *from, table *readings)
 /* Warns of the names that have another meaning for nvcc, once all the files have been read. */
 void compare_nvcc_macros(const source *from, nvcc_file_list files);
 
-const cxx_branches *find_cxx_branches(CXTranslationUnit parsed, user_file_list texts);
+static inline bool is_jump(const char *keyword) {
+    return is_listed(keyword, " break continue goto return ");
+}
+
+const cxx_branches *find_cxx_branches(const nvcc_file *of);
+
+/* Than umgen has, at the line of this number; false for one that is no condition. */
+bool nvcc_may_choose_otherwise(const cxx_branches *of, const user_file *in, size_t number);
 
 /* Whether nvcc may not run this expression or pragma. */
 bool cxx_may_skip(const cxx_branches *in, CXCursor code);
 
-/* The same, or it may find other types there. statement is a whole expression, a variable's
- * declaration or a return. */
+/* Whether nvcc may give this declaration a type with other complex numbers in it. */
+bool cxx_may_retype(const cxx_branches *in, CXCursor declared);
+
+/* Whether nvcc may skip it, or find other types there. statement is a whole expression, a
+ * variable's declaration or a return. */
 bool cxx_may_change(const cxx_branches *in, CXCursor function, CXCursor statement);
 
 #endif

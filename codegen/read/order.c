@@ -36,6 +36,9 @@ typedef struct effects {
     string_list results; /* where the pointer that it returns may lead */
     table *seen;
     choices *taken;
+    size_t work; /* the accesses that it has been given, with those that it had */
+    bool is_whole;
+    cursor_list awaited; /* for a pointer, the functions that it does not stand for yet */
 } effects;
 
 static void visit(effects *of, CXCursor at, bool is_statement);
@@ -64,6 +67,7 @@ static const effects *summary_of(const effects *caller, CXCursor named) {
                              .taken = NEW(choices)}));
     table_add(caller->in->effects, key, found);
     visit(found, function, false);
+    found->is_whole = true;
     return found;
 }
 
@@ -92,30 +96,53 @@ static bool is_by_pointer(CXCursor called) {
             clang_getCursorReferenced(called).kind != CXCursor_FunctionDecl);
 }
 
-typedef LIST(const effects *) summary_list;
+static void add_result(effects *to, const char *path) {
+    if (path && to->results.count < MOST_WAYS && table_add(to->seen, format("result %s", path), to))
+        LIST_ADD(to->results, path);
+}
 
-/* A pointer may lead to any function of its type whose address a kernel can come by. */
-static summary_list summaries_for(const effects *caller, CXCursor call) {
-    const CXCursor called = called_in(caller, call);
-    cursor_list functions = {0};
-    if (is_by_pointer(called)) {
-        CXType type = clang_getCursorType(cursor_children(call).at[0]);
-        if (type_category(type) == CATEGORY_FUNCTION_POINTER) type = type_inner(type);
-        const char *wanted = type_name(clang_getCanonicalType(type));
+static void merge(effects *into, const effects *more) {
+    for (size_t k = 0; k < more->results.count; k++) add_result(into, more->results.at[k]);
+    for (size_t k = 0; k < more->all.count && into->all.count < MOST_ACCESSES; k++)
+        if (table_add(into->seen, format("%d %s", more->all.at[k].does, more->all.at[k].path),
+                      into))
+            LIST_ADD(into->all, more->all.at[k]);
+}
+
+/* One for all the functions of the type whose address a kernel can come by. */
+static const effects *summary_of_pointer(const effects *caller, CXType type) {
+    const char *wanted = type_name(clang_getCanonicalType(type));
+    effects *any = table_get(caller->in->effects, wanted);
+    if (!any) {
+        any = COPY(&((effects){.seen = table_new()}));
+        table_add(caller->in->effects, wanted, any);
         for (size_t k = 0; k < caller->in->callable_count; k++) {
             const CXCursor next = caller->in->functions.at[k]->cursor;
             if (equal(type_name(clang_getCanonicalType(clang_getCursorType(next))), wanted))
-                LIST_ADD(functions, next);
+                LIST_ADD(any->awaited, next);
         }
-    } else if (called.kind == CXCursor_DeclRefExpr) {
-        LIST_ADD(functions, clang_getCursorReferenced(called));
     }
-    summary_list found = {0};
-    for (size_t k = 0; k < functions.count; k++) {
-        const effects *next = summary_of(caller, functions.at[k]);
-        if (next) LIST_ADD(found, next);
+    cursor_list unfinished = {0};
+    while (any->awaited.count > 0) {
+        const CXCursor function = any->awaited.at[--any->awaited.count];
+        const effects *next = summary_of(caller, function);
+        if (next && next->is_whole)
+            merge(any, next);
+        else
+            LIST_ADD(unfinished, function);
     }
-    return found;
+    any->awaited = unfinished;
+    return any;
+}
+
+/* NULL if nothing is known of the function. */
+static const effects *summary_for(const effects *caller, CXCursor call) {
+    const CXCursor called = called_in(caller, call);
+    if (called.kind == CXCursor_GenericSelectionExpr) return NULL;
+    if (!is_by_pointer(called)) return summary_of(caller, clang_getCursorReferenced(called));
+    const CXType type = clang_getCursorType(cursor_children(call).at[0]);
+    return summary_of_pointer(
+        caller, type_category(type) == CATEGORY_FUNCTION_POINTER ? type_inner(type) : type);
 }
 
 /* ---- Paths ---- */
@@ -176,13 +203,21 @@ static const char *place_of(const effects *in, CXCursor lvalue, int steps) {
     return at.kind == CXCursor_MemberRefExpr ? then(base, format(".%s ", cursor_name(at))) : base;
 }
 
-/* A path of the callee's, as the caller would write it. */
-static const char *for_caller(const effects *in, CXCursor call, const char *path, int steps) {
+/* A path of the callee's, as the caller would write it. `known` keeps where each argument leads. */
+static const char *for_caller(const effects *in, CXCursor call, const char *path, int steps,
+                              table *known) {
     char *rest;
     const CXCursor given = clang_Cursor_getArgument(call, (unsigned)strtoul(path, &rest, 10));
     if (!starts_with(rest, " *[")) return then(place_of(in, given, steps), rest + 1);
+    const char *number = substring(path, (size_t)(rest - path));
+    const char **target = table_get(known, number);
+    if (!target) {
+        target = NEW(const char *);
+        *target = target_of(in, given, steps);
+        table_add(known, number, (const void *)target);
+    }
     const size_t length = strcspn(rest += 3, "]");
-    return then(moved(target_of(in, given, steps), substring(rest, length)), rest + length + 1);
+    return then(moved(*target, substring(rest, length)), rest + length + 1);
 }
 
 /* What a local pointer stands for; or null. In a summary, any value that it gets will do. */
@@ -204,9 +239,8 @@ static CXCursor value_of(const effects *in, CXCursor variable) {
 /* Of a ?: or a call. */
 static const char *target_of_choice(const effects *in, CXCursor at, int steps) {
     const bool is_call = at.kind == CXCursor_CallExpr;
-    const summary_list callees = is_call ? summaries_for(in, at) : (summary_list){0};
-    string_list results = {0};
-    for (size_t k = 0; k < callees.count; k++) LIST_ADD_ALL(results, callees.at[k]->results);
+    const effects *callee = is_call ? summary_for(in, at) : NULL;
+    const string_list results = callee ? callee->results : (string_list){0};
     const size_t count = is_call ? results.count : 2;
     if (count == 0) return NULL;
     choices *taken = in->taken;
@@ -215,7 +249,7 @@ static const char *target_of_choice(const effects *in, CXCursor at, int steps) {
     if (taken->span < MOST_WAYS) taken->span *= count;
     if (taken->ways < taken->span) taken->ways = taken->span;
     const size_t pick = before.way % count;
-    const char *path = is_call ? for_caller(in, at, results.at[pick], steps)
+    const char *path = is_call ? for_caller(in, at, results.at[pick], steps, table_new())
                                : target_of(in, cursor_children(at).at[1 + pick], steps);
     *taken = (choices){before.way, before.span, taken->ways};
     return path;
@@ -258,6 +292,7 @@ static bool overlap(const char *a, const char *b) {
 
 /* What a function reads after it has written it is its scratch space, and not its input. */
 static void add(effects *to, const char *path, deed does, CXCursor call) {
+    to->work++;
     if (!path) return;
     if (to->depth && (!strchr(path, '*') || to->all.count >= MOST_ACCESSES ||
                       table_get(to->seen, format("%d %s", WRITES, path)) ||
@@ -279,12 +314,11 @@ static void add_call(effects *to, CXCursor call, bool is_statement) {
         add_update(to, target_of(to, given.at[0], 0), is_statement, call);
         return;
     }
-    const summary_list callees = summaries_for(to, call);
-    for (size_t c = 0; c < callees.count; c++) {
-        const effects *callee = callees.at[c];
-        for (size_t k = 0, count = callee->all.count; k < count; k++)
-            add(to, for_caller(to, call, callee->all.at[k].path, 0), callee->all.at[k].does, call);
-    }
+    const effects *callee = summary_for(to, call);
+    table *known = table_new();
+    for (size_t k = 0, count = callee ? callee->all.count : 0; k < count; k++)
+        add(to, for_caller(to, call, callee->all.at[k].path, 0, known), callee->all.at[k].does,
+            call);
     if (!is_listed(name, " memcpy memmove memset strcpy strncpy strcat strlen strcmp memcmp "))
         return;
     for (size_t k = given.count; k-- > 0;)
@@ -298,10 +332,7 @@ static void add_own(effects *to, CXCursor at, cursor_list parts, bool is_stateme
     if (at.kind == CXCursor_CallExpr) {
         add_call(to, at, is_statement);
     } else if (at.kind == CXCursor_ReturnStmt && to->depth) {
-        const char *path = target_of(to, parts.at[0], 0);
-        if (path && to->results.count < MOST_WAYS &&
-            table_add(to->seen, format("result %s", path), to))
-            LIST_ADD(to->results, path);
+        add_result(to, target_of(to, parts.at[0], 0));
     } else if (equal(sign, "=")) {
         add(to, place_of(to, parts.at[0], 0), WRITES, none);
     } else if (is_listed(sign, " ++ -- ") || at.kind == CXCursor_CompoundAssignOperator) {
@@ -390,7 +421,9 @@ static void visit(effects *of, CXCursor at, bool is_statement) {
               at.kind == CXCursor_CompoundStmt || (k > 0 && clang_isStatement(at.kind)));
         if (should_warn && middle > start) should_warn = !warn_of_conflict(of, at, start, middle);
     }
-    for (size_t way = 0, ways = parts.count > 0; way < ways && way < MOST_WAYS; way++) {
+    const size_t most_work = of->work + MOST_ACCESSES;
+    for (size_t way = 0, ways = parts.count > 0;
+         way < ways && way < MOST_WAYS && of->work < most_work; way++) {
         *of->taken = (choices){way, 1, ways};
         add_own(of, at, parts, is_statement);
         ways = of->taken->ways;

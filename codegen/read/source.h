@@ -69,6 +69,7 @@ typedef struct source {
     table *on_device; /* the names of the functions that they, or the headers, define */
     shared_function_list callables; /* their UM_FUNCTIONs */
     string_list own_constants;      /* their UM_CONSTANTs that are not static */
+    bool has_idle_complex; /* arithmetic that nvcc may keep in a table, and no kernel need run */
 
     table *makers; /* the kernels of either kind that may make or delete blocks, by name */
 

@@ -40,6 +40,37 @@ static string_list openmp_definitions(const options *given) {
     return found;
 }
 
+/* nvcc turns arithmetic on C's complex numbers into calls of these functions, which it lacks, and
+ * then drops the rest of the kernel. Here they call one that nobody defines, so the build fails by
+ * its name. Where nvcc keeps code that no kernel need run, it is defined, and faults. */
+static void write_complex_refusals(FILE *out, const source *from) {
+    static const char name[] = "um_nvcc_drops_complex_arithmetic_so_list_the_file_under_SOURCES";
+    fprintf(out,
+            "#ifdef __CUDA_ARCH__\nextern \"C\" __device__ void %s();\n#if %s\n"
+            "extern \"C\" __attribute__((nv_weak)) __device__ void %s() {\n"
+            "    printf(\"um: nvcc drops arithmetic on C's complex numbers; use SOURCES\\n\");\n"
+            "    __trap();\n}\n#endif\n"
+            "#define UM_LACKING_(T, name, ...) extern \"C\" __attribute__((nv_weak)) \\\n"
+            "    __device__ T __c99_##name(__VA_ARGS__) { \\\n"
+            "    %s(); T um_none = {0}; return um_none; }\n",
+            name, from->has_idle_complex ? "1" : "defined(__CUDACC_DEBUG__)", name, name);
+    const string_list binary = STRINGS("add", "subtract", "multiply", "divide", "eq", "ne");
+    for (int is_float = 0; is_float < 2; is_float++) {
+        const char *real = is_float ? "float" : "double", *other = is_float ? "double" : "float";
+        const char *type = format("%s _Complex", real);
+        for (size_t k = 0; k < binary.count; k++)
+            fprintf(out, "UM_LACKING_(%s, complex_%s_%s, %s, %s)\n",
+                    is_listed(binary.at[k], " eq ne ") ? "int" : type, real, binary.at[k], type,
+                    type);
+        fprintf(out, "UM_LACKING_(%s, complex_%s_negate, %s)\n", type, real, type);
+        fprintf(out, "UM_LACKING_(%s, complex_%s_conj, %s)\n", type, real, type);
+        fprintf(out, "UM_LACKING_(%s, %s_to_c%s, %s)\n", type, real, real, real);
+        fprintf(out, "UM_LACKING_(%s, c%s_to_%s, %s)\n", real, real, real, type);
+        fprintf(out, "UM_LACKING_(%s, c%s_to_c%s, %s _Complex)\n", type, other, real, other);
+    }
+    fputs("#endif\n", out);
+}
+
 /* C keeps a file's static names and macros to itself; here all the files are one. */
 static void write_kernel_file(FILE *out, const module *of, size_t number, table *taken) {
     const kernel_file *file = &of->model->source->kernel_files.at[number];
@@ -118,6 +149,7 @@ void write_cuda_file(FILE *out, const module *of) {
     }
     if (has_makers(of, true)) fputs("#define UM_HAS_MAKERS_\n", out);
     write_opening(out, "the KERNELS files", "um/detail/device.h");
+    write_complex_refusals(out, from);
     write_definitions(out, of->options->flags);
     write_definitions(out, openmp_definitions(of->options));
     write_twin_names(out, of, from->shared_constants);

@@ -1,8 +1,10 @@
 """C in the KERNELS that nvcc would give another meaning, or another layout."""
 
+import os
+import subprocess
 import unittest
 
-from scratch import CC, INCLUDE, NVCC, UM, UMGEN, Scratch
+from scratch import CC, INCLUDE, NVCC, UM, UMGEN, Result, Scratch
 
 HEADER = "#pragma once\n" + UM + """
 typedef struct S { int n; long big; float f; double d; double _Complex z, *zs UM_LEN(n); } S;
@@ -224,12 +226,249 @@ UM_KERNEL void k(size_t i, S *s) {
 UM_KERNEL void k(size_t i, S *s) { s->d = cabs(s->z); } //! complex
 """)
 
-    def test_a_cu_file_reaches_the_functions_that_it_names(self) -> None:
-        self.write("k.c", OPENING + "UM_FUNCTION void scale(S *s) { s->z *= 2; } //! complex\n")
-        for text, severity in ("scale(s)", "error"), ("um_call(f)", "error"), ("scaled", "warning"):
-            self.write("own.cu", f"UM_GLOBAL void g(S *s) {{ {text}; }}")
-            result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "k.c", "-k", "own.cu", "--cuda")
-            self.assert_said("k.c", severity, result.stderr)
+    def test_a_branch_that_nvcc_may_choose_otherwise_makes_them_warnings(self) -> None:
+        self.assert_warned("""static UM_FUNCTION void tally(S *s) {
+#ifdef __CUDA_ARCH__
+    atomicAdd(&s->n, 1);
+    return;
+#endif
+#pragma omp atomic //! OpenMP
+    s->n++;
+}
+UM_KERNEL void k(size_t i, S *s) {
+    tally(s);
+#ifdef _OPENMP
+#pragma omp atomic //! OpenMP
+    s->n++;
+#else
+    um_atomic_add(&s->n, 1);
+#endif
+#if __CUDA_ARCH__ < 800
+    s->z *= 2; //! complex
+#endif
+#ifndef CUDART_VERSION
+    s->z *= 2; //! complex
+#endif
+#if __GNUC__ > 4
+#pragma omp atomic //! OpenMP
+#endif
+    s->n++;
+#ifdef __cplusplus
+#pragma omp atomic //! OpenMP
+    s->n++;
+#ifndef __CUDA_ARCH__
+#pragma omp atomic
+    s->n++;
+#endif
+#endif
+}
+""")
+
+    def test_a_branch_with_nothing_in_their_place_leaves_them_errors(self) -> None:
+        self.write("k.c", OPENING + """#ifdef _OPENMP
+#define ATOMIC _Pragma("omp atomic")
+#else
+#define ATOMIC
+#endif
+#ifdef __CUDACC__
+static __host__ __device__ int both(S *s) { s->z *= 2; return 0; } //! complex
+static __device__ __forceinline__ void on_gpu(S *s) {
+#pragma omp atomic //! OpenMP
+    s->d += sqrt(s->f);
+}
+#endif
+UM_KERNEL void k(size_t i, S *s) {
+#if __CUDA_ARCH__ >= 600
+    both(s);
+    on_gpu(s);
+#endif
+#ifdef _OPENMP
+#pragma omp atomic //! OpenMP
+#endif
+    s->n++;
+    ATOMIC //! OpenMP
+    s->n++;
+}
+""")
+        said = self.refuse("x.h", "-k", "k.c", "--cuda")
+        self.assert_said("k.c", "error", said)
+        self.assertNotIn("warning", said)
+
+    def test_a_cu_file_reaches_the_functions_that_its_kernels_call(self) -> None:
+        scale = "UM_FUNCTION void scale(S *s) { s->z *= 2; } //! complex\n"
+        self.write("k.c", OPENING + scale)
+        self.write("y.h", HEADER + "static inline " + scale)
+        self.write("own.cuh", "#define STEP step(s)\n__device__ void step(S *s) { scale(s); }\n")
+        for text, severity in (("UM_GLOBAL void g(S *s) { STEP; }", "error"),
+                               ("UM_GLOBAL void g(S *s) { um_call(f); /* scale(s) */ }", "warning"),
+                               ("void on_host(S *s) { scale(s); }", "warning")):
+            self.write("own.cu", '#include "own.cuh"\n' + text)
+            for name, inputs in ("k.c", ("x.h", "-k", "k.c")), ("y.h", ("y.h",)):
+                result = self.execute(UMGEN, INCLUDE, *inputs, "-k", "own.cu", "--cuda",
+                                      "--depfile", "x.d")
+                self.assert_said(name, severity, result.stderr)
+        self.assertIn("own.cuh", self.read("x.d"))
+
+    def test_a_kernel_that_a_header_defines_is_checked(self) -> None:
+        self.assert_errors("""static inline UM_KERNEL void k(size_t i, double _Complex *z) {
+    z[i] *= 2; //! complex
+}
+""", "--cuda")
+
+    def test_a_headers_function_that_only_sources_call_is_not_checked(self) -> None:
+        self.write("x.h", HEADER + """static inline UM_FUNCTION void scale(S *s) { s->z *= 2; }
+static inline UM_FUNCTION void shift(S *s) { s->z += 2; } //! complex
+""")
+        self.write("k.c", OPENING + "void k(size_t i, S *s) { scale(s); }\n")
+        self.write("own.cu", "UM_GLOBAL void g(S *s) { shift(s); }\n")
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-s", "k.c", "-k", "own.cu")
+        self.assert_said("x.h", "warning", result.stderr)
+
+    def test_openmp_in_what_a_cu_kernel_calls_is_an_error(self) -> None:
+        self.write("own.cu", """#include <vector>
+#define BOTH __host__ ON_GPU
+#define ON_GPU __device__
+#define ATOMIC _Pragma("omp atomic") //! OpenMP
+#define PARALLEL _Pragma("omp parallel for")
+__device__ int counter, table[] = {1, 2};
+__device__ void declared(S *s);
+template <class T> BOTH __attribute__((noinline)) auto add(T *p) -> decltype(*p) {
+#pragma omp atomic //! nvcc ignores OpenMP's pragmas in a kernel
+    return ++*p;
+}
+struct Tally {
+    int n;
+    __device__ Tally(S *s) : n{0} {
+#pragma omp critical //! OpenMP
+        s->n++;
+    }
+};
+UM_GLOBAL void __launch_bounds__(32) g(S *s) {
+    add<int>(&s->n);
+    Tally(s).n;
+    ATOMIC s->n++;
+#if __CUDACC_VER_MAJOR__ > 12
+    if (s->n) {
+#else
+    if (s->d) {
+#endif
+#pragma unroll
+#pragma omp simd
+        for (int omp = 0; omp < 2; omp++) printf("omp atomic");
+    }
+#if !defined(__CUDA_ARCH__)
+#pragma omp atomic
+#elif 0
+#pragma omp atomic
+#endif
+    s->n++;
+}
+__host__ void add(std::vector<S> &all) {
+#pragma omp parallel for
+    for (S &s : all) s.n++;
+}
+void on_host(S *s) {
+    each([=] __device__ (int i) {
+#pragma omp atomic //! OpenMP
+        s->n++;
+    }, 2);
+    PARALLEL
+    for (int k = 0; k < 2; k++) s[k].n++;
+}
+""")
+        said = self.refuse("x.h", "-k", "own.cu", "--cuda")
+        self.assert_said("own.cu", "error", said)
+        self.assertNotIn("warning", said)
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "own.cu")
+        self.assert_said("own.cu", "warning", result.stderr)
+
+    def test_openmp_that_a_cu_kernel_may_never_meet_is_a_warning(self) -> None:
+        self.write("own.cu", """#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+UM_FUNCTION void sum(S *s) {
+#pragma omp parallel for //! OpenMP
+    for (int k = 0; k < 2; k++) s[k].n++;
+}
+__global__ void g(S *s) {
+    int sum = 0;
+    PRAGMA(omp atomic) //! OpenMP
+    s->n++;
+#ifndef __cplusplus
+#pragma omp atomic //! OpenMP
+    s->n++;
+#endif
+#ifdef __CUDA_ARCH__
+    return;
+#endif
+#pragma omp atomic //! OpenMP
+    s->n++;
+}
+""")
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "own.cu", "--cuda")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assert_said("own.cu", "warning", result.stderr)
+
+    def test_complex_operands_in_a_cu_kernel_are_errors(self) -> None:
+        self.write("x.h", HEADER + "typedef float _Complex wave;\n"
+                   "struct Field { S *cells UM_ONE; wave corners[2]; };\n")
+        self.write("own.cu", """#include <cuda/std/complex>
+using number = cuda::std::complex<double>;
+__device__ wave twice(wave w) { return 2 * w; } //! complex
+__global__ void g(S *__restrict__ s, const struct Field &field, _Complex double *z) {
+    s->z = s->z * s->zs[threadIdx.z * 2]; //! nvcc drops arithmetic on C's complex numbers
+    if (s->n) s[1].zs[s->n] += 1; //! complex
+    wave pair[2] = {twice(field.corners[0])};
+    pair[1] = -pair[0]; //! complex
+    s->n = field.cells->z == field.corners[1]; //! complex
+    *z /= 2; //! complex
+    {
+        float3 *s = 0;
+        double z = s->z * 2;
+        z *= z;
+    }
+    s->z -= *z; //! complex
+    s->z = *(s->zs + 1);
+    z[0] = *z;
+    s->d = __real__ s->z * __imag__ *z + sizeof(s->z * s->z) + (&s->z + 1 - z) * s->d;
+    (number &)s->z *= ((number *)s->zs)[0] * sizeof(S);
+    *(wave *)z = pair[0];
+}
+void on_host(S *s) { s->z *= 2; }
+""")
+        said = self.refuse("x.h", "-k", "own.cu", "--cuda")
+        self.assert_said("own.cu", "error", said)
+        self.assertNotIn("warning", said)
+
+    def test_what_is_complex_only_in_c_is_no_operand_in_a_cu_kernel(self) -> None:
+        self.write("x.h", HEADER + BRANCHES)
+        self.write("own.cu", """__global__ void g(Mixed *m, number *n) {
+    m->either *= *n * 2;
+    NV_IF_TARGET(NV_IS_HOST, (m->plain *= (2);)) //! complex
+    if constexpr (IS_C) m->plain *= 2; //! complex
+}
+""")
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "own.cu", "--cuda")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assert_said("own.cu", "warning", result.stderr)
+
+    def test_a_long_macro_and_many_functions_behind_a_pointer_take_little_memory(self) -> None:
+        functions = "".join(f"""UM_FUNCTION int *f{k}(int *p, void *all) {{
+    const F f = *(F *)all;
+    p[{k}]++;
+    return um_call(f, um_call(f, p + {k}, all), all);
+}}
+""" for k in range(60))
+        self.write("k.c", OPENING + f"""#define TABLE {"1, " * 20000}
+UM_CONSTANT const int table[] = {{TABLE}};
+typedef int *(*F)(int *, void *);
+UM_FUNCTION int *same(int *p, void *all) {{ return p; }}
+{functions}
+UM_KERNEL void k(size_t i, S *s) {{ s->n = *f0(&s->n, s) - *f1(&s->n, s); }} //! leaves open
+""")
+        with subprocess.Popen([UMGEN, INCLUDE, "x.h", "-k", "k.c"], cwd=self.folder, text=True,
+                              stderr=subprocess.PIPE) as umgen:
+            assert umgen.stderr
+            self.assert_said("k.c", "warning", umgen.stderr.read())
+            self.assertLess(os.wait4(umgen.pid, 0)[2].ru_maxrss, 700_000)  # KiB
 
     def test_a_static_may_be_compared_unless_the_host_can_come_by_its_address(self) -> None:
         self.write("x.h", CELLS)
@@ -361,6 +600,21 @@ UM_KERNEL void k(size_t i, S *s) {
 #endif
     struct { int n; const char *name; float f; double d; } law = {1, text, 2, 3}, same = law;
     s->d = same.d * same.f + same.n + *same.name + (s->d < same.d);
+}
+""")
+
+    def test_a_double_beside_an_address_is_not_taken_for_it(self) -> None:
+        self.assert_warned("""#include <string.h>
+typedef struct Metal { const char *name; double density; } Metal;
+UM_CONSTANT static const Metal IRON = {"iron", 7.9};
+static UM_FUNCTION void copy(void *to, const void *from, size_t size) { memcpy(to, from, size); }
+UM_KERNEL void k(size_t i, S *s) {
+    Metal own;
+    double punned;
+    copy(&own, &IRON, sizeof own);
+    copy(&punned, &IRON, sizeof punned);
+    s->d = own.density + *(const double *)((const char *)&IRON + offsetof(Metal, density));
+    s->d = punned; //! string literal
 }
 """)
 
@@ -678,6 +932,8 @@ struct Path { char text[PATH_MAX]; }; //! PATH_MAX is here as limits.h has left 
 #elif defined \\
     NCARGS //! NCARGS is here
 #endif
+#ifdef unix //! unix is here not as in C
+#endif
 #ifdef _GNU_SOURCE //! _GNU_SOURCE is here not as in C
 #endif
 #ifndef DEV_BSIZE //! DEV_BSIZE is here
@@ -849,6 +1105,56 @@ class Layouts(Scratch):
         self.assertIn("what struct T.rows leads to is laid out differently by nvcc", errors)
         self.assertIn("what k.out leads to", errors)
         self.assertNotIn("T.own", errors)
+
+
+@unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+class ComplexNumbers(Scratch):
+    REFUSAL = "um_nvcc_drops_complex_arithmetic_so_list_the_file_under_SOURCES"
+
+    def compiled(self, *arguments: str) -> Result:
+        return self.execute(NVCC, "-std=c++17", "-arch=sm_75", "x.um.cu", INCLUDE, "-I.",
+                            *arguments)
+
+    def test_nvcc_refuses_each_operation_that_umgen_cannot_see(self) -> None:
+        operations = ("z[0] = z[1] + z[2]", "z[0] -= z[1]", "z[0] *= z[1]", "z[0] /= *real",
+                      "*n = z[0] == z[1]", "*n = z[0] != z[1]", "z[0] = -z[1]", "z[0] = ~z[1]",
+                      "z[0] = *n", "z[0] = *other", "*real = (float)*z")
+        kernels = [f"__global__ void g{k}(C<{real}> *z, {real} *real, "
+                   f"C<{other}> *other, int *n) {{ {operation}; }}\n"
+                   for real, other in (("float", "double"), ("double", "float"))
+                   for k, operation in enumerate(operations)]
+        self.write("x.h", HEADER)
+        self.write("own.cu", "template <class T> using C = std::conditional_t<sizeof(T) == 4, "
+                   "float _Complex, double _Complex>;\n" + "".join(kernels))
+        self.generate("x.h", "-k", "own.cu", "--cuda")
+        result = self.compiled("-cubin", "--keep")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn(self.REFUSAL, result.stdout + result.stderr)
+        entries = self.read("x.um.ptx").split(".entry")[1:]
+        self.assertEqual([self.REFUSAL in each for each in entries], [True] * len(kernels))
+
+    def test_what_only_the_host_runs_builds_and_would_fault_on_the_gpu(self) -> None:
+        self.write("x.h", HEADER)
+        self.write("own.cu", "UM_FUNCTION void own(S *s) { s->z *= s->z; }\n"
+                   "__global__ void g(S *s) { s->z = *s->zs; }\n")
+        self.write("k.c", """#include "x.um.h"
+UM_FUNCTION void scale(S *s) { s->z *= s->z; }
+UM_KERNEL void k(size_t i, S *s) { s->n = um_call(*(int (**)(int))s->zs, 1); }
+""")
+        for name, flag, has_trap in (("own.cu", "-O2", False), ("own.cu", "-G", True),
+                                     ("k.c", "-O2", True)):
+            self.generate("x.h", "-k", name, "--cuda")
+            result = self.compiled("-cubin", "--keep", flag)
+            self.assertEqual((result.returncode, result.stdout + result.stderr), (0, ""))
+            self.assertEqual("trap;" in self.read("x.um.ptx"), has_trap)
+
+    def test_the_refusals_of_two_modules_link_with_separable_compilation(self) -> None:
+        for name in "ab":
+            self.write(f"{name}.h", UM)
+            self.write(f"{name}.cu", f"__global__ void {name}() {{}}\n")
+            self.generate(f"{name}.h", "-k", f"{name}.cu", "--cuda")
+        self.succeed(NVCC, "-std=c++17", "-arch=sm_75", "-rdc=true", "-dlink", "a.um.cu",
+                     "b.um.cu", INCLUDE)
 
 
 @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
