@@ -79,8 +79,12 @@ static void write_launches(const page *in, const kernel *of) {
         "UM_LAUNCHER_ um_status um_impl_launch_n_%s(um_site um_here, UM_BOOL_ um_is_release,\n"
         "        size_t um_n%s) {\n"
         "    const um_shape um_extent = {um_n, {0, 0, 0}, {0, 0, 0}, 0, NULL};\n"
-        "    return um_impl_launch_shape_%s(um_here, um_is_release, um_extent%s);\n}\n#endif\n\n",
+        "    return um_impl_launch_shape_%s(um_here, um_is_release, um_extent%s);\n}\n",
         of->is_plain ? "_source" : "", symbol, name, parameters, name, joined(of->names, "", 0));
+    fprintf(in->out, "#define UM_CALL_OF_%s(...) ~, ~\n#define UM_LAST_ARGUMENT_OF_%s(", name,
+            name);
+    for (size_t k = 0; k < of->names.count; k++) fprintf(in->out, "um_%zu, ", k);
+    fputs("um_last, ...) ~, #um_last\n#endif\n\n", in->out);
 }
 
 /* The compiler must fold a whole object away, so that may not be large. */
@@ -236,15 +240,27 @@ static void write_descriptions(page *in, const char *slot) {
     if (in->roots.count + in->contexts.count > 0) write_slot(in, slot);
 }
 
-/* Each C file that includes the header defines them. Clang heeds the pragma only before that. */
+/* Each C file that includes the header defines them. Clang heeds the pragma only before that, and
+ * only its warning of a shadow can tell that it comes too late. It is no error, since one such
+ * file in a program links. */
 static void write_weak_constants(FILE *out, const module *of, const header *from) {
     const string_list constants = of->model->source->shared_constants;
-    for (size_t k = 0; k < constants.count; k++)
-        if (header_declares(from, constants.at[k]))
-            fprintf(out,
-                    "#if !defined(__cplusplus) && !defined(UM_GENERATING_)\n"
-                    "#pragma weak %s\n#endif\n",
-                    constants.at[k]);
+    for (size_t k = 0; k < constants.count; k++) {
+        const char *name = constants.at[k];
+        if (!header_declares(from, name)) continue;
+        fprintf(
+            out,
+            "#if !defined(__cplusplus) && !defined(UM_GENERATING_) && !defined(UM_WEAK_%s_)\n"
+            "#define UM_WEAK_%s_\n#pragma weak %s\n"
+            "#if defined(__clang__) && !defined(UM_SOURCES_)\n#pragma clang diagnostic push\n"
+            "#pragma clang diagnostic warning \"-Wshadow\"\n"
+            "static inline __attribute__((unused)) void "
+            "um_impl_precede_%s(__attribute__((unused))\n"
+            "int %s /* um: include this file before the UM_CONSTANT's header, or make it static; "
+            "else Clang defines it twice */\n"
+            ") {}\n#pragma clang diagnostic pop\n#endif\n#endif\n",
+            name, name, name, name, name);
+    }
 }
 
 void write_header(FILE *out, const module *of, const header *from) {

@@ -117,7 +117,7 @@ typedef enum um_space {
 
 /* T *um_clone(T *root, ...): a deep copy of any graph as one block of the default space, on which
  * no hook runs. Takes .count and .context. */
-#define um_clone(...) UM_COPY_(um_impl_clone, __VA_ARGS__)
+#define um_clone(...) UM_COPY_(um_impl_clone_by, __VA_ARGS__)
 
 /* void um_set_context(p): this thread's default context; NULL for none. */
 #define um_set_context(p) UM_SET_CONTEXT_(p)
@@ -138,17 +138,17 @@ UM_API size_t um_report_leaks(FILE *stream);
  * address. Takes .count, .context, .stream and .dense; and .allocate and .release, such as malloc
  * and free, for the host's side of what kernels make and delete. Without .stream, this call and the
  * next two follow all earlier launches and are complete when they return. */
-#define um_mirror(...) UM_COPY_(um_impl_mirror, __VA_ARGS__)
+#define um_mirror(...) UM_COPY_(um_impl_mirror_by, __VA_ARGS__)
 
 /* um_status um_push(m, ...): overwrites the device side, following changed pointers and lengths. A
  * range keeps its device address while it has the same host address and fits its room. Takes .part,
  * .context and .stream. */
-#define um_push(...) UM_ON_MIRROR_(um_impl_push, __VA_ARGS__)
+#define um_push(...) UM_ON_MIRROR_(um_impl_push_by, __VA_ARGS__)
 
 /* um_status um_pull(m, ...): overwrites the host side in its own blocks, where bytes differ, and
  * translates links back. It is complete when it returns. Takes .part, .context and .stream. If the
  * driver fails in the middle of a large pull, some plain data has been written, but no link. */
-#define um_pull(...) UM_ON_MIRROR_(um_impl_pull, __VA_ARGS__)
+#define um_pull(...) UM_ON_MIRROR_(um_impl_pull_by, __VA_ARGS__)
 
 /* um_status um_push_part(m, T *p, n, ...), um_pull_part(m, T *p, n, ...): the same for the n
  * objects at the host pointer p, which may be a field or a slice of an array, and what they lead

@@ -31,3 +31,7 @@ um_status um_impl_check(um_site site, const um_type *type, const void *root,
                         const um_options *options) {
     return request_call("um_check", site, check, &(request){type, root, options, NULL});
 }
+
+um_status um_impl_check_by(const um_caller *by, const void *root, const um_options *options) {
+    return um_impl_check(by->site, type_of_caller(by), root, options_or_none(options));
+}

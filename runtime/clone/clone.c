@@ -145,3 +145,7 @@ void *um_impl_clone(um_site site, const um_type *type, const void *root,
     request_call("um_clone", site, clone_root, &asked);
     return asked.made;
 }
+
+void *um_impl_clone_by(const um_caller *by, const void *root, const um_options *options) {
+    return um_impl_clone(by->site, type_of_caller(by), root, options_or_none(options));
+}

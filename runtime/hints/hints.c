@@ -136,3 +136,7 @@ um_pages *um_impl_pages_of(um_site site, const um_type *type, const void *root,
     call_end(&call);
     return pages;
 }
+
+um_pages *um_impl_pages_of_by(const um_caller *by, const void *root, const um_options *options) {
+    return um_impl_pages_of(by->site, type_of_caller(by), root, options_or_none(options));
+}

@@ -41,9 +41,8 @@ static um_status fetch_root(session *call) {
 }
 
 void um_impl_by_value(um_site site, const void *handle, void *value, size_t size) {
-    UM_OPTIONS_(none, const void *, ~);
     root_copy copy = {.value = value, .size = size};
-    if (mirror_call("um_by_value", site, handle, &none, NULL, fetch_root, &copy) != UM_OK)
+    if (mirror_call("um_by_value", site, handle, &no_options, NULL, fetch_root, &copy) != UM_OK)
         memset(value, 0, size);
 }
 

@@ -423,6 +423,10 @@ um_status um_impl_pull(um_site site, const void *handle, const um_options *optio
     return mirror_call("um_pull", site, handle, options, NULL, pull, NULL);
 }
 
+um_status um_impl_pull_by(const um_caller *by, const void *handle, const um_options *options) {
+    return um_impl_pull(by->site, handle, options_or_none(options));
+}
+
 um_status um_impl_pull_part(um_site site, const void *handle, const void *objects,
                             size_t object_size, size_t count, const um_options *options) {
     return mirror_call("um_pull_part", site, handle, options,

@@ -231,6 +231,10 @@ um_status um_impl_push(um_site site, const void *handle, const um_options *optio
     return mirror_call("um_push", site, handle, options, NULL, push, NULL);
 }
 
+um_status um_impl_push_by(const um_caller *by, const void *handle, const um_options *options) {
+    return um_impl_push(by->site, handle, options_or_none(options));
+}
+
 um_status um_impl_push_part(um_site site, const void *handle, const void *objects,
                             size_t object_size, size_t count, const um_options *options) {
     return mirror_call("um_push_part", site, handle, options,
@@ -247,4 +251,8 @@ void *um_impl_mirror(um_site site, const um_type *type, const void *root,
     request asked = {type, root, options, NULL};
     request_call("um_mirror", site, make_mirror, &asked);
     return asked.made;
+}
+
+void *um_impl_mirror_by(const um_caller *by, const void *root, const um_options *options) {
+    return um_impl_mirror(by->site, type_of_caller(by), root, options_or_none(options));
 }

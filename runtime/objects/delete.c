@@ -7,15 +7,6 @@
 #include "objects/destroy.h"
 #include "walk/request.h"
 
-static const um_options no_options = {.size = sizeof no_options,
-                                      .count = UM_NO_COUNT_,
-                                      .context = (void *)UM_NO_ADDRESS_,
-                                      .stream = (void *)UM_NO_ADDRESS_,
-                                      .part = (void *)UM_NO_ADDRESS_,
-                                      .timeout_ms = UM_NO_NUMBER_,
-                                      .max_spare = UM_NO_COUNT_,
-                                      .dense = UM_NO_NUMBER_};
-
 static um_status delete_graph(const um_type *type, const char *handle, size_t count,
                               bool is_counted, const um_options *options) {
     const context given = request_context(options, handle);
@@ -136,6 +127,10 @@ um_status um_impl_delete_as(um_site site, const um_type *pointee, unsigned depth
     return delete_quickly(site, pointee, depth, object)
                ? UM_OK
                : delete_slowly(site, pointee, depth, object, &no_options);
+}
+
+um_status um_impl_delete_by(const um_caller *by, const void *object, const um_options *options) {
+    return um_impl_delete_as(by->site, by->type, by->depth, object, options);
 }
 
 um_status um_impl_delete(um_site site, const void *object, const um_options *options) {

@@ -137,6 +137,10 @@ void *um_impl_new_begin_indexed(um_site site, um_space space, const um_type *typ
     return object ? object : begin_slowly(site, space, type, designators);
 }
 
+void *um_impl_new_begin_by(const um_caller *by, um_space space, const char *designators) {
+    return um_impl_new_begin_indexed(by->site, space, type_of_caller(by), designators);
+}
+
 void *um_impl_new_begin(um_site site, um_space space, const um_type *type) {
     return um_impl_new_begin_indexed(site, space, type, "");
 }
@@ -176,6 +180,10 @@ void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void
         return finish_slowly(site, space, type, object);
     end_access(space, type);
     return object;
+}
+
+void *um_impl_new_finish_by(const um_caller *by, um_space space, void *object) {
+    return um_impl_new_finish(by->site, space, type_of_caller(by), object);
 }
 
 static um_status fill_array(destination to, const um_type *type, size_t count, block *made) {
@@ -218,6 +226,10 @@ void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_
         return array ? twin_make(site, type, NULL, UM_FINISH_, array, count) : NULL;
     }
     return create("um_new_array", site, make_array, (creation){{.type = type}, space, count, NULL});
+}
+
+void *um_impl_new_array_by(const um_caller *by, um_space space, size_t count) {
+    return um_impl_new_array(by->site, space, type_of_caller(by), count);
 }
 
 static um_status copy_string(const char *string, const place *where, char **copy) {

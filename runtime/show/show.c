@@ -95,8 +95,7 @@ um_status um_impl_draw(um_site site, const um_type *type, const void *root, FILE
 
 static um_status show_by_hand(const char *name, format_fn *format, const void *root,
                               const char *const *spelling, FILE *stream) {
-    UM_OPTIONS_(none, const void *, ~);
-    um_options options = none;
+    um_options options = no_options;
     showing job = {{.root = root, .options = &options}, format, stream ? stream : stderr};
     const int saved_errno = errno;
     api_call call;

@@ -1,1 +1,1 @@
-target_sources(um_objects PRIVATE functions.c pointers.c type.c words.c)
+target_sources(um_objects PRIVATE builtins.c functions.c pointers.c type.c words.c)

@@ -65,3 +65,10 @@ const um_type *um_impl_pointer_to(const um_type *target, bool is_const) {
     return intern(describe(target, is_const ? UM_IS_CONST : 0), target->name,
                   target->name[strlen(target->name) - 1] == '*' ? "*" : " *");
 }
+
+const um_type *um_impl_type_of(const um_type *type, unsigned builtin_id, unsigned depth,
+                               unsigned consts) {
+    if (!type) type = type_builtins[builtin_id];
+    for (; depth > 0; depth--) type = um_impl_pointer_to(type, consts >> depth & 1);
+    return type;
+}

@@ -65,8 +65,17 @@ static inline bool type_leads_to_shape(const um_type *link) {
     return link->element->flags & UM_HAS_LINKS || type_is(link, KINDS_SENTINEL);
 }
 
-/* The description of a number lies in the file that uses it, whose library may be unloaded without
- * notice. This gives a copy that lasts, or NULL for lack of memory; and any other type as it is. */
+/* By id; NULL where there is none. */
+extern const um_type *const type_builtins[UM_LAST_BUILTIN_ID_ + 1];
+
+static inline const um_type *type_of_caller(const um_caller *by) {
+    if (by->depth > 0) return um_impl_type_of(by->type, by->builtin_id, by->depth, by->consts);
+    return by->type ? by->type : type_builtins[by->builtin_id];
+}
+
+/* The description of a number may lie in the file that uses it, whose library may be unloaded
+ * without notice. This gives a copy that lasts, or NULL for lack of memory; and any other type as
+ * it is. */
 const um_type *type_keep(const um_type *type);
 
 /* Whether elements have expressions that see the struct whose pointer led to them. */

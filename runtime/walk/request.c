@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/stack.h"
 
+const um_options no_options = {sizeof no_options, UM_ABSENT_(const void *)};
+
 typedef struct errand {
     um_status (*work)(request *asked);
     request *asked;

@@ -32,6 +32,12 @@ static inline unsigned options_given(const um_options *options) {
            (has_hooks && options->release) * TAKES_RELEASE;
 }
 
+extern const um_options no_options;
+
+static inline const um_options *options_or_none(const um_options *options) {
+    return options ? options : &no_options;
+}
+
 um_status options_refuse(unsigned unwanted);
 
 /* Starts a call's work: refuses options that it does not take, and gives the current device. */

@@ -34,8 +34,8 @@ void um_impl_add_module(um_module *module) {}
 void um_impl_remove_module(um_module *module) {}
 void um_impl_add_types(um_type_list *added) {}
 void um_impl_remove_types(um_type_list *removed) {}
-void *um_impl_new_array(um_site site, um_space space, const um_type *type, size_t count) {
-    printf("%s %zu;", type->name, type->size);
+void *um_impl_new_array_by(const um_caller *by, um_space space, size_t count) {
+    printf("%s %zu;", by->type->name, by->type->size);
     return NULL;
 }
 um_status um_impl_launch(um_site site, bool is_release, const um_kernel *kernel,

@@ -40,7 +40,7 @@ class InC(Scratch):
             "enum E { A } e[2] = {A}; um_mirror(e); um_set_context(0); um_set_context(e);"
             "um_delete(0); um_delete(((0))); um_delete(0UL); um_delete(NULL); um_delete((long)0);"
             "um_delete(A); um_delete('\\0'); um_delete(1 - 1); um_set_context(A);"
-            "um_set_context(NULL)")
+            "um_set_context(NULL); um_mirror((const double _Complex *)any)")
         self.assertEqual(result.stderr, "")
 
     def test_nested_constructors_at_most_double_at_each_level(self) -> None:
@@ -91,6 +91,18 @@ class InC(Scratch):
         for compiler in filter(shutil.which, (CC, "clang")):
             self.succeed(compiler, "-Werror", INCLUDE, "a.c", "b.c", "-o", "program")
             self.succeed("./program")
+
+    @unittest.skipUnless(shutil.which("clang"), "Clang is not installed")
+    def test_clang_names_a_constant_that_it_would_define_twice(self) -> None:
+        self.write("x.h", "#pragma once\n" + UM + "UM_CONSTANT int table[2] = {3, 4};\n")
+        self.write("y.h", '#include "x.h"\n')
+        self.generate("x.h", "y.h", "--name", "both")
+        self.write("early.c", '#include "y.um.h"\n#include "x.um.h"\n')
+        self.succeed("clang", "-Wall", "-Wextra", "-Werror", INCLUDE, "-c", "early.c", "both.um.c")
+        self.write("late.c", '#include "x.h"\n#include "x.um.h"\n')
+        result = self.execute("clang", INCLUDE, "-c", "late.c")
+        self.assertEqual((result.returncode, result.stderr.count("warning:")), (0, 1))
+        self.assertIn("table /* um: include this file before the UM_CONSTANT's", result.stderr)
 
 
 @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")

@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from scratch import CC, INCLUDE, NVCC, UM, Scratch
+from scratch import CC, INCLUDE, NVCC, ROOT, UM, Scratch
 
 WORLD = UM + """
 typedef struct World { int n; float *mass UM_LEN(n); } World;
@@ -13,8 +13,9 @@ UM_TYPE(World);
 UM_KERNEL void step(size_t i, World *w, float by);
 """
 POINTER = "this call takes a pointer"
+UNDESCRIBED = "this type was never described"
 
-# Each with words of its message.
+# Each with a pattern for its message.
 SLIPS = {
     "w = um_mirror(*w)": POINTER,
     "w = um_clone(*w, .count = 1)": POINTER,
@@ -42,46 +43,64 @@ SLIPS = {
     "int n = 1; um_set_context(n)": "",
     "w = um_mirror(missing)": "missing",
     "w = um_mirror(w->missing)": "missing",
-    "um_delete(missing)": "missing",
+    "w = um_mirror(missing, .count = 1)": "missing",
+    "w = um_resize(missing, 2)": "missing",
+    "w = um_device_address(w, missing)": "missing",
+    "um_construct(&missing, .n = 1)": "missing",
+    "*(um_status *)any = um_delete(missing)": "missing",
+    "*(um_status *)any = um_check(missing)": "missing",
+    "*(um_status *)any = um_destruct(missing)": "missing",
+    "*(um_status *)any = um_dump(missing, stdout)": "missing",
     "um_mirror(World)": "",
+    "um_mirror()": "",
+    "w = um_new()": "",
+    "w = um_new(.n = 1, .mass = NULL)": "",
+    "w = um_new_in(World)": "",
+    "w = um_new_in(World, .n = 1, .mass = NULL)": "",
+    "w = um_new_in(UM_SPACE_PINED, World)": "UM_SPACE_PINED",
     "w = um_new(Wrold, .n = 1, .mass = NULL)": "Wrold",
     "w = um_new_array(Wrold, 2)": "Wrold",
-    "w = um_unpack(Wrold, any, 8)": "Wrold",
+    "w = um_unpack(Wrold, any, 8, .max_spare = 1)": "Wrold",
     "um_new(World, .missing = 1)": "missing",
+    "um_new(World, n = 1)": "",
     "um_mirror(w, .cuont = 1)": "cuont",
+    "um_mirror(w, 2)": "",
     "um_launch(stpe, 1, w, 2)": "stpe",
     "um_launch_with(stpe, shape, w, 2)": "stpe",
-    "um_launch(step, 1, w)": "too few arguments",
+    "um_launch(step)": "",
+    "um_launch(step(w, 2), 1)": "um_launch_takes_the_name_of_a_kernel",
+    "um_launch(step, 1, w, 2, 3)": "",
     "um_launch(step, 1, *w, 2)": "",
+    "um_launch_with(step, 1, w, 2)": "",
 }
 # C++ finds these in templates, which nvcc instantiates only if nothing else is wrong.
 LATE = {
-    "um_mirror((struct Opaque *)any)": "Opaque",
-    "um_mirror(other)": "this type was never described",
-    "um_mirror(any)": "a void * does not say what it points to",
+    "um_mirror((struct Opaque *)any)": "Opaque|never described",
+    "um_mirror(other)": UNDESCRIBED,
+    "um_mirror(any)": r"a void \* does not say what it points to",
+    "um_launch(step, 1, w)": "too few arguments",
+    "um_launch(step, w, 2.0f)": "too few arguments",
+    "um_launch_with(step, w, 2)": "too few arguments",
 }
 # nvcc leaves these to the host's compiler.
-LAST = {"um_new(struct Wrold)": "Wrold", "um_new_array(struct Wolrd, 2)": "Wolrd"}
+LAST = {"um_new(struct Wrold)": "Wrold", "um_new_array(struct Wolrd, 2)": "Wolrd|never described"}
 # The preprocessor finds these, and nvcc goes no further.
 MISCOUNTED = dict.fromkeys([
-    "w = um_new_array(World)", "um_new_array_in(World, 2)", "w = um_resize(w)",
-    "if (um_reserve(w) != UM_OK) return", "w = um_device_address(w)", "um_unpack(World)",
+    "w = um_new_array(World)", "w = um_new_array_in(World, 2)", "w = um_resize(w)",
+    "if (um_reserve(w) != UM_OK) return", "w = um_device_address(w)", "w = um_unpack(World)",
     "um_push_part(w)", "um_atomic_add(&w->n)", "w->n = um_atomic_min(&w->n)",
     "um_atomic_max(&w->n)"], "arguments")
-# For g++ and clang++.
-IN_CXX = {
-    "w = um_resize(w)": "arguments",
-    "um_reserve(w)": "arguments",
-    **dict.fromkeys(["um_new(Other)", "um_new_array(Other, 2)", "um_mirror(other)",
-                     "um_dump(other, stdout)"], "this type was never described"),
-}
-IN_C = {"w = um_new(struct Wrold, .n = 1)": "Wrold", "um_atomic_add(w->n, 1)": "",
-        "um_construct(other, .n = 1)": "this type was never described"}
+NOT_FOR_NVCC = {"w = um_new(struct Wrold, .n = 1)": "Wrold", "um_atomic_add(w->n, 1)": "",
+                "um_construct(other, .n = 1)": UNDESCRIBED, "um_new(struct Other)": UNDESCRIBED,
+                "um_new_array(struct Other, 2)": UNDESCRIBED}
+# In a file that includes world.h in place of world.um.h.
+UNINCLUDED = {"w = um_new(World, .n = 1)": UNDESCRIBED, "w = um_mirror(w)": UNDESCRIBED,
+              "um_launch(step, 1, w, 2)": "um_impl_launch_n_step"}
 
 
-def program(*statements: str) -> str:
+def program(*statements: str, header: str = "world.um.h") -> str:
     """Statement k is on line k + 3."""
-    return '#include "world.um.h"\nstruct Other { int n; };\n' + "".join(
+    return f'#include "{header}"\nstruct Other {{ int n; }};\n' + "".join(
         f"void f{k}(World *w, void *any, struct Other *other, um_shape shape) {{ {text}; }}\n"
         for k, text in enumerate(statements))
 
@@ -92,36 +111,32 @@ class Slips(Scratch):
         self.write("world.h", WORLD)
         self.generate("world.h")
 
-    def assert_one_error_each(self, compiler: str) -> None:
-        for statement, words in {**SLIPS, **LATE, **LAST, **MISCOUNTED, **IN_C}.items():
-            with self.subTest(statement):
-                self.write("use.c", program(statement))
-                said = self.execute(compiler, "-std=c11", INCLUDE, "-fsyntax-only", "use.c").stderr
-                errors = re.findall(r".*(?:error|warning): .*", said)
-                self.assertEqual(len(errors), 1, said)
-                self.assertRegex(errors[0], rf"^use\.c:3:\d+: error: .*{re.escape(words)}")
-                self.assertLessEqual(said.count("\n"), 30, said)
-
-    def assert_one_error_each_in_cxx(self, compiler: str) -> None:
-        """A template's error stands in the template, and names the line."""
-        for statement, words in IN_CXX.items():
-            with self.subTest(statement):
-                self.write("use.cpp", program(statement))
-                said = self.execute(compiler, "-std=c++17", INCLUDE, "-fsyntax-only",
-                                    "use.cpp").stderr
-                errors = re.findall(r"(?:error|warning): .*", said)
-                self.assertEqual(len(errors), 1, said)
-                self.assertIn(words, errors[0])
-                self.assertIn("use.cpp:3:", said)
-                self.assertLessEqual(said.count("\n"), 30, said)
+    def assert_one_error_each(self, compiler: str, name: str = "use.c") -> None:
+        """In C++, an error may stand in a template, and then names the line."""
+        is_c = name == "use.c"
+        for header, slips in [
+            ("world.um.h", {**SLIPS, **LATE, **LAST, **MISCOUNTED, **NOT_FOR_NVCC}),
+            ("world.h", UNINCLUDED),
+        ]:
+            for statement, words in slips.items():
+                with self.subTest(statement, header=header):
+                    self.write(name, program(statement, header=header))
+                    said = self.execute(compiler, "-std=c11" if is_c else "-std=c++17", INCLUDE,
+                                        "-fsyntax-only", name).stderr
+                    errors = re.findall(r".*(?:error|warning): .*", said)
+                    self.assertEqual(len(errors), 1, said)
+                    place = r"^use\.c:3:\d+: " if is_c else ""
+                    self.assertRegex(errors[0], rf"{place}error: .*({words})")
+                    self.assertIn(f"{name}:3:", said)
+                    self.assertLessEqual(said.count("\n"), 30, said)
 
     @unittest.skipUnless(shutil.which("g++"), "g++ is not installed")
     def test_with_gxx(self) -> None:
-        self.assert_one_error_each_in_cxx("g++")
+        self.assert_one_error_each("g++", "use.cpp")
 
     @unittest.skipUnless(shutil.which("clang++"), "Clang is not installed")
     def test_with_clangxx(self) -> None:
-        self.assert_one_error_each_in_cxx("clang++")
+        self.assert_one_error_each("clang++", "use.cpp")
 
     def test_with_the_c_compiler(self) -> None:
         self.assert_one_error_each(CC)
@@ -140,7 +155,7 @@ class Slips(Scratch):
                    if re.search(rf"^use\.cu\({line}\)|at line {line} of use\.cu", each)]
             with self.subTest(statement):
                 self.assertEqual(len(own), 1, own)
-                self.assertIn(words, own[0])
+                self.assertRegex(own[0], f"({words})")
                 self.assertLess(own[0].count("\n"), 27)
         self.assertEqual(len(errors), len(slips), said)
 
@@ -151,7 +166,7 @@ class Slips(Scratch):
         self.write("use.cu", program(*LAST))
         said = self.execute(NVCC, "-std=c++17", INCLUDE, "-c", "use.cu").stderr
         self.assertEqual(said.count(": error"), len(LAST), said)
-        for line, words in enumerate(LAST.values(), start=3):
+        for line, words in enumerate(("Wrold", "Wolrd"), start=3):
             self.assertRegex(said, rf"{words}.*\nuse\.cu:{line}:\d+: +required from here")
 
     @unittest.skipUnless(shutil.which("clang++"), "Clang is not installed")
@@ -165,12 +180,22 @@ class Slips(Scratch):
         self.write("use.c", program('_Pragma("omp parallel default(none)") {'
                                     "World *own = um_new(World, .n = 0), *m = um_mirror(own);"
                                     "um_launch(step, 1, m, 2); um_pull(m); um_delete(own); }"))
-        self.succeed(CC, "-fopenmp", INCLUDE, "-c", "use.c")
+        for compiler in filter(shutil.which, (CC, "clang")):
+            self.succeed(compiler, "-fopenmp", INCLUDE, "-c", "use.c")
 
-    def test_a_header_from_an_earlier_umgen_has_no_address_functions(self) -> None:
-        self.write("world.um.h", re.sub(r".*_address\(.*\n", "", self.read("world.um.h")))
-        self.write("use.c", program("um_delete(um_mirror(w))"))
-        self.assert_compiles("-Wno-unused-parameter", "use.c")
+    @unittest.skipUnless(shutil.which("g++"), "g++ is not installed")
+    def test_a_launch_takes_a_pack_of_arguments(self) -> None:
+        self.write("use.cpp", '#include "world.um.h"\n'
+                   "template <class... A> um_status go(A... a) {\n"
+                   "    return um_launch(step, 1, a...); }\n"
+                   "um_status first = go(um_new_array(World, 1), 2.0f);\n")
+        self.succeed("g++", "-std=c++17", INCLUDE, "-fsyntax-only", "use.cpp")
+
+    def test_a_header_from_an_earlier_umgen_lacks_some_macros(self) -> None:
+        self.write("world.um.h", re.sub(r".*(_address\(|UM_CALL_OF_|UM_LAST_ARGUMENT_OF_).*\n", "",
+                                        self.read("world.um.h")))
+        self.write("use.c", program("um_delete(um_mirror(w)); um_launch(step, 1, w, 2)"))
+        self.assert_compiles("-Wno-unused-parameter", "-fopenmp", "use.c")
 
     def test_the_callers_own_warnings_stay(self) -> None:
         for statement in ["um_push(w->n)", "um_launch(step, 1, other, 2)",
@@ -197,10 +222,11 @@ class Slips(Scratch):
         for statement in ["um_new(World, .n = 1)", "um_mirror(w)", "um_delete(w)"]:
             with self.subTest(statement):
                 tokens = re.findall(r'"(?:\\.|[^"])*"|\w+|\S', self.expansion(statement))
-                self.assertLess(len(tokens), 1600)
+                self.assertLess(len(tokens), 1200)
 
     def test_a_nested_call_does_not_look_like_an_index(self) -> None:
-        for statement in ["um_new_in(f(1, 2), World, .n = 1)", "um_new_array(float, 2)"]:
+        for statement in ["um_new_in(f(1, 2), World, .n = 1)", "um_new_array(float, 2)",
+                          "um_clone(p)"]:
             self.assertNotRegex(self.expansion(statement), r",[^=]*\[")
 
     @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
@@ -217,7 +243,9 @@ class Slips(Scratch):
             for name in names)
         self.write("use.c", UM + "#include <string.h>\n#include <vector_types.h>\n"
                    f"int main(void) {{\nconst um_type *type;\n{checks}}}\n")
-        self.succeed(CC, INCLUDE, f"-I{toolkit}", "use.c", "-o", "use")
+        self.succeed(CC, INCLUDE, f"-I{toolkit}", f"-I{ROOT}/runtime", "-D_GNU_SOURCE", "use.c",
+                     *(f"{ROOT}/runtime/type/{name}.c" for name in ("builtins", "pointers")),
+                     "-o", "use")
         self.succeed("./use")
 
 

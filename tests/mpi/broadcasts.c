@@ -23,12 +23,12 @@ static void options_go_to_the_side_that_takes_them(void) {
 
 /* A program that was built with a later release passes a longer struct. */
 static void options_may_be_longer_than_this_release_knows(void) {
-    UM_OPTIONS_NONE_(known, );
+    UM_ALL_ABSENT_(known);
     static struct {
         um_options known;
         char later[4096];
     } all;
-    all.known = known;
+    all.known = *known;
     all.known.size = sizeof all;
     const Other other = {4};
     Other *clone = um_impl_mpi_bcast((um_site){__FILE__, __LINE__}, UM_ROOT_TYPE_(&other), &other,

@@ -29,16 +29,6 @@
     UM_WIDE_VECTORS_OF_(X, x, long, 16) UM_WIDE_VECTORS_OF_(X, x, ulong, 17) \
     UM_WIDE_VECTORS_OF_(X, x, longlong, 18) UM_WIDE_VECTORS_OF_(X, x, ulonglong, 19) \
     UM_VECTORS_OF_(X, x, float, 20) UM_WIDE_VECTORS_OF_(X, x, double, 21) X(dim3, 220, x)
-
-/* Their layouts, for code that comes before <vector_types.h>. The first two digits of an id tell the
- * element, and the last how many there are: 5 and 6 stand for four, and dim3's 0 for three. */
-#define UM_LANE_(id) \
-    ((id) < 120 ? 1U : (id) < 140 ? 2U : (id) < 160 || (id) / 10 == 20 || (id) == 220 ? 4U : 8U)
-#define UM_VECTOR_SIZE_(id) \
-    ((size_t)UM_LANE_(id) * ((id) % 10 == 0 ? 3 : (id) % 10 < 4 ? (id) % 10 : 4))
-#define UM_VECTOR_ALIGN_(id) \
-    ((id) % 10 == 6 ? 32 : (id) % 10 % 3 == 0 ? UM_LANE_(id) : \
-     UM_VECTOR_SIZE_(id) < 16 ? UM_VECTOR_SIZE_(id) : 16)
 /* clang-format on */
 
 #endif

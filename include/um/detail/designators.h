@@ -13,11 +13,15 @@
 #define UM_FIRST_(...) UM_FIRST_OF_(__VA_ARGS__, ~)
 #define UM_FIRST_OF_(first, ...) first
 
+/* These tell whether a macro is defined, if its value would have a comma. */
+#define UM_SECOND_(...) UM_SECOND_OF_(__VA_ARGS__)
+#define UM_SECOND_OF_(first, second, ...) second
+#define UM_THIRD_(...) UM_THIRD_OF_(__VA_ARGS__)
+#define UM_THIRD_OF_(first, second, third, ...) third
+
 /* SOME_ if anything follows the first argument, and otherwise NONE_. */
-#define UM_ANY_(...) UM_SECOND_OR_SOME_(UM_JOIN_(UM_ARGUMENTS_, UM_ARITY_(__VA_ARGS__)))
+#define UM_ANY_(...) UM_SECOND_(UM_JOIN_(UM_ARGUMENTS_, UM_ARITY_(__VA_ARGS__)), SOME_, ~)
 #define UM_ARGUMENTS_0 ~, NONE_
-#define UM_SECOND_OR_SOME_(...) UM_AFTER_FIRST_(__VA_ARGS__, SOME_, ~)
-#define UM_AFTER_FIRST_(first, second, ...) second
 
 /* UM_ASSIGN_(x, ignored, .a = 1, .b = 2) gives (x).a = 1; (x).b = 2; */
 #define UM_ASSIGN_(x, ...) UM_JOIN_(UM_ASSIGN_, UM_ARITY_(__VA_ARGS__))(x, __VA_ARGS__)

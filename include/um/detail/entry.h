@@ -10,6 +10,19 @@ typedef struct um_site {
     int line;
 } um_site;
 
+/* All that the compiler knows of a call. The root is `depth` pointers that lead to `type`, or if
+ * that is NULL to the builtin type with that id, if any. Bit 1 of consts tells that the outermost
+ * points to const, bit 2 that the next does, and so on. */
+typedef struct um_caller {
+    um_site site;
+    const um_type *type;
+    unsigned char builtin_id, depth, consts;
+} um_caller;
+
+/* The description of such a root; NULL if it has none, or if memory has run out. */
+UM_API const um_type *um_impl_type_of(const um_type *type, unsigned builtin_id, unsigned depth,
+                                      unsigned consts);
+
 /* Marks of an option that was not given. Each differs from zero, and from -1. */
 #define UM_NO_COUNT_ (SIZE_MAX / 2 + 1)
 #define UM_NO_NUMBER_ INT64_MIN
@@ -98,5 +111,22 @@ UM_API void *um_impl_pack(um_site site, const um_type *type, const void *root, s
                           const um_options *options);
 UM_API void *um_impl_unpack(um_site site, const um_type *type, const void *bytes, size_t size,
                             const um_options *options);
+
+/* The commonest calls again. A compiler spends its time on arguments, so these take their site and
+ * type in one; and their options are NULL if none was given. */
+UM_API void *um_impl_new_begin_by(const um_caller *by, um_space space, const char *designators);
+UM_API void *um_impl_new_finish_by(const um_caller *by, um_space space, void *object);
+UM_API void *um_impl_new_array_by(const um_caller *by, um_space space, size_t count);
+UM_API um_status um_impl_delete_by(const um_caller *by, const void *object,
+                                   const um_options *options);
+UM_API void *um_impl_clone_by(const um_caller *by, const void *root, const um_options *options);
+UM_API void *um_impl_mirror_by(const um_caller *by, const void *root, const um_options *options);
+UM_API um_status um_impl_push_by(const um_caller *by, const void *mirror,
+                                 const um_options *options);
+UM_API um_status um_impl_pull_by(const um_caller *by, const void *mirror,
+                                 const um_options *options);
+UM_API um_status um_impl_check_by(const um_caller *by, const void *root, const um_options *options);
+UM_API um_pages *um_impl_pages_of_by(const um_caller *by, const void *root,
+                                     const um_options *options);
 
 #endif

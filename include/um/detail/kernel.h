@@ -48,7 +48,7 @@ static inline void um_impl_no_defaults(void *um_object) {
 #define UM_DESTRUCT_AS_(object, p)                                                                 \
     __extension__({                                                                                \
         UM_ROOT_(object, p);                                                                       \
-        um_impl_destruct(UM_HERE_, UM_ROOT_TYPE_(object), object);                                 \
+        UM_GIVE_(um_status, object, um_impl_destruct(UM_HERE_, UM_ROOT_TYPE_(object), object));    \
     })
 
 #endif
@@ -57,7 +57,12 @@ static inline void um_impl_no_defaults(void *um_object) {
 #define UM_CALLABLE_(f) um_impl_callable(f)
 #define UM_CONSTRUCT_BEGIN_(status, p) um_status status = um_impl_begin_anywhere(UM_HERE_, p)
 #define UM_CONSTRUCT_FINISH_(p) um_impl_finish_anywhere(UM_HERE_, p)
-#define UM_DESTRUCT_(p) um_impl_destruct_anywhere(UM_HERE_, p)
+#define UM_DESTRUCT_(p) UM_DESTRUCT_AS_(UM_FRESH_, p)
+#define UM_DESTRUCT_AS_(object, p)                                                                 \
+    __extension__({                                                                                \
+        UM_ROOT_(object, p);                                                                       \
+        um_impl_destruct_anywhere(UM_HERE_, object);                                               \
+    })
 
 extern "C++" {
 
@@ -124,20 +129,20 @@ template <class T> static __device__ um_status um_impl_admit(T *object) {
     return object ? UM_OK : UM_ERROR_ARGUMENT;
 }
 
-template <class T>
-static __host__ __device__ um_status um_impl_begin_anywhere(um_site site, T *object) {
+template <class P>
+static __host__ __device__ um_status um_impl_begin_anywhere(um_site site, P object) {
 #ifdef __CUDA_ARCH__
     if (um_impl_admit(object) != UM_OK) return UM_ERROR_ARGUMENT;
     memset((void *)object, 0, sizeof *object);
-    um_impl_described<T>::set_defaults(object);
+    um_impl_described<std::remove_pointer_t<P>>::set_defaults(object);
     return UM_OK;
 #else
     return um_impl_construct_begin(site, UM_ROOT_TYPE_(object), object);
 #endif
 }
 
-template <class T>
-static __host__ __device__ um_status um_impl_finish_anywhere(um_site site, T *object) {
+template <class P>
+static __host__ __device__ um_status um_impl_finish_anywhere(um_site site, P object) {
 #ifdef __CUDA_ARCH__
     return UM_OK;
 #else
@@ -145,8 +150,8 @@ static __host__ __device__ um_status um_impl_finish_anywhere(um_site site, T *ob
 #endif
 }
 
-template <class T>
-static __host__ __device__ um_status um_impl_destruct_anywhere(um_site site, T *object) {
+template <class P>
+static __host__ __device__ um_status um_impl_destruct_anywhere(um_site site, P object) {
 #ifdef __CUDA_ARCH__
     (void)um_impl_admit(object);
     return UM_OK;

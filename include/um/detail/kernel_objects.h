@@ -30,8 +30,8 @@ void um_impl_refuse_options(void);
 /* clang-format off */
 #define UM_MADE_AS_(p) __extension__({ \
     UM_TAKE_APART_(p) \
-    UM_DESCRIBED_AS_((UM_KEY_(um_leaf_type))0, um_id, sizeof(um_leaf_type), \
-                     _Alignof(um_leaf_type), um_depth); \
+    UM_DESCRIBED_AS_(UM_KEY_OF_(um_leaf), um_id, sizeof *um_leaf, \
+                     _Alignof(__typeof__(*um_leaf)), um_depth); \
 })
 /* clang-format on */
 
@@ -108,27 +108,27 @@ template <class = void> static __host__ __device__ void um_impl_refuse_options()
 
 #define UM_NEW_HERE_(...) UM_MAKE_ONE_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
 #define UM_MAKE_ONE_(object, by, ...)                                                              \
-    __extension__({                                                                                \
+    UM_GUARDED_(UM_BY_TYPE_(UM_FIRST_(__VA_ARGS__))({                                              \
         UM_OBJECT_(object, UM_FIRST_(__VA_ARGS__));                                                \
         um_maker by = UM_MAKER_HERE_(#__VA_ARGS__);                                                \
         object = (__typeof__(object))UM_STEP_(by, UM_BEGIN_, object, 1);                           \
         if (object) {                                                                              \
-            UM_ASSIGN_(UM_AT_(object), __VA_ARGS__)                                                \
+            UM_ASSIGN_(*object, __VA_ARGS__)                                                       \
             object = (__typeof__(object))UM_STEP_(by, UM_FINISH_, object, 1);                      \
         }                                                                                          \
-        UM_RESULT_(object, object);                                                                \
-    })
+        object;                                                                                    \
+    }))
 
 #define UM_NEW_ARRAY_HERE_(T, n) UM_MAKE_MANY_(UM_FRESH_, UM_FRESH_, UM_FRESH_, T, n)
 #define UM_MAKE_MANY_(array, count, by, T, n)                                                      \
-    __extension__({                                                                                \
+    UM_GUARDED_(UM_BY_TYPE_(T)({                                                                   \
         const size_t count = (size_t)(n);                                                          \
         UM_OBJECT_(array, T);                                                                      \
         um_maker by = UM_MAKER_HERE_(NULL);                                                        \
         array = (__typeof__(array))UM_STEP_(by, UM_BEGIN_, array, count);                          \
         if (array) array = (__typeof__(array))UM_STEP_(by, UM_FINISH_, array, count);              \
-        UM_RESULT_(array, (UM_JOIN_(array, _spelt) *)array);                                       \
-    })
+        (UM_SPELT_(array) *)array;                                                                 \
+    }))
 
 #define UM_DELETE_(...) UM_UNMAKE_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
 #define UM_UNMAKE_(object, by, ...)                                                                \

@@ -24,32 +24,33 @@ UM_API void *um_impl_mpi_bcast(um_site site, const um_type *type, const void *ro
     __extension__({                                                                                \
         UM_ROOT_(x, root);                                                                         \
         UM_MPI_ARGUMENTS_(x, to, tag, __VA_ARGS__);                                                \
-        um_impl_mpi_send(UM_HERE_, UM_ROOT_TYPE_(x), x, UM_JOIN_(x, _rank), UM_JOIN_(x, _tag),     \
-                         UM_JOIN_(x, _comm), &UM_JOIN_(x, _options));                              \
+        UM_GIVE_(um_status, x,                                                                     \
+                 um_impl_mpi_send(UM_HERE_, UM_ROOT_TYPE_(x), x, UM_JOIN_(x, _rank),               \
+                                  UM_JOIN_(x, _tag), UM_JOIN_(x, _comm), UM_JOIN_(x, _options)));  \
     })
 
 #define UM_MPI_RECV_(...) UM_MPI_RECV_AS_(UM_FRESH_, __VA_ARGS__)
 #define UM_MPI_RECV_AS_(x, T, from, tag, ...)                                                      \
-    __extension__({                                                                                \
+    UM_GUARDED_(UM_BY_TYPE_(T)({                                                                   \
         UM_TYPED_(x, T);                                                                           \
         UM_MPI_ARGUMENTS_(x, from, tag, __VA_ARGS__);                                              \
-        x = (__typeof__(x))um_impl_mpi_recv(UM_HERE_, UM_ROOT_TYPE_(x), UM_JOIN_(x, _rank),        \
-                                            UM_JOIN_(x, _tag), UM_JOIN_(x, _comm),                 \
-                                            &UM_JOIN_(x, _options));                               \
-        UM_RESULT_(x, x);                                                                          \
-    })
+        x = UM_LIKE_(x, um_impl_mpi_recv(UM_HERE_, UM_ROOT_TYPE_(x), UM_JOIN_(x, _rank),           \
+                                         UM_JOIN_(x, _tag), UM_JOIN_(x, _comm),                    \
+                                         UM_JOIN_(x, _options)));                                  \
+        x;                                                                                         \
+    }))
 
 #define UM_MPI_BCAST_(...) UM_MPI_BCAST_AS_(UM_FRESH_, __VA_ARGS__)
 #define UM_MPI_BCAST_AS_(x, T, root, from, ...)                                                    \
-    __extension__({                                                                                \
+    UM_GUARDED_(UM_BY_TYPE_(T)({                                                                   \
         UM_TYPED_(x, T);                                                                           \
-        const UM_JOIN_(x, _spelt) * UM_JOIN_(x, _root) = (root);                                   \
+        const __typeof__(*x) *UM_JOIN_(x, _root) = (root);                                         \
         UM_MPI_ARGUMENTS_(x, from, 0, __VA_ARGS__);                                                \
-        x = (__typeof__(x))um_impl_mpi_bcast(UM_HERE_, UM_ROOT_TYPE_(x), UM_JOIN_(x, _root),       \
-                                             UM_JOIN_(x, _rank), UM_JOIN_(x, _comm),               \
-                                             &UM_JOIN_(x, _options));                              \
-        UM_RESULT_(x, x);                                                                          \
-    })
+        x = UM_LIKE_(x, um_impl_mpi_bcast(UM_HERE_, UM_ROOT_TYPE_(x), UM_JOIN_(x, _root),          \
+                                          UM_JOIN_(x, _rank), UM_JOIN_(x, _comm),                  \
+                                          UM_JOIN_(x, _options)));                                 \
+        x;                                                                                         \
+    }))
 
 /* NOLINTEND(bugprone-macro-parentheses, performance-no-int-to-ptr) */
 

@@ -171,7 +171,7 @@ template <class P> const um_type *um_impl_struct_type(P) {
 
 template <class T> constexpr unsigned um_impl_depth = 0;
 template <class T> constexpr unsigned um_impl_depth<T *> = 1 + um_impl_depth<um_impl_bare<T>>;
-template <class P> constexpr unsigned um_impl_depth_of(P) {
+template <class P> constexpr unsigned char um_impl_depth_of(P) {
     return um_impl_depth<um_impl_target<P>>;
 }
 
@@ -189,6 +189,18 @@ inline UM_ANYWHERE_ const void *um_impl_as_pointer(const void *pointer) {
     return pointer;
 }
 
+/* GCC would convert a number after one error, and then give another. */
+#ifndef __CUDACC__
+struct um_impl_number {
+    template <class T,
+              class = std::enable_if_t<std::is_arithmetic<T>::value || std::is_enum<T>::value>>
+    um_impl_number(T) {
+        static_assert(sizeof(T) == 0, UM_NO_POINTER_);
+    }
+};
+const void *um_impl_as_pointer(um_impl_number);
+#endif
+
 template <class T> UM_PER_FILE_ UM_ANYWHERE_ auto um_impl_pointer_or_address(T &given) {
     if constexpr (std::is_pointer<T>::value)
         return given;
@@ -200,6 +212,54 @@ template <class P>
 UM_PER_FILE_ UM_ANYWHERE_ um_impl_target<P> *um_impl_as_writable(P, void *address) {
     return (um_impl_target<P> *)address;
 }
+
+template <class P> UM_PER_FILE_ UM_ANYWHERE_ P um_impl_like(P, void *address) {
+    return (P)address;
+}
+
+/* What a call gives after a slip in its pointer, which UM_NOTE_TYPE_ then takes for an int. */
+struct um_impl_whatever {
+    template <class T> UM_ANYWHERE_ operator T() const;
+};
+UM_ANYWHERE_ um_impl_whatever *um_impl_as_writable(int, void *);
+UM_ANYWHERE_ um_impl_whatever um_impl_like(int, void *);
+UM_ANYWHERE_ um_impl_whatever um_impl_like(um_impl_whatever *, void *);
+
+/* For an incomplete T, the result has no type, and so draws no further error. */
+template <class T> UM_PER_FILE_ auto um_impl_null_of(T **) {
+    return sizeof(std::conditional_t<std::is_void<T>::value, char, T>) ? (T *)nullptr : nullptr;
+}
+
+/* `(space) + nothing` is the space. If a type stands there, it is a cast, and no error yet: the
+ * space may have been left out, and then the next argument gets the one error. */
+struct um_impl_nothing {
+    um_impl_whatever operator+() const;
+    UM_PER_FILE_ UM_ANYWHERE_ friend um_space operator+(um_space space, um_impl_nothing) {
+        return space;
+    }
+};
+template <class S> UM_PER_FILE_ UM_ANYWHERE_ um_space um_impl_space(size_t, S space) {
+    static_assert(std::is_same<S, um_space>::value, "um: the space comes before the type");
+    return *(um_space *)&space;
+}
+
+/* The preprocessor counts `arguments...` as one. */
+constexpr UM_ANYWHERE_ bool um_impl_has_pack(const char *text) {
+    for (; *text; text++)
+        if (text[0] == '.' && text[1] == '.' && text[2] == '.') return true;
+    return false;
+}
+
+struct um_impl_too_few {
+    template <class... Given> um_status operator()(const Given &...) const {
+        static_assert(sizeof...(Given) == 0, UM_TOO_FEW_);
+        return UM_OK;
+    }
+};
+template <class F> UM_PER_FILE_ UM_ANYWHERE_ F &um_impl_if(std::true_type, F &function) {
+    return function;
+}
+template <class F> um_impl_too_few um_impl_if(std::false_type, F &);
 
 /* Only their types count. */
 template <class T> UM_ANYWHERE_ std::is_pointer<T> um_impl_is_pointer(const T &);
@@ -218,26 +278,64 @@ template <class P> constexpr uint64_t um_impl_context_id() {
  * these leave their types to be deduced. */
 #define UM_TYPE_OF_(p, allows_void) um_impl_root_type<allows_void>(false ? (p) : nullptr)
 #define UM_ROOT_TYPE_(p) um_impl_root_type<false>(false ? (p) : nullptr)
-#define UM_POINTEE_(p)                                                                             \
-    const unsigned um_depth = um_impl_depth_of(p);                                                 \
-    const um_type *um_pointee = um_impl_struct_type(p);
+#define UM_CALLER_(name) const um_caller name = {UM_HERE_, nullptr, 0, 0, 0}
+#define UM_CALLER_ON_(name, p, allows_void)                                                        \
+    const um_caller name = {UM_HERE_, UM_TYPE_OF_(p, allows_void), 0, 0, 0}
+#define UM_DELETER_OF_(name, p)                                                                    \
+    const um_caller name = {UM_HERE_, um_impl_struct_type(p), 0, um_impl_depth_of(p), 0}
+#define UM_BY_(name) &name
 #define UM_POINTER_(name, p)                                                                       \
     auto name##_given = (p);                                                                       \
     static_assert(decltype(um_impl_is_pointer(name##_given))::value, UM_NO_POINTER_);              \
-    auto name = um_impl_pointer_or_address(name##_given)
+    auto name = um_impl_pointer_or_address(name##_given);                                          \
+    UM_NOTE_TYPE_(name)
+#define UM_NOTE_TYPE_(name) typedef __typeof__(name) name##_known __attribute__((unused))
 #define UM_NULLABLE_(name, p) UM_POINTER_(name, um_impl_as_pointer(p))
 #define UM_ROOT_ UM_POINTER_
+#define UM_LIKE_(name, x) um_impl_like(name, x)
+#define UM_SPACE_FOR_(name, space) um_impl_space(sizeof(name), (space) + um_impl_nothing{})
+#define UM_IF_ENOUGH_(is_enough, text, guard, function)                                            \
+    um_impl_if(std::bool_constant<(__extension__(is_enough || um_impl_has_pack(text)))>{}, function)
+
+#if defined(__clang__) && !defined(__CUDACC__) /* as in C */
+#define UM_GUARDED_ __extension__ _Generic
+#define UM_BY_TYPE_(T) sizeof(T), default:
+#define UM_BY_ROOT_(p) 0, default:
+#define UM_NULL_OF_(T) (__typeof__(T) *)0
+#else
+#define UM_GUARDED_ __extension__
+#define UM_BY_TYPE_(T)
+#define UM_BY_ROOT_(p)
+#ifdef __CUDACC__
+#define UM_NULL_OF_(T) (__typeof__(T) *)0
+#else
+/* Only after `new` does g++ not take a wrong type for int. It reads the rest as a product. */
+#define UM_NULL_OF_(T) um_impl_null_of(false ? new __typeof__(T) *(nullptr) : nullptr)
+#endif
+#endif
+
+#ifdef __CUDACC__
 #define UM_TYPED_(name, T)                                                                         \
     typedef __typeof__(T) name##_spelt;                                                            \
-    name##_spelt *name = nullptr
+    name##_spelt *name = nullptr;                                                                  \
+    UM_NOTE_TYPE_(name)
 #define UM_OBJECT_(name, T)                                                                        \
     typedef __typeof__(T) name##_spelt;                                                            \
     um_impl_bare<name##_spelt> *name = nullptr
+#define UM_SPELT_(name) name##_spelt
+#else
+#define UM_TYPED_(name, T)                                                                         \
+    auto name = UM_NULL_OF_(T);                                                                    \
+    UM_NOTE_TYPE_(name)
+#define UM_OBJECT_(name, T) auto name = um_impl_as_writable(UM_NULL_OF_(T), nullptr)
+#endif
 #define UM_AT_(name) *name
-#define UM_RESULT_(name, x) x
-#define UM_WRITABLE_(p) decltype(um_impl_as_writable(p, nullptr))
-#define UM_AS_WRITABLE_(p, x) um_impl_as_writable(p, x)
-#define UM_CONTEXT_TYPE_(p) decltype(um_impl_context_of(p))
+#define UM_RESULT_(name, P, x)                                                                     \
+    void *name##_result = x;                                                                       \
+    um_impl_like(P(), name##_result)
+#define UM_SAME_(p) p##_known
+#define UM_WRITABLE_(p) decltype(um_impl_as_writable(p##_known(), nullptr))
+#define UM_CONTEXT_TYPE_(p) decltype(um_impl_context_of(p##_known()))
 #define UM_CONTEXT_ID_(p) (um_impl_context_id<decltype(p)>())
 
 #endif
