@@ -257,8 +257,8 @@ um_status open_old(translator *job) {
 
 um_status open_note_plain_slots(translator *job) {
     memory_tool_hush(true);
-    for (size_t i = 0; !job->has_noted_plain && i < job->old->windows.count; i++)
-        if (table_window_has(job->old, i, WINDOW_HAS_SHAPE) &&
+    for (size_t i = 0; !job->has_noted_plain && i < job->shadow->is_fetched.count; i++)
+        if (table_window_has(job->old, i, WINDOW_HAS_SHAPE) && shadow_has(job->shadow, i) &&
             shadow_may_have_holes(job->shadow, i))
             visit_window(job, i, true);
     memory_tool_hush(false);

@@ -1,5 +1,6 @@
 #include "mirror/shadow.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/threads.h"
@@ -226,6 +227,7 @@ void shadow_mark(shadow *copy, size_t position, size_t size, bool are_holes) {
 
 bool shadow_may_have_holes(const shadow *copy, size_t window) {
     const size_t start = window * WINDOW_SIZE;
+    assert(start < copy->size && shadow_has(copy, window));
     const size_t size = copy->size - start < WINDOW_SIZE ? copy->size - start : WINDOW_SIZE;
     const uint8_t *holes = &copy->holes.at[start / 8];
     return holes[0] != 0 || memcmp(holes, holes + 1, (size - 1) / 8) != 0;

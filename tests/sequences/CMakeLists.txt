@@ -42,6 +42,7 @@ um_add_ctest(sequences_part_ends_a_link_on_its_own_way COMMAND test_sequences_sh
 um_add_ctest(sequences_part_puts_off_a_shifted_owner COMMAND test_sequences_shifted -b 818623 1)
 um_add_ctest(sequences_shifted_link_of_a_moved_array COMMAND test_sequences_shifted 902450 1)
 um_add_ctest(sequences_empty_pointer_beside_retired_room COMMAND test_sequences_scoped -b 72101 1)
+um_add_ctest(sequences_links_lay_in_a_freed_extent COMMAND test_sequences_scoped -b 1300248 1)
 
 if(TARGET um_on_double)
     add_executable(test_sequences_on_double ${sources})
