@@ -111,6 +111,19 @@ static bool rest_has_empty_pointer_into_part(void) {
     return false;
 }
 
+/* An empty range of the part joins one that has come to lie at its address, and so moves. */
+static bool rest_views_empty_range_of_part(void) {
+    EACH(own, &in_part[AGREED].ranges) {
+        if (own->room || !live_at(&whole[AGREED].ranges, own->start)) continue;
+        EACH(v, &whole[AGREED].values) {
+            if (is_pointer(v) && !v->target && v->bits == own->start &&
+                !live_at(&in_part[AGREED].ranges, v->address))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool leads_to_root(side of) {
     for (size_t k = 1; k < in_part[of].ranges.count; k++)
         if (rooms_overlap(&in_part[of].ranges.at[k], &mirror.root)) return true;
@@ -223,6 +236,19 @@ static bool shares_structs(side of) {
     return false;
 }
 
+/* A Node in arrays of different lengths may be scanned for each, and so shares its new Layer. */
+static bool has_layer_of_shared_node(void) {
+    const range *start = in_part[HOST].ranges.at;
+    size_t holders = 0;
+    EACH(r, &whole[AGREED].ranges) {
+        holders += r->kind == NODES && rooms_overlap(r, start);
+    }
+    EACH(r, &in_part[HOST].ranges) {
+        if (holders > 1 && r->kind == LAYERS && !covers(&in_part[AGREED].ranges, r)) return true;
+    }
+    return false;
+}
+
 void push_part(part *p) {
     settle_host_views();
     if (!prepare_part(p, call_push)) return;
@@ -235,11 +261,13 @@ void push_part(part *p) {
         !is_shared(AGREED, false) && !leads_to_root(HOST) && !leads_to_root(AGREED);
     const bool is_open = has_guests(HOST);
     const bool is_safe = !is_open && !is_shared(DEVICE, true);
-    const outlook expected = (!is_reshaped && !rest_has_empty_pointer_into_part()) ||
-                                     (is_rest_same && is_private && !is_open &&
-                                      !shares_structs(HOST) && !shares_structs(AGREED))
-                                 ? MUST_SUCCEED
-                                 : MAY_BE_REFUSED;
+    const outlook expected =
+        (!is_reshaped && !rest_has_empty_pointer_into_part() &&
+         !rest_views_empty_range_of_part()) ||
+                (is_rest_same && is_private && !is_open && !shares_structs(HOST) &&
+                 !shares_structs(AGREED) && !has_layer_of_shared_node())
+            ? MUST_SUCCEED
+            : MAY_BE_REFUSED;
     if (!judge(call_push(p), expected, NULL)) {
         tally(REFUSED_PART_PUSHES);
         return;
