@@ -135,9 +135,10 @@ UM_API size_t um_report_leaks(FILE *stream);
 /* ---- Mirrors ---- */
 
 /* T *um_mirror(T *root, ...): copies any host graph to device memory, and returns the root's device
- * address. Takes .count, .context, .stream and .dense; and .allocate and .release, such as malloc
- * and free, for the host's side of what kernels make and delete. Without .stream, this call and the
- * next two follow all earlier launches and are complete when they return. */
+ * address. Takes .count, .context, .stream and .dense; and .allocate, .release and .block_size,
+ * such as malloc, free and malloc_usable_size, for the host's side of what kernels make and delete.
+ * Without .stream, this call and the next two follow all earlier launches and are complete when
+ * they return. */
 #define um_mirror(...) UM_COPY_(um_impl_mirror_by, __VA_ARGS__)
 
 /* um_status um_push(m, ...): overwrites the device side, following changed pointers and lengths. A

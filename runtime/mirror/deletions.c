@@ -49,8 +49,8 @@ static um_status find_hosts_start(translator *job, size_t index, const location 
         where->offset == table_root_offset(job->old) || host_is_variable(of, host))
         return UM_OK;
     const bool is_known =
-        where->origin->flags & EDGE_IN_UM || (heap_is_known && of->release == free);
-    if (lead < 0 && !is_known && of->release) {
+        where->origin->flags & EDGE_IN_UM || (heap_is_known && host_uses_malloc(of));
+    if (lead < 0 && !is_known && of->heap.release) {
         const char *slot = graph_slot(job->walk.graph, walk_edge(&job->walk, index));
         location holder;
         /* The deletion is then put off, and the kernel may have cleared the pointer. */
@@ -214,6 +214,8 @@ static um_status claim_doom(translator *job, doom *asked) {
     job->doom = asked;
     const claim *earlier = claim_on(job, where.index);
     if (earlier) return fail(UM_ERROR_DANGLING, "that block was deleted already, with its owner");
+    if (asked->is_settled && asked->host && host_denies_block(job->home->mirror, asked->host))
+        return fail(UM_ERROR_ARGUMENT, "on the host, .block_size finds no block that starts there");
     size_t count = 0;
     const um_type *type = type_of_root(job, &where, &count);
     claim made = {.by = asked->by,

@@ -157,8 +157,8 @@ enum { LARGEST_AHEAD = 1024 };
 
 /* Without .release, a failed pull cannot give a block back, so the next one gets it. */
 static void give_back(mirror *of, char *block, size_t size) {
-    if (of->release)
-        of->release(block);
+    if (of->heap.release)
+        of->heap.release(block);
     else
         of->spares.at[of->spares.count++] = (spare_block){block, size};
 }
@@ -170,7 +170,7 @@ static char *take_block(mirror *of, size_t size) {
         of->spares.at[i] = of->spares.at[--of->spares.count];
         return found;
     }
-    return of->allocate(size > 0 ? size : 1);
+    return of->heap.allocate(size > 0 ? size : 1);
 }
 
 static um_status refuse_block(const arrival *of, size_t size, const char *given) {
@@ -188,7 +188,7 @@ static um_status refuse_block(const arrival *of, size_t size, const char *given)
 static um_status house(mirror *of, const arrival *own, edge *room) {
     const kernel_site *site = own->site;
     /* One that only its hooks will see must be freed again. */
-    if (of->allocate && (of->release || !own->is_deleted)) {
+    if (of->heap.allocate && (of->heap.release || !own->is_deleted)) {
         room->target = take_block(of, room->room);
         return room->target && !((uintptr_t)room->target & (site->type->align - 1))
                    ? UM_OK
@@ -210,8 +210,8 @@ static um_status house(mirror *of, const arrival *own, edge *room) {
 
 bool homecoming_may_house_ahead(const homecoming *home) {
     const mirror *of = home->mirror;
-    return of->allocate == malloc && of->release == free && !heap_is_known && !home->is_trial &&
-           !home->part && of->dooms.count == 0 && !home->has_abandoned &&
+    return of->heap.allocate == malloc && of->heap.release == free && !heap_is_known &&
+           !home->is_trial && !home->part && of->dooms.count == 0 && !home->has_abandoned &&
            threads_slice(home->rooms.count).count > 1;
 }
 
@@ -231,7 +231,7 @@ um_status homecoming_house(homecoming *home) {
     mirror *of = home->mirror;
     if (home->part && of->dooms.count > 0)
         TRY(VECTOR_RESERVE(of->spared, of->spared.count + home->wanted_count));
-    if (of->allocate && !of->release)
+    if (of->heap.allocate && !of->heap.release)
         TRY(VECTOR_RESERVE(of->spares, of->spares.count + home->wanted_count));
     if (home->housed_ahead == home->rooms.count && home->wanted_count == home->rooms.count)
         return UM_OK;
@@ -283,7 +283,7 @@ void homecoming_commit(homecoming *home, context given) {
     of->freed_in_nursery += home->freed;
     keeping_sift_dooms(of);
     of->record.settler = &current_call;
-    if (home->corpses.count > 0) corpses_bury(&home->corpses, of->release, given);
+    if (home->corpses.count > 0) corpses_bury(&home->corpses, of->heap.release, given);
     for (size_t i = 0; i < home->strays.count; i++)
         if (block_find(home->strays.at[i], &(block){0}) == BLOCK_LIVE &&
             delete_as(NULL, home->strays.at[i]) != UM_OK)

@@ -8,8 +8,12 @@
 
 enum { HEADER = sizeof(size_t), MALLOC_ALIGN = 2 * HEADER };
 
+bool host_uses_malloc(const mirror *of) {
+    return of->heap.block_size == malloc_usable_size;
+}
+
 bool host_is_variable(const mirror *of, const char *host) {
-    if (of->release != free) return false;
+    if (!host_uses_malloc(of)) return false;
     const span heap = place_heap();
     return (uintptr_t)host - heap.offset >= heap.size &&
            (is_on_own_stack(host) || dladdr(host, &(Dl_info){0}));
@@ -39,10 +43,15 @@ bool host_block_starts_at(const mirror *of, const char *host) {
     place where;
     if (place_in_um(host, &where))
         return place_is_handle(&where, host) && block_role_of(&where.block) <= ROLE_EXTENDED;
-    if (of->release != free) return true;
+    if (!host_uses_malloc(of)) return true;
     const heap_block found = heap_is_known ? heap_find(host) : (heap_block){.state = HEAP_UNKNOWN};
     if (found.state != HEAP_UNKNOWN) return found.state == HEAP_LIVE && found.start == host;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, probe_malloc);
     return !host_is_variable(of, host) && (!has_headers || has_room_for_header(of->table, host));
+}
+
+bool host_denies_block(const mirror *of, const char *host) {
+    return of->heap.block_size && !host_uses_malloc(of) && !place_in_um(host, &(place){0}) &&
+           of->heap.block_size((char *)host) == 0;
 }

@@ -4,11 +4,18 @@
 
 #include "mirror/session.h"
 
-/* Whether the address lies in a literal, a global or the stack. Only `free` is sure to take none of
- * these, so for any other .release it is false. */
+/* Whether .release is free, or its .block_size shows that it ends in that. */
+bool host_uses_malloc(const mirror *of);
+
+/* Whether the address lies in a literal, a global or the stack. Only malloc is sure to give none of
+ * these, so for any other allocator it is false. */
 bool host_is_variable(const mirror *of, const char *host);
 
 /* False if the address is surely nothing that um, or the allocator of .release, has handed out. */
 bool host_block_starts_at(const mirror *of, const char *host);
+
+/* Whether the program's own .block_size says that it is none. It is asked only in a pull, since
+ * until then the host may have freed the block. */
+bool host_denies_block(const mirror *of, const char *host);
 
 #endif

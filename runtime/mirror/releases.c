@@ -1,7 +1,5 @@
 #include "mirror/releases.h"
 
-#include <malloc.h>
-
 #include "mirror/deletions.h"
 #include "mirror/host_blocks.h"
 #include "mirror/made_rooms.h"
@@ -29,14 +27,15 @@ static um_status refuse_inside(const translator *job, const claim *of) {
         graph_add_edge_path(&job->old->graph, job->origins.at[of->room].edge, &cause);
         text_add(&cause, ") ");
     }
-    text_add(&cause, "that starts no live block of malloc's; mark that field UM_BORROWED, or push "
+    text_add(&cause, "that starts no live block; mark that field UM_BORROWED, or push "
                      "to undo its work");
     return fail_with(UM_ERROR_ARGUMENT, &cause);
 }
 
-/* One block of malloc's may hold several ranges, as it does the rows of a matrix. Only a pointer
- * that free is about to get is asked for its size. */
-static um_status measure_for_free(translator *job, range_list *by_address) {
+/* One block may hold several ranges, as it does the rows of a matrix. Only a pointer that .release
+ * is about to get is asked for its size. */
+static um_status measure_blocks(translator *job, range_list *by_address) {
+    const mirror *of = job->home->mirror;
     for (size_t i = 0; i < job->claims.count; i++) {
         const claim *each = &job->claims.at[i];
         if (each->is_due && each->host && !find_um_block(each, &(block){0}))
@@ -48,8 +47,9 @@ static um_status measure_for_free(translator *job, range_list *by_address) {
         claim *each = &job->claims.at[by_address->at[i].edge];
         each->is_inside = (uintptr_t)each->host < end;
         if (each->is_inside) continue;
-        if (!host_block_starts_at(job->home->mirror, each->host)) return refuse_inside(job, each);
-        const size_t size = malloc_usable_size((char *)each->host);
+        const size_t size =
+            host_block_starts_at(of, each->host) ? of->heap.block_size((char *)each->host) : 0;
+        if (size == 0) return refuse_inside(job, each);
         TRY(refuse_neighbours(job, each, size));
         end = (uintptr_t)each->host + size;
     }
@@ -133,7 +133,7 @@ static um_status list_claim(translator *job, claim *of) {
 um_status releases_list(translator *job) {
     range_list by_address = {0};
     const um_status status =
-        job->home->mirror->release == free ? measure_for_free(job, &by_address) : UM_OK;
+        job->home->mirror->heap.block_size ? measure_blocks(job, &by_address) : UM_OK;
     VECTOR_RELEASE(by_address);
     TRY(status);
     for (size_t i = 0; i < job->claims.count; i++)

@@ -1,5 +1,6 @@
 #include "mirror/session.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "base/settings.h"
@@ -251,6 +252,17 @@ um_status mirror_call(const char *name, um_site site, const void *handle, const 
     return request_call(name, site, find_and_run, &whole.asked);
 }
 
+static um_status read_heap(const um_options *options, host_heap *heap) {
+    const unsigned given = options_given(options);
+    *heap = (host_heap){given & TAKES_ALLOCATE ? options->allocate : NULL,
+                        given & TAKES_RELEASE ? options->release : NULL,
+                        given & TAKES_BLOCK_SIZE ? options->block_size : NULL};
+    if (!heap->block_size && heap->release == free) heap->block_size = malloc_usable_size;
+    if (heap->block_size && !heap->release)
+        return fail(UM_ERROR_ARGUMENT, ".block_size measures what .release gets; give that too");
+    return UM_OK;
+}
+
 um_status mirror_create(request *asked, session_fn *fill, const keeper_calls *keeping) {
     const um_type *type = type_keep(asked->type);
     const void *root = asked->root;
@@ -258,9 +270,11 @@ um_status mirror_create(request *asked, session_fn *fill, const keeper_calls *ke
     int device = 0;
     TRY(request_enter(options,
                       TAKES_COUNT | TAKES_CONTEXT | TAKES_STREAM | TAKES_DENSE | TAKES_ALLOCATE |
-                          TAKES_RELEASE,
+                          TAKES_RELEASE | TAKES_BLOCK_SIZE,
                       &device));
     TRY(request_require_root(type, root));
+    host_heap heap;
+    TRY(read_heap(options, &heap));
     mirror *fresh = malloc(sizeof *fresh);
     if (!fresh) return fail_no_memory();
     place where;
@@ -269,8 +283,7 @@ um_status mirror_create(request *asked, session_fn *fill, const keeper_calls *ke
         (mirror){.record.head = {release_mirror, request_count(options, type, root)},
                  .record.find_room = find_room,
                  .record.keeper = &fresh->keeper,
-                 .allocate = options_given(options) & TAKES_ALLOCATE ? options->allocate : NULL,
-                 .release = options_given(options) & TAKES_RELEASE ? options->release : NULL,
+                 .heap = heap,
                  .type = type,
                  .host_root = root,
                  .device = device,

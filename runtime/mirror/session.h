@@ -21,6 +21,13 @@ typedef struct doom {
     bool is_settled, is_void; /* by the call in progress */
 } doom;
 
+/* The allocator of the host's graph, as far as the options tell it. Each may be NULL. */
+typedef struct host_heap {
+    void *(*allocate)(size_t size);
+    void (*release)(void *block);
+    size_t (*block_size)(void *block);
+} host_heap;
+
 typedef struct spare_block {
     char *start;
     size_t size;
@@ -44,8 +51,7 @@ typedef struct mirror {
 
     /* For what kernels make and delete; see keeping.h. */
     keeper keeper;
-    void *(*allocate)(size_t size);
-    void (*release)(void *block);
+    host_heap heap;
     VECTOR(doom) dooms;
     size_t doom_count;
     range_list

@@ -37,8 +37,9 @@ um_status request_call(const char *name, um_site site, um_status (*work)(request
 }
 
 um_status options_refuse(unsigned unwanted) {
-    static const char *const names[] = {"count",     "context", "stream",   "part",   "timeout_ms",
-                                        "max_spare", "dense",   "allocate", "release"};
+    static const char *const names[] = {"count",      "context",   "stream", "part",
+                                        "timeout_ms", "max_spare", "dense",  "allocate",
+                                        "release",    "block_size"};
     return fail(UM_ERROR_ARGUMENT, "this call takes no .%s; leave it out",
                 names[__builtin_ctz(unwanted)]);
 }

@@ -14,13 +14,14 @@ enum {
     TAKES_MAX_SPARE = 1 << 5,
     TAKES_DENSE = 1 << 6,
     TAKES_ALLOCATE = 1 << 7,
-    TAKES_RELEASE = 1 << 8
+    TAKES_RELEASE = 1 << 8,
+    TAKES_BLOCK_SIZE = 1 << 9
 };
 
 /* A program that was built before an option existed passes a shorter struct. */
 static inline unsigned options_given(const um_options *options) {
     const bool has_dense = options->size > offsetof(um_options, dense);
-    const bool has_hooks = options->size > offsetof(um_options, release);
+    const bool has_hooks = options->size > offsetof(um_options, block_size);
     return (options->count != UM_NO_COUNT_) * TAKES_COUNT |
            ((uintptr_t)options->context != UM_NO_ADDRESS_) * TAKES_CONTEXT |
            ((uintptr_t)options->stream != UM_NO_ADDRESS_) * TAKES_STREAM |
@@ -29,7 +30,8 @@ static inline unsigned options_given(const um_options *options) {
            (options->max_spare != UM_NO_COUNT_) * TAKES_MAX_SPARE |
            (has_dense && options->dense != UM_NO_NUMBER_) * TAKES_DENSE |
            (has_hooks && options->allocate) * TAKES_ALLOCATE |
-           (has_hooks && options->release) * TAKES_RELEASE;
+           (has_hooks && options->release) * TAKES_RELEASE |
+           (has_hooks && options->block_size) * TAKES_BLOCK_SIZE;
 }
 
 extern const um_options no_options;

@@ -134,6 +134,58 @@ TidyTest(deleting, gives_free_nothing_that_malloc_cannot_have_given) {
     free(values);
 }
 
+/* A pool of two blocks, which touch: six floats, and two. */
+static _Alignas(Cell) float pool[8];
+static int pool_releases;
+
+static void release_to_pool(void *block) {
+    cr_assert(block == pool || block == pool + 6);
+    pool_releases++;
+}
+
+static size_t size_in_pool(void *block) {
+    return block == pool ? 6 * sizeof *pool : block == pool + 6 ? 2 * sizeof *pool : 0;
+}
+
+/* The second row touches the first or lies a little after it, in the same block. */
+TidyTest(deleting, refuses_a_link_into_the_rest_of_a_block_that_the_allocator_measures) {
+    for (int apart = 2; apart < 4; apart++)
+        for (int is_restored = 0; is_restored < 2; is_restored++) {
+            Slot slots[3] = {
+                {.row = {2, pool}}, {.row = {2, pool + apart}}, {.row = {2, pool + 6}}};
+            World world = {3, slots}, *mirror = um_mirror(&world, .release = release_to_pool,
+                                                          .block_size = size_in_pool);
+            pool_releases = 0;
+            ASSERT_OK(um_reserve(mirror, 0));
+            ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+            if (is_restored) ASSERT_OK(um_launch(act, 1, mirror, 1, FORGET_ROW, 0));
+            if (is_restored) ASSERT_OK(um_push_part(mirror, &slots[1], 1));
+            ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "slots[1].row.values", "kernels.c:");
+            cr_assert(pool_releases == 0 && slots[0].row.values == pool);
+            ASSERT_OK(um_launch(act, 1, mirror, 1, FORGET_ROW, 0));
+            ASSERT_OK(um_pull(mirror));
+            cr_assert(pool_releases == 1 && slots[2].row.values == pool + 6);
+            ASSERT_OK(um_delete(mirror));
+        }
+}
+
+TidyTest(deleting, releases_nothing_that_the_allocator_disowns) {
+    Slot slots[2] = {{.row = {1, pool + 1}}, {.list = um_new(Link, .cell = (Cell *)(pool + 2))}};
+    World world = {2, slots};
+    ASSERT_REFUSED(um_mirror(&world, .block_size = size_in_pool), UM_ERROR_ARGUMENT, ".release");
+    World *mirror = um_mirror(&world, .release = release_to_pool, .block_size = size_in_pool);
+    ASSERT_OK(um_reserve(mirror, 0));
+    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "act at kernels.c:", ".block_size");
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_launch(act, 1, mirror, 1, DELETE_ALL, 0));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "slots[1].list.cell", "UM_BORROWED");
+    cr_assert_eq(pool_releases, 0);
+    ASSERT_OK(um_delete(mirror));
+    slots[1].list->cell = NULL;
+    ASSERT_OK(um_delete(slots[1].list));
+}
+
 /* The first link comes to own the second, and is deleted. Either part would lose one of them. */
 TidyTest(parts, lose_no_deleted_block_that_they_cannot_release) {
     FOR_PLACES(IN_MIRROR, 2) {
@@ -196,7 +248,7 @@ TidyTest(pushing, leaves_a_trailing_array_the_room_that_a_kernel_gave_it) {
 }
 
 static void *take_from_pool(size_t size) {
-    static float pool[64], *next = pool;
+    static float floats[64], *next = floats;
     next += size / sizeof *next;
     return next - size / sizeof *next;
 }

@@ -119,7 +119,8 @@ void make_mirror(void) {
     const heap_hooks hooks = has_births ? heap_pick_hooks() : (heap_hooks){0};
     mirror.device =
         um_mirror((Node *)mirror.root.start, .count = mirror.root.count, .context = &settings[HOST],
-                  .dense = mirror.is_dense, .allocate = hooks.allocate, .release = hooks.release);
+                  .dense = mirror.is_dense, .allocate = hooks.allocate, .release = hooks.release,
+                  .block_size = hooks.block_size);
     REQUIRE(mirror.device, "um_mirror failed: %s", um_last_error());
     mirror.root.device = (uintptr_t)mirror.device;
     if (has_births) reserve_room();

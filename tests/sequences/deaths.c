@@ -238,9 +238,18 @@ static bool has_empty_pointer_into(const ranges *list, const range *block) {
     return false;
 }
 
+/* The push then restores a link to a block that stays deleted, as no correct program does. */
+static bool has_only_later_ranges(const ranges *pushed, const range *block) {
+    EACH(held, &mirror.held) {
+        if (held->start == block->start && overlapping(pushed, held)) return false;
+    }
+    return overlapping(pushed, block);
+}
+
 bool undo_deletions(const ranges *pushed, const ranges *replaced) {
     EACH(each, &deaths) {
         if (each->is_over) continue;
+        if (has_only_later_ranges(pushed, &each->block)) return false;
         const bool is_dropped = overlapping(replaced, &each->block);
         each->is_over = overlapping(pushed, &each->block) || deaths.at[each->owner].is_over;
         if (!each->is_over && ((is_dropped && overlapping(&whole[AGREED].ranges, &each->block)) ||

@@ -184,9 +184,16 @@ static void release_for_um(void *start) {
     remove_block(block);
 }
 
+static size_t measure_for_um(void *start) {
+    const range *block = starting_at(&blocks, (uintptr_t)start);
+    REQUIRE(block && !heap_is_ums(block), "%p has been measured, but is no such block", start);
+    return room_end(block) - block->start;
+}
+
 heap_hooks heap_pick_hooks(void) {
     heap.hooks.allocate = chance(heap.allocator == UM ? 20 : 75) ? allocate_for_um : NULL;
     heap.hooks.release = heap.hooks.allocate || chance(70) ? release_for_um : NULL;
+    heap.hooks.block_size = heap.hooks.release && blocks.count % 2 ? measure_for_um : NULL;
     return heap.hooks;
 }
 

@@ -27,9 +27,10 @@ bool heap_is_ums(const range *block);
 typedef struct heap_hooks {
     void *(*allocate)(size_t size);
     void (*release)(void *block);
+    size_t (*block_size)(void *block);
 } heap_hooks;
 
-/* Both, one or neither, for a new mirror. */
+/* Some or none, for a new mirror. */
 heap_hooks heap_pick_hooks(void);
 
 /* Around a pull, in which .allocate may be made to fail. The second tells whether it has. */

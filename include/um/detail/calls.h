@@ -64,7 +64,7 @@ extern volatile um_status um_reserve, um_atomic_add, um_atomic_min, um_atomic_ma
     const um_options *const options = &options##_all
 #define UM_ABSENT_(Context)                                                                        \
     UM_NO_COUNT_, (Context)UM_NO_ADDRESS_, (struct CUstream_st *)UM_NO_ADDRESS_,                   \
-        (const void *)UM_NO_ADDRESS_, UM_NO_NUMBER_, UM_NO_COUNT_, UM_NO_NUMBER_, NULL, NULL
+        (const void *)UM_NO_ADDRESS_, UM_NO_NUMBER_, UM_NO_COUNT_, UM_NO_NUMBER_, NULL, NULL, NULL
 
 /* The designators first fill a twin whose context has the type that the root's annotations ask for,
  * so that the compiler sees a wrong one. */
@@ -81,11 +81,13 @@ extern volatile um_status um_reserve, um_atomic_add, um_atomic_min, um_atomic_ma
         int64_t dense;                                                                             \
         void *(*allocate)(size_t);                                                                 \
         void (*release)(void *);                                                                   \
+        size_t (*block_size)(void *);                                                              \
     } given = {UM_ABSENT_(__typeof__(given.context))};                                             \
     UM_ASSIGN_(given, __VA_ARGS__)                                                                 \
-    const um_options options##_all = {                                                             \
-        sizeof(um_options), given.count,     given.context, given.stream,   given.part,            \
-        given.timeout_ms,   given.max_spare, given.dense,   given.allocate, given.release};        \
+    const um_options options##_all = {sizeof(um_options), given.count,     given.context,          \
+                                      given.stream,       given.part,      given.timeout_ms,       \
+                                      given.max_spare,    given.dense,     given.allocate,         \
+                                      given.release,      given.block_size};                       \
     const um_options *const options = &options##_all
 
 /* The text of the designators if it holds a left bracket or its digraph, and otherwise NULL. */

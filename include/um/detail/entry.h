@@ -38,8 +38,9 @@ typedef struct um_options {
     int64_t timeout_ms;
     size_t max_spare;
     int64_t dense;
-    void *(*allocate)(size_t size); /* NULL if it was not given, as is the next */
+    void *(*allocate)(size_t size); /* NULL if it was not given, as are the next */
     void (*release)(void *block);
+    size_t (*block_size)(void *block);
 } um_options;
 
 /* Does nothing. libum_jemalloc has it too, so a reference makes the linker keep that library. */
