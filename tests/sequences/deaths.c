@@ -246,10 +246,21 @@ static bool has_only_later_ranges(const ranges *pushed, const range *block) {
     return overlapping(pushed, block);
 }
 
+/* An empty pointer at the end of that range then leads to nothing but the deleted block. */
+static bool loses_range_before(const ranges *replaced, const range *block) {
+    EACH(r, replaced) {
+        if (r->room && room_end(r) == block->start)
+            return has_empty_pointer_into(&whole[AGREED].ranges, block);
+    }
+    return false;
+}
+
 bool undo_deletions(const ranges *pushed, const ranges *replaced) {
     EACH(each, &deaths) {
         if (each->is_over) continue;
-        if (has_only_later_ranges(pushed, &each->block)) return false;
+        if (has_only_later_ranges(pushed, &each->block) ||
+            loses_range_before(replaced, &each->block))
+            return false;
         const bool is_dropped = overlapping(replaced, &each->block);
         each->is_over = overlapping(pushed, &each->block) || deaths.at[each->owner].is_over;
         if (!each->is_over && ((is_dropped && overlapping(&whole[AGREED].ranges, &each->block)) ||
