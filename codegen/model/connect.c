@@ -205,38 +205,51 @@ static void mark_single(const model *of) {
             of->records.at[v]->node->flags |= UM_IS_SINGLE;
 }
 
-static uint64_t signature_of_record(const record *of);
-
-/* Stands for where a value has UM_ALLOC, and for the constructor words that a path gives to a
- * struct in it; any other struct has a signature of its own. It is 0 for none, and 1 for a UM_ALLOC
- * of the value itself or of its first case, as in the headers that earlier releases wrote. */
-static uint64_t construction_of(const node *value) {
-    if (!value) return 0;
-    const record *inner = value->record;
-    if (inner)
-        return !inner->is_root && (value->flags & UM_HAS_ALLOC || inner->has_defaults)
-                   ? signature_of_record(inner)
-                   : 0;
-    const uint64_t own = !!(value->flags & UM_IS_ALLOC);
-    const uint64_t element = construction_of(value->element);
-    const uint64_t otherwise = construction_of(value->otherwise);
-    if (value->kind == UM_KIND_CHOICE) return otherwise ? mixed(element, otherwise) : element;
-    return element ? mixed(own, element) : own;
-}
-
-static uint64_t signature_of_record(const record *of) {
-    uint64_t signature = of->node->fingerprint;
-    for (size_t k = 0; k < of->fields.count; k++)
-        signature = mixed(signature, construction_of(of->fields.at[k].type));
+/* Adds the words for the whole record that only constructors heed. */
+static uint64_t with_defaults_and_hooks(uint64_t sum, const record *of) {
     for (size_t k = 0; k < of->defaults.count; k++) {
         initial_value next = of->defaults.at[k];
-        signature = mixed(
-            signature, hash_of(format("%s=%s", next.path, without_spaces(next.value->word->text))));
+        sum =
+            mixed(sum, hash_of(format("%s=%s", next.path, without_spaces(next.value->word->text))));
     }
     const expression *hooks[] = {of->init, of->fini};
-    for (int k = 0; k < 2; k++)
-        signature = mixed(signature, hooks[k] ? hash_of(hooks[k]->word->text) : 0);
-    return signature;
+    for (int k = 0; k < 2; k++) sum = mixed(sum, hooks[k] ? hash_of(hooks[k]->word->text) : 0);
+    return sum;
+}
+
+/* Installed libraries' headers hold this number, so it never changes. */
+static uint64_t signature_of_record(const record *of) {
+    uint64_t sum = of->node->fingerprint;
+    for (size_t k = 0; k < of->fields.count; k++) {
+        const char *words = of->fields.at[k].type->words;
+        sum = mixed(sum, words && strstr(words, "UM_ALLOC"));
+    }
+    return with_defaults_and_hooks(sum, of);
+}
+
+static uint64_t details_of_record(record *of);
+
+/* Where a value has UM_ALLOC or leads to const, and the same for the structs in it, to which a path
+ * may give words. A struct behind a pointer is compared by itself. */
+static uint64_t details_of(const node *value) {
+    if (!value) return 0;
+    if (value->record) return details_of_record(value->record);
+    const bool is_followed = kind_is_followed(value->kind);
+    const bool has_element =
+        is_followed ? value->element && !value->element->record : kind_is_in_place(value->kind);
+    const uint64_t own =
+        mixed(!!(value->flags & UM_IS_ALLOC), is_followed && (value->flags & UM_IS_CONST));
+    return mixed(mixed(own, has_element ? details_of(value->element) : 0),
+                 details_of(value->otherwise));
+}
+
+/* Installed headers hold this number too; what it misses needs a third. */
+static uint64_t details_of_record(record *of) {
+    if (of->details) return of->details;
+    uint64_t sum = 0;
+    for (size_t k = 0; k < of->fields.count; k++)
+        sum = mixed(sum, details_of(of->fields.at[k].type));
+    return of->details = with_defaults_and_hooks(sum, of);
 }
 
 static void refuse_endless_allocation(const model *of, const survey *surveys, vertex_list *edges) {
@@ -274,7 +287,9 @@ void model_connect(model *of) {
     for (size_t v = 0; v < count; v++) {
         record *next = of->records.at[v];
         for (size_t k = 0; k < next->fields.count; k++) spread_reach(next->fields.at[k].type);
-        if (next->is_root) next->signature = signature_of_record(next);
+        if (!next->is_root) continue;
+        next->signature = signature_of_record(next);
+        details_of_record(next);
     }
     mark_single(of);
     refuse_endless_allocation(of, surveys, edges);

@@ -99,6 +99,7 @@ struct record {
     /* Set by model_connect. */
     const named_type *context; /* if its graph names just one */
     uint64_t signature;        /* a root's fingerprint, with the words that constructors heed */
+    uint64_t details;          /* what else tells two descriptions of a root apart */
 };
 
 /* A um_type. */

@@ -125,6 +125,15 @@ static void write_identity(FILE *out, const char *type, uint64_t id) {
             id, id, type, id_literal(id));
 }
 
+/* Ends the #ifndef in which the first header to describe the type has defined the guard. */
+static void write_comparison(FILE *out, const record *of, const char *guard, uint64_t value) {
+    fprintf(out, "#elif %s != 0x%" PRIx64 "u\n#error %s\n#endif\n", guard, value,
+            as_literal(format("um: two different descriptions of %s, or of a type that it reaches: "
+                              "give every um_generate the same words for it",
+                              of->node->name)));
+}
+
+/* The details have a guard of their own, since a header from um 0.1 has only the signature. */
 static void write_root(const page *in, const record *of) {
     FILE *out = in->out;
     const char *symbol = record_symbol(in->module, "type", of);
@@ -143,11 +152,13 @@ static void write_root(const page *in, const record *of) {
         write_defaults(out, in->module, of, FOR_NVCC, false);
         fputs("    }\n#endif\n", out);
     }
-    fprintf(out, "UM_END_DESCRIPTION_\n#endif\n#elif %s != 0x%" PRIx64 "u\n#error %s\n#endif\n\n",
-            guard, of->signature,
-            as_literal(format("um: two different descriptions of %s, or of a type that it reaches: "
-                              "give every um_generate the same words for it",
-                              of->node->name)));
+    fputs("UM_END_DESCRIPTION_\n#endif\n", out);
+    write_comparison(out, of, guard, of->signature);
+    const char *finer = format("%sIN_DETAIL_", guard);
+    fprintf(out, "#if %s != 0x%" PRIx64 "u\n#elif !defined(%s)\n#define %s 0x%" PRIx64 "u\n", guard,
+            of->signature, finer, finer, of->details);
+    write_comparison(out, of, finer, of->details);
+    fputc('\n', out);
 }
 
 /* What um_new and um_construct call in the SOURCES, as they are compiled for the GPU. Each maker
