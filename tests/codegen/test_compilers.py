@@ -1,6 +1,7 @@
 """What the C compiler and nvcc say about programs that use the generated files."""
 
 import pathlib
+import re
 import shutil
 import unittest
 
@@ -57,6 +58,12 @@ class InC(Scratch):
                    "void use(Cell *cell) { CHECK(um_delete(cell)); }\n")
         self.assertEqual(self.compile("-Wpedantic", "use.c").stderr, "")
 
+    def test_a_launch_builds_as_cxx14_which_is_clang_14s_default(self) -> None:
+        self.write("x.h", UM + "UM_KERNEL void k(size_t i, int *p);\n")
+        self.generate("x.h")
+        self.write("use.cpp", '#include "x.um.h"\nvoid use(int *p) { um_launch(k, 1, p); }\n')
+        self.succeed(CC, "-std=c++14", "-fsyntax-only", INCLUDE, "use.cpp")
+
     def test_another_version_is_refused(self) -> None:
         self.write("words.um.h", self.read("words.um.h").replace("VERSION != ", "VERSION != 100"))
         self.assertIn("run umgen again", self.compile_statement("").stderr)
@@ -91,6 +98,12 @@ class InC(Scratch):
         for compiler in filter(shutil.which, (CC, "clang")):
             self.succeed(compiler, "-Werror", INCLUDE, "a.c", "b.c", "-o", "program")
             self.succeed("./program")
+
+    @unittest.skipUnless(shutil.which("clang"), "Clang is not installed")
+    def test_clang_lets_a_status_go_unused_before_a_comma(self) -> None:
+        self.write("use.c", '#include "words.um.h"\n'
+                   "void use(Cell *c) { um_check(c), um_destruct(c), um_delete(c), c->n++; }\n")
+        self.succeed("clang", "-Wall", "-Wextra", "-Werror", INCLUDE, "-fsyntax-only", "use.c")
 
     @unittest.skipUnless(shutil.which("clang"), "Clang is not installed")
     def test_clang_names_a_constant_that_it_would_define_twice(self) -> None:
@@ -156,6 +169,15 @@ int use(Sizes *sizes, void *any) {
         result = self.nvcc("use.cu")
         self.assertEqual(result.stderr, "")
         self.assertIn(" U in_c\n", self.succeed("nm", "use.o"))
+
+    def test_doubles_are_added_without_their_instruction_below_compute_6(self) -> None:
+        """CUDA 12 builds for 5.2 by default, which CUDA 13 can only be made to pretend."""
+        self.write("x.cu", "#ifdef OLD\n#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ 520\n#endif\n"
+                   + UM + "__global__ void g(double *p) { um_atomic_add(p, 1); }\n")
+        for flag, has_instruction in ("-DOLD", False), ("-UOLD", True):
+            self.succeed(NVCC, "-std=c++17", "-arch=sm_75", "-ptx", INCLUDE, flag, "x.cu")
+            self.assertEqual(bool(re.search(r"atom\S*add\.f64", self.read("x.ptx"))),
+                             has_instruction)
 
     def test_what_a_kernel_cannot_construct(self) -> None:
         self.write("x.h", UM + "extern int seed;\nstruct T { int n UM_DEFAULT(seed); };\n"

@@ -67,6 +67,11 @@ template <class T> static __device__ T um_impl_add_on_device(T *um_p, T um_v) {
     using um_term = std::conditional_t<std::is_integral<T>::value, um_word, T>;
     return (T)atomicAdd((um_term *)um_p, (um_term)um_v);
 }
+#if __CUDA_ARCH__ < 600 /* which has no instruction for doubles */
+static inline __device__ double um_impl_add_on_device(double *um_p, double um_v) {
+    return um_impl_exchange(um_p, [=](double um_old) { return um_old + um_v; });
+}
+#endif
 template <class T> static __device__ T um_impl_min_on_device(T *um_p, T um_v) {
     return um_impl_exchange(um_p, [=](T um_old) { return um_v < um_old ? um_v : um_old; });
 }

@@ -30,10 +30,16 @@ extern volatile um_impl_any_pointer um_new_array, um_new_array_in, um_resize, um
     um_unpack;
 extern volatile um_status um_reserve, um_atomic_add, um_atomic_min, um_atomic_max, UM_ON_PART_AS_;
 
-/* Ends a statement expression, which keeps its type even if a slip has spoilt the call. */
+/* Ends a statement expression, which keeps its type even if a slip has spoilt the call. Clang warns
+ * of a bare variable there in `um_delete(p), p = next`, but not of what may have an effect. */
 #define UM_GIVE_(T, name, call)                                                                    \
     T name##_result = call;                                                                        \
-    name##_result
+    UM_MAY_GO_UNUSED_(name##_result)
+#ifdef __clang__
+#define UM_MAY_GO_UNUSED_(result) 1 ? result : (result = result)
+#else
+#define UM_MAY_GO_UNUSED_(result) result
+#endif
 
 #ifdef NDEBUG
 #define UM_IS_RELEASE_ 1

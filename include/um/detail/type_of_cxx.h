@@ -250,6 +250,8 @@ constexpr UM_ANYWHERE_ bool um_impl_has_pack(const char *text) {
     return false;
 }
 
+template <bool is> using um_impl_truth = std::integral_constant<bool, is>; /* for C++14 */
+
 struct um_impl_too_few {
     template <class... Given> um_status operator()(const Given &...) const {
         static_assert(sizeof...(Given) == 0, UM_TOO_FEW_);
@@ -295,7 +297,7 @@ template <class P> constexpr uint64_t um_impl_context_id() {
 #define UM_LIKE_(name, x) um_impl_like(name, x)
 #define UM_SPACE_FOR_(name, space) um_impl_space(sizeof(name), (space) + um_impl_nothing{})
 #define UM_IF_ENOUGH_(is_enough, text, guard, function)                                            \
-    um_impl_if(std::bool_constant<(__extension__(is_enough || um_impl_has_pack(text)))>{}, function)
+    um_impl_if(um_impl_truth<(__extension__(is_enough || um_impl_has_pack(text)))>{}, function)
 
 #if defined(__clang__) && !defined(__CUDACC__) /* as in C */
 #define UM_GUARDED_ __extension__ _Generic
