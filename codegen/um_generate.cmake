@@ -220,14 +220,11 @@ function(_um_run_nvcc target stem)
     endif()
     cmake_path(GET stem FILENAME name)
     string(REPLACE " " "\\ " escaped "${stem}.um.cu.o") # nvcc leaves the rule's target as it is
-    # As CUDA, even a file with nothing in it takes nvcc over a second.
-    set(choose [[exec "$@" -x `grep -q '^#include' "$0" && echo cu || echo c++`]])
     add_custom_command(OUTPUT "${stem}.um.cu.o"
-        COMMAND sh -c "${choose}" "${stem}.um.cu"
+        COMMAND sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/um_nvcc.sh" "${stem}.um.cu" "${stem}.um.cu.o"
             "${UM_NVCC}" -std=c++17 -O2 -lineinfo -Xcompiler=-fPIC ${flags} ${own_flags}
             "-I$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,;-I>"
             -MD -MF "${stem}.um.cu.d" -MT "${escaped}"
-            -c "${stem}.um.cu" -o "${stem}.um.cu.o"
         DEPENDS "${stem}.um.cu" "${stem}.flags"
         DEPFILE "${stem}.um.cu.d"
         COMMENT "Building the kernels of ${name} with nvcc"
@@ -314,6 +311,25 @@ function(_um_has_cuda_language target result)
     set(${result} ${is_nvcc} PARENT_SCOPE)
 endfunction()
 
+# Only ptxas and nvlink report some of um's refusals, and neither looks at code that stays PTX. With
+# separable compilation the device link must, which may be that of a user with the same architectures.
+function(_um_ask_for_machine_code target file)
+    get_property(architectures TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
+    if(NOT architectures MATCHES "^(([0-9]+[af]?)-virtual;?)+$")
+        return()
+    endif()
+    set(flag "-gencode=arch=compute_${CMAKE_MATCH_2},code=sm_${CMAKE_MATCH_2}")
+    get_property(is_separable TARGET ${target} PROPERTY CUDA_SEPARABLE_COMPILATION)
+    if(NOT is_separable)
+        _um_add_to_source(${target} "${file}" COMPILE_OPTIONS ${flag})
+        return()
+    endif()
+    string(REPLACE , $<COMMA> flag ${flag})
+    list(JOIN architectures + own)
+    set(is_alike "$<STREQUAL:$<JOIN:$<TARGET_PROPERTY:CUDA_ARCHITECTURES>,+>,${own}>")
+    target_link_options(${target} PUBLIC "$<BUILD_INTERFACE:$<${is_alike}:$<DEVICE_LINK:${flag}>>>")
+endfunction()
+
 # Prepares the target to compile the generated file as it does its other CUDA files.
 function(_um_adopt_cuda_file target generated kernels)
     _um_replace_cuda_files(${target} "${generated}" "${kernels}")
@@ -322,6 +338,7 @@ function(_um_adopt_cuda_file target generated kernels)
     if("${architectures}" STREQUAL "") # as where the target came before the language
         set_property(TARGET ${target} PROPERTY CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
     endif()
+    _um_ask_for_machine_code(${target} "${generated}")
 endfunction()
 
 # A custom command serves only the targets of its own directory.

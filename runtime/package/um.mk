@@ -16,6 +16,7 @@
 #   UM_CUDA_LIBS   the CUDA runtime
 #   UMGENFLAGS     further options for umgen
 
+um_nvcc := $(dir $(lastword $(MAKEFILE_LIST)))um_nvcc.sh
 PKG_CONFIG ?= pkg-config
 UM_DIR ?= um_generated
 UM_ARCH ?= -arch=sm_75
@@ -58,11 +59,9 @@ $(um_next).o: $(UM_DIR)/$1.stamp
 um_objects += $(um_next).o
 endef
 
-# As CUDA, even a file with nothing in it takes nvcc over a second.
 define um_cuda_rule
 $(um_next).o: $(UM_DIR)/$1.stamp
-	$$(NVCC) -std=c++17 $$(UM_ARCH) $$(um_includes) $$(NVCCFLAGS) -MMD -MP \
-	    -x `grep -q '^.include' $2 && echo cu || echo c++` -c -o $$@ $2
+	sh $(um_nvcc) $2 $$@ $$(NVCC) -std=c++17 $$(UM_ARCH) $$(um_includes) $$(NVCCFLAGS) -MMD -MP
 um_objects += $(um_next).o
 endef
 

@@ -258,6 +258,31 @@ um_generate(app HEADERS "in clude/size.h" BASE_DIR .)
         self.assertNotRegex(self.build(), "umgen|Building")
 
     @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_ptx_alone_does_not_hide_a_refusal(self) -> None:
+        self.write(f"{self.source}/own.cu", "__global__ void g(int **p) { *p = um_new(int); }\n")
+        self.write(f"{self.source}/main.c", "int main(void) {}\n")
+        self.write(f"{self.source}/bare.h", UM)
+        self.write(f"{self.source}/plain/CMakeLists.txt", "add_library(without_language STATIC)\n"
+                   "um_generate(without_language HEADERS ../bare.h KERNELS ../own.cu)\n")
+        self.succeed(*self.configure(
+            """add_subdirectory(plain)
+enable_language(CUDA)
+foreach(name whole separable)
+    add_library(${name} STATIC)
+    um_generate(${name} HEADERS bare.h KERNELS own.cu)
+endforeach()
+add_executable(app main.c)
+target_link_libraries(app separable)
+set_target_properties(separable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+""", "-G", "Ninja", "-DWITH_CUDA=ON", f"-DCMAKE_CUDA_COMPILER={NVCC}",
+            "-DCMAKE_CUDA_COMPILER_FORCED=ON", "-DCMAKE_CUDA_ARCHITECTURES=75-virtual"))
+        for target in "without_language", "whole", "app":
+            with self.subTest(target):
+                result = self.execute(CMAKE, "--build", "the build", "--target", target)
+                self.assertNotEqual(result.returncode, 0)
+                self.assertIn("um_new_and_um_delete_need_a_UM_KERNEL", result.stdout)
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
     def test_nvcc_does_not_run_again_for_a_change_in_the_sources(self) -> None:
         self.write(f"{self.source}/main.c", "int main(void) {}\n")
         self.write(f"{self.source}/step.c", "")
