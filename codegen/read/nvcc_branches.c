@@ -227,6 +227,21 @@ bool cxx_may_skip(const cxx_branches *in, CXCursor code) {
     return bears_on_text(in, text);
 }
 
+bool cxx_may_redeclare(const cxx_branches *in, CXCursor function) {
+    const passage head = passage_between(clang_getRangeStart(clang_getCursorExtent(function)),
+                                         clang_getCursorLocation(function));
+    /* A macro that C defines as nothing is not in the extent, so this looks back to the
+     * declaration or the directive before. */
+    const char *text = clang_getFileContents(in->parsed, head.file, NULL);
+    passage line = head;
+    while (line.start > 0 && !strchr(";}", text[line.start - 1])) line.start--;
+    const token_list tokens = tokens_of_passage(in->parsed, line);
+    size_t first = tokens.count;
+    while (first > 0 && !equal(tokens.at[first - 1].text, "#")) first--;
+    return in->has_unread_header || table_get(in->named, cursor_name(function)) ||
+           is_in_branch(in, head) || has_any(tokens, first, in->differing);
+}
+
 typedef struct type_search {
     const cxx_branches *in;
     table *seen;

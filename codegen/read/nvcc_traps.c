@@ -294,8 +294,8 @@ static const char *key_of(CXCursor definition) {
     return format("%x %s", clang_hashCursor(definition), cursor_name(definition));
 }
 
-/* What the kernels reach without a branch that nvcc may not take. */
-static table *find_reached(nvcc_file_list files, reference_list references) {
+/* What the kernels reach without a branch that nvcc may not take, or a name that is guarded. */
+static table *find_reached(nvcc_file_list files, reference_list references, const table *guarded) {
     table *reached = table_new();
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
@@ -303,7 +303,7 @@ static table *find_reached(nvcc_file_list files, reference_list references) {
             const reference next = references.at[k];
             if (table_get(reached, key_of(next.to))) continue;
             if (clang_Cursor_isNull(next.from) ||
-                (table_get(reached, key_of(next.from)) &&
+                (table_get(reached, key_of(next.from)) && !is_guarded_name(guarded, next.at) &&
                  !cxx_may_skip(home_of(files, next.at)->branches, next.at)))
                 has_changed |= table_add(reached, key_of(next.to), reached);
         }
@@ -323,6 +323,7 @@ static bool add_file(nvcc_file_list *to, const source *from, kernel_file *listed
     if (!next.unit.parsed) return false;
     if (listed) read_nvcc_macros(&next, from, readings);
     next.texts = user_files_in(next.unit.parsed);
+    next.functions = functions_in(next.unit.parsed);
     next.branches = find_cxx_branches(&next);
     for (size_t k = 0; k < next.texts.count; k++)
         if (table_add(with->files_seen, next.texts.at[k].path, with))
@@ -360,6 +361,19 @@ static void add_definitions(cursor_list *to, const nvcc_file *file, table *parse
     }
 }
 
+/* Whether the table for um_call has a function that makes blocks, and no kernel reaches any. */
+static bool has_idle_maker(const source *from, const program *on_host, cursor_list for_gpu) {
+    for (size_t k = 0; k < for_gpu.count; k++) {
+        const symbol *next = program_function(on_host, cursor_name(for_gpu.at[k]));
+        if (next && next->is_maker) return false;
+    }
+    for (size_t k = 0; k < from->callables.count; k++) {
+        const symbol *next = program_function(on_host, from->callables.at[k].name);
+        if (next && next->is_maker) return true;
+    }
+    return false;
+}
+
 void report_nvcc_traps(source *from, const program *on_host) {
     table *readings = table_new(), *parsed = table_new();
     nvcc_file_list files = {0};
@@ -377,8 +391,22 @@ void report_nvcc_traps(source *from, const program *on_host) {
         if (from->parser->options->sources.count == 0 ||
             table_get(by_cxx.possible, cursor_name(in_headers.at[k])))
             LIST_ADD(all, in_headers.at[k]);
-    const table *reached = find_reached(files, report_nvcc_addresses(from, all, by_cxx, on_host));
-    for (size_t k = 0; k < all.count; k++)
-        check_definition(&(search){from, on_host, home_of(files, all.at[k]), all.at[k],
-                                   table_get(reached, key_of(all.at[k]))});
+    const reference_list references = report_nvcc_addresses(from, all, by_cxx, on_host);
+    const table *reached = find_reached(files, references, table_new());
+    cursor_list for_gpu = {0};
+    for (size_t k = 0; k < all.count; k++) {
+        const bool is_reached = table_get(reached, key_of(all.at[k]));
+        check_definition(
+            &(search){from, on_host, home_of(files, all.at[k]), all.at[k], is_reached});
+        if (is_reached && all.at[k].kind == CXCursor_FunctionDecl) LIST_ADD(for_gpu, all.at[k]);
+    }
+    if (!from->parser->options->wants_cuda) return;
+    from->has_idle_maker = has_idle_maker(from, on_host, for_gpu);
+    const table *guarded = find_guarded_names(for_gpu);
+    const table *unguarded = find_reached(files, references, guarded);
+    for (size_t k = 0; k < for_gpu.count; k++)
+        check_host_calls(&(host_call_search){home_of(files, for_gpu.at[k]), by_cxx.marked, guarded,
+                                             table_get(unguarded, key_of(for_gpu.at[k]))},
+                         for_gpu.at[k]);
+    check_unread_host_calls(by_cxx);
 }

@@ -52,6 +52,7 @@ typedef struct nvcc_file {
     table *misread;      /* its headers that nvcc has read with other macros, by path */
     user_file_list texts;
     const cxx_branches *branches;
+    const table *functions; /* by name, the first declaration of each */
 } nvcc_file;
 typedef LIST(nvcc_file) nvcc_file_list;
 
@@ -81,10 +82,18 @@ const known_types *types_in(const nvcc_file *file);
 typedef LIST(size_t) number_list;
 number_list find_complex_operands(token_list function, const known_types *types);
 
+typedef struct unread_call {
+    const nvcc_file *in;
+    location where;
+    const char *name;
+} unread_call;
+
 /* The names of functions. */
 typedef struct unread_calls {
     table *certain;  /* that a kernel calls from code which libclang cannot parse */
     table *possible; /* that such code or a kernel may lead to */
+    table *marked;   /* that have a mark anywhere in the user's files; and their macros */
+    LIST(unread_call) unmarked; /* others that a kernel reaches by way of such a UM_FUNCTION */
 } unread_calls;
 
 /* Reports OpenMP's pragmas and complex arithmetic in that code. parsed has "path name" for each
@@ -95,6 +104,23 @@ unread_calls read_by_tokens(const source *from, nvcc_file_list files, const tabl
  * Gives the references that lead to what a kernel may run. */
 reference_list report_nvcc_addresses(const source *from, cursor_list definitions,
                                      unread_calls by_cxx, const program *on_host);
+
+const table *functions_in(CXTranslationUnit parsed);
+
+/* Gives the uses of names in these definitions that a correct run may never come to: under a
+ * condition that constants decide, or on the way to abort. */
+const table *find_guarded_names(cursor_list reached);
+bool is_guarded_name(const table *guarded, CXCursor name);
+
+typedef struct host_call_search {
+    const nvcc_file *file;
+    const table *marked, *guarded;
+    bool is_unguarded; /* some way from a kernel to this function */
+} host_call_search;
+
+/* These report the calls of host functions in a function that a kernel reaches. */
+void check_host_calls(const host_call_search *in, CXCursor at);
+void check_unread_host_calls(unread_calls by_cxx);
 
 /* For each file in turn. readings starts empty, and gets the definitions that shaped each header
  * when it was first read. */
@@ -114,6 +140,9 @@ bool nvcc_may_choose_otherwise(const cxx_branches *of, const user_file *in, size
 
 /* Whether nvcc may not run this expression or pragma. */
 bool cxx_may_skip(const cxx_branches *in, CXCursor code);
+
+/* Whether nvcc may have another declaration of this function, such as a constexpr one. */
+bool cxx_may_redeclare(const cxx_branches *in, CXCursor function);
 
 /* Whether nvcc may give this declaration a type with other complex numbers in it. */
 bool cxx_may_retype(const cxx_branches *in, CXCursor declared);

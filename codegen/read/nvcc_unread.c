@@ -24,7 +24,9 @@ typedef struct mention {
 typedef struct piece {
     const char *name; /* NULL for a lambda or an operator */
     unsigned marks;
-    bool is_macro, is_parsed;
+    bool is_macro, is_parsed, has_body, is_searched;
+    const nvcc_file *of;
+    const user_file *file;
     token_list tokens;
     LIST(mention) mentions; /* one for each */
     bool is_visited[2][2];  /* by the last two arguments of visit */
@@ -36,7 +38,8 @@ typedef struct code {
     const table *parsed;
     const known_types *types;
     piece_list functions;
-    table *by_name; /* a piece_list for each */
+    table *by_name;       /* a piece_list for each */
+    table *not_functions; /* the names that may stand for something else, or a constexpr one */
     LIST(trap *) traps;
     unread_calls calls;
 } code;
@@ -102,10 +105,13 @@ static const char *text_at(const text_line *line, size_t k) {
     return k < line->tokens.count ? line->tokens.at[k].text : "";
 }
 
+static location location_in(const piece *in, size_t number) {
+    return location_from(clang_getLocationForOffset(in->of->unit.parsed, in->file->file,
+                                                    in->tokens.at[number].offset));
+}
+
 static void add_trap(const reader *in, piece *to, size_t number, const char *message) {
-    const CXSourceLocation at = clang_getLocationForOffset(in->of->unit.parsed, in->file->file,
-                                                           to->tokens.at[number].offset);
-    to->mentions.at[number].starts = COPY(&((trap){location_from(at), .message = message}));
+    to->mentions.at[number].starts = COPY(&((trap){location_in(to, number), .message = message}));
     LIST_ADD(in->all->traps, to->mentions.at[number].starts);
 }
 
@@ -129,7 +135,7 @@ static void add_mention(const reader *in, piece *to, size_t k) {
 }
 
 static void read_macro(const reader *in) {
-    piece *made = COPY(&((piece){.is_macro = true}));
+    piece *made = COPY(&((piece){.is_macro = true, .of = in->of, .file = in->file}));
     name_piece(in->all, made, text_at(in->line, 0));
     for (size_t k = length_of_macro_head(in->line->tokens); k < in->line->tokens.count; k++)
         add_mention(in, made, k);
@@ -150,7 +156,7 @@ static void read_head(reader *in, const char *text) {
         function->is_parsed =
             table_get(in->all->parsed, format("%s %s", in->file->path, in->previous));
     }
-    in->has_body = equal(text, "{") && in->brackets == 0;
+    function->has_body = in->has_body = equal(text, "{") && in->brackets == 0;
     in->is_body_skipped = in->line->is_skipped;
     in->brackets += is_listed(text, " ( { ") - is_listed(text, " ) } ");
     in->is_open = !equal(text, ";") && in->brackets >= 0;
@@ -162,8 +168,10 @@ static bool is_in_capitals(const char *text) {
 
 static void read_token(reader *in, size_t k) {
     const char *text = text_at(in->line, k);
+    if (!equal(text_at(in->line, k + 1), "(") || equal(text_at(in->line, k - 2), "constexpr"))
+        table_add(in->all->not_functions, text, in->all);
     if (!in->is_open && marks_of(in->all, text)) {
-        in->function = NEW(piece);
+        in->function = COPY(&((piece){.of = in->of, .file = in->file}));
         LIST_ADD(in->all->functions, in->function);
         in->is_open = true;
         in->has_body = in->may_have_left = false;
@@ -253,9 +261,47 @@ static void visit(code *in, piece *visited, bool is_certain, bool is_unread) {
     }
 }
 
+/* Whether a condition of one name or number starts there, which a constant may decide; or a call
+ * that ends the program, to which a correct run does not come. */
+static bool may_guard(token_list all, size_t k) {
+    const char *text = all.at[k].text;
+    if (is_listed(text, " abort exit ")) return true;
+    if (!equal(text, "if") || k + 4 >= all.count) return false;
+    k += 2 + equal(all.at[k + 2].text, "!");
+    return is_in_capitals(all.at[k].text) || is_listed(all.at[k + 1].text, " ) && ");
+}
+
+/* nvcc itself refuses a host function's call in a function that is for the GPU alone. */
+static void find_unmarked_calls(code *in, piece *caller) {
+    if (caller->is_searched || caller->is_parsed) return;
+    caller->is_searched = true;
+    const token_list all = caller->tokens;
+    size_t end = 0;
+    while (end < all.count && !may_guard(all, end)) end++;
+    if (end < all.count && !equal(all.at[end].text, "if")) /* from the start of its statement */
+        while (end > 0 && !equal(all.at[end].text, "if")) end--;
+    for (size_t k = 1; k + 1 < end; k++) {
+        const token name = all.at[k], before = all.at[k - 1];
+        if (!caller->mentions.at[k].is_certain || !equal(all.at[k + 1].text, "(") ||
+            is_listed(before.text, " . -> :: : ") ||
+            (before.is_name && !equal(before.text, "return")))
+            continue;
+        const piece_list *named = table_get(in->by_name, name.text);
+        piece_list bodies = {0};
+        for (size_t n = 0; named && n < named->count; n++)
+            if (named->at[n]->has_body) LIST_ADD(bodies, named->at[n]);
+        if (bodies.count == 1 && bodies.at[0]->marks != FOR_HOST)
+            find_unmarked_calls(in, bodies.at[0]);
+        if (!named && (caller->marks & FOR_HOST) && !table_get(in->not_functions, name.text))
+            LIST_ADD(in->calls.unmarked,
+                     (unread_call){caller->of, location_in(caller, k), name.text});
+    }
+}
+
 unread_calls read_by_tokens(const source *from, nvcc_file_list files, const table *parsed) {
     code all = {table_new(), parsed, types_in(&files.at[0]), .by_name = table_new(),
-                .calls = {table_new(), table_new()}};
+                .not_functions = table_new()};
+    all.calls = (unread_calls){table_new(), table_new(), .marked = all.by_name};
     add_marks(&all, "__device__", FOR_DEVICE);
     add_marks(&all, "__host__", FOR_HOST);
     add_marks(&all, "UM_FUNCTION", FOR_DEVICE | FOR_HOST);
@@ -278,6 +324,7 @@ unread_calls read_by_tokens(const source *from, nvcc_file_list files, const tabl
         piece *next = all.functions.at[k];
         const bool is_run = (next->marks & LAUNCHED) || (!next->name && next->marks == FOR_DEVICE);
         if (is_run || !next->is_parsed) visit(&all, next, is_run, false);
+        if (is_run) find_unmarked_calls(&all, next);
     }
     for (size_t k = 0; k < all.traps.count; k++) {
         const trap *next = all.traps.at[k];

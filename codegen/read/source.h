@@ -70,6 +70,7 @@ typedef struct source {
     shared_function_list callables; /* their UM_FUNCTIONs */
     string_list own_constants;      /* their UM_CONSTANTs that are not static */
     bool has_idle_complex; /* arithmetic that nvcc may keep in a table, and no kernel need run */
+    bool has_idle_maker;   /* likewise a um_new or a um_delete */
 
     table *makers; /* the kernels of either kind that may make or delete blocks, by name */
 

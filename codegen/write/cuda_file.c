@@ -71,6 +71,16 @@ static void write_complex_refusals(FILE *out, const source *from) {
     fputs("#endif\n", out);
 }
 
+/* <um/detail/kernel.h> leaves it undefined, which would refuse a function that only the host runs.
+ */
+static void write_fault_for_makers(FILE *out) {
+    fputs("#ifdef __CUDA_ARCH__\nextern \"C\" __attribute__((nv_weak)) __device__ void *\n"
+          "um_new_and_um_delete_need_a_UM_KERNEL_that_is_in_no_cu_file() {\n"
+          "    printf(\"um: um_new and um_delete need a UM_KERNEL that is in no .cu file\\n\");\n"
+          "    __trap();\n    return NULL;\n}\n#endif\n",
+          out);
+}
+
 /* C keeps a file's static names and macros to itself; here all the files are one. */
 static void write_kernel_file(FILE *out, const module *of, size_t number, table *taken) {
     const kernel_file *file = &of->model->source->kernel_files.at[number];
@@ -150,6 +160,7 @@ void write_cuda_file(FILE *out, const module *of) {
     if (has_makers(of, true)) fputs("#define UM_HAS_MAKERS_\n", out);
     write_opening(out, "the KERNELS files", "um/detail/device.h");
     write_complex_refusals(out, from);
+    if (from->has_idle_maker && !has_makers(of, true)) write_fault_for_makers(out);
     write_definitions(out, of->options->flags);
     write_definitions(out, openmp_definitions(of->options));
     write_twin_names(out, of, from->shared_constants);

@@ -35,6 +35,7 @@ add_script_test(cmake LABELS once)
 add_script_test(reading LABELS once)
 add_script_test(sources LABELS once)
 add_script_test(kernel_files LABELS once)
+add_script_test(host_calls LABELS once)
 
 set(scale "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/scale.py")
 set(tools $<TARGET_FILE:umgen> "${PROJECT_SOURCE_DIR}/include")

@@ -34,6 +34,11 @@ UM_TYPE(Hooked, UM_INIT(begin));
 UM_KERNEL void k(size_t i, Cell *c, Law given);
 """
 LAWS = """#include <string.h>
+#ifdef __CUDACC__ /* which has none of these itself */
+__device__ void *memmove(void *, const void *, size_t);
+__device__ char *strchr(const char *, int);
+__device__ size_t strlen(const char *);
+#endif
 UM_CONSTANT const Law ELASTIC = {0, "elastic"};
 UM_CONSTANT static const Law LAWS[] = {{0, "first", {1}, &LAWS[1]}, {1, "second", {2}, LAWS}};
 """
@@ -1159,6 +1164,19 @@ UM_KERNEL void k(size_t i, S *s) { s->n = um_call(*(int (**)(int))s->zs, 1); }
 
 @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
 class Objects(Scratch):
+    def test_a_function_that_makes_objects_for_the_host_alone_builds_beside_um_call(self) -> None:
+        self.write("x.h", HEADER + "UM_FUNCTION S *make(void);\n")
+        self.write("k.c", """#include "x.um.h"
+UM_FUNCTION S *make(void) { return um_new(S); }
+UM_KERNEL void k(size_t i, S *s) { s->n = um_call(*(int (**)(int))s->zs, 1); }
+""")
+        self.write("own.cu", "__global__ void g(S **s) { *s = make(); }\n")
+        for more, is_refused in ((), False), (("-k", "own.cu"), True):
+            self.generate("x.h", "-k", "k.c", *more, "--cuda")
+            result = self.execute(NVCC, "-std=c++17", "-cubin", "x.um.cu", INCLUDE, "-I.")
+            self.assertEqual((result.returncode != 0, "need_a_UM_KERNEL" in result.stderr),
+                             (is_refused, is_refused), result.stderr)
+
     def test_what_a_kernel_cannot_make_fails_to_build(self) -> None:
         self.write("foreign.h", "#pragma once\n" + UM
                    + "typedef struct Other { int n UM_DEFAULT(1); } Other; UM_TYPE(Other);\n")

@@ -1,0 +1,218 @@
+/* nvcc takes a UM_FUNCTION's call of a host function for code that never runs, and drops all that
+ * leads to it. It warns at most. This tells which functions are the host's alone, and which calls
+ * a correct program may have since it never makes them. */
+#include "base/strings.h"
+#include "read/nvcc_traps.h"
+
+#include <string.h>
+
+/* ---- Which functions ---- */
+
+static bool is_cudas(const char *name) {
+    static const char for_reals[] = /* each also with an f at its end */
+        " acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi cyl_bessel_i0 "
+        "cyl_bessel_i1 erf erfc erfcinv erfcx erfinv exp exp10 exp2 expm1 fabs fdim fdivide floor "
+        "fma fmax fmin fmod frexp hypot ilogb isfinite isinf isnan j0 j1 jn ldexp lgamma llrint "
+        "llround log log10 log1p log2 logb lrint lround modf nan nearbyint nextafter norm norm3d "
+        "norm4d normcdf normcdfinv pow rcbrt remainder remquo rhypot rint rnorm rnorm3d rnorm4d "
+        "round rsqrt scalbln scalbn signbit sin sincos sincospi sinh sinpi sqrt tan tanh tgamma "
+        "trunc y0 y1 yn ";
+    return is_listed(name, for_reals) ||
+           (ends_with(name, "f") && is_listed(substring(name, strlen(name) - 1), for_reals)) ||
+           is_listed(name,
+                     " abs alloca clock clock64 free labs llabs llmax llmin malloc max memcpy "
+                     "memset min printf ullmax ullmin umax umin vprintf ");
+}
+
+/* What the C library's macros call, for errno, isdigit, htonl and their like. */
+static bool is_behind_macro(const char *name) {
+    return starts_with(name, "__bswap_") || starts_with(name, "__ctype_") ||
+           starts_with(name, "__uint") || equal(name, "__errno_location");
+}
+
+/* Such a header may have marks or overloads that C does not see. */
+static bool knows_of_cuda(CXCursor declaration) {
+    CXFile file;
+    size_t size;
+    clang_getFileLocation(clang_getCursorLocation(declaration), &file, NULL, NULL, NULL);
+    const char *text =
+        clang_getFileContents(clang_Cursor_getTranslationUnit(declaration), file, &size);
+    text = substring(text, size);
+    return strcasestr(text, "cuda") || strstr(text, "__device__");
+}
+
+/* It is false for one that only a call declares, as are CUDA's intrinsics here. */
+static bool is_hosts(const nvcc_file *in, const char *name, const table *marked) {
+    const CXCursor *first = table_get(in->functions, name);
+    if (starts_with(name, "__builtin_"))
+        return is_listed(name + strlen("__builtin_"), " bswap16 bswap32 bswap64 memchr memcmp "
+                                                      "memmove strchr strcpy strlen ");
+    if (!first || words_on(*first).count > 0 || table_get(marked, name) || is_cudas(name))
+        return false;
+    if (starts_with(name, "__")) return is_behind_macro(name);
+    if (starts_with(name, "um_impl_"))
+        return ends_with(cursor_location(*first).file, "entry.h") && !strstr(name, "struct") &&
+               !equal(name, "um_impl_type_of");
+    if (clang_Location_isInSystemHeader(clang_getCursorLocation(*first)))
+        return !clang_isCursorDefinition(*first) &&
+               (starts_with(name, "um_") || !knows_of_cuda(*first));
+    return !cxx_may_redeclare(in->branches, *first);
+}
+
+const table *functions_in(CXTranslationUnit parsed) {
+    const cursor_list all = unit_declarations(parsed);
+    table *found = table_new();
+    for (size_t k = 0; k < all.count; k++)
+        if (all.at[k].kind == CXCursor_FunctionDecl && !clang_isInvalidDeclaration(all.at[k]))
+            table_add(found, cursor_name(all.at[k]), &all.at[k]);
+    return found;
+}
+
+static void report(location where, const char *name, bool is_certain) {
+    const char *what = is_behind_macro(name)           ? "a macro of the C library calls one here"
+                       : starts_with(name, "um_impl_") ? "this call of um's is one"
+                                                       : format("%s is one", name);
+    (is_certain ? report_error : report_warning)(
+        where,
+        "nvcc drops the code that leads to a host function, and %s; mark a function of your own "
+        "UM_FUNCTION, keep the call from the GPU with #ifndef __CUDA_ARCH__, or " NVCC_CURE,
+        what);
+}
+
+/* ---- Which calls ---- */
+
+typedef struct guards {
+    table *varying; /* the parameters that may get more than constants, by key_of */
+    table *guarded; /* the names in code that may never run, by key_of */
+    bool has_changed;
+} guards;
+
+static const char *key_of(CXCursor cursor) {
+    return format("%x", clang_hashCursor(cursor));
+}
+
+/* A function's declarations each have their own parameters. */
+static const char *key_of_parameter(CXCursor function, size_t number) {
+    return format("%s %zu", cursor_name(function), number);
+}
+
+/* Whether it is made of constants, and of parameters that get only those. */
+static bool is_fixed(const guards *in, CXCursor function, CXCursor at) {
+    if (at.kind == CXCursor_UnaryExpr) return true;
+    if (at.kind == CXCursor_DeclRefExpr) {
+        const cursor_list parameters = cursor_arguments(function);
+        for (size_t k = 0; k < parameters.count; k++)
+            if (clang_equalCursors(parameters.at[k], clang_getCursorReferenced(at)))
+                return !table_get(in->varying, key_of_parameter(function, k));
+        return clang_getCursorReferenced(at).kind == CXCursor_EnumConstantDecl ||
+               cursor_constant(at, 0) == cursor_constant(at, 1);
+    }
+    const cursor_list parts = cursor_children(at);
+    for (size_t k = 0; k < parts.count; k++)
+        if (!is_fixed(in, function, parts.at[k])) return false;
+    return true;
+}
+
+static bool is_quitting(CXCursor statement) {
+    const CXCursor called = clang_getCursorReferenced(statement);
+    return statement.kind == CXCursor_CallExpr &&
+           (is_listed(cursor_name(called), " abort exit _exit _Exit quick_exit ") ||
+            strstr(type_name(clang_getCursorType(called)), "noreturn"));
+}
+
+static bool has_jump(CXCursor at) {
+    const cursor_list parts = cursor_children(at);
+    for (size_t k = 0; k < parts.count; k++)
+        if (has_jump(parts.at[k])) return true;
+    return at.kind >= CXCursor_GotoStmt && at.kind <= CXCursor_ReturnStmt;
+}
+
+/* Whether its first part decides which of the others run. */
+static bool is_choice(CXCursor at) {
+    return at.kind == CXCursor_IfStmt || at.kind == CXCursor_SwitchStmt ||
+           at.kind == CXCursor_WhileStmt || at.kind == CXCursor_ConditionalOperator ||
+           (at.kind == CXCursor_BinaryOperator && is_listed(cursor_operator(at), " && || "));
+}
+
+/* `verbose && i == 0` is as good as `verbose`. */
+static bool may_decide(const guards *in, CXCursor function, CXCursor condition) {
+    condition = cursor_as_written(condition);
+    if (condition.kind != CXCursor_BinaryOperator || !is_choice(condition))
+        return is_fixed(in, function, condition);
+    const cursor_list parts = cursor_children(condition);
+    return may_decide(in, function, parts.at[0]) || may_decide(in, function, parts.at[1]);
+}
+
+static void find_guards(guards *in, CXCursor function, CXCursor at, bool is_guarded) {
+    const cursor_list parts = cursor_children(at);
+    if (is_guarded && at.kind == CXCursor_DeclRefExpr) table_add(in->guarded, key_of(at), in);
+    if (at.kind == CXCursor_CallExpr && !is_guarded) {
+        const cursor_list given = cursor_arguments(at);
+        for (size_t k = 0; k < given.count; k++)
+            if (!is_fixed(in, function, given.at[k]))
+                in->has_changed |= table_add(in->varying, key_of_parameter(at, k), in);
+    }
+    is_guarded |= is_quitting(at) || (at.kind == CXCursor_CompoundStmt && parts.count > 0 &&
+                                      is_quitting(parts.at[parts.count - 1]));
+    for (size_t k = 0; k < parts.count && at.kind != CXCursor_UnaryExpr; k++) {
+        const CXCursor next = parts.at[k];
+        find_guards(in, function, next, is_guarded);
+        if (is_guarded) continue;
+        is_guarded = k == 0 && is_choice(at)
+                         ? may_decide(in, function, next)
+                         : at.kind == CXCursor_CompoundStmt && next.kind == CXCursor_IfStmt &&
+                               may_decide(in, function, cursor_children(next).at[0]) &&
+                               has_jump(next);
+    }
+}
+
+const table *find_guarded_names(cursor_list reached) {
+    guards found = {table_new(), .has_changed = true};
+    for (size_t k = 0; k < reached.count; k++)
+        if (words_find(words_on(reached.at[k]), WORD_KERNEL) ||
+            words_find(words_on(reached.at[k]), WORD_GLOBAL))
+            for (size_t n = 0; n < cursor_arguments(reached.at[k]).count; n++)
+                table_add(found.varying, key_of_parameter(reached.at[k], n), &found);
+    while (found.has_changed) {
+        found.has_changed = false;
+        found.guarded = table_new();
+        for (size_t k = 0; k < reached.count; k++)
+            find_guards(&found, reached.at[k], reached.at[k], false);
+    }
+    return found.guarded;
+}
+
+bool is_guarded_name(const table *guarded, CXCursor name) {
+    return table_get(guarded, key_of(name));
+}
+
+/* ---- Reporting ---- */
+
+/* One with a complex argument is reported as arithmetic, and nvcc folds a literal's length. */
+static bool is_call_by_name(CXCursor at) {
+    if (at.kind != CXCursor_CallExpr || clang_getCursorReferenced(at).kind != CXCursor_FunctionDecl)
+        return false;
+    const cursor_list given = cursor_arguments(at);
+    for (size_t k = 0; k < given.count; k++)
+        if (type_of(given.at[k]).kind == CXType_Complex) return false;
+    return !ends_with(cursor_name(at), "strlen") || cursor_constant(at, -1) < 0;
+}
+
+void check_host_calls(const host_call_search *in, CXCursor at) {
+    const cursor_list parts = cursor_children(at);
+    if (is_call_by_name(at) && is_hosts(in->file, cursor_name(at), in->marked)) {
+        const CXCursor callee = cursor_as_written(parts.at[0]);
+        report(cursor_location(callee), cursor_name(at),
+               in->is_unguarded && !is_guarded_name(in->guarded, callee) &&
+                   !cxx_may_skip(in->file->branches, callee));
+    }
+    for (size_t k = 0; k < parts.count && at.kind != CXCursor_UnaryExpr; k++)
+        check_host_calls(in, parts.at[k]);
+}
+
+void check_unread_host_calls(unread_calls by_cxx) {
+    for (size_t k = 0; k < by_cxx.unmarked.count; k++) {
+        const unread_call next = by_cxx.unmarked.at[k];
+        if (is_hosts(next.in, next.name, by_cxx.marked)) report(next.where, next.name, true);
+    }
+}

@@ -1,0 +1,121 @@
+"""Calls of host functions in the KERNELS, for which nvcc drops the kernel's code."""
+
+import unittest
+
+from scratch import INCLUDE, NVCC, UM, UMGEN, Scratch
+
+HEADER = "#pragma once\n" + UM + """
+typedef struct S { int n; char text[8]; int (*f)(int); } S;
+int plain(int n);
+UM_KERNEL void k(size_t i, S *s);
+"""
+OPENING = '#include "x.um.h"\n' + "".join(
+    f"#include <{name}.h>\n" for name in "assert byteswap ctype math stdlib string".split())
+
+
+class HostCalls(Scratch):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("x.h", HEADER)
+
+    def assert_builds(self, name: str, text: str) -> None:
+        """umgen warns of each `//! words` and no more, and nvcc takes the file."""
+        self.write(name, OPENING + text)
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", name, "--cuda")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assert_said(name, "warning", result.stderr)
+        if NVCC:
+            self.succeed(NVCC, "-std=c++17", "--expt-relaxed-constexpr", "-ptx", "x.um.cu", INCLUDE)
+
+    def test_one_that_a_kernel_reaches_is_an_error_for_a_gpu(self) -> None:
+        self.write("k.c", OPENING + """static int own(int n) { return n; }
+UM_FUNCTION int by_pointer(int n) { return plain(n); } //! plain is one; mark a function
+static UM_FUNCTION int inner(S *s, int n) {
+    if (n > 0) return own(n); //! own is one
+    if (!n) return 0;
+    return (int)strlen(s->text); //! strlen is one
+}
+static UM_FUNCTION int outer(S *s, int n) {
+    s->n = rand(); //! rand is one
+    s->n = bswap_32(n); //! a macro of the C library
+    s->n = __builtin_bswap32(n); //! __builtin_bswap32 is one
+    um_push(s); //! this call of um's
+    return n && inner(s, n + 1);
+}
+UM_KERNEL void k(size_t i, S *s) { if (i < 5) s->n = outer(s, (int)i) + um_call(s->f, 1); }
+""")
+        self.assert_said("k.c", "error", self.refuse("x.h", "-k", "k.c", "--cuda"))
+        self.assertEqual(self.execute(UMGEN, INCLUDE, "x.h", "-k", "k.c").stderr, "")
+
+    def test_one_that_the_gpu_may_never_make_builds(self) -> None:
+        self.assert_builds("k.c", """enum { TRACE = 0 };
+#ifdef __cplusplus
+#define FOLDED constexpr
+#else
+#define FOLDED
+#endif
+FOLDED static int folded(int n) { return n; }
+#ifdef __CUDACC__
+static __device__ int only_there(int n) { return __popc(n); }
+#endif
+static int later(int n);
+static UM_FUNCTION int later(int n) { return n; }
+UM_FUNCTION int unreached(int n) { return plain(n); }
+static UM_FUNCTION void trace(S *s) { puts(s->text); } //! puts is one
+static UM_FUNCTION void report(S *s, int is_loud) {
+    if (!is_loud) return;
+    s->n = plain(1); //! plain is one
+}
+static UM_FUNCTION void work(S *s, int is_loud) {
+    const int level = 0;
+    if (TRACE) trace(s);
+    if (s->n && level > 1) plain(2); //! plain is one
+    report(s, is_loud);
+    if (s->n < 0) {
+        puts("negative"); //! puts is one
+        abort(); //! abort is one
+    }
+    assert(s->n != 7);
+    memset(s->text, folded(later(1)) + strlen("a") + __builtin_expect(1, 1),
+           sizeof(plain(1)));
+    printf("%f", sinf(1) + erf(abs(s->n)) + isnan(1.0));
+#ifdef __CUDA_ARCH__
+    s->n = only_there(1);
+#else
+    s->n = plain(3);
+#endif
+}
+UM_KERNEL void k(size_t i, S *s) { work(s, 0); }
+""")
+
+    def test_one_that_a_cu_kernel_reaches_is_an_error(self) -> None:
+        self.write("own.cu", OPENING + """static int own(int n) { return n; }
+UM_FUNCTION int inner(int n) { return own(n) + //! own is one
+    plain(n) + rand(); } //! plain is one //! rand is one
+__device__ int outer(int n) { return inner(n); }
+__global__ void g(S *s) { if (threadIdx.x < 5) s->n = outer(s->n); }
+""")
+        self.assert_said("own.cu", "error", self.refuse("x.h", "-k", "own.cu", "--cuda"))
+
+    def test_one_that_a_cu_kernel_may_never_make_builds(self) -> None:
+        self.assert_builds("own.cu", """#define TRACE 0
+constexpr int folded(int n) { return n; }
+struct Dice { __host__ __device__ int rand() { return 4; } };
+UM_FUNCTION int unreached(int n) { return plain(n); }
+UM_FUNCTION int either(float n) { return plain(1); }
+UM_FUNCTION int either(int n) { return n; }
+UM_FUNCTION void trace(S *s) { puts(s->text); }
+UM_FUNCTION void check(S *s) { if (s->n < 0) { puts(s->text); abort(); } }
+UM_FUNCTION int work(S *s) {
+    const auto index = [](int n) { return n; };
+    check(s);
+    s->n = index(folded(Dice().rand())) + either(1) + sqrtf(2);
+    if (TRACE) trace(s);
+    return 0;
+}
+__global__ void g(S *s) { work(s); }
+""")
+
+
+if __name__ == "__main__":
+    unittest.main()
