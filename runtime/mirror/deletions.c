@@ -4,6 +4,7 @@
 #include "mirror/host_blocks.h"
 #include "mirror/made_rooms.h"
 #include "mirror/opening.h"
+#include "mirror/whole_blocks.h"
 #include "objects/links.h"
 #include "walk/path.h"
 
@@ -163,22 +164,11 @@ static const um_type *type_of_root(const translator *job, const location *where,
     return type;
 }
 
-/* An edge that leads to the start of a room; or NULL. */
-static const edge *find_link(const table *in, const edge *room) {
-    search around = {0};
-    search_for(&around, &in->by_offset, edge_offset(room), 0, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
-        if (edge_offset(table_edge(in, i)) == edge_offset(room) &&
-            !edge_is_retired(table_edge(in, i)))
-            return table_edge(in, i);
-    return NULL;
-}
-
 /* Whether the room is an array of pointers that own nothing. Its field tells, if it has one. */
 static um_status judge_array(const translator *job, const location *where, claim *made) {
     const edge *own = where->origin;
     if (own->type->kind == UM_KIND_TAIL) return UM_OK;
-    const edge *link = edge_is_retired(own) ? find_link(job->old, own) : NULL;
+    const edge *link = edge_is_retired(own) ? find_link(job->old, edge_offset(own)) : NULL;
     const um_type *item = (link ? link : own)->type->element;
     if (type_is(item, KINDS_IN_SLOT) && !type_has_no_word(item)) {
         made->has_views = !link_owns(item);
@@ -292,7 +282,8 @@ static um_status refuse_unreleased(translator *job, range_list *released) {
     for (const claim *each = job->claims.at; each < VECTOR_END(job->claims); each++) {
         const edge *room = origin_of(job, each->room);
         const size_t at = ranges_find(released, (uintptr_t)each->host);
-        if (!each->host || !find_link(job->old, room) || find_link(home->outcome, room) ||
+        if (!each->host || !find_link(job->old, edge_offset(room)) ||
+            find_link(home->outcome, edge_offset(room)) ||
             (at < released->count && released->at[at].key == (uintptr_t)each->host))
             continue;
         text cause = {0};
@@ -405,5 +396,7 @@ um_status deletions_claim(translator *job) {
     memory_tool_hush(false);
     walk_end(&job->walk);
     graph_end(&owned);
-    return status == UM_OK && job->claims.count > 0 ? refuse_links(job) : status;
+    if (status != UM_OK || job->claims.count == 0) return status;
+    TRY(whole_blocks_claim(job));
+    return refuse_links(job);
 }

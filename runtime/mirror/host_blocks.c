@@ -9,7 +9,7 @@
 enum { HEADER = sizeof(size_t), MALLOC_ALIGN = 2 * HEADER };
 
 bool host_uses_malloc(const mirror *of) {
-    return of->heap.block_size == malloc_usable_size;
+    return of->heap.release == free || of->heap.block_size == malloc_usable_size;
 }
 
 bool host_is_variable(const mirror *of, const char *host) {
@@ -51,7 +51,24 @@ bool host_block_starts_at(const mirror *of, const char *host) {
     return !host_is_variable(of, host) && (!has_headers || has_room_for_header(of->table, host));
 }
 
+bool host_has_freed(const char *host) {
+    place where;
+    if (place_in_um(host, &where)) return where.kind == PLACE_DEAD;
+    return heap_is_known && heap_find(host).state == HEAP_FREED;
+}
+
+static bool has_own_measure(const mirror *of) {
+    return of->heap.block_size && of->heap.block_size != malloc_usable_size;
+}
+
+/* For a block that was asked to be empty, malloc_usable_size may give 0. */
+size_t host_measure_block(const mirror *of, const char *host) {
+    if (!host_block_starts_at(of, host)) return 0;
+    const size_t size = of->heap.block_size((char *)host);
+    return size > 0 || has_own_measure(of) ? size : 1;
+}
+
 bool host_denies_block(const mirror *of, const char *host) {
-    return of->heap.block_size && !host_uses_malloc(of) && !place_in_um(host, &(place){0}) &&
-           of->heap.block_size((char *)host) == 0;
+    return has_own_measure(of) && !place_in_um(host, &(place){0}) &&
+           host_measure_block(of, host) == 0;
 }

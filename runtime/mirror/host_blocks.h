@@ -14,8 +14,13 @@ bool host_is_variable(const mirror *of, const char *host);
 /* False if the address is surely nothing that um, or the allocator of .release, has handed out. */
 bool host_block_starts_at(const mirror *of, const char *host);
 
-/* Whether the program's own .block_size says that it is none. It is asked only in a pull, since
- * until then the host may have freed the block. */
+/* False unless um or a memory tool knows it. */
+bool host_has_freed(const char *host);
+
+/* These two are only for a pull, since until then the host may have freed the block. The first
+ * needs a .block_size, and gives 0 if no block starts there. The second tells whether the program's
+ * own says so. */
+size_t host_measure_block(const mirror *of, const char *host);
 bool host_denies_block(const mirror *of, const char *host);
 
 #endif

@@ -5,9 +5,6 @@
 #include "mirror/host_blocks.h"
 #include "objects/adoption.h"
 
-/* How far before its range a pointer with UM_FIRST is sought. */
-enum { LONGEST_LEAD = 4096 };
-
 static mirror *mirror_of(keeper *inside) {
     return (mirror *)((char *)inside - offsetof(mirror, keeper));
 }
@@ -94,58 +91,110 @@ static um_status refuse_inside(const table *in, size_t index) {
         "leads to a block that the pointer lies inside of; give the start of a block");
 }
 
-/* A block may start before its first live element. */
-static size_t find_shifted(const table *in, size_t offset) {
-    search after = {0};
-    search_for(&after, &in->by_offset, offset, in->graph.leads.count ? LONGEST_LEAD : 0,
-               FIND_RANGES);
-    for (size_t i; (i = search_next(&after)) != NO_EDGE;)
-        if (edge_offset(table_edge(in, i)) + (size_t)graph_lead(&in->graph, i) == offset &&
-            graph_lead(&in->graph, i) < 0)
-            return i;
-    return NO_EDGE;
+um_status keeping_refuse_rival(const table *in, size_t index) {
+    return graph_fail(&in->graph, index, UM_ERROR_UNSUPPORTED,
+                      "has UM_FIRST, and on the device the same value as a pointer to another "
+                      "block, so it is not clear which a kernel has deleted; push to undo its "
+                      "work, and free that block on the host");
 }
 
-static um_status find_hosts_block(const mirror *of, doom *found) {
-    const table *in = of->table;
-    const size_t offset = found->offset;
+/* The longest range that starts at the offset, or one that it lies inside of; or NO_EDGE. */
+static size_t find_range(const table *in, size_t offset) {
     size_t best = NO_EDGE;
     search around = {0};
     search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *own = table_edge(in, i);
-        if (edge_offset(own) < offset && offset < edge_offset(own) + own->room)
-            return refuse_inside(in, i);
+        if (edge_offset(own) < offset && offset < edge_offset(own) + own->room) return i;
         if (edge_offset(own) == offset &&
             (best == NO_EDGE || own->room > table_edge(in, best)->room))
             best = i;
     }
-    if (offset == table_root_offset(in))
-        return fail(UM_ERROR_ARGUMENT,
-                    "the pointer is the root of its mirror; delete that on the host");
-    if (best == NO_EDGE) best = find_shifted(in, offset);
+    return best;
+}
+
+/* A block may start before its first live element, where the device has something else or nothing.
+ * So this lists such edges by their pointer on the device. */
+static um_status list_shifted(const mirror *of, range_list *shifted) {
+    const graph *in = &of->table->graph;
+    for (size_t i = 0; in->leads.count > 0 && i < in->edges.count; i++) {
+        const edge *own = &in->edges.at[i];
+        if (!own->type || graph_lead(in, i) >= 0 || own->flags & EDGE_UNPLACED) continue;
+        const char *first = space_address(&of->space, edge_offset(own));
+        VECTOR_PUSH(*shifted,
+                    (range){.key = (uintptr_t)shift_pointer(first, graph_lead(in, i)), .edge = i});
+    }
+    return ranges_sort(shifted);
+}
+
+/* Gives their number, and the first. */
+static size_t find_shifted(const range_list *shifted, const char *address, size_t *first) {
+    size_t end = *first = ranges_find(shifted, (uintptr_t)address);
+    while (end < shifted->count && shifted->at[end].key == (uintptr_t)address) end++;
+    return end - *first;
+}
+
+/* The edge that the pointer means, or NO_EDGE. Between two starts its type decides, or else the
+ * second is the doom's rival. */
+static um_status choose_range(const mirror *of, deletion asked, const range_list *shifted,
+                              size_t *best, size_t *rival) {
+    const table *in = of->table;
+    size_t offset = 0, first = 0;
+    const bool is_in_space = space_offset(&of->space, (uintptr_t)asked.address, &offset);
+    *best = is_in_space ? find_range(in, offset) : NO_EDGE;
+    bool is_start = *best != NO_EDGE && edge_offset(table_edge(in, *best)) == offset;
+    for (size_t left = find_shifted(shifted, asked.address, &first); left > 0; left--) {
+        const size_t index = shifted->at[first++].edge;
+        const edge *own = table_edge(in, index);
+        if (*best != NO_EDGE && edge_shift(table_edge(in, *best)) == edge_shift(own)) continue;
+        const bool fits = own->type->element == asked.by->type;
+        const bool other_fits = is_start && table_edge(in, *best)->type->element == asked.by->type;
+        if (!is_start || (fits && !other_fits))
+            *best = index;
+        else if (fits == other_fits)
+            *rival = edge_offset(own);
+        is_start = true;
+    }
+    if (!is_in_space && block_find_start(asked.address, ROLE_EXTENDED, &(block){0}))
+        return keeping_refuse_rival(in, *best);
+    return is_start || *best == NO_EDGE ? UM_OK : refuse_inside(in, *best);
+}
+
+static um_status find_hosts_block(const mirror *of, deletion asked, const range_list *shifted,
+                                  doom *found) {
+    size_t best = NO_EDGE;
+    TRY(choose_range(of, asked, shifted, &best, &found->rival));
     if (best == NO_EDGE)
         return fail(UM_ERROR_ARGUMENT,
                     "the pointer leads into a mirror, but to the start of no "
                     "live block; give what um_new returned, or the mirror holds");
-    found->offset = edge_offset(table_edge(in, best));
-    found->host = shift_pointer(table_edge(in, best)->target, (ptrdiff_t)(offset - found->offset));
-    if (host_block_starts_at(of, found->host)) return UM_OK;
+    const edge *own = table_edge(of->table, best);
+    found->offset = edge_offset(own);
+    if (found->offset == table_root_offset(of->table))
+        return fail(UM_ERROR_ARGUMENT,
+                    "the pointer is the root of its mirror; delete that on the host");
+    const uintptr_t first = (uintptr_t)space_address(&of->space, found->offset);
+    found->host = shift_pointer(own->target, (ptrdiff_t)((uintptr_t)asked.address - first));
+    /* If the host has freed a range of its graph, a push undoes this, and a pull is refused. */
+    if (host_block_starts_at(of, found->host) ||
+        (own->room > 0 && !edge_is_retired(own) && host_has_freed(found->host)))
+        return UM_OK;
     return fail(UM_ERROR_ARGUMENT,
                 "on the host, the pointer leads to a variable, or to a part of a "
                 "clone or of a larger block, which cannot be deleted alone");
 }
 
-static um_status add_doom(mirror *of, deletion asked, size_t offset) {
-    doom made = {
-        .offset = offset, .by = asked.by, .position = asked.position, .number = of->doom_count++};
+static um_status add_doom(mirror *of, deletion asked, const range_list *shifted) {
+    doom made = {.by = asked.by, .position = asked.position, .number = of->doom_count++};
     size_t within = 0;
     young_block young;
-    const nursery *in = keeping_find_nursery(of, offset, &within);
+    const nursery *in = space_offset(&of->space, (uintptr_t)asked.address, &made.offset)
+                            ? keeping_find_nursery(of, made.offset, &within)
+                            : NULL;
     if (in) TRY(keeping_read_records(of));
     const bool is_young = in && nursery_block_at(in, within, &young);
     bool is_new = !is_young || young.state <= UM_BLOCK_DOOMED_;
-    if (!is_young) TRY(find_hosts_block(of, &made));
+    if (!is_young) TRY(find_hosts_block(of, asked, shifted, &made));
     TRY(VECTOR_RESERVE(of->dooms, of->dooms.count + 1));
     if (is_new) TRY(visited_add(&of->doomed, (uintptr_t)of, made.offset, &is_new));
     if (!is_new) return fail(UM_ERROR_DANGLING, "that block was deleted already");
@@ -153,25 +202,33 @@ static um_status add_doom(mirror *of, deletion asked, size_t offset) {
     return UM_OK;
 }
 
-static um_status take_news(keeper *self) {
-    mirror *of = mirror_of(self);
+static um_status take_deletions(mirror *of, range_list *shifted) {
+    keeper *self = &of->keeper;
+    if (self->deletions.count > 0 && !of->is_torn) TRY(list_shifted(of, shifted));
     for (size_t i = 0; i < self->deletions.count; i++) {
         const deletion asked = self->deletions.at[i];
-        size_t offset = 0;
         if (!asked.address) continue;
-        if (!space_offset(&of->space, (uintptr_t)asked.address, &offset)) {
+        if (!space_offset(&of->space, (uintptr_t)asked.address, &(size_t){0}) &&
+            find_shifted(shifted, asked.address, &(size_t){0}) == 0) {
             of->record.settler = &current_call;
             const um_status status = adoption_delete(self, asked);
             of->record.settler = NULL;
             TRY(status);
         } else if (!of->is_torn) {
-            const um_status status = add_doom(of, asked, offset);
+            const um_status status = add_doom(of, asked, shifted);
             if (is_passing_failure(status)) return status;
             if (status != UM_OK) keeper_complain(self, asked.by, status);
         }
         self->deletions.at[i].address = NULL;
     }
     return UM_OK;
+}
+
+static um_status take_news(keeper *self) {
+    range_list shifted = {0};
+    const um_status status = take_deletions(mirror_of(self), &shifted);
+    VECTOR_RELEASE(shifted);
+    return status;
 }
 
 const keeper_calls mirror_keeping = {true, provide, tidy, count_freed, list_kept, take_news};
@@ -246,6 +303,9 @@ void keeping_sift_dooms(mirror *of) {
     of->dooms.count = kept;
     if (kept == 0) visited_clear(&of->doomed);
     if (kept == 0) of->spared.count = 0;
+}
+
+void keeping_tidy(mirror *of) {
     tidy(&of->keeper);
 }
 
@@ -288,6 +348,7 @@ um_status keeping_undo(mirror *of, const route *part) {
         nursery_forget_all(each);
     if (!part) mirror_forget_orphans(of);
     keeping_sift_dooms(of);
+    keeping_tidy(of);
     return UM_OK;
 }
 

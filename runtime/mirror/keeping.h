@@ -16,6 +16,9 @@ size_t keeping_offset_of(const mirror *of, const nursery *in);
 /* Before the rest of a pull, or of the push of a part, asks about young blocks. */
 um_status keeping_read_records(const mirror *of);
 
+/* For the edge of a pointer with UM_FIRST that a deletion may or may not mean. */
+um_status keeping_refuse_rival(const table *in, size_t index);
+
 /* Whether a part holds the doomed range, or a pointer to it. */
 bool doom_is_in_part(const mirror *of, const doom *asked, const route *part);
 
@@ -32,6 +35,10 @@ um_status keeping_sort_spared(mirror *of);
 
 /* Drops the dooms that are marked as settled. */
 void keeping_sift_dooms(mirror *of);
+
+/* Ends the older nurseries that have no young blocks. It frees extents, so the call must be done
+ * with its route. */
+void keeping_tidy(mirror *of);
 
 /* Before a revision is committed. */
 um_status keeping_note_revision(mirror *of, const revision *change, bool is_part);

@@ -406,9 +406,7 @@ static um_status pull_once(session *call, bool is_again, bool *is_in_doubt) {
     return status;
 }
 
-static um_status pull(session *call) {
-    TRY(mirror_require_whole(call->mirror));
-    TRY(mirror_require_same_root(call->mirror));
+static um_status pull_in_rounds(session *call) {
     for (int round = 0;; round++) {
         bool is_in_doubt = false;
         TRY(pull_once(call, round > 0, &is_in_doubt));
@@ -417,6 +415,14 @@ static um_status pull(session *call) {
         trace_note("pulled again, since it had changed what a length reads");
         fail_retract();
     }
+}
+
+static um_status pull(session *call) {
+    TRY(mirror_require_whole(call->mirror));
+    TRY(mirror_require_same_root(call->mirror));
+    const um_status status = pull_in_rounds(call);
+    if (status == UM_OK) keeping_tidy(call->mirror);
+    return status;
 }
 
 um_status um_impl_pull(um_site site, const void *handle, const um_options *options) {

@@ -1,9 +1,7 @@
 #include "mirror/releases.h"
 
 #include "mirror/deletions.h"
-#include "mirror/host_blocks.h"
 #include "mirror/made_rooms.h"
-#include "walk/path.h"
 
 /* The graph may hold other parts of the block, as ranges of their own. */
 static um_status refuse_neighbours(const translator *job, const claim *of, size_t size) {
@@ -14,44 +12,6 @@ static um_status refuse_neighbours(const translator *job, const claim *of, size_
         if (!edge_is_retired(other) &&
             edge_shared_room(other, (span){(uintptr_t)of->host, size}).size > 0)
             return deletions_refuse_link(job, i, of);
-    }
-    return UM_OK;
-}
-
-static um_status refuse_inside(const translator *job, const claim *of) {
-    text cause = {0};
-    site_describe(of->by, &cause);
-    text_add(&cause, " has deleted the owner of a pointer to %s ", of->type->name);
-    if (!edge_is_retired(origin_of(job, of->room))) {
-        text_add(&cause, "(");
-        graph_add_edge_path(&job->old->graph, job->origins.at[of->room].edge, &cause);
-        text_add(&cause, ") ");
-    }
-    text_add(&cause, "that starts no live block; mark that field UM_BORROWED, or push "
-                     "to undo its work");
-    return fail_with(UM_ERROR_ARGUMENT, &cause);
-}
-
-/* One block may hold several ranges, as it does the rows of a matrix. Only a pointer that .release
- * is about to get is asked for its size. */
-static um_status measure_blocks(translator *job, range_list *by_address) {
-    const mirror *of = job->home->mirror;
-    for (size_t i = 0; i < job->claims.count; i++) {
-        const claim *each = &job->claims.at[i];
-        if (each->is_due && each->host && !find_um_block(each, &(block){0}))
-            VECTOR_PUSH(*by_address, (range){.key = (uintptr_t)each->host, .edge = i});
-    }
-    TRY(ranges_sort(by_address));
-    uintptr_t end = 0;
-    for (size_t i = 0; i < by_address->count; i++) {
-        claim *each = &job->claims.at[by_address->at[i].edge];
-        each->is_inside = (uintptr_t)each->host < end;
-        if (each->is_inside) continue;
-        const size_t size =
-            host_block_starts_at(of, each->host) ? of->heap.block_size((char *)each->host) : 0;
-        if (size == 0) return refuse_inside(job, each);
-        TRY(refuse_neighbours(job, each, size));
-        end = (uintptr_t)each->host + size;
     }
     return UM_OK;
 }
@@ -108,9 +68,10 @@ static um_status list_claim(translator *job, claim *of) {
     const arrival *young = was_young ? &home->arrivals.at[of->room - job->origins.count] : NULL;
     home->freed += um_impl_grains_for(origin->room) * UM_GRAIN_;
     if (young && !origin->target) return UM_OK;
+    const size_t lead = young || find_um_block(of, &(block){0}) ? 0 : origin->target - of->host;
     if (!young) {
         const size_t room = origin->room - room_in_doubt(origin);
-        TRY(refuse_neighbours(job, of, of->size > room ? of->size : room));
+        TRY(refuse_neighbours(job, of, lead + (of->size > room ? of->size : room)));
         TRY(list_strays(job, of, find_live(job->old, edge_offset(origin))));
     }
     location slot = {0};
@@ -118,25 +79,38 @@ static um_status list_claim(translator *job, claim *of) {
     VECTOR_PUSH(
         home->corpses,
         (corpse){.start = (char *)(young ? origin->target : of->host),
+                 .lead = lead,
                  .size = of->size,
                  .type = of->type,
                  .is_extended = of->is_extended,
                  .finished = young && young->state == UM_BLOCK_ABANDONED_ ? young->tag : UINT32_MAX,
                  .site = of->by->place,
-                 .is_inside = of->is_inside,
                  .slot = has_slot ? host_address(&slot) : NULL,
                  .owner = of->owner ? job->claims.at[of->owner - 1].corpse : 0});
     of->corpse = home->corpses.count;
     return UM_OK;
 }
 
+/* One that has left the graph, and goes with no other deletion, may be what the kernel meant. */
+static um_status refuse_rivals(const translator *job) {
+    const mirror *of = job->home->mirror;
+    for (const doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++) {
+        const edge *was = each->rival && each->is_settled ? find_link(job->old, each->rival) : NULL;
+        location where;
+        if (was && !find_link(job->fresh, each->rival) && locate(job, each->rival, &where) &&
+            !claim_on(job, where.index))
+            return keeping_refuse_rival(job->old, (size_t)(was - table_edge(job->old, 0)));
+    }
+    return UM_OK;
+}
+
 um_status releases_list(translator *job) {
-    range_list by_address = {0};
-    const um_status status =
-        job->home->mirror->heap.block_size ? measure_blocks(job, &by_address) : UM_OK;
-    VECTOR_RELEASE(by_address);
-    TRY(status);
+    if (!job->home->is_trial) TRY(refuse_rivals(job));
     for (size_t i = 0; i < job->claims.count; i++)
         if (job->claims.at[i].is_due) TRY(list_claim(job, &job->claims.at[i]));
+    for (const claim *each = job->claims.at; each < VECTOR_END(job->claims); each++)
+        if (each->container)
+            job->home->corpses.at[each->corpse - 1].container =
+                job->claims.at[each->container - 1].corpse;
     return UM_OK;
 }

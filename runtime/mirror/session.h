@@ -15,6 +15,7 @@
 typedef struct doom {
     size_t offset;
     const char *host; /* of the block; NULL for a young one */
+    size_t rival;     /* the offset of a range with UM_FIRST that has the same pointer; or 0 */
     const kernel_site *by;
     uint32_t position;
     size_t number;            /* of the dooms before it */

@@ -4,6 +4,7 @@
  * are all spare room, or that lie in pinned memory just as the device is to have them. */
 #include "mirror/transfer.h"
 
+#include <assert.h>
 #include <sched.h>
 
 #include "base/error.h"
@@ -116,7 +117,9 @@ static um_status queue_run(const transfer *job, const run *of, char *bytes) {
     const size_t from = of->first * WINDOW_SIZE;
     part_cursor cursor = route_parts_in(job->route, from, from + of->count * WINDOW_SIZE);
     for (span part; part_cursor_next(&cursor, &part);) {
-        TRY(queue(job, space_address(job->route->space, part.offset),
+        const extent *in = space_extent(job->route->space, part.offset);
+        assert(part.offset + part.size <= in->offset + in->size);
+        TRY(queue(job, in->memory + (part.offset - in->offset),
                   bytes ? bytes + (part.offset - from) : NULL, part.size));
         if (bytes) traffic_add(job->route->moved, job->table != NULL, part.size);
     }

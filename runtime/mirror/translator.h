@@ -23,13 +23,13 @@ typedef struct claim {
     const char *host; /* where its block starts, unless it is young */
     const um_type *type;
     size_t size;
-    size_t slot;   /* of the pointer that owns it; 0 if it was deleted by name */
-    size_t owner;  /* the number plus one of the claim on the room of that; or 0 */
-    size_t corpse; /* the same in the homecoming */
+    size_t slot;      /* of the pointer that owns it; 0 if it was deleted by name */
+    size_t owner;     /* the number plus one of the claim on the room of that; or 0 */
+    size_t container; /* the same for the claim whose block on the host it lies in */
+    size_t corpse;    /* the same in the homecoming */
     bool is_extended;
     bool has_views; /* it is an array of pointers that own nothing */
     bool is_due;    /* in this pull */
-    bool is_inside; /* the host's block of another */
 } claim;
 
 typedef struct translator translator;
@@ -127,6 +127,16 @@ static inline bool is_between_blocks(const translator *job, const location *wher
 /* The host's block behind a claim, if it is um's. */
 static inline bool find_um_block(const claim *of, block *found) {
     return of->host && block_find(of->host, found) == BLOCK_LIVE;
+}
+
+/* An edge that leads to that offset; or NULL. */
+static inline const edge *find_link(const table *in, size_t offset) {
+    search around = {0};
+    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
+        if (edge_offset(table_edge(in, i)) == offset && !edge_is_retired(table_edge(in, i)))
+            return table_edge(in, i);
+    return NULL;
 }
 
 /* The most bytes that are live in any range which starts there. */

@@ -6,16 +6,16 @@
 
 typedef struct corpse {
     char *start;
-    size_t size;
+    size_t lead, size; /* of its elements */
     const um_type *type;
     bool is_extended;
-    bool is_inside;    /* another corpse's block, so it is not freed by itself */
     uint32_t finished; /* how many of its UM_FINIs are due, innermost first; UINT32_MAX for all */
     um_site site;
     /* The pointer that owns it, or NULL; and the number plus one of the corpse which holds that, or
      * 0. */
     const char *slot;
     size_t owner;
+    size_t container; /* the same for the corpse whose block it lies in, and is freed with */
 
     const char *pointer; /* the slot's value before any hook ran */
     bool is_um, is_spared;

@@ -1,6 +1,6 @@
 # Objects that kernels make and delete: the same tests for both kinds of kernel file, and on the double.
 set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
-set(tests making.c mirrors.c ownership.c regressions.c stage.c)
+set(tests allocators.c making.c mirrors.c ownership.c regressions.c stage.c)
 set(libraries um_test_support)
 if(UM_CUDA)
     list(APPEND tests streams.c)
@@ -8,6 +8,7 @@ if(UM_CUDA)
 endif()
 um_add_test(births SOURCES ${tests} HEADERS world.h PLAIN_C kernels.c LIBRARIES ${libraries})
 target_compile_options(test_births PRIVATE -O0)
+um_add_ctest(births_watched WATCHED COMMAND test_births ENVIRONMENT UM_BACKEND=host LABELS once)
 
 if(UM_CUDA AND UM_NVCC AND NOT UM_NO_NVCC)
     um_add_test(births_by_nvcc SOURCES ${tests} HEADERS world.h KERNELS kernels.c

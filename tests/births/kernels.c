@@ -201,6 +201,19 @@ UM_KERNEL void stock(size_t i, Shelf *shelves) {
     shelves[i].cells[1] = um_new(Cell, .id = 2);
 }
 
+UM_KERNEL void clear_depot(size_t i, Depot *depot, int queue) {
+    um_delete(depot[i].sheet);
+    um_delete(depot[i].queues[queue].tokens);
+    depot[i].sheet = NULL;
+    for (int k = 0; k <= queue; k++) depot[i].queues[k].tokens = NULL;
+}
+
+UM_KERNEL void adjust(size_t i, Gauge *gauge, int width) {
+    um_delete(gauge[i].link);
+    gauge[i].link = width ? NULL : um_new(Link);
+    if (width) gauge[i].width = width;
+}
+
 static UM_FUNCTION void delete_values(Row *row) {
     um_delete(row->values);
 }

@@ -1,5 +1,4 @@
 /* Whose a block is, and how much of it, where the words alone do not tell. */
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,94 +95,6 @@ TidyTest(deleting, spares_the_mirror_that_its_launch_was_given) {
         holder->inner = NULL;
         ASSERT_OK(um_delete(holder));
     }
-}
-
-static bool has_headers(void) {
-    void *probe = malloc(32);
-    const size_t size = malloc_usable_size(probe);
-    free(probe);
-    return size == 40;
-}
-
-/* The row is the second half of a block, whose first half stays. */
-TidyTest(deleting, gives_free_nothing_that_malloc_cannot_have_given) {
-    static Cell variable;
-    float *values = calloc(8, sizeof *values);
-    Slot slots[3] = {
-        {.list = calloc(1, sizeof(Link))}, {.row = {4, values}}, {.row = {4, values + 4}}};
-    slots[0].list->cell = slots[1].borrowed = &variable;
-    World world = {3, slots}, *mirror = um_mirror(&world, .release = free);
-    ASSERT_OK(um_reserve(mirror, 0));
-    ASSERT_OK(
-        um_launch(act, 1, mirror, 0, DELETE_ADDRESS, (long)um_device_address(mirror, &variable)));
-    ASSERT_FAILS(um_sync(), UM_ERROR_ARGUMENT, "a variable");
-    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
-    ASSERT_OK(um_pull(mirror));
-    cr_assert(!slots[0].list && slots[1].borrowed == &variable);
-    if (has_headers()) {
-        ASSERT_OK(um_launch(act, 1, mirror, 2, DELETE_ALL, 0));
-        ASSERT_FAILS(um_sync(), UM_ERROR_ARGUMENT, "act at kernels.c:", "larger block");
-        slots[2] = (Slot){.list = calloc(1, sizeof(Link))};
-        slots[2].list->cell = (Cell *)(values + 4);
-        ASSERT_OK(um_push(mirror));
-        ASSERT_OK(um_launch(act, 1, mirror, 2, DELETE_ALL, 0));
-        ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "slots[2].list.cell", "UM_BORROWED");
-        free(slots[2].list);
-    }
-    ASSERT_OK(um_delete(mirror));
-    free(values);
-}
-
-/* A pool of two blocks, which touch: six floats, and two. */
-static _Alignas(Cell) float pool[8];
-static int pool_releases;
-
-static void release_to_pool(void *block) {
-    cr_assert(block == pool || block == pool + 6);
-    pool_releases++;
-}
-
-static size_t size_in_pool(void *block) {
-    return block == pool ? 6 * sizeof *pool : block == pool + 6 ? 2 * sizeof *pool : 0;
-}
-
-/* The second row touches the first or lies a little after it, in the same block. */
-TidyTest(deleting, refuses_a_link_into_the_rest_of_a_block_that_the_allocator_measures) {
-    for (int apart = 2; apart < 4; apart++)
-        for (int is_restored = 0; is_restored < 2; is_restored++) {
-            Slot slots[3] = {
-                {.row = {2, pool}}, {.row = {2, pool + apart}}, {.row = {2, pool + 6}}};
-            World world = {3, slots}, *mirror = um_mirror(&world, .release = release_to_pool,
-                                                          .block_size = size_in_pool);
-            pool_releases = 0;
-            ASSERT_OK(um_reserve(mirror, 0));
-            ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
-            if (is_restored) ASSERT_OK(um_launch(act, 1, mirror, 1, FORGET_ROW, 0));
-            if (is_restored) ASSERT_OK(um_push_part(mirror, &slots[1], 1));
-            ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "slots[1].row.values", "kernels.c:");
-            cr_assert(pool_releases == 0 && slots[0].row.values == pool);
-            ASSERT_OK(um_launch(act, 1, mirror, 1, FORGET_ROW, 0));
-            ASSERT_OK(um_pull(mirror));
-            cr_assert(pool_releases == 1 && slots[2].row.values == pool + 6);
-            ASSERT_OK(um_delete(mirror));
-        }
-}
-
-TidyTest(deleting, releases_nothing_that_the_allocator_disowns) {
-    Slot slots[2] = {{.row = {1, pool + 1}}, {.list = um_new(Link, .cell = (Cell *)(pool + 2))}};
-    World world = {2, slots};
-    ASSERT_REFUSED(um_mirror(&world, .block_size = size_in_pool), UM_ERROR_ARGUMENT, ".release");
-    World *mirror = um_mirror(&world, .release = release_to_pool, .block_size = size_in_pool);
-    ASSERT_OK(um_reserve(mirror, 0));
-    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "act at kernels.c:", ".block_size");
-    ASSERT_OK(um_pull(mirror));
-    ASSERT_OK(um_launch(act, 1, mirror, 1, DELETE_ALL, 0));
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "slots[1].list.cell", "UM_BORROWED");
-    cr_assert_eq(pool_releases, 0);
-    ASSERT_OK(um_delete(mirror));
-    slots[1].list->cell = NULL;
-    ASSERT_OK(um_delete(slots[1].list));
 }
 
 /* The first link comes to own the second, and is deleted. Either part would lose one of them. */

@@ -227,3 +227,21 @@ TidyTest(pulling, keeps_its_mirror_from_the_hooks_that_it_runs) {
         cr_assert_eq(tally.finished, 4);
     }
 }
+
+Gauge the_gauge;
+
+/* The first round settles the last blocks of the older room. */
+TidyTest(pulling, runs_again_with_a_room_that_its_first_round_has_emptied) {
+    static float values[4];
+    the_gauge = (Gauge){4, values, NULL};
+    Gauge *mirror = um_mirror(&the_gauge);
+    ASSERT_OK(um_reserve(mirror, 1 << 17));
+    ASSERT_OK(um_launch(adjust, 1, mirror, 0));
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_launch(adjust, 1, mirror, 0));
+    ASSERT_OK(um_reserve(mirror, 1 << 21));
+    ASSERT_OK(um_launch(adjust, 1, mirror, 2));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(the_gauge.width == 2 && !the_gauge.link);
+    ASSERT_OK(um_delete(mirror));
+}

@@ -182,6 +182,48 @@ typedef struct Shelf {
 } Shelf;
 UM_KERNEL void stock(size_t i, Shelf *shelves);
 
+typedef struct Token {
+    int id;
+} Token;
+void token_end(Token *token);
+UM_TYPE(Token, UM_FINI(token_end));
+
+/* Its UM_FINI frees the rows, and the block that starts at `head`. */
+typedef struct Sheet {
+    int n;
+    Row *rows UM_LEN(n);
+    Token *before UM_ONE;
+    Token *head UM_ONE;
+    Token *after UM_ONE;
+} Sheet;
+void sheet_end(Sheet *sheet);
+UM_TYPE(Sheet, UM_FINI(sheet_end));
+
+typedef struct Queue {
+    int head, n;
+    Token *tokens UM_FIRST(head) UM_LEN(n);
+} Queue;
+
+typedef struct Depot {
+    Sheet *sheet UM_ONE;
+    Row row;
+    Queue queues[2];
+} Depot;
+
+/* Deletes the sheet and the tokens of one queue, and unlinks those of all up to that. */
+UM_KERNEL void clear_depot(size_t i, Depot *depot, int queue);
+
+/* A pull learns of a new width only once it has written it. */
+typedef struct Gauge {
+    int width : 8;
+    float *values UM_LEN(the_gauge.width);
+    Link *link UM_ONE;
+} Gauge;
+extern Gauge the_gauge;
+
+/* Replaces the link; or with a width, sets that and deletes the link. */
+UM_KERNEL void adjust(size_t i, Gauge *gauge, int width);
+
 /* Deletes the row when a variable's scope ends. */
 UM_KERNEL void drop_row(size_t i, World *world);
 

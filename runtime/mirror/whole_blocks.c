@@ -1,0 +1,84 @@
+#include "mirror/whole_blocks.h"
+
+#include "mirror/host_blocks.h"
+#include "walk/path.h"
+
+static um_status refuse_inside(const translator *job, const claim *of) {
+    text cause = {0};
+    site_describe(of->by, &cause);
+    text_add(&cause, " has deleted the owner of a pointer to %s ", of->type->name);
+    if (!edge_is_retired(origin_of(job, of->room))) {
+        text_add(&cause, "(");
+        graph_add_edge_path(&job->old->graph, job->origins.at[of->room].edge, &cause);
+        text_add(&cause, ") ");
+    }
+    text_add(&cause,
+             "that starts no live block; mark that field UM_BORROWED, or push to undo its "
+             "work%s",
+             job->home->part ? ". If its block goes with the rest of the graph, pull all" : "");
+    return fail_with(UM_ERROR_ARGUMENT, &cause);
+}
+
+/* So links to them are refused, and none is kept as retired room. */
+static void claim_rooms(translator *job, size_t number, size_t size) {
+    const span whole = {(uintptr_t)job->claims.at[number].host, size};
+    const edge *first = origin_of(job, job->claims.at[number].room);
+    if ((uintptr_t)first->target == whole.offset && first->room >= size) return;
+    search within = {0};
+    search_for(&within, &job->old->by_host, whole.offset, size, FIND_RANGES);
+    for (size_t i; (i = search_next(&within)) != NO_EDGE;) {
+        const edge *own = table_edge(job->old, i);
+        location where;
+        if (own->room == 0 || (uintptr_t)own->target - whole.offset >= size ||
+            !locate(job, edge_offset(own), &where))
+            continue;
+        const claim *earlier = claim_on(job, where.index);
+        if (earlier && earlier->is_due) continue;
+        job->claimed.at[where.index] = (uint32_t)number + 1;
+        job->home->freed += own->room;
+    }
+}
+
+/* Only a pointer that no earlier block holds is asked for its size. An empty one at a block's end
+ * is its last row if the block has others, or if it can be nothing else. */
+static um_status measure(translator *job, const range_list *by_address) {
+    size_t last = 0, rows = 0;
+    uintptr_t end = 0;
+    for (const range *at = by_address->at; at < VECTOR_END(*by_address); at++) {
+        claim *each = &job->claims.at[at->edge];
+        const bool is_end = at->key == end && origin_of(job, each->room)->room == 0;
+        const bool is_row = at->key < end || (is_end && rows > 1);
+        const size_t size = is_row ? 0 : host_measure_block(job->home->mirror, each->host);
+        if (size > 0) {
+            last = at->edge, rows = 1, end = at->key + size;
+            claim_rooms(job, last, size);
+        } else if (is_row || is_end) {
+            each->container = last + 1;
+            rows++;
+        } else {
+            return refuse_inside(job, each);
+        }
+    }
+    return UM_OK;
+}
+
+static um_status claim_all(translator *job, range_list *by_address) {
+    for (size_t i = 0; i < job->claims.count; i++) {
+        const claim *each = &job->claims.at[i];
+        block own;
+        if (!each->is_due || !each->host) continue;
+        if (find_um_block(each, &own))
+            claim_rooms(job, i, own.size);
+        else if (job->home->mirror->heap.block_size)
+            VECTOR_PUSH(*by_address, (range){.key = (uintptr_t)each->host, .edge = i});
+    }
+    TRY(ranges_sort(by_address));
+    return measure(job, by_address);
+}
+
+um_status whole_blocks_claim(translator *job) {
+    range_list by_address = {0};
+    const um_status status = claim_all(job, &by_address);
+    VECTOR_RELEASE(by_address);
+    return status;
+}

@@ -1,0 +1,238 @@
+/* What .release gets, and what um learns of the host's blocks from malloc or from .block_size. */
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "stage.h"
+
+static bool has_headers(void) {
+    void *probe = malloc(32);
+    const size_t size = malloc_usable_size(probe);
+    free(probe);
+    return size == 40;
+}
+
+/* The row is the second half of a block, whose first half stays. */
+TidyTest(deleting, gives_free_nothing_that_malloc_cannot_have_given) {
+    static Cell variable;
+    float *values = calloc(8, sizeof *values);
+    Slot slots[3] = {
+        {.list = calloc(1, sizeof(Link))}, {.row = {4, values}}, {.row = {4, values + 4}}};
+    slots[0].list->cell = slots[1].borrowed = &variable;
+    World world = {3, slots}, *mirror = um_mirror(&world, .release = free);
+    ASSERT_OK(um_reserve(mirror, 0));
+    ASSERT_OK(
+        um_launch(act, 1, mirror, 0, DELETE_ADDRESS, (long)um_device_address(mirror, &variable)));
+    ASSERT_FAILS(um_sync(), UM_ERROR_ARGUMENT, "a variable");
+    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(!slots[0].list && slots[1].borrowed == &variable);
+    if (has_headers()) {
+        ASSERT_OK(um_launch(act, 1, mirror, 2, DELETE_ALL, 0));
+        ASSERT_FAILS(um_sync(), UM_ERROR_ARGUMENT, "act at kernels.c:", "larger block");
+        slots[2] = (Slot){.list = calloc(1, sizeof(Link))};
+        slots[2].list->cell = (Cell *)(values + 4);
+        ASSERT_OK(um_push(mirror));
+        ASSERT_OK(um_launch(act, 1, mirror, 2, DELETE_ALL, 0));
+        ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "slots[2].list.cell", "UM_BORROWED");
+        free(slots[2].list);
+    }
+    ASSERT_OK(um_delete(mirror));
+    free(values);
+}
+
+/* A pool of two blocks, which touch: six floats, and two. */
+static _Alignas(Cell) float pool[8];
+static int pool_releases;
+
+static void release_to_pool(void *block) {
+    cr_assert(block == pool || block == pool + 6);
+    pool_releases++;
+}
+
+static size_t size_in_pool(void *block) {
+    return block == pool ? 6 * sizeof *pool : block == pool + 6 ? 2 * sizeof *pool : 0;
+}
+
+/* The second row touches the first or lies a little after it, in the same block. */
+TidyTest(deleting, refuses_a_link_into_the_rest_of_a_block_that_the_allocator_measures) {
+    for (int apart = 2; apart < 4; apart++)
+        for (int is_restored = 0; is_restored < 2; is_restored++) {
+            Slot slots[3] = {
+                {.row = {2, pool}}, {.row = {2, pool + apart}}, {.row = {2, pool + 6}}};
+            World world = {3, slots}, *mirror = um_mirror(&world, .release = release_to_pool,
+                                                          .block_size = size_in_pool);
+            pool_releases = 0;
+            ASSERT_OK(um_reserve(mirror, 0));
+            ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+            if (is_restored) ASSERT_OK(um_launch(act, 1, mirror, 1, FORGET_ROW, 0));
+            if (is_restored) ASSERT_OK(um_push_part(mirror, &slots[1], 1));
+            ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "slots[1].row.values", "kernels.c:");
+            cr_assert(pool_releases == 0 && slots[0].row.values == pool);
+            ASSERT_OK(um_launch(act, 1, mirror, 1, FORGET_ROW, 0));
+            ASSERT_OK(um_pull(mirror));
+            cr_assert(pool_releases == 1 && slots[2].row.values == pool + 6);
+            ASSERT_OK(um_delete(mirror));
+        }
+}
+
+TidyTest(deleting, releases_nothing_that_the_allocator_disowns) {
+    Slot slots[2] = {{.row = {1, pool + 1}}, {.list = um_new(Link, .cell = (Cell *)(pool + 2))}};
+    World world = {2, slots};
+    ASSERT_REFUSED(um_mirror(&world, .block_size = size_in_pool), UM_ERROR_ARGUMENT, ".release");
+    World *mirror = um_mirror(&world, .release = release_to_pool, .block_size = size_in_pool);
+    ASSERT_OK(um_reserve(mirror, 0));
+    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "act at kernels.c:", ".block_size");
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_launch(act, 1, mirror, 1, DELETE_ALL, 0));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "slots[1].list.cell", "UM_BORROWED");
+    cr_assert_eq(pool_releases, 0);
+    ASSERT_OK(um_delete(mirror));
+    slots[1].list->cell = NULL;
+    ASSERT_OK(um_delete(slots[1].list));
+}
+
+/* The second row is emptied in place, so a later kernel could lengthen it again. */
+TidyTest(deleting, refuses_an_emptied_row_in_the_rest_of_a_block) {
+    for (int is_ums = 0; is_ums < 2; is_ums++) {
+        float *values = is_ums ? um_new_array(float, 6) : pool;
+        Slot slots[2] = {{.row = {2, values}}, {.row = {2, values + 3}}};
+        World world = {2, slots},
+              *mirror = um_mirror(&world, .release = release_to_pool, .block_size = size_in_pool);
+        ASSERT_OK(um_reserve(mirror, 0));
+        ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+        ASSERT_OK(um_launch(act, 1, mirror, 1, RESIZE_ROW, 0));
+        ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "slots[1].row.values", "kernels.c:");
+        ASSERT_OK(um_launch(act, 1, mirror, 1, FORGET_ROW, 0));
+        ASSERT_OK(um_pull(mirror));
+        cr_assert_eq(pool_releases, 1);
+        ASSERT_OK(um_delete(mirror));
+    }
+}
+
+/* The empty row starts where its matrix ends, and so where the pool's other block starts. */
+TidyTest(deleting, takes_no_neighbour_for_an_empty_last_row) {
+    Row *rows = um_new_array(Row, 3);
+    rows[0] = (Row){2, pool}, rows[1] = (Row){2, pool + 2}, rows[2] = (Row){0, pool + 6};
+    Depot depot = {.sheet = um_new(Sheet, .n = 3, .rows = rows)};
+    Depot *mirror = um_mirror(&depot, .release = release_to_pool, .block_size = size_in_pool);
+    ASSERT_OK(um_reserve(mirror, 0));
+    ASSERT_OK(um_launch(clear_depot, 1, mirror, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(pool_releases, 1);
+    ASSERT_OK(um_delete(mirror));
+}
+
+static size_t size_by_malloc(void *block) {
+    return malloc_usable_size(block);
+}
+
+/* Under um-watch, the empty block has the size 0. */
+TidyTest(deleting, frees_an_empty_block_and_no_variable_however_free_is_measured) {
+    static Cell variable;
+    for (int has_hook = 0; has_hook < 2; has_hook++) {
+        /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI) */
+        Slot slot = {.row.values = malloc(has_hook), .list = um_new(Link, .cell = &variable)};
+        World world = {1, &slot},
+              *mirror = um_mirror(&world, .release = free,
+                                  .block_size = has_hook ? size_by_malloc : NULL);
+        ASSERT_OK(um_reserve(mirror, 0));
+        ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+        ASSERT_OK(um_pull(mirror));
+        ASSERT_OK(um_delete(mirror));
+    }
+}
+
+TidyTest(pushing, undoes_the_deletion_of_a_block_that_the_host_has_freed_since) {
+    for (int is_ums = 0; is_ums < 2; is_ums++) {
+        float *values = is_ums ? um_new_array(float, 2) : calloc(2, sizeof *values);
+        Slot slot = {.row = {2, values}};
+        World world = {1, &slot}, *mirror = um_mirror(&world, .release = free);
+        ASSERT_OK(um_reserve(mirror, 0));
+        ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+        if (is_ums) ASSERT_OK(um_delete(values));
+        if (!is_ums) free(values);
+        slot.row = (Row){0};
+        ASSERT_OK(um_push(mirror));
+        ASSERT_OK(um_pull(mirror));
+        ASSERT_OK(um_delete(mirror));
+    }
+}
+
+/* ---- Hooks ---- */
+
+static int token_ids; /* the sum of those that have ended */
+static int releases;
+static const void *last_released;
+
+void token_end(Token *token) {
+    token_ids += token->id;
+}
+
+/* Any later read of what it frees crashes. */
+void sheet_end(Sheet *sheet) {
+    if (!sheet->head) return;
+    cr_assert(munmap(sheet->rows, 1) == 0 && munmap(sheet->head, 1) == 0);
+    sheet->rows = NULL;
+    sheet->head = NULL;
+}
+
+static void count_release(void *block) {
+    last_released = block;
+    releases++;
+}
+
+static size_t size_of_page(void *block) {
+    return (uintptr_t)block % 4096 == 0 ? 4096 : 0;
+}
+
+static void *map_page(void) {
+    return mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+TidyTest(deleting, reads_nothing_in_a_block_that_a_hook_has_freed) {
+    Token *tokens = map_page();
+    Row *rows = map_page();
+    rows[0] = (Row){1, (float *)(tokens + 8)};
+    Depot depot = {.sheet = um_new(Sheet, .n = 1, .rows = rows, .before = tokens + 2,
+                                   .head = tokens, .after = tokens + 4)};
+    Depot *mirror = um_mirror(&depot, .release = count_release, .block_size = size_of_page);
+    ASSERT_OK(um_reserve(mirror, 0));
+    ASSERT_OK(um_launch(clear_depot, 1, mirror, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(releases, 0);
+    ASSERT_OK(um_delete(mirror));
+}
+
+/* ---- Pointers with UM_FIRST ---- */
+
+static Token stock_of_tokens[2112], *const queued = stock_of_tokens + 64;
+
+/* On the device, the queue's pointer comes to lie in, at and before whatever is before it. */
+TidyTest(deleting, ends_the_live_elements_of_a_queue_and_nothing_that_lies_before_it) {
+    float *values = (float *)stock_of_tokens;
+    Token *others = stock_of_tokens + 32;
+    for (int k = 0; k < 2048; k++) queued[k].id = 1 << k % 30;
+    int ambiguous = 0;
+    for (int head = 0; head < 2046; head += head < 60 ? 2 : 1000) {
+        Depot depot = {.row = {8, values}, .queues = {{0, 8, others}, {head, 2, queued}}};
+        Depot *mirror = um_mirror(&depot, .release = count_release, .dense = true);
+        const bool is_ambiguous = (Token *)um_device_address(mirror, queued + head) - head ==
+                                  um_device_address(mirror, others);
+        token_ids = releases = 0;
+        ASSERT_OK(um_reserve(mirror, 0));
+        ASSERT_OK(um_launch(clear_depot, 1, mirror, 1));
+        if (is_ambiguous) {
+            ASSERT_FAILS(um_pull(mirror), UM_ERROR_UNSUPPORTED, "queues[1].tokens", "not clear");
+            ASSERT_OK(um_push(mirror));
+            ASSERT_OK(um_launch(clear_depot, 1, mirror, 0));
+        }
+        ambiguous += is_ambiguous;
+        ASSERT_OK(um_pull(mirror));
+        cr_assert_eq(token_ids, is_ambiguous ? 0 : 3 << head % 30, "at %d", head);
+        cr_assert(releases == 1 && last_released == (is_ambiguous ? others : queued));
+        ASSERT_OK(um_delete(mirror));
+    }
+    cr_assert_eq(ambiguous, 1);
+}
