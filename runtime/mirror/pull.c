@@ -152,8 +152,9 @@ static size_t find_holding(const table *in, const edge *range, bool counts_retir
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *other = table_edge(in, i);
         if (edge_is_retired(other) && !(counts_retired && range->room == 0)) continue;
-        if (range->room == 0 ||
-            (other->room > 0 && edge_offset(other) + other->room > edge_offset(range)))
+        if (range->room == 0
+                ? edge_shift(other) == edge_shift(range)
+                : other->room > 0 && edge_offset(other) + other->room > edge_offset(range))
             return i;
     }
     return NO_EDGE;

@@ -102,6 +102,13 @@ static bool is_ready(const translator *job, const edge *link, const location *wh
            skipped + link->live <= origin->live && !type_has_conditions(item);
 }
 
+/* No gap follows such a node, so a pointer to its end meant a neighbour that has gone. */
+static bool is_past_single(const translator *job, const location *where) {
+    return where->room == 0 && where->origin->room > 0 && !is_young(job, where) &&
+           type_is_single(where->origin->type) &&
+           mirror_layout_rules(job->home->mirror).nodes_touch;
+}
+
 static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     translator *job = (translator *)walk;
     shadow *copy = job->shadow;
@@ -128,7 +135,7 @@ static um_status admit_pulled(walker *walk, size_t index, size_t *room) {
     }
     location where;
     if (!is_relocated || !locate(job, offset_of(job, found->target), &where) ||
-        (where.room == 0 && type_is_node(type) && !is_empty))
+        (where.room == 0 && type_is_node(type) && !is_empty) || is_past_single(job, &where))
         return refuse_stray(walk, index);
     if (!opens && edge_has_range(found) && !is_empty && !is_ready(job, found, &where))
         return UM_ERROR_UNSUPPORTED;

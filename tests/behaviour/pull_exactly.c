@@ -44,6 +44,29 @@ TidyTest(pull, gives_an_empty_pointer_that_a_kernel_moved_its_bits_from_the_host
     ASSERT_OK(um_delete(mirror));
 }
 
+/* No gap follows a twig on the device, so one of these empty pointers lies at the last one's end.
+ */
+TidyTest(pull, takes_no_empty_pointer_that_has_left_a_part_for_the_end_of_a_node) {
+    for (int k = 0; k < 4; k++) {
+        Twig *root = TAKE(Twig, 1), **const empty = TAKE(Twig *, 4) + 1 + k % 2;
+        *root = (Twig){.n = 2, .kids = TAKE(Twig *, 2)};
+        Twig *giver = root->kids[0] = TAKE(Twig, 1), *taker = root->kids[1] = TAKE(Twig, 1);
+        giver->kids = empty;
+        Twig *mirror = ASSERT_MADE(um_mirror(root));
+        RUN(pass_on_grandchildren, 1, mirror);
+        if (k < 2) {
+            ASSERT_FAILS(um_pull_part(mirror, giver, 1), UM_ERROR_STALE, "kids[1].kids");
+            ASSERT_OK(um_pull(mirror));
+            cr_assert_eq(taker->kids, empty);
+        } else {
+            giver->kids = NULL;
+            ASSERT_OK(um_push_part(mirror, giver, 1));
+            ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "kids[1].kids");
+        }
+        ASSERT_OK(um_delete(mirror));
+    }
+}
+
 TidyTest(pull, keeps_an_empty_pointer_whose_range_has_left_the_mirror) {
     Table *table = table_of(4);
     int *const inside = table->rows[1].v + 1;
