@@ -81,49 +81,14 @@ static void report(location where, const char *name, bool is_certain) {
 
 /* ---- Which calls ---- */
 
-typedef struct guards {
-    table *varying; /* the parameters that may get more than constants, by key_of */
-    table *guarded; /* the names in code that may never run, by key_of */
-    bool has_changed;
-} guards;
-
 static const char *key_of(CXCursor cursor) {
     return format("%x", clang_hashCursor(cursor));
 }
 
-/* A function's declarations each have their own parameters. */
-static const char *key_of_parameter(CXCursor function, size_t number) {
-    return format("%s %zu", cursor_name(function), number);
-}
-
-/* Whether it is made of constants, and of parameters that get only those. */
-static bool is_fixed(const guards *in, CXCursor function, CXCursor at) {
-    if (at.kind == CXCursor_UnaryExpr) return true;
-    if (at.kind == CXCursor_DeclRefExpr) {
-        const cursor_list parameters = cursor_arguments(function);
-        for (size_t k = 0; k < parameters.count; k++)
-            if (clang_equalCursors(parameters.at[k], clang_getCursorReferenced(at)))
-                return !table_get(in->varying, key_of_parameter(function, k));
-        return clang_getCursorReferenced(at).kind == CXCursor_EnumConstantDecl ||
-               cursor_constant(at, 0) == cursor_constant(at, 1);
-    }
+static bool may_leave(CXCursor at) {
     const cursor_list parts = cursor_children(at);
     for (size_t k = 0; k < parts.count; k++)
-        if (!is_fixed(in, function, parts.at[k])) return false;
-    return true;
-}
-
-static bool is_quitting(CXCursor statement) {
-    const CXCursor called = clang_getCursorReferenced(statement);
-    return statement.kind == CXCursor_CallExpr &&
-           (is_listed(cursor_name(called), " abort exit _exit _Exit quick_exit ") ||
-            strstr(type_name(clang_getCursorType(called)), "noreturn"));
-}
-
-static bool has_jump(CXCursor at) {
-    const cursor_list parts = cursor_children(at);
-    for (size_t k = 0; k < parts.count; k++)
-        if (has_jump(parts.at[k])) return true;
+        if (may_leave(parts.at[k])) return true;
     return at.kind >= CXCursor_GotoStmt && at.kind <= CXCursor_ReturnStmt;
 }
 
@@ -134,52 +99,21 @@ static bool is_choice(CXCursor at) {
            (at.kind == CXCursor_BinaryOperator && is_listed(cursor_operator(at), " && || "));
 }
 
-/* `verbose && i == 0` is as good as `verbose`. */
-static bool may_decide(const guards *in, CXCursor function, CXCursor condition) {
-    condition = cursor_as_written(condition);
-    if (condition.kind != CXCursor_BinaryOperator || !is_choice(condition))
-        return is_fixed(in, function, condition);
-    const cursor_list parts = cursor_children(condition);
-    return may_decide(in, function, parts.at[0]) || may_decide(in, function, parts.at[1]);
-}
-
-static void find_guards(guards *in, CXCursor function, CXCursor at, bool is_guarded) {
+static void find_guards(table *guarded, CXCursor at, bool is_guarded) {
     const cursor_list parts = cursor_children(at);
-    if (is_guarded && at.kind == CXCursor_DeclRefExpr) table_add(in->guarded, key_of(at), in);
-    if (at.kind == CXCursor_CallExpr && !is_guarded) {
-        const cursor_list given = cursor_arguments(at);
-        for (size_t k = 0; k < given.count; k++)
-            if (!is_fixed(in, function, given.at[k]))
-                in->has_changed |= table_add(in->varying, key_of_parameter(at, k), in);
-    }
-    is_guarded |= is_quitting(at) || (at.kind == CXCursor_CompoundStmt && parts.count > 0 &&
-                                      is_quitting(parts.at[parts.count - 1]));
-    for (size_t k = 0; k < parts.count && at.kind != CXCursor_UnaryExpr; k++) {
-        const CXCursor next = parts.at[k];
-        find_guards(in, function, next, is_guarded);
-        if (is_guarded) continue;
-        is_guarded = k == 0 && is_choice(at)
-                         ? may_decide(in, function, next)
-                         : at.kind == CXCursor_CompoundStmt && next.kind == CXCursor_IfStmt &&
-                               may_decide(in, function, cursor_children(next).at[0]) &&
-                               has_jump(next);
+    if (is_guarded && at.kind == CXCursor_DeclRefExpr) table_add(guarded, key_of(at), guarded);
+    is_guarded |= at.kind == CXCursor_ForStmt;
+    for (size_t k = 0; k < parts.count; k++) {
+        find_guards(guarded, parts.at[k], is_guarded);
+        is_guarded = is_guarded || is_choice(at) ||
+                     (at.kind == CXCursor_CompoundStmt && may_leave(parts.at[k]));
     }
 }
 
 const table *find_guarded_names(cursor_list reached) {
-    guards found = {table_new(), .has_changed = true};
-    for (size_t k = 0; k < reached.count; k++)
-        if (words_find(words_on(reached.at[k]), WORD_KERNEL) ||
-            words_find(words_on(reached.at[k]), WORD_GLOBAL))
-            for (size_t n = 0; n < cursor_arguments(reached.at[k]).count; n++)
-                table_add(found.varying, key_of_parameter(reached.at[k], n), &found);
-    while (found.has_changed) {
-        found.has_changed = false;
-        found.guarded = table_new();
-        for (size_t k = 0; k < reached.count; k++)
-            find_guards(&found, reached.at[k], reached.at[k], false);
-    }
-    return found.guarded;
+    table *guarded = table_new();
+    for (size_t k = 0; k < reached.count; k++) find_guards(guarded, reached.at[k], false);
+    return guarded;
 }
 
 bool is_guarded_name(const table *guarded, CXCursor name) {
@@ -213,6 +147,7 @@ void check_host_calls(const host_call_search *in, CXCursor at) {
 void check_unread_host_calls(unread_calls by_cxx) {
     for (size_t k = 0; k < by_cxx.unmarked.count; k++) {
         const unread_call next = by_cxx.unmarked.at[k];
-        if (is_hosts(next.in, next.name, by_cxx.marked)) report(next.where, next.name, true);
+        if (is_hosts(next.in, next.name, by_cxx.marked))
+            report(next.where, next.name, next.is_certain);
     }
 }

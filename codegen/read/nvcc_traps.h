@@ -86,6 +86,7 @@ typedef struct unread_call {
     const nvcc_file *in;
     location where;
     const char *name;
+    bool is_certain; /* no condition stands between it and a kernel */
 } unread_call;
 
 /* The names of functions. */
@@ -108,7 +109,7 @@ reference_list report_nvcc_addresses(const source *from, cursor_list definitions
 const table *functions_in(CXTranslationUnit parsed);
 
 /* Gives the uses of names in these definitions that a correct run may never come to: under a
- * condition that constants decide, or on the way to abort. */
+ * condition, in a loop, or after a jump. */
 const table *find_guarded_names(cursor_list reached);
 bool is_guarded_name(const table *guarded, CXCursor name);
 

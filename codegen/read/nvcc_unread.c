@@ -261,27 +261,15 @@ static void visit(code *in, piece *visited, bool is_certain, bool is_unread) {
     }
 }
 
-/* Whether a condition of one name or number starts there, which a constant may decide; or a call
- * that ends the program, to which a correct run does not come. */
-static bool may_guard(token_list all, size_t k) {
-    const char *text = all.at[k].text;
-    if (is_listed(text, " abort exit ")) return true;
-    if (!equal(text, "if") || k + 4 >= all.count) return false;
-    k += 2 + equal(all.at[k + 2].text, "!");
-    return is_in_capitals(all.at[k].text) || is_listed(all.at[k + 1].text, " ) && ");
-}
-
-/* nvcc itself refuses a host function's call in a function that is for the GPU alone. */
-static void find_unmarked_calls(code *in, piece *caller) {
+/* nvcc itself refuses a host function's call in a function that is for the GPU alone. is_certain
+ * tells that no condition stands between a kernel and the caller. */
+static void find_unmarked_calls(code *in, piece *caller, bool is_certain) {
     if (caller->is_searched || caller->is_parsed) return;
     caller->is_searched = true;
     const token_list all = caller->tokens;
-    size_t end = 0;
-    while (end < all.count && !may_guard(all, end)) end++;
-    if (end < all.count && !equal(all.at[end].text, "if")) /* from the start of its statement */
-        while (end > 0 && !equal(all.at[end].text, "if")) end--;
-    for (size_t k = 1; k + 1 < end; k++) {
+    for (size_t k = 1; k + 1 < all.count; k++) {
         const token name = all.at[k], before = all.at[k - 1];
+        is_certain &= !is_listed(before.text, " if switch while for goto ? && || ");
         if (!caller->mentions.at[k].is_certain || !equal(all.at[k + 1].text, "(") ||
             is_listed(before.text, " . -> :: : ") ||
             (before.is_name && !equal(before.text, "return")))
@@ -291,10 +279,10 @@ static void find_unmarked_calls(code *in, piece *caller) {
         for (size_t n = 0; named && n < named->count; n++)
             if (named->at[n]->has_body) LIST_ADD(bodies, named->at[n]);
         if (bodies.count == 1 && bodies.at[0]->marks != FOR_HOST)
-            find_unmarked_calls(in, bodies.at[0]);
+            find_unmarked_calls(in, bodies.at[0], is_certain);
         if (!named && (caller->marks & FOR_HOST) && !table_get(in->not_functions, name.text))
             LIST_ADD(in->calls.unmarked,
-                     (unread_call){caller->of, location_in(caller, k), name.text});
+                     (unread_call){caller->of, location_in(caller, k), name.text, is_certain});
     }
 }
 
@@ -324,7 +312,7 @@ unread_calls read_by_tokens(const source *from, nvcc_file_list files, const tabl
         piece *next = all.functions.at[k];
         const bool is_run = (next->marks & LAUNCHED) || (!next->name && next->marks == FOR_DEVICE);
         if (is_run || !next->is_parsed) visit(&all, next, is_run, false);
-        if (is_run) find_unmarked_calls(&all, next);
+        if (is_run) find_unmarked_calls(&all, next, true);
     }
     for (size_t k = 0; k < all.traps.count; k++) {
         const trap *next = all.traps.at[k];

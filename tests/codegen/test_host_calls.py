@@ -31,8 +31,7 @@ class HostCalls(Scratch):
         self.write("k.c", OPENING + """static int own(int n) { return n; }
 UM_FUNCTION int by_pointer(int n) { return plain(n); } //! plain is one; mark a function
 static UM_FUNCTION int inner(S *s, int n) {
-    if (n > 0) return own(n); //! own is one
-    if (!n) return 0;
+    if (own(n) > 0) n++; //! own is one
     return (int)strlen(s->text); //! strlen is one
 }
 static UM_FUNCTION int outer(S *s, int n) {
@@ -40,9 +39,9 @@ static UM_FUNCTION int outer(S *s, int n) {
     s->n = bswap_32(n); //! a macro of the C library
     s->n = __builtin_bswap32(n); //! __builtin_bswap32 is one
     um_push(s); //! this call of um's
-    return n && inner(s, n + 1);
+    return inner(s, n + 1) && n;
 }
-UM_KERNEL void k(size_t i, S *s) { if (i < 5) s->n = outer(s, (int)i) + um_call(s->f, 1); }
+UM_KERNEL void k(size_t i, S *s) { s->n = outer(s, (int)i) + um_call(s->f, 1); }
 """)
         self.assert_said("k.c", "error", self.refuse("x.h", "-k", "k.c", "--cuda"))
         self.assertEqual(self.execute(UMGEN, INCLUDE, "x.h", "-k", "k.c").stderr, "")
@@ -71,6 +70,8 @@ static UM_FUNCTION void work(S *s, int is_loud) {
     if (TRACE) trace(s);
     if (s->n && level > 1) plain(2); //! plain is one
     report(s, is_loud);
+    for (int k = 0; k < s->n; k++) plain(k); //! plain is one
+    s->n = s->text[0] ? rand() : s->n; //! rand is one
     if (s->n < 0) {
         puts("negative"); //! puts is one
         abort(); //! abort is one
@@ -85,7 +86,7 @@ static UM_FUNCTION void work(S *s, int is_loud) {
     s->n = plain(3);
 #endif
 }
-UM_KERNEL void k(size_t i, S *s) { work(s, 0); }
+UM_KERNEL void k(size_t i, S *s) { work(s, s->text[1]); }
 """)
 
     def test_one_that_a_cu_kernel_reaches_is_an_error(self) -> None:
@@ -93,7 +94,7 @@ UM_KERNEL void k(size_t i, S *s) { work(s, 0); }
 UM_FUNCTION int inner(int n) { return own(n) + //! own is one
     plain(n) + rand(); } //! plain is one //! rand is one
 __device__ int outer(int n) { return inner(n); }
-__global__ void g(S *s) { if (threadIdx.x < 5) s->n = outer(s->n); }
+__global__ void g(S *s) { s->n = outer(s->n); }
 """)
         self.assert_said("own.cu", "error", self.refuse("x.h", "-k", "own.cu", "--cuda"))
 
@@ -104,8 +105,8 @@ struct Dice { __host__ __device__ int rand() { return 4; } };
 UM_FUNCTION int unreached(int n) { return plain(n); }
 UM_FUNCTION int either(float n) { return plain(1); }
 UM_FUNCTION int either(int n) { return n; }
-UM_FUNCTION void trace(S *s) { puts(s->text); }
-UM_FUNCTION void check(S *s) { if (s->n < 0) { puts(s->text); abort(); } }
+UM_FUNCTION void trace(S *s) { puts(s->text); } //! puts is one
+UM_FUNCTION void check(S *s) { if (s->n < 0) abort(); } //! abort is one
 UM_FUNCTION int work(S *s) {
     const auto index = [](int n) { return n; };
     check(s);
