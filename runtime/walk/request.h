@@ -21,7 +21,8 @@ enum {
 /* A program that was built before an option existed passes a shorter struct. */
 static inline unsigned options_given(const um_options *options) {
     const bool has_dense = options->size > offsetof(um_options, dense);
-    const bool has_hooks = options->size > offsetof(um_options, block_size);
+    const bool has_hooks = options->size > offsetof(um_options, release);
+    const bool has_block_size = options->size > offsetof(um_options, block_size);
     return (options->count != UM_NO_COUNT_) * TAKES_COUNT |
            ((uintptr_t)options->context != UM_NO_ADDRESS_) * TAKES_CONTEXT |
            ((uintptr_t)options->stream != UM_NO_ADDRESS_) * TAKES_STREAM |
@@ -31,7 +32,7 @@ static inline unsigned options_given(const um_options *options) {
            (has_dense && options->dense != UM_NO_NUMBER_) * TAKES_DENSE |
            (has_hooks && options->allocate) * TAKES_ALLOCATE |
            (has_hooks && options->release) * TAKES_RELEASE |
-           (has_hooks && options->block_size) * TAKES_BLOCK_SIZE;
+           (has_block_size && options->block_size) * TAKES_BLOCK_SIZE;
 }
 
 extern const um_options no_options;
