@@ -65,10 +65,12 @@ static bool is_written(uintptr_t start) {
     return false;
 }
 
-/* The latest, since a deleted one may have had its place. */
+/* Another block may have the place of one that is deleted. */
 static const range *young_around(uintptr_t device) {
-    for (const range *r = mirror.held.at + mirror.held.count; r-- > mirror.held.at;)
-        if (is_young(r->start) && device - r->device <= room_end(r) - r->start) return r;
+    EACH(r, &mirror.held) {
+        if (is_young(r->start) && device - r->device <= room_end(r) - r->start && !is_deleted(r))
+            return r;
+    }
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "births.h"
 #include "deaths.h"
 #include "heap.h"
 #include "mirror.h"
@@ -34,6 +35,9 @@ static bool has_host_form(uintptr_t owner, const field *f) {
     const uint64_t bits = load(DEVICE, address, 8);
     const uint64_t lead = lead_of(DEVICE, owner, f);
     if (bits == load(AGREED, address, 8) || !bits) return true;
+    /* A deleted object brings nothing home, also where nothing releases it. */
+    const range slot = {.start = address, .kind = INTS, .count = 1, .room = 1};
+    if (is_young(bits) && (is_deleted(&slot) || !overlapping(&mirror.held, &slot))) return false;
     const value pointer = {.address = address, .bits = bits + lead, .lead = lead};
     EACH(held, &mirror.held) {
         if (leads_to(&pointer, held) && !is_deleted(held)) return true;
