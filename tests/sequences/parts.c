@@ -86,10 +86,13 @@ static bool meets_room_of(const survey *graph, const value *pointer, const range
     return false;
 }
 
-/* Whether a pointer of the side, outside the part, leads to what the part does on either end. */
+/* Whether a pointer of the side, outside the part, leads to what the part does on either end.
+ * A kernel's link outlasts the push if its struct has left the part. */
 static bool is_shared(side of, bool only_by_kernels) {
     EACH(v, &whole[of].values) {
-        if (!is_pointer(v) || !v->bits || live_at(&in_part[AGREED].ranges, v->address)) continue;
+        if (!is_pointer(v) || !v->bits ||
+            live_at(&in_part[only_by_kernels ? HOST : AGREED].ranges, v->address))
+            continue;
         if (only_by_kernels && has_link(&whole[AGREED], &whole[of], v)) continue;
         for (side end = HOST; end <= AGREED; end++) {
             for (size_t k = 1; k < in_part[end].ranges.count; k++)
