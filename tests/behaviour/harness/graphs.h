@@ -26,7 +26,11 @@ Stack *stack_of(long n, long room);
     (RUN(visit_##T, 1, root, device_visit_begin(add)), device_visit_end())
 
 /* A kernel sees in `device` what the host sees in `host`. */
-#define ASSERT_SAME(T, device, host) cr_assert_eq(ON_DEVICE(T, device, 0), ON_HOST(T, host, 0))
+#define ASSERT_SAME(T, device, host)                                                               \
+    do {                                                                                           \
+        const uint64_t seen = ON_DEVICE(T, device, 0);                                             \
+        cr_assert_eq(seen, ON_HOST(T, host, 0));                                                   \
+    } while (0)
 
 Visit *host_visit_begin(int add);
 uint64_t host_visit_end(void);
