@@ -62,6 +62,21 @@ static size_t count_freed(keeper *self) {
     return mirror_of(self)->freed_in_nursery;
 }
 
+/* A block may start before its first live element, where the device has something else or nothing.
+ * For such an edge, this gives its pointer on the device; otherwise 0. */
+static uintptr_t find_shifted_start(const mirror *of, const graph *in, size_t index) {
+    const edge *own = &in->edges.at[index];
+    if (!own->type || graph_lead(in, index) >= 0 || own->flags & EDGE_UNPLACED) return 0;
+    return (uintptr_t)shift_pointer(space_address(&of->space, edge_offset(own)),
+                                    graph_lead(in, index));
+}
+
+/* No block may be made there, or a kernel's deletion could mean either. */
+static bool starts_in_nursery(const mirror *of, const graph *in, size_t index, size_t *within) {
+    *within = find_shifted_start(of, in, index) - (uintptr_t)of->keeper.newest->start;
+    return *within < of->keeper.newest->size;
+}
+
 static um_status list_kept(keeper *self, range_list *kept) {
     mirror *of = mirror_of(self);
     const size_t start = keeping_offset_of(of, self->newest), size = self->newest->size;
@@ -72,6 +87,9 @@ static um_status list_kept(keeper *self, range_list *kept) {
         if (edge_offset(own) >= start)
             VECTOR_PUSH(*kept, (range){.key = edge_offset(own) - start, .length = edge_reach(own)});
     }
+    for (size_t i = 0, at = 0; i < of->table->graph.leads.count; i++)
+        if (starts_in_nursery(of, &of->table->graph, i, &at))
+            VECTOR_PUSH(*kept, (range){.key = at});
     for (size_t i = 0; i < of->orphans_in_nursery.count; i++) {
         const range orphan = of->orphans_in_nursery.at[i];
         if (orphan.key - start < size)
@@ -113,16 +131,11 @@ static size_t find_range(const table *in, size_t offset) {
     return best;
 }
 
-/* A block may start before its first live element, where the device has something else or nothing.
- * So this lists such edges by their pointer on the device. */
+/* By their pointer on the device. */
 static um_status list_shifted(const mirror *of, range_list *shifted) {
-    const graph *in = &of->table->graph;
-    for (size_t i = 0; in->leads.count > 0 && i < in->edges.count; i++) {
-        const edge *own = &in->edges.at[i];
-        if (!own->type || graph_lead(in, i) >= 0 || own->flags & EDGE_UNPLACED) continue;
-        const char *first = space_address(&of->space, edge_offset(own));
-        VECTOR_PUSH(*shifted,
-                    (range){.key = (uintptr_t)shift_pointer(first, graph_lead(in, i)), .edge = i});
+    for (size_t i = 0; i < of->table->graph.leads.count; i++) {
+        const uintptr_t start = find_shifted_start(of, &of->table->graph, i);
+        if (start) VECTOR_PUSH(*shifted, (range){.key = start, .edge = i});
     }
     return ranges_sort(shifted);
 }
@@ -313,7 +326,11 @@ um_status keeping_note_revision(mirror *of, const revision *change, bool is_part
     for (size_t i = 0; is_part && of->dooms.count > 0 && i < change->gone.count; i++)
         TRY(spare(of, table_edge(change->old, change->gone.at[i])));
     if (!of->keeper.newest) return UM_OK;
-    if (change->next != change->old) of->freed_in_nursery = of->keeper.newest->size;
+    const graph *next = &change->next->graph;
+    bool needs_sweep = change->next != change->old;
+    for (size_t i = change->first; !needs_sweep && i < next->edges.count; i++)
+        needs_sweep = starts_in_nursery(of, next, i, &(size_t){0});
+    if (needs_sweep) of->freed_in_nursery = of->keeper.newest->size;
     for (size_t i = 0; i < change->gone.count; i++) {
         const edge *gone = table_edge(change->old, change->gone.at[i]);
         if (!edge_has_range(gone) || !space_extent(&of->space, edge_offset(gone))->is_nursery)

@@ -236,3 +236,19 @@ TidyTest(deleting, ends_the_live_elements_of_a_queue_and_nothing_that_lies_befor
     }
     cr_assert_eq(ambiguous, 1);
 }
+
+/* The push leaves the first queue only its live end, so the second could be made at its start. */
+TidyTest(deleting, takes_no_new_block_for_the_start_of_a_queue_that_has_moved_on) {
+    Depot depot = {0}, *mirror = um_mirror(&depot, .allocate = malloc, .release = free);
+    ASSERT_OK(um_reserve(mirror, 1024));
+    ASSERT_OK(um_launch(fill_queue, 1, mirror, 0, 120));
+    ASSERT_OK(um_pull(mirror));
+    depot.queues[0].head = 100, depot.queues[0].n = 20;
+    ASSERT_OK(um_push(mirror));
+    ASSERT_OK(um_launch(fill_queue, 1, mirror, 1, 80));
+    ASSERT_OK(um_launch(clear_depot, 1, mirror, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(!depot.queues[0].tokens && malloc_usable_size(depot.queues[1].tokens) >= 320);
+    free(depot.queues[1].tokens);
+    ASSERT_OK(um_delete(mirror));
+}

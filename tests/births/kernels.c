@@ -208,6 +208,11 @@ UM_KERNEL void clear_depot(size_t i, Depot *depot, int queue) {
     for (int k = 0; k <= queue; k++) depot[i].queues[k].tokens = NULL;
 }
 
+UM_KERNEL void fill_queue(size_t i, Depot *depot, int queue, int n) {
+    depot[i].queues[queue].tokens = um_new_array(Token, n);
+    depot[i].queues[queue].n = n;
+}
+
 UM_KERNEL void adjust(size_t i, Gauge *gauge, int width) {
     um_delete(gauge[i].link);
     gauge[i].link = width ? NULL : um_new(Link);

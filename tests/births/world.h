@@ -212,6 +212,7 @@ typedef struct Depot {
 
 /* Deletes the sheet and the tokens of one queue, and unlinks those of all up to that. */
 UM_KERNEL void clear_depot(size_t i, Depot *depot, int queue);
+UM_KERNEL void fill_queue(size_t i, Depot *depot, int queue, int n);
 
 /* A pull learns of a new width only once it has written it. */
 typedef struct Gauge {
