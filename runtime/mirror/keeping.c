@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "mirror/host_blocks.h"
+#include "mirror/starts.h"
 #include "objects/adoption.h"
 
 static mirror *mirror_of(keeper *inside) {
@@ -62,18 +62,9 @@ static size_t count_freed(keeper *self) {
     return mirror_of(self)->freed_in_nursery;
 }
 
-/* A block may start before its first live element, where the device has something else or nothing.
- * For such an edge, this gives its pointer on the device; otherwise 0. */
-static uintptr_t find_shifted_start(const mirror *of, const graph *in, size_t index) {
-    const edge *own = &in->edges.at[index];
-    if (!own->type || graph_lead(in, index) >= 0 || own->flags & EDGE_UNPLACED) return 0;
-    return (uintptr_t)shift_pointer(space_address(&of->space, edge_offset(own)),
-                                    graph_lead(in, index));
-}
-
 /* No block may be made there, or a kernel's deletion could mean either. */
 static bool starts_in_nursery(const mirror *of, const graph *in, size_t index, size_t *within) {
-    *within = find_shifted_start(of, in, index) - (uintptr_t)of->keeper.newest->start;
+    *within = starts_of_shifted(of, in, index) - (uintptr_t)of->keeper.newest->start;
     return *within < of->keeper.newest->size;
 }
 
@@ -101,102 +92,6 @@ static um_status list_kept(keeper *self, range_list *kept) {
 
 /* ---- Deletions ---- */
 
-static um_status refuse_inside(const table *in, size_t index) {
-    if (edge_is_retired(table_edge(in, index)))
-        return fail(UM_ERROR_ARGUMENT, "the pointer leads inside a block; give its start");
-    return graph_fail(
-        &in->graph, index, UM_ERROR_ARGUMENT,
-        "leads to a block that the pointer lies inside of; give the start of a block");
-}
-
-um_status keeping_refuse_rival(const table *in, size_t index) {
-    return graph_fail(&in->graph, index, UM_ERROR_UNSUPPORTED,
-                      "has UM_FIRST, and on the device the same value as a pointer to another "
-                      "block, so it is not clear which a kernel has deleted; push to undo its "
-                      "work, and free that block on the host");
-}
-
-/* The longest range that starts at the offset, or one that it lies inside of; or NO_EDGE. */
-static size_t find_range(const table *in, size_t offset) {
-    size_t best = NO_EDGE;
-    search around = {0};
-    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-        const edge *own = table_edge(in, i);
-        if (edge_offset(own) < offset && offset < edge_offset(own) + own->room) return i;
-        if (edge_offset(own) == offset &&
-            (best == NO_EDGE || own->room > table_edge(in, best)->room))
-            best = i;
-    }
-    return best;
-}
-
-/* By their pointer on the device. */
-static um_status list_shifted(const mirror *of, range_list *shifted) {
-    for (size_t i = 0; i < of->table->graph.leads.count; i++) {
-        const uintptr_t start = find_shifted_start(of, &of->table->graph, i);
-        if (start) VECTOR_PUSH(*shifted, (range){.key = start, .edge = i});
-    }
-    return ranges_sort(shifted);
-}
-
-/* Gives their number, and the first. */
-static size_t find_shifted(const range_list *shifted, const char *address, size_t *first) {
-    size_t end = *first = ranges_find(shifted, (uintptr_t)address);
-    while (end < shifted->count && shifted->at[end].key == (uintptr_t)address) end++;
-    return end - *first;
-}
-
-/* The edge that the pointer means, or NO_EDGE. Between two starts its type decides, or else the
- * second is the doom's rival. */
-static um_status choose_range(const mirror *of, deletion asked, const range_list *shifted,
-                              size_t *best, size_t *rival) {
-    const table *in = of->table;
-    size_t offset = 0, first = 0;
-    const bool is_in_space = space_offset(&of->space, (uintptr_t)asked.address, &offset);
-    *best = is_in_space ? find_range(in, offset) : NO_EDGE;
-    bool is_start = *best != NO_EDGE && edge_offset(table_edge(in, *best)) == offset;
-    for (size_t left = find_shifted(shifted, asked.address, &first); left > 0; left--) {
-        const size_t index = shifted->at[first++].edge;
-        const edge *own = table_edge(in, index);
-        if (*best != NO_EDGE && edge_shift(table_edge(in, *best)) == edge_shift(own)) continue;
-        const bool fits = own->type->element == asked.by->type;
-        const bool other_fits = is_start && table_edge(in, *best)->type->element == asked.by->type;
-        if (!is_start || (fits && !other_fits))
-            *best = index;
-        else if (fits == other_fits)
-            *rival = edge_offset(own);
-        is_start = true;
-    }
-    if (!is_in_space && block_find_start(asked.address, ROLE_EXTENDED, &(block){0}))
-        return keeping_refuse_rival(in, *best);
-    return is_start || *best == NO_EDGE ? UM_OK : refuse_inside(in, *best);
-}
-
-static um_status find_hosts_block(const mirror *of, deletion asked, const range_list *shifted,
-                                  doom *found) {
-    size_t best = NO_EDGE;
-    TRY(choose_range(of, asked, shifted, &best, &found->rival));
-    if (best == NO_EDGE)
-        return fail(UM_ERROR_ARGUMENT,
-                    "the pointer leads into a mirror, but to the start of no "
-                    "live block; give what um_new returned, or the mirror holds");
-    const edge *own = table_edge(of->table, best);
-    found->offset = edge_offset(own);
-    if (found->offset == table_root_offset(of->table))
-        return fail(UM_ERROR_ARGUMENT,
-                    "the pointer is the root of its mirror; delete that on the host");
-    const uintptr_t first = (uintptr_t)space_address(&of->space, found->offset);
-    found->host = shift_pointer(own->target, (ptrdiff_t)((uintptr_t)asked.address - first));
-    /* If the host has freed a range of its graph, a push undoes this, and a pull is refused. */
-    if (host_block_starts_at(of, found->host) ||
-        (own->room > 0 && !edge_is_retired(own) && host_has_freed(found->host)))
-        return UM_OK;
-    return fail(UM_ERROR_ARGUMENT,
-                "on the host, the pointer leads to a variable, or to a part of a "
-                "clone or of a larger block, which cannot be deleted alone");
-}
-
 static um_status add_doom(mirror *of, deletion asked, const range_list *shifted) {
     doom made = {.by = asked.by, .position = asked.position, .number = of->doom_count++};
     size_t within = 0;
@@ -207,7 +102,7 @@ static um_status add_doom(mirror *of, deletion asked, const range_list *shifted)
     if (in) TRY(keeping_read_records(of));
     const bool is_young = in && nursery_block_at(in, within, &young);
     bool is_new = !is_young || young.state <= UM_BLOCK_DOOMED_;
-    if (!is_young) TRY(find_hosts_block(of, asked, shifted, &made));
+    if (!is_young) TRY(starts_identify(of, asked, shifted, &made));
     TRY(VECTOR_RESERVE(of->dooms, of->dooms.count + 1));
     if (is_new) TRY(visited_add(&of->doomed, (uintptr_t)of, made.offset, &is_new));
     if (!is_new) return fail(UM_ERROR_DANGLING, "that block was deleted already");
@@ -217,12 +112,14 @@ static um_status add_doom(mirror *of, deletion asked, const range_list *shifted)
 
 static um_status take_deletions(mirror *of, range_list *shifted) {
     keeper *self = &of->keeper;
-    if (self->deletions.count > 0 && !of->is_torn) TRY(list_shifted(of, shifted));
+    if (self->deletions.count > 0 && !of->is_torn) TRY(starts_list_shifted(of, shifted));
     for (size_t i = 0; i < self->deletions.count; i++) {
         const deletion asked = self->deletions.at[i];
         if (!asked.address) continue;
-        if (!space_offset(&of->space, (uintptr_t)asked.address, &(size_t){0}) &&
-            find_shifted(shifted, asked.address, &(size_t){0}) == 0) {
+        const size_t at = ranges_find(shifted, (uintptr_t)asked.address);
+        const bool is_shifted =
+            at < shifted->count && shifted->at[at].key == (uintptr_t)asked.address;
+        if (!is_shifted && !space_offset(&of->space, (uintptr_t)asked.address, &(size_t){0})) {
             of->record.settler = &current_call;
             const um_status status = adoption_delete(self, asked);
             of->record.settler = NULL;

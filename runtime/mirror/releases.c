@@ -2,6 +2,7 @@
 
 #include "mirror/deletions.h"
 #include "mirror/made_rooms.h"
+#include "mirror/starts.h"
 
 /* The graph may hold other parts of the block, as ranges of their own. */
 static um_status refuse_neighbours(const translator *job, const claim *of, size_t size) {
@@ -99,7 +100,7 @@ static um_status refuse_rivals(const translator *job) {
         location where;
         if (was && !find_link(job->fresh, each->rival) && locate(job, each->rival, &where) &&
             !claim_on(job, where.index))
-            return keeping_refuse_rival(job->old, (size_t)(was - table_edge(job->old, 0)));
+            return starts_refuse_rival(job->old, (size_t)(was - table_edge(job->old, 0)));
     }
     return UM_OK;
 }
