@@ -182,8 +182,9 @@ void *um_impl_new_finish(um_site site, um_space space, const um_type *type, void
     return object;
 }
 
+/* It takes the NULL of a failed beginning too, so static analysers see no such way in um_new. */
 void *um_impl_new_finish_by(const um_caller *by, um_space space, void *object) {
-    return um_impl_new_finish(by->site, space, type_of_caller(by), object);
+    return object ? um_impl_new_finish(by->site, space, type_of_caller(by), object) : NULL;
 }
 
 static um_status fill_array(destination to, const um_type *type, size_t count, block *made) {

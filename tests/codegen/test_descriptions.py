@@ -4,7 +4,7 @@ import itertools
 import re
 import unittest
 
-from scratch import UM, Scratch
+from scratch import CC, INCLUDE, UM, Scratch
 
 TYPES = "#pragma once\n" + UM + """
 struct Inner { int n; int *v; };
@@ -46,7 +46,7 @@ class Descriptions(Scratch):
         for one, other in itertools.combinations_with_replacement(range(len(choices)), 2):
             with self.subTest(one=choices[one], other=choices[other]):
                 self.write("use.c", f'#include "a{one}.um.h"\n#include "b{other}.um.h"\n')
-                errors = self.compile("-E", "use.c").stderr
+                errors = self.execute(CC, INCLUDE, "-E", "use.c").stderr
                 if one == other:
                     self.assertEqual(errors, "")
                 else:

@@ -111,8 +111,8 @@ static inline __attribute__((unused)) const char *um_impl_indexed(const char *um
                           um_impl_new_begin_by(UM_BY_(by), where, um_impl_indexed(#__VA_ARGS__))); \
         if (object) {                                                                              \
             UM_ASSIGN_(*object, __VA_ARGS__)                                                       \
-            object = UM_LIKE_(object, um_impl_new_finish_by(UM_BY_(by), where, object));           \
         }                                                                                          \
+        object = UM_LIKE_(object, um_impl_new_finish_by(UM_BY_(by), where, object));               \
         object;                                                                                    \
     }))
 
