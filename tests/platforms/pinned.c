@@ -76,9 +76,9 @@ TidyTest(pinned, rows_keep_their_distances_and_leave_what_lies_between_them) {
     Table table = {ROWS, 1, rows}, apart = {ROWS / 10, 1, others};
     Table *dense = ASSERT_MADE(um_mirror(&table, .dense = true));
     Table *mirror = ASSERT_MADE(um_mirror(&table));
-    cr_assert(count_in_step(&table, dense) < 10);
-    /* A memory tool needs a gap after each row. */
-    cr_assert(count_in_step(&table, mirror) > ROWS * 0.8 || dlsym(RTLD_DEFAULT, "__asan_init"));
+    /* A memory tool gets a layout of its own, with a gap after each row. */
+    if (!dlsym(RTLD_DEFAULT, "__asan_init"))
+        cr_assert(count_in_step(&table, mirror) > ROWS * 0.8 && count_in_step(&table, dense) < 10);
     cr_assert_leq(um_stats_of(mirror).bytes, um_stats_of(dense).bytes * 3 / 2);
     ASSERT_OK(um_delete(dense));
     for (int round = 0; round < 3; round++) {
