@@ -93,9 +93,26 @@ static um_status walk_launch(int device, launch_request *request, bool is_shallo
     return status;
 }
 
+/* A kernel may take NULL, but this one is a failure that the program has not looked at. */
+static um_status refuse_failed_mirror(const launch_request *request) {
+    const um_type *parameters = request->kernel->arguments;
+    for (size_t i = 0; i < parameters->active_count; i++) {
+        const um_field *each = &parameters->fields[i];
+        if (type_is(each->type, KINDS_FOLLOWED) && each->type->element &&
+            each->type->element->id == refused_mirror_id &&
+            !scan_pointer((const char *)request->arguments + each->offset))
+            return fail(UM_ERROR_ARGUMENT,
+                        "%s is NULL, as um_mirror gave for a %s when it failed; test its result",
+                        each->name, each->type->element->name);
+    }
+    refused_mirror_id = 0;
+    return UM_OK;
+}
+
 static um_status check_arguments(int device, launch_request *request, check_level level) {
     request->touches_host = level == CHECK_OFF;
     if (level == CHECK_OFF || !(request->kernel->arguments->flags & UM_HAS_LINKS)) return UM_OK;
+    if (refused_mirror_id) TRY(refuse_failed_mirror(request));
     bool has_more = false;
     if (level == CHECK_ARGS) return walk_launch(device, request, true, FLAWS_LIST, &has_more);
 

@@ -249,7 +249,9 @@ static um_status make_mirror(request *asked) {
 void *um_impl_mirror(um_site site, const um_type *type, const void *root,
                      const um_options *options) {
     request asked = {type, root, options, NULL};
-    request_call("um_mirror", site, make_mirror, &asked);
+    const um_status status = request_call("um_mirror", site, make_mirror, &asked);
+    refused_mirror_id =
+        type && (status == UM_ERROR_LENGTH || status == UM_ERROR_DANGLING) ? type->id : 0;
     return asked.made;
 }
 

@@ -5,6 +5,8 @@
 
 const um_options no_options = {sizeof no_options, UM_ABSENT_(const void *)};
 
+_Thread_local uint64_t refused_mirror_id;
+
 typedef struct errand {
     um_status (*work)(request *asked);
     request *asked;

@@ -67,6 +67,10 @@ um_status request_call(const char *name, um_site site, um_status (*work)(request
  * yet to hear of. If so, this waits too. */
 um_status request_catch_up(const void *address);
 
+/* The id of the root's type, if this thread's last um_mirror has refused its graph and no launch
+ * has passed since; otherwise 0. */
+extern _Thread_local uint64_t refused_mirror_id;
+
 /* NULL without the option. */
 static inline backend_stream *options_stream(const um_options *options) {
     return options_given(options) & TAKES_STREAM ? options->stream : NULL;

@@ -25,6 +25,15 @@ TidyTest(launch_checks, a_refused_launch_is_named_never_starts_and_harms_nothing
     ASSERT_OK(um_delete(w));
 }
 
+TidyTest(launch_checks, the_null_of_a_refused_mirror_starts_no_kernel) {
+    World world = {.n_cells = -1, .cells = TAKE(Cell, 1)}, *mirror = um_mirror(&world);
+    for (int k = 0; k < 2; k++)
+        ASSERT_FAILS(um_launch(step, 1, mirror, 1), UM_ERROR_ARGUMENT, "w is NULL", "um_mirror");
+    world.n_cells = 0;
+    ASSERT_OK(um_delete(ASSERT_MADE(um_mirror(&world))));
+    ASSERT_OK(um_launch(step, 0, mirror, 1));
+}
+
 TidyTest(launch_checks, a_parameter_with_no_word_is_its_whole_block) {
     heap_use_um();
     Row *rows = rows_of(3);
