@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { MAX_READ_DEPTH = 8 };
+
 typedef struct rewriting {
     expression *of;
     odd_fields odd;
@@ -15,6 +17,7 @@ typedef struct rewriting {
     const char *base_code;
     const syntax *outward; /* a UM_HOST or UM_DEVICE pointer that is read through */
     unsigned *read_count;
+    unsigned read_depth; /* of the reads around, each of which repeats the code of its place */
 } rewriting;
 
 static const char *rewrite(rewriting in, const syntax *node);
@@ -111,9 +114,17 @@ static const char *rewrite_aside(rewriting in, const syntax *node) {
     return format("(UM_READS_PLACE_(%s), %s)", rewrite_addressable(in, node), code);
 }
 
+static const char *refuse_depth(rewriting in) {
+    return refuse(in,
+                  format("nests more than %d reads through pointers in each other's subscripts; "
+                         "call a function",
+                         MAX_READ_DEPTH));
+}
+
 /* Through a pointer that a global or a context holds. */
 static const char *rewrite_read_outside(rewriting in, const syntax *node, const syntax *pointer) {
     const char *code = rewrite(in, pointer);
+    if (++in.read_depth > MAX_READ_DEPTH) return refuse_depth(in);
     in.base = pointer;
     if (!is_readable_value(node)) {
         in.base_code = format("UM_NOT_NULL_(%s)", code);
@@ -150,6 +161,7 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     }
     in.of->uses_self |= equal(pointer, "um_self");
     in.of->is_indirect = true;
+    if (++in.read_depth > MAX_READ_DEPTH) return refuse_depth(in);
     const char *place = rewrite_addressable(in, node);
     const char *value = node == in.outward || (way.is_through_pointer &&
                                                !is_all_from_graph(in.odd.outward, way.start))

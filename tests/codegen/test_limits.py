@@ -67,6 +67,12 @@ class Limits(Scratch):
                                       f"b UM_DEFAULT({'(int)' * 495}1)"))
         self.generate("x.h")
 
+    def test_reads_inside_the_subscripts_of_reads(self) -> None:
+        for read in "link->a[", "globals[":
+            self.assert_limit(lambda k: "extern int *globals;\n" + struct(
+                f"int a[4]; struct T *link UM_HOST; int *p UM_LEN({nested(read, 'n', ']', k)})"),
+                8, "nests more than 8 reads")
+
     def test_the_deepest_expression_compiles(self) -> None:
         self.write("x.h", UM + struct(f"int *p UM_LEN({' + '.join('n' * 100)})"))
         self.generate("x.h")
