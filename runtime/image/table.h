@@ -84,6 +84,16 @@ static inline solid_window table_solid(const table *in, span bytes) {
     return found;
 }
 
+/* An edge that leads to that offset; or NULL. */
+static inline const edge *table_find_link(const table *in, size_t offset) {
+    search around = {0};
+    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
+        if (edge_offset(table_edge(in, i)) == offset && !edge_is_retired(table_edge(in, i)))
+            return table_edge(in, i);
+    return NULL;
+}
+
 /* Where a range's elements start, from its target: for a tail, past the head of its struct. */
 size_t table_head(const table *in, const edge *of);
 

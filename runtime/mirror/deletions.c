@@ -168,7 +168,7 @@ static const um_type *type_of_root(const translator *job, const location *where,
 static um_status judge_array(const translator *job, const location *where, claim *made) {
     const edge *own = where->origin;
     if (own->type->kind == UM_KIND_TAIL) return UM_OK;
-    const edge *link = edge_is_retired(own) ? find_link(job->old, edge_offset(own)) : NULL;
+    const edge *link = edge_is_retired(own) ? table_find_link(job->old, edge_offset(own)) : NULL;
     const um_type *item = (link ? link : own)->type->element;
     if (type_is(item, KINDS_IN_SLOT) && !type_has_no_word(item)) {
         made->has_views = !link_owns(item);
@@ -282,8 +282,8 @@ static um_status refuse_unreleased(translator *job, range_list *released) {
     for (const claim *each = job->claims.at; each < VECTOR_END(job->claims); each++) {
         const edge *room = origin_of(job, each->room);
         const size_t at = ranges_find(released, (uintptr_t)each->host);
-        if (!each->host || !find_link(job->old, edge_offset(room)) ||
-            find_link(home->outcome, edge_offset(room)) ||
+        if (!each->host || !table_find_link(job->old, edge_offset(room)) ||
+            table_find_link(home->outcome, edge_offset(room)) ||
             (at < released->count && released->at[at].key == (uintptr_t)each->host))
             continue;
         text cause = {0};

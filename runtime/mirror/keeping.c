@@ -219,9 +219,17 @@ void keeping_tidy(mirror *of) {
     tidy(&of->keeper);
 }
 
+/* Not if it is only placed anew outside the part, or is retired room whose block stays linked. */
+static bool has_left(const table *in, size_t index) {
+    const edge *own = table_edge(in, index);
+    return in->fates.at[index] != FATE_HELD &&
+           !(edge_is_retired(own) && table_find_link(in, edge_offset(own)));
+}
+
 um_status keeping_note_revision(mirror *of, const revision *change, bool is_part) {
     for (size_t i = 0; is_part && of->dooms.count > 0 && i < change->gone.count; i++)
-        TRY(spare(of, table_edge(change->old, change->gone.at[i])));
+        if (has_left(change->old, change->gone.at[i]))
+            TRY(spare(of, table_edge(change->old, change->gone.at[i])));
     if (!of->keeper.newest) return UM_OK;
     const graph *next = &change->next->graph;
     bool needs_sweep = change->next != change->old;

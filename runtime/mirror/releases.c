@@ -96,9 +96,10 @@ static um_status list_claim(translator *job, claim *of) {
 static um_status refuse_rivals(const translator *job) {
     const mirror *of = job->home->mirror;
     for (const doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++) {
-        const edge *was = each->rival && each->is_settled ? find_link(job->old, each->rival) : NULL;
+        const edge *was =
+            each->rival && each->is_settled ? table_find_link(job->old, each->rival) : NULL;
         location where;
-        if (was && !find_link(job->fresh, each->rival) && locate(job, each->rival, &where) &&
+        if (was && !table_find_link(job->fresh, each->rival) && locate(job, each->rival, &where) &&
             !claim_on(job, where.index))
             return starts_refuse_rival(job->old, (size_t)(was - table_edge(job->old, 0)));
     }

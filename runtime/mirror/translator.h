@@ -129,16 +129,6 @@ static inline bool find_um_block(const claim *of, block *found) {
     return of->host && block_find(of->host, found) == BLOCK_LIVE;
 }
 
-/* An edge that leads to that offset; or NULL. */
-static inline const edge *find_link(const table *in, size_t offset) {
-    search around = {0};
-    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;)
-        if (edge_offset(table_edge(in, i)) == offset && !edge_is_retired(table_edge(in, i)))
-            return table_edge(in, i);
-    return NULL;
-}
-
 /* The most bytes that are live in any range which starts there. */
 static inline size_t find_live(const table *in, size_t offset) {
     size_t live = 0;

@@ -1,5 +1,7 @@
 #include "calls.h"
 
+#include <string.h>
+
 #include "births.h"
 #include "deaths.h"
 #include "draft.h"
@@ -166,6 +168,13 @@ static um_status pull_all(const struct part *none) {
     return um_pull(mirror.device);
 }
 
+bool is_unclear_deletion(um_status status) {
+    if (status != UM_ERROR_UNSUPPORTED || !strstr(um_last_error(), "not clear which")) return false;
+    verify_unchanged();
+    push_whole();
+    return true;
+}
+
 void pull_whole(void) {
     if (is_host_reshaped()) {
         judge(um_pull(mirror.device), MUST_BE_REFUSED, "the host's graph was reshaped");
@@ -174,7 +183,9 @@ void pull_whole(void) {
     }
     if (!has_same_width() || !host_has_room_for(&whole[DEVICE]) || !prepare_to_settle()) return;
     if (!same_shape(&whole[DEVICE], &whole[AGREED])) tally(RELINKED_PULLS);
-    judge(try_pull(pull_all, NULL), MUST_SUCCEED, NULL);
+    const um_status status = try_pull(pull_all, NULL);
+    if (is_unclear_deletion(status)) return;
+    judge(status, MUST_SUCCEED, NULL);
     if (has_births) welcome_young(&whole[AGREED], &whole[DEVICE]);
     settle_deletions(NULL);
     verify_pulled(&whole[AGREED], &whole[DEVICE]);

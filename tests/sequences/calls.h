@@ -8,6 +8,10 @@
 void make_mirror(void);
 void delete_mirror(void);
 void push_whole(void);
+/* With UM_FIRST, two blocks may have one pointer on the device. It then pushes, as it is told to.
+ */
+bool is_unclear_deletion(um_status status);
+
 void pull_whole(void);
 void ask_for_address(void);
 

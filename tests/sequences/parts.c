@@ -414,7 +414,9 @@ void pull_part(part *p) {
                                          splits_a_deletion(&in_part[AGREED].ranges)))
             expected = MAY_BE_REFUSED;
     }
-    if (!judge(try_pull(call_pull, p), expected, why)) {
+    const um_status status = try_pull(call_pull, p);
+    if (is_unclear_deletion(status)) return;
+    if (!judge(status, expected, why)) {
         tally(REFUSED_PART_PULLS);
         return;
     }
