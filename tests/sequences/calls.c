@@ -70,8 +70,8 @@ bool update_held(const ranges *pushed, const ranges *replaced) {
     mirror.held.count = 0;
     EACH(held, &before) {
         if (is_young(held->start)) hold(*held);
-        if (pushed &&
-            (overlapping(pushed, held) || overlapping(replaced, held) || is_let_go(pushed, held)))
+        if (pushed && (overlapping(pushed, held) || overlapping(replaced, held) ||
+                       is_let_go(pushed, held) || is_let_go(replaced, held)))
             continue;
         if (is_pointed_into(agreed, held)) hold(*held);
     }
