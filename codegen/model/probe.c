@@ -216,7 +216,9 @@ static bool translate_name(expression *of, odd_fields odd) {
 static bool points_to_literal(CXCursor value, bool is_addressed) {
     const CXType type = clang_getCursorType(value);
     const category what = type_category(type);
-    if (value.kind == CXCursor_VarDecl && !type_holds_pointers(type)) return false;
+    if (clang_isDeclaration(value.kind))
+        return value.kind == CXCursor_VarDecl && type_holds_pointers(type) &&
+               points_to_literal(clang_Cursor_getVarDeclInitializer(value), false);
     const bool is_kept = is_addressed || what == CATEGORY_ARRAY;
     if (value.kind == CXCursor_CompoundLiteralExpr && is_kept) return true;
     const bool is_read =
@@ -234,7 +236,7 @@ static bool points_to_literal(CXCursor value, bool is_addressed) {
 static void translate_probe(probe at, CXCursor function, const char *text, odd_fields odd) {
     expression *of = at.of;
     of->code = of->word->text;
-    clang_visitChildren(function, find_host_name, of);
+    cursor_visit(function, find_host_name, of);
     cursor_list parts = cursor_children(function);
     cursor_list statements = cursor_children(parts.at[parts.count - 1]);
     if (of->word->kind == WORD_DEFAULT) {

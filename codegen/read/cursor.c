@@ -36,10 +36,42 @@ static enum CXChildVisitResult add_child(CXCursor child, CXCursor parent, CXClie
     return CXChildVisit_Continue;
 }
 
+static CXSourceLocation start_of(CXCursor cursor) {
+    return clang_getRangeStart(clang_getCursorExtent(cursor));
+}
+
+/* libclang gives the a of `a ?: b` three times: as it is, as the condition, and as the value. */
+static bool repeats_first_operand(CXCursor cursor, cursor_list children) {
+    return cursor.kind == CXCursor_UnexposedExpr && children.count == 4 &&
+           clang_isExpression(children.at[0].kind) &&
+           clang_equalLocations(start_of(children.at[0]), start_of(children.at[2]));
+}
+
 cursor_list cursor_children(CXCursor cursor) {
-    cursor_list children = {0};
-    clang_visitChildren(cursor, add_child, &children);
-    return children;
+    cursor_list all = {0}, operands = {0};
+    clang_visitChildren(cursor, add_child, &all);
+    if (!repeats_first_operand(cursor, all)) return all;
+    LIST_ADD(operands, all.at[2]);
+    LIST_ADD(operands, all.at[3]);
+    return operands;
+}
+
+typedef struct visit {
+    CXCursorVisitor visitor;
+    CXClientData data;
+    CXCursorSet seen;
+} visit;
+
+static enum CXChildVisitResult visit_once(CXCursor child, CXCursor parent, CXClientData data) {
+    const visit *by = data;
+    return clang_CXCursorSet_insert(by->seen, child) ? by->visitor(child, parent, by->data)
+                                                     : CXChildVisit_Continue;
+}
+
+void cursor_visit(CXCursor cursor, CXCursorVisitor visitor, CXClientData data) {
+    visit by = {visitor, data, clang_createCXCursorSet()};
+    clang_visitChildren(cursor, visit_once, &by);
+    clang_disposeCXCursorSet(by.seen);
 }
 
 cursor_list cursor_arguments(CXCursor call) {
@@ -112,7 +144,7 @@ static enum CXChildVisitResult add_directive(CXCursor child, CXCursor parent, CX
 
 cursor_list cursor_openmp_directives(CXCursor cursor) {
     cursor_list directives = {0};
-    clang_visitChildren(cursor, add_directive, &directives);
+    cursor_visit(cursor, add_directive, &directives);
     return directives;
 }
 

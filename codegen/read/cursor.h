@@ -17,7 +17,14 @@ location location_from(CXSourceLocation source);
 location cursor_location(CXCursor cursor);
 
 char *cursor_name(CXCursor cursor);
+
+/* Of `a ?: b`, they are a and b. */
 cursor_list cursor_children(CXCursor cursor);
+
+/* Use it for a visitor that recurses. clang_visitChildren comes several times to the a of `a ?: b`,
+ * and to a type that is spelt out in a declaration, which takes exponential time where they nest.
+ */
+void cursor_visit(CXCursor cursor, CXCursorVisitor visitor, CXClientData data);
 
 /* The name in a variable's cleanup attribute; or NULL. */
 const char *cursor_cleanup(CXCursor cursor);

@@ -244,8 +244,9 @@ static const code *convert_statement(reader *in, CXCursor cursor, cursor_list pa
     case CXCursor_ContinueStmt:
     case CXCursor_GotoStmt:
         return COPY(&((code){.kind = CODE_JUMP}));
-    default:
-        return convert_all(in, CODE_OTHER, cursor, parts);
+    default: /* A type holds no code, and libclang repeats the types within it. */
+        return clang_isDeclaration(cursor.kind) ? NEW(code)
+                                                : convert_all(in, CODE_OTHER, cursor, parts);
     }
 }
 
