@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-enum { MAX_READ_DEPTH = 8 };
-
 typedef struct rewriting {
     expression *of;
     odd_fields odd;
@@ -17,7 +15,6 @@ typedef struct rewriting {
     const char *base_code;
     const syntax *outward; /* a UM_HOST or UM_DEVICE pointer that is read through */
     unsigned *read_count;
-    unsigned read_depth; /* of the reads around, each of which repeats the code of its place */
 } rewriting;
 
 static const char *rewrite(rewriting in, const syntax *node);
@@ -96,44 +93,45 @@ static const char *rewrite_address_of(rewriting in, const syntax *place) {
 static const char *rewrite_addressable(rewriting in, const syntax *node) {
     if (!cursor_names_bit_field(node->cursor)) return rewrite_place(in, node);
     const syntax *holder = node->parts.at[0];
-    return is_address(holder) ? format("*(%s)", rewrite(in, holder)) : rewrite_place(in, holder);
+    return is_address(holder) ? format("(*%s)", rewrite(in, holder)) : rewrite_place(in, holder);
 }
 
-static const char *aside_kind(const syntax *node) {
-    category what = type_category(node->type);
-    if (cursor_names_bit_field(node->cursor) || what == CATEGORY_RECORD) return NULL;
-    return what == CATEGORY_POINTER ? "UM_ASIDE_POINTER" : "UM_ASIDE_NUMBER";
+/* What leads from there to the node. */
+static const char *bit_field_of(const syntax *node) {
+    return cursor_names_bit_field(node->cursor) ? format(".%s", cursor_name(node->cursor)) : "";
 }
 
-/* A variable that is a struct stays a place. */
+/* The macro that reads the node where the graph does not lead to it; or "". */
+static const char *aside_macro(rewriting in, const syntax *node) {
+    if (in.of->word->scope->is_kernel || !is_readable_value(node)) return "";
+    const category what = type_category(node->type);
+    if (cursor_names_bit_field(node->cursor) || what == CATEGORY_RECORD) return "UM_PLACE_ASIDE_";
+    return what == CATEGORY_POINTER ? "UM_POINTER_ASIDE_" : "UM_NUMBER_ASIDE_";
+}
+
 static const char *rewrite_aside(rewriting in, const syntax *node) {
-    const char *code = rewrite_place(in, node);
-    if (in.of->word->scope->is_kernel || !is_readable_value(node)) return code;
-    if (aside_kind(node)) return format("UM_ASIDE_(%s, %s)", aside_kind(node), code);
-    if (!is_place(node)) return format("(*(UM_READS_PLACE_(%s), &%s))", code, code);
-    return format("(UM_READS_PLACE_(%s), %s)", rewrite_addressable(in, node), code);
+    return format("%s(%s)%s", aside_macro(in, node), rewrite_addressable(in, node),
+                  bit_field_of(node));
 }
 
-static const char *refuse_depth(rewriting in) {
-    return refuse(in,
-                  format("nests more than %d reads through pointers in each other's subscripts; "
-                         "call a function",
-                         MAX_READ_DEPTH));
+/* The last three arguments of UM_READ_. The plus promotes a bit-field while it is still one. */
+static const char *rewrite_access(rewriting in, const syntax *node, bool is_aside) {
+    const char *member = bit_field_of(node);
+    return format("%s%s, %s, %s", *member ? "+" : "", is_aside ? aside_macro(in, node) : "",
+                  rewrite_addressable(in, node), member);
 }
 
 /* Through a pointer that a global or a context holds. */
 static const char *rewrite_read_outside(rewriting in, const syntax *node, const syntax *pointer) {
     const char *code = rewrite(in, pointer);
-    if (++in.read_depth > MAX_READ_DEPTH) return refuse_depth(in);
     in.base = pointer;
     if (!is_readable_value(node)) {
         in.base_code = format("UM_NOT_NULL_(%s)", code);
         return rewrite_place(in, node);
     }
     in.base_code = format("um_from_%u", ++*in.read_count);
-    return format("UM_READ_(um_impl_may_read_aside, %s, %s, %s, %s, %s%s)", in.base_code, code,
-                  in.base_code, rewrite_addressable(in, node),
-                  cursor_names_bit_field(node->cursor) ? "+" : "", rewrite_aside(in, node));
+    return format("UM_READ_(um_impl_may_read_aside, %s, %s, %s, %s)", in.base_code, code,
+                  in.base_code, rewrite_access(in, node, true));
 }
 
 static const char *rewrite_read(rewriting in, const syntax *node) {
@@ -161,19 +159,11 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     }
     in.of->uses_self |= equal(pointer, "um_self");
     in.of->is_indirect = true;
-    if (++in.read_depth > MAX_READ_DEPTH) return refuse_depth(in);
-    const char *place = rewrite_addressable(in, node);
-    const char *value = node == in.outward || (way.is_through_pointer &&
-                                               !is_all_from_graph(in.odd.outward, way.start))
-                            ? rewrite_aside(in, node)
-                        : cursor_names_bit_field(node->cursor)
-                            ? format("+(%s).%s", place, cursor_name(node->cursor))
-                            : place;
-    const char *base = way.is_through_pointer && names_any(in.odd.shifted, way.start)
-                           ? format("&(%s)", place)
-                           : name;
-    return format("UM_READ_(um_impl_may_read, %s, %s, %s, %s, %s)", name, pointer, base, place,
-                  value);
+    const bool is_aside = node == in.outward ||
+                          (way.is_through_pointer && !is_all_from_graph(in.odd.outward, way.start));
+    const bool is_shifted = way.is_through_pointer && names_any(in.odd.shifted, way.start);
+    return format("UM_READ_(um_impl_may_read, %s, %s, %s%s, %s)", name, pointer, name,
+                  is_shifted ? "_at" : "", rewrite_access(in, node, is_aside));
 }
 
 static const char *rewrite_local(rewriting in, const char *name) {

@@ -26,7 +26,13 @@ typedef struct Limits {
 
 typedef int Lanes __attribute__((vector_size(16)));
 
+typedef struct __attribute__((packed)) Packed {
+    char first;
+    Lanes lanes;
+} Packed;
+
 extern Lanes global_lanes;
+extern Inner global_inners[2];
 extern int global_count;
 extern _Atomic int global_tally;
 extern const int *global_list;
@@ -46,6 +52,8 @@ typedef struct Sums {
     Lanes lanes, *vectors UM_HOST;
     Inner inner, *link UM_HOST;
     int *p UM_HOST, *q UM_HOST;
+    Packed *packed UM_HOST;
+    _Atomic int *tallies UM_HOST;
     int (*counter)(struct Sums *) UM_HOST;
 
     char *product UM_LEN(AREA);
@@ -83,10 +91,15 @@ typedef struct Sums {
     char *linked_deep UM_LEN(link->deep);
     char *trailing UM_LEN(inner.tail[n]);
     char *distance UM_LEN(&p[n] - &*q);
+    char *nested UM_LEN(p[q[p[n]]]);
+    char *fallback UM_LEN((p ? p : (int[]){7, 8})[n]);
+    char *unaligned UM_LEN(packed->lanes[n]);
+    char *atomic UM_LEN(tallies[n]);
     char *view UM_VIEW_OF(&link->count);
 
     char *global UM_LEN(global_count + global_list[n]);
     char *tallied UM_LEN(global_tally);
+    char *global_bits UM_IF(global_inners[n].bits < -m, UM_ONE);
     char *called UM_LEN(count_of(UM_SELF));
     char *called_through UM_LEN((*counter)(UM_SELF));
     char *above UM_LEN(UM_UP(Inner)->next->count);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 Lanes global_lanes = {0, 100};
+Inner global_inners[2] = {[1].bits = 3};
 int global_count = 30;
 _Atomic int global_tally = 5;
 const int *global_list;
@@ -185,6 +186,22 @@ Test(expressions, each_step_of_a_chain_is_asked_for) {
     expect_read(&first, &first.deep, sizeof(int));
 }
 
+Test(expressions, a_read_in_a_subscript_is_made_once) {
+    int p[3] = {1, 2, 9}, q[2] = {0, 2};
+    GIVES(nested, 9, .p = p, .q = q);
+    cr_expect_eq(reads.count, 3);
+    FAULTS(nested, NO_TARGET, .p = p);
+    reads.refused = q + 1;
+    FAULTS(nested, READ, .p = p, .q = q);
+}
+
+Test(expressions, a_read_may_be_of_a_literal_a_packed_member_or_an_atomic) {
+    GIVES(fallback, 8, .n = 1);
+    _Alignas(Lanes) Packed packed = {.lanes = {1, 2, 3, 4}};
+    GIVES(unaligned, 3, .packed = &packed, .n = 2);
+    GIVES(atomic, 6, .tallies = (_Atomic int[]){5, 6}, .n = 1);
+}
+
 Test(expressions, a_read_beyond_what_the_struct_vouches_for_is_asked_for) {
     const Sums sums = {.n = 0, .fixed[0] = 4, .inner.tail[0] = 6};
     expect("past_fixed", &sums, 4, UM_FAULT_NONE);
@@ -210,6 +227,9 @@ Test(expressions, globals_and_functions_are_the_programs_own) {
     cr_expect_eq(awaited, 0);
     awaited = (uintptr_t)&global_tally;
     GIVES(tallied, 5, .n = 0);
+    cr_expect_eq(awaited, 0);
+    awaited = (uintptr_t)&global_inners[1];
+    GIVES(global_bits, false, .n = 1, .m = 1);
     cr_expect_eq(awaited, 0);
     cr_expect_eq(reads.count, 0);
     GIVES(called, 103, .n = 3);

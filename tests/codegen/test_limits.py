@@ -1,10 +1,14 @@
 """Each limit of docs/umgen.md: just inside it, and a clear refusal beyond."""
 
+import re
+import resource
+import shutil
+import subprocess
 import unittest
 from typing import Callable
 
 from scale import ring
-from scratch import UM, Scratch
+from scratch import CC, INCLUDE, NVCC, UM, UMGEN, Scratch
 
 
 def struct(fields: str) -> str:
@@ -67,12 +71,6 @@ class Limits(Scratch):
                                       f"b UM_DEFAULT({'(int)' * 495}1)"))
         self.generate("x.h")
 
-    def test_reads_inside_the_subscripts_of_reads(self) -> None:
-        for read in "link->a[", "globals[":
-            self.assert_limit(lambda k: "extern int *globals;\n" + struct(
-                f"int a[4]; struct T *link UM_HOST; int *p UM_LEN({nested(read, 'n', ']', k)})"),
-                8, "nests more than 8 reads")
-
     def test_the_deepest_expression_compiles(self) -> None:
         self.write("x.h", UM + struct(f"int *p UM_LEN({' + '.join('n' * 100)})"))
         self.generate("x.h")
@@ -97,6 +95,79 @@ class Limits(Scratch):
             result = self.compile("use.c")
             self.assertEqual(result.returncode, status, result.stderr)
         self.assertIn("at most 64 generated headers", result.stderr)
+
+
+NESTS = UM + """
+struct In { int a[3]; unsigned bits : 2; };
+extern int *numbers, table[4];
+extern struct In *structs, rows[4];
+int measure(struct In);
+struct T { int n, *own UM_LEN(n), *host UM_HOST; struct In *in UM_LEN(n); %s };
+UM_TYPE(struct T);
+UM_KERNEL void k(size_t i, struct T **t);
+"""
+# Each is nested at its @.
+IN_THE_GRAPH = ["own[@]", "host[@]", "in->a[@]", "in[@].bits", "@ / n", "@ << n",
+                "(long)(host + @)"]
+ASIDE = ["numbers[@]", "table[@]", "structs[@].bits", "rows[@].bits", "measure(rows[@])",
+         "measure(structs[@])", "(numbers + @ - host)"]
+
+
+def nest(form: str, count: int, middle: str = "n") -> str:
+    opening, closing = form.split("@")
+    return nested(opening, middle, closing, count)
+
+
+class Nesting(Scratch):
+    """What is repeated at each level of an expression would never end at these depths."""
+
+    def write_lengths(self, *lengths: str) -> None:
+        self.write("x.h", NESTS % "".join(f"char *x{k} UM_LEN({each}) UM_ALLOC;\n"
+                                          for k, each in enumerate(lengths)))
+
+    def finish(self, *arguments: str) -> None:
+        """Runs umgen, and ends it before it can use up the machine's memory."""
+        result = subprocess.run(
+            [UMGEN, INCLUDE, *arguments], cwd=self.folder, capture_output=True, text=True,
+            check=False, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (20, 20)))
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_code_has_the_innermost_operand_once(self) -> None:
+        forms = dict(enumerate(IN_THE_GRAPH + ASIDE, start=7700))
+        self.write_lengths(*(nest(form, 3, str(mark)) for mark, form in forms.items()))
+        self.generate("x.h")
+        self.assert_compiles("-Wpedantic", "-Wshadow", "x.um.c")
+        code = re.sub(r'"[^"]*"', "", self.succeed(CC, INCLUDE, "-E", "-P", "x.um.c"))
+        for mark, form in forms.items():
+            self.assertEqual(len(re.findall(rf"\b{mark}\b", code)), 1, form)
+
+    @unittest.skipUnless(shutil.which("clang"), "Clang is not installed")
+    def test_the_deepest_are_within_clangs_limit_on_brackets(self) -> None:
+        self.write_lengths(nest("own[@]", 99), nest("table[@]", 99), nest("@ / n", 99),
+                           nest("@ << n", 99), nest("measure(rows[@])", 49))
+        self.finish("x.h")
+        self.succeed("clang", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", INCLUDE, "x.um.c")
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_a_kernel_constructs_by_nested_reads(self) -> None:
+        self.write_lengths(*(nest(form, 10) for form in IN_THE_GRAPH))
+        self.write("k.c", '#include "x.um.h"\n'
+                   "UM_KERNEL void k(size_t i, struct T **t) { t[i] = um_new(struct T); }\n")
+        self.finish("x.h", "-k", "k.c", "--cuda")
+        self.assertIn("UM_READ_", self.read("x.um.cu"))
+        self.succeed(NVCC, "-std=c++17", "-Werror=all-warnings", INCLUDE, "-ptx", "x.um.cu")
+
+    def test_what_libclang_visits_several_times(self) -> None:
+        record = nest("struct { @ a, b; }", 40, "int")
+        declared = nest("({ __typeof__(@) a, b; a = b = 0; })", 40, "numbers")
+        self.write("x.h", NESTS % f"""char *x UM_LEN({nest("(@ ?: n)", 45)});
+            int *y UM_HOST UM_DEFAULT({nest("(@ ?: numbers)", 45, "numbers")});
+            void *z UM_HOST UM_DEFAULT(({record} *)0), *w UM_HOST UM_DEFAULT({declared});""")
+        self.finish("x.h")
+        self.write("y.h", "struct S { int n, *p; };\n")
+        self.write("y.c", '#include "y.h"\nvoid set(struct S *s, int n) {\n'
+                   f"{record} *unused; s->n = {nest('(@ ?: n)', 45)}; }}\n")
+        self.finish("--suggest", "y.h", "S", "y.c")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 /* What the functions of annotations are written in. Not for use by hand.
  *
- * An expression's function has its um_scope in um_in. These macros evaluate each operand once,
- * unless they say otherwise, and where it has no value they set the fault and return 0 from the
- * function. */
+ * An expression's function has its um_scope in um_in. Where an operand has no value, these macros
+ * set the fault and return 0 from the function.
+ *
+ * They nest as deep as the expression does. So each has an operand's text only once, and inside as
+ * few parentheses as it can: Clang allows 256, and an expression may be 100 deep. */
 #ifndef UM_DETAIL_EXPRESSIONS_H
 #define UM_DETAIL_EXPRESSIONS_H
 
@@ -62,13 +64,16 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
 #define UM_OVERFLOWS_(operation, x, y, result) __builtin_##operation##_overflow(x, y, &result)
 #endif
 
+/* An integer as C promotes it, or an array as its address. For the end of a declaration. */
+#define UM_PROMOTED_(a) 1 ? a : 0
+
 /* GCC takes exponential time over built-ins nested in each other, hence the variables. */
 #define UM_CHECKED_(operation, a, b)                                                               \
     UM_CHECKED_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, operation, a, b)
 #define UM_CHECKED_AS_(x, y, result, operation, a, b)                                              \
     __extension__({                                                                                \
-        const __auto_type x = +(a);                                                                \
-        const __auto_type y = +(b);                                                                \
+        const __auto_type x = UM_PROMOTED_(a);                                                     \
+        const __auto_type y = UM_PROMOTED_(b);                                                     \
         int64_t result;                                                                            \
         UM_FAIL_IF_(UM_OVERFLOWS_(operation, x, y, result), OVERFLOW)                              \
         result;                                                                                    \
@@ -89,55 +94,86 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
 #define UM_DIVIDE_(a, b) UM_QUOTIENT_(UM_FRESH_, UM_FRESH_, /, a, b)
 #define UM_REMAINDER_(a, b) UM_QUOTIENT_(UM_FRESH_, UM_FRESH_, %, a, b)
 
-#define UM_WITHIN_(x, a, low, high, why)                                                           \
+#define UM_WITHIN_(a, low, high, why) UM_WITHIN_AS_(UM_FRESH_, UM_FRESH_, a, low, high, why)
+#define UM_WITHIN_AS_(given, x, a, low, high, why)                                                 \
     __extension__({                                                                                \
-        const int64_t x = UM_WIDE_(a);                                                             \
+        const __auto_type given = UM_PROMOTED_(a);                                                 \
+        const int64_t x = UM_WIDE_(given);                                                         \
         UM_FAIL_IF_(x < (low) || x >= (high), why)                                                 \
         x;                                                                                         \
     })
-#define UM_INDEX_(i, extent) UM_WITHIN_(UM_FRESH_, i, 0, extent, INDEX)
-#define UM_SHIFT_BY_(count, bits) UM_WITHIN_(UM_FRESH_, count, 0, bits, OVERFLOW)
+#define UM_INDEX_(i, extent) UM_WITHIN_(i, 0, extent, INDEX)
+#define UM_SHIFT_BY_(count, bits) UM_WITHIN_(count, 0, bits, OVERFLOW)
 
 /* An index into elements of size bytes, small enough that their address does not wrap round. */
 #define UM_STEPS_(i, size)                                                                         \
-    UM_WITHIN_(UM_FRESH_, i, -(INT64_C(1) << 31) / (size), (INT64_C(1) << 56) / (size), READ)
+    UM_WITHIN_(i, -(INT64_C(1) << 31) / (size), (INT64_C(1) << 56) / (size), READ)
 
 #define UM_TRUE_(x, a, why)                                                                        \
     __extension__({                                                                                \
-        __auto_type x = (a);                                                                       \
+        __auto_type x = a;                                                                         \
         UM_FAIL_IF_(!x, why)                                                                       \
         x;                                                                                         \
     })
-#define UM_NOT_ZERO_(a) UM_TRUE_(UM_FRESH_, +(a), DIVISION)
+#define UM_NOT_ZERO_(a) UM_TRUE_(UM_FRESH_, UM_PROMOTED_(a), DIVISION)
 #define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, NO_TARGET)
 
-/* Gives value, which reads the place that is reached through `name`, a pointer. It must lie in the
- * same memory as base. The indices in place are evaluated twice, since a member of a packed struct
- * has no pointer of its own type. */
-#define UM_READ_(may_read, name, pointer, base, place, value)                                      \
+/* The pointer `at`, with a type that lets it lead to a member of a packed struct. An atomic keeps
+ * its alignment, without which Clang would read it through a library. */
+#define UM_UNALIGNED_POINTER_(at) UM_UNALIGNED_POINTER_AS_(UM_FRESH_, at)
+#define UM_UNALIGNED_POINTER_AS_(T, at)                                                            \
     __extension__({                                                                                \
-        __auto_type name = UM_NOT_NULL_(pointer);                                                  \
-        if (!may_read(um_in, UM_POINT_(void, base), UM_POINT_(void, &(place)), sizeof(place)))     \
+        typedef __typeof__(*at) T                                                                  \
+            __attribute__((__aligned__(UM_IS_ATOMIC_(*at) ? __alignof__(*at) : 1)));               \
+        UM_POINT_(T, at);                                                                          \
+    })
+#define UM_IS_ATOMIC_(place)                                                                       \
+    !__builtin_types_compatible_p(const volatile __typeof__(place) *,                              \
+                                  const volatile __typeof__((void)0, place) *)
+
+/* Gives `before(place) after`, as in `+(*name).bits`. The place is reached through `name`, a
+ * pointer, and must lie in the same memory as base, which is `name` or the place's own address,
+ * name_at. */
+#define UM_READ_(may_read, name, pointer, base, before, place, after)                              \
+    __extension__({                                                                                \
+        __auto_type name = pointer;                                                                \
+        UM_FAIL_IF_(!name, NO_TARGET)                                                              \
+        __auto_type name##_at = &place;                                                            \
+        if (!may_read(um_in, UM_POINT_(void, base), UM_POINT_(void, name##_at),                    \
+                      sizeof *name##_at))                                                          \
             return 0;                                                                              \
-        value;                                                                                     \
+        before(*UM_UNALIGNED_POINTER_(name##_at)) after;                                           \
     })
 
-/* For what the graph does not lead to. The first gives a number or a pointer; the others come
- * before the read of anything else, and before the call of a function that may read anything. */
-#define UM_ASIDE_(what, ...) UM_ASIDE_AS_(UM_FRESH_, what, __VA_ARGS__)
-#define UM_ASIDE_AS_(x, what, ...)                                                                 \
+/* For what the graph does not lead to. A number or a pointer is read where the runtime says. */
+#define UM_NUMBER_ASIDE_(place) UM_VALUE_ASIDE_(UM_FRESH_, UM_FRESH_, UM_ASIDE_NUMBER, place)
+#define UM_POINTER_ASIDE_(place) UM_VALUE_ASIDE_(UM_FRESH_, UM_FRESH_, UM_ASIDE_POINTER, place)
+#define UM_VALUE_ASIDE_(at, x, what, place)                                                        \
     __extension__({                                                                                \
-        __typeof__((void)0, (__VA_ARGS__)) x;                                                      \
-        __builtin_memcpy(                                                                          \
-            &x, um_impl_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof x, what), sizeof x);  \
+        __auto_type at = &place;                                                                   \
+        __typeof__((void)0, *at) x;                                                                \
+        __builtin_memcpy(&x, um_impl_aside(um_in, UM_POINT_(void, at), sizeof x, what), sizeof x); \
         x;                                                                                         \
     })
-#define UM_READS_PLACE_(...)                                                                       \
-    (void)um_impl_aside(um_in, UM_POINT_(void, &(__VA_ARGS__)), sizeof(__VA_ARGS__), UM_ASIDE_PLACE)
+
+/* Of anything else the runtime is only told, and it stays a place. */
+#define UM_PLACE_ASIDE_(place) UM_PLACE_ASIDE_AS_(UM_FRESH_, place)
+#define UM_PLACE_ASIDE_AS_(at, place)                                                              \
+    __extension__({                                                                                \
+        __auto_type at = &place;                                                                   \
+        (void)um_impl_aside(um_in, UM_POINT_(void, at), sizeof *at, UM_ASIDE_PLACE);               \
+        UM_UNALIGNED_POINTER_(at);                                                                 \
+    })[0]
+
+/* Comes before the call of a function that may read anything. */
 #define UM_READS_ALL_ (void)um_impl_aside(um_in, NULL, SIZE_MAX / 4, UM_ASIDE_PLACE)
 
-#define UM_ON_HOST_(...)                                                                           \
-    ((__typeof__(1 ? (__VA_ARGS__) : 0))um_impl_on_host(um_in, (uintptr_t)(__VA_ARGS__)))
+#define UM_ON_HOST_(address) UM_ON_HOST_AS_(UM_FRESH_, address)
+#define UM_ON_HOST_AS_(x, address)                                                                 \
+    __extension__({                                                                                \
+        __auto_type x = UM_PROMOTED_(address);                                                     \
+        (__typeof__(x))um_impl_on_host(um_in, (uintptr_t)x);                                       \
+    })
 
 #define UM_FIND_(finder, T, id, name) UM_FIND_AS_(UM_FRESH_, finder, T, id, name)
 #define UM_FIND_AS_(found, finder, T, id, name)                                                    \

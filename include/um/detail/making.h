@@ -24,20 +24,24 @@
 #endif
 
 #undef UM_READ_
-#undef UM_ASIDE_
-#undef UM_READS_PLACE_
+#undef UM_NUMBER_ASIDE_
+#undef UM_POINTER_ASIDE_
+#undef UM_PLACE_ASIDE_
 #undef UM_READS_ALL_
 #undef UM_ON_HOST_
-#define UM_READ_(may_read, name, pointer, base, place, value)                                      \
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define UM_READ_(may_read, name, pointer, base, before, place, after)                              \
     __extension__({                                                                                \
-        __auto_type name = UM_NOT_NULL_(pointer);                                                  \
-        (void)name;                                                                                \
-        value;                                                                                     \
+        __auto_type name = pointer;                                                                \
+        UM_FAIL_IF_(!name, NO_TARGET)                                                              \
+        before place after;                                                                        \
     })
-#define UM_ASIDE_(what, ...) (__VA_ARGS__)
-#define UM_READS_PLACE_(...) (void)0
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define UM_NUMBER_ASIDE_
+#define UM_POINTER_ASIDE_
+#define UM_PLACE_ASIDE_
 #define UM_READS_ALL_ (void)0
-#define UM_ON_HOST_(...) (__VA_ARGS__)
+#define UM_ON_HOST_
 #define um_impl_up(in, id, name) um_impl_find_above(in, id)
 #define um_impl_context(in, id, name) (um_impl_fail(in, UM_FAULT_NO_CONTEXT), (const void *)0)
 
