@@ -283,23 +283,58 @@ static CXType target_of(CXCursor pointer) {
     return clang_getCanonicalType(type_inner(type_of(pointer)));
 }
 
-static place_list call_library(frame *in, CXCursor call, const char *name, argument_list given) {
+/* Whether a pointer to one type may be made of a pointer to the other, without a cast. */
+static bool may_lead_to_same(CXType a, CXType b) {
+    return !type_is_complete(a) || clang_Type_getSizeOf(a) == clang_Type_getSizeOf(b);
+}
+
+/* A function with no body in sight may pass on any number or pointer that it is given or that an
+ * argument points to: in its result, and through each parameter that it can write to. */
+static place_list call_unknown(frame *in, CXCursor call, CXType function, argument_list given) {
     analysis *all = in->all;
     const cursor_list arguments = cursor_arguments(call);
+    const CXType type = type_of(call);
+    place_list passed = {0}, result = is_pointer(type) ? all->shared : (place_list){0};
+    for (size_t k = 0; k < given.count; k++) {
+        const CXType own = type_of(arguments.at[k]), target = target_of(arguments.at[k]);
+        if (type_category(own) < CATEGORY_POINTER) places_add(all, &passed, given.at[k]);
+        if (!is_pointer(own)) continue;
+        if (type_is_complete(target) && type_category(target) < CATEGORY_FUNCTION)
+            places_add(all, &passed, places_load(all, given.at[k], target));
+        if (is_pointer(type) && may_lead_to_same(type_inner(type), target))
+            result = places_of_either(all, result, given.at[k]);
+    }
+    for (unsigned k = 0; k < given.count && places_first_own(passed); k++) {
+        const CXType wanted = function.kind == CXType_FunctionProto ? clang_getArgType(function, k)
+                                                                    : type_of(arguments.at[k]);
+        if (wanted.kind == CXType_Pointer && !type_is_const(type_inner(wanted)))
+            places_store(in, call, given.at[k], passed);
+    }
+    if (type_category(type) != CATEGORY_RECORD) return places_of_either(all, result, passed);
+    const cursor_list fields = type_fields(type);
+    for (size_t k = 0; k < fields.count; k++)
+        places_store(in, call, places_moved(all, local(in, call), offset_of(fields.at[k])), passed);
+    return local(in, call);
+}
+
+static place_list call_library(frame *in, CXCursor call, CXCursor function, argument_list given) {
+    analysis *all = in->all;
+    const cursor_list arguments = cursor_arguments(call);
+    const char *name = cursor_name(function);
     if (starts_with(name, "__builtin_")) name += strlen("__builtin_");
     if (equal(name, "malloc"))
         return start_of(all, key_of(in, call),
                         (object){"a block of the GPU's malloc", .size = INT64_MAX});
-    if (given.count == 1 && is_listed(name, " __longlong_as_double __double_as_longlong "))
-        return given.at[0];
-    if (given.count < 2) return is_pointer(type_of(call)) ? all->shared : (place_list){0};
     if (equal(name, "um_impl_nursery_make") && given.count > 3)
         construct(in, call, all->shared, target_of(arguments.at[3]), table_new());
     if (equal(name, "um_impl_construct_begin") && given.count > 2)
         construct(in, call, given.at[2], target_of(arguments.at[2]), table_new());
-    if (starts_with(name, "atomic") || starts_with(name, "um_impl_atomic_"))
+    if (given.count > 1 && (starts_with(name, "atomic") || starts_with(name, "um_impl_atomic_")))
         places_store(in, call, given.at[0],
                      places_of_either(all, given.at[1], given.at[given.count - 1]));
+    else if (starts_with(name, "um_impl_"))
+        return is_pointer(type_of(call)) ? all->shared : (place_list){0};
+    if (given.count < 2) return call_unknown(in, call, type_of(function), given);
     if (equal(name, "memset")) places_store(in, call, given.at[0], (place_list){0});
     if (equal(name, "memcpy") || equal(name, "memmove")) {
         const CXType type = target_of(arguments.at[1]);
@@ -308,10 +343,11 @@ static place_list call_library(frame *in, CXCursor call, const char *name, argum
         else
             places_copy(in, call, given.at[0], given.at[1], type);
     }
-    if (starts_with(name, "mem") || starts_with(name, "str"))
-        return is_pointer(type_of(call)) ? given.at[0] : (place_list){0};
-    if (equal(name, "expect") || equal(name, "assume_aligned")) return given.at[0];
-    return is_pointer(type_of(call)) ? all->shared : (place_list){0};
+    const bool gives_first =
+        starts_with(name, "mem") || starts_with(name, "str") || equal(name, "assume_aligned");
+    return gives_first && is_pointer(type_of(call))
+               ? given.at[0]
+               : call_unknown(in, call, type_of(function), given);
 }
 
 /* The host's pointer may lead to any UM_FUNCTION of its type that is not static. */
@@ -346,18 +382,17 @@ static place_list value_of_call(frame *in, CXCursor call, CXCursor callee) {
     for (size_t k = 0; k < targets.count; k++) {
         const CXCursor function = targets.at[k]->in->declaration;
         if (function.kind != CXCursor_FunctionDecl) continue;
-        const bool is_users = clang_isCursorDefinition(function) &&
-                              !clang_Location_isInSystemHeader(clang_getCursorLocation(function)) &&
+        const bool is_systems = clang_Location_isInSystemHeader(clang_getCursorLocation(function));
+        const bool has_body = clang_isCursorDefinition(function) &&
+                              (!is_systems || words_on(function).count > 0) &&
                               !starts_with(cursor_name(function), "um_impl_");
-        const bool is_elsewhere =
-            !clang_isCursorDefinition(function) &&
-            !clang_Location_isInSystemHeader(clang_getCursorLocation(function)) &&
-            !starts_with(cursor_name(function), "__builtin_");
+        const bool is_elsewhere = !clang_isCursorDefinition(function) && !is_systems &&
+                                  !starts_with(cursor_name(function), "__builtin_");
         for (size_t a = 0; is_elsewhere && !in->all->handed_out && a < arguments.count; a++)
             places_hand_out(in->all, arguments.at[a]);
         places_add(in->all, &result,
-                   is_users ? enter(in, call, function, arguments)
-                            : call_library(in, call, cursor_name(function), arguments));
+                   has_body ? enter(in, call, function, arguments)
+                            : call_library(in, call, function, arguments));
     }
     return result;
 }
@@ -365,7 +400,8 @@ static place_list value_of_call(frame *in, CXCursor call, CXCursor callee) {
 /* ---- Operators ---- */
 
 static place_list value_of_lvalue(frame *in, CXCursor lvalue) {
-    const category what = type_category(type_of(lvalue));
+    const bool is_built_in = type_of(lvalue).kind == CXType_Unexposed;
+    const category what = is_built_in ? CATEGORY_FUNCTION : type_category(type_of(lvalue));
     const bool is_parameter = lvalue.kind == CXCursor_DeclRefExpr &&
                               clang_getCursorReferenced(lvalue).kind == CXCursor_ParmDecl;
     const place_list at = place_of(in, lvalue);

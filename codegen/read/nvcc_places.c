@@ -118,7 +118,6 @@ place_list places_held_by(analysis *all, const object *in) {
 }
 
 place_list places_load(analysis *all, place_list from, CXType type) {
-    if (type.kind == CXType_Unexposed) return (place_list){0}; /* a built-in function */
     const long long size = clang_Type_getSizeOf(type);
     const bool is_word = is_pointer(type) || is_integer(type, WORD);
     place_list found = {0};

@@ -608,6 +608,42 @@ UM_KERNEL void k(size_t i, S *s) {
 }
 """)
 
+    def test_an_address_is_followed_through_any_library_function(self) -> None:
+        self.write("system/box.h", """UM_FUNCTION const char *skip(const char *p);
+UM_FUNCTION struct halves { int high, low; } split(long bits);
+static inline UM_FUNCTION long box(const char *p) { return (long)p; }
+""")
+        self.assert_warned("""#include <box.h>
+UM_CONSTANT static const struct { const char *name; double weight; } LAWS[] = {{"first", 1}};
+UM_FUNCTION double in_cu_file(S *s, const char *why, const void *law, double x);
+UM_KERNEL void k(size_t i, S *s) {
+    const union { const char *text; double d; long bits; } u = {"text"};
+    double whole, plain;
+    int power;
+    s->d = fabs(u.d); //! a string literal
+    s->d = ldexp(frexp(u.d, &power), 3); //! a string literal
+    s->n = power; //! a string literal
+    s->d = fma(1, s->d, copysign(u.d, 1)); //! a string literal
+    s->big = llround(__builtin_fmax(0, (double)u.bits)); //! a string literal
+    s->big = split(u.bits).low; //! a string literal
+    __builtin_memcpy(&s->d, &u.d, sizeof u.d); //! a string literal
+    modf(u.d, &s->d); //! a string literal
+    modf(u.d, &whole);
+    s->d = whole; //! a string literal
+    s->big = box(u.text); //! a string literal
+    s->big = (long)skip(u.text); //! a string literal
+#ifdef __CUDA_ARCH__
+    s->big = __shfl_sync(~0U, u.bits, 0); //! a string literal
+    s->big = __ldg((const long *)&LAWS[i].name); //! a string literal
+    __stcg(&s->big, u.bits); //! a string literal
+    s->d = __ldg(&LAWS[i].weight);
+#endif
+    s->d = fabs(LAWS[i].weight) + modf(*u.text, &plain) + split(s->big).low + *skip(u.text);
+    s->d = plain + in_cu_file(s, u.text, LAWS, LAWS[i].weight);
+    printf("%s %ld", (char *)s->zs, u.bits);
+}
+""", "-isystem", "system")
+
     def test_a_double_beside_an_address_is_not_taken_for_it(self) -> None:
         self.assert_warned("""#include <string.h>
 typedef struct Metal { const char *name; double density; } Metal;
