@@ -1,7 +1,29 @@
-/* The C compiler reads each KERNELS file apart, and nvcc reads them as one. This finds the macros
- * that must end with their file, and the headers that nvcc would read with another's. */
+/* The macros with which nvcc comes to a KERNELS file, other than those of headers.
+ *
+ * The C compiler reads each file apart, and nvcc reads them as one. This finds the macros that must
+ * end with their file, and the headers that nvcc would read with another's.
+ *
+ * Nor does nvcc predefine what the C compiler does. Most tests of such a macro only choose how to
+ * spell `inline`, so a file that has one is parsed again as nvcc sees it, and the code compared. */
 #include "base/strings.h"
 #include "read/nvcc_traps.h"
+
+/* A macro such as _XOPEN_SOURCE must come before um's headers, as it does in the file. */
+unit parse_as_for_device(parser *with, const char *path, const char *text) {
+    string_list flags = {0};
+    LIST_ADD_ALL(flags, STRINGS(NVCC_FLAGS));
+    for (char *rest = file_read(path), *line; (line = strsep(&rest, "\n"));) {
+        if (starts_with(packed_line(line), "#include")) break;
+        char name[32] = "", value[16] = "1";
+        if (sscanf(line, " # define %31[_A-Z0-9] %15[0-9L]", name, value) > 0 && *name == '_' &&
+            ends_with(name, "_SOURCE"))
+            LIST_ADD(flags, format("-D%s=%s", name, value));
+    }
+    return (unit){path, .code_flags = with->options->code_flags,
+                  .parsed = parse_text_with(with, format(NVCC_OPENING "%s", text), flags)};
+}
+
+/* ---- Those of other files ---- */
 
 /* The file that it is in, by its resolved path; or "". */
 static const char *file_of(CXCursor cursor) {
@@ -101,5 +123,320 @@ void read_nvcc_macros(nvcc_file *next_file, const source *from, table *readings)
                            "nvcc reads %s only once, before this file and with other macros than "
                            "this file gives it; define them for the whole target, or " NVCC_CURE,
                            path_base(header));
+    }
+}
+
+/* ---- Predefined ones ---- */
+
+/* Only the user's own text is changed, since the system's headers must still be read as C. These
+ * take the place of a macro's name. */
+#define IS_DEFINED "__1"
+#define IS_MISSING "__0"
+
+typedef struct dialect {
+    const source *from;
+    table *warned;
+    table *tested;  /* the names in all conditions of the file at hand */
+    table *for_cxx; /* the macros that it defines after a test for C++ */
+    table *causes;
+    string_list cause_names;
+} dialect;
+
+static bool asks_for_cxx(const char *name) {
+    return is_listed(name, " __cplusplus __GNUG__ __EXCEPTIONS ") || starts_with(name, "__cpp_") ||
+           starts_with(name, "__STDCPP_") || starts_with(name, "__GXX_");
+}
+
+static bool has_flag(string_list flags, const char *start, const char *inner) {
+    for (size_t k = 0; k < flags.count; k++)
+        if (starts_with(flags.at[k], start) && strstr(flags.at[k], inner)) return true;
+    return false;
+}
+
+/* What stands for a name in nvcc's view; or NULL. math.h passes on __FP_FAST_FMA and its like. */
+static const char *for_nvcc(const options *given, const text_line *line, size_t number) {
+    const char *name = line->tokens.at[number].text;
+    if (line_is_condition(line) &&
+        (ends_with(line->directive, "def") || line_has(line, " defined ")) &&
+        is_listed(name, " alignas alignof bool false static_assert thread_local true "))
+        return IS_MISSING; /* a keyword */
+    if ((*name != '_' && !starts_with(name, "FP_")) || strlen(name) < strlen(IS_MISSING))
+        return NULL;
+    if (asks_for_cxx(name) || is_listed(name, " __STRICT_ANSI__ __OPTIMIZE__ ")) return IS_DEFINED;
+    if (given->is_clang && !has_flag(given->nvcc_flags, "-ccbin", "clang")) {
+        if (starts_with(name, "__clang")) return IS_MISSING;
+        if (equal(name, "__GNUC__")) return IS_DEFINED;
+    }
+    const bool is_implied =
+        has_flag(given->implied, format("-D%s%s=", *name == '_' ? "" : "__", name), "");
+    return equal(name, "__STDC_VERSION__") || is_implied ? IS_MISSING : NULL;
+}
+
+/* An #if that asks for C++ by name has its own way for it, which libclang could not read. But if
+ * it only chooses numbers for the code, they should be the same. */
+static bool has_way_for_cxx(const dialect *in, const user_file *file, size_t first, size_t end) {
+    bool asks = false, has_only_numbers = true;
+    for (size_t n = first, depth = 0; n < end; n++) {
+        const text_line *line = &file->lines.at[n];
+        const bool is_definition = equal(line->directive, "define");
+        depth += (size_t)(starts_with(line->directive, "if") - equal(line->directive, "endif"));
+        for (size_t k = 0; k < line->tokens.count; k++) {
+            const token next = line->tokens.at[k];
+            if (line_is_condition(line) && depth == 1 && table_get(in->for_cxx, next.text))
+                return true;
+            if (line_is_condition(line))
+                asks |= depth == 1 && asks_for_cxx(next.text);
+            else if (!is_definition || (k == 0 ? !!table_get(in->tested, next.text) : next.is_name))
+                has_only_numbers = false;
+        }
+    }
+    return asks && !has_only_numbers;
+}
+
+/* Adds the text as nvcc sees it, if that differs. The HEADERS keep _OPENMP for nvcc. */
+static void add_translation(dialect *in, file_list *to, const nvcc_file *of, const user_file *from,
+                            bool is_in_headers) {
+    char *text = NULL;
+    for (size_t n = 0; n < from->lines.count; n++) {
+        const text_line *line = &from->lines.at[n];
+        const size_t end = starts_with(line->directive, "if") ? end_of_condition(from, n) : n;
+        if (has_way_for_cxx(in, from, n, end)) {
+            n = end;
+            continue;
+        }
+        for (size_t k = equal(line->directive, "define"); k < line->tokens.count; k++) {
+            const token name = line->tokens.at[k];
+            const char *other = for_nvcc(in->from->parser->options, line, k);
+            if (!other || (is_in_headers && equal(name.text, "_OPENMP"))) continue;
+            size_t size = 0;
+            const char *whole = clang_getFileContents(of->unit.parsed, from->file, &size);
+            if (!text) text = substring(whole, size);
+            memset(text + name.offset, ' ', name.end - name.offset);
+            memcpy(text + name.offset, other, sizeof IS_DEFINED - 1);
+            if (table_add(in->causes, name.text, in)) LIST_ADD(in->cause_names, name.text);
+        }
+    }
+    if (text) LIST_ADD(*to, (file){take_string(clang_getFileName(from->file)), text, 0});
+}
+
+static bool is_for_nvcc_alone(const user_file *text) {
+    return ends_with(text->path, ".cu") || ends_with(text->path, ".cuh");
+}
+
+static void note_conditions(dialect *to, const user_file *in) {
+    for (size_t n = 0, end_for_cxx = 0; n < in->lines.count; n++) {
+        const text_line *line = &in->lines.at[n];
+        if (n < end_for_cxx && equal(line->directive, "define") && line->tokens.count > 0)
+            table_add(to->for_cxx, line->tokens.at[0].text, to);
+        for (size_t k = 0; k < line->tokens.count && line_is_condition(line); k++) {
+            table_add(to->tested, line->tokens.at[k].text, to);
+            if (n >= end_for_cxx && asks_for_cxx(line->tokens.at[k].text))
+                end_for_cxx = end_of_condition(in, n);
+        }
+    }
+}
+
+static file_list translations_of(dialect *in, const nvcc_file *of, const table *in_headers) {
+    *in = (dialect){in->from, in->warned, table_new(), table_new(), table_new(), {0}};
+    for (size_t k = 0; k < of->texts.count; k++) note_conditions(in, &of->texts.at[k]);
+    file_list found = {0};
+    for (size_t k = 0; k < of->texts.count; k++) {
+        const user_file *text = &of->texts.at[k];
+        if (!is_for_nvcc_alone(text))
+            add_translation(in, &found, of, text, table_get(in_headers, text->path));
+    }
+    return found;
+}
+
+/* ---- Whether code is alike ---- */
+
+/* Its value in words; or NULL. */
+static const char *constant_in(CXCursor at) {
+    CXEvalResult result = clang_isExpression(at.kind) ? clang_Cursor_Evaluate(at) : NULL;
+    if (!result) return NULL;
+    const CXEvalResultKind kind = clang_EvalResult_getKind(result);
+    const char *text = kind == CXEval_Int ? format("%lld", clang_EvalResult_getAsLongLong(result))
+                       : kind == CXEval_Float ? format("%a", clang_EvalResult_getAsDouble(result))
+                                              : NULL;
+    clang_EvalResult_dispose(result);
+    return text;
+}
+
+static bool is_statement_list(CXCursor at) {
+    return at.kind == CXCursor_CompoundStmt || at.kind == CXCursor_DeclStmt ||
+           at.kind == CXCursor_DoStmt;
+}
+
+/* Those that do something when the code runs, unlike an attribute or any kind of static assertion.
+ */
+static cursor_list active_parts(CXCursor whole) {
+    const cursor_list all = cursor_children(whole);
+    cursor_list found = {0};
+    for (size_t k = 0; k < all.count; k++) {
+        const CXCursor next = all.at[k], bare = cursor_as_written(next);
+        const bool is_idle =
+            is_statement_list(next) ? is_statement_list(whole) && active_parts(next).count == 0
+            : clang_isExpression(next.kind)
+                ? (whole.kind == CXCursor_DoStmt && cursor_constant(next, 1) == 0) ||
+                      (bare.kind == CXCursor_CStyleCastExpr && type_of(bare).kind == CXType_Void &&
+                       constant_in(cursor_children(bare).at[cursor_children(bare).count - 1]))
+            : clang_isStatement(next.kind)
+                ? next.kind == CXCursor_NullStmt && is_statement_list(whole)
+                : next.kind != CXCursor_MemberRef &&
+                      (next.kind != CXCursor_VarDecl ||
+                       clang_Cursor_getStorageClass(next) == CX_SC_Extern);
+        if (!is_idle) LIST_ADD(found, next);
+    }
+    return found;
+}
+
+/* An int may stand in for a bool. */
+static bool are_types_alike(CXType a, CXType b) {
+    const category what = type_category(a);
+    if (what != type_category(b)) return false;
+    if (what == CATEGORY_FUNCTION || a.kind == CXType_Bool || b.kind == CXType_Bool) return true;
+    if (what == CATEGORY_POINTER || what == CATEGORY_ARRAY)
+        return type_extent(a) == type_extent(b) &&
+               are_types_alike(clang_getCanonicalType(type_inner(a)),
+                               clang_getCanonicalType(type_inner(b)));
+    return clang_Type_getSizeOf(a) == clang_Type_getSizeOf(b) &&
+           (what != CATEGORY_INTEGER || type_is_unsigned(a) == type_is_unsigned(b));
+}
+
+static bool are_same_constant(CXCursor a, CXCursor b) {
+    const char *value = constant_in(a), *other = value ? constant_in(b) : NULL;
+    return other && equal(value, other) && are_types_alike(type_of(a), type_of(b));
+}
+
+/* Whether it makes a bool of what may be more than 1. */
+static bool narrows_to_bool(CXCursor at) {
+    if (type_of(at).kind != CXType_Bool || !is_conversion(at)) return false;
+    const cursor_list parts = cursor_children(at);
+    const CXCursor value = cursor_as_written(parts.at[parts.count - 1]);
+    return type_of(value).kind != CXType_Bool && (cursor_constant(value, 2) & ~1) &&
+           !is_listed(cursor_operator(value), " < > <= >= == != && || ! ");
+}
+
+/* Adds where they differ: in each statement the first place, for as long as those pair up. */
+static void add_differences(cursor_list *to, CXCursor in_c, CXCursor other) {
+    const CXCursor a = cursor_as_written(in_c), b = cursor_as_written(other);
+    if (equal(cursor_operator(a), "__extension__") && type_of(a).kind == CXType_ConstantArray)
+        return; /* the function's type, as assert prints it */
+    const cursor_list own = active_parts(a), others = active_parts(b);
+    const size_t before = to->count;
+    const bool is_narrowed = narrows_to_bool(in_c) && type_of(other).kind != CXType_Bool;
+    const bool is_value = own.count == 0 || a.kind == CXCursor_UnaryExpr;
+    if (a.kind != b.kind || !are_types_alike(type_of(a), type_of(b)) ||
+        !equal(cursor_name(a), cursor_name(b)) || !equal(cursor_operator(a), cursor_operator(b)) ||
+        is_narrowed || (is_value && constant_in(a))) {
+        LIST_ADD(*to, a);
+    } else {
+        const bool pairs_up = own.count == others.count;
+        size_t k = 0;
+        for (; k < own.count && k < others.count; k++)
+            if (to->count == before || (pairs_up && clang_isStatement(a.kind)))
+                add_differences(to, own.at[k], others.at[k]);
+        if (to->count == before && !pairs_up)
+            LIST_ADD(*to, k < own.count ? own.at[k] : others.at[k]);
+    }
+    if (to->count > before &&
+        (are_same_constant(in_c, other) || (!is_narrowed && are_same_constant(a, b))))
+        to->count = before;
+}
+
+static table *definitions_in(CXTranslationUnit parsed) {
+    const cursor_list all = parsed ? unit_declarations(parsed) : (cursor_list){0};
+    table *found = table_new();
+    for (size_t k = 0; k < all.count; k++)
+        if ((all.at[k].kind == CXCursor_FunctionDecl || all.at[k].kind == CXCursor_VarDecl) &&
+            clang_isCursorDefinition(all.at[k]))
+            table_add(found, cursor_name(all.at[k]), &all.at[k]);
+    return found;
+}
+
+/* nvcc itself refuses the use of one that it lacks. */
+static cursor_list differences_in(CXCursor definition, const table *others) {
+    const CXCursor *other = table_get(others, cursor_name(definition));
+    cursor_list found = {0};
+    if (other) add_differences(&found, definition, *other);
+    return found;
+}
+
+static void warn(const dialect *in, location where) {
+    if (table_add(in->warned, format("%s:%u", path_resolve(where.file), where.line), in))
+        report_warning(
+            where,
+            "nvcc gets other code or another value here than the C compiler, by a macro "
+            "that they predefine differently (%s); choose the same for both, or " NVCC_CURE,
+            joined(in->cause_names, "", 2));
+}
+
+/* ---- Comparing ---- */
+
+/* libclang cannot parse a .cu file, so each name that it takes from a C header is tried in a
+ * function of its own. Gives their text, and where each name is first used. */
+static const char *write_trials(const nvcc_file *of, table *uses) {
+    table *written = table_new();
+    const cursor_list all = unit_declarations(of->unit.parsed);
+    draft *text = draft_begin();
+    fprintf(text->stream, "%s;\nextern int um_x;\n", of->includes);
+    for (size_t k = 0; k < all.count; k++) {
+        if (all.at[k].kind != CXCursor_MacroDefinition ||
+            !clang_Cursor_isMacroFunctionLike(all.at[k]))
+            continue;
+        const char *arguments = "";
+        for (size_t n = length_of_macro_head(tokens_of_cursor(all.at[k])); n > 3; n -= 2)
+            arguments = format("um_x%s%s", *arguments ? "," : "", arguments);
+        table_add(written, cursor_name(all.at[k]), format("(%s)", arguments));
+    }
+    for (const user_file *in = of->texts.at; in != of->texts.at + of->texts.count; in++) {
+        for (size_t n = 0; n < in->lines.count && is_for_nvcc_alone(in); n++) {
+            for (size_t k = 0; k < in->lines.at[n].tokens.count; k++) {
+                const token name = in->lines.at[n].tokens.at[k];
+                const location where = location_from(
+                    clang_getLocationForOffset(of->unit.parsed, in->file, name.offset));
+                if (!name.is_name || !table_add(uses, format("um_try_%s", name.text), COPY(&where)))
+                    continue;
+                const char *arguments = table_get(written, name.text);
+                fprintf(text->stream, "void um_try_%s(void) { __typeof__(%s%s) um_y; (%s%s); }\n",
+                        name.text, name.text, arguments ? arguments : "", name.text,
+                        arguments ? arguments : "");
+            }
+        }
+    }
+    return draft_finish(text);
+}
+
+static void compare_file(dialect *in, const nvcc_file *of, file_list translations,
+                         cursor_list definitions) {
+    table *uses = table_new();
+    const char *text = of->is_cxx ? write_trials(of, uses) : of->includes;
+    parser apart = parser_apart(in->from->parser);
+    CXTranslationUnit in_c =
+        of->is_cxx ? parse_as_for_device(&apart, of->unit.path, text).parsed : of->unit.parsed;
+    if (!in_c) return;
+    LIST_ADD_ALL(translations, apart.overrides);
+    apart.overrides = translations;
+    text = format("#define " IS_DEFINED " 201703L\n%s", text);
+    const table *others = definitions_in(parse_as_for_device(&apart, of->unit.path, text).parsed);
+    if (of->is_cxx) definitions = unit_declarations(in_c);
+    for (size_t k = 0; k < definitions.count; k++) {
+        const location *use = table_get(uses, cursor_name(definitions.at[k]));
+        if (of->is_cxx ? !use : clang_Cursor_getTranslationUnit(definitions.at[k]) != in_c)
+            continue;
+        const cursor_list found = differences_in(definitions.at[k], others);
+        for (size_t n = 0; n < found.count; n++)
+            warn(in, use ? *use : cursor_location(found.at[n]));
+    }
+}
+
+void compare_nvcc_dialect(const source *from, nvcc_file_list files, cursor_list definitions) {
+    dialect in = {from, .warned = table_new()};
+    table *in_headers = table_new();
+    const string_list first = files_in(from->whole);
+    for (size_t k = 0; k < first.count; k++) table_add(in_headers, first.at[k], "");
+    for (size_t k = 0; k < files.count; k++) {
+        const file_list translations = translations_of(&in, &files.at[k], in_headers);
+        if (translations.count > 0) compare_file(&in, &files.at[k], translations, definitions);
     }
 }

@@ -30,8 +30,7 @@ static void drop_idle_brackets(string_list body) {
 
 /* The same for the usual ways to write one macro. */
 static const char *meaning_of(CXCursor definition) {
-    const token_list tokens =
-        tokens_in(clang_Cursor_getTranslationUnit(definition), clang_getCursorExtent(definition));
+    const token_list tokens = tokens_of_cursor(definition);
     const size_t head = length_of_macro_head(tokens);
     string_list body = {0};
     for (size_t k = head; k < tokens.count; k++) {
@@ -53,6 +52,7 @@ static const char *meaning_of(CXCursor definition) {
 typedef struct macro {
     CXCursor definition;
     const char *meaning; /* once it has been needed */
+    size_t step;         /* of the preprocessor's, the one that defines it */
 } macro;
 
 /* Either may be NULL, for no macro. */
@@ -86,6 +86,7 @@ static bool is_for_c_alone(const macro *of) {
 typedef struct file_record {
     table *uses; /* the macro at each offset, as of the latest time that the file was read */
     size_t times_read;
+    size_t last_step;      /* that uses a macro in it */
     LIST(passage) skipped; /* at any of those times */
 } file_record;
 
@@ -136,12 +137,14 @@ static reading reading_of(CXTranslationUnit parsed) {
 
 static macro *macro_of(const reading *in, CXCursor definition) {
     const char *key = format("%x %s", clang_hashCursor(definition), cursor_name(definition));
-    if (!table_get(in->macros, key)) table_add(in->macros, key, COPY(&((macro){definition, NULL})));
+    if (!table_get(in->macros, key))
+        table_add(in->macros, key, COPY(&((macro){definition, NULL, 0})));
     return table_get(in->macros, key);
 }
 
 /* Takes the preprocessor's next step. A test of a macro that is defined counts as a use. */
-static void note_step(const reading *in, CXCursor step) {
+static void note_step(const reading *in, CXCursor step, size_t number) {
+    if (step.kind == CXCursor_MacroDefinition) macro_of(in, step)->step = number;
     CXFile included = step.kind == CXCursor_InclusionDirective ? clang_getIncludedFile(step) : NULL;
     if (included && !clang_isFileMultipleIncludeGuarded(in->parsed, included))
         record_of(in, included)->uses = table_new();
@@ -150,10 +153,13 @@ static void note_step(const reading *in, CXCursor step) {
     const CXCursor definition = clang_getCursorReferenced(step);
     if (definition.kind != CXCursor_MacroDefinition) return;
     const passage use = passage_of(clang_getCursorExtent(step));
-    if (clang_Location_isFromMainFile(at))
+    if (clang_Location_isFromMainFile(at)) {
         table_add(in->at_end, cursor_name(step), macro_of(in, definition));
-    else
-        table_add(record_of(in, use.file)->uses, format("%u", use.start), macro_of(in, definition));
+        return;
+    }
+    file_record *record = record_of(in, use.file);
+    table_add(record->uses, format("%u", use.start), macro_of(in, definition));
+    record->last_step = number;
 }
 
 /* For want of more, a name's last definition is taken to hold at the end. */
@@ -163,7 +169,7 @@ static reading reading_of_c(CXTranslationUnit parsed) {
     for (size_t k = all.count; k-- > 0;)
         if (all.at[k].kind == CXCursor_MacroDefinition)
             table_add(made.at_end, cursor_name(all.at[k]), macro_of(&made, all.at[k]));
-    for (size_t k = 0; k < all.count; k++) note_step(&made, all.at[k]);
+    for (size_t k = 0; k < all.count; k++) note_step(&made, all.at[k], k);
     return made;
 }
 
@@ -180,7 +186,9 @@ static fate fate_of(const file_record *in, const text_line *line) {
 
 typedef struct comparison {
     reading c, nvcc;
-    table *declared; /* the names that the user's code gives to what is no macro */
+    table *declared;       /* the names that the user's code gives to what is no macro */
+    string_list joinable;  /* the names in C that ## could make of the user's words */
+    string_list differing; /* those of them that are other macros for nvcc */
     table *warned;
     const user_file *file;
     const file_record *in_c, *in_nvcc;
@@ -202,6 +210,77 @@ static void warn(const comparison *of, token name, const macro *for_nvcc) {
         name.text, header ? format("as %s has left it", header) : "not as in C");
 }
 
+/* What the expansion of some text is made of. */
+typedef struct makings {
+    table *words;
+    bool has_joint; /* a ## */
+} makings;
+
+/* Tells whether it was new. */
+static bool add_word(const comparison *of, makings *to, const char *word) {
+    if (!table_add(to->words, word, to)) return false;
+    to->has_joint |= equal(word, "##");
+    const macro *inner = table_get(of->c.at_end, word);
+    const token_list tokens = inner ? tokens_of_cursor(inner->definition) : (token_list){0};
+    for (size_t k = inner ? length_of_macro_head(tokens) : 0; k < tokens.count; k++)
+        add_word(of, to, tokens.at[k].text);
+    return true;
+}
+
+/* Whether two or more of the words spell it. */
+static bool can_make(makings from, const char *name) {
+    const size_t length = from.has_joint ? strlen(name) : 0;
+    bool *is_joint = arena_take(length + 1);
+    for (size_t start = 0; start < length; start++)
+        for (size_t end = start + 1; (start == 0 || is_joint[start]) && end <= length; end++)
+            if (end - start < length && table_get(from.words, substring(name + start, end - start)))
+                is_joint[end] = true;
+    return is_joint[length];
+}
+
+/* A name that ## makes is on no record, so any counts that a macro and its arguments can spell. */
+static void compare_joined_names(const comparison *of, const text_line *line, size_t number) {
+    token use = line->tokens.at[number];
+    makings found = {table_new(), false};
+    add_word(of, &found, use.text);
+    const text_line *end = of->file->lines.at + of->file->lines.count;
+    for (size_t k = number + 1, depth = 0; line < end; k++) {
+        while (line < end && k == line->tokens.count) line++, k = 0;
+        const char *text = line < end ? line->tokens.at[k].text : "";
+        depth += equal(text, "(");
+        if (depth == 0) break;
+        depth -= equal(text, ")");
+        add_word(of, &found, text);
+    }
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (size_t k = 0; k < of->joinable.count; k++)
+            if (can_make(found, of->joinable.at[k]))
+                has_changed |= add_word(of, &found, of->joinable.at[k]);
+    }
+    for (size_t k = 0; k < of->differing.count; k++) {
+        use.text = of->differing.at[k];
+        const macro *for_nvcc = table_get(of->nvcc.at_end, use.text);
+        if (for_nvcc->step < of->in_nvcc->last_step && can_make(found, use.text))
+            warn(of, use, for_nvcc);
+    }
+}
+
+static void find_joinable(comparison *of, user_file_list texts, string_list in_c) {
+    makings all = {table_new(), false};
+    for (size_t f = 0; f < texts.count; f++)
+        for (size_t n = 0; n < texts.at[f].lines.count; n++)
+            for (size_t k = 0; k < texts.at[f].lines.at[n].tokens.count; k++)
+                add_word(of, &all, texts.at[f].lines.at[n].tokens.at[k].text);
+    for (size_t k = 0; k < in_c.count; k++) {
+        if (!can_make(all, in_c.at[k])) continue;
+        LIST_ADD(of->joinable, in_c.at[k]);
+        macro *for_nvcc = table_get(of->nvcc.at_end, in_c.at[k]);
+        if (for_nvcc && !are_alike(table_get(of->c.at_end, in_c.at[k]), for_nvcc))
+            LIST_ADD(of->differing, in_c.at[k]);
+    }
+}
+
 /* A name that is nothing at all in C is meant for nvcc, as INT_MAX under #ifdef __CUDA_ARCH__. No
  * use is on record for one in the body of a macro, or in an argument that is dropped. */
 static void compare_names(const comparison *of, const text_line *line) {
@@ -214,6 +293,7 @@ static void compare_names(const comparison *of, const text_line *line) {
         while (parameter < head && !equal(all.at[parameter].text, name.text)) parameter++;
         if (!name.is_name || parameter < head) continue;
         macro *in_c = used_at(of->in_c, name), *for_nvcc = used_at(of->in_nvcc, name);
+        if (in_c && of->differing.count > 0) compare_joined_names(of, line, k);
         const bool is_used = in_c || for_nvcc;
         if (!for_nvcc) for_nvcc = table_get(of->nvcc.at_end, name.text);
         if (!is_used) {
@@ -266,16 +346,32 @@ static size_t compare_condition(const comparison *of, size_t number) {
     return end;
 }
 
-static enum CXChildVisitResult add_declared(CXCursor at, CXCursor parent, CXClientData names) {
+/* Those that a file has in C: its macros, and what the user's code declares. */
+typedef struct names {
+    string_list all;
+    table *declared;
+} names;
+
+static enum CXChildVisitResult add_name(CXCursor at, CXCursor parent, CXClientData data) {
     (void)parent;
+    names *to = data;
+    if (at.kind == CXCursor_MacroDefinition) LIST_ADD(to->all, cursor_name(at));
     if (clang_Location_isInSystemHeader(clang_getCursorLocation(at))) return CXChildVisit_Continue;
-    if (clang_isDeclaration(at.kind)) table_add(names, cursor_name(at), names);
+    const char *name = clang_isDeclaration(at.kind) ? cursor_name(at) : "";
+    if (*name && !strchr(name, '(') && table_add(to->declared, name, to)) LIST_ADD(to->all, name);
     return CXChildVisit_Recurse;
 }
 
-static void compare_file(const nvcc_file *checked, reading nvcc, table *warned) {
-    comparison of = {reading_of_c(checked->unit.parsed), nvcc, table_new(), .warned = warned};
-    clang_visitChildren(clang_getTranslationUnitCursor(of.c.parsed), add_declared, of.declared);
+static names names_in(const nvcc_file *file) {
+    names found = {.declared = table_new()};
+    if (!file->is_cxx)
+        clang_visitChildren(clang_getTranslationUnitCursor(file->unit.parsed), add_name, &found);
+    return found;
+}
+
+static void compare_file(const nvcc_file *checked, names own, reading nvcc, table *warned) {
+    comparison of = {reading_of_c(checked->unit.parsed), nvcc, own.declared, .warned = warned};
+    find_joinable(&of, checked->texts, own.all);
     for (size_t f = 0; f < checked->texts.count; f++) {
         of.file = &checked->texts.at[f];
         of.in_c = record_of(&of.c, of.file->file);
@@ -295,11 +391,13 @@ static void compare_file(const nvcc_file *checked, reading nvcc, table *warned) 
 /* ---- Reading as nvcc does ---- */
 
 /* As in the generated file. The tests put on record what each name means at the file's end. */
-static void write_file(FILE *out, const nvcc_file *next) {
+static void write_file(FILE *out, const nvcc_file *next, string_list in_c) {
     const string_list own = next->listed ? next->listed->macros : (string_list){0};
     for (size_t k = 0; k < own.count; k++) fprintf(out, "#pragma push_macro(\"%s\")\n", own.at[k]);
     if (next->listed) fprintf(out, "#include \"%s\"\n", next->unit.path);
     table *seen = table_new();
+    for (size_t k = 0; k < in_c.count; k++)
+        if (table_add(seen, in_c.at[k], seen)) fprintf(out, "#ifdef %s\n#endif\n", in_c.at[k]);
     for (size_t f = 0; f < next->texts.count && !next->is_cxx; f++) {
         for (size_t n = 0; n < next->texts.at[f].lines.count; n++) {
             const token_list all = next->texts.at[f].lines.at[n].tokens;
@@ -316,8 +414,10 @@ void compare_nvcc_macros(const source *from, nvcc_file_list files) {
     draft *text = draft_begin();
     fputs(from->parser->includes, text->stream);
     LIST(long) ends = {0};
+    LIST(names) in_c = {0};
     for (size_t k = 0; k < files.count; k++) {
-        write_file(text->stream, &files.at[k]);
+        LIST_ADD(in_c, names_in(&files.at[k]));
+        write_file(text->stream, &files.at[k], in_c.at[k].all);
         LIST_ADD(ends, ftell(text->stream));
     }
     const char *opening = /* what cuda_runtime.h brings */
@@ -338,8 +438,8 @@ void compare_nvcc_macros(const source *from, nvcc_file_list files) {
             if (clang_Location_isFromMainFile(clang_getRangeStart(extent)) &&
                 passage_of(extent).start >= strlen(opening) + (size_t)ends.at[k])
                 break;
-            note_step(&nvcc, steps.at[step]);
+            note_step(&nvcc, steps.at[step], step);
         }
-        if (!files.at[k].is_cxx) compare_file(&files.at[k], nvcc, warned);
+        if (!files.at[k].is_cxx) compare_file(&files.at[k], in_c.at[k], nvcc, warned);
     }
 }

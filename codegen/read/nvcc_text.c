@@ -28,6 +28,10 @@ token_list tokens_in(CXTranslationUnit parsed, CXSourceRange range) {
     return found;
 }
 
+token_list tokens_of_cursor(CXCursor of) {
+    return tokens_in(clang_Cursor_getTranslationUnit(of), clang_getCursorExtent(of));
+}
+
 token_list tokens_of_passage(CXTranslationUnit parsed, passage of) {
     return tokens_in(parsed, clang_getRange(clang_getLocationForOffset(parsed, of.file, of.start),
                                             clang_getLocationForOffset(parsed, of.file, of.end)));

@@ -28,6 +28,7 @@ typedef LIST(user_file) user_file_list;
 
 /* Without comments. */
 token_list tokens_in(CXTranslationUnit parsed, CXSourceRange range);
+token_list tokens_of_cursor(CXCursor of);
 token_list tokens_of_passage(CXTranslationUnit parsed, passage of);
 
 /* Each once, and without the system's, um's own and the generated ones. */

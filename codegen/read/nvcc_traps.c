@@ -256,22 +256,6 @@ static void check_flags(const unit *in) {
                         flags[k]));
 }
 
-/* A macro such as _XOPEN_SOURCE must come before um's headers, as it does in the file. */
-static unit parse_as_for_device(parser *with, const char *path, const char *includes) {
-    string_list flags = {0};
-    LIST_ADD_ALL(flags, STRINGS(NVCC_FLAGS));
-    for (char *text = file_read(path), *line; (line = strsep(&text, "\n"));) {
-        if (starts_with(packed_line(line), "#include")) break;
-        char name[32] = "", value[16] = "1";
-        if (sscanf(line, " # define %31[_A-Z0-9] %15[0-9L]", name, value) > 0 && *name == '_' &&
-            ends_with(name, "_SOURCE"))
-            LIST_ADD(flags, format("-D%s=%s", name, value));
-    }
-    const char *text = format(NVCC_OPENING "%s", includes);
-    return (unit){path, .code_flags = with->options->code_flags,
-                  .parsed = parse_text_with(with, text, flags)};
-}
-
 static cursor_list marked_definitions(CXTranslationUnit parsed) {
     const cursor_list all = unit_declarations(parsed);
     cursor_list found = {0};
@@ -317,9 +301,8 @@ static bool add_file(nvcc_file_list *to, const source *from, kernel_file *listed
     const char *path = path_locate(listed ? listed->path : from->headers.at[0].path);
     nvcc_file next = {listed, listed && ends_with(path, ".cu"), .misread = table_new()};
     const char *headers = !listed || next.is_cxx ? with->includes : "";
-    next.unit =
-        parse_as_for_device(next.is_cxx ? &apart : with, path,
-                            listed ? format("%s#include \"%s\"\n", headers, path) : headers);
+    next.includes = listed ? format("%s#include \"%s\"\n", headers, path) : headers;
+    next.unit = parse_as_for_device(next.is_cxx ? &apart : with, path, next.includes);
     if (!next.unit.parsed) return false;
     if (listed) read_nvcc_macros(&next, from, readings);
     next.texts = user_files_in(next.unit.parsed);
@@ -391,6 +374,7 @@ void report_nvcc_traps(source *from, const program *on_host) {
         if (from->parser->options->sources.count == 0 ||
             table_get(by_cxx.possible, cursor_name(in_headers.at[k])))
             LIST_ADD(all, in_headers.at[k]);
+    compare_nvcc_dialect(from, files, all);
     const reference_list references = report_nvcc_addresses(from, all, by_cxx, on_host);
     const table *reached = find_reached(files, references, table_new());
     cursor_list for_gpu = {0};

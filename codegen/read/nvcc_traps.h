@@ -46,15 +46,19 @@ typedef struct cxx_branches cxx_branches;
 
 /* One of the KERNELS, or all the HEADERS. */
 typedef struct nvcc_file {
-    kernel_file *listed; /* NULL for the HEADERS */
-    bool is_cxx;         /* so that only the preprocessor's work is of use */
-    unit unit;           /* read as C, after NVCC_OPENING */
-    table *misread;      /* its headers that nvcc has read with other macros, by path */
+    kernel_file *listed;  /* NULL for the HEADERS */
+    bool is_cxx;          /* so that only the preprocessor's work is of use */
+    unit unit;            /* read as C, after NVCC_OPENING */
+    const char *includes; /* the lines that follow that */
+    table *misread;       /* its headers that nvcc has read with other macros, by path */
     user_file_list texts;
     const cxx_branches *branches;
     const table *functions; /* by name, the first declaration of each */
 } nvcc_file;
 typedef LIST(nvcc_file) nvcc_file_list;
+
+/* Reads NVCC_OPENING and the text, with the feature macros that the file at path starts with. */
+unit parse_as_for_device(parser *with, const char *path, const char *text);
 
 static inline CXType type_of(CXCursor cursor) {
     return clang_getCanonicalType(clang_getCursorType(cursor));
@@ -129,6 +133,10 @@ void read_nvcc_macros(nvcc_file *next_file, const source *from, table *readings)
 
 /* Warns of the names that have another meaning for nvcc, once all the files have been read. */
 void compare_nvcc_macros(const source *from, nvcc_file_list files);
+
+/* Warns of the code that a macro of the C compiler's own makes another for nvcc: in these marked
+ * definitions, and in what the .cu files take from C headers. */
+void compare_nvcc_dialect(const source *from, nvcc_file_list files, cursor_list definitions);
 
 static inline bool is_jump(const char *keyword) {
     return is_listed(keyword, " break continue goto return ");

@@ -70,6 +70,19 @@ typedef int flag;
 #endif
 typedef struct Mixed { number either; double _Complex plain; } Mixed;
 """
+CHOICES = """#if __STDC_VERSION__ >= 201112L
+#define STEPS 8
+#define SAME 2
+#define HALF(x, by) ((x) >> (by))
+typedef double real;
+#else
+#define STEPS 4
+#define SAME (1 + 1)
+#define HALF(x, by) ((x) / 2)
+typedef float real;
+#endif
+enum { FIRST, LAST = STEPS };
+"""
 
 
 class Traps(Scratch):
@@ -210,7 +223,7 @@ UM_KERNEL void k(size_t i, S *s) {
     IN_C(s->n++);
     void (*f)(S *) = NULL;
 #if __STDC_VERSION__
-    only_in_c(s);
+    only_in_c(s); //! other code
     f = picked_in_c;
     __attribute__((cleanup(end))) int n = 1; //! cleanup
 #pragma omp atomic //! OpenMP
@@ -996,6 +1009,51 @@ UM_KERNEL void k(size_t i, S *s) {
 """, "-DM_LN2=0.7")
         self.assert_said("x.h", "warning", said)
 
+    def test_a_macro_whose_name_is_joined_draws_a_warning(self) -> None:
+        self.write("x.h", HEADER + """#define EACH(X) X(GROUPS) X(BBY) X(OWN)
+#define ENTRY(name) N##name,
+enum { EACH(ENTRY) };
+""")
+        said = self.said_after_system_headers("""#include "x.um.h"
+#ifndef PATH_MAX
+#define PATH_MAX 80
+#endif
+#ifndef NAME_MAX
+#define NAME_MAX 255
+#endif
+#ifndef M_PI_2
+#define M_PI_2 1.57
+#endif
+#ifndef PIPE_BUF
+#define PIPE_BUF 1
+#endif
+#define OWN_MAX 3
+#define MOST(kind) kind##_MAX
+#define JOIN(a, b) a##b
+#define GLUE(a, b) JOIN(a, b)
+#define HALF GLUE(GLUE(M_, PI_), TWO)
+#define TWO 2
+#define LATER JOIN
+#define PICK_1(kind) JOIN(kind, _INPUT)
+#ifndef MAX_INPUT
+#define MAX_INPUT 1
+#endif
+#define SUM(a, b) (a + b)
+UM_KERNEL void k(size_t i, S *s) {
+    s->n = MOST(OWN) + MOST(NAME) + JOIN(N, OWN);
+    s->n = MOST( //! PATH_MAX is here
+        PATH);
+    s->d = HALF; //! M_PI_2 is here as math.h has left it
+    s->n = JOIN(N, BBY); //! NBBY is here as param.h has left it
+    s->n = LATER(N, GROUPS); //! NGROUPS is here
+    s->n = JOIN(PICK_, 1)(MAX); //! MAX_INPUT is here
+    const int PIPE = 1, _BUF = SUM(PIPE, _BUF);
+}
+#define NOTHING
+NOTHING
+""", "-std=c11")
+        self.assertNotIn("x.h:", said)
+
     def test_a_system_macro_that_changes_nothing_draws_no_warning(self) -> None:
         self.write("guarded.h", "#ifndef GUARD\n#define GUARD\nenum { ONCE };\n#endif\nint n;\n")
         self.write("x.h", HEADER + '#include "guarded.h"\n')
@@ -1054,6 +1112,172 @@ UM_KERNEL void k(size_t i, S *s) {
 #endif
 UM_CONSTANT const double TURN = 2 * M_PI;
 """, "-std=c11")
+
+    def test_what_a_predefined_macro_chooses_draws_a_warning(self) -> None:
+        self.write("x.h", HEADER + CHOICES + """
+static inline UM_FUNCTION int steps(void) { return STEPS; } //! predefine differently
+""")
+        self.write("own.cu", """#if __STDC_VERSION__
+#define OWN 1
+#endif
+template <class T> __global__ void g(T *p) {
+    *p = SAME + OWN;
+    *p = STEPS; //! (__STDC_VERSION__
+    *p = LAST; //! another value
+    *p = HALF(*p, 1); //! another value
+    real r = 1; //! another value
+}
+""")
+        said = self.assert_warned("""#define TEXT(x) #x
+#define TEXT_OF(x) TEXT(x)
+#define JOIN(a, b) a##b
+#ifdef __cplusplus
+#define SIDE 1
+#else
+#define SIDE 2
+#endif
+#if !defined(bool)
+#define bool int
+#endif
+UM_CONSTANT const int TABLE[] = {1, STEPS}; //! or list this file under SOURCES
+UM_FUNCTION long year(void) { return __STDC_VERSION__ / 100; } //! another value
+UM_FUNCTION void only_in_c(S *s) {
+#ifdef __STDC_VERSION__
+    s->n++; //! other code
+#endif
+}
+UM_FUNCTION void only_for_nvcc(S *s) {
+#ifdef __STRICT_ANSI__
+    s->n++; //! other code
+#endif
+}
+UM_KERNEL void k(size_t i, S *s) {
+    s->n = SAME + STEPS / 16 + FIRST;
+    s->n = i * STEPS; //! another value
+    s->n = JOIN(ST, EPS); //! another value
+    s->n = LAST; //! another value
+    s->n = HALF(s->n, 1); //! other code
+    s->n = SIDE; //! __cplusplus
+    s->n = sizeof(real); //! another value
+    s->d = (real)s->d; //! another value
+    s->n = TEXT_OF(__STDC_VERSION__)[i]; //! another value
+    bool is_odd = s->n & 2; //! another value
+    int room[STEPS]; //! another value
+#if defined __FAST_MATH__ && !defined __STDC_NO_VLA__
+    s->d = 0.1 * s->d; //! __FAST_MATH__
+#else
+    s->d = s->d / 10;
+#endif
+#ifdef _OPENMP
+    s->n = 8; //! _OPENMP
+#else
+    s->n = 1;
+#endif
+}
+""", "-k", "own.cu", "--", "-ffast-math", "-fopenmp")
+        self.assert_said("x.h", "warning", said)
+        self.assert_said("own.cu", "warning", said)
+
+    def test_what_only_clang_has_draws_a_warning_unless_nvcc_uses_clang(self) -> None:
+        self.write("cc", '#!/bin/sh\necho "#define __clang__ 1"\n')
+        (self.folder / "cc").chmod(0o755)
+        text = """UM_KERNEL void k(size_t i, S *s) {
+    s->n = __GNUC__ > 4; //! __GNUC__
+#ifdef __clang__
+    s->n = 1; //! __clang__
+#else
+    s->n = 2;
+#endif
+}
+"""
+        self.assert_warned(text, "--cc", "./cc")
+        self.assert_warned(text.replace("//!", "//"), "--cc", "./cc", "--nvcc-flag=-ccbin=clang++")
+
+    def test_a_predefined_macro_that_only_chooses_a_spelling_draws_no_warning(self) -> None:
+        self.write("system/library.h", CHOICES.replace("SAME", "OWN"))
+        self.write("x.h", HEADER + """#include <assert.h>
+#if defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+#define RESTRICT restrict
+#define INLINE inline
+#define BOOL _Bool
+#define YES ((_Bool)1)
+#define ALIGNED _Alignas(16)
+#define ALIGNMENT(T) _Alignof(T)
+#define CHECK(c) _Static_assert(c, #c)
+#define CHECK_HERE(c) _Static_assert(c, #c)
+#define CHECK_ONCE(c) _Static_assert(c, #c)
+#define HERE __func__
+#define SHOW(x) _Generic(x, int: 1)
+typedef long long wide;
+static inline int on_host(void) { return 1; }
+#else
+#define RESTRICT
+#define INLINE __inline__
+#define BOOL int
+#define YES 1
+#define ALIGNED __attribute__((aligned(16)))
+#define ALIGNMENT(T) offsetof(struct { char c; T t; }, t)
+#define CHECK(c) extern char checked[(c) ? 1 : -1]
+#define CHECK_HERE(c) do { (void)sizeof(char[(c) ? 1 : -1]); } while (0)
+#define CHECK_ONCE(c)
+#define HERE __FUNCTION__
+typedef long wide;
+static inline int on_host(void) { return 2; }
+#endif
+#if defined(__cplusplus) || __STDC_VERSION__ >= 199901L
+#define MODERN 1
+#else
+#define MODERN 0
+#endif
+#ifdef __cplusplus
+#define IS_CXX 1
+#define NONE nullptr
+#elif __STDC_VERSION__ >= 201112L
+#define NONE NULL
+#endif
+#ifdef __cplusplus
+#define NEEDS_LINKAGE 1
+#endif
+#if NEEDS_LINKAGE
+extern "C" {
+#endif
+#if __STDC_VERSION__ > 210000L || defined(__STDC_NO_ATOMICS__) || IS_CXX > 1
+#define LATER 1
+#else
+#define LATER 0
+#endif
+#if IS_CXX || __STDC_VERSION__ >= 199901L
+#define EITHER 1
+#else
+#define EITHER 0
+#endif
+#if NEEDS_LINKAGE
+}
+#endif
+""")
+        self.write("own.cu", "__global__ void g(BOOL *RESTRICT p) { CHECK(1); *p = YES; }\n"
+                   "static INLINE __device__ wide f() { ALIGNED int n = 0; CHECK_HERE(1); }\n")
+        self.assertEqual("", self.assert_warned("""#include <library.h>
+static INLINE UM_FUNCTION BOOL is_set(const int *RESTRICT n) { return *n != 0; }
+UM_KERNEL void k(size_t i, S *RESTRICT s) {
+    CHECK(sizeof(int) == 4);
+    CHECK_HERE(1);
+    CHECK_ONCE(1);
+    ALIGNED wide big = ALIGNMENT(double) + MODERN + LATER + EITHER + STEPS;
+    BOOL flag = is_set(&s->n), other = YES, last = 0;
+    if (flag && !other) last = i > 2;
+    assert(s->zs != NONE);
+    printf("%s", HERE);
+    um_delete(um_new(S, .n = last));
+#ifdef _OPENMP
+#pragma omp simd
+#endif
+    for (int n = 0; n < 2; n++) s->big += big;
+#if __STDC_VERSION__ && !defined(__CUDA_ARCH__)
+    s->n = SHOW(on_host());
+#endif
+}
+""", "-k", "own.cu", "--", "-isystem", "system", "-O2", "-fopenmp"))
 
     def test_a_files_macros_end_with_it(self) -> None:
         self.write("x.h", HEADER + "#define SIDE 2\n")
