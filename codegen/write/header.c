@@ -81,8 +81,9 @@ static void write_launches(const page *in, const kernel *of) {
         "    const um_shape um_extent = {um_n, {0, 0, 0}, {0, 0, 0}, 0, NULL};\n"
         "    return um_impl_launch_shape_%s(um_here, um_is_release, um_extent%s);\n}\n",
         of->is_plain ? "_source" : "", symbol, name, parameters, name, joined(of->names, "", 0));
-    fprintf(in->out, "#define UM_CALL_OF_%s(...) ~, ~\n#define UM_LAST_ARGUMENT_OF_%s(", name,
-            name);
+    fprintf(in->out,
+            "#define UM_GIVE_ONLY_THE_KERNELS_NAME_%s(...) ~, ~\n#define UM_LAST_ARGUMENT_OF_%s(",
+            name, name);
     for (size_t k = 0; k < of->names.count; k++) fprintf(in->out, "um_%zu, ", k);
     fputs("um_last, ...) ~, #um_last\n#endif\n\n", in->out);
 }

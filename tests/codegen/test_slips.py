@@ -20,7 +20,9 @@ SLIPS = {
     "w = um_mirror(*w)": POINTER,
     "w = um_clone(*w, .count = 1)": POINTER,
     "w = um_resize(*w, 2)": POINTER,
-    "um_mirror(w->n)": POINTER,
+    "w = um_mirror(w->n)": POINTER,
+    "w = um_resize(2, w)": POINTER,
+    "um_push_part(w, 1, w->mass)": POINTER,
     "um_check(*w)": POINTER,
     "um_construct(*w, .n = 1)": POINTER,
     "um_destruct(*w)": "",
@@ -67,7 +69,10 @@ SLIPS = {
     "um_mirror(w, 2)": "",
     "um_launch(stpe, 1, w, 2)": "stpe",
     "um_launch_with(stpe, shape, w, 2)": "stpe",
+    "um_launch()": "",
+    "um_launch(, 1, w, 2)": "",
     "um_launch(step)": "",
+    "um_launch(1, step, w, 2)": "",
     "um_launch(step(w, 2), 1)": "um_launch_takes_the_name_of_a_kernel",
     "um_launch(step, 1, w, 2, 3)": "",
     "um_launch(step, 1, *w, 2)": "",
@@ -90,6 +95,8 @@ MISCOUNTED = dict.fromkeys([
     "if (um_reserve(w) != UM_OK) return", "w = um_device_address(w)", "w = um_unpack(World)",
     "um_push_part(w)", "um_atomic_add(&w->n)", "w->n = um_atomic_min(&w->n)",
     "um_atomic_max(&w->n)"], "arguments")
+UNJOINED = dict.fromkeys(["um_launch(&step, 1, w, 2)", "um_launch_with((step), shape, w, 2)",
+                          'um_launch("step", 1, w, 2)'], "GIVE_ONLY_THE_KERNELS_NAME")
 NOT_FOR_NVCC = {"w = um_new(struct Wrold, .n = 1)": "Wrold", "um_atomic_add(w->n, 1)": "",
                 "um_construct(other, .n = 1)": UNDESCRIBED, "um_new(struct Other)": UNDESCRIBED,
                 "um_new_array(struct Other, 2)": UNDESCRIBED}
@@ -115,7 +122,7 @@ class Slips(Scratch):
         """In C++, an error may stand in a template, and then names the line."""
         is_c = name == "use.c"
         for header, slips in [
-            ("world.um.h", {**SLIPS, **LATE, **LAST, **MISCOUNTED, **NOT_FOR_NVCC}),
+            ("world.um.h", {**SLIPS, **LATE, **LAST, **MISCOUNTED, **UNJOINED, **NOT_FOR_NVCC}),
             ("world.h", UNINCLUDED),
         ]:
             for statement, words in slips.items():
@@ -168,6 +175,11 @@ class Slips(Scratch):
         self.assertEqual(said.count(": error"), len(LAST), said)
         for line, words in enumerate(("Wrold", "Wolrd"), start=3):
             self.assertRegex(said, rf"{words}.*\nuse\.cu:{line}:\d+: +required from here")
+        self.write("use.cu", program(*UNJOINED))
+        said = self.execute(NVCC, "-std=c++17", INCLUDE, "-c", "use.cu").stderr
+        self.assertEqual(said.count(": error"), len(UNJOINED), said)
+        for line in range(3, 3 + len(UNJOINED)):
+            self.assertIn(f"use.cu:{line}:", said)
 
     @unittest.skipUnless(shutil.which("clang++"), "Clang is not installed")
     def test_an_atomic_call_lists_no_candidates_in_cxx(self) -> None:
@@ -192,8 +204,8 @@ class Slips(Scratch):
         self.succeed("g++", "-std=c++17", INCLUDE, "-fsyntax-only", "use.cpp")
 
     def test_a_header_from_an_earlier_umgen_lacks_some_macros(self) -> None:
-        self.write("world.um.h", re.sub(r".*(_address\(|UM_CALL_OF_|UM_LAST_ARGUMENT_OF_).*\n", "",
-                                        self.read("world.um.h")))
+        newer = r".*(_address\(|_KERNELS_NAME_|UM_LAST_ARGUMENT_OF_).*\n"
+        self.write("world.um.h", re.sub(newer, "", self.read("world.um.h")))
         self.write("use.c", program("um_delete(um_mirror(w)); um_launch(step, 1, w, 2)"))
         self.assert_compiles("-Wno-unused-parameter", "-fopenmp", "use.c")
 

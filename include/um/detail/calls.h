@@ -30,6 +30,9 @@ extern volatile um_impl_any_pointer um_new_array, um_new_array_in, um_resize, um
     um_unpack;
 extern volatile um_status um_reserve, um_atomic_add, um_atomic_min, um_atomic_max, UM_ON_PART_AS_;
 
+/* Stands for the function of a launch that has had its error. It is never defined. */
+um_status um_impl_takes_anything(um_site site, ...);
+
 /* Ends a statement expression, which keeps its type even if a slip has spoilt the call. Clang warns
  * of a bare variable there in `um_delete(p), p = next`, but not of what may have an effect. */
 #define UM_GIVE_(T, name, call)                                                                    \
@@ -246,21 +249,28 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 
 /* umgen writes both functions for each kernel, so the compiler converts the arguments. It reads
  * SOURCES before it has written any. */
-#define UM_LAUNCH_(k, ...) UM_LAUNCH_BY_(um_impl_launch_n, _##k, __VA_ARGS__)
-#define UM_LAUNCH_WITH_(k, ...) UM_LAUNCH_BY_(um_impl_launch_shape, _##k, __VA_ARGS__)
+#define UM_LAUNCH_(k, ...) UM_LAUNCH_BY_(um_impl_launch_n_, k, __VA_ARGS__)
+#define UM_LAUNCH_WITH_(k, ...) UM_LAUNCH_BY_(um_impl_launch_shape_, k, __VA_ARGS__)
 #ifdef UM_GENERATING_
 #define UM_LAUNCH_BY_(prefix, k, ...) prefix##k(UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__)
 #else
 #define UM_LAUNCH_BY_(prefix, k, ...)                                                              \
-    UM_THIRD_(UM_CALL_OF##k, UM_REFUSE_CALL_, UM_START_WITH_, ~)                                   \
-    (prefix##k, UM_LAUNCHES##k, UM_LAST_ARGUMENT_OF##k, __VA_ARGS__)
-#define UM_START_WITH_(function, guard, last, ...)                                                 \
-    UM_IF_ENOUGH_(UM_HAS_LAST_(last, __VA_ARGS__), #__VA_ARGS__, guard##_, function)               \
+    UM_THIRD_(UM_GIVE_ONLY_THE_KERNELS_NAME_##k, UM_REFUSE_CALL_, UM_LAUNCH_KERNEL_, ~)            \
+    (prefix, k, __VA_ARGS__)
+#define UM_LAUNCH_KERNEL_(prefix, k, ...)                                                          \
+    UM_IF_ENOUGH_(UM_HAS_LAST_(UM_LAST_ARGUMENT_OF_##k, __VA_ARGS__), #__VA_ARGS__,                \
+                  UM_LAUNCHES_##k##_, prefix##k)                                                   \
     (UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__)
 #endif
 
-/* A header's UM_CALL_OF_<kernel> chooses this for um_launch(step(w), n). The name is undeclared. */
+/* A header's UM_GIVE_ONLY_THE_KERNELS_NAME_<kernel> chooses this for um_launch(step(w), n). The
+ * name is undeclared. */
 #define UM_REFUSE_CALL_(...) um_launch_takes_the_name_of_a_kernel_then_a_count_then_its_arguments
+
+/* The bare prefix is left where k is empty, which is then a syntax error; and where k is such as
+ * &step, which the preprocessor has refused to join to it, in an error that shows the prefix. */
+#define UM_GIVE_ONLY_THE_KERNELS_NAME_ ~, ~, UM_LAUNCH_NOTHING_,
+#define UM_LAUNCH_NOTHING_(prefix, k, ...) um_impl_takes_anything(UM_HERE_, k)
 
 /* With an argument left out, the others are shifted, and each might draw an error of its own. So a
  * header defines `last` to give `~, "text"` of the kernel's last; one from um 0.1 does not. */

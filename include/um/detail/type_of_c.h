@@ -186,7 +186,6 @@ extern um_impl_refused um_impl_given;
 
 /* An empty count is a syntax error already. A kernel's guard is defined as nothing; without it,
  * Clang may guess at another function, whose arguments would not fit. */
-um_status um_impl_takes_anything(um_site site, ...);
 #define UM_IF_ENOUGH_(is_enough, text, guard, function) (__extension__ UM_CHOOSE_( \
     sizeof(struct { _Static_assert(is_enough || sizeof text == 1, UM_TOO_FEW_); char um_any; }) > \
         !(is_enough && UM_IS_NOTHING_(guard)), function, um_impl_takes_anything))

@@ -201,9 +201,17 @@ struct um_impl_number {
 const void *um_impl_as_pointer(um_impl_number);
 #endif
 
+/* What a call gives after a slip in its pointer. */
+struct um_impl_whatever {
+    template <class T> UM_ANYWHERE_ operator T() const;
+};
+template <> struct um_impl_described<um_impl_whatever> : um_impl_described<char> {};
+
 template <class T> UM_PER_FILE_ UM_ANYWHERE_ auto um_impl_pointer_or_address(T &given) {
     if constexpr (std::is_pointer<T>::value)
         return given;
+    else if constexpr (std::is_scalar<T>::value)
+        return (um_impl_whatever *)nullptr;
     else
         return &given;
 }
@@ -217,10 +225,7 @@ template <class P> UM_PER_FILE_ UM_ANYWHERE_ P um_impl_like(P, void *address) {
     return (P)address;
 }
 
-/* What a call gives after a slip in its pointer, which UM_NOTE_TYPE_ then takes for an int. */
-struct um_impl_whatever {
-    template <class T> UM_ANYWHERE_ operator T() const;
-};
+/* UM_NOTE_TYPE_ takes a pointer with a slip in it for an int. */
 UM_ANYWHERE_ um_impl_whatever *um_impl_as_writable(int, void *);
 UM_ANYWHERE_ um_impl_whatever um_impl_like(int, void *);
 UM_ANYWHERE_ um_impl_whatever um_impl_like(um_impl_whatever *, void *);
