@@ -31,18 +31,19 @@ static bool is_behind_macro(const char *name) {
 }
 
 /* Such a header may have marks or overloads that C does not see. */
-static bool knows_of_cuda(CXCursor declaration) {
+static bool knows_of_cuda(CXCursor declaration, bool needs_marks) {
     CXFile file;
     size_t size;
     clang_getFileLocation(clang_getCursorLocation(declaration), &file, NULL, NULL, NULL);
     const char *text =
         clang_getFileContents(clang_Cursor_getTranslationUnit(declaration), file, &size);
     text = substring(text, size);
-    return strcasestr(text, "cuda") || strstr(text, "__device__");
+    return (!needs_marks && strcasestr(text, "cuda")) || strstr(text, "__device__");
 }
 
-/* It is false for one that only a call declares, as are CUDA's intrinsics here. */
-static bool is_hosts(const nvcc_file *in, const char *name, const table *marked) {
+/* It is false for one that only a call declares, as are CUDA's intrinsics here. A library's that is
+ * in doubt is left to nvcc's warning, unless is_unseen tells that there will be none. */
+static bool is_hosts(const nvcc_file *in, const char *name, const table *marked, bool is_unseen) {
     const CXCursor *first = table_get(in->functions, name);
     if (starts_with(name, "__builtin_"))
         return is_listed(name + strlen("__builtin_"), " bswap16 bswap32 bswap64 memchr memcmp "
@@ -54,21 +55,26 @@ static bool is_hosts(const nvcc_file *in, const char *name, const table *marked)
         return ends_with(cursor_location(*first).file, "entry.h") && !strstr(name, "struct") &&
                !equal(name, "um_impl_type_of");
     if (clang_Location_isInSystemHeader(clang_getCursorLocation(*first)))
-        return !clang_isCursorDefinition(*first) &&
-               (starts_with(name, "um_") || !knows_of_cuda(*first));
+        return (is_unseen || !clang_isCursorDefinition(*first)) &&
+               (starts_with(name, "um_") || !knows_of_cuda(*first, is_unseen));
     return !cxx_may_redeclare(in->branches, *first);
 }
 
-const table *functions_in(CXTranslationUnit parsed) {
+const table *names_of_kind(CXTranslationUnit parsed, enum CXCursorKind kind) {
     const cursor_list all = unit_declarations(parsed);
     table *found = table_new();
     for (size_t k = 0; k < all.count; k++)
-        if (all.at[k].kind == CXCursor_FunctionDecl && !clang_isInvalidDeclaration(all.at[k]))
+        if (all.at[k].kind == kind && !clang_isInvalidDeclaration(all.at[k]))
             table_add(found, cursor_name(all.at[k]), &all.at[k]);
     return found;
 }
 
-static void report(location where, const char *name, bool is_certain) {
+static const char *key_of_place(location where) {
+    return format("%s:%u:%u", path_resolve(where.file), where.line, where.column);
+}
+
+static void report(table *reported, location where, const char *name, bool is_certain) {
+    table_add(reported, key_of_place(where), reported);
     const char *what = is_behind_macro(name)           ? "a macro of the C library calls one here"
                        : starts_with(name, "um_impl_") ? "this call of um's is one"
                                                        : format("%s is one", name);
@@ -134,20 +140,52 @@ static bool is_call_by_name(CXCursor at) {
 
 void check_host_calls(const host_call_search *in, CXCursor at) {
     const cursor_list parts = cursor_children(at);
-    if (is_call_by_name(at) && is_hosts(in->file, cursor_name(at), in->marked)) {
+    const bool is_unseen = clang_Location_isInSystemHeader(clang_getCursorLocation(at));
+    if (is_call_by_name(at) && is_hosts(in->file, cursor_name(at), in->by_cxx.marked, is_unseen)) {
         const CXCursor callee = cursor_as_written(parts.at[0]);
-        report(cursor_location(callee), cursor_name(at),
-               in->is_unguarded && !is_guarded_name(in->guarded, callee) &&
+        report(in->by_cxx.reported, cursor_location(callee), cursor_name(at),
+               in->is_unguarded && !is_unseen && !is_guarded_name(in->guarded, callee) &&
                    !cxx_may_skip(in->file->branches, callee));
     }
     for (size_t k = 0; k < parts.count && at.kind != CXCursor_UnaryExpr; k++)
         check_host_calls(in, parts.at[k]);
 }
 
+/* nvcc says nothing of a call that a system header's macro makes. Gives its function; or NULL. */
+static const char *host_call_in(const nvcc_file *in, const char *name, const table *marked,
+                                table *seen) {
+    const CXCursor *macro = table_get(in->macros, name);
+    if (!macro || !table_add(seen, name, seen)) return NULL;
+    const bool is_systems = clang_Location_isInSystemHeader(clang_getCursorLocation(*macro));
+    const token_list all = tokens_of_cursor(*macro);
+    for (size_t k = length_of_macro_head(all); k < all.count; k++) {
+        const char *word = all.at[k].text;
+        if (is_macro_parameter(all, word) || is_listed(all.at[k - 1].text, " . -> struct "))
+            continue;
+        const char *found = host_call_in(in, word, marked, seen);
+        if (found) return found;
+        if (is_systems && is_hosts(in, word, marked, true)) return word;
+    }
+    return NULL;
+}
+
 void check_unread_host_calls(unread_calls by_cxx) {
     for (size_t k = 0; k < by_cxx.unmarked.count; k++) {
         const unread_call next = by_cxx.unmarked.at[k];
-        if (is_hosts(next.in, next.name, by_cxx.marked))
-            report(next.where, next.name, next.is_certain);
+        if (is_hosts(next.in, next.name, by_cxx.marked, false))
+            report(by_cxx.reported, next.where, next.name, next.is_certain);
+    }
+    table *harmless = table_new();
+    for (size_t k = 0; k < by_cxx.macros.count; k++) {
+        const unread_call next = by_cxx.macros.at[k];
+        const char *key = format("%p %s", (const void *)next.in, next.name);
+        if ((next.caller && !table_get(by_cxx.reached, next.caller)) || table_get(harmless, key) ||
+            table_get(by_cxx.reported, key_of_place(next.where)))
+            continue;
+        const char *called = host_call_in(next.in, next.name, by_cxx.marked, table_new());
+        if (called)
+            report(by_cxx.reported, next.where, called, false);
+        else
+            table_add(harmless, key, harmless);
     }
 }

@@ -289,9 +289,7 @@ static void compare_names(const comparison *of, const text_line *line) {
     const size_t head = is_body ? length_of_macro_head(all) : 0;
     for (size_t k = head; k < all.count; k++) {
         const token name = all.at[k];
-        size_t parameter = 2;
-        while (parameter < head && !equal(all.at[parameter].text, name.text)) parameter++;
-        if (!name.is_name || parameter < head) continue;
+        if (!name.is_name || (is_body && is_macro_parameter(all, name.text))) continue;
         macro *in_c = used_at(of->in_c, name), *for_nvcc = used_at(of->in_nvcc, name);
         if (in_c && of->differing.count > 0) compare_joined_names(of, line, k);
         const bool is_used = in_c || for_nvcc;

@@ -131,3 +131,9 @@ size_t length_of_macro_head(token_list definition) {
     while (length < definition.count && !equal(at[length - 1].text, ")")) length++;
     return length;
 }
+
+bool is_macro_parameter(token_list definition, const char *name) {
+    for (size_t k = 2, head = length_of_macro_head(definition); k < head; k++)
+        if (equal(definition.at[k].text, name)) return true;
+    return false;
+}

@@ -45,5 +45,6 @@ size_t end_of_condition(const user_file *in, size_t condition);
 
 /* Of the tokens of a definition, from its name on: how many come before its body. */
 size_t length_of_macro_head(token_list definition);
+bool is_macro_parameter(token_list definition, const char *name);
 
 #endif

@@ -306,7 +306,8 @@ static bool add_file(nvcc_file_list *to, const source *from, kernel_file *listed
     if (!next.unit.parsed) return false;
     if (listed) read_nvcc_macros(&next, from, readings);
     next.texts = user_files_in(next.unit.parsed);
-    next.functions = functions_in(next.unit.parsed);
+    next.functions = names_of_kind(next.unit.parsed, CXCursor_FunctionDecl);
+    next.macros = names_of_kind(next.unit.parsed, CXCursor_MacroDefinition);
     next.branches = find_cxx_branches(&next);
     for (size_t k = 0; k < next.texts.count; k++)
         if (table_add(with->files_seen, next.texts.at[k].path, with))
@@ -357,6 +358,13 @@ static bool has_idle_maker(const source *from, const program *on_host, cursor_li
     return false;
 }
 
+static bool calls_nursery(CXCursor at) {
+    const cursor_list parts = cursor_children(at);
+    for (size_t k = 0; k < parts.count; k++)
+        if (calls_nursery(parts.at[k])) return true;
+    return at.kind == CXCursor_CallExpr && starts_with(cursor_name(at), "um_impl_nursery_");
+}
+
 void report_nvcc_traps(source *from, const program *on_host) {
     table *readings = table_new(), *parsed = table_new();
     nvcc_file_list files = {0};
@@ -388,9 +396,13 @@ void report_nvcc_traps(source *from, const program *on_host) {
     from->has_idle_maker = has_idle_maker(from, on_host, for_gpu);
     const table *guarded = find_guarded_names(for_gpu);
     const table *unguarded = find_reached(files, references, guarded);
-    for (size_t k = 0; k < for_gpu.count; k++)
-        check_host_calls(&(host_call_search){home_of(files, for_gpu.at[k]), by_cxx.marked, guarded,
-                                             table_get(unguarded, key_of(for_gpu.at[k]))},
-                         for_gpu.at[k]);
+    for (size_t k = 0; k < for_gpu.count; k++) {
+        const CXCursor next = for_gpu.at[k];
+        from->has_sure_maker |= words_find(words_on(next), WORD_KERNEL) && calls_nursery(next);
+        table_add(by_cxx.reached, cursor_name(next), from);
+        check_host_calls(&(host_call_search){home_of(files, next), by_cxx, guarded,
+                                             table_get(unguarded, key_of(next))},
+                         next);
+    }
     check_unread_host_calls(by_cxx);
 }

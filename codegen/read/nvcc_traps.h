@@ -53,7 +53,7 @@ typedef struct nvcc_file {
     table *misread;       /* its headers that nvcc has read with other macros, by path */
     user_file_list texts;
     const cxx_branches *branches;
-    const table *functions; /* by name, the first declaration of each */
+    const table *functions, *macros; /* by name, the first declaration of each */
 } nvcc_file;
 typedef LIST(nvcc_file) nvcc_file_list;
 
@@ -90,7 +90,8 @@ typedef struct unread_call {
     const nvcc_file *in;
     location where;
     const char *name;
-    bool is_certain; /* no condition stands between it and a kernel */
+    bool is_certain;    /* no condition stands between it and a kernel */
+    const char *caller; /* of a macro's use; NULL for an operator or a lambda */
 } unread_call;
 
 /* The names of functions. */
@@ -98,7 +99,10 @@ typedef struct unread_calls {
     table *certain;  /* that a kernel calls from code which libclang cannot parse */
     table *possible; /* that such code or a kernel may lead to */
     table *marked;   /* that have a mark anywhere in the user's files; and their macros */
+    table *reached;  /* that a kernel may lead to */
+    table *reported; /* the places of the calls of host functions so far */
     LIST(unread_call) unmarked; /* others that a kernel reaches by way of such a UM_FUNCTION */
+    LIST(unread_call) macros;   /* the uses of any in a UM_FUNCTION, parsed or not */
 } unread_calls;
 
 /* Reports OpenMP's pragmas and complex arithmetic in that code. parsed has "path name" for each
@@ -110,7 +114,8 @@ unread_calls read_by_tokens(const source *from, nvcc_file_list files, const tabl
 reference_list report_nvcc_addresses(const source *from, cursor_list definitions,
                                      unread_calls by_cxx, const program *on_host);
 
-const table *functions_in(CXTranslationUnit parsed);
+/* The first of each name, outside functions. */
+const table *names_of_kind(CXTranslationUnit parsed, enum CXCursorKind kind);
 
 /* Gives the uses of names in these definitions that a correct run may never come to: under a
  * condition, in a loop, or after a jump. */
@@ -119,7 +124,8 @@ bool is_guarded_name(const table *guarded, CXCursor name);
 
 typedef struct host_call_search {
     const nvcc_file *file;
-    const table *marked, *guarded;
+    unread_calls by_cxx;
+    const table *guarded;
     bool is_unguarded; /* some way from a kernel to this function */
 } host_call_search;
 

@@ -24,7 +24,7 @@ typedef struct mention {
 typedef struct piece {
     const char *name; /* NULL for a lambda or an operator */
     unsigned marks;
-    bool is_macro, is_parsed, has_body, is_searched;
+    bool is_macro, is_parsed, has_body, is_searched, is_reached;
     const nvcc_file *of;
     const user_file *file;
     token_list tokens;
@@ -281,15 +281,37 @@ static void find_unmarked_calls(code *in, piece *caller, bool is_certain) {
         if (bodies.count == 1 && bodies.at[0]->marks != FOR_HOST)
             find_unmarked_calls(in, bodies.at[0], is_certain);
         if (!named && (caller->marks & FOR_HOST) && !table_get(in->not_functions, name.text))
-            LIST_ADD(in->calls.unmarked,
-                     (unread_call){caller->of, location_in(caller, k), name.text, is_certain});
+            LIST_ADD(in->calls.unmarked, (unread_call){caller->of, location_in(caller, k),
+                                                       name.text, is_certain, NULL});
+    }
+}
+
+/* By any name, so through every overload and macro. */
+static void reach(code *in, piece *reached) {
+    if (reached->is_reached || reached->marks == FOR_HOST) return;
+    reached->is_reached = true;
+    if (reached->name) table_add(in->calls.reached, reached->name, in);
+    for (size_t k = 0; k < reached->tokens.count; k++) {
+        const piece_list *named = table_get(in->by_name, reached->tokens.at[k].text);
+        for (size_t n = 0; named && n < named->count; n++) reach(in, named->at[n]);
+    }
+}
+
+static void find_macros(code *in, const piece *caller) {
+    const token_list all = caller->tokens;
+    for (size_t k = 0; k + 1 < all.count; k++) {
+        const CXCursor *macro = table_get(caller->of->macros, all.at[k].text);
+        if (macro && (!clang_Cursor_isMacroFunctionLike(*macro) || equal(all.at[k + 1].text, "(")))
+            LIST_ADD(in->calls.macros, (unread_call){caller->of, location_in(caller, k),
+                                                     all.at[k].text, false, caller->name});
     }
 }
 
 unread_calls read_by_tokens(const source *from, nvcc_file_list files, const table *parsed) {
     code all = {table_new(), parsed, types_in(&files.at[0]), .by_name = table_new(),
                 .not_functions = table_new()};
-    all.calls = (unread_calls){table_new(), table_new(), .marked = all.by_name};
+    all.calls = (unread_calls){table_new(), table_new(), .marked = all.by_name,
+                               .reached = table_new(), .reported = table_new()};
     add_marks(&all, "__device__", FOR_DEVICE);
     add_marks(&all, "__host__", FOR_HOST);
     add_marks(&all, "UM_FUNCTION", FOR_DEVICE | FOR_HOST);
@@ -313,6 +335,8 @@ unread_calls read_by_tokens(const source *from, nvcc_file_list files, const tabl
         const bool is_run = (next->marks & LAUNCHED) || (!next->name && next->marks == FOR_DEVICE);
         if (is_run || !next->is_parsed) visit(&all, next, is_run, false);
         if (is_run) find_unmarked_calls(&all, next, true);
+        if (is_run || !next->name) reach(&all, next);
+        if (next->marks == (FOR_DEVICE | FOR_HOST)) find_macros(&all, next);
     }
     for (size_t k = 0; k < all.traps.count; k++) {
         const trap *next = all.traps.at[k];

@@ -117,6 +117,43 @@ UM_FUNCTION int work(S *s) {
 __global__ void g(S *s) { work(s); }
 """)
 
+    def test_one_that_a_system_macro_hides_from_nvcc_draws_a_warning(self) -> None:
+        self.write("system/library.h", """#pragma once /* for CUDA too */
+static inline int inlined(int n) { return n; }
+static inline UM_FUNCTION int for_both(int n) { return inlined(n); } //! inlined is one
+int declared(int n);
+#define INLINED(n) inlined(n)
+#define DECLARED declared
+#define FOR_BOTH(rand) for_both(rand + (div_t){1}.quot)
+""")
+        opening = OPENING + """#include <errno.h>
+#include <library.h>
+#define WRAPPED(n) INLINED(n)
+"""
+        self.write("k.c", opening + """static UM_FUNCTION int idle(int n) { return WRAPPED(n); }
+UM_FUNCTION int by_pointer(int n) { return WRAPPED(n); } //! inlined is one
+UM_FUNCTION void work(S *s) {
+    const int INLINED = FOR_BOTH(1) + isnan(1.0);
+    assert(um_call(s->f, INLINED));
+    um_atomic_add(&s->n, 1);
+    um_construct(s), um_destruct(s), um_delete(um_new(S)), um_delete(um_new_array(int, 2));
+    if (s->n) s->n = errno; //! a macro of the C library
+}
+UM_KERNEL void k(size_t i, S *s) { work(s); }
+""")
+        self.write("own.cu", opening + """UM_FUNCTION int either(float n) { return n; }
+UM_FUNCTION int either(int n) { return DECLARED(n); } //! declared is one
+UM_FUNCTION int operator+(S s, int) { return errno; } //! a macro of the C library
+UM_FUNCTION void send(S *s) { um_push(s); } //! this call of um's
+#define SEND send(s)
+__global__ void g(S *s) { SEND, s->n = either(*s + 1); }
+""")
+        result = self.execute(UMGEN, "-isystem", INCLUDE[2:], "-isystem", "system", "x.h",
+                              "-k", "k.c", "-k", "own.cu", "--cuda")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        for name in "k.c", "own.cu", "system/library.h":
+            self.assert_said(name, "warning", result.stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -1437,6 +1437,28 @@ UM_KERNEL void k(size_t i, S *s) { s->n = um_call(*(int (**)(int))s->zs, 1); }
             self.assertEqual((result.returncode != 0, "need_a_UM_KERNEL" in result.stderr),
                              (is_refused, is_refused), result.stderr)
 
+    def test_below_compute_7_only_a_kernels_own_um_new_stops_the_build(self) -> None:
+        """CUDA 12 builds for 6.0 by default, which CUDA 13 can only be made to pretend."""
+        self.write("x.h", HEADER + "UM_FUNCTION S *make(void);\n")
+        self.write("old.cu", "#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ 600\n"
+                   '#include "x.um.cu"\n')
+        for body, is_refused in (("um_call(*(S *(**)(void))s->zs)->n++;", False),
+                                 ("um_delete(s);", True)):
+            self.write("k.c", f"""#include "x.um.h"
+UM_FUNCTION S *make(void) {{ return um_new(S); }}
+UM_KERNEL void k(size_t i, S *s) {{
+    {body}
+#ifndef __CUDA_ARCH__
+    um_delete(um_new(S));
+#endif
+}}
+""")
+            self.generate("x.h", "-k", "k.c", "--cuda")
+            result = self.execute(NVCC, "-std=c++17", "-cubin", "--keep", "old.cu", INCLUDE, "-I.")
+            self.assertEqual(result.returncode != 0, is_refused, result.stderr)
+            self.assertIn("raise CUDA_ARCHITECTURES", result.stdout + result.stderr)
+        self.assertIn("trap;", self.read("old.ptx"))
+
     def test_what_a_kernel_cannot_make_fails_to_build(self) -> None:
         self.write("foreign.h", "#pragma once\n" + UM
                    + "typedef struct Other { int n UM_DEFAULT(1); } Other; UM_TYPE(Other);\n")
