@@ -44,8 +44,12 @@ static void note_row(const solid_search *job, const range *each, const range *en
     }
 }
 
-static size_t longest_gap_before(const range *later) {
-    return later[-1].flags & later->flags & RANGE_STARTS_BLOCK ? LONGEST_SLACK : LONGEST_HEADER;
+/* If the two ranges are as far apart on the host, which note_row sees to. */
+static bool can_read_gap_before(const graph *in, const range *later, size_t gap) {
+    if (!(later[-1].flags & later->flags & RANGE_STARTS_BLOCK)) return gap <= LONGEST_HEADER;
+    if (gap < 1 << PAGE_BITS) return true;
+    const char *before = shift_pointer(in->edges.at[later->edge].target, -(ptrdiff_t)gap - 1);
+    return gap <= LONGEST_SLACK && memory_is_pinned(before, gap + 2);
 }
 
 static um_status search_slice(void *shared, size_t slice) {
@@ -61,8 +65,9 @@ static um_status search_slice(void *shared, size_t slice) {
         for (bool is_full = false; each < end && !(each->flags & RANGE_SHAPE); each++) {
             const bool was_full = is_full;
             is_full = each->flags & RANGE_SIMPLE && each->size > 0;
-            if (each->key - reached >
-                (was_full && is_full && job->spans_headers ? longest_gap_before(each) : 0))
+            if (each->key != reached &&
+                !(was_full && is_full && job->spans_headers &&
+                  can_read_gap_before(job->graph, each, each->key - reached)))
                 break;
             reached = each->key + range_live(job->graph, each);
         }

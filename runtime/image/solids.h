@@ -2,8 +2,8 @@
  * of one block. Each is copied in one step, however many ranges it holds.
  *
  * Rows that were allocated one after another have their allocator's headers between them, or if
- * they are um's, the rest of their slots, which counts as such. Those share a page with a row, so
- * they can be read, and go to the device with it; nothing writes them.
+ * they are um's, slack, which counts as such. Either shares a page with a row, or a chunk of pinned
+ * memory. So it can be read, and goes to the device with the rows; nothing writes it.
  */
 #ifndef UM_IMAGE_SOLIDS_H
 #define UM_IMAGE_SOLIDS_H
@@ -11,7 +11,7 @@
 #include "image/order.h"
 #include "image/space.h"
 
-enum { LONGEST_HEADER = 31, LONGEST_SLACK = 4095 };
+enum { LONGEST_HEADER = 31, LONGEST_SLACK = WINDOW_SIZE / 2 };
 
 typedef struct solid_window {
     char *host;       /* NULL unless the window is known to be solid */

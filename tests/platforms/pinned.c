@@ -96,6 +96,21 @@ TidyTest(pinned, rows_keep_their_distances_and_leave_what_lies_between_them) {
     delete_all(&apart, NULL);
 }
 
+/* Pages that hold no row lie between, as they do between two of jemalloc's runs. */
+TidyTest(pinned, rows_go_in_few_copies_across_whole_pages_of_slack) {
+    if (dlsym(RTLD_DEFAULT, "__asan_init")) cr_skip_test("a memory tool gets a layout of its own");
+    static Row all[2 * ROWS], rows[2 * ROWS];
+    Table table = {0, 1, rows};
+    for (int i = 0; i < 2 * ROWS; i++) {
+        all[i] = pinned_row(255, 1);
+        if (i % 200 >= 9) rows[table.n++] = all[i];
+    }
+    Table *mirror = ASSERT_MADE(um_mirror(&table));
+    cr_assert_leq(copies_of_push(mirror), 24);
+    assert_round_trip(&table, mirror, 1);
+    delete_all(&(Table){2 * ROWS, 1, all}, mirror);
+}
+
 static int on_device(const int *address) {
     int found = -1;
     ASSERT_CUDA(cudaMemcpy(&found, address, sizeof found, cudaMemcpyDeviceToHost));
