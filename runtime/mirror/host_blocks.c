@@ -12,11 +12,25 @@ bool host_uses_malloc(const mirror *of) {
     return of->heap.release == free || of->heap.block_size == malloc_usable_size;
 }
 
+typedef enum memory_kind { IN_MAIN_HEAP, ON_STACK, IN_PROGRAM, IN_MAPPING } memory_kind;
+
+static memory_kind kind_of(const char *host) {
+    const span heap = place_heap();
+    if ((uintptr_t)host - heap.offset < heap.size) return IN_MAIN_HEAP;
+    if (is_on_own_stack(host)) return ON_STACK;
+    return dladdr(host, &(Dl_info){0}) ? IN_PROGRAM : IN_MAPPING;
+}
+
 bool host_is_variable(const mirror *of, const char *host) {
     if (!host_uses_malloc(of)) return false;
-    const span heap = place_heap();
-    return (uintptr_t)host - heap.offset >= heap.size &&
-           (is_on_own_stack(host) || dladdr(host, &(Dl_info){0}));
+    const memory_kind kind = kind_of(host);
+    return kind == ON_STACK || kind == IN_PROGRAM;
+}
+
+bool host_block_may_reach(const char *start, const char *host) {
+    const heap_block found = heap_is_known ? heap_find(start) : (heap_block){.state = HEAP_UNKNOWN};
+    if (found.state == HEAP_LIVE) return (uintptr_t)host - (uintptr_t)found.start < found.size;
+    return kind_of(start) == kind_of(host);
 }
 
 /* The C library's malloc has a word before each block. Others may lay blocks end to end. */

@@ -14,6 +14,9 @@ bool host_is_variable(const mirror *of, const char *host);
 /* False if the address is surely nothing that um, or the allocator of .release, has handed out. */
 bool host_block_starts_at(const mirror *of, const char *host);
 
+/* False if a block of any allocator that starts there surely ends before the later address. */
+bool host_block_may_reach(const char *start, const char *host);
+
 /* False unless um or a memory tool knows it. */
 bool host_has_freed(const char *host);
 

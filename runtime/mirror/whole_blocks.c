@@ -19,7 +19,12 @@ static um_status refuse_inside(const translator *job, const claim *of) {
     return fail_with(UM_ERROR_ARGUMENT, &cause);
 }
 
-/* So links to them are refused, and none is kept as retired room. */
+/* So links to it are refused, and it is not kept as retired room. */
+static void claim_room(translator *job, size_t room, size_t number) {
+    job->claimed.at[room] = (uint32_t)number + 1;
+    job->home->freed += origin_of(job, room)->room;
+}
+
 static void claim_rooms(translator *job, size_t number, size_t size) {
     const span whole = {(uintptr_t)job->claims.at[number].host, size};
     const edge *first = origin_of(job, job->claims.at[number].room);
@@ -33,9 +38,7 @@ static void claim_rooms(translator *job, size_t number, size_t size) {
             !locate(job, edge_offset(own), &where))
             continue;
         const claim *earlier = claim_on(job, where.index);
-        if (earlier && earlier->is_due) continue;
-        job->claimed.at[where.index] = (uint32_t)number + 1;
-        job->home->freed += own->room;
+        if (!earlier || !earlier->is_due) claim_room(job, where.index, number);
     }
 }
 
@@ -62,16 +65,53 @@ static um_status measure(translator *job, const range_list *by_address) {
     return UM_OK;
 }
 
+/* With no size to go by, a block may reach as far as the next that has an owner. */
+static um_status guess_sizes(translator *job, range_list *by_address) {
+    by_address->count = 0;
+    for (size_t i = 0; i < job->old->graph.edges.count; i++) {
+        const edge *each = table_edge(job->old, i);
+        if (each->type && type_is(each->type, KINDS_FOLLOWED))
+            VECTOR_PUSH(
+                *by_address,
+                (range){.key = 2 * (uintptr_t)each->target + !link_owns(each->type), .edge = i});
+    }
+    TRY(ranges_sort(by_address));
+    const claim *last = NULL;
+    for (const range *at = by_address->at; at < VECTOR_END(*by_address); at++) {
+        const edge *each = table_edge(job->old, at->edge);
+        location where;
+        if (each->flags & EDGE_UNPLACED || !locate(job, edge_offset(each), &where)) continue;
+        const claim *own = claim_on(job, where.index);
+        if (each->flags & EDGE_IN_UM || (own && own->is_due))
+            last = each->flags & EDGE_IN_UM ? NULL : own;
+        else if (link_owns(each->type) || !last || !host_block_may_reach(last->host, each->target))
+            last = NULL;
+        else if (each->room > 0)
+            claim_room(job, where.index, (size_t)(last - job->claims.at));
+    }
+    return UM_OK;
+}
+
+static bool has_borrowed(const table *in) {
+    for (const edge *each = table_edge(in, 0); each < VECTOR_END(in->graph.edges); each++)
+        if (each->type && each->type->flags & UM_IS_BORROWED) return true;
+    return false;
+}
+
 static um_status claim_all(translator *job, range_list *by_address) {
+    const mirror *of = job->home->mirror;
     for (size_t i = 0; i < job->claims.count; i++) {
         const claim *each = &job->claims.at[i];
         block own;
         if (!each->is_due || !each->host) continue;
         if (find_um_block(each, &own))
             claim_rooms(job, i, own.size);
-        else if (job->home->mirror->heap.block_size)
+        else if (of->heap.release)
             VECTOR_PUSH(*by_address, (range){.key = (uintptr_t)each->host, .edge = i});
     }
+    if (!of->heap.block_size)
+        return by_address->count > 0 && has_borrowed(job->old) ? guess_sizes(job, by_address)
+                                                               : UM_OK;
     TRY(ranges_sort(by_address));
     return measure(job, by_address);
 }

@@ -4,9 +4,8 @@
 
 #include "mirror/translator.h"
 
-/* Widens each due claim to all the rooms in its block, where the size of that can be told, and
- * gives the claims inside it their container. It fails for one that neither starts a block nor has
- * that. */
+/* Widens each due claim to all the rooms that its block may hold, and gives the claims inside it
+ * their container. It fails for one that neither starts a block nor has that. */
 um_status whole_blocks_claim(translator *job);
 
 #endif

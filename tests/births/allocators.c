@@ -76,6 +76,49 @@ TidyTest(deleting, refuses_a_link_into_the_rest_of_a_block_that_the_allocator_me
         }
 }
 
+/* The cell touches the row, or lies a little after it. Only the pool knows in whose block. */
+TidyTest(deleting, refuses_a_borrowed_link_that_may_lead_into_an_unmeasured_block) {
+    for (int n = 1; n < 3; n++) {
+        Slot slots[2] = {{.row = {n, pool}}, {.borrowed = (Cell *)(pool + 2)}};
+        World world = {2, slots}, *mirror = um_mirror(&world, .release = release_to_pool);
+        pool_releases = 0;
+        ASSERT_OK(um_reserve(mirror, 0));
+        ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+        ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "slots[1].borrowed",
+                     "kernels.c:", "may point", ".block_size");
+        cr_assert(pool_releases == 0 && slots[0].row.values == pool);
+        ASSERT_OK(um_launch(act, 1, mirror, 1, BORROW_CELL, 0));
+        ASSERT_OK(um_pull(mirror));
+        cr_assert_eq(pool_releases, 1);
+        ASSERT_OK(um_delete(mirror));
+    }
+}
+
+static void release_nothing(void *block) {
+    (void)block;
+    pool_releases++;
+}
+
+/* Each cell lies before the deleted row, in or after another's block, or in other memory. */
+TidyTest(deleting, needs_no_size_where_a_borrowed_link_cannot_lead_into_the_block) {
+    static Cell cells[4];
+    Cell on_stack = {0}, *on_heap = calloc(1, sizeof *on_heap), *ums = um_new(Cell);
+    Cell *borrowed[] = {&cells[0], &cells[2], &cells[3], &on_stack, on_heap, ums};
+    for (size_t i = 0; i < sizeof borrowed / sizeof borrowed[0]; i++) {
+        Slot slots[2] = {{.row = {1, (float *)&cells[1]}}, {.borrowed = borrowed[i]}};
+        if (i == 1 || i == 2) slots[1].row = (Row){1, (float *)&cells[2]};
+        World world = {2, slots}, *mirror = um_mirror(&world, .release = release_nothing);
+        pool_releases = 0;
+        ASSERT_OK(um_reserve(mirror, 0));
+        ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+        ASSERT_OK(um_pull(mirror));
+        cr_assert(pool_releases == 1 && slots[1].borrowed == borrowed[i]);
+        ASSERT_OK(um_delete(mirror));
+    }
+    free(on_heap);
+    ASSERT_OK(um_delete(ums));
+}
+
 TidyTest(deleting, releases_nothing_that_the_allocator_disowns) {
     Slot slots[2] = {{.row = {1, pool + 1}}, {.list = um_new(Link, .cell = (Cell *)(pool + 2))}};
     World world = {2, slots};
