@@ -152,7 +152,9 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     if (way.is_through_pointer) {
         rewriting inner = in;
         const char *start = field_name(way.start);
-        if (start && table_get(in.odd.outward, start)) inner.outward = way.start;
+        /* In (c ? a : b).p[i], p has no address to be read aside at. */
+        if (start && table_get(in.odd.outward, start) && cursor_is_lvalue(way.start->cursor))
+            inner.outward = way.start;
         pointer = rewrite(inner, way.start);
         in.base = way.start;
         in.base_code = name;

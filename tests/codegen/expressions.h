@@ -29,6 +29,7 @@ typedef int Lanes __attribute__((vector_size(16)));
 typedef struct __attribute__((packed)) Packed {
     char first;
     Lanes lanes;
+    int *numbers UM_HOST;
 } Packed;
 
 extern Lanes global_lanes;
@@ -53,7 +54,7 @@ typedef struct Sums {
     Inner inner, *link UM_HOST;
     int *p UM_HOST, *q UM_HOST;
     Packed *packed UM_HOST;
-    _Atomic int *tallies UM_HOST;
+    _Atomic int *tallies UM_LEN(2);
     int (*counter)(struct Sums *) UM_HOST;
 
     char *product UM_LEN(AREA);
@@ -94,6 +95,7 @@ typedef struct Sums {
     char *nested UM_LEN(p[q[p[n]]]);
     char *fallback UM_LEN((p ? p : (int[]){7, 8})[n]);
     char *unaligned UM_LEN(packed->lanes[n]);
+    char *copied UM_LEN((flag ? packed[0] : packed[1]).numbers[n]);
     char *atomic UM_LEN(tallies[n]);
     char *view UM_VIEW_OF(&link->count);
 

@@ -197,8 +197,9 @@ Test(expressions, a_read_in_a_subscript_is_made_once) {
 
 Test(expressions, a_read_may_be_of_a_literal_a_packed_member_or_an_atomic) {
     GIVES(fallback, 8, .n = 1);
-    _Alignas(Lanes) Packed packed = {.lanes = {1, 2, 3, 4}};
+    _Alignas(Lanes) Packed packed = {.lanes = {1, 2, 3, 4}, .numbers = (int[]){4, 5}};
     GIVES(unaligned, 3, .packed = &packed, .n = 2);
+    GIVES(copied, 5, .flag = true, .packed = &packed, .n = 1);
     GIVES(atomic, 6, .tallies = (_Atomic int[]){5, 6}, .n = 1);
 }
 

@@ -133,7 +133,7 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
 
 /* Gives `before(place) after`, as in `+(*name).bits`. The place is reached through `name`, a
  * pointer, and must lie in the same memory as base, which is `name` or the place's own address,
- * name_at. */
+ * name_at. Without the comma, Clang would leave the value _Atomic. */
 #define UM_READ_(may_read, name, pointer, base, before, place, after)                              \
     __extension__({                                                                                \
         __auto_type name = pointer;                                                                \
@@ -142,7 +142,7 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
         if (!may_read(um_in, UM_POINT_(void, base), UM_POINT_(void, name##_at),                    \
                       sizeof *name##_at))                                                          \
             return 0;                                                                              \
-        before(*UM_UNALIGNED_POINTER_(name##_at)) after;                                           \
+        (void)0, before(*UM_UNALIGNED_POINTER_(name##_at)) after;                                  \
     })
 
 /* For what the graph does not lead to. A number or a pointer is read where the runtime says. */

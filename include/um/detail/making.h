@@ -34,7 +34,7 @@
     __extension__({                                                                                \
         __auto_type name = pointer;                                                                \
         UM_FAIL_IF_(!name, NO_TARGET)                                                              \
-        before place after;                                                                        \
+        (void)0, before place after;                                                               \
     })
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define UM_NUMBER_ASIDE_
