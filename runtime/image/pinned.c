@@ -4,13 +4,12 @@
 
 enum { SAMPLE_STEP = 64, LEAST_SIZE = 2 * WINDOW_SIZE };
 
-/* It is plain data, all live and as aligned as its type asks, and no later range touches it. */
+/* It is plain data, and as aligned as its type asks. */
 static bool is_lone_block(const range_list *list, size_t position) {
     const range *own = &list->at[position];
-    const unsigned wanted = RANGE_SIMPLE | RANGE_STARTS_BLOCK;
-    return (own->flags & (wanted | RANGE_SHAPE)) == wanted && own->edge > 0 &&
-           (own->key & (((size_t)1 << own->align_log) - 1)) == 0 &&
-           (position + 1 == list->count || own[1].key - own->key > own->size);
+    return (own->flags & (RANGE_STARTS_BLOCK | RANGE_SHAPE)) == RANGE_STARTS_BLOCK &&
+           own->edge > 0 && (own->key & (((size_t)1 << own->align_log) - 1)) == 0 &&
+           range_is_alone(list, position);
 }
 
 bool pinned_are_many(const graph *in, const range_list *list) {

@@ -32,17 +32,11 @@ typedef struct arranging {
     tally structured[MAX_SLICES], plain[MAX_SLICES];
 } arranging;
 
-static inline bool is_alone(const range_list *ranges, size_t index) {
-    const range *own = &ranges->at[index];
-    return own->flags & RANGE_SIMPLE &&
-           (index + 1 == ranges->count || own[1].key - own->key > own->size);
-}
-
 static void find_segments(arranging *job) {
     const range_list ranges = *job->ranges;
     uint32_t *by_edge = job->discoveries.at;
     for (size_t first = 0, end; first < ranges.count; first = end) {
-        const bool is_joined = !is_alone(&ranges, first);
+        const bool is_joined = !range_is_alone(&ranges, first);
         end = is_joined ? segment_join(job->found, job->ranges, first).end : first + 1;
         size_t earliest = ranges.at[first].edge;
         for (size_t i = first + 1; i < end; i++)
@@ -168,7 +162,7 @@ static um_status place_segments(arranging *job) {
     threads_run_slices(place_slice, job, job->slices);
     for (const part *each = made->parts.at; job->has_joined && each < VECTOR_END(made->parts);
          each++)
-        if (!is_alone(job->ranges, each->first))
+        if (!range_is_alone(job->ranges, each->first))
             TRY(place_members(job->found, job->ranges, each, &made->spares));
     return UM_OK;
 }

@@ -54,7 +54,14 @@ typedef struct segment {
 
 segment segment_join(const graph *in, const range_list *list, size_t first);
 
-/* For a RANGE_SIMPLE that touches no other. */
+/* Whether it is RANGE_SIMPLE, and no later range of a list that is sorted by address touches it. */
+static inline bool range_is_alone(const range_list *list, size_t position) {
+    const range *own = &list->at[position];
+    return own->flags & RANGE_SIMPLE &&
+           (position + 1 == list->count || own[1].key - own->key > own->size);
+}
+
+/* For one that is alone. */
 static inline segment segment_of_range(const range_list *list, size_t first) {
     const range alone = list->at[first];
     const size_t align = (size_t)1 << alone.align_log;
@@ -73,11 +80,8 @@ static inline segment segment_of_range(const range_list *list, size_t first) {
 
 /* The segment that starts at a position of a list that is sorted by address. */
 static inline segment segment_at(const graph *in, const range_list *list, size_t first) {
-    const range alone = list->at[first];
-    if (!(alone.flags & RANGE_SIMPLE) ||
-        (first + 1 < list->count && list->at[first + 1].key - alone.key <= alone.size))
-        return segment_join(in, list, first);
-    return segment_of_range(list, first);
+    return range_is_alone(list, first) ? segment_of_range(list, first)
+                                       : segment_join(in, list, first);
 }
 
 /* For a range that touches no other, where there is no list. */
