@@ -294,6 +294,8 @@ static cursor_list active_parts(CXCursor whole) {
 static bool are_types_alike(CXType a, CXType b) {
     const category what = type_category(a);
     if (what != type_category(b)) return false;
+    if (a.kind == CXType_Unexposed || b.kind == CXType_Unexposed) /* as a built-in function is */
+        return a.kind == b.kind;
     if (what == CATEGORY_FUNCTION || a.kind == CXType_Bool || b.kind == CXType_Bool) return true;
     if (what == CATEGORY_POINTER || what == CATEGORY_ARRAY)
         return type_extent(a) == type_extent(b) &&
@@ -354,14 +356,6 @@ static table *definitions_in(CXTranslationUnit parsed) {
     return found;
 }
 
-/* nvcc itself refuses the use of one that it lacks. */
-static cursor_list differences_in(CXCursor definition, const table *others) {
-    const CXCursor *other = table_get(others, cursor_name(definition));
-    cursor_list found = {0};
-    if (other) add_differences(&found, definition, *other);
-    return found;
-}
-
 static void warn(const dialect *in, location where) {
     if (table_add(in->warned, format("%s:%u", path_resolve(where.file), where.line), in))
         report_warning(
@@ -373,60 +367,71 @@ static void warn(const dialect *in, location where) {
 
 /* ---- Comparing ---- */
 
-/* libclang cannot parse a .cu file, so each name that it takes from a C header is tried in a
- * function of its own. Gives their text, and where each name is first used. */
-static const char *write_trials(const nvcc_file *of, table *uses) {
-    table *written = table_new();
-    const cursor_list all = unit_declarations(of->unit.parsed);
+/* A function of its own for one name, as a type and as a value. */
+static void write_trial(FILE *out, const nvcc_file *of, const char *name) {
+    const CXCursor *macro = table_get(of->macros, name);
+    const size_t head = macro ? length_of_macro_head(tokens_of_cursor(*macro)) : 1;
+    string_list arguments = {0};
+    for (size_t k = 3; k < head; k += 2) LIST_ADD(arguments, "um_x");
+    const char *use = head > 1 ? format("%s(%s)", name, joined(arguments, "", 2)) : name;
+    fprintf(out, "void um_try_%s(int um_x) { __typeof__(%s) um_y; (%s); }\n", name, use, use);
+}
+
+/* For the names that nvcc takes from C headers where libclang sees no code: in a .cu file, and in a
+ * default, whose macros umgen has expanded. Adds the trials' names, and where each stands. */
+static const char *write_trials(const nvcc_file *of, table *uses, string_list *names) {
     draft *text = draft_begin();
-    fprintf(text->stream, "%s;\nextern int um_x;\n", of->includes);
-    for (size_t k = 0; k < all.count; k++) {
-        if (all.at[k].kind != CXCursor_MacroDefinition ||
-            !clang_Cursor_isMacroFunctionLike(all.at[k]))
-            continue;
-        const char *arguments = "";
-        for (size_t n = length_of_macro_head(tokens_of_cursor(all.at[k])); n > 3; n -= 2)
-            arguments = format("um_x%s%s", *arguments ? "," : "", arguments);
-        table_add(written, cursor_name(all.at[k]), format("(%s)", arguments));
-    }
-    for (const user_file *in = of->texts.at; in != of->texts.at + of->texts.count; in++) {
-        for (size_t n = 0; n < in->lines.count && is_for_nvcc_alone(in); n++) {
-            for (size_t k = 0; k < in->lines.at[n].tokens.count; k++) {
-                const token name = in->lines.at[n].tokens.at[k];
+    for (size_t f = 0; f < of->texts.count; f++) {
+        const user_file *in = &of->texts.at[f];
+        const bool is_cxx = is_for_nvcc_alone(in);
+        for (size_t n = 0; n < in->lines.count; n++) {
+            const token_list all = in->lines.at[n].tokens;
+            if (!is_cxx && !line_has(&in->lines.at[n], " UM_DEFAULT UM_LEN UM_CAP ")) continue;
+            for (size_t k = 0; k < all.count; k++) {
+                const token *name = &all.at[k];
+                if (!name->is_name || (!is_cxx && table_get(of->macros, name->text))) continue;
                 const location where = location_from(
-                    clang_getLocationForOffset(of->unit.parsed, in->file, name.offset));
-                if (!name.is_name || !table_add(uses, format("um_try_%s", name.text), COPY(&where)))
-                    continue;
-                const char *arguments = table_get(written, name.text);
-                fprintf(text->stream, "void um_try_%s(void) { __typeof__(%s%s) um_y; (%s%s); }\n",
-                        name.text, name.text, arguments ? arguments : "", name.text,
-                        arguments ? arguments : "");
+                    clang_getLocationForOffset(of->unit.parsed, in->file, name->offset));
+                const char *trial = format("um_try_%s", name->text);
+                if (!table_add(uses, trial, COPY(&where))) continue;
+                LIST_ADD(*names, trial);
+                write_trial(text->stream, of, name->text);
             }
         }
     }
     return draft_finish(text);
 }
 
+/* Such as the `__device__` functions of a C file, which have no mark here. */
+static enum CXChildVisitResult add_named(CXCursor at, CXCursor parent, CXClientData names) {
+    (void)parent;
+    const CXCursor named = clang_getCursorReferenced(at);
+    if (at.kind == CXCursor_DeclRefExpr && named.kind == CXCursor_FunctionDecl &&
+        !clang_Location_isInSystemHeader(clang_getCursorLocation(named)))
+        LIST_ADD(*(string_list *)names, cursor_name(named));
+    return CXChildVisit_Recurse;
+}
+
+/* names are those of its marked definitions. nvcc itself refuses the use of one that it lacks. */
 static void compare_file(dialect *in, const nvcc_file *of, file_list translations,
-                         cursor_list definitions) {
-    table *uses = table_new();
-    const char *text = of->is_cxx ? write_trials(of, uses) : of->includes;
+                         string_list names) {
+    table *uses = table_new(), *seen = table_new();
+    const char *text = format("#define " IS_DEFINED " 201703L\n%s;\n%s", of->includes,
+                              write_trials(of, uses, &names));
     parser apart = parser_apart(in->from->parser);
-    CXTranslationUnit in_c =
-        of->is_cxx ? parse_as_for_device(&apart, of->unit.path, text).parsed : of->unit.parsed;
-    if (!in_c) return;
+    const table *in_c = definitions_in(parse_as_for_device(&apart, of->unit.path, text).parsed);
     LIST_ADD_ALL(translations, apart.overrides);
     apart.overrides = translations;
-    text = format("#define " IS_DEFINED " 201703L\n%s", text);
     const table *others = definitions_in(parse_as_for_device(&apart, of->unit.path, text).parsed);
-    if (of->is_cxx) definitions = unit_declarations(in_c);
-    for (size_t k = 0; k < definitions.count; k++) {
-        const location *use = table_get(uses, cursor_name(definitions.at[k]));
-        if (of->is_cxx ? !use : clang_Cursor_getTranslationUnit(definitions.at[k]) != in_c)
-            continue;
-        const cursor_list found = differences_in(definitions.at[k], others);
+    for (size_t k = 0; k < names.count; k++) {
+        const CXCursor *own = table_get(in_c, names.at[k]), *other = table_get(others, names.at[k]);
+        if (!own || !other || !table_add(seen, names.at[k], seen)) continue;
+        const location *use = table_get(uses, names.at[k]);
+        cursor_list found = {0};
+        add_differences(&found, *own, *other);
         for (size_t n = 0; n < found.count; n++)
             warn(in, use ? *use : cursor_location(found.at[n]));
+        clang_visitChildren(*own, add_named, &names);
     }
 }
 
@@ -437,6 +442,10 @@ void compare_nvcc_dialect(const source *from, nvcc_file_list files, cursor_list 
     for (size_t k = 0; k < first.count; k++) table_add(in_headers, first.at[k], "");
     for (size_t k = 0; k < files.count; k++) {
         const file_list translations = translations_of(&in, &files.at[k], in_headers);
-        if (translations.count > 0) compare_file(&in, &files.at[k], translations, definitions);
+        string_list names = {0};
+        for (size_t n = 0; n < definitions.count; n++)
+            if (clang_Cursor_getTranslationUnit(definitions.at[n]) == files.at[k].unit.parsed)
+                LIST_ADD(names, cursor_name(definitions.at[n]));
+        if (translations.count > 0) compare_file(&in, &files.at[k], translations, names);
     }
 }

@@ -81,7 +81,7 @@ typedef double real;
 #define HALF(x, by) ((x) / 2)
 typedef float real;
 #endif
-enum { FIRST, LAST = STEPS };
+enum { FIRST, LAST = STEPS, BEYOND };
 """
 
 
@@ -1116,14 +1116,20 @@ UM_CONSTANT const double TURN = 2 * M_PI;
     def test_what_a_predefined_macro_chooses_draws_a_warning(self) -> None:
         self.write("x.h", HEADER + CHOICES + """
 static inline UM_FUNCTION int steps(void) { return STEPS; } //! predefine differently
+#ifdef __CUDACC__
+static __device__ int for_c_file(void) { return STEPS; } //! another value
+static __device__ int for_cu_file(void) { return STEPS; } //! another value
+#endif
+struct Expanded { int n UM_DEFAULT(STEPS + FIRST); };
+struct Named { int n UM_DEFAULT(LAST); }; //! another value
 """)
         self.write("own.cu", """#if __STDC_VERSION__
 #define OWN 1
 #endif
 template <class T> __global__ void g(T *p) {
-    *p = SAME + OWN;
+    *p = SAME + OWN + for_cu_file();
     *p = STEPS; //! (__STDC_VERSION__
-    *p = LAST; //! another value
+    *p = BEYOND; //! another value
     *p = HALF(*p, 1); //! another value
     real r = 1; //! another value
 }
@@ -1163,6 +1169,9 @@ UM_KERNEL void k(size_t i, S *s) {
     s->n = TEXT_OF(__STDC_VERSION__)[i]; //! another value
     bool is_odd = s->n & 2; //! another value
     int room[STEPS]; //! another value
+#ifdef __CUDA_ARCH__
+    s->n = for_c_file();
+#endif
 #if defined __FAST_MATH__ && !defined __STDC_NO_VLA__
     s->d = 0.1 * s->d; //! __FAST_MATH__
 #else
@@ -1265,7 +1274,7 @@ UM_KERNEL void k(size_t i, S *RESTRICT s) {
     CHECK_ONCE(1);
     ALIGNED wide big = ALIGNMENT(double) + MODERN + LATER + EITHER + STEPS;
     BOOL flag = is_set(&s->n), other = YES, last = 0;
-    if (flag && !other) last = i > 2;
+    if (flag && !other) last = i > 2 && !isnan(s->d);
     assert(s->zs != NONE);
     printf("%s", HERE);
     um_delete(um_new(S, .n = last));
