@@ -78,6 +78,17 @@ static void mark_skipped_lines(user_file *in, CXTranslationUnit parsed) {
     clang_disposeSourceRangeList(skipped);
 }
 
+static void add_path(CXFile included, CXSourceLocation *stack, unsigned depth, CXClientData paths) {
+    (void)stack, (void)depth;
+    LIST_ADD(*(string_list *)paths, path_resolve(take_string(clang_getFileName(included))));
+}
+
+string_list files_in(CXTranslationUnit parsed) {
+    string_list paths = {0};
+    clang_getInclusions(parsed, add_path, &paths);
+    return paths;
+}
+
 typedef struct file_search {
     CXTranslationUnit parsed;
     table *seen;

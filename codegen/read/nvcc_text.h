@@ -31,6 +31,9 @@ token_list tokens_in(CXTranslationUnit parsed, CXSourceRange range);
 token_list tokens_of_cursor(CXCursor of);
 token_list tokens_of_passage(CXTranslationUnit parsed, passage of);
 
+/* The resolved paths of all that it includes. */
+string_list files_in(CXTranslationUnit parsed);
+
 /* Each once, and without the system's, um's own and the generated ones. */
 user_file_list user_files_in(CXTranslationUnit parsed);
 
