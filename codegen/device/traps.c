@@ -79,7 +79,7 @@ flaw_list find_traps(device_build *build, CXCursor function, bool should_warn) {
     search in = {build, 0, {0}};
     while (build->program->units.at[in.unit].parsed != clang_Cursor_getTranslationUnit(function))
         in.unit++;
-    clang_visitChildren(function, visit, &in);
+    cursor_visit(function, visit, &in);
     if (should_warn) check_order_of_calls(build->program, function);
     if (should_warn) check_fusing(&in, function);
     LIST_ADD_ALL(in.found,

@@ -49,7 +49,7 @@ static table *read_counts(const parser *usual) {
     table *counts = table_new();
     const char *text = format("%s%s%s", with->options->version_macros, disguise, with->includes);
     CXTranslationUnit unit = parse_text(with, text, WITHOUT_WORDS);
-    if (unit) clang_visitChildren(clang_getTranslationUnitCursor(unit), add_count, counts);
+    if (unit) cursor_visit(clang_getTranslationUnitCursor(unit), add_count, counts);
     return counts;
 }
 

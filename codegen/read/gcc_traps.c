@@ -99,7 +99,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
 
 flaw_list find_gcc_traps(const unit *in, CXCursor function, const options *given) {
     search by = {.unit = in};
-    clang_visitChildren(function, visit, &by);
+    cursor_visit(function, visit, &by);
     check_openacc(&by, function);
     check_default_byte_order(&by, function);
     if (by.has_wide_bit_field && !given->is_clang)

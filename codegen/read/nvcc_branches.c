@@ -206,8 +206,7 @@ const cxx_branches *find_cxx_branches(const nvcc_file *of) {
         clang_getInclusions(parsed, add_included, found);
         for (size_t k = 0; k < texts.count; k++) has_changed |= add_macros(found, &texts.at[k]);
     }
-    if (!of->is_cxx)
-        clang_visitChildren(clang_getTranslationUnitCursor(parsed), add_guarded, found);
+    if (!of->is_cxx) cursor_visit(clang_getTranslationUnitCursor(parsed), add_guarded, found);
     return found;
 }
 

@@ -363,7 +363,7 @@ static enum CXChildVisitResult add_name(CXCursor at, CXCursor parent, CXClientDa
 static names names_in(const nvcc_file *file) {
     names found = {.declared = table_new()};
     if (!file->is_cxx)
-        clang_visitChildren(clang_getTranslationUnitCursor(file->unit.parsed), add_name, &found);
+        cursor_visit(clang_getTranslationUnitCursor(file->unit.parsed), add_name, &found);
     return found;
 }
 

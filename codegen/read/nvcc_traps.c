@@ -315,7 +315,7 @@ static bool add_file(nvcc_file_list *to, const source *from, kernel_file *listed
     if (!next.is_cxx) {
         unit_scan_text(&next.unit);
         if (listed) check_flags(&next.unit);
-        clang_visitChildren(clang_getTranslationUnitCursor(next.unit.parsed), check_type, NULL);
+        cursor_visit(clang_getTranslationUnitCursor(next.unit.parsed), check_type, NULL);
     }
     LIST_ADD(*to, next);
     return true;

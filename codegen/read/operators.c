@@ -70,7 +70,7 @@ static enum CXChildVisitResult add_change(CXCursor at, CXCursor parent, CXClient
 
 cursor_list cursor_changes(CXCursor variable, CXCursor within) {
     change_search search = {variable, {0}};
-    clang_visitChildren(within, add_change, &search);
+    cursor_visit(within, add_change, &search);
     return search.found;
 }
 

@@ -126,7 +126,8 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     const char *cleanup = cursor_cleanup(cursor);
     if (cleanup) add_cleanup(up->in, cleanup);
     up->in->owner->has_literal |= cursor.kind == CXCursor_CompoundLiteralExpr;
-    clang_visitChildren(cursor, visit, &here);
+    const cursor_list parts = cursor_children(cursor);
+    for (size_t k = 0; k < parts.count; k++) visit(parts.at[k], cursor, &here);
     if (cursor.kind == CXCursor_CallExpr && !here.is_direct_call)
         LIST_ADD(up->in->owner->calls, signature_of_call(cursor));
     return CXChildVisit_Continue;

@@ -157,6 +157,14 @@ class Nesting(Scratch):
         self.assertIn("UM_READ_", self.read("x.um.cu"))
         self.succeed(NVCC, "-std=c++17", "-Werror=all-warnings", INCLUDE, "-ptx", "x.um.cu")
 
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_what_libclang_visits_several_times_in_a_kernel(self) -> None:
+        self.write("x.h", UM + "UM_KERNEL void k(size_t i, int *p);\n")
+        self.write("k.c", '#include "x.um.h"\nUM_KERNEL void k(size_t i, int *p) {\n'
+                   f"p[i] = {nest('(@ ?: p[1])', 45, 'p[0]')}; }}\n")
+        for route in "-k", "-s":
+            self.finish("x.h", route, "k.c", "--cuda")
+
     def test_what_libclang_visits_several_times(self) -> None:
         record = nest("struct { @ a, b; }", 40, "int")
         declared = nest("({ __typeof__(@) a, b; a = b = 0; })", 40, "numbers")
