@@ -77,9 +77,10 @@ static const char *rewrite_place(rewriting in, const syntax *node) {
                    : rewrite_parts(in, node, 0, rewrite_place(in, node->parts.at[0]));
     size_t side = !address_side(node);
     const syntax *array = node->parts.at[!side];
-    return is_bounded(array)
-               ? rewrite_index(in, node, side, "UM_INDEX_", type_extent(array->type))
-               : rewrite_index(in, node, side, "UM_STEPS_", clang_Type_getSizeOf(node->type));
+    if (is_bounded(array))
+        return rewrite_index(in, node, side, "UM_INDEX_", type_extent(array->type));
+    const long long size = clang_Type_getSizeOf(node->type); /* negative for a variable one */
+    return rewrite_index(in, node, side, "UM_STEPS_", size > 0 ? size : 1);
 }
 
 /* &a[i] may be one past the end, as a + i may. */

@@ -255,8 +255,8 @@ TidyTest(bad_graphs, a_length_that_is_read_from_device_memory) {
 TidyTest(bad_graphs, a_length_read_through_a_view_outside_its_block_or_into_a_dead_one) {
     int *lengths = TAKE(int, 2);
     Peeker *peeker = ASSERT_MADE(um_new(Peeker, .lengths = lengths, .v = ints(1)));
-    static const int outside[] = {2, -1, 1 << 30};
-    for (int k = 0; k < 3; k++) {
+    static const int outside[] = {INT32_MIN, 2, -1, 1 << 30};
+    for (int k = 0; k < 4; k++) {
         peeker->at = outside[k];
         ASSERT_FAILS(um_check(peeker), UM_ERROR_LENGTH, "Peeker.v", "outside");
     }

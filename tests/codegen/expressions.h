@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <um/um.h>
 
+#pragma GCC diagnostic ignored "-Wvla" /* for by_rows, in the generated file */
+
 typedef struct Inner {
     int count;
     unsigned bits : 4;
@@ -82,6 +84,7 @@ typedef struct Sums {
     char *embedded UM_LEN(inner.table[n] + UM_SELF->inner.deep);
     char *past_fixed UM_LEN(*(fixed + n));
     char *through UM_LEN(p[n]);
+    char *by_rows UM_LEN(((int (*)[m])p)[n][0]);
     char *offset UM_LEN(*(n + p - 1));
     char *cast UM_LEN(((const char *)p)[n]);
     char *either UM_LEN(*(flag ? p : q));

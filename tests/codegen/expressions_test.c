@@ -154,6 +154,7 @@ Test(expressions, a_vector_is_read_whole_and_has_bounds) {
 
 Test(expressions, a_read_through_a_pointer_asks_for_just_its_bytes) {
     int p[3] = {10, 11, 12};
+    GIVES(by_rows, 12, .p = p, .n = 1, .m = 2);
     GIVES(through, 12, .p = p, .n = 2);
     expect_read(p, p + 2, sizeof(int));
     GIVES(offset, 11, .p = p, .n = 2);
@@ -167,7 +168,7 @@ Test(expressions, a_read_through_a_pointer_asks_for_just_its_bytes) {
     reads.refused = p + 2;
     FAULTS(through, READ, .p = p, .n = 2);
     FAULTS(through, NO_TARGET, .p = NULL);
-    FAULTS(through, READ, .p = p, .n = INT_MIN);
+    FAULTS(through, INDEX, .p = p, .n = INT_MIN);
     GIVES(guarded, 0, .p = NULL);
 }
 

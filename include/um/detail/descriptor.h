@@ -32,7 +32,7 @@ typedef enum um_fault {
     UM_FAULT_NONE,
     UM_FAULT_OVERFLOW,      /* checked arithmetic left 64 bits */
     UM_FAULT_DIVISION,      /* by zero */
-    UM_FAULT_INDEX,         /* outside an array of known size */
+    UM_FAULT_INDEX,         /* outside an array of known size, or too far for any */
     UM_FAULT_NO_TARGET,     /* a read or a call through NULL */
     UM_FAULT_READ,          /* through a pointer that um_impl_may_read refused */
     UM_FAULT_NO_UP,         /* the walk came through no such struct */

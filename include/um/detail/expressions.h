@@ -107,7 +107,7 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
 
 /* An index into elements of size bytes, small enough that their address does not wrap round. */
 #define UM_STEPS_(i, size)                                                                         \
-    UM_WITHIN_(i, -(INT64_C(1) << 31) / (size), (INT64_C(1) << 56) / (size), READ)
+    UM_WITHIN_(i, -(INT64_C(1) << 31) / (size), (INT64_C(1) << 56) / (size), INDEX)
 
 #define UM_TRUE_(x, a, why)                                                                        \
     __extension__({                                                                                \
