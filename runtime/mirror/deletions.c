@@ -319,7 +319,7 @@ static um_status try_dooms(translator *job) {
 
 static bool is_past_known_end(const translator *job, const edge *link, const claim *of) {
     const edge *known = origin_of(job, of->room);
-    return of->host && !job->home->mirror->heap.block_size && !find_um_block(of, &(block){0}) &&
+    return job->has_guessed && of->host && !find_um_block(of, &(block){0}) &&
            edge_offset(link) - edge_offset(known) >= known->room + (link->room == 0);
 }
 
@@ -332,9 +332,7 @@ um_status deletions_refuse_link(const translator *job, size_t index, const claim
         "%s a block that %s has deleted%s; %slet kernels clear such pointers, or push to undo "
         "their work%s",
         is_guess ? "may point into the rest of" : "points to", text_chars(&who),
-        of->slot ? " with its owner" : "",
-        is_guess ? "give the mirror a .block_size, such as malloc_usable_size, which tells. Or "
-                 : "",
+        of->slot ? " with its owner" : "", is_guess ? GIVE_BLOCK_SIZE : "",
         job->home->part ? ". If the pointer lies outside the part, pull all" : "");
     text_release(&who);
     return status;

@@ -155,6 +155,9 @@ um_status homecoming_widen(const homecoming *home, route *way) {
 /* Larger blocks are too few to matter, and may be much memory for nothing. */
 enum { LARGEST_AHEAD = 1024 };
 
+/* A larger block of um's from .allocate is a pool, which a kernel's um_delete would free whole. */
+enum { MOST_ROUNDING = 256 };
+
 /* Without .release, a failed pull cannot give a block back, so the next one gets it. */
 static void give_back(mirror *of, char *block, size_t size) {
     if (of->heap.release)
@@ -163,37 +166,52 @@ static void give_back(mirror *of, char *block, size_t size) {
         of->spares.at[of->spares.count++] = (spare_block){block, size};
 }
 
-static char *take_block(mirror *of, size_t size) {
+static spare_block take_block(mirror *of, size_t size) {
     for (size_t i = of->spares.count; i-- > 0 && of->spares.count - i <= 16;) {
-        char *found = of->spares.at[i].start;
-        if (of->spares.at[i].size < size) continue;
+        const spare_block found = of->spares.at[i];
+        if (found.size < size) continue;
         of->spares.at[i] = of->spares.at[--of->spares.count];
         return found;
     }
-    return of->heap.allocate(size > 0 ? size : 1);
+    return (spare_block){of->heap.allocate(size > 0 ? size : 1), size};
 }
 
-static um_status refuse_block(const arrival *of, size_t size, const char *given) {
+static um_status refuse_block(const arrival *of, size_t size, um_status status, const char *what) {
     text cause = {0};
-    if (given)
-        text_add(&cause, "the mirror's .allocate gave memory that is not aligned to %zu,",
-                 of->site->type->align);
-    else
-        text_add(&cause, "the mirror's .allocate gave NULL");
-    text_add(&cause, " for %zu bytes of %s from ", size, of->site->type->name);
+    text_add(&cause, "the mirror's .allocate gave %s for %zu bytes of %s from ", what, size,
+             of->site->type->name);
     site_describe(of->site, &cause);
-    return fail_with(given ? UM_ERROR_ARGUMENT : UM_ERROR_MEMORY, &cause);
+    return fail_with(status, &cause);
+}
+
+static um_status house_by_allocate(mirror *of, const arrival *own, edge *room) {
+    const spare_block given = take_block(of, room->room);
+    const size_t align = own->site->type->align;
+    room->target = given.start;
+    if (!given.start) return refuse_block(own, room->room, UM_ERROR_MEMORY, "NULL");
+    if ((uintptr_t)given.start & (align - 1)) {
+        char what[64];
+        snprintf(what, sizeof what, "memory that is not aligned to %zu,", align);
+        return refuse_block(own, room->room, UM_ERROR_ARGUMENT, what);
+    }
+    place where;
+    if (!place_in_um(given.start, &where)) return UM_OK;
+    room->flags |= EDGE_IN_UM | EDGE_STARTS_BLOCK;
+    if (place_is_handle(&where, given.start) && place_is_readable(&where) &&
+        where.room - given.size <= MOST_ROUNDING)
+        return UM_OK;
+    return refuse_block(own, room->room, UM_ERROR_ARGUMENT,
+                        "memory of um's that is no whole block of that size on the host,");
+}
+
+/* A block that only its hooks will see must be freed again. */
+static bool is_for_allocate(const mirror *of, const arrival *own) {
+    return of->heap.allocate && (of->heap.release || !own->is_deleted);
 }
 
 static um_status house(mirror *of, const arrival *own, edge *room) {
     const kernel_site *site = own->site;
-    /* One that only its hooks will see must be freed again. */
-    if (of->heap.allocate && (of->heap.release || !own->is_deleted)) {
-        room->target = take_block(of, room->room);
-        return room->target && !((uintptr_t)room->target & (site->type->align - 1))
-                   ? UM_OK
-                   : refuse_block(own, room->room, room->target);
-    }
+    if (is_for_allocate(of, own)) return house_by_allocate(of, own, room);
     block made;
     TRY(block_allocate(&(block_request){.site = site->place,
                                         .type = site->type,
@@ -297,7 +315,7 @@ void homecoming_end(homecoming *done, bool is_committed) {
         const edge *room = &done->rooms.at[i];
         block own;
         if (!room->target) continue;
-        if (!(room->flags & EDGE_IN_UM))
+        if (is_for_allocate(of, &done->arrivals.at[i]))
             give_back(of, (char *)room->target, room->room);
         else if (block_find(room->target, &own) == BLOCK_LIVE)
             block_delete(&own, current_call->site);

@@ -57,6 +57,7 @@ struct translator {
     VECTOR(uint32_t) claimed; /* for each room, if there may be any: its claim's number plus one */
     const doom *doom;         /* whose ownership is being walked */
     bool has_hooks;           /* some claim is due for UM_FINI */
+    bool has_guessed;         /* where blocks end */
 
     chooser chooser;
     const um_type *item; /* that was opened last */

@@ -34,8 +34,9 @@ static void claim_rooms(translator *job, size_t number, size_t size) {
     for (size_t i; (i = search_next(&within)) != NO_EDGE;) {
         const edge *own = table_edge(job->old, i);
         location where;
-        if (own->room == 0 || (uintptr_t)own->target - whole.offset >= size ||
-            !locate(job, edge_offset(own), &where))
+        /* An empty pointer to its start may mean the end of another. */
+        const size_t lead = (uintptr_t)own->target - whole.offset;
+        if ((own->room == 0 && lead == 0) || lead >= size || !locate(job, edge_offset(own), &where))
             continue;
         const claim *earlier = claim_on(job, where.index);
         if (!earlier || !earlier->is_due) claim_room(job, where.index, number);
@@ -65,31 +66,52 @@ static um_status measure(translator *job, const range_list *by_address) {
     return UM_OK;
 }
 
-/* With no size to go by, a block may reach as far as the next that has an owner. */
-static um_status guess_sizes(translator *job, range_list *by_address) {
+/* ---- Blocks of unknown size ---- */
+
+/* Retired room is where a block once was, so it tells nothing. An owner may lead to any of it. */
+static void note_owner(const translator *job, const edge *link, size_t offset, bool *is_owned) {
+    location where;
+    if (link->type && link_owns(link->type) && link->room > 0 && !edge_is_retired(link) &&
+        locate(job, offset, &where) && !is_young(job, &where) &&
+        (offset == edge_offset(where.origin) || edge_is_retired(where.origin)))
+        is_owned[where.index] = true;
+}
+
+/* A block may reach as far as the next that has an owner. */
+static um_status claim_up_to_owned(translator *job, range_list *by_address, bool *is_owned) {
+    for (const edge *each = table_edge(job->old, 0); each < VECTOR_END(job->old->graph.edges);
+         each++)
+        note_owner(job, each, edge_offset(each), is_owned);
+    for (const edge *each = table_edge(job->fresh, 0); each < VECTOR_END(job->fresh->graph.edges);
+         each++)
+        note_owner(job, each, offset_of(job, each->target), is_owned);
     by_address->count = 0;
-    for (size_t i = 0; i < job->old->graph.edges.count; i++) {
-        const edge *each = table_edge(job->old, i);
-        if (each->type && type_is(each->type, KINDS_FOLLOWED))
-            VECTOR_PUSH(
-                *by_address,
-                (range){.key = 2 * (uintptr_t)each->target + !link_owns(each->type), .edge = i});
-    }
+    for (size_t i = 0; i < job->origins.count; i++)
+        VECTOR_PUSH(*by_address, (range){.key = (uintptr_t)origin_of(job, i)->target, .edge = i});
     TRY(ranges_sort(by_address));
     const claim *last = NULL;
     for (const range *at = by_address->at; at < VECTOR_END(*by_address); at++) {
-        const edge *each = table_edge(job->old, at->edge);
-        location where;
-        if (each->flags & EDGE_UNPLACED || !locate(job, edge_offset(each), &where)) continue;
-        const claim *own = claim_on(job, where.index);
-        if (each->flags & EDGE_IN_UM || (own && own->is_due))
-            last = each->flags & EDGE_IN_UM ? NULL : own;
-        else if (link_owns(each->type) || !last || !host_block_may_reach(last->host, each->target))
+        const edge *room = origin_of(job, at->edge);
+        const claim *own = claim_on(job, at->edge);
+        const bool is_ums = room->flags & EDGE_IN_UM;
+        if (own && own->is_due && !is_ums)
+            last = own;
+        else if (is_ums || is_owned[at->edge] || !last ||
+                 !host_block_may_reach(last->host, room->target))
             last = NULL;
-        else if (each->room > 0)
-            claim_room(job, where.index, (size_t)(last - job->claims.at));
+        else if (room->room > 0)
+            claim_room(job, at->edge, (size_t)(last - job->claims.at));
     }
     return UM_OK;
+}
+
+static um_status guess_sizes(translator *job, range_list *by_address) {
+    VECTOR(bool) is_owned = {0};
+    TRY(VECTOR_ZEROS(is_owned, job->origins.count));
+    const um_status status = claim_up_to_owned(job, by_address, is_owned.at);
+    VECTOR_RELEASE(is_owned);
+    job->has_guessed = true;
+    return status;
 }
 
 static bool has_borrowed(const table *in) {
@@ -97,6 +119,25 @@ static bool has_borrowed(const table *in) {
         if (each->type && each->type->flags & UM_IS_BORROWED) return true;
     return false;
 }
+
+um_status whole_blocks_refuse_guessed(const translator *job) {
+    for (size_t i = 0; job->has_guessed && i < job->origins.count; i++) {
+        const claim *of = claim_on(job, i);
+        if (!of || !of->is_due || of->room == i || job->uses.at[i] == ROOM_UNUSED ||
+            origin_of(job, i)->flags & EDGE_IN_UM)
+            continue;
+        text cause = {0};
+        text_add(&cause,
+                 "a pointer to %s that is out of use may point into the rest of a block that ",
+                 origin_of(job, i)->type->element->name);
+        site_describe(of->by, &cause);
+        text_add(&cause, " has deleted; " GIVE_BLOCK_SIZE "let kernels clear such pointers");
+        return fail_with(UM_ERROR_DANGLING, &cause);
+    }
+    return UM_OK;
+}
+
+/* ---- All blocks ---- */
 
 static um_status claim_all(translator *job, range_list *by_address) {
     const mirror *of = job->home->mirror;

@@ -119,6 +119,86 @@ TidyTest(deleting, needs_no_size_where_a_borrowed_link_cannot_lead_into_the_bloc
     ASSERT_OK(um_delete(ums));
 }
 
+/* The row of the second slot has left the graph, and the host has made its place part of another.
+ */
+TidyTest(deleting, takes_no_retired_room_for_the_end_of_an_unmeasured_block) {
+    Slot slots[3] = {[1].row = {1, pool + 1}};
+    World world = {3, slots}, *mirror = um_mirror(&world, .release = release_to_pool);
+    ASSERT_OK(um_reserve(mirror, 0));
+    ASSERT_OK(um_launch(act, 1, mirror, 1, FORGET_ROW, 0));
+    ASSERT_OK(um_pull_part(mirror, &slots[1], 1));
+    slots[0].row = (Row){1, pool};
+    slots[2].borrowed = (Cell *)(pool + 4);
+    ASSERT_OK(um_push_part(mirror, slots, 3));
+    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "slots[2].borrowed", ".block_size");
+    ASSERT_OK(um_delete(mirror));
+}
+
+/* The cell was only borrowed when the host last saw it. */
+TidyTest(deleting, takes_a_kernels_word_for_where_an_unmeasured_block_starts) {
+    Slot slots[2] = {{.row = {1, pool}}, {.borrowed = (Cell *)(pool + 2)}};
+    World world = {2, slots}, *mirror = um_mirror(&world, .release = release_to_pool);
+    slots[1].stash = (size_t)um_device_address(mirror, slots[1].borrowed);
+    ASSERT_OK(um_push(mirror));
+    ASSERT_OK(um_launch(act, 1, mirror, 1, LINK_STASH, 0));
+    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(pool_releases == 1 && slots[1].list->cell == slots[1].borrowed);
+    ASSERT_OK(um_delete(mirror));
+    slots[1].list->cell = NULL;
+    ASSERT_OK(um_delete(slots[1].list));
+}
+
+TidyTest(deleting, refuses_a_link_out_of_use_that_may_lead_into_an_unmeasured_block) {
+    Depot depot = {.queues = {{0, 1, (Token *)pool}}, .shelf = {1, NULL, {(Cell *)(pool + 2)}}};
+    Depot *mirror = um_mirror(&depot, .release = release_to_pool);
+    ASSERT_OK(um_reserve(mirror, 0));
+    ASSERT_OK(um_launch(clear_depot, 1, mirror, 0));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "Cell that is out of use", ".block_size");
+    cr_assert_eq(pool_releases, 0);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(deleting, refuses_an_empty_pointer_into_the_rest_of_a_block) {
+    Slot slots[2] = {{.row = {2, pool}}, {.row = {0, pool + 4}}};
+    World world = {2, slots},
+          *mirror = um_mirror(&world, .release = release_to_pool, .block_size = size_in_pool);
+    ASSERT_OK(um_reserve(mirror, 0));
+    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "slots[1].row.values", "kernels.c:");
+    ASSERT_OK(um_delete(mirror));
+}
+
+static size_t surplus, skipped; /* bytes of the block that um's hook gives */
+
+static void *take_from_um(size_t size) {
+    return um_new_array(char, skipped + size + surplus) + skipped;
+}
+
+static void give_to_um(void *block) {
+    ASSERT_OK(um_delete((char *)block - skipped));
+}
+
+TidyTest(pulling, takes_whole_blocks_of_ums_from_the_allocator_and_no_pieces) {
+    Slot slot = {0};
+    World world = {1, &slot},
+          *mirror = um_mirror(&world, .allocate = take_from_um, .release = give_to_um);
+    ASSERT_OK(um_launch(act, 1, mirror, 0, GROW_ROW, 3));
+    skipped = 16;
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, ".allocate", "no whole block", "kernels.c:");
+    skipped = 0, surplus = 4096;
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, ".allocate", "no whole block");
+    surplus = 4;
+    for (int n = 3; n < 12; n += 3) {
+        ASSERT_OK(um_pull(mirror));
+        assert_row(&slot.row, n, 1);
+        ASSERT_OK(um_launch(act, 1, mirror, 0, GROW_ROW, 3));
+    }
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(slot.row.values));
+}
+
 TidyTest(deleting, releases_nothing_that_the_allocator_disowns) {
     Slot slots[2] = {{.row = {1, pool + 1}}, {.list = um_new(Link, .cell = (Cell *)(pool + 2))}};
     World world = {2, slots};

@@ -205,6 +205,7 @@ UM_KERNEL void clear_depot(size_t i, Depot *depot, int queue) {
     um_delete(depot[i].sheet);
     um_delete(depot[i].queues[queue].tokens);
     depot[i].sheet = NULL;
+    depot[i].shelf.n = 0;
     for (int k = 0; k <= queue; k++) depot[i].queues[k].tokens = NULL;
 }
 

@@ -208,9 +208,11 @@ typedef struct Depot {
     Sheet *sheet UM_ONE;
     Row row;
     Queue queues[2];
+    Shelf shelf;
 } Depot;
 
-/* Deletes the sheet and the tokens of one queue, and unlinks those of all up to that. */
+/* Deletes the sheet and the tokens of one queue, unlinks those of all up to that, and empties the
+ * shelf. */
 UM_KERNEL void clear_depot(size_t i, Depot *depot, int queue);
 UM_KERNEL void fill_queue(size_t i, Depot *depot, int queue, int n);
 
