@@ -8,6 +8,7 @@
 
 struct cxx_branches {
     CXTranslationUnit parsed;
+    nvcc_file file;
     LIST(passage) passages; /* that nvcc may not read, or may not run */
     LIST(passage) jumps;    /* those that may leave a function or a loop early */
     table *differing;       /* the macros that may differ at all */
@@ -92,6 +93,10 @@ bool nvcc_may_choose_otherwise(const cxx_branches *of, const user_file *in, size
     const text_line *line = &in->lines.at[number];
     if (!line_is_condition(line)) return false;
     if (has_any(line->tokens, 0, of->differing) || asks_for_later(line->tokens)) return true;
+    for (size_t k = 0; k < line->tokens.count; k++)
+        if (!is_listed(line->tokens.at[k].text, " _OPENMP __GNUC__ ") &&
+            name_for_nvcc(&of->file, in, number, k))
+            return true;
     const size_t end = line_has(line, " _OPENMP ") ? end_of_condition(in, number) : number;
     while (number < end && is_pragma_at_most(&in->lines.at[number])) number++;
     return number < end;
@@ -192,11 +197,17 @@ static enum CXChildVisitResult add_guarded(CXCursor at, CXCursor parent, CXClien
 const cxx_branches *find_cxx_branches(const nvcc_file *of) {
     CXTranslationUnit parsed = of->unit.parsed;
     const user_file_list texts = of->texts;
-    cxx_branches *found = COPY(&((cxx_branches){parsed, .differing = table_new(),
+    cxx_branches *found = COPY(&((cxx_branches){parsed, *of, .differing = table_new(),
                                                 .weighty = table_new(), .named = table_new()}));
     const string_list unknown =
         STRINGS("__cplusplus", "__STDC_VERSION__", "__clang__", "__CUDACC_VER_MAJOR__",
-                "__CUDACC_VER_MINOR__", "CUDART_VERSION", "CUDA_VERSION");
+                "__CUDACC_VER_MINOR__", "CUDART_VERSION", "CUDA_VERSION", "__CUDA_RUNTIME_H__",
+                "__VECTOR_TYPES_H__");
+    for (size_t k = 0; k < of->given->nvcc_flags.count; k++) {
+        const char *flag = of->given->nvcc_flags.at[k];
+        if (starts_with(flag, "-D"))
+            table_add(found->differing, substring(flag + 2, strcspn(flag + 2, "(=")), found);
+    }
     for (size_t k = 0; k < unknown.count; k++) table_add(found->differing, unknown.at[k], found);
     for (bool has_changed = true; has_changed;) {
         has_changed = false;

@@ -8,7 +8,7 @@
 /* Only the user's own text is changed, since the system's headers must still be read as C. These
  * take the place of a macro's name. */
 #define IS_DEFINED "__1"
-#define IS_MISSING "__0"
+#define IS_MISSING "$"
 
 typedef struct dialect {
     const source *from;
@@ -30,15 +30,40 @@ static bool has_flag(string_list flags, const char *start, const char *inner) {
     return false;
 }
 
-/* What stands for a name in nvcc's view; or NULL. math.h passes on __FP_FAST_FMA and its like. */
-static const char *for_nvcc(const options *given, const text_line *line, size_t number) {
-    const char *name = line->tokens.at[number].text;
-    if (line_is_condition(line) &&
-        (ends_with(line->directive, "def") || line_has(line, " defined ")) &&
-        is_listed(name, " alignas alignof bool false static_assert thread_local true "))
-        return IS_MISSING; /* a keyword */
-    if ((*name != '_' && !starts_with(name, "FP_")) || strlen(name) < strlen(IS_MISSING))
-        return NULL;
+bool is_for_c_alone(CXCursor macro) {
+    if (!clang_Location_isInSystemHeader(clang_getCursorLocation(macro))) return false;
+    const char *path = cursor_location(macro).file, *header = path ? path_base(path) : "";
+    return is_listed(header, " complex.h iso646.h stdalign.h stdatomic.h stdbool.h stdnoreturn.h "
+                             "tgmath.h ") ||
+           (is_listed(header, " ctype.h math.h ") && clang_Cursor_isMacroFunctionLike(macro)) ||
+           is_listed(cursor_name(macro), " static_assert thread_local ");
+}
+
+/* Whether a token of a condition asks for such a macro, and not just to be rid of it, or to give
+ * isnan or its like the one meaning that it can have. */
+static bool asks_for_c_macro(const nvcc_file *of, const user_file *in, size_t n, size_t k) {
+    const text_line *line = &in->lines.at[n];
+    const token *at = line->tokens.at;
+    const char *name = at[k].text;
+    const CXCursor *macro = table_get(of->macros, name);
+    const size_t back = k > 1 && equal(at[k - 1].text, "(") ? 2 : 1;
+    if (!macro || !line_is_condition(line) || (*name == '_' && !ends_with(name, "_I")) ||
+        !(k == 0 ? ends_with(line->directive, "def") : equal(at[k - back].text, "defined")) ||
+        !is_for_c_alone(*macro))
+        return false;
+    for (const text_line *end = &in->lines.at[end_of_condition(in, n)]; line < end; line++)
+        if (is_listed(line->directive, starts_with(name, "is") ? " define undef " : " undef ") &&
+            line_has(line, format(" %s ", name)))
+            return false;
+    return true;
+}
+
+/* math.h passes on __FP_FAST_FMA and its like. */
+const char *name_for_nvcc(const nvcc_file *of, const user_file *in, size_t line, size_t number) {
+    const options *given = of->given;
+    const char *name = in->lines.at[line].tokens.at[number].text;
+    if (asks_for_c_macro(of, in, line, number)) return IS_MISSING;
+    if (*name != '_' && !starts_with(name, "FP_")) return NULL;
     if (asks_for_cxx(name) || is_listed(name, " __STRICT_ANSI__ __OPTIMIZE__ ")) return IS_DEFINED;
     if (given->is_clang && !has_flag(given->nvcc_flags, "-ccbin", "clang")) {
         if (starts_with(name, "__clang")) return IS_MISSING;
@@ -83,13 +108,13 @@ static void add_translation(dialect *in, file_list *to, const nvcc_file *of, con
         }
         for (size_t k = equal(line->directive, "define"); k < line->tokens.count; k++) {
             const token name = line->tokens.at[k];
-            const char *other = for_nvcc(in->from->parser->options, line, k);
+            const char *other = name_for_nvcc(of, from, n, k);
             if (!other || (is_in_headers && equal(name.text, "_OPENMP"))) continue;
             size_t size = 0;
             const char *whole = clang_getFileContents(of->unit.parsed, from->file, &size);
             if (!text) text = substring(whole, size);
             memset(text + name.offset, ' ', name.end - name.offset);
-            memcpy(text + name.offset, other, sizeof IS_DEFINED - 1);
+            for (size_t c = 0; other[c]; c++) text[name.offset + c] = other[c];
             if (table_add(in->causes, name.text, in)) LIST_ADD(in->cause_names, name.text);
         }
     }
@@ -139,30 +164,41 @@ static const char *constant_in(CXCursor at) {
     return text;
 }
 
-static bool is_statement_list(CXCursor at) {
-    return at.kind == CXCursor_CompoundStmt || at.kind == CXCursor_DeclStmt ||
-           at.kind == CXCursor_DoStmt;
+/* Whether it does something when the code runs, unlike a hint or any kind of static assertion. */
+static bool has_effect(CXCursor at) {
+    if (clang_isDeclaration(at.kind))
+        return at.kind == CXCursor_VarDecl && clang_Cursor_getStorageClass(at) != CX_SC_Extern;
+    if (at.kind == CXCursor_CallExpr &&
+        !is_listed(cursor_name(at),
+                   " __builtin_assume __builtin_expect __builtin_prefetch __builtin_unreachable "))
+        return true;
+    const bool only_holds = at.kind == CXCursor_CompoundStmt || at.kind == CXCursor_DeclStmt ||
+                            at.kind == CXCursor_DoStmt || at.kind == CXCursor_IfStmt ||
+                            at.kind == CXCursor_NullStmt || at.kind == CXCursor_UnexposedStmt;
+    if ((clang_isStatement(at.kind) && !only_holds) || at.kind == CXCursor_CompoundAssignOperator ||
+        is_listed(cursor_operator(at), " = ++ -- "))
+        return true;
+    const cursor_list parts = cursor_children(at);
+    for (size_t k = 0; k < parts.count; k++)
+        if (has_effect(parts.at[k])) return true;
+    return false;
 }
 
-/* Those that do something when the code runs, unlike an attribute or any kind of static assertion.
- */
+/* Without attributes and idle statements. A block's last expression may be its value. */
 static cursor_list active_parts(CXCursor whole) {
     const cursor_list all = cursor_children(whole);
     cursor_list found = {0};
     for (size_t k = 0; k < all.count; k++) {
-        const CXCursor next = all.at[k], bare = cursor_as_written(next);
-        const bool is_idle =
-            is_statement_list(next) ? is_statement_list(whole) && active_parts(next).count == 0
-            : clang_isExpression(next.kind)
-                ? (whole.kind == CXCursor_DoStmt && cursor_constant(next, 1) == 0) ||
-                      (bare.kind == CXCursor_CStyleCastExpr && type_of(bare).kind == CXType_Void &&
-                       constant_in(cursor_children(bare).at[cursor_children(bare).count - 1]))
-            : clang_isStatement(next.kind)
-                ? next.kind == CXCursor_NullStmt && is_statement_list(whole)
-                : next.kind != CXCursor_MemberRef &&
-                      (next.kind != CXCursor_VarDecl ||
-                       clang_Cursor_getStorageClass(next) == CX_SC_Extern);
-        if (!is_idle) LIST_ADD(found, next);
+        CXCursor next = all.at[k];
+        const bool is_expression = clang_isExpression(next.kind);
+        const bool is_needed =
+            whole.kind == CXCursor_CompoundStmt
+                ? is_expression && k + 1 == all.count && type_of(next).kind != CXType_Void
+                : is_expression || clang_isStatement(next.kind) || next.kind == CXCursor_MemberRef;
+        if (!is_needed && !has_effect(next)) continue;
+        if (next.kind == CXCursor_UnexposedStmt && active_parts(next).count == 1)
+            next = active_parts(next).at[0]; /* the loop after #pragma unroll */
+        LIST_ADD(found, next);
     }
     return found;
 }
@@ -244,39 +280,57 @@ static void warn(const dialect *in, location where) {
 
 /* ---- Comparing ---- */
 
+/* For the names that nvcc takes from C headers where libclang sees no code. */
+typedef struct trials {
+    const nvcc_file *of;
+    FILE *out;
+    table *uses; /* where each is named, by the name of its trial */
+    string_list *names;
+} trials;
+
 /* A function of its own for one name, as a type and as a value. */
-static void write_trial(FILE *out, const nvcc_file *of, const char *name) {
-    const CXCursor *macro = table_get(of->macros, name);
+static void write_trial(const trials *to, const char *name, location where) {
+    const char *trial = format("um_try_%s", name);
+    if (!table_add(to->uses, trial, COPY(&where))) return;
+    LIST_ADD(*to->names, trial);
+    const CXCursor *macro = table_get(to->of->macros, name);
     const size_t head = macro ? length_of_macro_head(tokens_of_cursor(*macro)) : 1;
     string_list arguments = {0};
     for (size_t k = 3; k < head; k += 2) LIST_ADD(arguments, "um_x");
     const char *use = head > 1 ? format("%s(%s)", name, joined(arguments, "", 2)) : name;
-    fprintf(out, "void um_try_%s(int um_x) { __typeof__(%s) um_y; (%s); }\n", name, use, use);
+    fprintf(to->out, "void %s(int um_x) { __typeof__(%s) um_y; (%s); }\n", trial, use, use);
 }
 
-/* For the names that nvcc takes from C headers where libclang sees no code: in a .cu file, and in a
- * default, whose macros umgen has expanded. Adds the trials' names, and where each stands. */
-static const char *write_trials(const nvcc_file *of, table *uses, string_list *names) {
-    draft *text = draft_begin();
-    for (size_t f = 0; f < of->texts.count; f++) {
-        const user_file *in = &of->texts.at[f];
-        const bool is_cxx = is_for_nvcc_alone(in);
-        for (size_t n = 0; n < in->lines.count; n++) {
-            const token_list all = in->lines.at[n].tokens;
-            if (!is_cxx && !line_has(&in->lines.at[n], " UM_DEFAULT UM_LEN UM_CAP ")) continue;
-            for (size_t k = 0; k < all.count; k++) {
-                const token *name = &all.at[k];
-                if (!name->is_name || (!is_cxx && table_get(of->macros, name->text))) continue;
-                const location where = location_from(
-                    clang_getLocationForOffset(of->unit.parsed, in->file, name->offset));
-                const char *trial = format("um_try_%s", name->text);
-                if (!table_add(uses, trial, COPY(&where))) continue;
-                LIST_ADD(*names, trial);
-                write_trial(text->stream, of, name->text);
-            }
-        }
+static void try_names_in_cxx(const trials *to, const user_file *in) {
+    for (size_t n = 0; n < in->lines.count; n++) {
+        const token_list all = in->lines.at[n].tokens;
+        for (size_t k = 0; k < all.count; k++)
+            if (all.at[k].is_name)
+                write_trial(to, all.at[k].text,
+                            location_from(clang_getLocationForOffset(to->of->unit.parsed, in->file,
+                                                                     all.at[k].offset)));
     }
-    return draft_finish(text);
+}
+
+/* A kernel's um_new evaluates these words. nvcc gets an attribute's last line, which has the
+ * argument with its macros expanded. */
+static enum CXChildVisitResult try_names_in_words(CXCursor at, CXCursor parent, CXClientData data) {
+    (void)parent;
+    const trials *to = data;
+    char word[16] = "";
+    const char *text = at.kind == CXCursor_AnnotateAttr ? cursor_name(at) : "";
+    if (sscanf(text, "um UM_%15s", word) < 1 || !is_listed(word, " CAP DEFAULT LEN ") ||
+        !strchr(text, '\n'))
+        return CXChildVisit_Recurse;
+    for (text = strrchr(text, '\n'); *text;) {
+        size_t length = 0;
+        while (is_name_byte(text[length])) length++;
+        const char *name = substring(text, length);
+        if (length > 0 && !table_get(to->of->macros, name))
+            write_trial(to, name, cursor_location(at));
+        text += length + (length == 0);
+    }
+    return CXChildVisit_Continue;
 }
 
 /* Such as the `__device__` functions of a C file, which have no mark here. */
@@ -293,8 +347,13 @@ static enum CXChildVisitResult add_named(CXCursor at, CXCursor parent, CXClientD
 static void compare_file(dialect *in, const nvcc_file *of, file_list translations,
                          string_list names) {
     table *uses = table_new(), *seen = table_new();
-    const char *text = format("#define " IS_DEFINED " 201703L\n%s;\n%s", of->includes,
-                              write_trials(of, uses, &names));
+    draft *source_text = draft_begin();
+    trials tried = {of, source_text->stream, uses, &names};
+    fprintf(tried.out, "#define " IS_DEFINED " 201703L\n%s;\n", of->includes);
+    cursor_visit(clang_getTranslationUnitCursor(in->from->whole), try_names_in_words, &tried);
+    for (size_t k = 0; k < of->texts.count; k++)
+        if (is_for_nvcc_alone(&of->texts.at[k])) try_names_in_cxx(&tried, &of->texts.at[k]);
+    const char *text = draft_finish(source_text);
     parser apart = parser_apart(in->from->parser);
     const table *in_c = definitions_in(parse_as_for_device(&apart, of->unit.path, text).parsed);
     LIST_ADD_ALL(translations, apart.overrides);
@@ -308,7 +367,7 @@ static void compare_file(dialect *in, const nvcc_file *of, file_list translation
         add_differences(&found, *own, *other);
         for (size_t n = 0; n < found.count; n++)
             warn(in, use ? *use : cursor_location(found.at[n]));
-        clang_visitChildren(*own, add_named, &names);
+        cursor_visit(*own, add_named, &names);
     }
 }
 

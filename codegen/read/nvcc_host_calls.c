@@ -30,15 +30,64 @@ static bool is_behind_macro(const char *name) {
            starts_with(name, "__uint") || equal(name, "__errno_location");
 }
 
+/* Whether any token from `first` on is `__device__`, or a macro with that in it. known holds a bool
+ * for each name so far. */
+static bool has_mark(const nvcc_file *in, token_list all, size_t first, table *known) {
+    for (size_t k = first; k < all.count; k++) {
+        const char *word = all.at[k].text;
+        const CXCursor *macro = table_get(in->macros, word);
+        if (macro && table_add(known, word, NEW(bool)))
+            *(bool *)table_get(known, word) =
+                equal(word, "__device__") || has_mark(in, tokens_of_cursor(*macro), 1, known);
+        const bool *is_mark = table_get(known, word);
+        if (is_mark && *is_mark) return true;
+    }
+    return false;
+}
+
+/* The tokens from each mark to the end of its function's head, by their text and by their offset,
+ * on all sides of any #if. */
+static const table *find_marked(const nvcc_file *in, CXFile file) {
+    user_file text = {file, NULL, {0}};
+    add_lines(&text, in->unit.parsed);
+    table *found = table_new(), *known = table_new();
+    bool is_marked = false;
+    for (size_t n = 0; n < text.lines.count; n++) {
+        const token_list all = text.lines.at[n].tokens;
+        const char *directive = text.lines.at[n].directive;
+        if (equal(directive, "define") && has_mark(in, all, 1, known)) {
+            table_add(known, all.at[0].text, NEW(bool));
+            *(bool *)table_get(known, all.at[0].text) = true;
+        }
+        for (token *next = all.at; !*directive && next < all.at + all.count; next++) {
+            is_marked = !strchr(";{}", *next->text) &&
+                        (is_marked || has_mark(in, (token_list){next, 1}, 0, known));
+            if (is_marked) table_add(found, next->text, found);
+            if (is_marked) table_add(found, format("@%u", next->offset), found);
+        }
+    }
+    return found;
+}
+
+/* Also if a macro writes the function, or only an overload for C++ has the mark. */
+static bool is_marked_in_text(const nvcc_file *in, CXCursor function) {
+    CXFile file;
+    unsigned offset;
+    clang_getExpansionLocation(clang_getCursorLocation(function), &file, NULL, NULL, &offset);
+    const char *path = take_string(clang_getFileName(file));
+    if (!table_get(in->marked_in, path)) table_add(in->marked_in, path, find_marked(in, file));
+    const table *found = table_get(in->marked_in, path);
+    return table_get(found, cursor_name(function)) || table_get(found, format("@%u", offset));
+}
+
 /* Such a header may have marks or overloads that C does not see. */
-static bool knows_of_cuda(CXCursor declaration, bool needs_marks) {
+static bool knows_of_cuda(CXCursor declaration) {
     CXFile file;
     size_t size;
     clang_getFileLocation(clang_getCursorLocation(declaration), &file, NULL, NULL, NULL);
     const char *text =
         clang_getFileContents(clang_Cursor_getTranslationUnit(declaration), file, &size);
-    text = substring(text, size);
-    return (!needs_marks && strcasestr(text, "cuda")) || strstr(text, "__device__");
+    return strcasestr(substring(text, size), "cuda");
 }
 
 /* It is false for one that only a call declares, as are CUDA's intrinsics here. A library's that is
@@ -54,9 +103,10 @@ static bool is_hosts(const nvcc_file *in, const char *name, const table *marked,
     if (starts_with(name, "um_impl_"))
         return ends_with(cursor_location(*first).file, "entry.h") && !strstr(name, "struct") &&
                !equal(name, "um_impl_type_of");
+    if (is_marked_in_text(in, *first)) return false;
     if (clang_Location_isInSystemHeader(clang_getCursorLocation(*first)))
-        return (is_unseen || !clang_isCursorDefinition(*first)) &&
-               (starts_with(name, "um_") || !knows_of_cuda(*first, is_unseen));
+        return is_unseen || (!clang_isCursorDefinition(*first) &&
+                             (starts_with(name, "um_") || !knows_of_cuda(*first)));
     return !cxx_may_redeclare(in->branches, *first);
 }
 
@@ -74,7 +124,7 @@ static const char *key_of_place(location where) {
 }
 
 static void report(table *reported, location where, const char *name, bool is_certain) {
-    table_add(reported, key_of_place(where), reported);
+    if (!table_add(reported, key_of_place(where), reported) && !is_certain) return;
     const char *what = is_behind_macro(name)           ? "a macro of the C library calls one here"
                        : starts_with(name, "um_impl_") ? "this call of um's is one"
                                                        : format("%s is one", name);
@@ -139,6 +189,7 @@ static bool is_call_by_name(CXCursor at) {
 }
 
 void check_host_calls(const host_call_search *in, CXCursor at) {
+    if (at.kind == CXCursor_VarDecl) at = clang_Cursor_getVarDeclInitializer(at); /* no typeof */
     const cursor_list parts = cursor_children(at);
     const bool is_unseen = clang_Location_isInSystemHeader(clang_getCursorLocation(at));
     if (is_call_by_name(at) && is_hosts(in->file, cursor_name(at), in->by_cxx.marked, is_unseen)) {
@@ -179,8 +230,7 @@ void check_unread_host_calls(unread_calls by_cxx) {
     for (size_t k = 0; k < by_cxx.macros.count; k++) {
         const unread_call next = by_cxx.macros.at[k];
         const char *key = format("%p %s", (const void *)next.in, next.name);
-        if ((next.caller && !table_get(by_cxx.reached, next.caller)) || table_get(harmless, key) ||
-            table_get(by_cxx.reported, key_of_place(next.where)))
+        if ((next.caller && !table_get(by_cxx.reached, next.caller)) || table_get(harmless, key))
             continue;
         const char *called = host_call_in(next.in, next.name, by_cxx.marked, table_new());
         if (called)

@@ -69,18 +69,6 @@ static const char *home_of(const macro *of) {
     return path ? path_base(path) : NULL;
 }
 
-/* Whether the C library keeps it from C++, which has a keyword or a function for it. */
-static bool is_for_c_alone(const macro *of) {
-    const char *header = home_of(of);
-    if (!header || !clang_Location_isInSystemHeader(clang_getCursorLocation(of->definition)))
-        return false;
-    return is_listed(header, " complex.h iso646.h stdalign.h stdatomic.h stdbool.h stdnoreturn.h "
-                             "tgmath.h ") ||
-           (is_listed(header, " ctype.h math.h ") &&
-            clang_Cursor_isMacroFunctionLike(of->definition)) ||
-           equal(cursor_name(of->definition), "static_assert");
-}
-
 /* ---- What a preprocessor has done ---- */
 
 typedef struct file_record {
@@ -199,7 +187,7 @@ static macro *used_at(const file_record *in, token name) {
 }
 
 static void warn(const comparison *of, token name, const macro *for_nvcc) {
-    if (is_for_c_alone(for_nvcc) ||
+    if ((for_nvcc && is_for_c_alone(for_nvcc->definition)) ||
         !table_add(of->warned, format("%s %s", name.text, of->file->path), of))
         return;
     const char *header = home_of(for_nvcc);

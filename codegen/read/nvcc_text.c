@@ -52,7 +52,7 @@ static bool ends_line(const char *at, const char *end) {
     return false;
 }
 
-static void add_lines(user_file *to, CXTranslationUnit parsed) {
+void add_lines(user_file *to, CXTranslationUnit parsed) {
     size_t size = 0;
     const char *text = clang_getFileContents(parsed, to->file, &size);
     const token_list all = tokens_of_passage(parsed, (passage){to->file, 0, (unsigned)size});

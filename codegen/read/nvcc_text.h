@@ -31,6 +31,9 @@ token_list tokens_in(CXTranslationUnit parsed, CXSourceRange range);
 token_list tokens_of_cursor(CXCursor of);
 token_list tokens_of_passage(CXTranslationUnit parsed, passage of);
 
+/* Reads them from its file, with none marked as skipped. */
+void add_lines(user_file *to, CXTranslationUnit parsed);
+
 /* The resolved paths of all that it includes. */
 string_list files_in(CXTranslationUnit parsed);
 

@@ -51,6 +51,8 @@ typedef struct nvcc_file {
     unit unit;            /* read as C, after NVCC_OPENING */
     const char *includes; /* the lines that follow that */
     table *misread;       /* its headers that nvcc has read with other macros, by path */
+    table *marked_in;     /* by file, what nvcc_host_calls.c has found there so far */
+    const options *given;
     user_file_list texts;
     const cxx_branches *branches;
     const table *functions, *macros; /* by name, the first declaration of each */
@@ -139,6 +141,13 @@ void read_nvcc_macros(nvcc_file *next_file, const source *from, table *readings)
 
 /* Warns of the names that have another meaning for nvcc, once all the files have been read. */
 void compare_nvcc_macros(const source *from, nvcc_file_list files);
+
+/* Whether the C library keeps it from C++, which has a keyword or a function for it. */
+bool is_for_c_alone(CXCursor macro);
+
+/* What stands for a token of a line in nvcc's view, if it names a macro that nvcc predefines
+ * otherwise; or NULL. */
+const char *name_for_nvcc(const nvcc_file *of, const user_file *in, size_t line, size_t number);
 
 /* Warns of the code that a macro of the C compiler's own makes another for nvcc: in these marked
  * definitions, and in what the .cu files take from C headers. */

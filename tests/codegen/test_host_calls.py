@@ -18,14 +18,15 @@ class HostCalls(Scratch):
         super().setUp()
         self.write("x.h", HEADER)
 
-    def assert_builds(self, name: str, text: str) -> None:
+    def assert_builds(self, name: str, text: str, *flags: str) -> None:
         """umgen warns of each `//! words` and no more, and nvcc takes the file."""
         self.write(name, OPENING + text)
-        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", name, "--cuda")
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", name, "--cuda", *flags)
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assert_said(name, "warning", result.stderr)
         if NVCC:
-            self.succeed(NVCC, "-std=c++17", "--expt-relaxed-constexpr", "-ptx", "x.um.cu", INCLUDE)
+            self.succeed(NVCC, "-std=c++17", "--expt-relaxed-constexpr", "-ptx", "x.um.cu", INCLUDE,
+                         *flags)
 
     def test_one_that_a_kernel_reaches_is_an_error_for_a_gpu(self) -> None:
         self.write("k.c", OPENING + """static int own(int n) { return n; }
@@ -79,7 +80,8 @@ static UM_FUNCTION void work(S *s, int is_loud) {
     assert(s->n != 7);
     memset(s->text, folded(later(1)) + strlen("a") + __builtin_expect(1, 1),
            sizeof(plain(1)));
-    printf("%f", sinf(1) + erf(abs(s->n)) + isnan(1.0));
+    printf("%f", sinf(1) + erf(abs(s->n)) + isnan(1.0)); //! erf of an integer
+    const __typeof__(plain(1)) same = s->n;
 #ifdef __CUDA_ARCH__
     s->n = only_there(1);
 #else
@@ -88,6 +90,67 @@ static UM_FUNCTION void work(S *s, int is_loud) {
 }
 UM_KERNEL void k(size_t i, S *s) { work(s, s->text[1]); }
 """)
+
+    def test_mathematics_that_cxx_has_only_for_the_host_draws_a_warning(self) -> None:
+        self.assert_builds("k.c", """UM_FUNCTION double unreached(int n) { return sqrt(n); }
+static UM_FUNCTION double work(int n, float f, double d) {
+    d *= sqrt(2); //! sqrt of an integer
+    d = fmax(d, 0); //! fmax of an integer
+    d = atan2(fabs(f), d); //! atan2 of an integer, or of mixed types
+    return pow(n, 2) + pow(f, d) + ldexp(d, n) + copysign(f, d) + fmin(f, f) + hypotf(n, d);
+}
+UM_KERNEL void k(size_t i, S *s) { s->n = work(s->n, 1, 2); }
+""")
+
+    def test_a_mark_counts_however_it_is_written(self) -> None:
+        self.write("system/marks.h", """#ifdef __CUDACC__
+#define THERE __device__
+#endif
+#ifdef __cplusplus
+#define IN_CXX __device__
+#endif
+int overloaded(int n);
+#ifdef __cplusplus
+static IN_CXX float overloaded(float n) { return n; }
+#endif
+int on_host(int n);
+#define OVERLOADED(n) overloaded((float)(n))
+#define ON_HOST(n) on_host(n)
+""")
+        self.assert_builds("k.c", """#include <marks.h>
+static int unmarked(int n) { return n; }
+#ifndef __cplusplus /* as CUDA's headers do */
+#undef __host__
+#define __host__
+#endif
+#define BOTH __host__ __device__
+#define OPERATION(name, sign) static BOTH int op_##name(int n) { return sign n; }
+#define NAME(name) own_##name
+OPERATION(minus, -)
+static THERE int NAME(same)(int n) { return n; }
+static THERE int (bracketed)(int n) { return n; }
+static UM_FUNCTION int work(int n) {
+    if (n < 0) n = unmarked(n); //! unmarked is one
+    n = ON_HOST(n); //! on_host is one
+    return op_minus(n) + NAME(same)(n) + bracketed(n) + OVERLOADED(n);
+}
+UM_KERNEL void k(size_t i, S *s) { s->n = work(s->n); }
+""", "-isystem", "system")
+
+    def test_one_in_a_branch_that_nvcc_does_not_take_builds(self) -> None:
+        for condition, more in (("ifdef __FAST_MATH__", " //! other code"),
+                                ("if defined(isnan)", " //! other code"),
+                                ("ifndef __CUDA_RUNTIME_H__", ""), ("ifndef ON_GPU", "")):
+            self.write("k.c", OPENING + f"""UM_KERNEL void k(size_t i, S *s) {{
+#{condition}
+    s->n = rand(); //! rand is one{more}
+#endif
+}}
+""")
+            result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "k.c", "--cuda",
+                                  "--nvcc-flag=-DON_GPU=1", "--", "-ffast-math")
+            self.assertEqual(result.returncode, 0, result.stderr)
+            self.assert_said("k.c", "warning", result.stderr)
 
     def test_one_that_a_cu_kernel_reaches_is_an_error(self) -> None:
         self.write("own.cu", OPENING + """static int own(int n) { return n; }

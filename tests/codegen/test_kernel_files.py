@@ -482,8 +482,9 @@ UM_FUNCTION int *same(int *p, void *all) {{ return p; }}
 {functions}
 UM_KERNEL void k(size_t i, S *s) {{ s->n = *f0(&s->n, s) - *f1(&s->n, s); }} //! leaves open
 """)
+        unwatched = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}
         with subprocess.Popen([UMGEN, INCLUDE, "x.h", "-k", "k.c"], cwd=self.folder, text=True,
-                              stderr=subprocess.PIPE) as umgen:
+                              stderr=subprocess.PIPE, env=unwatched) as umgen:
             assert umgen.stderr
             self.assert_said("k.c", "warning", umgen.stderr.read())
             self.assertLess(os.wait4(umgen.pid, 0)[2].ru_maxrss, 700_000)  # KiB
@@ -1122,6 +1123,10 @@ static __device__ int for_cu_file(void) { return STEPS; } //! another value
 #endif
 struct Expanded { int n UM_DEFAULT(STEPS + FIRST); };
 struct Named { int n UM_DEFAULT(LAST); }; //! another value
+enum { HIDDEN = STEPS };
+#define HIDING (HIDDEN + 1)
+struct Hidden { int n UM_DEFAULT( //! another value
+    HIDING); };
 """)
         self.write("own.cu", """#if __STDC_VERSION__
 #define OWN 1
@@ -1144,6 +1149,14 @@ template <class T> __global__ void g(T *p) {
 #endif
 #if !defined(bool)
 #define bool int
+#endif
+#ifndef signbit
+#define signbit(x) ((x) < 0)
+#endif
+#if defined I
+#define PARTS 2
+#else
+#define PARTS 1
 #endif
 UM_CONSTANT const int TABLE[] = {1, STEPS}; //! or list this file under SOURCES
 UM_FUNCTION long year(void) { return __STDC_VERSION__ / 100; } //! another value
@@ -1169,6 +1182,9 @@ UM_KERNEL void k(size_t i, S *s) {
     s->n = TEXT_OF(__STDC_VERSION__)[i]; //! another value
     bool is_odd = s->n & 2; //! another value
     int room[STEPS]; //! another value
+    s->n = signbit(s->d); //! signbit
+    s->n = PARTS; //! another value
+    s->n = ({ s->big++; STEPS; }); //! another value
 #ifdef __CUDA_ARCH__
     s->n = for_c_file();
 #endif
@@ -1216,6 +1232,9 @@ UM_KERNEL void k(size_t i, S *s) {
 #define CHECK_HERE(c) _Static_assert(c, #c)
 #define CHECK_ONCE(c) _Static_assert(c, #c)
 #define HERE __func__
+#define UNROLLED _Pragma("unroll")
+#define ASSUME(c) __builtin_assume(c)
+#define FALL __attribute__((fallthrough))
 #define SHOW(x) _Generic(x, int: 1)
 typedef long long wide;
 static inline int on_host(void) { return 1; }
@@ -1230,6 +1249,9 @@ static inline int on_host(void) { return 1; }
 #define CHECK_HERE(c) do { (void)sizeof(char[(c) ? 1 : -1]); } while (0)
 #define CHECK_ONCE(c)
 #define HERE __FUNCTION__
+#define UNROLLED
+#define ASSUME(c) do { if (!(c)) __builtin_unreachable(); } while (0)
+#define FALL ((void)0)
 typedef long wide;
 static inline int on_host(void) { return 2; }
 #endif
@@ -1267,6 +1289,13 @@ extern "C" {
         self.write("own.cu", "__global__ void g(BOOL *RESTRICT p) { CHECK(1); *p = YES; }\n"
                    "static INLINE __device__ wide f() { ALIGNED int n = 0; CHECK_HERE(1); }\n")
         self.assertEqual("", self.assert_warned("""#include <library.h>
+#ifdef I
+#undef I
+#endif
+#ifndef isnan
+#define isnan(x) ((x) != (x))
+#endif
+#define IS_ON true
 static INLINE UM_FUNCTION BOOL is_set(const int *RESTRICT n) { return *n != 0; }
 UM_KERNEL void k(size_t i, S *RESTRICT s) {
     CHECK(sizeof(int) == 4);
@@ -1282,6 +1311,12 @@ UM_KERNEL void k(size_t i, S *RESTRICT s) {
 #pragma omp simd
 #endif
     for (int n = 0; n < 2; n++) s->big += big;
+    ASSUME(s->n > 0);
+    UNROLLED for (int I = 0; I < 2; I++) s->big += I;
+    switch (s->n) { case 1: s->n++; FALL; default: s->n++; }
+#if defined IS_ON && IS_ON == true && defined __bool_true_false_are_defined
+    s->n++;
+#endif
 #if __STDC_VERSION__ && !defined(__CUDA_ARCH__)
     s->n = SHOW(on_host());
 #endif
