@@ -58,11 +58,15 @@ static um_status search_slice(void *shared, size_t slice) {
     const range *end = all + slice_start(job->slices, slice + 1);
     /* Ranges may overlap, and each window is one thread's. */
     const size_t limit = slice + 1 < job->slices.count ? end->key : SIZE_MAX;
+    const range *beyond = end; /* those that fill its last window */
+    while (beyond < VECTOR_END(*job->ranges) &&
+           beyond->key < limit + -limit % WINDOW_SIZE + LONGEST_SLACK)
+        beyond++;
     for (const range *each = all + slice_start(job->slices, slice); each < end;) {
         const range *first = each;
         size_t reached = each->key;
         /* Spare room must be zero, and an empty range tells nothing of what can be read. */
-        for (bool is_full = false; each < end && !(each->flags & RANGE_SHAPE); each++) {
+        for (bool is_full = false; each < beyond && !(each->flags & RANGE_SHAPE); each++) {
             const bool was_full = is_full;
             is_full = each->flags & RANGE_SIMPLE && each->size > 0;
             if (each->key != reached &&

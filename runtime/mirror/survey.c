@@ -250,10 +250,10 @@ static inline bool has_length(um_scope *scope, const um_type *link, size_t size)
 static inline bool is_in_plain_block(const survey *all, const edge *of) {
     if (of + PREFETCH_DISTANCE < table_edge(survey_table(all), all->change.first))
         block_prefetch(of[PREFETCH_DISTANCE].target);
-    place where;
-    place_in_um(of->target, &where);
-    return where.kind == PLACE_UM && !where.copy && place_is_readable(&where) &&
-           of->room <= where.room;
+    block found;
+    return block_find(of->target, &found) == BLOCK_LIVE && found.space != UM_SPACE_DEVICE &&
+           block_role_of(&found) <= ROLE_EXTENDED &&
+           (size_t)(of->target - found.start) + of->room <= found.size;
 }
 
 static inline bool leads_as_before(const surveyor *self, const edge *known, const char *target) {

@@ -26,6 +26,7 @@ static const uintptr_t per_thread_stream = 2;
 typedef struct run {
     size_t first, count;   /* windows */
     atomic_size_t done;    /* how many of them */
+    bool was_kept_waiting; /* for its stage, so the link is slower than the threads */
     atomic_bool is_ready;  /* its stage can be filled, or holds the device's bytes */
     atomic_bool is_passed; /* its stage has gone on to the run that is next to use it */
 } run;
@@ -126,12 +127,17 @@ static um_status queue_run(const transfer *job, const run *of, char *bytes) {
     return UM_OK;
 }
 
-static void fill_window(const transfer *job, size_t window, char *bytes) {
-    const size_t from = window * WINDOW_SIZE;
+/* Stores that pass the caches by are quicker, but take memory's bandwidth from the link. */
+static void fill_window(const transfer *job, const run *of, size_t within, char *bytes) {
+    const size_t from = (of->first + within) * WINDOW_SIZE;
     part_cursor cursor = route_parts_in(job->route, from, from + WINDOW_SIZE);
-    for (span part; part_cursor_next(&cursor, &part);)
-        (part.size == WINDOW_SIZE && job->runs.count > 1 ? table_gather_past_caches : table_gather)(
-            job->table, job->route->space, part, bytes + (part.offset - from));
+    for (span part; part_cursor_next(&cursor, &part);) {
+        const solid_window solid = table_solid(job->table, part);
+        const bool spares_memory = of->was_kept_waiting && solid.host && !solid.has_headers;
+        (part.size == WINDOW_SIZE && job->runs.count > 1 && !spares_memory
+             ? table_gather_past_caches
+             : table_gather)(job->table, job->route->space, part, bytes + (part.offset - from));
+    }
 }
 
 static stage *stage_of(const transfer *job, size_t index) {
@@ -163,6 +169,7 @@ static bool await(const transfer *job, const atomic_bool *flag) {
 static um_status make_ready(transfer *job, size_t index) {
     if (index >= job->ring_size && !await(job, &job->runs.at[index - job->ring_size].is_passed))
         return UM_OK;
+    job->runs.at[index].was_kept_waiting = job->table && !stage_is_idle(stage_of(job, index));
     TRY(stage_wait(stage_of(job, index)));
     atomic_store(&job->runs.at[index].is_ready, true);
     return UM_OK;
@@ -174,7 +181,7 @@ static um_status move_window(transfer *job, size_t index, size_t within) {
     if (!await(job, &of->is_ready)) return UM_OK;
     char *bytes = stage_of(job, index)->bytes + within * WINDOW_SIZE;
     if (job->table)
-        fill_window(job, of->first + within, bytes);
+        fill_window(job, of, within, bytes);
     else
         job->wanted->take(job->wanted->job, of->first + within, bytes);
     if (atomic_fetch_add(&of->done, 1) + 1 < of->count) return UM_OK;
