@@ -98,10 +98,11 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
     return walk_spare(walk, index, item, link->target + live * item->size, count - live);
 }
 
-/* A pointer may be a stale one, to a block that was deleted earlier, and whose place another has.
- */
-static bool can_be_owned(const translator *job, const location *where) {
-    if (claim_on(job, where->index)) return false;
+/* A pointer may be a stale one, to a block that was deleted earlier, and in whose place another
+ * lies or ends. */
+static bool can_be_owned(const translator *job, const edge *link, const location *where) {
+    const bool is_past = link->room > 0 && where->room == 0 && where->origin->room > 0;
+    if (is_past || claim_on(job, where->index)) return false;
     if (!is_young(job, where)) return !doom_spares(job->home->mirror, job->doom, where->offset);
     return was_born_by(arrival_at(job, where)->tag, job->doom->position);
 }
@@ -113,7 +114,7 @@ static um_status admit_doomed(walker *walk, size_t index, size_t *room) {
     location where;
     if ((is_link && !shadow_is_hole(job->shadow, offset_of(job, graph_slot(walk->graph, found)))) ||
         !locate(job, offset_of(job, found->target), &where) ||
-        (is_link && !can_be_owned(job, &where))) {
+        (is_link && !can_be_owned(job, found, &where))) {
         found->flags |= EDGE_CLOSED;
         return UM_OK;
     }
