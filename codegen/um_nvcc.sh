@@ -8,11 +8,12 @@ set -- "$@" -c "$file" -o "$object"
 grep -q '^#include' "$file" || exec "$@" -x c++
 
 # Only ptxas reports some of um's refusals, and nvcc runs that only to make machine code.
+# With -dlto, the link makes it.
 version=''
 for flag; do
     case $flag in
-    sm_[0-9]* | -*[=,[\"]sm_[0-9]*) exec "$@" ;;
-    compute_[0-9]* | -*=compute_[0-9]*) version=${flag##*compute_} ;;
+    -dlto | sm_[0-9]* | *[=,[\"]sm_[0-9]*) exec "$@" ;;
+    compute_[0-9]* | *=compute_[0-9]*) version=${flag##*compute_} ;;
     esac
 done
 [ "$version" ] || exec "$@"
@@ -22,7 +23,7 @@ version=${version%%[!0-9af]*}
 kept=$(mktemp -d) || exit
 trap 'rm -rf "$kept"' EXIT
 "$@" --keep --keep-dir "$kept" || exit
-grep -Eqs '^\.extern \.func.*um_|^[[:space:]]*"um: ' "$kept"/*.ptx
+grep -Eqs '^\.extern \.func.* um_|^[[:space:]]*"um: ' "$kept"/*.ptx
 [ $? != 1 ] || exit 0
 rm -f "$object"
 "$@" "-gencode=arch=compute_$version,code=sm_$version"

@@ -4,7 +4,7 @@ import os
 import subprocess
 import unittest
 
-from scratch import CC, INCLUDE, NVCC, UM, UMGEN, Result, Scratch
+from scratch import CC, INCLUDE, NVCC, ROOT, UM, UMGEN, Result, Scratch
 
 HEADER = "#pragma once\n" + UM + """
 typedef struct S { int n; long big; float f; double d; double _Complex z, *zs UM_LEN(n); } S;
@@ -1502,6 +1502,19 @@ UM_KERNEL void k(size_t i, S *s) {{
             self.assertEqual(result.returncode != 0, is_refused, result.stderr)
             self.assertIn("raise CUDA_ARCHITECTURES", result.stdout + result.stderr)
         self.assertIn("trap;", self.read("old.ptx"))
+
+    def test_a_build_of_ptx_alone_stops_at_refusals_and_at_nothing_else(self) -> None:
+        self.write("x.h", UM)
+        for body, flags, is_refused in (
+                ("*p = um_new(int);", "-gencode arch=compute_80,code=compute_80", True),
+                ("sum_of(p);", "-arch=compute_80 -dlto -rdc=true", False)):
+            self.write("own.cu", 'extern "C" __device__ void sum_of(int **);\n'
+                       f"__global__ void g(int **p) {{ {body} }}\n")
+            self.generate("x.h", "-k", "own.cu", "--cuda")
+            result = self.execute("sh", f"{ROOT}/codegen/um_nvcc.sh", "x.um.cu", "x.o", NVCC,
+                                  "-std=c++17", INCLUDE, *flags.split())
+            self.assertEqual((result.returncode != 0, "need_a_UM_KERNEL" in result.stderr),
+                             (is_refused, is_refused), result.stderr)
 
     def test_what_a_kernel_cannot_make_fails_to_build(self) -> None:
         self.write("foreign.h", "#pragma once\n" + UM
