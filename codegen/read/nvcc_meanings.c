@@ -215,14 +215,19 @@ static bool add_word(const comparison *of, makings *to, const char *word) {
     return true;
 }
 
-/* Whether two or more of the words spell it. */
+/* Whether two or more of the words spell it. It runs for each pair of a use and a name, so it takes
+ * no memory. */
 static bool can_make(makings from, const char *name) {
-    const size_t length = from.has_joint ? strlen(name) : 0;
-    bool *is_joint = arena_take(length + 1);
+    char piece[128];
+    bool is_joint[sizeof piece] = {true};
+    const size_t length = strlen(name);
+    if (!from.has_joint || length >= sizeof piece) return false;
     for (size_t start = 0; start < length; start++)
-        for (size_t end = start + 1; (start == 0 || is_joint[start]) && end <= length; end++)
-            if (end - start < length && table_get(from.words, substring(name + start, end - start)))
-                is_joint[end] = true;
+        for (size_t end = start + 1; is_joint[start] && end <= length; end++) {
+            piece[end - start - 1] = name[end - 1];
+            piece[end - start] = '\0';
+            is_joint[end] |= end - start < length && table_get(from.words, piece);
+        }
     return is_joint[length];
 }
 
@@ -240,7 +245,7 @@ static void compare_joined_names(const comparison *of, const text_line *line, si
         depth -= equal(text, ")");
         add_word(of, &found, text);
     }
-    for (bool has_changed = true; has_changed;) {
+    for (bool has_changed = found.has_joint; has_changed;) {
         has_changed = false;
         for (size_t k = 0; k < of->joinable.count; k++)
             if (can_make(found, of->joinable.at[k]))
