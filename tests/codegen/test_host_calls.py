@@ -25,8 +25,7 @@ class HostCalls(Scratch):
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assert_said(name, "warning", result.stderr)
         if NVCC:
-            self.succeed(NVCC, "-std=c++17", "--expt-relaxed-constexpr", "-ptx", "x.um.cu", INCLUDE,
-                         *flags)
+            self.succeed(NVCC, "-std=c++17", "-ptx", "x.um.cu", INCLUDE, *flags)
 
     def test_one_that_a_kernel_reaches_is_an_error_for_a_gpu(self) -> None:
         self.write("k.c", OPENING + """static int own(int n) { return n; }
@@ -80,7 +79,7 @@ static UM_FUNCTION void work(S *s, int is_loud) {
     assert(s->n != 7);
     memset(s->text, folded(later(1)) + strlen("a") + __builtin_expect(1, 1),
            sizeof(plain(1)));
-    printf("%f", sinf(1) + erf(abs(s->n)) + isnan(1.0)); //! erf of an integer
+    printf("%f", sinf(1) + erf(abs(s->n)) + isnan(1.0));
     const __typeof__(plain(1)) same = s->n;
 #ifdef __CUDA_ARCH__
     s->n = only_there(1);
@@ -91,16 +90,21 @@ static UM_FUNCTION void work(S *s, int is_loud) {
 UM_KERNEL void k(size_t i, S *s) { work(s, s->text[1]); }
 """)
 
-    def test_mathematics_that_cxx_has_only_for_the_host_draws_a_warning(self) -> None:
-        self.assert_builds("k.c", """UM_FUNCTION double unreached(int n) { return sqrt(n); }
-static UM_FUNCTION double work(int n, float f, double d) {
-    d *= sqrt(2); //! sqrt of an integer
-    d = fmax(d, 0); //! fmax of an integer
-    d = atan2(fabs(f), d); //! atan2 of an integer, or of mixed types
-    return pow(n, 2) + pow(f, d) + ldexp(d, n) + copysign(f, d) + fmin(f, f) + hypotf(n, d);
-}
-UM_KERNEL void k(size_t i, S *s) { s->n = work(s->n, 1, 2); }
-""")
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_mathematics_takes_integers_and_mixed_types(self) -> None:
+        one = ("acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs "
+               "floor ilogb lgamma llrint llround log log10 log1p log2 logb lrint lround nearbyint "
+               "rint round sin sinh sqrt tan tanh tgamma trunc").split()
+        two = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder".split()
+        calls = [f"{name}({x})" for name in one for x in ("n", "m")] + [
+            f"{name}({x})" for name in two for x in ("d, 0", "m, n", "f, d")] + [
+            "fma(n, f, 2)", "remquo(n, 2, &n)", "ldexp(1, n)", "scalbn(m, 2)", "scalbln(n, n)",
+            "frexp(m, &n)"]
+        self.assert_builds("k.c", "static UM_FUNCTION double f(int n, size_t m, float f, double d)"
+                           f" {{\n{''.join(f'd += {call};' for call in calls)} return d; }}\n"
+                           "UM_KERNEL void k(size_t i, S *s) { s->n = f(s->n, i, 1, 2); }\n")
+        self.succeed(NVCC, "-std=c++17", "-Werror=all-warnings", "-ptx", "x.um.cu", INCLUDE)
+        self.assertIn("st.global.u32", self.read("x.um.ptx"))
 
     def test_a_mark_counts_however_it_is_written(self) -> None:
         self.write("system/marks.h", """#ifdef __CUDACC__

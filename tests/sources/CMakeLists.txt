@@ -5,7 +5,7 @@ endif()
 set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
 find_package(OpenMP QUIET COMPONENTS C)
 
-um_add_test(sources SOURCES launches_test.c LIBRARIES um_test_support atomic)
+um_add_test(sources SOURCES launches_test.c LIBRARIES um_test_support atomic m)
 um_generate(test_sources HEADERS launches.h SOURCES launches.c)
 um_generate(test_sources HEADERS mixed.h SOURCES beside_nvcc.c KERNELS through_nvcc.c)
 if(OpenMP_C_FOUND)

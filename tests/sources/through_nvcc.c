@@ -1,4 +1,10 @@
+#include <math.h>
+
 #include "mixed.um.h"
+
+static UM_FUNCTION double quarter(size_t i) {
+    return fmax(ldexp(1, -2), 0) * floor(i + 1) / (double)(i + 1);
+}
 
 UM_KERNEL void tally_through_nvcc(size_t i, Extremes *into) {
     int own = 0;
@@ -7,6 +13,6 @@ UM_KERNEL void tally_through_nvcc(size_t i, Extremes *into) {
     um_atomic_min(&into->least, 5 - (int)i);
     um_atomic_max(&into->most, (uint64_t)i << 32);
     um_atomic_add(&into->weight, 0.5F);
-    um_atomic_add(&into->mass, 0.25);
+    um_atomic_add(&into->mass, quarter(i));
     um_atomic_min(&into->lowest, -(double)i);
 }

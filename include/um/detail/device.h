@@ -15,6 +15,7 @@
 
 #include <cuda_runtime.h>
 #include <initializer_list>
+#include <um/detail/device_math.h>
 #include <um/um.h>
 
 /* C's spellings, for the headers and the KERNELS files. */
