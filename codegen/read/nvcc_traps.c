@@ -103,27 +103,6 @@ static bool is_float_in_cxx(CXCursor at) {
     return !cursor_is_lvalue(at) && !cursor_is_lvalue(parts.at[0]);
 }
 
-/* Whether math.h's doubles are given an integer, or both a float and a double. C++ then picks a
- * template that is the host's alone, which nvcc refuses only in a kernel's own body. */
-static bool lacks_overload(CXCursor call) {
-    if (call.kind != CXCursor_CallExpr) return false;
-    const CXCursor function = clang_getCursorReferenced(call);
-    const char *header = cursor_location(function).file;
-    if (!header || !ends_with(header, "bits/mathcalls.h") || equal(cursor_name(call), "pow"))
-        return false;
-    const cursor_list arguments = cursor_arguments(call);
-    bool has_float = false, has_double = false;
-    for (unsigned k = 0; k < arguments.count; k++) {
-        if (clang_getArgType(type_of(function), k).kind != CXType_Double) continue;
-        const CXCursor given = cursor_as_written(arguments.at[k]);
-        if (type_category(type_of(given)) == CATEGORY_INTEGER) return true;
-        const bool is_float = type_of(given).kind == CXType_Float || is_float_in_cxx(given);
-        has_float |= is_float;
-        has_double |= !is_float;
-    }
-    return has_float && has_double && !equal(cursor_name(call), "copysign");
-}
-
 static const char *overload_in(CXCursor at, CXCursor parent, bool starts_float_arithmetic) {
     const bool ends_as_float = type_of(parent).kind == CXType_Float;
     if (starts_float_arithmetic && !ends_as_float && !is_binary(parent, " < > <= >= "))
@@ -239,10 +218,6 @@ static void check(const search *in, CXCursor at, CXCursor parent, CXCursor state
     if (!message) message = other_type_in(at, parts, parent);
     if (keeps_result_of_printf(at, parent))
         message = "on the GPU, printf does not tell how much it has printed; ignore its result";
-    if (in->is_reached && lacks_overload(at) && !words_find(words_on(in->function), WORD_KERNEL))
-        message = format("nvcc takes %s of an integer, or of mixed types, for a host function, and "
-                         "drops the code that leads to it; give it doubles",
-                         cursor_name(at));
     if (message) warn(cursor_location(at), message);
     for (size_t k = 0; k < parts.count && at.kind != CXCursor_UnaryExpr; k++)
         check(in, parts.at[k], at, statement, is_float);
@@ -271,14 +246,16 @@ static void check_definition(const search *in) {
 
 /* ---- Files ---- */
 
-static void check_flags(const unit *in) {
-    const char *other_char = (char)-1 < 0 ? "-funsigned-char" : "-fsigned-char";
-    const char *flags[] = {other_char, "-fsingle-precision-constant"};
-    for (size_t k = 0; k < sizeof flags / sizeof *flags; k++)
-        if (*unit_last_flag(in, flags[k]))
-            warn((location){in->path, 1, 1},
+static void warn_of_flags(const char *path, string_list flags) {
+    const char *other_char =
+        (char)-1 < 0 ? " -funsigned-char -fno-signed-char " : " -fsigned-char -fno-unsigned-char ";
+    for (size_t k = 0; k < flags.count; k++)
+        if (is_listed(flags.at[k], other_char) ||
+            is_listed(flags.at[k], " -fsingle-precision-constant -fshort-enums -fshort-wchar "
+                                   "-fwrapv -fno-strict-overflow "))
+            warn((location){path, 1, 1},
                  format("nvcc is not given %s; write the types that are meant, and drop the flag",
-                        flags[k]));
+                        flags.at[k]));
 }
 
 static cursor_list marked_definitions(CXTranslationUnit parsed) {
@@ -340,7 +317,8 @@ static bool add_file(nvcc_file_list *to, const source *from, kernel_file *listed
             LIST_ADD(with->files_read, next.texts.at[k].path);
     if (!next.is_cxx) {
         unit_scan_text(&next.unit);
-        if (listed) check_flags(&next.unit);
+        if (listed) warn_of_flags(path, with->options->flags);
+        if (listed) warn_of_flags(path, with->options->code_flags);
         cursor_visit(clang_getTranslationUnitCursor(next.unit.parsed), check_type, NULL);
     }
     LIST_ADD(*to, next);

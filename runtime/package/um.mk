@@ -45,7 +45,8 @@ um_includes = $(filter -I%,$(subst -I ,-I,$(subst -isystem,-I,$(strip $(CPPFLAGS
 define um_umgen_rule
 $(UM_DIR)/$1.stamp: $2 $3 $4 $(UMGEN)
 	$$(UMGEN) -o $(UM_DIR) --name $1 -MF $(UM_DIR)/$1.d -MT $$@ --cc $$(call um_program,$$(CC)) \
-	    $(if $(NVCC),--cuda --nvcc $(call um_program,$(NVCC)) $$(UM_ARCH:%=--nvcc-flag=%)) \
+	    $(if $(NVCC),--cuda --nvcc $(call um_program,$(NVCC)) \
+	        $$(addprefix --nvcc-flag=,$$(UM_ARCH) $$(filter -D%,$$(NVCCFLAGS)))) \
 	    $$(UMGENFLAGS) $2 $(3:%=-s %) $(4:%=-k %) -- $$(filter -%,$$(CC)) $$(CPPFLAGS) $$(CFLAGS)
 	touch $$@
 endef

@@ -1346,10 +1346,13 @@ UM_KERNEL void k(size_t i, S *RESTRICT s) {
         includes = "".join(f'#include "{n}.h"\n' for n in "x.um STEPS SAME UNSET list".split())
         self.write("first.c", "#define STEPS 4\n#define SAME 1\n#define UNSET 8\n" + includes)
         self.write("k.c", " //! nvcc is not given -fsingle-precision-constant"
+                   " //! not given -fshort-enums //! not given -fwrapv"
+                   " //! not given -funsigned-char"
                    " //! reads x.h only once //! reads STEPS.h //! reads UNSET.h\n"
                    "#define FAST\n#define STEPS 8\n#define SAME  1\n" + includes)
         result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "first.c", "-k", "k.c", "--",
-                              "-fsingle-precision-constant")
+                              "-fsingle-precision-constant", "-fshort-enums", "-fwrapv",
+                              "-funsigned-char")
         self.assert_said("k.c", "warning", result.stderr)
 
     def test_overloads_and_changeable_constants_draw_warnings(self) -> None:
