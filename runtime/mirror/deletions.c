@@ -17,7 +17,7 @@ static um_status add_claim(translator *job, const location *where, claim made) {
         made.type = young->site->type;
         made.size = where->origin->room;
         made.is_extended = young->site->is_extended;
-    } else if (find_um_block(&made, &own)) {
+    } else if (find_typed_block(&made, &own)) {
         made.type = block_type(&own);
         made.size = own.size;
         made.is_extended = block_role_of(&own) == ROLE_EXTENDED;
@@ -354,6 +354,8 @@ static const claim *claim_under(const translator *job, const edge *link) {
         return NULL;
     /* Outside a part, the shadow has the host's links, which are older than the deletion. */
     const claim *of = claim_on(job, where.index);
+    if (!of && !link_owns(link->type) && where.origin->room == 0 && is_between_blocks(job, &where))
+        of = claim_on(job, where.index - 1);
     return of && (of->is_due || is_young(job, &where)) ? of : NULL;
 }
 

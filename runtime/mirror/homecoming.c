@@ -166,14 +166,14 @@ static void give_back(mirror *of, char *block, size_t size) {
         of->spares.at[of->spares.count++] = (spare_block){block, size};
 }
 
-static spare_block take_block(mirror *of, size_t size) {
+static char *take_spare(mirror *of, size_t size, size_t align) {
     for (size_t i = of->spares.count; i-- > 0 && of->spares.count - i <= 16;) {
         const spare_block found = of->spares.at[i];
-        if (found.size < size) continue;
+        if (found.size < size || (uintptr_t)found.start & (align - 1)) continue;
         of->spares.at[i] = of->spares.at[--of->spares.count];
-        return found;
+        return found.start;
     }
-    return (spare_block){of->heap.allocate(size > 0 ? size : 1), size};
+    return NULL;
 }
 
 static um_status refuse_block(const arrival *of, size_t size, um_status status, const char *what) {
@@ -184,24 +184,34 @@ static um_status refuse_block(const arrival *of, size_t size, um_status status, 
     return fail_with(status, &cause);
 }
 
-static um_status house_by_allocate(mirror *of, const arrival *own, edge *room) {
-    const spare_block given = take_block(of, room->room);
+static um_status require_fit(const arrival *own, const char *given, size_t size) {
     const size_t align = own->site->type->align;
-    room->target = given.start;
-    if (!given.start) return refuse_block(own, room->room, UM_ERROR_MEMORY, "NULL");
-    if ((uintptr_t)given.start & (align - 1)) {
+    place where;
+    if (!given) return refuse_block(own, size, UM_ERROR_MEMORY, "NULL");
+    if ((uintptr_t)given & (align - 1)) {
         char what[64];
         snprintf(what, sizeof what, "memory that is not aligned to %zu,", align);
-        return refuse_block(own, room->room, UM_ERROR_ARGUMENT, what);
+        return refuse_block(own, size, UM_ERROR_ARGUMENT, what);
     }
-    place where;
-    if (!place_in_um(given.start, &where)) return UM_OK;
-    room->flags |= EDGE_IN_UM | EDGE_STARTS_BLOCK;
-    if (place_is_handle(&where, given.start) && place_is_readable(&where) &&
-        where.room - given.size <= MOST_ROUNDING)
+    if (!place_in_um(given, &where) ||
+        (place_is_handle(&where, given) && place_is_readable(&where) &&
+         where.room - size <= MOST_ROUNDING))
         return UM_OK;
-    return refuse_block(own, room->room, UM_ERROR_ARGUMENT,
+    return refuse_block(own, size, UM_ERROR_ARGUMENT,
                         "memory of um's that is no whole block of that size on the host,");
+}
+
+static um_status house_by_allocate(mirror *of, const arrival *own, edge *room) {
+    char *given = take_spare(of, room->room, own->site->type->align);
+    if (!given) {
+        given = of->heap.allocate(room->room > 0 ? room->room : 1);
+        const um_status status = require_fit(own, given, room->room);
+        if (status != UM_OK && given && of->heap.release) of->heap.release(given);
+        TRY(status);
+    }
+    room->target = given;
+    if (block_find(given, &(block){0}) == BLOCK_LIVE) room->flags |= EDGE_IN_UM | EDGE_STARTS_BLOCK;
+    return UM_OK;
 }
 
 /* A block that only its hooks will see must be freed again. */

@@ -54,7 +54,7 @@ static um_status list_strays(translator *job, const claim *of, size_t live) {
     const um_type *type = of->type;
     const bool is_named = of->slot == 0, has_alloc = type->flags & UM_HAS_ALLOC;
     if (!(has_alloc || (is_named && type->flags & UM_HAS_FOLLOWED)) || of->is_extended ||
-        of->has_views || !find_um_block(of, &(block){0}))
+        of->has_views || !find_typed_block(of, &(block){0}))
         return UM_OK;
     for (size_t at = has_alloc ? 0 : live; at + type->size <= of->size; at += type->size)
         if (type_visit(type, (span){0, type->size}, add_stray,
@@ -70,7 +70,7 @@ static um_status list_claim(translator *job, claim *of) {
     const arrival *young = was_young ? &home->arrivals.at[of->room - job->origins.count] : NULL;
     home->freed += um_impl_grains_for(origin->room) * UM_GRAIN_;
     if (young && !origin->target) return UM_OK;
-    const size_t lead = young || find_um_block(of, &(block){0}) ? 0 : origin->target - of->host;
+    const size_t lead = young || find_typed_block(of, &(block){0}) ? 0 : origin->target - of->host;
     if (!young) {
         const size_t room = origin->room - room_in_doubt(origin);
         TRY(refuse_neighbours(job, of, lead + (of->size > room ? of->size : room)));

@@ -130,6 +130,14 @@ static inline bool find_um_block(const claim *of, block *found) {
     return of->host && block_find(of->host, found) == BLOCK_LIVE;
 }
 
+/* Likewise, unless it is a block of bytes that holds something else, as an allocator's hook makes.
+ */
+static inline bool find_typed_block(const claim *of, block *found) {
+    return find_um_block(of, found) &&
+           (block_type(found)->kind != UM_KIND_DATA || block_type(found)->size > 1 ||
+            of->type == block_type(found));
+}
+
 /* The most bytes that are live in any range which starts there. */
 static inline size_t find_live(const table *in, size_t offset) {
     size_t live = 0;

@@ -30,13 +30,14 @@ static void claim_rooms(translator *job, size_t number, size_t size) {
     const edge *first = origin_of(job, job->claims.at[number].room);
     if ((uintptr_t)first->target == whole.offset && first->room >= size) return;
     search within = {0};
-    search_for(&within, &job->old->by_host, whole.offset, size, FIND_RANGES);
+    search_for(&within, &job->old->by_host, whole.offset, size, FIND_RANGES | FIND_DEPENDENTS);
     for (size_t i; (i = search_next(&within)) != NO_EDGE;) {
         const edge *own = table_edge(job->old, i);
         location where;
         /* An empty pointer to its start may mean the end of another. */
         const size_t lead = (uintptr_t)own->target - whole.offset;
-        if ((own->room == 0 && lead == 0) || lead >= size || !locate(job, edge_offset(own), &where))
+        if (!edge_has_range(own) || (own->room == 0 && lead == 0) || lead >= size ||
+            !locate(job, edge_offset(own), &where))
             continue;
         const claim *earlier = claim_on(job, where.index);
         if (!earlier || !earlier->is_due) claim_room(job, where.index, number);
@@ -99,7 +100,7 @@ static um_status claim_up_to_owned(translator *job, range_list *by_address, bool
         else if (is_ums || is_owned[at->edge] || !last ||
                  !host_block_may_reach(last->host, room->target))
             last = NULL;
-        else if (room->room > 0)
+        else if (room->room > 0 || !link_owns(room->type))
             claim_room(job, at->edge, (size_t)(last - job->claims.at));
     }
     return UM_OK;

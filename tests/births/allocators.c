@@ -160,19 +160,27 @@ TidyTest(deleting, refuses_a_link_out_of_use_that_may_lead_into_an_unmeasured_bl
     ASSERT_OK(um_delete(mirror));
 }
 
+/* It lies at the end of the deleted row, or a little after it. */
 TidyTest(deleting, refuses_an_empty_pointer_into_the_rest_of_a_block) {
-    Slot slots[2] = {{.row = {2, pool}}, {.row = {0, pool + 4}}};
-    World world = {2, slots},
-          *mirror = um_mirror(&world, .release = release_to_pool, .block_size = size_in_pool);
-    ASSERT_OK(um_reserve(mirror, 0));
-    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING, "slots[1].row.values", "kernels.c:");
-    ASSERT_OK(um_delete(mirror));
+    for (int k = 0; k < 6; k++) {
+        const bool is_borrowed = k >= 2, has_size = k < 4;
+        Slot slots[2] = {{.row = {2, pool}}};
+        *(is_borrowed ? &slots[1].nothing : &slots[1].row.values) = pool + 2 + k % 2;
+        World world = {2, slots}, *mirror = um_mirror(&world, .release = release_to_pool,
+                                                      .block_size = has_size ? size_in_pool : NULL);
+        ASSERT_OK(um_reserve(mirror, 0));
+        ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+        ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING,
+                     is_borrowed ? "slots[1].nothing" : "slots[1].row.values", "kernels.c:");
+        ASSERT_OK(um_delete(mirror));
+    }
 }
 
 static size_t surplus, skipped; /* bytes of the block that um's hook gives */
+static int blocks_left = 1000;
 
 static void *take_from_um(size_t size) {
+    if (blocks_left-- <= 0) return NULL;
     return um_new_array(char, skipped + size + surplus) + skipped;
 }
 
@@ -197,6 +205,21 @@ TidyTest(pulling, takes_whole_blocks_of_ums_from_the_allocator_and_no_pieces) {
     }
     ASSERT_OK(um_delete(mirror));
     ASSERT_OK(um_delete(slot.row.values));
+}
+
+/* Each failed pull keeps the first row's block, which the second has reused for a shorter row. */
+TidyTest(pulling, uses_a_larger_block_of_ums_that_a_failed_pull_has_kept) {
+    Slot slots[2] = {0};
+    World world = {2, slots}, *mirror = um_mirror(&world, .allocate = take_from_um);
+    ASSERT_OK(um_launch(act, 2, mirror, 0, GROW_ROW, 1000));
+    blocks_left = 1;
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_MEMORY, "gave NULL");
+    ASSERT_OK(um_launch(act, 2, mirror, 0, REPLACE_ROW, 10));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_MEMORY, "gave NULL");
+    blocks_left = 2;
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_delete(mirror));
+    for (int i = 0; i < 2; i++) ASSERT_OK(um_delete(slots[i].row.values));
 }
 
 TidyTest(deleting, releases_nothing_that_the_allocator_disowns) {
@@ -325,6 +348,19 @@ TidyTest(deleting, reads_nothing_in_a_block_that_a_hook_has_freed) {
     ASSERT_OK(um_launch(clear_depot, 1, mirror, 0));
     ASSERT_OK(um_pull(mirror));
     cr_assert_eq(releases, 0);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(deleting, ends_what_a_kernel_has_made_in_ums_bytes) {
+    Depot depot = {0}, *mirror = um_mirror(&depot, .allocate = take_from_um, .release = give_to_um);
+    ASSERT_OK(um_launch(fill_queue, 1, mirror, 0, 4));
+    ASSERT_OK(um_pull(mirror));
+    for (int k = 0; k < 4; k++) depot.queues[0].tokens[k].id = 1 << k;
+    depot.queues[0].head = 1, depot.queues[0].n = 2;
+    ASSERT_OK(um_push(mirror));
+    ASSERT_OK(um_launch(clear_depot, 1, mirror, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(token_ids, 6);
     ASSERT_OK(um_delete(mirror));
 }
 

@@ -97,6 +97,7 @@ typedef struct Slot {
     Stamp *stamps UM_LEN(n_stamps) UM_CAP(n_stamps + spare_stamps);
     Link **links UM_LEN(n_links) UM_EACH(UM_ONE);
     Cell *borrowed UM_ONE UM_BORROWED;
+    float *nothing UM_LEN(0) UM_BORROWED;
     size_t stash; /* an address that is no part of the graph */
     Cell *scratch UM_DEVICE;
     Cell **views UM_LEN(1) UM_EACH(UM_VIEW);

@@ -2,8 +2,8 @@
 
 #include "mixed.um.h"
 
-static UM_FUNCTION double quarter(size_t i) {
-    return fmax(ldexp(1, -2), 0) * floor(i + 1) / (double)(i + 1);
+static UM_FUNCTION double quarter(int i) {
+    return fmax(ldexp(1, -2), 0) * floor(i + 1) / (i + 1);
 }
 
 UM_KERNEL void tally_through_nvcc(size_t i, Extremes *into) {
@@ -13,6 +13,6 @@ UM_KERNEL void tally_through_nvcc(size_t i, Extremes *into) {
     um_atomic_min(&into->least, 5 - (int)i);
     um_atomic_max(&into->most, (uint64_t)i << 32);
     um_atomic_add(&into->weight, 0.5F);
-    um_atomic_add(&into->mass, quarter(i));
+    um_atomic_add(&into->mass, quarter((int)i));
     um_atomic_min(&into->lowest, -(double)i);
 }
