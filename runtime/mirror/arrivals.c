@@ -1,6 +1,7 @@
 #include "mirror/arrivals.h"
 
 #include "base/threads.h"
+#include "mirror/made_rooms.h"
 #include "mirror/opening.h"
 #include "objects/links.h"
 
@@ -134,10 +135,12 @@ static void drop_retired_under(translator *job, const edge *housed) {
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *own = table_edge(job->old, i);
         location where;
-        if (edge_is_retired(own) &&
-            edge_shared_room(own, (span){(uintptr_t)housed->target, housed->room}).size > 0 &&
-            locate(job, edge_offset(own), &where))
-            job->uses.at[where.index] = ROOM_GONE;
+        const span shared = edge_shared_room(own, (span){(uintptr_t)housed->target, housed->room});
+        if (!edge_is_retired(own) || shared.size == 0 || !locate(job, edge_offset(own), &where))
+            continue;
+        const bool is_cut = shared.offset - edge_offset(own) >= own->room - room_in_doubt(own) &&
+                            where.origin == own && job->uses.at[where.index] != ROOM_GONE;
+        job->uses.at[where.index] = is_cut ? ROOM_CUT : ROOM_GONE;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "mirror/settle.h"
 
 #include "base/threads.h"
+#include "mirror/made_rooms.h"
 #include "mirror/opening.h"
 #include "walk/path.h"
 
@@ -182,8 +183,12 @@ static um_status follow_dead_pointers(translator *job) {
 static um_status retire_rooms(translator *job) {
     const bool keeps_all = job->shadow->fills_from_host || job->old->graph.leads.count > 0;
     for (size_t i = 0; (i = skip_walked(job, i)) < job->uses.count; i++) {
-        if (job->uses.at[i] >= ROOM_TAKEN) continue;
+        if (job->uses.at[i] >= ROOM_TAKEN && job->uses.at[i] != ROOM_CUT) continue;
         edge room = *origin_of(job, i);
+        if (job->uses.at[i] == ROOM_CUT) {
+            room.room -= room_in_doubt(&room);
+            room.slot = 0;
+        }
         const claim *deleted = claim_on(job, i);
         if (room.room == 0 || !room.target || (deleted && deleted->is_due)) continue;
         if (job->uses.at[i] == ROOM_UNUSED && !keeps_all) {

@@ -13,7 +13,8 @@ typedef enum room_use {
     ROOM_POINTED_INTO,
     ROOM_TAKEN,  /* as a whole, by one edge */
     ROOM_WALKED, /* and every pointer in it is live */
-    ROOM_GONE
+    ROOM_CUT,    /* a housed block lies where it was in doubt */
+    ROOM_GONE    /* or in the rest of it */
 } room_use;
 
 /* A room whose block a kernel has deleted or abandoned. */
