@@ -48,7 +48,7 @@ static bool is_lost(const stage *of) {
     return of->epoch != backend_epoch(of->device);
 }
 
-bool stage_is_idle(stage *of) {
+static bool is_idle(stage *of) {
     of->is_pending = of->is_pending && !backend_event_is_done(of->event);
     return !of->is_pending;
 }
@@ -56,9 +56,8 @@ bool stage_is_idle(stage *of) {
 /* Gives the stage back instead if it cannot be freed now. */
 static bool discard(stage *unwanted) {
     const int device = unwanted->device;
-    if (!is_lost(unwanted) &&
-        !(stage_is_idle(unwanted) &&
-          backend_free(device, UM_SPACE_PINNED, unwanted->bytes, STAGE_SIZE))) {
+    if (!is_lost(unwanted) && !(is_idle(unwanted) && backend_free(device, UM_SPACE_PINNED,
+                                                                  unwanted->bytes, STAGE_SIZE))) {
         give_back(unwanted);
         return false;
     }
@@ -136,7 +135,7 @@ static bool has_any(int device) {
 static um_status try_to_take(int device, bool may_wait, stage **taken) {
     stage *first = take_first(device);
     for (; first && is_lost(first); first = take_first(device)) discard(first);
-    *taken = first && stage_is_idle(first) ? first : NULL;
+    *taken = first && is_idle(first) ? first : NULL;
     um_status status = UM_OK;
     if (!*taken && count_another(device)) {
         status = create(device, taken);

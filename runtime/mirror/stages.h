@@ -24,6 +24,5 @@ void stages_give_back(stage *const *taken, size_t count);
 /* Notes that copies in the stream are using it. */
 um_status stage_mark(stage *used, backend_stream *stream);
 um_status stage_wait(stage *used);
-bool stage_is_idle(stage *of);
 
 #endif

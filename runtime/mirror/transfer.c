@@ -17,6 +17,7 @@ enum {
     RUN_WINDOWS = STAGE_SIZE / WINDOW_SIZE,
     RING_STAGES = 8,
     WINDOWS_PER_THREAD = 8,
+    WIDE_UPLOAD = 8, /* threads */
     MAX_WIDTH = 16
 };
 
@@ -26,7 +27,6 @@ static const uintptr_t per_thread_stream = 2;
 typedef struct run {
     size_t first, count;   /* windows */
     atomic_size_t done;    /* how many of them */
-    bool was_kept_waiting; /* for its stage, so the link is slower than the threads */
     atomic_bool is_ready;  /* its stage can be filled, or holds the device's bytes */
     atomic_bool is_passed; /* its stage has gone on to the run that is next to use it */
 } run;
@@ -48,7 +48,8 @@ typedef struct transfer {
     VECTOR(bypass) bypasses;
     stage *ring[MAX_STAGES];
     size_t ring_size;
-    bool is_brief; /* one run that the caller waits for, which makes an event needless */
+    bool is_brief;      /* one run that the caller waits for, which makes an event needless */
+    bool spares_memory; /* its threads would take memory's bandwidth from the link */
     atomic_bool has_failed;
 } transfer;
 
@@ -127,16 +128,15 @@ static um_status queue_run(const transfer *job, const run *of, char *bytes) {
     return UM_OK;
 }
 
-/* Stores that pass the caches by are quicker, but take memory's bandwidth from the link. */
-static void fill_window(const transfer *job, const run *of, size_t within, char *bytes) {
-    const size_t from = (of->first + within) * WINDOW_SIZE;
+static void fill_window(const transfer *job, size_t window, char *bytes) {
+    const size_t from = window * WINDOW_SIZE;
     part_cursor cursor = route_parts_in(job->route, from, from + WINDOW_SIZE);
     for (span part; part_cursor_next(&cursor, &part);) {
         const solid_window solid = table_solid(job->table, part);
-        const bool spares_memory = of->was_kept_waiting && solid.host && !solid.has_headers;
-        (part.size == WINDOW_SIZE && job->runs.count > 1 && !spares_memory
-             ? table_gather_past_caches
-             : table_gather)(job->table, job->route->space, part, bytes + (part.offset - from));
+        const bool uses_caches = part.size < WINDOW_SIZE || job->runs.count == 1 ||
+                                 (job->spares_memory && solid.host && !solid.has_headers);
+        (uses_caches ? table_gather : table_gather_past_caches)(job->table, job->route->space, part,
+                                                                bytes + (part.offset - from));
     }
 }
 
@@ -169,7 +169,6 @@ static bool await(const transfer *job, const atomic_bool *flag) {
 static um_status make_ready(transfer *job, size_t index) {
     if (index >= job->ring_size && !await(job, &job->runs.at[index - job->ring_size].is_passed))
         return UM_OK;
-    job->runs.at[index].was_kept_waiting = job->table && !stage_is_idle(stage_of(job, index));
     TRY(stage_wait(stage_of(job, index)));
     atomic_store(&job->runs.at[index].is_ready, true);
     return UM_OK;
@@ -181,7 +180,7 @@ static um_status move_window(transfer *job, size_t index, size_t within) {
     if (!await(job, &of->is_ready)) return UM_OK;
     char *bytes = stage_of(job, index)->bytes + within * WINDOW_SIZE;
     if (job->table)
-        fill_window(job, of, within, bytes);
+        fill_window(job, of->first + within, bytes);
     else
         job->wanted->take(job->wanted->job, of->first + within, bytes);
     if (atomic_fetch_add(&of->done, 1) + 1 < of->count) return UM_OK;
@@ -202,9 +201,9 @@ static um_status run_task(void *shared, size_t task) {
 
 static size_t longest_ring(const transfer *job) {
     /* Copies that are left in a stream may be held up for long, and the caller should not be. */
-    if (job->table) return job->route->is_queued ? MAX_STAGES : RING_STAGES;
-    /* A GPU writes slowly to lines that cores still hold, so the ring must outgrow their caches. */
-    const size_t wanted = 2 * transfer_width(job->tasks.count);
+    if (job->table && job->route->is_queued) return MAX_STAGES;
+    /* A GPU is slow with lines that cores still hold, so the ring must outgrow their caches. */
+    const size_t wanted = transfer_width(job->tasks.count) * (job->table ? job->spares_memory : 2);
     return wanted > RING_STAGES ? wanted : RING_STAGES;
 }
 
@@ -218,6 +217,8 @@ static um_status begin_moving(const transfer *job) {
 
 static um_status move_runs(transfer *job) {
     const route *way = job->route;
+    const size_t width = transfer_width(job->tasks.count);
+    job->spares_memory = !way->is_queued && width >= WIDE_UPLOAD && job->runs.count > 2 * width;
     job->ring_size = job->runs.count < longest_ring(job) ? job->runs.count : longest_ring(job);
     job->is_brief = job->runs.count == 1 && !way->is_queued;
     TRY(stages_take(way->device, job->ring, &job->ring_size));
@@ -226,8 +227,7 @@ static um_status move_runs(transfer *job) {
         status = send(job, i);
     const bool is_bound = (uintptr_t)way->stream == per_thread_stream;
     if (status == UM_OK)
-        status = threads_run(run_task, job, job->tasks.count,
-                             is_bound ? 1 : transfer_width(job->tasks.count));
+        status = threads_run(run_task, job, job->tasks.count, is_bound ? 1 : width);
     stages_give_back(job->ring, job->ring_size);
     return status;
 }

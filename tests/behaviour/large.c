@@ -230,6 +230,21 @@ TidyTest(large, one_long_array_at_an_odd_address_goes_there_and_back) {
     ASSERT_OK(um_delete(mirror));
 }
 
+/* So many threads fill the stages of so long an array through their caches. */
+TidyTest(large, an_array_that_outlasts_a_stage_for_each_thread_arrives_whole) {
+    enum { LENGTH = 17 << 20 };
+    setenv("UM_TEST", "threads", true);
+    Row row = {LENGTH, malloc(LENGTH * sizeof(int))};
+    for (int k = 0; k < LENGTH; k++) row.v[k] = k;
+    Row *mirror = ASSERT_MADE(um_mirror(&row));
+    memset(row.v, 0, LENGTH * sizeof(int));
+    ASSERT_OK(um_pull(mirror));
+    for (int k = 0; k < LENGTH; k++)
+        if (row.v[k] != k) cr_assert_fail("element %d is wrong", k);
+    ASSERT_OK(um_delete(mirror));
+    free(row.v);
+}
+
 TidyTest(large, a_long_spare_room_is_zero_and_never_written_back) {
     Stack *stack = stack_of(3, LONG_ROW);
     Stack *mirror = ASSERT_MADE(um_mirror(stack));
