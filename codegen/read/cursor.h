@@ -3,6 +3,7 @@
 #define UMGEN_READ_CURSOR_H
 
 #include "base/report.h"
+#include "base/table.h"
 
 #include <clang-c/Index.h>
 #include <stdint.h>
@@ -54,8 +55,9 @@ bool cursor_is_lvalue(CXCursor expression);
 /* Whether its operator is a plain "=". */
 bool cursor_is_assignment(CXCursor expression);
 
-/* The operations that store to the variable or take its address. */
-cursor_list cursor_changes(CXCursor variable, CXCursor within);
+/* The operations that store to the variable or take its address. `known` keeps those of all the
+ * variables, so that each `within` is searched once. */
+cursor_list cursor_changes(CXCursor variable, CXCursor within, table *known);
 
 /* The value of an integer constant. */
 long long cursor_constant(CXCursor expression, long long otherwise);

@@ -73,7 +73,7 @@ static bool stays_from_zero_up(CXCursor variable, table *known) {
     const bool counts_down = !clang_Cursor_isNull(body);
     if (!counts_down && !clang_Cursor_isNull(first) && bounds_of(first, known).least < 0)
         return false;
-    const cursor_list changes = cursor_changes(variable, counts_down ? body : function);
+    const cursor_list changes = cursor_changes(variable, counts_down ? body : function, known);
     for (size_t k = 0; k < changes.count; k++) {
         const char *sign = cursor_operator(changes.at[k]);
         if (!equal(sign, "++") &&

@@ -52,26 +52,31 @@ bool cursor_is_assignment(CXCursor expression) {
     return equal(cursor_operator(expression), "=");
 }
 
-typedef struct change_search {
-    CXCursor variable;
-    cursor_list found;
-} change_search;
+static const char *changes_key(CXCursor variable) {
+    return format("%s %x", cursor_name(variable), clang_hashCursor(variable));
+}
 
 /* An operator that only reads a variable has a conversion around it. */
-static enum CXChildVisitResult add_change(CXCursor at, CXCursor parent, CXClientData data) {
-    change_search *in = data;
+static enum CXChildVisitResult add_change(CXCursor at, CXCursor parent, CXClientData changes) {
     const char *sign = cursor_operator(parent);
     at = cursor_without_parentheses(at);
-    if (at.kind == CXCursor_DeclRefExpr && *sign && !equal(sign, "__extension__") &&
-        clang_equalCursors(clang_getCursorReferenced(at), in->variable))
-        LIST_ADD(in->found, parent);
+    if (at.kind == CXCursor_DeclRefExpr && *sign && !equal(sign, "__extension__")) {
+        const char *key = changes_key(clang_getCursorReferenced(at));
+        table_add(changes, key, NEW(cursor_list));
+        cursor_list *found = table_get(changes, key);
+        LIST_ADD(*found, parent);
+    }
     return CXChildVisit_Recurse;
 }
 
-cursor_list cursor_changes(CXCursor variable, CXCursor within) {
-    change_search search = {variable, {0}};
-    cursor_visit(within, add_change, &search);
-    return search.found;
+cursor_list cursor_changes(CXCursor variable, CXCursor within, table *known) {
+    const char *key = format("changes in %x", clang_hashCursor(within));
+    if (!table_get(known, key)) {
+        table_add(known, key, table_new());
+        cursor_visit(within, add_change, table_get(known, key));
+    }
+    const cursor_list *found = table_get(table_get(known, key), changes_key(variable));
+    return found ? *found : (cursor_list){0};
 }
 
 long long cursor_constant(CXCursor expression, long long otherwise) {

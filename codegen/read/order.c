@@ -227,7 +227,7 @@ static CXCursor value_of(const effects *in, CXCursor variable) {
     if (value) return *value;
     value = NEW(CXCursor);
     *value = clang_Cursor_getVarDeclInitializer(variable);
-    const cursor_list changes = cursor_changes(variable, in->function);
+    const cursor_list changes = cursor_changes(variable, in->function, in->seen);
     if (changes.count > 0 && !in->depth) *value = clang_getNullCursor();
     if (changes.count > 0 && in->depth && clang_Cursor_isNull(*value) &&
         cursor_is_assignment(changes.at[0]))
