@@ -35,8 +35,8 @@ add_library(umgen_objects OBJECT
     read/nvcc_places.c read/nvcc_text.c read/nvcc_traps.c read/nvcc_unread.c read/operators.c
     read/order.c read/parser.c read/reach.c read/source.c read/symbols.c read/units.c read/words.c
     model/build.c model/components.c model/connect.c model/guess.c model/hidden.c model/kernels.c
-    model/names.c model/offsets.c model/places.c model/probe.c model/records.c model/rewrite.c model/rules.c
-    model/settle.c model/syntax.c model/unread.c model/values.c
+    model/macros.c model/names.c model/offsets.c model/places.c model/probe.c model/records.c
+    model/rewrite.c model/rules.c model/settle.c model/syntax.c model/unread.c model/values.c
     write/c_file.c write/common.c write/cuda_file.c write/defaults.c write/descriptors.c
     write/expressions.c write/header.c write/makers.c write/source_files.c
     suggest/allocators.c suggest/code.c suggest/draft.c suggest/evidence.c suggest/express.c

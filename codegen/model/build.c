@@ -53,25 +53,11 @@ model *model_build(const source *from) {
         record *next = built->records.at[k];
         if (!next->is_built) record_build(built, next, (path_rules){0}, 0);
     }
+    model_settle_macros(built);
     expressions_translate(built);
     model_mark_unread(built);
     model_settle(built);
     model_connect(built);
     if (report_has_errors()) unit_report_unread_types(from->whole);
     return built;
-}
-
-string_list macros_named_like_fields(const model *of) {
-    string_list names = {0};
-    table *seen = table_new();
-    for (size_t r = 0; r < of->records.count; r++) {
-        for (size_t k = 0; of->records.at[r]->anchor && k < of->records.at[r]->fields.count; k++) {
-            for (char *path = format("%s", of->records.at[r]->fields.at[k].name); path;) {
-                const char *name = strsep(&path, ".");
-                if (table_get(of->source->macros, name) && table_add(seen, name, name))
-                    LIST_ADD(names, name);
-            }
-        }
-    }
-    return names;
 }

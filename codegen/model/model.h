@@ -30,6 +30,7 @@ typedef struct named_type {
 
 typedef struct expression {
     const word *word;
+    const char *text;  /* the word's, with no macro left to expand */
     const char *label; /* "World.cells" */
     const char *value; /* a C lvalue of the type of UM_IT, or of the field that gets a default */
     size_t levels;     /* of UM_EACH around it */
@@ -150,12 +151,16 @@ typedef struct model {
     table *roots, *leaves; /* records by record_key; nodes of plain data by name */
     LIST(expression *) expressions;
     LIST(kernel) kernels;
-    table *visits;     /* see offsets.c */
-    table *signatures; /* of the function pointers in it */
+    table *visits;             /* see offsets.c */
+    table *signatures;         /* of the function pointers in it */
+    string_list hidden_macros; /* which code about the model must do without */
 } model;
 
 /* Describes what the rules and the kernels reach, and reports all that is wrong with it. */
 model *model_build(const source *from);
+
+/* Sets the hidden macros, and each expression's final text. */
+void model_settle_macros(model *of);
 
 /* Checks each expression as C, and writes its code. */
 void expressions_translate(model *of);
@@ -179,9 +184,6 @@ void model_connect(model *of);
 
 /* The struct that a value is, or is an array of, in the first case that has one; or NULL. */
 const record *embedded_record(const node *value);
-
-/* The macros that code about the model must do without. */
-string_list macros_named_like_fields(const model *of);
 
 size_t global_size(const symbol *global);
 

@@ -52,14 +52,12 @@ static void declare_special_names(FILE *out, const expression *of) {
     for (size_t k = 0; k < of->levels; k++) fprintf(out, "long UM_%c; ", "IJK"[k]);
 }
 
-/* A name in a string or after a dot gets a needless local, which does no harm. */
+/* A name after a dot gets a needless local, which does no harm. */
 static void declare_fields(FILE *out, const expression *of) {
     table *declared = table_new();
-    for (const char *at = of->word->text; *at;) {
-        size_t length = 1;
-        while (is_name_byte(*at) && is_name_byte(at[length])) length++;
-        const char *name = substring(at, length);
-        at += length;
+    const string_list pieces = pieces_of(of->text);
+    for (size_t k = 0; k < pieces.count; k++) {
+        const char *name = pieces.at[k];
         const member *found = scope_find(of->word->scope, name);
         if (!found || !table_add(declared, name, name)) continue;
         if (!type_is_complete(found->type))
@@ -73,7 +71,7 @@ static void declare_fields(FILE *out, const expression *of) {
 static probe write_probe(FILE *out, expression *of, size_t number) {
     probe made = {.of = of, .start = (size_t)ftell(out)};
     fprintf(out, "void %s%zu(%s *um_self) { ", function_prefix, number, of->word->scope->self);
-    const char *text = rename_types(out, of->word->text);
+    const char *text = rename_types(out, of->text);
     if (of->word->kind == WORD_DEFAULT) {
         fprintf(out, "__typeof__(%s%s) um_value = ", of->is_bit_field ? "+" : "", of->value);
     } else if (!is_hook(of)) {
@@ -205,10 +203,9 @@ static void translate(expression *of, const syntax *root, odd_fields odd) {
 
 /* Most arguments are a field's name, which needs no parser. Tells whether this one is. */
 static bool translate_name(expression *of, odd_fields odd) {
-    const member *found = scope_find(of->word->scope, of->word->text);
+    const member *found = scope_find(of->word->scope, of->text);
     if (!found || is_hook(of) || of->word->kind == WORD_DEFAULT) return false;
-    translate(of, &(syntax){.type = clang_getCanonicalType(found->type), .local = of->word->text},
-              odd);
+    translate(of, &(syntax){.type = clang_getCanonicalType(found->type), .local = of->text}, odd);
     return true;
 }
 
@@ -235,7 +232,7 @@ static bool points_to_literal(CXCursor value, bool is_addressed) {
 
 static void translate_probe(probe at, CXCursor function, const char *text, odd_fields odd) {
     expression *of = at.of;
-    of->code = of->word->text;
+    of->code = of->text;
     cursor_visit(function, find_host_name, of);
     cursor_list parts = cursor_children(function);
     cursor_list statements = cursor_children(parts.at[parts.count - 1]);
@@ -285,9 +282,8 @@ static bool report_complaints(CXTranslationUnit unit, probe_list probes, size_t 
 void expressions_translate(model *of) {
     draft *unit_text = draft_begin();
     fputs(of->source->parser->includes, unit_text->stream);
-    const string_list macros = macros_named_like_fields(of);
-    for (size_t k = 0; k < macros.count; k++)
-        fprintf(unit_text->stream, "#undef %s\n", macros.at[k]);
+    for (size_t k = 0; k < of->hidden_macros.count; k++)
+        fprintf(unit_text->stream, "#undef %s\n", of->hidden_macros.at[k]);
     for (size_t k = 0; k < of->kernels.count; k++)
         fputs(of->kernels.at[k].definition, unit_text->stream);
     fputs(preamble, unit_text->stream);

@@ -42,8 +42,8 @@ node *choice_new(expression *test, node *value, node *otherwise) {
 
 expression *expression_new(site at, const word *from) {
     if (!from || !word_is_contained(from, at.label)) return NULL;
-    expression *made = COPY(
-        &((expression){.word = from, .label = at.label, .value = at.value, .levels = at.levels}));
+    expression *made =
+        COPY(&((expression){from, from->text, at.label, .value = at.value, .levels = at.levels}));
     LIST_ADD(at.model->expressions, made);
     return made;
 }

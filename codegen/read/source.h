@@ -59,7 +59,7 @@ typedef struct source {
     table *notes;                          /* by record_key */
     table *as_types;                       /* the CXType that each UM_AS's text names */
     table *functions, *variables;          /* the CXCursor of each one, by name */
-    table *macros;                         /* those without parameters, by name */
+    table *macros;                         /* see parse_macros */
     LIST(kernel_declaration) kernels;      /* those of other um_generates too */
     shared_function_list shared_functions; /* that they declare, and do not define */
     string_list shared_constants;          /* UM_CONSTANTs that they define, and are not static */

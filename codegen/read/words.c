@@ -81,6 +81,17 @@ static const char *skip_literal(const char *quote) {
     return NULL;
 }
 
+string_list pieces_of(const char *text) {
+    string_list pieces = {0};
+    for (const char *last; *text; text = last + 1) {
+        last = *text == '"' || *text == '\'' ? skip_literal(text) : NULL;
+        if (!last) last = text;
+        while (is_name_byte(*last) && is_name_byte(last[1])) last++;
+        LIST_ADD(pieces, substring(text, (size_t)(last + 1 - text)));
+    }
+    return pieces;
+}
+
 typedef struct bracket {
     char closer;
     size_t tokens; /* before it, since the last comma at each level */

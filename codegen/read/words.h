@@ -51,4 +51,7 @@ char *word_as_written(const word *shown);
  */
 bool word_is_contained(const word *checked, const char *subject);
 
+/* Cuts such an argument into names, literals and single bytes. */
+string_list pieces_of(const char *text);
+
 #endif

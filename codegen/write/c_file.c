@@ -74,6 +74,26 @@ static void write_kernel(FILE *out, const module *in, const kernel *of) {
             of->declaration.is_global ? "NULL" : format("um_run_%s", name), start, recipes);
 }
 
+/* umgen reads Clang's versions of some headers, whose macros may expand to what only Clang has.
+ * Only the compiler of this file knows whether it is Clang. */
+static void write_need_for_clang(FILE *out, const expression *of) {
+    static const char *const cures[][3] = {
+        {"__tg_", "a macro of <tgmath.h>", "name the function itself, as in (ceil)(x) or ceilf(x)"},
+        {"__c11_", "a macro of <stdatomic.h> other than atomic_load", "move it into a function"},
+        {"__builtin_flt_rounds", "FLT_ROUNDS", "move it into a function"}};
+    const string_list pieces = pieces_of(of->text);
+    for (size_t c = 0; c < sizeof cures / sizeof *cures; c++) {
+        size_t k = 0;
+        while (k < pieces.count && !starts_with(pieces.at[k], cures[c][0])) k++;
+        if (k == pieces.count) continue;
+        fputs("#ifndef __clang__\n", out);
+        write_line_of(out, of->word);
+        fprintf(out, "#error %s\n#endif\n",
+                as_literal(format("um: %s: %s uses %s, which only Clang can compile there; %s",
+                                  of->label, word_name(of->word->kind), cures[c][1], cures[c][2])));
+    }
+}
+
 void write_c_file(FILE *out, const module *of) {
     const model *all = of->model;
     string_list names = {0};
@@ -92,6 +112,8 @@ void write_c_file(FILE *out, const module *of) {
     for (size_t k = 0; k < all->kernels.count; k++) write_kernel(out, of, &all->kernels.at[k]);
 
     fputs("/* ---- The words' arguments ---- */\n\n", out);
+    for (size_t k = 0; k < all->expressions.count; k++)
+        write_need_for_clang(out, all->expressions.at[k]);
     for (size_t k = 0; k < all->expressions.count; k++)
         if (all->expressions.at[k]->symbol)
             write_expression(out, all->expressions.at[k], "UM_UNALIGNED_ static",

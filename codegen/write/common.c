@@ -66,13 +66,13 @@ void write_header_includes(FILE *out, const module *of) {
 }
 
 void write_macros_hidden(FILE *out, const module *of) {
-    string_list names = macros_named_like_fields(of->model);
+    const string_list names = of->model->hidden_macros;
     for (size_t k = 0; k < names.count; k++)
         fprintf(out, "#pragma push_macro(\"%s\")\n#undef %s\n", names.at[k], names.at[k]);
 }
 
 void write_macros_restored(FILE *out, const module *of) {
-    string_list names = macros_named_like_fields(of->model);
+    const string_list names = of->model->hidden_macros;
     for (size_t k = 0; k < names.count; k++)
         fprintf(out, "#pragma pop_macro(\"%s\")\n", names.at[k]);
 }

@@ -43,7 +43,7 @@ void write_origin(FILE *out, const module *of, const char *header);
 /* Includes every generated header. */
 void write_header_includes(FILE *out, const module *of);
 
-/* Between these, no macro is named like a field or a parameter. */
+/* Between these, no macro is named like a field, a parameter or a name in an expression. */
 void write_macros_hidden(FILE *out, const module *of);
 void write_macros_restored(FILE *out, const module *of);
 

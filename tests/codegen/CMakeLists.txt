@@ -17,7 +17,7 @@ function(add_script_test name)
     um_add_ctest(codegen_${name} ${ARGN}
         COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py"
         ENVIRONMENT "UMGEN=$<TARGET_FILE:umgen>" "CC=${CMAKE_C_COMPILER}" "NVCC=${UM_NVCC}"
-            "CMAKE=${CMAKE_COMMAND}" "LIBUM=$<TARGET_FILE:um>")
+            "CMAKE=${CMAKE_COMMAND}" "LIBUM=$<TARGET_FILE:um>" "SANITIZE=${UM_SANITIZE}")
 endfunction()
 add_script_test(errors)
 add_script_test(command_line)
@@ -32,6 +32,7 @@ add_script_test(descriptions)
 add_script_test(plain LABELS once)
 add_script_test(slips LABELS once)
 add_script_test(cmake LABELS once)
+add_script_test(macros)
 add_script_test(reading LABELS once)
 add_script_test(sources LABELS once)
 add_script_test(kernel_files LABELS once)

@@ -1,0 +1,114 @@
+"""The macros in a word's argument are expanded once, as they are in C at that place."""
+
+import os
+import pathlib
+import re
+import shutil
+import unittest
+
+from scratch import CC, INCLUDE, NVCC, UM, Scratch
+
+LIBUM = pathlib.Path(os.environ["LIBUM"]).parent
+PADDED = "#pragma once\n" + UM + """
+UM_FUNCTION static inline int padded(int n) { return (n + 3) / 4 * 4; }
+#define padded(n) padded((n) + 1)
+"""
+
+
+class Macros(Scratch):
+    def values(self, header: str, *fields: str) -> list[int]:
+        """Gives these expressions of t, a new T whose n is 3."""
+        self.write("x.h", header + "UM_TYPE(T);\n")
+        self.write("main.c", '#include "x.um.h"\n#include <stdio.h>\n'
+                   "int main(void) {\n    T *t = um_new(T, .n = 3);\n" + "".join(
+                       f'    printf("%d ", (int){each});\n' for each in fields)
+                   + "    return um_delete(t);\n}\n")
+        self.generate("x.h", "--cc", CC, "--", "-O2")
+        sanitizers = [f"-fsanitize={names}" for names in [os.environ.get("SANITIZE")] if names]
+        self.succeed(CC, "-O2", "-Wall", "-Wextra", "-Werror", *sanitizers, INCLUDE, "main.c",
+                     "x.um.c", f"-L{LIBUM}", "-lum", f"-Wl,-rpath,{LIBUM}", "-o", "main")
+        return [int(each) for each in self.succeed("env", "UM_BACKEND=host", "./main").split()]
+
+    def test_a_name_that_is_left_is_not_expanded_again(self) -> None:
+        self.assertEqual(self.values(PADDED + """#include <ctype.h>
+enum { SELF = 1, PING = 10, PONG = 20, LATER = 5, AGAIN = 6 };
+#define SELF (SELF + 1)
+#define PING (PONG + 1)
+#define PONG (PING * 2)
+#define AGAIN AGAIN
+static inline int begin(void *t) { *(int *)t += 100; return 0; }
+typedef struct T {
+    int begun, n;
+    int given UM_DEFAULT(padded(3) + SELF + sizeof "NULL");
+    char *a UM_LEN(padded(n)) UM_ALLOC, *b UM_LEN(SELF) UM_ALLOC, *c UM_LEN(PING) UM_ALLOC;
+    char *d UM_LEN(LATER * AGAIN) UM_ALLOC, *e UM_LEN(toupper('a' + n) - 'A') UM_ALLOC;
+} T;
+UM_TYPE(T, UM_INIT(begin));
+#define LATER 50
+#undef AGAIN
+#define AGAIN 60
+#define begin 0
+""", "t->begun", "t->given", *(f"um_count(t->{name})" for name in "abcde")),
+                         [100, 11, 4, 2, 21, 30, 3])
+
+    def test_a_name_that_only_a_later_macro_explains_is_expanded_once(self) -> None:
+        self.assertEqual(self.values(PADDED + """int takes(int ROWS);
+typedef struct T {
+    int n, given UM_DEFAULT(ROWS);
+    char *a UM_LEN(padded(n) + ROWS) UM_ALLOC, *b UM_LEN(TWICE(n)) UM_ALLOC;
+} T;
+#define ROWS padded(4)
+#define TWICE(x) (x + n)
+""", "t->given", "um_count(t->a)", "um_count(t->b)"), [8, 12, 6])
+
+    def test_a_later_macro_stays_inside_its_word(self) -> None:
+        self.write("x.h", UM + "struct T { char *a UM_LEN(LATE); };\n#define LATE 1; int b\n"
+                   "UM_TYPE(struct T);\n")
+        self.assertIn("must be a single expression", self.refuse("x.h"))
+
+    @unittest.skipUnless(shutil.which("gcc") and shutil.which("clang"), "needs GCC and Clang")
+    def test_what_only_clang_has_is_refused_by_name_for_gcc(self) -> None:
+        self.write("x.h", UM + """#include <float.h>
+#include <stdatomic.h>
+#include <tgmath.h>
+struct T {
+    float x;
+    atomic_int n;
+    char *a UM_LEN((int)ceil(x)), *b UM_LEN((int)(ceil)(x) + atomic_load(&n));
+    char *c UM_LEN(atomic_is_lock_free(&n));
+    int d UM_DEFAULT(FLT_ROUNDS);
+};
+UM_TYPE(struct T);
+""")
+        self.generate("x.h")
+        self.succeed("clang", INCLUDE, "-fsyntax-only", "x.um.c")
+        errors = self.execute("gcc", INCLUDE, "-fsyntax-only", "x.um.c").stderr
+        self.assertEqual(re.findall(r'x\.h:(\d+):\d+: error: #error "um: (.*?), which', errors),
+                         [("8", "struct T.a: UM_LEN uses a macro of <tgmath.h>"),
+                          ("9", "struct T.c: UM_LEN uses a macro of <stdatomic.h> other than "
+                                "atomic_load"),
+                          ("10", "struct T.d: UM_DEFAULT uses FLT_ROUNDS")])
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_kernels_construct_with_the_same_values(self) -> None:
+        self.write("x.h", "#pragma once\n" + UM + """enum { SELF = 100 };
+#define SELF (SELF + 11)
+typedef struct T { char *p UM_LEN(SELF * 31) UM_ALLOC; } T;
+typedef struct D { char given UM_DEFAULT(SELF); } D;
+UM_TYPE(T); UM_TYPE(D);
+UM_KERNEL void k(size_t i, T **made, D *d);
+""")
+        self.write("k.c", '#include "x.um.h"\nUM_KERNEL void k(size_t i, T **made, D *d) {\n'
+                   "    made[i] = um_new(T);\n    um_construct(d);\n}\n")
+        for route in ("-s", "-k"):
+            with self.subTest(route):
+                self.generate("x.h", "--cuda", route, "k.c")
+                if route == "-k":
+                    self.succeed(NVCC, "-std=c++17", "-arch=sm_75", INCLUDE, "-I.", "-ptx",
+                                 "x.um.cu", "-o", "x.um.ptx")
+                self.assertEqual(set(re.findall(r" (3441|3782|111|122);",
+                                                self.read("x.um.ptx"))), {"3441", "111"})
+
+
+if __name__ == "__main__":
+    unittest.main()
