@@ -140,3 +140,22 @@ bool is_null(const syntax *node) {
     return node->cursor.kind == CXCursor_CStyleCastExpr && node->parts.count > 0 &&
            last_part(node)->cursor.kind == CXCursor_IntegerLiteral;
 }
+
+bool has_compound_literal(const syntax *node) {
+    for (size_t k = 0; k < node->parts.count; k++)
+        if (has_compound_literal(node->parts.at[k])) return true;
+    return node->cursor.kind == CXCursor_CompoundLiteralExpr;
+}
+
+bool reads_through_arguments(const syntax *node) {
+    if (node->cursor.kind == CXCursor_UnexposedExpr)
+        return starts_with(node->begin, "__atomic_load") && node->parts.at[0]->begin > node->begin;
+    if (node->cursor.kind != CXCursor_CallExpr) return false;
+    const CXCursor callee = syntax_without_parentheses(node->parts.at[0])->cursor;
+    const char *name = cursor_name(callee);
+    return clang_getCursorReferenced(callee).kind == CXCursor_FunctionDecl &&
+           is_listed(
+               name + (starts_with(name, "__builtin_") ? strlen("__builtin_") : 0),
+               " strlen wcslen strcmp strcasecmp strchr strrchr strspn strcspn strpbrk strstr "
+               "atoi atol atoll atof ");
+}

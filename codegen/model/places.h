@@ -56,4 +56,10 @@ bool is_all_from_graph(const table *outward, const syntax *node);
 
 bool is_null(const syntax *node);
 
+/* Such a literal would not outlive a macro's statement expression around it. */
+bool has_compound_literal(const syntax *node);
+
+/* Whether it is a call, or an atomic load, that surely reads through each address that it gets. */
+bool reads_through_arguments(const syntax *node);
+
 #endif

@@ -18,6 +18,7 @@ typedef struct rewriting {
 } rewriting;
 
 static const char *rewrite(rewriting in, const syntax *node);
+static const char *rewrite_part(rewriting in, const syntax *node, size_t k);
 
 static const char *refuse(rewriting in, const char *why) {
     report_error(in.of->word->where, "%s: %s %s", in.of->label, word_as_written(in.of->word), why);
@@ -37,7 +38,7 @@ static const char *rewrite_parts(rewriting in, const syntax *node, size_t change
     for (size_t k = 0; k < node->parts.count; k++) {
         const syntax *part = node->parts.at[k];
         fprintf(text->stream, "%.*s%s", (int)(part->begin - at), at,
-                k == changed ? code : rewrite(in, part));
+                k == changed ? code : rewrite_part(in, node, k));
         at = part->end;
     }
     fprintf(text->stream, "%.*s", (int)(node->end - at), at);
@@ -135,6 +136,13 @@ static const char *rewrite_read_outside(rewriting in, const syntax *node, const 
                   in.base_code, rewrite_access(in, node, true));
 }
 
+/* In a global or a context, by an index that nothing limits. There is no pointer to check. */
+static const char *rewrite_read_unbounded(rewriting in, const syntax *node, bool is_aside) {
+    const char *name = format("um_from_%u", ++*in.read_count);
+    return format("UM_READ_(um_impl_may_read_aside, %s, um_in, %s_at, %s)", name, name,
+                  rewrite_access(in, node, is_aside));
+}
+
 static const char *rewrite_read(rewriting in, const syntax *node) {
     route way = route_to_place(node, (route){0});
     bool is_safe = !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
@@ -143,6 +151,10 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     bool is_kernel = in.of->word->scope->is_kernel;
     if (is_outside && way.is_through_pointer && !is_vouched_for(way.start))
         return rewrite_read_outside(in, node, way.start);
+    const bool is_temporary =
+        type_category(way.start->type) == CATEGORY_RECORD && !cursor_is_lvalue(way.start->cursor);
+    if (!is_safe && !is_from_graph(way.start) && !is_temporary && is_readable_value(node))
+        return rewrite_read_unbounded(in, node, is_outside);
     if (is_outside || (is_safe && node == in.outward)) return rewrite_aside(in, node);
     if (is_safe || !is_from_graph(way.start)) return rewrite_place(in, node);
     if (is_kernel) return way.is_through_pointer ? refuse_target(in) : rewrite_place(in, node);
@@ -249,11 +261,48 @@ static bool keeps_to_graph(rewriting in, const syntax *call) {
     return cursor_reads_only_arguments(clang_getCursorReferenced(call->cursor));
 }
 
+static const char *rewrite_argument(rewriting in, const syntax *argument, bool is_read);
+
+/* The pointer that an argument is formed from. Each side of a choice may have been formed too. */
+static const char *rewrite_origin(rewriting in, const syntax *pointer) {
+    if (!is_kind(pointer, CXCursor_ConditionalOperator, 3)) return rewrite(in, pointer);
+    const char *test = rewrite(in, pointer->parts.at[0]);
+    const char *first = rewrite_argument(in, pointer->parts.at[1], false);
+    return format("%s ? %s : %s", test, first, rewrite_argument(in, last_part(pointer), false));
+}
+
+/* What a function does with NULL is its own affair, unless it is known to read there. But it cannot
+ * tell an address that was formed from NULL. */
+static const char *rewrite_argument(rewriting in, const syntax *argument, bool is_read) {
+    const route way = route_from_address(argument, (route){0});
+    const syntax *bare = syntax_without_parentheses(argument);
+    if (!is_address(argument) || !way.is_through_pointer || is_vouched_for(way.start) ||
+        is_null(way.start) || has_compound_literal(argument))
+        return rewrite(in, argument);
+    const char *pointer = rewrite_origin(in, way.start);
+    in.base = way.start;
+    in.base_code = pointer;
+    if (way.start == bare && !is_read) return rewrite(in, argument);
+    if (is_read || is_array(bare)) {
+        in.base_code = format("UM_NOT_NULL_(%s)", pointer);
+        return rewrite(in, argument);
+    }
+    in.base_code = format("um_from_%u", ++*in.read_count);
+    return format("UM_FORMED_(%s, %s, %s)", in.base_code, pointer, rewrite(in, argument));
+}
+
+static const char *rewrite_part(rewriting in, const syntax *node, size_t k) {
+    const syntax *part = node->parts.at[k];
+    const bool is_read = reads_through_arguments(node);
+    const bool is_given = is_read || node->cursor.kind == CXCursor_CallExpr;
+    return is_given && !in.is_unevaluated ? rewrite_argument(in, part, is_read) : rewrite(in, part);
+}
+
 static const char *rewrite_callee(rewriting in, const syntax *call) {
     const syntax *callee = call->parts.at[0];
-    if (!is_from_graph(callee)) return rewrite_all(in, call);
     while (is_unary(syntax_without_parentheses(callee), "*"))
         callee = syntax_without_parentheses(callee)->parts.at[0];
+    if (type_category(callee->type) != CATEGORY_FUNCTION_POINTER) return rewrite_all(in, call);
     return rewrite_parts(in, call, 0, format("UM_NOT_NULL_(%s)", rewrite(in, callee)));
 }
 

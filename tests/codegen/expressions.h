@@ -3,7 +3,9 @@
 #define EXPRESSIONS_H
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
 #include <um/um.h>
 
 #pragma GCC diagnostic ignored "-Wvla" /* for by_rows, in the generated file */
@@ -18,6 +20,7 @@ typedef struct Inner {
             int deep;
         };
     };
+    char name[4];
     int tail[1];
 } Inner;
 
@@ -39,11 +42,16 @@ extern Inner global_inners[2];
 extern int global_count;
 extern _Atomic int global_tally;
 extern const int *global_list;
+extern int global_sizes[];
+extern const int constant_sizes[];
+extern int (*global_reader)(const int *);
 enum { ROWS = 5 };
 #define AREA (n * m)
 
 struct Sums;
 int count_of(struct Sums *sums);
+int first_of(const int *list); /* -1 for NULL */
+Inner inner_of(int tail);
 
 typedef struct Sums {
     int n, m;
@@ -100,6 +108,8 @@ typedef struct Sums {
     char *unaligned UM_LEN(packed->lanes[n]);
     char *copied UM_LEN((flag ? packed[0] : packed[1]).numbers[n]);
     char *atomic UM_LEN(tallies[n]);
+    char *loaded UM_LEN(atomic_load(tallies) +
+                        atomic_load_explicit(&tallies[n], memory_order_relaxed));
     char *view UM_VIEW_OF(&link->count);
 
     char *global UM_LEN(global_count + global_list[n]);
@@ -107,6 +117,17 @@ typedef struct Sums {
     char *global_bits UM_IF(global_inners[n].bits < -m, UM_ONE);
     char *called UM_LEN(count_of(UM_SELF));
     char *called_through UM_LEN((*counter)(UM_SELF));
+    char *called_by_global UM_LEN(global_reader(p));
+    char *open_ended UM_LEN(global_sizes[n] + constant_sizes[m]);
+    char *returned UM_LEN(inner_of(m).tail[n]);
+    char *named UM_LEN(strlen(link->name));
+    char *measured UM_LEN(__builtin_strlen((const char *)p));
+    char *loaded_plainly UM_LEN(__atomic_load_n(p, __ATOMIC_RELAXED));
+    char *stepped UM_LEN(first_of(p + n) + first_of(&p[m]));
+    char *member UM_LEN(first_of(flag ? &link->count : &link->deep));
+    char *table UM_LEN(first_of(link->table));
+    char *literal UM_LEN(first_of((p ? p : (int[]){7, 8}) + n));
+    char *given_beyond UM_LEN(UM_CONTEXT(Limits)[n].most);
     char *above UM_LEN(UM_UP(Inner)->next->count);
     char *given UM_LEN(UM_CONTEXT(Limits)->list[n]);
     char *given_number UM_LEN(*UM_CONTEXT(int));

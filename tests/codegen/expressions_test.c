@@ -10,6 +10,17 @@ Inner global_inners[2] = {[1].bits = 3};
 int global_count = 30;
 _Atomic int global_tally = 5;
 const int *global_list;
+int global_sizes[] = {1, 2};
+const int constant_sizes[] = {10, 20};
+int (*global_reader)(const int *);
+
+int first_of(const int *list) {
+    return list ? *list : -1;
+}
+
+Inner inner_of(int tail) {
+    return (Inner){.tail = {tail}};
+}
 
 int count_of(Sums *sums) {
     return sums->n + 100;
@@ -40,8 +51,9 @@ const void *um_impl_aside(um_scope *scope, const void *address, size_t size, um_
 }
 
 bool um_impl_may_read_aside(um_scope *scope, const void *base, const void *address, size_t size) {
-    (void)scope, (void)base, (void)address, (void)size;
-    return true;
+    (void)base, (void)size;
+    if (address == reads.refused) scope->fault = UM_FAULT_READ;
+    return address != reads.refused;
 }
 
 uintptr_t um_impl_on_host(um_scope *scope, uintptr_t address) {
@@ -202,6 +214,8 @@ Test(expressions, a_read_may_be_of_a_literal_a_packed_member_or_an_atomic) {
     GIVES(unaligned, 3, .packed = &packed, .n = 2);
     GIVES(copied, 5, .flag = true, .packed = &packed, .n = 1);
     GIVES(atomic, 6, .tallies = (_Atomic int[]){5, 6}, .n = 1);
+    GIVES(loaded, 11, .tallies = (_Atomic int[]){5, 6}, .n = 1);
+    FAULTS(loaded, NO_TARGET, .tallies = NULL);
 }
 
 Test(expressions, a_read_beyond_what_the_struct_vouches_for_is_asked_for) {
@@ -238,6 +252,50 @@ Test(expressions, globals_and_functions_are_the_programs_own) {
     cr_expect(described("called")->flags & UM_IS_INDIRECT);
     GIVES(called_through, 103, .n = 3, .counter = count_of);
     FAULTS(called_through, NO_TARGET, .n = 3);
+}
+
+Test(expressions, a_global_function_pointer_may_be_null) {
+    FAULTS(called_by_global, NO_TARGET, .p = &global_count);
+    global_reader = first_of;
+    GIVES(called_by_global, 30, .p = &global_count);
+}
+
+Test(expressions, an_index_that_nothing_limits_is_asked_for_outside_the_graph_too) {
+    awaited = (uintptr_t)&global_sizes[1];
+    GIVES(open_ended, 22, .n = 1, .m = 1);
+    cr_expect_eq(awaited, 0);
+    GIVES(returned, 4, .m = 4);
+    reads.refused = &global_sizes[1];
+    FAULTS(open_ended, READ, .n = 1);
+    reads.refused = &constant_sizes[1];
+    FAULTS(open_ended, READ, .m = 1);
+    static const Limits limits[2] = {{.most = 3}};
+    found = limits;
+    reads.refused = &limits[1].most;
+    GIVES(given_beyond, 3, .n = 0);
+    FAULTS(given_beyond, READ, .n = 1);
+}
+
+Test(expressions, what_surely_reads_is_not_given_null) {
+    GIVES(named, 2, .link = &(Inner){.name = "ab"});
+    FAULTS(named, NO_TARGET, .link = NULL);
+    GIVES(measured, 0, .p = &(int){0});
+    FAULTS(measured, NO_TARGET, .p = NULL);
+    GIVES(loaded_plainly, 30, .p = &global_count);
+    FAULTS(loaded_plainly, NO_TARGET, .p = NULL);
+}
+
+Test(expressions, a_function_gets_null_but_no_other_address_that_is_formed_from_it) {
+    GIVES(stepped, 3, .p = global_sizes, .n = 1);
+    GIVES(stepped, -2, .p = NULL);
+    FAULTS(stepped, NO_TARGET, .n = 1);
+    FAULTS(stepped, NO_TARGET, .m = 1);
+    GIVES(member, 4, .link = &(Inner){.deep = 4});
+    GIVES(member, -1, .flag = true);
+    FAULTS(member, NO_TARGET, .flag = false);
+    GIVES(table, 5, .link = &(Inner){.table = {5}});
+    FAULTS(table, NO_TARGET, .link = NULL);
+    GIVES(literal, 8, .n = 1);
 }
 
 Test(expressions, an_enclosing_struct_is_of_the_graph_and_a_context_is_not) {

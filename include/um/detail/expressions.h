@@ -118,6 +118,18 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
 #define UM_NOT_ZERO_(a) UM_TRUE_(UM_FRESH_, UM_PROMOTED_(a), DIVISION)
 #define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, NO_TARGET)
 
+/* An address that is formed from `name`, a pointer. NULL may give only NULL. Since that is not
+ * defined in C, another pointer stands in for it. */
+#define UM_FORMED_(name, pointer, address)                                                         \
+    __extension__({                                                                                \
+        __auto_type name##_given = UM_PROMOTED_(pointer);                                          \
+        __auto_type name =                                                                         \
+            name##_given ? name##_given : (__typeof__(name##_given))(UINT64_C(1) << 40);           \
+        __auto_type name##_at = UM_PROMOTED_(address);                                             \
+        UM_FAIL_IF_(!name##_given && (const volatile void *)name##_at != name, NO_TARGET)          \
+        name##_given ? name##_at : 0;                                                              \
+    })
+
 /* The pointer `at`, with a type that lets it lead to a member of a packed struct. An atomic keeps
  * its alignment, without which Clang would read it through a library. */
 #define UM_UNALIGNED_POINTER_(at) UM_UNALIGNED_POINTER_AS_(UM_FRESH_, at)
