@@ -352,10 +352,17 @@ static char *chain_of(waypoint_list way) {
     return text;
 }
 
+/* Of umgen's functions, only those of the words have lines in a file of the user's. */
+static bool has_users_line(waypoint at) {
+    return at.where.file &&
+           (!starts_with(at.function, "um_") || starts_with(at.function, "um_word_") ||
+            starts_with(at.function, "um_defaults_"));
+}
+
 static void report_with_way(const char *message, waypoint_list way) {
     report_error(way.at[0].where, "%s (reached by %s)", message, chain_of(way));
     for (size_t k = 1; k < way.count; k++)
-        if (way.at[k].where.file)
+        if (has_users_line(way.at[k]))
             report_note(way.at[k].where, "%s is reached from here", way.at[k - 1].function);
 }
 

@@ -78,6 +78,7 @@ static int harmful_mixture(CXCursor at, const char *sign, CXCursor one, CXCursor
 static int harmful_width(CXCursor at, cursor_list parts, int wanted) {
     const bool is_choice = at.kind == CXCursor_ConditionalOperator;
     if (!is_choice && !is_operation(at)) return 0;
+    if (parts.count == 1 && equal(cursor_operator(at), "+")) return 0;
     const CXCursor a = parts.at[is_choice], b = parts.at[parts.count - 1];
     const int left = bits_for_gcc(a), right = bits_for_gcc(b);
     if (!is_odd(left) && !is_odd(right)) return 0;

@@ -18,6 +18,13 @@ location location_from(CXSourceLocation source) {
     location where;
     clang_getFileLocation(source, &in, &where.line, &where.column, NULL);
     where.file = take_string(clang_getFileName(in));
+    /* That file is never written, and its #lines lead to the words. */
+    if (where.file && ends_with(where.file, ".um.loops.c")) {
+        CXString file;
+        clang_getPresumedLocation(source, &file, &where.line, NULL);
+        where.file = take_string(file);
+        where.column = 1;
+    }
     if (where.file && starts_with(where.file, "./")) where.file += 2;
     return where;
 }

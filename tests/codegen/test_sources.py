@@ -272,7 +272,7 @@ void k(size_t i, Job *job) {
     w->id = w->id * 5 + 1, w->other += w->other << 1, w->id--;
     job->n = w->id - 1;
     out[15] = w->id - 5L;
-    job->v[1] = w->id * 0.5;
+    job->v[1] = w->id * 0.5 + +w->id;
 }
 """
         for name, macro in (("gcc", "__GNUC__"), ("clang", "__clang__")):
@@ -282,6 +282,29 @@ void k(size_t i, Job *job) {
         self.assert_refused(text)
         self.options += ("--cc", "./clang")
         self.accept(text)
+
+    def test_a_word_may_give_a_function_an_address(self) -> None:
+        self.write("x.h", HEADER + """static inline int at(const char *p) { return p ? *p : 0; }
+typedef struct { int n; const char *s UM_STR; char *p UM_LEN(at(s + n)) UM_ALLOC; } T;
+UM_TYPE(T);
+""")
+        self.accept("void k(size_t i, Job *job) { um_new(T); }\n")
+
+    def test_a_wide_bit_field_in_a_word(self) -> None:
+        self.write("gcc", "#!/bin/sh\necho '#define __GNUC__ 1'\n")
+        (self.folder / "gcc").chmod(0o755)
+        self.options += ("--cc", "./gcc")
+        self.write("x.h", HEADER + """struct Head { uint64_t size : 40; };
+typedef struct { struct Head *h UM_ONE; char *p UM_LEN(h->size * 2) UM_ALLOC; } Read;
+typedef struct { struct Head *h UM_ONE; char *p UM_LEN(~h->size) UM_ALLOC; } Odd; //! 40 bits
+typedef struct { struct Head *h UM_ONE; char *p UM_LEN(~(uint64_t)h->size) UM_ALLOC; } Cast;
+UM_TYPE(Read); UM_TYPE(Odd); UM_TYPE(Cast);
+""")
+        errors = self.refuse(*self.arguments(
+            "void k(size_t i, Job *job) { um_new(Read); um_new(Odd); um_new(Cast); }\n", ()))
+        self.assert_said("x.h", "error", errors)
+        self.assertEqual(re.findall(r"([\w.]+):\d+:\d+: (\w+): ", errors),
+                         [("x.h", "error"), ("k.c", "note")])
 
     def test_an_array_that_the_gpu_cannot_size(self) -> None:
         self.assert_refused("""static double work(int n, size_t i) {
