@@ -108,12 +108,23 @@ bool um_impl_may_read(um_scope *scope, const void *base, const void *address, si
 }
 
 /* Such a pointer has no word, so it may lie outside the memory that it leads to. */
+static bool may_read_unworded(scanner *scan, const void *base, const void *address, size_t size) {
+    if (um_impl_may_read(&scan->scope, base, address, size)) return true;
+    if (stand_in_has(scan->image, base) || scan->flaw.failure != UM_OK) return false;
+    scan->scope.fault = UM_FAULT_NONE;
+    return um_impl_may_read(&scan->scope, address, address, size);
+}
+
+/* A stored image does not confine it, and must not have the benefit of its answer. */
 bool um_impl_may_read_aside(um_scope *scope, const void *base, const void *address, size_t size) {
     scanner *scan = (scanner *)scope;
-    if (scan->confine || um_impl_may_read(scope, base, address, size)) return true;
-    if (stand_in_has(scan->image, base) || scan->flaw.failure != UM_OK) return false;
-    scope->fault = UM_FAULT_NONE;
-    return um_impl_may_read(scope, address, address, size);
+    if (!scan->confine) return may_read_unworded(scan, base, address, size);
+    bool (*const confine)(scanner *, const char *, size_t) = scan->confine;
+    scan->confine = NULL;
+    const bool may = may_read_unworded(scan, base, address, size);
+    scan->confine = confine;
+    scan->read_base = NULL;
+    return may;
 }
 
 uintptr_t um_impl_on_host(um_scope *scope, uintptr_t address) {

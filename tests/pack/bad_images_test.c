@@ -99,6 +99,11 @@ TidyTest(bad_images, lengths) {
     ASSERT_BAD(Note, FORGED(Note, (ROOT, SEGMENTS(1, 1), 8, 2, 0, 0, 0), (0x50005)), "Note.text");
 }
 
+TidyTest(bad_images, an_index_into_a_table_of_the_programs) {
+    ASSERT_OK(um_delete(UNPACKED(Kinded, FORGED(Kinded, ROW_TABLE, (1, 0, 0)))));
+    ASSERT_BAD(Kinded, FORGED(Kinded, ROW_TABLE, (INT32_MAX, 0, 0)), "Kinded.v", "out of bounds");
+}
+
 TidyTest(bad_images, strings) {
 #define TEXT_TABLE (ROOT, SEGMENTS(2, 2), 8, 8, 8, 1, NO_SPARE, NO_NAMES, 1, POINTER(0, 9))
     ASSERT_BAD(Text, FORGED(Text, TEXT_TABLE, (0, 0x4141414141414141)), "Text.chars",

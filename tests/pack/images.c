@@ -14,6 +14,7 @@ typedef struct keeper {
 static keeper *keepers;
 
 int early_calls; /* of shapes.h */
+const int *lengths_by_kind = (const int[]){1, 2};
 
 void *lasting(size_t size, int filler) {
     keeper *added = malloc(sizeof *added);

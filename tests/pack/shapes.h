@@ -135,6 +135,13 @@ typedef struct Sized {
 } Sized;
 UM_TYPE(Sized);
 
+extern const int *lengths_by_kind;
+typedef struct Kinded {
+    int kind;
+    int *v UM_LEN(lengths_by_kind[kind]);
+} Kinded;
+UM_TYPE(Kinded);
+
 typedef struct __attribute__((packed)) Packed {
     char tag;
     struct Packed *next UM_ONE;
