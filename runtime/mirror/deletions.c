@@ -354,8 +354,6 @@ static const claim *claim_under(const translator *job, const edge *link) {
         return NULL;
     /* Outside a part, the shadow has the host's links, which are older than the deletion. */
     const claim *of = claim_on(job, where.index);
-    if (!of && !link_owns(link->type) && where.origin->room == 0 && is_between_blocks(job, &where))
-        of = claim_on(job, where.index - 1);
     return of && (of->is_due || is_young(job, &where)) ? of : NULL;
 }
 

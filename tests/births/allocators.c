@@ -176,6 +176,19 @@ TidyTest(deleting, refuses_an_empty_pointer_into_the_rest_of_a_block) {
     }
 }
 
+/* The second row has a block of its own, which starts where the deleted one ends. */
+TidyTest(deleting, leaves_a_view_of_an_empty_neighbour) {
+    Cell *view = (Cell *)(pool + 6);
+    Slot slots[2] = {{.row = {6, pool}}, {.row = {0, pool + 6}, .views = &view}};
+    World world = {2, slots},
+          *mirror = um_mirror(&world, .release = release_to_pool, .block_size = size_in_pool);
+    ASSERT_OK(um_reserve(mirror, 0));
+    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(pool_releases == 1 && view == (Cell *)(pool + 6));
+    ASSERT_OK(um_delete(mirror));
+}
+
 static size_t surplus, skipped; /* bytes of the block that um's hook gives */
 static int blocks_left = 1000;
 
