@@ -13,12 +13,21 @@ static bool is_macro(const source *from, const char *name) {
     return table_get(from->macros, name) || table_get(from->macros, format("%s()", name));
 }
 
+/* Those that a word can name bare. */
 static enum CXChildVisitResult add_declared(CXCursor cursor, CXCursor parent, CXClientData names) {
     (void)parent;
-    if (!clang_isDeclaration(cursor.kind) || cursor.kind == CXCursor_ParmDecl)
-        return CXChildVisit_Continue;
-    table_add(names, cursor_name(cursor), names);
-    return CXChildVisit_Recurse;
+    const enum CXCursorKind kind = cursor.kind;
+    if (kind == CXCursor_StructDecl || kind == CXCursor_UnionDecl || kind == CXCursor_EnumDecl)
+        return CXChildVisit_Recurse;
+    if (clang_isDeclaration(kind) && kind != CXCursor_FieldDecl)
+        table_add(names, cursor_name(cursor), names);
+    return CXChildVisit_Continue;
+}
+
+static bool is_member_or_tag(string_list pieces, size_t k) {
+    while (k > 0 && equal(pieces.at[k - 1], " ")) k--;
+    return (k > 0 && is_listed(pieces.at[k - 1], " . struct union enum ")) ||
+           (k > 1 && equal(pieces.at[k - 1], ">") && equal(pieces.at[k - 2], "-"));
 }
 
 /* The text with a shield before each macro that has had its turn; or NULL if that is all of them.
@@ -35,7 +44,7 @@ static const char *shielded(const source *from, const word *of, table **declared
                 cursor_visit(clang_getTranslationUnitCursor(from->whole), add_declared,
                              *declared = table_new());
             if (table_get(*declared, name) || scope_find(of->scope, name) ||
-                starts_with(name, "__builtin_"))
+                is_member_or_tag(pieces, k) || starts_with(name, "__builtin_"))
                 fputs(shield, text->stream);
             else
                 has_late_macro = true;

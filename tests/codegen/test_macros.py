@@ -61,6 +61,22 @@ typedef struct T {
 #define TWICE(x) (x + n)
 """, "t->given", "um_count(t->a)", "um_count(t->b)"), [8, 12, 6])
 
+    def test_a_later_macro_counts_beside_a_field_a_tag_or_a_local_of_its_name(self) -> None:
+        self.assertEqual(self.values(UM + """struct DIM { int max; };
+struct In { int rows; };
+static inline int other(void) { int SPARE = 1; return SPARE; }
+typedef struct T {
+    int n;
+    struct In in;
+    char *a UM_LEN(max(n, 5) * DIM + SPARE) UM_ALLOC;
+    char *b UM_LEN(in.rows + (&in)->rows + sizeof(struct DIM)) UM_ALLOC;
+} T;
+#define max(a, b) ((a) > (b) ? (a) : (b))
+#define DIM 3
+#define SPARE 2
+#define rows 7
+""", "um_count(t->a)", "um_count(t->b)"), [17, 4])
+
     def test_a_later_macro_stays_inside_its_word(self) -> None:
         self.write("x.h", UM + "struct T { char *a UM_LEN(LATE); };\n#define LATE 1; int b\n"
                    "UM_TYPE(struct T);\n")
