@@ -41,12 +41,17 @@ um_program = $(lastword $(filter-out -%,$1))
 # nvcc needs only these of the C compiler's flags, since umgen writes the definitions into its file.
 um_includes = $(filter -I%,$(subst -I ,-I,$(subst -isystem,-I,$(strip $(CPPFLAGS) $(CFLAGS)))))
 
+# umgen needs only the names of the macros that nvcc alone is given.
+um_open := (
+um_nvcc_words = $(subst =, ,$(subst $(um_open), ,$(subst ",,$(subst ',,$(NVCCFLAGS)))))
+um_nvcc_macros = $(filter -D%,$(subst -D ,-D,$(strip $(um_nvcc_words))))
+
 # In all of these, $1 is NAME. umgen leaves an unchanged file alone, so a stamp says when it last ran.
 define um_umgen_rule
 $(UM_DIR)/$1.stamp: $2 $3 $4 $(UMGEN)
 	$$(UMGEN) -o $(UM_DIR) --name $1 -MF $(UM_DIR)/$1.d -MT $$@ --cc $$(call um_program,$$(CC)) \
 	    $(if $(NVCC),--cuda --nvcc $(call um_program,$(NVCC)) \
-	        $$(addprefix --nvcc-flag=,$$(UM_ARCH) $$(filter -D%,$$(NVCCFLAGS)))) \
+	        $$(addprefix --nvcc-flag=,$$(UM_ARCH) $$(um_nvcc_macros))) \
 	    $$(UMGENFLAGS) $2 $(3:%=-s %) $(4:%=-k %) -- $$(filter -%,$$(CC)) $$(CPPFLAGS) $$(CFLAGS)
 	touch $$@
 endef

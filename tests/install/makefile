@@ -6,7 +6,7 @@ source "$(dirname "$0")/scratch.sh"
 install_and_move
 use_pkg_config
 cp -r "$root"/docs/examples/{makefile,particles} .
-make -C makefile
+make -C makefile NVCCFLAGS="-O2 -D APART=1 -DTEXT='(a b)'"
 check_particles makefile/particles "$prefix"
 if [[ $(pkg-config --libs um) == *jemalloc* ]]; then
     ldd makefile/particles | grep -F "libum_jemalloc.so.0 => $prefix" || fail "it has no jemalloc"
