@@ -103,6 +103,24 @@ static bool is_float_in_cxx(CXCursor at) {
     return !cursor_is_lvalue(at) && !cursor_is_lvalue(parts.at[0]);
 }
 
+/* The function's name if its doubles are given other or mixed types, or tgmath.h hides that. */
+static const char *converting_function(CXCursor call) {
+    const CXCursor function = clang_getCursorReferenced(call);
+    if (call.kind != CXCursor_CallExpr || function.kind != CXCursor_FunctionDecl) return NULL;
+    const char *name = cursor_name(function);
+    if (starts_with(name, "__tg_")) return name + strlen("__tg_");
+    const cursor_list arguments = cursor_arguments(call);
+    bool has_float = false, has_double = false;
+    for (unsigned k = 0; k < arguments.count; k++) {
+        if (clang_getArgType(type_of(function), k).kind != CXType_Double) continue;
+        const CXCursor given = cursor_as_written(arguments.at[k]);
+        if (type_category(type_of(given)) == CATEGORY_INTEGER) return name;
+        *(type_of(given).kind == CXType_Float || is_float_in_cxx(given) ? &has_float
+                                                                        : &has_double) = true;
+    }
+    return has_float && has_double ? name : NULL;
+}
+
 static const char *overload_in(CXCursor at, CXCursor parent, bool starts_float_arithmetic) {
     const bool ends_as_float = type_of(parent).kind == CXType_Float;
     if (starts_float_arithmetic && !ends_as_float && !is_binary(parent, " < > <= >= "))
@@ -209,6 +227,8 @@ static void check(const search *in, CXCursor at, CXCursor parent, CXCursor state
                NVCC_DROPS_COMPLEX);
         return;
     }
+    const char *converting = converting_function(at);
+    if (converting) LIST_ADD(in->from->converting, converting);
     if (cursor_cleanup(at))
         refuse(in, at, cxx_may_skip(in->file->branches, at),
                "nvcc never calls a cleanup function in a kernel;");

@@ -95,6 +95,21 @@ static void write_wish_for_makers(FILE *out, const source *from) {
         out);
 }
 
+/* For <um/detail/device_math.h>. In a word, any function may be such a one. */
+static void write_wishes_for_overloads(FILE *out, const model *of) {
+    string_list names = {0};
+    LIST_ADD_ALL(names, of->source->converting);
+    for (size_t e = 0; e < of->expressions.count; e++) {
+        const string_list pieces = pieces_of(of->expressions.at[e]->text);
+        for (size_t k = 0; k < pieces.count; k++)
+            if (table_get(of->source->functions, pieces.at[k])) LIST_ADD(names, pieces.at[k]);
+    }
+    table *seen = table_new();
+    for (size_t k = 0; k < names.count; k++)
+        if (table_add(seen, names.at[k], seen))
+            fprintf(out, "#define UM_CONVERTS_%s_ ~, UM_YES_\n", names.at[k]);
+}
+
 /* C keeps a file's static names and macros to itself; here all the files are one. */
 static void write_kernel_file(FILE *out, const module *of, size_t number, table *taken) {
     const kernel_file *file = &of->model->source->kernel_files.at[number];
@@ -172,6 +187,7 @@ void write_cuda_file(FILE *out, const module *of) {
         return;
     }
     if (has_makers(of, true)) write_wish_for_makers(out, from);
+    write_wishes_for_overloads(out, of->model);
     write_opening(out, "the KERNELS files", "um/detail/device.h");
     write_complex_refusals(out, from);
     if (from->has_idle_maker || has_makers(of, true)) write_fault_for_makers(out);

@@ -106,6 +106,22 @@ UM_KERNEL void k(size_t i, S *s) { work(s, s->text[1]); }
         self.succeed(NVCC, "-std=c++17", "-Werror=all-warnings", "-ptx", "x.um.cu", INCLUDE)
         self.assertIn("st.global.u32", self.read("x.um.ptx"))
 
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_so_does_that_of_tgmath_and_of_a_default(self) -> None:
+        self.write("x.h", "#include <tgmath.h>\n" + HEADER.replace(
+            "char text[8];", "double d UM_DEFAULT((sqrt)(2));"))
+        self.assert_builds("k.c", "static UM_FUNCTION double f(S *s) {\n"
+                           "um_construct(s); return fmax(s->d, 0); }\n"
+                           "UM_KERNEL void k(size_t i, S *s) { s->n = f(s); }\n")
+        self.succeed(NVCC, "-std=c++17", "-Werror=all-warnings", "-ptx", "x.um.cu", INCLUDE)
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_the_mathematics_of_cxx_stays_as_it_is(self) -> None:
+        self.assert_builds("k.cu", """#include <cuda_fp16.h>
+template <class T> __host__ __device__ T fmax(T a, T b) { return a > b ? a : b; }
+UM_KERNEL void k(size_t i, S *s) { s->n = fmax(s->n, 0) + fma(__half(1.f), 2.f, 1); }
+""")
+
     def test_a_mark_counts_however_it_is_written(self) -> None:
         self.write("system/marks.h", """#ifdef __CUDACC__
 #define THERE __device__

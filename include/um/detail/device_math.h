@@ -1,24 +1,28 @@
 /* C's <math.h> converts an integer to a double, as in sqrt(2) and fmax(x, 0). C++ does that by
  * templates that are the host's alone, and nvcc drops the code that leads to one. These take their
- * place, being more specialised; a program's own overloads take theirs. Not for use by hand. */
+ * place, being more specialised. They might clash with a program's own templates, so a function has
+ * them only if the file has defined UM_CONVERTS_<name>_ as `~, UM_YES_`. Not for use by hand. */
 #ifndef UM_DETAIL_DEVICE_MATH_H
 #define UM_DETAIL_DEVICE_MATH_H
 
 #include <math.h>
 #include <type_traits>
+#include <um/detail/designators.h>
 
 template <class... T>
 using um_impl_if_numbers = std::enable_if_t<
     ((std::is_integral_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double>)&&...), int>;
 
 /* clang-format off */
-#define UM_FOR_INTEGERS_(overload, f) \
+#define UM_YES_(...) __VA_ARGS__
+#define UM_NO_(...)
+#define UM_FOR_INTEGERS_(overload, f) UM_SECOND_(UM_CONVERTS_##f##_, UM_NO_, ~)( \
     overload(f, bool) overload(f, char) overload(f, signed char) overload(f, unsigned char) \
     overload(f, short) overload(f, unsigned short) overload(f, int) overload(f, unsigned) \
     overload(f, long) overload(f, unsigned long) overload(f, long long) \
-    overload(f, unsigned long long)
-#define UM_FOR_NUMBERS_(overload, f) \
-    UM_FOR_INTEGERS_(overload, f) overload(f, float) overload(f, double)
+    overload(f, unsigned long long))
+#define UM_FOR_NUMBERS_(overload, f) UM_FOR_INTEGERS_(overload, f) \
+    UM_SECOND_(UM_CONVERTS_##f##_, UM_NO_, ~)(overload(f, float) overload(f, double))
 
 #define UM_OF_ONE_(f, A) template <int = 0> \
     __host__ __device__ auto f(A a) { return ::f((double)a); }
