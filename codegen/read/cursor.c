@@ -43,6 +43,10 @@ static enum CXChildVisitResult add_child(CXCursor child, CXCursor parent, CXClie
     return CXChildVisit_Continue;
 }
 
+char *cursor_key(CXCursor cursor) {
+    return format("%s %x", cursor_name(cursor), clang_hashCursor(cursor));
+}
+
 static CXSourceLocation start_of(CXCursor cursor) {
     return clang_getRangeStart(clang_getCursorExtent(cursor));
 }

@@ -19,6 +19,9 @@ location cursor_location(CXCursor cursor);
 
 char *cursor_name(CXCursor cursor);
 
+/* What stands for it in a table. */
+char *cursor_key(CXCursor cursor);
+
 /* Of `a ?: b`, they are a and b. */
 cursor_list cursor_children(CXCursor cursor);
 

@@ -85,7 +85,7 @@ static bool stays_from_zero_up(CXCursor variable, table *known) {
 }
 
 static bounds bounds_of_variable(CXCursor variable, table *known) {
-    const char *key = format("%s %x", cursor_name(variable), clang_hashCursor(variable));
+    const char *key = cursor_key(variable);
     if (table_add(known, key, COPY(&((bounds){0, INT32_MAX}))) &&
         !stays_from_zero_up(variable, known))
         *(bounds *)table_get(known, key) = ANY;

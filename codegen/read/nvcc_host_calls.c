@@ -137,10 +137,6 @@ static void report(table *reported, location where, const char *name, bool is_ce
 
 /* ---- Which calls ---- */
 
-static const char *key_of(CXCursor cursor) {
-    return format("%x", clang_hashCursor(cursor));
-}
-
 static bool may_leave(CXCursor at) {
     const cursor_list parts = cursor_children(at);
     for (size_t k = 0; k < parts.count; k++)
@@ -157,7 +153,7 @@ static bool is_choice(CXCursor at) {
 
 static void find_guards(table *guarded, CXCursor at, bool is_guarded) {
     const cursor_list parts = cursor_children(at);
-    if (is_guarded && at.kind == CXCursor_DeclRefExpr) table_add(guarded, key_of(at), guarded);
+    if (is_guarded && at.kind == CXCursor_DeclRefExpr) table_add(guarded, cursor_key(at), guarded);
     is_guarded |= at.kind == CXCursor_ForStmt;
     for (size_t k = 0; k < parts.count; k++) {
         find_guards(guarded, parts.at[k], is_guarded);
@@ -173,7 +169,7 @@ const table *find_guarded_names(cursor_list reached) {
 }
 
 bool is_guarded_name(const table *guarded, CXCursor name) {
-    return table_get(guarded, key_of(name));
+    return table_get(guarded, cursor_key(name));
 }
 
 /* ---- Reporting ---- */

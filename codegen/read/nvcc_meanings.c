@@ -124,7 +124,7 @@ static reading reading_of(CXTranslationUnit parsed) {
 }
 
 static macro *macro_of(const reading *in, CXCursor definition) {
-    const char *key = format("%x %s", clang_hashCursor(definition), cursor_name(definition));
+    const char *key = cursor_key(definition);
     if (!table_get(in->macros, key))
         table_add(in->macros, key, COPY(&((macro){definition, NULL, 0})));
     return table_get(in->macros, key);

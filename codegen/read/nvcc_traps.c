@@ -296,10 +296,6 @@ static const nvcc_file *home_of(nvcc_file_list files, CXCursor cursor) {
     return files.at;
 }
 
-static const char *key_of(CXCursor definition) {
-    return format("%x %s", clang_hashCursor(definition), cursor_name(definition));
-}
-
 /* What the kernels reach without a branch that nvcc may not take, or a name that is guarded. */
 static table *find_reached(nvcc_file_list files, reference_list references, const table *guarded) {
     table *reached = table_new();
@@ -307,11 +303,11 @@ static table *find_reached(nvcc_file_list files, reference_list references, cons
         has_changed = false;
         for (size_t k = 0; k < references.count; k++) {
             const reference next = references.at[k];
-            if (table_get(reached, key_of(next.to))) continue;
+            if (table_get(reached, cursor_key(next.to))) continue;
             if (clang_Cursor_isNull(next.from) ||
-                (table_get(reached, key_of(next.from)) && !is_guarded_name(guarded, next.at) &&
+                (table_get(reached, cursor_key(next.from)) && !is_guarded_name(guarded, next.at) &&
                  !cxx_may_skip(home_of(files, next.at)->branches, next.at)))
-                has_changed |= table_add(reached, key_of(next.to), reached);
+                has_changed |= table_add(reached, cursor_key(next.to), reached);
         }
     }
     return reached;
@@ -411,7 +407,7 @@ void report_nvcc_traps(source *from, const program *on_host) {
     const table *reached = find_reached(files, references, table_new());
     cursor_list for_gpu = {0};
     for (size_t k = 0; k < all.count; k++) {
-        const bool is_reached = table_get(reached, key_of(all.at[k]));
+        const bool is_reached = table_get(reached, cursor_key(all.at[k]));
         check_definition(
             &(search){from, on_host, home_of(files, all.at[k]), all.at[k], is_reached});
         if (is_reached && all.at[k].kind == CXCursor_FunctionDecl) LIST_ADD(for_gpu, all.at[k]);
@@ -425,7 +421,7 @@ void report_nvcc_traps(source *from, const program *on_host) {
         from->has_sure_maker |= words_find(words_on(next), WORD_KERNEL) && calls_nursery(next);
         table_add(by_cxx.reached, cursor_name(next), from);
         check_host_calls(&(host_call_search){home_of(files, next), by_cxx, guarded,
-                                             table_get(unguarded, key_of(next))},
+                                             table_get(unguarded, cursor_key(next))},
                          next);
     }
     check_unread_host_calls(by_cxx);

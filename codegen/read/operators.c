@@ -52,16 +52,12 @@ bool cursor_is_assignment(CXCursor expression) {
     return equal(cursor_operator(expression), "=");
 }
 
-static const char *changes_key(CXCursor variable) {
-    return format("%s %x", cursor_name(variable), clang_hashCursor(variable));
-}
-
 /* An operator that only reads a variable has a conversion around it. */
 static enum CXChildVisitResult add_change(CXCursor at, CXCursor parent, CXClientData changes) {
     const char *sign = cursor_operator(parent);
     at = cursor_without_parentheses(at);
     if (at.kind == CXCursor_DeclRefExpr && *sign && !equal(sign, "__extension__")) {
-        const char *key = changes_key(clang_getCursorReferenced(at));
+        const char *key = cursor_key(clang_getCursorReferenced(at));
         table_add(changes, key, NEW(cursor_list));
         cursor_list *found = table_get(changes, key);
         LIST_ADD(*found, parent);
@@ -75,7 +71,7 @@ cursor_list cursor_changes(CXCursor variable, CXCursor within, table *known) {
         table_add(known, key, table_new());
         cursor_visit(within, add_change, table_get(known, key));
     }
-    const cursor_list *found = table_get(table_get(known, key), changes_key(variable));
+    const cursor_list *found = table_get(table_get(known, key), cursor_key(variable));
     return found ? *found : (cursor_list){0};
 }
 

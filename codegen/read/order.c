@@ -189,7 +189,7 @@ static const char *target_of(const effects *in, CXCursor pointer, int steps);
 static const char *place_of(const effects *in, CXCursor lvalue, int steps) {
     const CXCursor at = cursor_as_written(lvalue), named = clang_getCursorReferenced(at);
     if (at.kind == CXCursor_DeclRefExpr) {
-        if (!in->depth) return format("%s %x ", cursor_name(named), clang_hashCursor(named));
+        if (!in->depth) return format("%s ", cursor_key(named));
         const cursor_list parameters = cursor_arguments(in->function);
         for (size_t k = 0; k < parameters.count; k++)
             if (clang_equalCursors(parameters.at[k], named)) return format("%zu ", k);
@@ -222,7 +222,7 @@ static const char *for_caller(const effects *in, CXCursor call, const char *path
 
 /* What a local pointer stands for; or null. In a summary, any value that it gets will do. */
 static CXCursor value_of(const effects *in, CXCursor variable) {
-    const char *key = format("value %s %x", cursor_name(variable), clang_hashCursor(variable));
+    const char *key = format("value %s", cursor_key(variable));
     CXCursor *value = table_get(in->seen, key);
     if (value) return *value;
     value = NEW(CXCursor);
