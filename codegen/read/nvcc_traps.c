@@ -65,21 +65,33 @@ static bool computes_with_complex(CXCursor at, cursor_list parts, CXCursor paren
 
 static bool is_float_in_cxx(CXCursor at);
 
-/* The name of a library function that takes doubles in C, and floats here in C++; or NULL. */
-static const char *overload_for_floats(CXCursor call) {
+enum { GIVES_INTEGER = 1, GIVES_FLOAT = 2, GIVES_OTHER = 4 };
+
+/* What a call gives, as C++ sees it, to the parameters that are doubles in C. */
+static unsigned given_for_doubles(CXCursor call) {
     const CXCursor function = clang_getCursorReferenced(call);
-    if (call.kind != CXCursor_CallExpr || function.kind != CXCursor_FunctionDecl ||
-        !clang_Location_isInSystemHeader(clang_getCursorLocation(function)))
-        return NULL;
+    if (call.kind != CXCursor_CallExpr || function.kind != CXCursor_FunctionDecl) return 0;
     const cursor_list arguments = cursor_arguments(call);
-    const char *name = NULL;
+    unsigned kinds = 0;
     for (unsigned k = 0; k < arguments.count; k++) {
         if (clang_getArgType(type_of(function), k).kind != CXType_Double) continue;
         const CXCursor given = cursor_as_written(arguments.at[k]);
-        if (type_of(given).kind != CXType_Float && !is_float_in_cxx(given)) return NULL;
-        name = cursor_name(function);
+        if (type_of(given).kind == CXType_Float || is_float_in_cxx(given))
+            kinds |= GIVES_FLOAT;
+        else
+            kinds |=
+                type_category(type_of(given)) == CATEGORY_INTEGER ? GIVES_INTEGER : GIVES_OTHER;
     }
-    return name;
+    return kinds;
+}
+
+/* The name of a library function that takes doubles in C, and floats here in C++; or NULL. */
+static const char *overload_for_floats(CXCursor call) {
+    const CXCursor function = clang_getCursorReferenced(call);
+    return clang_Location_isInSystemHeader(clang_getCursorLocation(function)) &&
+                   given_for_doubles(call) == GIVES_FLOAT
+               ? cursor_name(function)
+               : NULL;
 }
 
 /* Whether it gives the same number for a float. */
@@ -109,16 +121,8 @@ static const char *converting_function(CXCursor call) {
     if (call.kind != CXCursor_CallExpr || function.kind != CXCursor_FunctionDecl) return NULL;
     const char *name = cursor_name(function);
     if (starts_with(name, "__tg_")) return name + strlen("__tg_");
-    const cursor_list arguments = cursor_arguments(call);
-    bool has_float = false, has_double = false;
-    for (unsigned k = 0; k < arguments.count; k++) {
-        if (clang_getArgType(type_of(function), k).kind != CXType_Double) continue;
-        const CXCursor given = cursor_as_written(arguments.at[k]);
-        if (type_category(type_of(given)) == CATEGORY_INTEGER) return name;
-        *(type_of(given).kind == CXType_Float || is_float_in_cxx(given) ? &has_float
-                                                                        : &has_double) = true;
-    }
-    return has_float && has_double ? name : NULL;
+    const unsigned kinds = given_for_doubles(call);
+    return kinds & GIVES_INTEGER || kinds == (GIVES_FLOAT | GIVES_OTHER) ? name : NULL;
 }
 
 static const char *overload_in(CXCursor at, CXCursor parent, bool starts_float_arithmetic) {

@@ -30,12 +30,11 @@ using um_impl_if_numbers = std::enable_if_t<
     __host__ __device__ double f(A a, B b) { return ::f((double)a, (double)b); }
 #define UM_OF_THREE_(f, A) template <class B, class C, um_impl_if_numbers<B, C> = 0> \
     __host__ __device__ double f(A a, B b, C c) { return ::f((double)a, (double)b, (double)c); }
-#define UM_OF_EXPONENT_(f, A) template <int = 0> \
-    __host__ __device__ double f(A a, int exponent) { return ::f((double)a, exponent); }
-#define UM_OF_LONG_EXPONENT_(f, A) template <int = 0> \
-    __host__ __device__ double f(A a, long exponent) { return ::f((double)a, exponent); }
-#define UM_OF_RESULT_(f, A) template <int = 0> \
-    __host__ __device__ double f(A a, int *result) { return ::f((double)a, result); }
+#define UM_OF_ONE_AND_(f, A, B) template <int = 0> \
+    __host__ __device__ double f(A a, B b) { return ::f((double)a, b); }
+#define UM_OF_EXPONENT_(f, A) UM_OF_ONE_AND_(f, A, int)
+#define UM_OF_LONG_EXPONENT_(f, A) UM_OF_ONE_AND_(f, A, long)
+#define UM_OF_RESULT_(f, A) UM_OF_ONE_AND_(f, A, int *)
 #define UM_OF_TWO_AND_RESULT_(f, A) template <class B, um_impl_if_numbers<B> = 0> \
     __host__ __device__ double f(A a, B b, int *result) { return ::f((double)a, (double)b, result); }
 
