@@ -128,16 +128,19 @@ static um_status queue_run(const transfer *job, const run *of, char *bytes) {
     return UM_OK;
 }
 
+static bool fills_through_caches(const transfer *job, span part) {
+    if (part.size < WINDOW_SIZE || job->runs.count == 1) return true;
+    if (!job->spares_memory) return false;
+    const solid_window solid = table_solid(job->table, part);
+    return solid.host && !solid.has_headers;
+}
+
 static void fill_window(const transfer *job, size_t window, char *bytes) {
     const size_t from = window * WINDOW_SIZE;
     part_cursor cursor = route_parts_in(job->route, from, from + WINDOW_SIZE);
-    for (span part; part_cursor_next(&cursor, &part);) {
-        const solid_window solid = table_solid(job->table, part);
-        const bool uses_caches = part.size < WINDOW_SIZE || job->runs.count == 1 ||
-                                 (job->spares_memory && solid.host && !solid.has_headers);
-        (uses_caches ? table_gather : table_gather_past_caches)(job->table, job->route->space, part,
-                                                                bytes + (part.offset - from));
-    }
+    for (span part; part_cursor_next(&cursor, &part);)
+        (fills_through_caches(job, part) ? table_gather : table_gather_past_caches)(
+            job->table, job->route->space, part, bytes + (part.offset - from));
 }
 
 static stage *stage_of(const transfer *job, size_t index) {
@@ -199,11 +202,12 @@ static um_status run_task(void *shared, size_t task) {
     return status;
 }
 
-static size_t longest_ring(const transfer *job) {
+static size_t longest_ring(const transfer *job, size_t width) {
     /* Copies that are left in a stream may be held up for long, and the caller should not be. */
     if (job->table && job->route->is_queued) return MAX_STAGES;
+    if (job->table && !job->spares_memory) return RING_STAGES;
     /* A GPU is slow with lines that cores still hold, so the ring must outgrow their caches. */
-    const size_t wanted = transfer_width(job->tasks.count) * (job->table ? job->spares_memory : 2);
+    const size_t wanted = job->table ? width : 2 * width;
     return wanted > RING_STAGES ? wanted : RING_STAGES;
 }
 
@@ -219,7 +223,8 @@ static um_status move_runs(transfer *job) {
     const route *way = job->route;
     const size_t width = transfer_width(job->tasks.count);
     job->spares_memory = !way->is_queued && width >= WIDE_UPLOAD && job->runs.count > 2 * width;
-    job->ring_size = job->runs.count < longest_ring(job) ? job->runs.count : longest_ring(job);
+    const size_t longest = longest_ring(job, width);
+    job->ring_size = job->runs.count < longest ? job->runs.count : longest;
     job->is_brief = job->runs.count == 1 && !way->is_queued;
     TRY(stages_take(way->device, job->ring, &job->ring_size));
     um_status status = begin_moving(job);
