@@ -30,6 +30,13 @@ static bool is_member_or_tag(string_list pieces, size_t k) {
            (k > 1 && equal(pieces.at[k - 1], ">") && equal(pieces.at[k - 2], "-"));
 }
 
+/* Such a macro masks the function of its name, which may be only declared. */
+static bool takes_arguments_below(const source *from, const word *of, const char *name) {
+    const location *first = table_get(from->macros, format("%s()", name));
+    return first && first->file && of->where.file && equal(first->file, of->where.file) &&
+           first->line > of->where.line;
+}
+
 /* The text with a shield before each macro that has had its turn; or NULL if that is all of them.
  * One that is defined below the word has its turn now, if its name means nothing else. */
 static const char *shielded(const source *from, const word *of, table **declared) {
@@ -43,8 +50,9 @@ static const char *shielded(const source *from, const word *of, table **declared
             if (!*declared)
                 cursor_visit(clang_getTranslationUnitCursor(from->whole), add_declared,
                              *declared = table_new());
-            if (table_get(*declared, name) || scope_find(of->scope, name) ||
-                is_member_or_tag(pieces, k) || starts_with(name, "__builtin_"))
+            if ((table_get(*declared, name) && !takes_arguments_below(from, of, name)) ||
+                scope_find(of->scope, name) || is_member_or_tag(pieces, k) ||
+                starts_with(name, "__builtin_"))
                 fputs(shield, text->stream);
             else
                 has_late_macro = true;

@@ -77,6 +77,12 @@ typedef struct T {
 #define rows 7
 """, "um_count(t->a)", "um_count(t->b)"), [17, 4])
 
+    def test_a_later_macro_masks_a_function_that_is_only_declared(self) -> None:
+        self.assertEqual(self.values(UM + """int cells(int n);
+typedef struct T { int n; char *a UM_LEN(cells(n)) UM_ALLOC; } T;
+#define cells(n) ((n) * (n))
+""", "um_count(t->a)"), [9])
+
     def test_a_later_macro_stays_inside_its_word(self) -> None:
         self.write("x.h", UM + "struct T { char *a UM_LEN(LATE); };\n#define LATE 1; int b\n"
                    "UM_TYPE(struct T);\n")
