@@ -15,8 +15,7 @@ bool host_uses_malloc(const mirror *of) {
 typedef enum memory_kind { IN_MAIN_HEAP, ON_STACK, IN_PROGRAM, IN_MAPPING } memory_kind;
 
 static memory_kind kind_of(const char *host) {
-    const span heap = place_heap();
-    if ((uintptr_t)host - heap.offset < heap.size) return IN_MAIN_HEAP;
+    if (place_is_in_main_heap(host)) return IN_MAIN_HEAP;
     if (is_on_own_stack(host)) return ON_STACK;
     return dladdr(host, &(Dl_info){0}) ? IN_PROGRAM : IN_MAPPING;
 }

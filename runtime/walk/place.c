@@ -46,7 +46,7 @@ span place_heap(void) {
                   top > (uintptr_t)heap_floor ? top - (uintptr_t)heap_floor : 0};
 }
 
-static bool is_in_heap(const char *address) {
+bool place_is_in_main_heap(const char *address) {
     const span heap = place_heap();
     return (uintptr_t)address - heap.offset < heap.size;
 }
@@ -96,7 +96,7 @@ ask_system(visited *known, const char *address, place *found) {
     const uintptr_t key = vouched_key(address);
     uint64_t *word = NULL;
     if (known) {
-        if (is_in_heap(address)) return UM_OK;
+        if (place_is_in_main_heap(address)) return UM_OK;
         word = visited_word(known, (uintptr_t)&host_memory, key);
         if (!word) return UM_ERROR_MEMORY;
         if (*word & visited_bit(key)) return UM_OK;

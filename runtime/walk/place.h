@@ -83,6 +83,8 @@ um_status place_ask(visited *known, const char *address, place *found);
 span place_heap(void);
 span place_vouched(const visited *known, const char *address);
 
+bool place_is_in_main_heap(const char *address);
+
 static inline um_status place_of(visited *known, const char *address, place *found) {
     return place_in_um(address, found) ? UM_OK : place_ask(known, address, found);
 }
