@@ -252,6 +252,22 @@ static bool has_layer_of_shared_node(void) {
     return false;
 }
 
+/* Takes the pushed ranges as agreed. Gives what the part led to, and what has left the graph with
+ * the old links of a struct that the part has only now come to share with the rest. */
+static const ranges *replace_agreed(const ranges *pushed) {
+    static ranges before, replaced;
+    before.count = replaced.count = 0;
+    EACH(r, &whole[AGREED].ranges) ranges_add(&before, *r);
+    EACH(r, &in_part[AGREED].ranges) ranges_add(&replaced, *r);
+    copy_to_device(pushed);
+    survey_take(&whole[AGREED], AGREED, mirror.root);
+    EACH(r, &before) {
+        if (r->room && !overlapping(&whole[AGREED].ranges, r) && !overlapping(&replaced, r))
+            ranges_add(&replaced, *r);
+    }
+    return &replaced;
+}
+
 void push_part(part *p) {
     settle_host_views();
     if (!prepare_part(p, call_push)) return;
@@ -276,17 +292,16 @@ void push_part(part *p) {
         return;
     }
     heap_verify();
-    copy_to_device(&pushed->ranges);
-    survey_take(&whole[AGREED], AGREED, mirror.root);
+    const ranges *replaced = replace_agreed(&pushed->ranges);
     if (!is_safe || whole[AGREED].is_broken || has_clash(&whole[AGREED].ranges) ||
-        !undo_deletions(&pushed->ranges, &in_part[AGREED].ranges)) {
+        !undo_deletions(&pushed->ranges, replaced)) {
         start_over();
         return;
     }
     clear_spare_room(&pushed->ranges);
     mirror_learn(pushed);
     mirror_verify_kept_addresses(&pushed->ranges);
-    if (!update_held(&pushed->ranges, &in_part[AGREED].ranges) || !is_sound(DEVICE)) {
+    if (!update_held(&pushed->ranges, replaced) || !is_sound(DEVICE)) {
         start_over();
         return;
     }
