@@ -1,6 +1,7 @@
 #include "mirror/deletions.h"
 
 #include "base/threads.h"
+#include "mirror/empty_owners.h"
 #include "mirror/host_blocks.h"
 #include "mirror/made_rooms.h"
 #include "mirror/opening.h"
@@ -8,7 +9,31 @@
 #include "objects/links.h"
 #include "walk/path.h"
 
-static um_status add_claim(translator *job, const location *where, claim made) {
+/* In the walk from a doom: the edge of a pointer that empty_owner_must_wait. */
+enum { EDGE_WAITS = EDGE_INSIDE };
+
+/* Another allocator's block has just the elements that were live at the last push or pull. */
+static um_status size_foreign(const translator *job, const location *where, bool is_array,
+                              claim *made) {
+    const edge *own = where->origin;
+    const edge *link = table_find_link(job->old, edge_offset(own));
+    const size_t live = find_live(job->old, edge_offset(own));
+    if (live > made->type->size && type_has_tail(made->type)) {
+        made->size = live;
+        made->is_extended = true;
+    } else if (is_array && link) {
+        const um_type *item = edge_is_retired(own) ? link->type->element : own->type->element;
+        if (item == made->type) made->size = edge_is_retired(own) ? live : own->live;
+    } else if (is_array && made->size == 0 && made->is_due && made->type->flags & UM_HAS_FINI) {
+        return fail(UM_ERROR_UNSUPPORTED,
+                    "an array of %s has left the graph, so it is not known how many are due for "
+                    "UM_FINI; link it and pull before deleting it, or free it on the host",
+                    made->type->name);
+    }
+    return UM_OK;
+}
+
+static um_status add_claim(translator *job, const location *where, bool is_array, claim made) {
     block own;
     made.room = where->index;
     if (is_young(job, where)) {
@@ -21,6 +46,8 @@ static um_status add_claim(translator *job, const location *where, claim made) {
         made.type = block_type(&own);
         made.size = own.size;
         made.is_extended = block_role_of(&own) == ROLE_EXTENDED;
+    } else if (made.type->flags & (UM_HAS_FINI | UM_HAS_ALLOC) && !made.may_be_an_end) {
+        TRY(size_foreign(job, where, is_array, &made));
     }
     job->has_hooks |= made.is_due && made.type->flags & UM_HAS_FINI;
     VECTOR_PUSH(job->claims, made);
@@ -68,6 +95,24 @@ static um_status find_hosts_start(translator *job, size_t index, const location 
     return UM_OK;
 }
 
+static um_status add_empty(translator *job, size_t index, const location *where, claim made) {
+    made.host = host_address(where);
+    made.size = 0;
+    made.may_be_an_end = true;
+    if (where->offset == edge_offset(where->origin))
+        TRY(find_hosts_start(job, index, where, &made.host));
+    if (made.host)
+        VECTOR_PUSH(job->empties, (empty_owner){made, *where, empty_owner_meets_other(job, where)});
+    return UM_OK;
+}
+
+static um_status claim_empties(translator *job) {
+    for (const empty_owner *each = job->empties.at; each < VECTOR_END(job->empties); each++)
+        if (!each->meets_other && !claim_on(job, each->where.index))
+            TRY(add_claim(job, &each->where, true, each->claim));
+    return UM_OK;
+}
+
 static um_status claim_owned(translator *job, size_t index, const location *where) {
     walker *walk = &job->walk;
     const edge *link = walk_edge(walk, index);
@@ -82,6 +127,7 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
                           : type_is_node(link->type) ? item->size
                                                      : where->origin->live,
                   .is_due = true};
+    if (link->flags & EDGE_WAITS) return add_empty(job, index, where, made);
     if (!is_young(job, where)) {
         TRY(find_hosts_start(job, index, where, &made.host));
         if (!made.host) return UM_OK;
@@ -90,9 +136,11 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
                    edge_offset(where->origin)) {
         return UM_OK;
     }
-    TRY(add_claim(job, where, made));
+    TRY(add_claim(job, where, !type_is_node(link->type), made));
     const claim *added = claim_on(job, where->index);
-    const size_t live = type_count(item, link->live), count = where->room / element_size(item);
+    const bool is_foreign = added->host && !find_um_block(added, &(block){0});
+    const size_t live = type_count(item, link->live);
+    const size_t count = (is_foreign ? added->size : where->room) / element_size(item);
     if (item != added->type || !(item->flags & UM_HAS_ALLOC) || added->is_extended || live >= count)
         return UM_OK;
     return walk_spare(walk, index, item, link->target + live * item->size, count - live);
@@ -102,7 +150,7 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
  * lies or ends. */
 static bool can_be_owned(const translator *job, const edge *link, const location *where) {
     const bool is_past = link->room > 0 && where->room == 0 && where->origin->room > 0;
-    if (is_past || claim_on(job, where->index)) return false;
+    if (is_past || (claim_on(job, where->index) && !(link->flags & EDGE_WAITS))) return false;
     if (!is_young(job, where)) return !doom_spares(job->home->mirror, job->doom, where->offset);
     return was_born_by(arrival_at(job, where)->tag, job->doom->position);
 }
@@ -125,25 +173,33 @@ static um_status admit_doomed(walker *walk, size_t index, size_t *room) {
         found->live = found->room = where.room / item->size * item->size;
     *room = where.room;
     if (found->room > *room) return UM_OK;
-    if (item->flags & UM_HAS_FOLLOWED && where.room > 0)
+    if (item->flags & UM_HAS_FOLLOWED && where.room > 0 && !(found->flags & EDGE_WAITS))
         TRY(shadow_fetch(job->shadow, (span){where.offset, where.room}, true));
     return is_link ? claim_owned(job, index, &where) : UM_OK;
 }
 
-/* The walk does not measure what holds no pointers, so only here can empty ones be told. */
+static bool has_no_room(scanner *scan, const um_type *type) {
+    lengths size;
+    return scan_lengths(scan, type, &size) && size.room == 0;
+}
+
+/* The walk does not measure what holds no pointers, so only here can empty ones be told. A length
+ * that is read through a pointer of a deleted object is asked last. */
 static um_status take_doomed(scanner *scan, const um_type *type, const char *slot) {
     translator *job = (translator *)scan;
     TRY(open_link(job, scan, type, slot));
-    const char *target = type->kind == UM_KIND_LEN ? scan_pointer(slot) : NULL;
+    const bool may_own = link_owns(type) && (!scan->is_in_spare || type->flags & UM_IS_ALLOC);
+    const char *target = type->kind == UM_KIND_LEN && may_own ? scan_pointer(slot) : NULL;
     ptrdiff_t lead = 0;
     if (target && type_is_shifted(type) && scan_first(scan, type, &lead))
         target = shift_pointer(target, lead);
     location where;
-    lengths size;
-    const bool may_be_an_end = target && locate(job, offset_of(job, target), &where) &&
-                               is_between_blocks(job, &where) && scan_lengths(scan, type, &size) &&
-                               size.room == 0;
-    return may_be_an_end ? UM_OK : walk_take_link(scan, type, slot);
+    if (!target || (!(type->flags & UM_IS_INDIRECT) && !has_no_room(scan, type)) ||
+        !locate(job, offset_of(job, target), &where) ||
+        !empty_owner_must_wait(job, offset_of(job, slot), &where) || !has_no_room(scan, type))
+        return walk_take_link(scan, type, slot);
+    return walk_add_edge(&job->walk, type, slot, &(link_value){.target = target},
+                         EDGE_CLOSED | EDGE_WAITS);
 }
 
 /* As on the host, it stands for its whole block. Words that need the struct around them are lost.
@@ -181,14 +237,18 @@ static um_status judge_array(const translator *job, const location *where, claim
                             &made->has_views);
 }
 
-static bool owns_outside(const translator *job, size_t first) {
+static bool owns_outside(const translator *job, size_t first, size_t first_empty) {
+    for (size_t i = first_empty; i < job->empties.count; i++)
+        if (!job->empties.at[i].meets_other && lies_outside(job, job->empties.at[i].where.index))
+            return true;
     for (size_t i = first; i < job->claims.count; i++)
         if (lies_outside(job, job->claims.at[i].room)) return true;
     return false;
 }
 
 /* Leaves the deletion whose claim is `first` to a later pull. */
-static void put_off(translator *job, size_t first) {
+static void put_off(translator *job, size_t first, size_t first_empty) {
+    job->empties.count = first_empty;
     for (size_t i = first; i < job->claims.count; i++) {
         const size_t room = job->claims.at[i].room;
         if (i > first) job->claimed.at[room] = 0;
@@ -201,7 +261,8 @@ static void put_off(translator *job, size_t first) {
 
 static um_status claim_doom(translator *job, doom *asked) {
     location where;
-    if (!locate(job, asked->offset, &where)) return UM_OK;
+    if (!locate(job, asked->offset, &where) || (where.room == 0 && where.origin->room > 0))
+        return UM_OK;
     job->doom = asked;
     const claim *earlier = claim_on(job, where.index);
     if (earlier) return fail(UM_ERROR_DANGLING, "that block was deleted already, with its owner");
@@ -215,17 +276,18 @@ static um_status claim_doom(translator *job, doom *asked) {
                   .size = count * type->size,
                   .is_due = asked->is_settled};
     /* Another allocator's spare room may hold anything. */
-    if (!is_young(job, &where) && (count > 1 || where.origin->type->kind == UM_KIND_LEN)) {
+    const bool is_array = count > 1 || where.origin->type->kind == UM_KIND_LEN;
+    if (!is_young(job, &where) && is_array) {
         const size_t live = find_live(job->old, where.offset);
         if (live < made.size) made.size = live;
     }
     if (made.is_due) TRY(judge_array(job, &where, &made));
-    TRY(add_claim(job, &where, made));
+    TRY(add_claim(job, &where, is_array, made));
     if (!made.is_due || made.has_views || !(type->flags & UM_HAS_FOLLOWED)) return UM_OK;
-    const size_t owned = job->claims.count;
+    const size_t owned = job->claims.count, first_empty = job->empties.count;
     TRY(walk_from(&job->walk, type, job->shadow->bytes + where.offset, count));
-    asked->is_settled = !owns_outside(job, owned);
-    if (!asked->is_settled) put_off(job, owned - 1);
+    asked->is_settled = !owns_outside(job, owned, first_empty);
+    if (!asked->is_settled) put_off(job, owned - 1, first_empty);
     return UM_OK;
 }
 
@@ -250,7 +312,7 @@ static um_status claim_dooms(translator *job) {
         fail_with(status, &cause);
         if (refusal == UM_OK) refusal = status;
     }
-    if (refusal == UM_OK) return UM_OK;
+    if (refusal == UM_OK) return claim_empties(job);
     for (doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++)
         each->is_settled = each->is_void;
     keeping_sift_dooms(of);
@@ -263,7 +325,7 @@ static um_status claim_abandoned(translator *job) {
         location where;
         if (home->arrivals.at[i].state == UM_BLOCK_ABANDONED_ &&
             locate(job, edge_offset(&home->rooms.at[i]), &where))
-            TRY(add_claim(job, &where,
+            TRY(add_claim(job, &where, false,
                           (claim){.by = home->arrivals.at[i].site,
                                   .type = home->arrivals.at[i].site->type,
                                   .is_due = !home->part}));
@@ -308,10 +370,11 @@ static um_status try_dooms(translator *job) {
         if (is_passing_failure(status)) return status;
         if (status != UM_OK) fail_retract();
     }
+    TRY(claim_empties(job));
     range_list released = {0};
     const um_status status = refuse_unreleased(job, &released);
     VECTOR_RELEASE(released);
-    job->claims.count = 0;
+    job->claims.count = job->empties.count = 0;
     job->has_hooks = false;
     return status;
 }
@@ -346,12 +409,8 @@ static const claim *claim_under(const translator *job, const edge *link) {
         !locate(job, offset_of(job, link->target), &where))
         return NULL;
     const bool is_point = !edge_has_range(link) || link->room == 0;
-    const size_t doubted = room_in_doubt(where.origin);
     if (is_point && is_between_blocks(job, &where) && !claim_on(job, where.index - 1)) return NULL;
-    /* The host may have another block there. */
-    if (is_point && doubted > 0 && where.room <= doubted &&
-        where.offset > edge_offset(where.origin))
-        return NULL;
+    if (is_point && is_in_doubtful_room(where.origin, where.offset)) return NULL;
     /* Outside a part, the shadow has the host's links, which are older than the deletion. */
     const claim *of = claim_on(job, where.index);
     return of && (of->is_due || is_young(job, &where)) ? of : NULL;

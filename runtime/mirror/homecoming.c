@@ -48,8 +48,13 @@ static um_status list_slice(void *shared, size_t slice) {
     const size_t end = slice_start(job->slices, slice + 1);
     size_t next = job->firsts[slice], offset = slice_offset(job, slice);
     for (young_block found; nursery_next_before(job->in, end, &offset, &found); next++) {
-        if (found.site != site && !(link = um_impl_pointer_to((site = found.site)->type, false)))
-            return fail_no_memory();
+        if (found.site != site) {
+            site = found.site;
+            if (!(link = um_impl_pointer_to(site->type, false))) return fail_no_memory();
+            if (site->type->flags & (UM_HAS_FINI | UM_HAS_ALLOC) &&
+                !job->home->mirror->has_made_endings)
+                job->home->mirror->has_made_endings = true;
+        }
         edge own = {.type = link,
                     .room = found.bytes.size,
                     .flags = EDGE_ADMITTED | EDGE_CLOSED,

@@ -61,7 +61,8 @@ bool host_block_starts_at(const mirror *of, const char *host) {
     if (found.state != HEAP_UNKNOWN) return found.state == HEAP_LIVE && found.start == host;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, probe_malloc);
-    return !host_is_variable(of, host) && (!has_headers || has_room_for_header(of->table, host));
+    return (uintptr_t)host % _Alignof(void *) == 0 && !host_is_variable(of, host) &&
+           (!has_headers || has_room_for_header(of->table, host));
 }
 
 bool host_has_freed(const char *host) {
@@ -74,9 +75,21 @@ static bool has_own_measure(const mirror *of) {
     return of->heap.block_size && of->heap.block_size != malloc_usable_size;
 }
 
+/* The word holds a size, and three flags. malloc_usable_size believes it, and may read that far. */
+static bool lacks_header(const char *host) {
+    size_t size = 0;
+    memcpy(&size, host - HEADER, sizeof size);
+    size &= ~(size_t)7;
+    return size < 2 * (size_t)MALLOC_ALIGN || size % MALLOC_ALIGN != 0 ||
+           (place_is_in_main_heap(host) &&
+            !place_is_in_main_heap(shift_pointer(host, (ptrdiff_t)(size - HEADER))));
+}
+
 /* For a block that was asked to be empty, malloc_usable_size may give 0. */
 size_t host_measure_block(const mirror *of, const char *host) {
-    if (!host_block_starts_at(of, host)) return 0;
+    if (!host_block_starts_at(of, host) ||
+        (host_uses_malloc(of) && !heap_is_known && has_headers && lacks_header(host)))
+        return 0;
     const size_t size = of->heap.block_size((char *)host);
     return size > 0 || has_own_measure(of) ? size : 1;
 }
@@ -84,4 +97,9 @@ size_t host_measure_block(const mirror *of, const char *host) {
 bool host_denies_block(const mirror *of, const char *host) {
     return has_own_measure(of) && !place_in_um(host, &(place){0}) &&
            host_measure_block(of, host) == 0;
+}
+
+bool host_may_free(const mirror *of, const char *host) {
+    return (of->heap.release || place_in_um(host, &(place){0})) && host_block_starts_at(of, host) &&
+           !host_denies_block(of, host);
 }

@@ -161,7 +161,10 @@ bool doom_is_in_part(const mirror *of, const doom *asked, const route *part) {
         has_empty |= has_pointer;
         has_filled |= own->room > 0 && !edge_is_retired(own);
     }
-    return has_empty && !has_filled;
+    if (has_empty || has_filled || !asked->host) return !has_filled && has_empty;
+    const size_t last = starts_find_empty(in, asked->host, asked->offset);
+    return last != NO_EDGE &&
+           route_touches(part, graph_slot_offset(&in->graph, table_edge(in, last)), 1);
 }
 
 bool doom_spares(const mirror *of, const doom *asked, size_t offset) {

@@ -17,4 +17,10 @@ static inline size_t room_in_doubt(const edge *room) {
     return edge_is_retired(room) && room->type->kind != UM_KIND_TAIL ? room->slot : 0;
 }
 
+/* Whether the host may have another block at that offset of the room. */
+static inline bool is_in_doubtful_room(const edge *room, size_t offset) {
+    const size_t doubted = room_in_doubt(room), lead = offset - edge_offset(room);
+    return doubted > 0 && lead > 0 && lead >= room->room - doubted;
+}
+
 #endif

@@ -1,6 +1,7 @@
 #include "mirror/releases.h"
 
 #include "mirror/deletions.h"
+#include "mirror/empty_owners.h"
 #include "mirror/made_rooms.h"
 #include "mirror/starts.h"
 #include "mirror/whole_blocks.h"
@@ -110,6 +111,7 @@ static um_status refuse_rivals(const translator *job) {
 um_status releases_list(translator *job) {
     if (!job->home->is_trial) TRY(refuse_rivals(job));
     TRY(whole_blocks_refuse_guessed(job));
+    TRY(empty_owners_refuse_unclear(job));
     for (size_t i = 0; i < job->claims.count; i++)
         if (job->claims.at[i].is_due) TRY(list_claim(job, &job->claims.at[i]));
     for (const claim *each = job->claims.at; each < VECTOR_END(job->claims); each++)

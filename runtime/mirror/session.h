@@ -53,6 +53,7 @@ typedef struct mirror {
     /* For what kernels make and delete; see keeping.h. */
     keeper keeper;
     host_heap heap;
+    atomic_bool has_made_endings; /* a pull has met a young block with UM_FINI or UM_ALLOC */
     VECTOR(doom) dooms;
     size_t doom_count;
     range_list

@@ -1,6 +1,7 @@
 #include "mirror/starts.h"
 
 #include "mirror/host_blocks.h"
+#include "objects/links.h"
 
 uintptr_t starts_of_shifted(const mirror *of, const graph *in, size_t index) {
     const edge *own = &in->edges.at[index];
@@ -24,9 +25,25 @@ um_status starts_refuse_rival(const table *in, size_t index) {
                       "work, and free that block on the host");
 }
 
+size_t starts_find_empty(const table *in, const char *host, size_t offset) {
+    size_t found = NO_EDGE;
+    search around = {0};
+    search_for(&around, &in->by_host, (uintptr_t)host, 0, FIND_DEPENDENTS);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        if (own->room > 0 || !edge_has_range(own) || edge_offset(own) != offset ||
+            !link_owns(own->type))
+            continue;
+        if (found != NO_EDGE) return NO_EDGE;
+        found = i;
+    }
+    return found;
+}
+
 /* The longest range that starts at the offset, or one that it lies inside of; or NO_EDGE. */
 static size_t find_range(const table *in, size_t offset) {
     size_t best = NO_EDGE;
+    const edge *before = NULL;
     search around = {0};
     search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
@@ -35,8 +52,10 @@ static size_t find_range(const table *in, size_t offset) {
         if (edge_offset(own) == offset &&
             (best == NO_EDGE || own->room > table_edge(in, best)->room))
             best = i;
+        if (edge_offset(own) + own->room == offset) before = own;
     }
-    return best;
+    return best == NO_EDGE && before ? starts_find_empty(in, before->target + before->room, offset)
+                                     : best;
 }
 
 um_status starts_list_shifted(const mirror *of, range_list *shifted) {

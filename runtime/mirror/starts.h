@@ -11,6 +11,10 @@ uintptr_t starts_of_shifted(const mirror *of, const graph *in, size_t index);
 /* Those of the table, by that pointer. */
 um_status starts_list_shifted(const mirror *of, range_list *shifted);
 
+/* The empty range of an owning pointer at the end of another range, which by_offset lacks; NO_EDGE
+ * unless there is just one. */
+size_t starts_find_empty(const table *in, const char *host, size_t offset);
+
 /* Sets the doom's offset, host and rival, or fails if the pointer starts no block. */
 um_status starts_identify(const mirror *of, deletion asked, const range_list *shifted, doom *found);
 

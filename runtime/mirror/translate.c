@@ -8,6 +8,7 @@
 #include "mirror/opening.h"
 #include "mirror/releases.h"
 #include "mirror/settle.h"
+#include "mirror/spares.h"
 #include "walk/walk.h"
 
 /* A view and its base must lie in one range, or in ranges that touch on both sides. */
@@ -212,6 +213,7 @@ static um_status explore(translator *job) {
     shifted_restore(job->shadow);
     TRY(walk_shadow(job));
     TRY(deletions_claim(job));
+    TRY(spares_refuse(job));
     TRY(arrivals_find(job));
     settle_offsets(job);
     return UM_OK;
@@ -257,6 +259,7 @@ um_status shadow_translate(shadow *copy, const session *call, homecoming *home, 
     scan_end(&job->chooser.scan);
     VECTOR_RELEASE(job->claims);
     VECTOR_RELEASE(job->claimed);
+    VECTOR_RELEASE(job->empties);
     rooms_release(&job->rooms);
     VECTOR_RELEASE(job->origins);
     VECTOR_RELEASE(job->uses);

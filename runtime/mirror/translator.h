@@ -29,9 +29,23 @@ typedef struct claim {
     size_t container; /* the same for the claim whose block on the host it lies in */
     size_t corpse;    /* the same in the homecoming */
     bool is_extended;
-    bool has_views; /* it is an array of pointers that own nothing */
-    bool is_due;    /* in this pull */
+    bool has_views;     /* it is an array of pointers that own nothing */
+    bool is_due;        /* in this pull */
+    bool may_be_an_end; /* only an empty pointer has claimed it */
 } claim;
+
+typedef struct location {
+    size_t offset, room;
+    size_t index; /* of the room */
+    const edge *origin;
+} location;
+
+/* See empty_owners.h. */
+typedef struct empty_owner {
+    claim claim; /* that it would make */
+    location where;
+    bool meets_other; /* so it makes none */
+} empty_owner;
 
 typedef struct translator translator;
 
@@ -56,9 +70,10 @@ struct translator {
     homecoming *home;
     VECTOR(claim) claims;
     VECTOR(uint32_t) claimed; /* for each room, if there may be any: its claim's number plus one */
-    const doom *doom;         /* whose ownership is being walked */
-    bool has_hooks;           /* some claim is due for UM_FINI */
-    bool has_guessed;         /* where blocks end */
+    VECTOR(empty_owner) empties;
+    const doom *doom; /* whose ownership is being walked */
+    bool has_hooks;   /* some claim is due for UM_FINI */
+    bool has_guessed; /* where blocks end */
 
     chooser chooser;
     const um_type *item; /* that was opened last */
@@ -72,12 +87,6 @@ struct translator {
     shifted_slots undecided; /* those in unions whose arm could not be told */
     um_status failure;
 };
-
-typedef struct location {
-    size_t offset, room;
-    size_t index; /* of the room */
-    const edge *origin;
-} location;
 
 static inline const edge *origin_of(const translator *job, size_t room) {
     return room < job->origins.count ? table_edge(job->old, job->origins.at[room].edge)

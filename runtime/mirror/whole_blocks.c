@@ -45,23 +45,23 @@ static void claim_rooms(translator *job, size_t number, size_t size) {
 }
 
 /* Only a pointer that no earlier block holds is asked for its size. An empty one at a block's end
- * is its last row if the block has others, or if it can be nothing else. */
+ * is its last row if it can be nothing else; otherwise it loses its claim. */
 static um_status measure(translator *job, const range_list *by_address) {
-    size_t last = 0, rows = 0;
+    size_t last = 0;
     uintptr_t end = 0;
     for (const range *at = by_address->at; at < VECTOR_END(*by_address); at++) {
         claim *each = &job->claims.at[at->edge];
-        const bool is_end = at->key == end && origin_of(job, each->room)->room == 0;
-        const bool is_row = at->key < end || (is_end && rows > 1);
-        const size_t size = is_row ? 0 : host_measure_block(job->home->mirror, each->host);
-        if (size > 0) {
-            last = at->edge, rows = 1, end = at->key + size;
-            claim_rooms(job, last, size);
-        } else if (is_row || is_end) {
+        const bool is_end = at->key == end && each->may_be_an_end;
+        if (is_end && host_may_free(job->home->mirror, each->host)) {
+            each->is_due = false;
+            job->claimed.at[each->room] = 0;
+        } else if (is_end || at->key < end) {
             each->container = last + 1;
-            rows++;
         } else {
-            return refuse_inside(job, each);
+            const size_t size = host_measure_block(job->home->mirror, each->host);
+            if (size == 0) return refuse_inside(job, each);
+            last = at->edge, end = at->key + size;
+            claim_rooms(job, last, size);
         }
     }
     return UM_OK;

@@ -1,6 +1,7 @@
 # Objects that kernels make and delete: the same tests for both kinds of kernel file, and on the double.
 set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
-set(tests allocators.c making.c mirrors.c ownership.c regressions.c stage.c)
+set(tests allocators.c empty_pointers.c making.c mirrors.c ownership.c regressions.c spares.c
+    stage.c)
 set(libraries um_test_support)
 if(UM_CUDA)
     list(APPEND tests streams.c)
@@ -9,6 +10,14 @@ endif()
 um_add_test(births SOURCES ${tests} HEADERS world.h PLAIN_C kernels.c LIBRARIES ${libraries})
 target_compile_options(test_births PRIVATE -O0)
 um_add_ctest(births_watched WATCHED COMMAND test_births ENVIRONMENT UM_BACKEND=host LABELS once)
+
+# Its blocks touch, where those of the C library's malloc have a word between them.
+find_library(UM_TEST_LIBRARY_jemalloc jemalloc)
+mark_as_advanced(UM_TEST_LIBRARY_jemalloc)
+if(UM_TEST_LIBRARY_jemalloc AND NOT UM_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    um_add_ctest(births_jemalloc COMMAND test_births --filter deleting/* LABELS once
+        ENVIRONMENT "LD_PRELOAD=${UM_TEST_LIBRARY_jemalloc}" UM_BACKEND=host)
+endif()
 
 if(UM_CUDA AND UM_NVCC AND NOT UM_NO_NVCC)
     um_add_test(births_by_nvcc SOURCES ${tests} HEADERS world.h KERNELS kernels.c

@@ -41,6 +41,25 @@ TidyTest(deleting, gives_free_nothing_that_malloc_cannot_have_given) {
     free(values);
 }
 
+/* The first row is not aligned as a block is. Before the others lies no size that malloc may have
+ * noted: none, an odd one, and one that leads out of the heap. */
+TidyTest(deleting, refuses_an_owner_inside_a_block_where_malloc_shows_it) {
+    const size_t words[] = {0, 0, 56, (size_t)1 << 40};
+    size_t *bytes = calloc(8, sizeof *bytes);
+    for (int k = 0; k < (has_headers() ? 4 : 1); k++) {
+        bytes[1] = words[k];
+        Row *rows = um_new(Row, .n = 1, .values = (float *)bytes + (k ? 4 : 1));
+        Yard yard = {.crate = um_new(Crate, .n_rows = 1, .rows = rows)};
+        Yard *mirror = um_mirror(&yard, .release = free);
+        ASSERT_OK(um_reserve(mirror, 0));
+        TEND(DELETE_CRATE, 0);
+        ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "rows[0].values", "UM_BORROWED");
+        ASSERT_OK(um_delete(mirror));
+        ASSERT_OK(um_delete(yard.crate));
+    }
+    free(bytes);
+}
+
 /* A pool of two blocks, which touch: six floats, and two. */
 static _Alignas(Cell) float pool[8];
 static int pool_releases;
@@ -270,19 +289,6 @@ TidyTest(deleting, refuses_an_emptied_row_in_the_rest_of_a_block) {
     }
 }
 
-/* The empty row starts where its matrix ends, and so where the pool's other block starts. */
-TidyTest(deleting, takes_no_neighbour_for_an_empty_last_row) {
-    Row *rows = um_new_array(Row, 3);
-    rows[0] = (Row){2, pool}, rows[1] = (Row){2, pool + 2}, rows[2] = (Row){0, pool + 6};
-    Depot depot = {.sheet = um_new(Sheet, .n = 3, .rows = rows)};
-    Depot *mirror = um_mirror(&depot, .release = release_to_pool, .block_size = size_in_pool);
-    ASSERT_OK(um_reserve(mirror, 0));
-    ASSERT_OK(um_launch(clear_depot, 1, mirror, 0));
-    ASSERT_OK(um_pull(mirror));
-    cr_assert_eq(pool_releases, 1);
-    ASSERT_OK(um_delete(mirror));
-}
-
 static size_t size_by_malloc(void *block) {
     return malloc_usable_size(block);
 }
@@ -321,13 +327,8 @@ TidyTest(pushing, undoes_the_deletion_of_a_block_that_the_host_has_freed_since) 
 
 /* ---- Hooks ---- */
 
-static int token_ids; /* the sum of those that have ended */
 static int releases;
 static const void *last_released;
-
-void token_end(Token *token) {
-    token_ids += token->id;
-}
 
 /* Any later read of what it frees crashes. */
 void sheet_end(Sheet *sheet) {

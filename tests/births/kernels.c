@@ -101,6 +101,11 @@ static UM_FUNCTION void rearrange(Slot *slot, Action action, long amount) {
     /* A negative amount sets the length alone, where ASan would stop a store to an element. */
     if (action == RESIZE_ROW) row->n = (int)(amount < 0 ? -amount : amount);
     if (action == RENEW_IN_ONE_LINE) RENEW(row->values);
+    if (action == USE_SPARES && slot->stamps) slot->n_stamps = 3 - !!(amount & BUT_STAMPS);
+    if (action == USE_SPARES && slot->grid) {
+        slot->grid->n_layers = 3 - !!(amount & BUT_LAYERS);
+        slot->grid->n_more = 2 - !!(amount & BUT_MORE);
+    }
     if (action == ADOPT_NEXT_LIST) {
         slot->list->next = slot[1].list;
         slot[1].list = NULL;
@@ -212,6 +217,37 @@ UM_KERNEL void clear_depot(size_t i, Depot *depot, int queue) {
 UM_KERNEL void fill_queue(size_t i, Depot *depot, int queue, int n) {
     depot[i].queues[queue].tokens = um_new_array(Token, n);
     depot[i].queues[queue].n = n;
+}
+
+static UM_FUNCTION void fill_crate(Crate *crate, Chore chore, int n) {
+    if (chore == MAKE_ROWS) crate->rows = um_new_array(Row, crate->n_rows = n);
+    if (chore == MAKE_TOKENS) crate->tokens = um_new_array(Token, crate->n_tokens = n);
+    if (chore == MAKE_STRIPS) crate->strips = um_new_array(Strip, crate->n_strips = n);
+    if (chore == MAKE_BAG) crate->bag = um_new(Bag, .n = n);
+    crate->room = n;
+    for (int k = 0; k < n; k++) {
+        if (chore == MAKE_ROWS) crate->rows[k].n = k % 2 ? 0 : 2;
+        if (chore == MAKE_ROWS) crate->rows[k].values = um_new_array(float, crate->rows[k].n);
+        if (chore == MAKE_TOKENS) crate->tokens[k].id = 1 << k;
+        if (chore == MAKE_BAG) crate->bag->tokens[k].id = 1 << k;
+    }
+}
+
+UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n) {
+    Crate *crate = yard[i].crate;
+    if (chore <= MAKE_BAG) fill_crate(crate, chore, n);
+    if (chore == SET_TOKENS) crate->n_tokens = n;
+    if (chore == SET_STRIPS) crate->n_strips = n;
+    if (chore == SET_BAG) crate->bag->n = n;
+    if (chore == FILL_STRIP) crate->strips[n].values = um_new_array(float, 2) + 1;
+    if (chore == FILL_STRIP) crate->strips[n].n = 2;
+    if (chore == EMPTY_ROW) crate->rows[n].n = 0;
+    if (chore == DELETE_ROW) um_delete(crate->rows[n].values);
+    if (chore == DELETE_ROW || chore == CLEAR_ROW) crate->rows[n].values = NULL;
+    if (chore == STASH_TOKENS) yard[i].stash = crate->tokens, crate->tokens = NULL;
+    if (chore == DELETE_STASH) um_delete(yard[i].stash), yard[i].stash = NULL;
+    if (chore == DELETE_BAG) um_delete(crate->bag), crate->bag = NULL;
+    if (chore == DELETE_CRATE) um_delete(crate), yard[i].crate = NULL;
 }
 
 UM_KERNEL void adjust(size_t i, Gauge *gauge, int width) {

@@ -25,6 +25,7 @@ static void assert_made_all(const Slot *slot, int number) {
 TidyTest(making, gives_objects_like_any_other) {
     FOR_PLACES(IN_DEFAULT_SPACE, 70) {
         ACT(stage, MAKE_ALL, 0);
+        stage_use_spares(&stage);
         ASSERT_OK(stage_wait(&stage));
         for (int i = 0; i < 70; i++) assert_made_all(&stage.host->slots[i], i);
         const bool is_um = stage.place != IN_MIRROR_OF_MALLOC;
@@ -38,7 +39,7 @@ TidyTest(making, gives_objects_like_any_other) {
         }
         ACT(stage, DELETE_ALL, 0);
         ASSERT_OK(stage_wait(&stage));
-        cr_assert_eq(tally.finished, stage.place == IN_MIRROR_OF_MALLOC ? 140 : 210);
+        cr_assert_eq(tally.finished, 210);
     }
 }
 
@@ -54,12 +55,14 @@ static void assert_packs_alike(const Grid *grid, const Grid *model) {
 TidyTest(making, constructs_as_the_host_does) {
     FOR_PLACES(IN_DEFAULT_SPACE, 2) {
         ACT(stage, MAKE_GRID, 4);
+        stage_use_spares(&stage);
         ASSERT_OK(stage_wait(&stage));
         for (int i = 0; i < 2; i++) {
             const Grid *grid = stage.host->slots[i].grid;
             const size_t before = um_report_leaks(NULL);
             Grid *model = um_new(Grid, .kind = i, .nx = 4, .ny = 3, .given = um_new(Row));
             cr_assert_eq(um_report_leaks(NULL) - before, 20 + (size_t)i);
+            if (stage.place == IN_MIRROR_OF_MALLOC) model->n_layers++, model->n_more++;
             assert_packs_alike(grid, model);
             cr_assert(grid->cells[12].mass == 2.5f && grid->layers[2].heights &&
                       grid->more[1].heights);
@@ -148,6 +151,7 @@ TidyTest(making, runs_each_hook_once_whatever_it_does_to_what_it_owns) {
                 if (stage.place == IN_MIRROR_OF_MALLOC && hook == DELETES_SCRATCH) continue;
                 tally.hook = hook;
                 ACT(stage, MAKE_GRID, 2);
+                stage_use_spares(&stage);
                 if (comes_home) ASSERT_OK(stage_wait(&stage));
                 cr_assert_eq(tally.finished, 0);
                 ACT(stage, DELETE_ALL, 0);
@@ -297,6 +301,7 @@ TidyTest(making, names_a_link_to_a_deleted_block) {
     for (int comes_home = 0; comes_home < 2; comes_home++) FOR_PLACES(IN_DEFAULT_SPACE, 3) {
             const bool is_mirror = stage.place != IN_DEFAULT_SPACE;
             ASSERT_OK(LAUNCH_UNCHECKED(3, stage.given, 0, MAKE_ALL, 0));
+            stage_use_spares(&stage);
             if (comes_home) ASSERT_OK(stage_wait(&stage));
             const long released = tally.released;
             ASSERT_OK(LAUNCH_UNCHECKED(1, stage.given, 2, LEAVE_ROW_DANGLING, 0));
@@ -310,8 +315,6 @@ TidyTest(making, names_a_link_to_a_deleted_block) {
                          "World.slots[1].list",
                          is_mirror ? "with its owner" : "deleted at kernels.c:");
             cr_assert_eq(tally.released, released);
-            /* A block of malloc's has no more elements than a push is told of. */
-            for (int i = 0; i < 3 && tally.allocated > 0; i++) stage.host->slots[i].n_stamps = 3;
             if (is_mirror) ASSERT_OK(um_push(stage.given));
             if (!is_mirror) stage.host->slots[1].list = NULL;
         }

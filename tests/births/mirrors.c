@@ -104,6 +104,7 @@ TidyTest(pulling, refuses_memory_that_cannot_hold_the_object) {
     World *mirror = um_mirror(world, .allocate = misaligned_malloc, .release = misaligned_free);
     ASSERT_OK(um_reserve(mirror, 1 << 14));
     ASSERT_OK(um_launch(act, 1, mirror, 0, MAKE_ALL, 0));
+    ASSERT_OK(um_launch(act, 1, mirror, 0, USE_SPARES, 0));
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "not aligned to 256", "Wide");
     cr_assert(tally.allocated == tally.released && !world->slots->list);
     ASSERT_OK(um_delete(mirror));

@@ -24,6 +24,7 @@ TidyTest(deleting, leaves_the_targets_of_an_array_of_views) {
 TidyTest(deleting, refuses_an_array_of_pointers_that_may_or_may_not_own) {
     FOR_PLACES(IN_DEFAULT_SPACE, 1) {
         ACT(stage, MAKE_GRID, 1);
+        stage_use_spares(&stage);
         ACT(stage, LIST_PEER, 0);
         ACT(stage, DELETE_PEERS, 0);
         ASSERT_FAILS(stage_wait(&stage), UM_ERROR_UNSUPPORTED, "act at kernels.c:", "Row *",
@@ -37,6 +38,7 @@ TidyTest(deleting, refuses_an_array_of_pointers_that_may_or_may_not_own) {
 TidyTest(deleting, goes_by_the_field_that_an_array_of_pointers_came_home_in) {
     for (int spare = 0; spare < 2; spare++) FOR_PLACES(IN_MIRROR, 1) {
             ACT(stage, MAKE_GRID, 1);
+            stage_use_spares(&stage);
             ACT(stage, LIST_PEER, spare);
             ASSERT_OK(um_pull(stage.given));
             ACT(stage, DELETE_PEERS, 0);
@@ -184,10 +186,11 @@ TidyTest(pushing, clears_the_room_that_it_leaves_an_array) {
     for (int is_part = 0; is_part < 2; is_part++) FOR_PLACES(IN_MIRROR, 1) {
             Slot *slot = stage.host->slots;
             ACT(stage, MAKE_ALL, 0);
+            stage_use_spares(&stage);
             ASSERT_OK(um_pull(stage.given));
             slot->list->next->next->next = slot->links[1];
             slot->links[--slot->n_links] = NULL;
-            slot->n_stamps++;
+            slot->n_stamps = 3;
             ASSERT_OK(is_part ? um_push_part(stage.given, slot, 1) : um_push(stage.given));
             ACT(stage, DELETE_LINKS, 0);
             ASSERT_OK(um_pull(stage.given));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 Tally tally;
+int token_ids;
 
 void *counted_malloc(size_t size) {
     if (tally.fails_after-- == 0) return NULL;
@@ -30,6 +31,14 @@ void stamp_end(Stamp *stamp) {
     else
         ASSERT_OK(um_delete(stamp->scratch));
     if (tally.hook == TAKES_SCRATCH) stamp->scratch = NULL;
+}
+
+void token_end(Token *token) {
+    token_ids += token->id;
+}
+
+void stage_use_spares(const Stage *of) {
+    if (of->place == IN_MIRROR_OF_MALLOC) ACT(*of, USE_SPARES, 0);
 }
 
 um_status stage_reserve(const Stage *of, size_t bytes) {

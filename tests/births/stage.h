@@ -23,6 +23,8 @@ typedef struct Tally {
 } Tally;
 extern Tally tally;
 
+extern int token_ids; /* the sum of those that have had their UM_FINI */
+
 void *counted_malloc(size_t size);
 void counted_free(void *block);
 
@@ -35,12 +37,17 @@ void stage_close(Stage *done);
 /* The call that brings the host up to date. */
 um_status stage_wait(const Stage *of);
 
+/* Blocks of .allocate's may have no spare elements that need an end, so there it lengthens the
+ * stamps and the grids' arrays. */
+void stage_use_spares(const Stage *of);
+
 um_status stage_reserve(const Stage *of, size_t bytes);
 
 #define ACT(stage, action, amount)                                                                 \
     ASSERT_OK(um_launch(act, (stage).n, (stage).given, 0, action, amount))
 #define ACT_ON(stage, slot, action, amount)                                                        \
     ASSERT_OK(um_launch(act, 1, (stage).given, slot, action, amount))
+#define TEND(chore, n) ASSERT_OK(um_launch(tend, 1, mirror, chore, n))
 
 /* As under NDEBUG: no check, and so no wait. */
 #define LAUNCH_UNCHECKED(...) um_impl_launch_n_act(UM_HERE_, true, __VA_ARGS__)

@@ -43,13 +43,13 @@ typedef struct Layer {
 /* Every way in which a construction goes on. */
 typedef struct Grid {
     enum { FLAT, DEEP } kind;
-    int nx, ny, spare UM_DEFAULT(1);
+    int nx, ny, spare UM_DEFAULT(1), n_layers UM_DEFAULT(2), n_more UM_DEFAULT(1);
     Cell *cells UM_LEN(nx *ny) UM_CAP(nx *ny + spare) UM_ALLOC;
     int **ragged UM_LEN(ny) UM_ALLOC UM_EACH(UM_LEN(UM_I + 1) UM_ALLOC);
     double *ghosts UM_FIRST(-1) UM_LEN(nx + 2) UM_ALLOC;
     Cell (*pairs)[2] UM_LEN(12 / ny) UM_ALLOC;
-    Layer layers[3] UM_LEN(2);
-    Layer *more UM_LEN(1) UM_CAP(2) UM_ALLOC;
+    Layer layers[3] UM_LEN(n_layers);
+    Layer *more UM_LEN(n_more) UM_CAP(2) UM_ALLOC;
     union {
         long depth;
         Blob *blob UM_IF(kind == DEEP, UM_ONE UM_ALLOC);
@@ -137,6 +137,7 @@ typedef enum Action {
     DELETE_LINKS,
     RESIZE_ROW, /* to so many, in place */
     RENEW_IN_ONE_LINE,
+    USE_SPARES, /* of the stamps, and of the grid's layers and more, but for those in the amount */
     ADOPT_NEXT_LIST, /* of the next slot, behind its own first link */
     LINK_STASH,
     RENEW_CELL,
@@ -159,6 +160,8 @@ typedef enum Action {
     LEAVE_LIST_DANGLING,
     FORGET_ROW
 } Action;
+
+enum { BUT_STAMPS = 1, BUT_LAYERS = 2, BUT_MORE = 4 };
 
 /* Acts on the slot first + i. */
 UM_KERNEL void act(size_t i, World *world, int first, Action action, long amount);
@@ -216,6 +219,52 @@ typedef struct Depot {
  * shelf. */
 UM_KERNEL void clear_depot(size_t i, Depot *depot, int queue);
 UM_KERNEL void fill_queue(size_t i, Depot *depot, int queue, int n);
+
+/* Its padding has room for a token. */
+typedef struct Bag {
+    long weight;
+    int n;
+    Token tokens[] UM_LEN(n);
+} Bag;
+
+typedef struct Strip {
+    int n;
+    float *values UM_FIRST(-1) UM_LEN(n) UM_ALLOC;
+} Strip;
+
+typedef struct Crate {
+    int n_rows, n_tokens, n_strips, room;
+    Row *rows UM_LEN(n_rows);
+    Token *tokens UM_LEN(n_tokens) UM_CAP(room);
+    Stamp *stamps UM_LEN(n_tokens) UM_CAP(room);
+    Strip *strips UM_LEN(n_strips) UM_CAP(room);
+    Bag *bag UM_ONE;
+} Crate;
+
+typedef struct Yard {
+    Crate *crate UM_ONE;
+    Row row;
+    Token *stash UM_VIEW;
+} Yard;
+
+typedef enum Chore {
+    MAKE_ROWS,   /* of two floats, of none, and so on in turn */
+    MAKE_TOKENS, /* whose ids are 1, 2, 4 and so on */
+    MAKE_STRIPS, /* which own nothing */
+    MAKE_BAG,
+    SET_TOKENS, /* their length, to n */
+    SET_STRIPS,
+    SET_BAG,
+    FILL_STRIP, /* that one */
+    EMPTY_ROW,
+    CLEAR_ROW,
+    DELETE_ROW,
+    STASH_TOKENS,
+    DELETE_STASH,
+    DELETE_BAG,
+    DELETE_CRATE
+} Chore;
+UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n);
 
 /* A pull learns of a new width only once it has written it. */
 typedef struct Gauge {

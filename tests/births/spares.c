@@ -1,0 +1,136 @@
+/* Elements past a length, in blocks that are not um's. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "stage.h"
+
+static Yard *open_yard(Yard *host) {
+    tally = (Tally){.fails_after = -1};
+    token_ids = 0;
+    if (!host->crate) host->crate = um_new(Crate);
+    Yard *mirror = um_mirror(host, .allocate = counted_malloc, .release = counted_free);
+    ASSERT_OK(um_reserve(mirror, 1 << 12));
+    return mirror;
+}
+
+static void close_yard(Yard *mirror) {
+    TEND(DELETE_CRATE, 0);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(tally.released, tally.allocated);
+    ASSERT_OK(um_delete(mirror));
+}
+
+/* They are spare when the block comes home, or a later kernel makes them so. */
+TidyTest(pulling, refuses_spare_elements_that_need_an_end_in_a_block_of_the_allocators) {
+    const struct {
+        long left;
+        const char *field, *cause;
+    } cases[] = {{BUT_STAMPS, "slots[0].stamps", "UM_FINI"},
+                 {BUT_LAYERS, "slots[0].grid", "layers[2].heights"},
+                 {BUT_MORE, "slots[0].grid.more", "[1].heights"}};
+    for (int k = 0; k < 3; k++) FOR_PLACES(IN_MIRROR_OF_MALLOC, 1) {
+            Slot *slot = stage.host->slots;
+            ACT(stage, MAKE_ALL, 0);
+            ACT(stage, MAKE_GRID, 2);
+            for (int round = 0; round < 3; round++) {
+                ACT(stage, USE_SPARES, cases[k].left);
+                ASSERT_FAILS(round == 1 ? um_pull_part(stage.given, slot, 1) : um_pull(stage.given),
+                             UM_ERROR_UNSUPPORTED, cases[k].field, cases[k].cause, ".allocate");
+                if (round == 0) cr_assert(tally.allocated == 0 && !slot->grid);
+                ACT(stage, USE_SPARES, 0);
+                ASSERT_OK(um_pull(stage.given));
+                if (round > 0) ASSERT_OK(um_push(stage.given));
+            }
+            ACT(stage, DELETE_ALL, 0);
+            ASSERT_OK(um_pull(stage.given));
+            cr_assert_eq(tally.finished, 3 + 4);
+        }
+}
+
+TidyTest(pulling, takes_spare_elements_whose_um_alloc_has_made_nothing) {
+    Yard yard = {0}, *mirror = open_yard(&yard);
+    TEND(MAKE_STRIPS, 4);
+    TEND(FILL_STRIP, 0);
+    TEND(SET_STRIPS, 1);
+    ASSERT_OK(um_pull(mirror));
+    TEND(FILL_STRIP, 1);
+    TEND(SET_STRIPS, 3);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_push(mirror));
+    TEND(SET_STRIPS, 1);
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_UNSUPPORTED, "crate.strips", "[1].values", "UM_ALLOC");
+    TEND(SET_STRIPS, 2);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_push(mirror));
+    cr_assert_eq(tally.allocated, 3);
+    close_yard(mirror);
+}
+
+TidyTest(deleting, ends_the_trailing_elements_of_a_block_of_the_allocators) {
+    for (int is_named = 0; is_named < 2; is_named++) {
+        Yard yard = {0}, *mirror = open_yard(&yard);
+        TEND(MAKE_BAG, 5);
+        for (int round = 0; round < 2; round++) {
+            TEND(SET_BAG, 4);
+            ASSERT_FAILS(um_pull(mirror), UM_ERROR_UNSUPPORTED, "crate.bag.tokens", "UM_FINI");
+            TEND(SET_BAG, 5);
+            ASSERT_OK(um_pull(mirror));
+            ASSERT_OK(um_push(mirror));
+        }
+        if (is_named) TEND(DELETE_BAG, 0);
+        close_yard(mirror);
+        cr_assert_eq(token_ids, 31);
+    }
+}
+
+TidyTest(pulling, takes_no_padding_for_a_spare_trailing_element) {
+    for (int n = 0; n < 5; n++) {
+        Yard yard = {0}, *mirror = open_yard(&yard);
+        TEND(MAKE_BAG, n);
+        ASSERT_OK(um_pull(mirror));
+        close_yard(mirror);
+        cr_assert_eq(token_ids, (1 << n) - 1, "%d with %d", token_ids, n);
+    }
+}
+
+/* The third element is raw room on the host, whatever a kernel has made of the length. */
+TidyTest(deleting, ends_the_elements_that_the_host_has_in_another_allocators_block) {
+    for (int n = 0; n < 4; n++) {
+        Yard yard = {.crate = um_new(Crate, .n_tokens = 2, .room = 3)}, *mirror = open_yard(&yard);
+        yard.crate->tokens = memcpy(counted_malloc(3 * sizeof(Token)), (int[]){1, 2, 64}, 12);
+        Stamp *stamps = yard.crate->stamps =
+            memset(counted_malloc(3 * sizeof *stamps), 0, 3 * sizeof *stamps);
+        for (int k = 0; k < 2; k++) stamps[k] = (Stamp){0, 7, counted_malloc(2 * sizeof(int))};
+        for (int k = 0; k < 2; k++) stamps[k].scratch[1] = 41;
+        ASSERT_OK(um_push(mirror));
+        tally.hook = TAKES_SCRATCH;
+        TEND(SET_TOKENS, n);
+        close_yard(mirror);
+        cr_assert(token_ids == 3 && tally.finished == 2, "%d with %d", token_ids, n);
+    }
+}
+
+TidyTest(deleting, leaves_what_the_host_has_ended_past_the_length_of_its_own_block) {
+    Yard yard = {.crate = um_new(Crate, .n_strips = 2, .room = 2)}, *mirror = open_yard(&yard);
+    Strip *strips = yard.crate->strips = counted_malloc(2 * sizeof *strips);
+    for (int k = 0; k < 2; k++) strips[k] = (Strip){2, um_new_array(float, 2) + 1};
+    ASSERT_OK(um_push(mirror));
+    TEND(SET_STRIPS, 1);
+    ASSERT_OK(um_pull(mirror));
+    float *dropped = strips[1].values - 1;
+    close_yard(mirror);
+    ASSERT_OK(um_delete(dropped));
+}
+
+TidyTest(deleting, refuses_an_array_with_hooks_whose_length_is_lost) {
+    Yard yard = {0}, *mirror = open_yard(&yard);
+    TEND(MAKE_TOKENS, 3);
+    ASSERT_OK(um_pull(mirror));
+    TEND(STASH_TOKENS, 0);
+    ASSERT_OK(um_pull(mirror));
+    Token *tokens = yard.stash;
+    TEND(DELETE_STASH, 0);
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_UNSUPPORTED, "tend at kernels.c:", "Token", "UM_FINI");
+    counted_free(tokens);
+    close_yard(mirror);
+}
