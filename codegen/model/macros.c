@@ -2,6 +2,7 @@
  * that no macro is expanded a second time there. */
 #include "base/strings.h"
 #include "model/describe.h"
+#include "read/nvcc_text.h"
 
 /* Before a name, it keeps the preprocessor off. */
 static const char shield[] = "um_impl_expanded_";
@@ -30,16 +31,57 @@ static bool is_member_or_tag(string_list pieces, size_t k) {
            (k > 1 && equal(pieces.at[k - 1], ">") && equal(pieces.at[k - 2], "-"));
 }
 
-/* Such a macro masks the function of its name, which may be only declared. */
-static bool takes_arguments_below(const source *from, const word *of, const char *name) {
-    const location *first = table_get(from->macros, format("%s()", name));
-    return first && first->file && of->where.file && equal(first->file, of->where.file) &&
-           first->line > of->where.line;
+/* What the headers declare, and the order in which the preprocessor met things. Most words need
+ * neither. */
+typedef struct history {
+    table *declared;
+    table *definitions;    /* the first of each macro, by its name */
+    table *firsts, *lasts; /* of the uses of macros on a line, by "file:line" */
+} history;
+
+static const char *line_key(location where) {
+    return format("%s:%u", where.file ? where.file : "", where.line);
+}
+
+/* The cursors lie in one array, so their addresses tell their order. */
+static history history_of(const source *from) {
+    const history made = {table_new(), table_new(), table_new(), table_new()};
+    cursor_visit(clang_getTranslationUnitCursor(from->whole), add_declared, made.declared);
+    CXTranslationUnit unit =
+        parse_text_with(from->parser, from->parser->includes, STRINGS("-DUM_READING_WORDS_"));
+    const cursor_list all = unit ? unit_declarations(unit) : (cursor_list){0};
+    for (size_t k = 0; k < all.count; k++) {
+        const CXCursor *next = &all.at[k], *from_end = &all.at[all.count - 1 - k];
+        if (next->kind == CXCursor_MacroDefinition)
+            table_add(made.definitions, cursor_name(*next), next);
+        if (next->kind == CXCursor_MacroExpansion)
+            table_add(made.firsts, line_key(cursor_location(*next)), next);
+        if (from_end->kind == CXCursor_MacroExpansion)
+            table_add(made.lasts, line_key(cursor_location(*from_end)), from_end);
+    }
+    return made;
+}
+
+static bool names_itself(CXCursor definition) {
+    const token_list tokens = tokens_of_cursor(definition);
+    for (size_t k = 1; k < tokens.count; k++)
+        if (equal(tokens.at[k].text, tokens.at[0].text)) return true;
+    return false;
+}
+
+/* The word's file may be read both before and after the definition. After it, only a macro that
+ * names itself leaves its name in a word. */
+static bool is_defined_later(const history *of, const char *name, location at) {
+    const CXCursor *definition = table_get(of->definitions, name), *use = NULL;
+    if (!definition) return false;
+    const table *uses = names_itself(*definition) ? of->lasts : of->firsts;
+    for (; !use && at.line > 0; at.line--) use = table_get(uses, line_key(at));
+    return use && use < definition;
 }
 
 /* The text with a shield before each macro that has had its turn; or NULL if that is all of them.
- * One that is defined below the word has its turn now, if its name means nothing else. */
-static const char *shielded(const source *from, const word *of, table **declared) {
+ * One that is defined after the word has its turn now, unless it is named like a field or a tag. */
+static const char *shielded(const source *from, const word *of, history *past) {
     const string_list pieces = pieces_of(of->text);
     draft *text = draft_begin();
     bool has_late_macro = false;
@@ -47,10 +89,8 @@ static const char *shielded(const source *from, const word *of, table **declared
         const char *name = pieces.at[k];
         has_late_macro |= equal(name, clangs_load);
         if (is_macro(from, name)) {
-            if (!*declared)
-                cursor_visit(clang_getTranslationUnitCursor(from->whole), add_declared,
-                             *declared = table_new());
-            if ((table_get(*declared, name) && !takes_arguments_below(from, of, name)) ||
+            if (!past->declared) *past = history_of(from);
+            if ((table_get(past->declared, name) && !is_defined_later(past, name, of->where)) ||
                 scope_find(of->scope, name) || is_member_or_tag(pieces, k) ||
                 starts_with(name, "__builtin_"))
                 fputs(shield, text->stream);
@@ -78,9 +118,10 @@ static void expand_late_macros(const model *of) {
     draft *unit_text = draft_begin();
     fprintf(unit_text->stream, "%s#define %s(object, order) ((void)0, *(object))\n",
             of->source->parser->includes, clangs_load);
-    table *declared = NULL, *waiting = NULL;
+    history past = {0};
+    table *waiting = NULL;
     for (size_t k = 0; k < of->expressions.count; k++) {
-        const char *text = shielded(of->source, of->expressions.at[k]->word, &declared);
+        const char *text = shielded(of->source, of->expressions.at[k]->word, &past);
         if (!text) continue;
         if (!waiting) waiting = table_new();
         const char *name = format("%s%zu", shield, k);

@@ -197,14 +197,12 @@ table *parse_macros(parser *with) {
                                              CXTranslationUnit_DetailedPreprocessingRecord |
                                                  CXTranslationUnit_SkipFunctionBodies);
     cursor_list all = unit ? unit_declarations(unit) : (cursor_list){0};
-    for (size_t k = 0; k < all.count; k++) {
-        if (all.at[k].kind != CXCursor_MacroDefinition) continue;
-        const location where = cursor_location(all.at[k]);
-        table_add(names,
-                  format("%s%s", cursor_name(all.at[k]),
-                         clang_Cursor_isMacroFunctionLike(all.at[k]) ? "()" : ""),
-                  COPY(&where));
-    }
+    for (size_t k = 0; k < all.count; k++)
+        if (all.at[k].kind == CXCursor_MacroDefinition)
+            table_add(names,
+                      format("%s%s", cursor_name(all.at[k]),
+                             clang_Cursor_isMacroFunctionLike(all.at[k]) ? "()" : ""),
+                      names);
     clang_disposeTranslationUnit(unit);
     return names;
 }

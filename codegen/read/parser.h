@@ -47,8 +47,7 @@ CXTranslationUnit parse_whole(parser *with, const char *path, string_list flags,
  * and has the macros and their uses among its declarations. */
 CXTranslationUnit parse_text_with(parser *with, const char *text, string_list flags);
 
-/* The location of the first definition of each macro of the headers: by its name, with "()" after
- * one that has parameters. */
+/* The names of the macros that the headers define, with "()" after those that have parameters. */
 table *parse_macros(parser *with);
 
 /* Whether libclang's name for a file stands for such source. */
