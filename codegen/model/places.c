@@ -52,10 +52,13 @@ bool is_bounded(const syntax *array) {
 route route_from_address(const syntax *node, route so_far) {
     node = syntax_without_parentheses(node);
     if (is_array(node)) return route_to_place(node, so_far);
-    if (is_unary(node, "&")) return route_to_place(node->parts.at[0], so_far);
+    if (is_unary(node, "&")) {
+        const syntax *place = syntax_without_parentheses(node->parts.at[0]);
+        so_far.is_unbounded |= place->cursor.kind == CXCursor_ArraySubscriptExpr;
+        return route_to_place(place, so_far);
+    }
     route unbounded = {.is_unbounded = true};
-    if (node->parts.count == 2 && *syntax_operator(node) && strstr("+ -", syntax_operator(node)))
-        return route_from_address(node->parts.at[address_side(node)], unbounded);
+    if (is_step(node)) return route_from_address(node->parts.at[address_side(node)], unbounded);
     if (node->cursor.kind == CXCursor_CStyleCastExpr && node->parts.count > 0 && !finder_of(node) &&
         is_address(last_part(node)))
         return route_from_address(last_part(node), unbounded);
@@ -141,10 +144,19 @@ bool is_null(const syntax *node) {
            last_part(node)->cursor.kind == CXCursor_IntegerLiteral;
 }
 
-bool has_compound_literal(const syntax *node) {
+bool is_step(const syntax *node) {
+    return is_address(node) && node->parts.count == 2 && is_listed(syntax_operator(node), " + - ");
+}
+
+bool is_temporary(const syntax *node) {
+    return type_category(node->type) == CATEGORY_RECORD && !cursor_is_lvalue(node->cursor);
+}
+
+bool has_short_lived_part(const syntax *node) {
     for (size_t k = 0; k < node->parts.count; k++)
-        if (has_compound_literal(node->parts.at[k])) return true;
-    return node->cursor.kind == CXCursor_CompoundLiteralExpr;
+        if (has_short_lived_part(node->parts.at[k])) return true;
+    return node->cursor.kind == CXCursor_CompoundLiteralExpr ||
+           (is_array(node) && is_temporary(route_to_place(node, (route){0}).start));
 }
 
 bool reads_through_arguments(const syntax *node) {
@@ -153,9 +165,10 @@ bool reads_through_arguments(const syntax *node) {
     if (node->cursor.kind != CXCursor_CallExpr) return false;
     const CXCursor callee = syntax_without_parentheses(node->parts.at[0])->cursor;
     const char *name = cursor_name(callee);
-    return clang_getCursorReferenced(callee).kind == CXCursor_FunctionDecl &&
-           is_listed(
-               name + (starts_with(name, "__builtin_") ? strlen("__builtin_") : 0),
-               " strlen wcslen strcmp strcasecmp strchr strrchr strspn strcspn strpbrk strstr "
-               "atoi atol atoll atof ");
+    if (clang_getCursorReferenced(callee).kind != CXCursor_FunctionDecl) return false;
+    if (starts_with(name, "__builtin_")) name += strlen("__builtin_");
+    if (is_listed(name, " strnlen strncmp strncasecmp memcmp memchr "))
+        return syntax_is_positive_constant(last_part(node));
+    return is_listed(name, " strlen wcslen strcmp strcasecmp strchr strrchr strspn strcspn strpbrk "
+                           "strstr atoi atol atoll atof ");
 }

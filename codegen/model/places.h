@@ -56,8 +56,15 @@ bool is_all_from_graph(const table *outward, const syntax *node);
 
 bool is_null(const syntax *node);
 
-/* Such a literal would not outlive a macro's statement expression around it. */
-bool has_compound_literal(const syntax *node);
+/* Whether it is a + i, i + a or a - i. */
+bool is_step(const syntax *node);
+
+/* A struct that is only a value, such as a function's result. */
+bool is_temporary(const syntax *node);
+
+/* Whether it has a compound literal, or an array in such a struct. Neither would outlive a macro's
+ * statement expression around it. */
+bool has_short_lived_part(const syntax *node);
 
 /* Whether it is a call, or an atomic load, that surely reads through each address that it gets. */
 bool reads_through_arguments(const syntax *node);

@@ -143,15 +143,6 @@ static const char *unmet_need(word_kind kind, CXType type) {
     return is_scalar ? NULL : "a condition";
 }
 
-static bool is_positive_constant(const syntax *root) {
-    CXEvalResult result = clang_Cursor_Evaluate(root->cursor);
-    if (!result) return false;
-    bool is_positive = clang_EvalResult_getKind(result) == CXEval_Int &&
-                       clang_EvalResult_getAsLongLong(result) > 0;
-    clang_EvalResult_dispose(result);
-    return is_positive;
-}
-
 static void add_constant(expression *to, CXCursor enumerator) {
     if (!cursor_is_in_record(clang_getCursorLexicalParent(enumerator))) return;
     const char *text =
@@ -198,7 +189,7 @@ static void translate(expression *of, const syntax *root, odd_fields odd) {
                      word_as_written(of->word), type_name(root->type), need);
     if (need || is_hook(of)) return;
     expression_rewrite(of, syntax_without_parentheses(root), odd);
-    of->is_positive = !of->uses_self && is_positive_constant(root);
+    of->is_positive = !of->uses_self && syntax_is_positive_constant(root);
 }
 
 /* Most arguments are a field's name, which needs no parser. Tells whether this one is. */

@@ -11,9 +11,11 @@ typedef struct rewriting {
     bool is_length;      /* so unsigned arithmetic is checked too */
     bool is_unevaluated; /* as in sizeof */
     const syntax *place; /* a variable of which only a part is read, or nothing */
-    const syntax *base;  /* the pointer that the read in hand goes through, and its code */
+    const syntax *base;  /* where the route to the place or address in hand starts, and its code */
     const char *base_code;
-    const syntax *outward; /* a UM_HOST or UM_DEVICE pointer that is read through */
+    const syntax *needed;        /* a pointer that may not be NULL */
+    const syntax *needed_choice; /* the same once that is seen to, for the sake of its sides */
+    const syntax *outward;       /* a UM_HOST or UM_DEVICE pointer that is read through */
     unsigned *read_count;
 } rewriting;
 
@@ -66,6 +68,18 @@ static const char *rewrite_generic(rewriting in, const syntax *node) {
     return rewrite_parts(in, node, 0, rewrite(first, node->parts.at[0]));
 }
 
+/* a[i] or a step, where no array limits i. */
+static const char *rewrite_step(rewriting in, const syntax *node, const char *check) {
+    const size_t side = !address_side(node);
+    const syntax *address = node->parts.at[!side];
+    const long long size = clang_Type_getSizeOf(type_inner(address->type));
+    if (size != CXTypeLayoutError_NotConstantSize)
+        return rewrite_index(in, node, side, check, size > 0 ? size : 1);
+    const char *rows = rewrite(in, address), *index = rewrite(in, node->parts.at[side]);
+    return is_step(node) ? format("UM_ROWS_(%s, %s, %s)", rows, syntax_operator(node), index)
+                         : format("UM_ROWS_(%s, +, %s)[0]", rows, index);
+}
+
 /* The place itself, without reading it. */
 static const char *rewrite_place(rewriting in, const syntax *node) {
     if (is_kind(node, CXCursor_ParenExpr, 1))
@@ -76,19 +90,65 @@ static const char *rewrite_place(rewriting in, const syntax *node) {
         return is_address(node->parts.at[0])
                    ? rewrite_all(in, node)
                    : rewrite_parts(in, node, 0, rewrite_place(in, node->parts.at[0]));
-    size_t side = !address_side(node);
+    const size_t side = !address_side(node);
     const syntax *array = node->parts.at[!side];
-    if (is_bounded(array))
-        return rewrite_index(in, node, side, "UM_INDEX_", type_extent(array->type));
-    const long long size = clang_Type_getSizeOf(node->type); /* negative for a variable one */
-    return rewrite_index(in, node, side, "UM_STEPS_", size > 0 ? size : 1);
+    return is_bounded(array) ? rewrite_index(in, node, side, "UM_INDEX_", type_extent(array->type))
+                             : rewrite_step(in, node, "UM_STEPS_");
 }
 
 /* &a[i] may be one past the end, as a + i may. */
 static const char *rewrite_address_of(rewriting in, const syntax *place) {
     const syntax *bare = syntax_without_parentheses(place);
-    return is_kind(bare, CXCursor_ArraySubscriptExpr, 2) ? rewrite_all(in, bare)
+    return is_kind(bare, CXCursor_ArraySubscriptExpr, 2) ? rewrite_step(in, bare, "UM_OFFSET_")
                                                          : rewrite_place(in, place);
+}
+
+static const char *fresh_name(rewriting in) {
+    return format("um_from_%u", ++*in.read_count);
+}
+
+/* The pointer from which the code reaches a field, or UM_IT. */
+static const char *holder_of(rewriting in, const syntax *node) {
+    const bool is_item = node->local && equal(node->local, "UM_IT");
+    in.of->uses_item |= is_item;
+    in.of->uses_self |= !is_item;
+    return is_item ? "um_item" : "um_self";
+}
+
+static const char *local_in(rewriting in, const char *holder, const char *name) {
+    if (equal(name, "UM_IT")) return format("(*%s)", holder);
+    const member *found = scope_find(in.of->word->scope, name);
+    return found ? format("%s->%s", holder, found->path) : holder;
+}
+
+/* Gives the pointer at which a route starts, or the address of its variable. From then on, `name`
+ * stands for that. */
+static const char *rewrite_start(rewriting *in, route way, const char *name) {
+    const syntax *start = way.start;
+    const char *pointer = way.is_through_pointer ? rewrite(*in, start)
+                          : start->local         ? holder_of(*in, start)
+                                                 : format("&%s", rewrite_place(*in, start));
+    in->base = start;
+    in->base_code = way.is_through_pointer ? name
+                    : start->local         ? local_in(*in, name, start->local)
+                                           : format("(*%s)", name);
+    return pointer;
+}
+
+/* A step, an &, or an array that is a place; none of which reads. An array stays one. */
+static const char *rewrite_address(rewriting in, const syntax *node) {
+    const route way = route_from_address(node, (route){0});
+    const bool is_safe =
+        !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
+    if (way.start == in.base || is_safe || is_temporary(way.start)) {
+        if (is_array(node)) return rewrite_place(in, node);
+        return is_step(node) ? rewrite_step(in, node, "UM_OFFSET_")
+                             : format("&%s", rewrite_address_of(in, node->parts.at[0]));
+    }
+    const char *name = fresh_name(in), *pointer = rewrite_start(&in, way, name);
+    return format(is_array(node) ? "(*%s(%s, %s, &%s))" : "%s(%s, %s, %s)",
+                  has_short_lived_part(way.start) ? "UM_FORMED_IN_PLACE_" : "UM_FORMED_", name,
+                  pointer, rewrite_address(in, node));
 }
 
 /* A bit-field has no address, so the struct around it stands for it. */
@@ -123,24 +183,24 @@ static const char *rewrite_access(rewriting in, const syntax *node, bool is_asid
                   rewrite_addressable(in, node), member);
 }
 
-/* Through a pointer that a global or a context holds. */
-static const char *rewrite_read_outside(rewriting in, const syntax *node, const syntax *pointer) {
-    const char *code = rewrite(in, pointer);
-    in.base = pointer;
+/* In or through a global or a context. Only a pointer that one holds tells where it should lie. */
+static const char *rewrite_read_outside(rewriting in, const syntax *node, route way,
+                                        bool is_aside) {
+    const bool is_held = is_aside && way.is_through_pointer && !is_vouched_for(way.start);
     if (!is_readable_value(node)) {
-        in.base_code = format("UM_NOT_NULL_(%s)", code);
+        if (is_held) in.needed = way.start;
         return rewrite_place(in, node);
     }
-    in.base_code = format("um_from_%u", ++*in.read_count);
-    return format("UM_READ_(um_impl_may_read_aside, %s, %s, %s, %s)", in.base_code, code,
-                  in.base_code, rewrite_access(in, node, true));
+    const char *name = fresh_name(in), *pointer = rewrite_start(&in, way, name);
+    return format("UM_READ_(um_impl_may_read_aside, %s, %s, %s_%s, %s)", name, pointer, name,
+                  is_held ? "given" : "at", rewrite_access(in, node, is_aside));
 }
 
-/* In a global or a context, by an index that nothing limits. There is no pointer to check. */
-static const char *rewrite_read_unbounded(rewriting in, const syntax *node, bool is_aside) {
-    const char *name = format("um_from_%u", ++*in.read_count);
-    return format("UM_READ_(um_impl_may_read_aside, %s, um_in, %s_at, %s)", name, name,
-                  rewrite_access(in, node, is_aside));
+static const char *rewrite_read_in_value(rewriting in, const syntax *node, const syntax *value) {
+    const char *name = fresh_name(in), *code = rewrite(in, value);
+    in.base = value;
+    in.base_code = format("(*%s)", name);
+    return format("UM_READ_IN_VALUE_(%s, %s, %s)", name, code, rewrite_access(in, node, false));
 }
 
 static const char *rewrite_read(rewriting in, const syntax *node) {
@@ -148,51 +208,33 @@ static const char *rewrite_read(rewriting in, const syntax *node) {
     bool is_safe = !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
     bool is_outside =
         way.is_through_pointer ? !is_from_graph(way.start) : is_changing_global(way.start);
-    bool is_kernel = in.of->word->scope->is_kernel;
-    if (is_outside && way.is_through_pointer && !is_vouched_for(way.start))
-        return rewrite_read_outside(in, node, way.start);
-    const bool is_temporary =
-        type_category(way.start->type) == CATEGORY_RECORD && !cursor_is_lvalue(way.start->cursor);
-    if (!is_safe && !is_from_graph(way.start) && !is_temporary && is_readable_value(node))
-        return rewrite_read_unbounded(in, node, is_outside);
-    if (is_outside || (is_safe && node == in.outward)) return rewrite_aside(in, node);
-    if (is_safe || !is_from_graph(way.start)) return rewrite_place(in, node);
-    if (is_kernel) return way.is_through_pointer ? refuse_target(in) : rewrite_place(in, node);
+    if (is_safe)
+        return is_outside || node == in.outward ? rewrite_aside(in, node) : rewrite_place(in, node);
+    if (is_temporary(way.start) && is_readable_value(node))
+        return rewrite_read_in_value(in, node, way.start);
+    if (!is_from_graph(way.start)) return rewrite_read_outside(in, node, way, is_outside);
+    if (in.of->word->scope->is_kernel)
+        return way.is_through_pointer ? refuse_target(in) : rewrite_place(in, node);
 
-    bool is_item = way.start->local && equal(way.start->local, "UM_IT");
-    const char *name = format("um_from_%u", ++*in.read_count);
-    const char *pointer = is_item ? "um_item" : "um_self";
-    if (way.is_through_pointer) {
-        rewriting inner = in;
-        const char *start = field_name(way.start);
-        /* In (c ? a : b).p[i], p has no address to be read aside at. */
-        if (start && table_get(in.odd.outward, start) && cursor_is_lvalue(way.start->cursor))
-            inner.outward = way.start;
-        pointer = rewrite(inner, way.start);
-        in.base = way.start;
-        in.base_code = name;
-    }
-    in.of->uses_self |= equal(pointer, "um_self");
-    in.of->is_indirect = true;
     const bool is_aside = node == in.outward ||
                           (way.is_through_pointer && !is_all_from_graph(in.odd.outward, way.start));
+    const char *start = way.is_through_pointer ? field_name(way.start) : NULL;
+    /* In (c ? a : b).p[i], p has no address to be read aside at. */
+    if (start && table_get(in.odd.outward, start) && cursor_is_lvalue(way.start->cursor))
+        in.outward = way.start;
+    in.of->is_indirect = true;
+    const char *name = fresh_name(in), *pointer = rewrite_start(&in, way, name);
     const bool is_shifted = way.is_through_pointer && names_any(in.odd.shifted, way.start);
-    return format("UM_READ_(um_impl_may_read, %s, %s, %s%s, %s)", name, pointer, name,
-                  is_shifted ? "_at" : "", rewrite_access(in, node, is_aside));
+    return format("UM_READ_(um_impl_may_read, %s, %s, %s_%s, %s)", name, pointer, name,
+                  is_shifted ? "at" : "given", rewrite_access(in, node, is_aside));
 }
 
-static const char *rewrite_local(rewriting in, const char *name) {
+static const char *rewrite_local(rewriting in, const syntax *node) {
     static const char *const indices[] = {"UM_I", "UM_J", "UM_K"};
     for (int k = 0; k < 3; k++)
-        if (equal(name, indices[k])) return format("um_impl_index(um_in, %d)", k);
-    if (equal(name, "UM_N")) return "um_impl_launch_size(um_in)";
-    if (equal(name, "UM_IT")) {
-        in.of->uses_item = true;
-        return "(*um_item)";
-    }
-    in.of->uses_self = true;
-    const member *found = scope_find(in.of->word->scope, name);
-    return found ? format("um_self->%s", found->path) : "um_self";
+        if (equal(node->local, indices[k])) return format("um_impl_index(um_in, %d)", k);
+    if (equal(node->local, "UM_N")) return "um_impl_launch_size(um_in)";
+    return local_in(in, holder_of(in, node), node->local);
 }
 
 static const char *rewrite_finder(rewriting in, const syntax *node) {
@@ -221,6 +263,17 @@ static const char *rewrite_on_host(rewriting in, const syntax *address) {
     return is_null(address) ? code : format("UM_ON_HOST_(%s)", code);
 }
 
+static const char *rewrite_two_addresses(rewriting in, const syntax *left, const char *sign,
+                                         const syntax *right) {
+    const bool is_inside =
+        is_all_from_graph(in.odd.outward, left) && is_all_from_graph(in.odd.outward, right);
+    const char *first = is_inside ? rewrite(in, left) : rewrite_on_host(in, left);
+    const char *second = is_inside ? rewrite(in, right) : rewrite_on_host(in, right);
+    return equal(sign, "-") && clang_Type_getSizeOf(type_inner(left->type)) > 0
+               ? format("UM_DISTANCE_(%s, %s)", first, second)
+               : format("(%s %s %s)", first, sign, second);
+}
+
 static const char *rewrite_arithmetic(rewriting in, const syntax *node, const char *sign) {
     static const char *const checked[][2] = {{"+", "UM_ADD_"},       {"-", "UM_SUBTRACT_"},
                                              {"*", "UM_MULTIPLY_"},  {"/", "UM_DIVIDE_"},
@@ -232,9 +285,8 @@ static const char *rewrite_arithmetic(rewriting in, const syntax *node, const ch
         if (!is_checked || is_literal || !equal(sign, "-")) return rewrite_all(in, node);
         return format("UM_SUBTRACT_(0, %s)", rewrite(in, right));
     }
-    if (is_address(left) && is_address(right) && !strstr("&& || ,", sign) &&
-        !(is_all_from_graph(in.odd.outward, left) && is_all_from_graph(in.odd.outward, right)))
-        return format("(%s %s %s)", rewrite_on_host(in, left), sign, rewrite_on_host(in, right));
+    if (is_address(left) && is_address(right) && !strstr("&& || ,", sign))
+        return rewrite_two_addresses(in, left, sign, right);
     if (is_address(left)) return rewrite_all(in, node);
     for (size_t k = 0; is_checked && k < sizeof checked / sizeof *checked; k++) {
         if (!equal(sign, checked[k][0])) continue;
@@ -261,41 +313,39 @@ static bool keeps_to_graph(rewriting in, const syntax *call) {
     return cursor_reads_only_arguments(clang_getCursorReferenced(call->cursor));
 }
 
-static const char *rewrite_argument(rewriting in, const syntax *argument, bool is_read);
-
-/* The pointer that an argument is formed from. Each side of a choice may have been formed too. */
-static const char *rewrite_origin(rewriting in, const syntax *pointer) {
-    if (!is_kind(pointer, CXCursor_ConditionalOperator, 3)) return rewrite(in, pointer);
-    const char *test = rewrite(in, pointer->parts.at[0]);
-    const char *first = rewrite_argument(in, pointer->parts.at[1], false);
-    return format("%s ? %s : %s", test, first, rewrite_argument(in, last_part(pointer), false));
+static bool is_untyped(CXType type) {
+    return type_category(type) == CATEGORY_POINTER &&
+           type_category(type_inner(type)) == CATEGORY_VOID;
 }
 
-/* What a function does with NULL is its own affair, unless it is known to read there. But it cannot
- * tell an address that was formed from NULL. */
-static const char *rewrite_argument(rewriting in, const syntax *argument, bool is_read) {
-    const route way = route_from_address(argument, (route){0});
-    const syntax *bare = syntax_without_parentheses(argument);
-    if (!is_address(argument) || !way.is_through_pointer || is_vouched_for(way.start) ||
-        is_null(way.start) || has_compound_literal(argument))
-        return rewrite(in, argument);
-    const char *pointer = rewrite_origin(in, way.start);
-    in.base = way.start;
-    in.base_code = pointer;
-    if (way.start == bare && !is_read) return rewrite(in, argument);
-    if (is_read || is_array(bare)) {
-        in.base_code = format("UM_NOT_NULL_(%s)", pointer);
-        return rewrite(in, argument);
-    }
-    in.base_code = format("um_from_%u", ++*in.read_count);
-    return format("UM_FORMED_(%s, %s, %s)", in.base_code, pointer, rewrite(in, argument));
+/* Whether argument k becomes an enum, or a pointer from one that is void or more constant. */
+static bool is_converted_only_by_c(const syntax *call, size_t k) {
+    const CXType given = call->parts.at[k]->type;
+    const CXType wanted = clang_getCanonicalType(
+        clang_getCursorType(clang_Cursor_getArgument(call->cursor, (unsigned)k - 1)));
+    if (wanted.kind == CXType_Enum) return true;
+    if (wanted.kind != CXType_Pointer || !is_address(call->parts.at[k])) return false;
+    return (is_untyped(given) && !is_untyped(wanted)) ||
+           (type_is_const(type_inner(given)) && !type_is_const(type_inner(wanted)));
 }
 
+/* What a function does with NULL, or with an address that is formed from it, is its own affair,
+ * unless it is known to read there. Then each side of a choice is checked too. */
 static const char *rewrite_part(rewriting in, const syntax *node, size_t k) {
     const syntax *part = node->parts.at[k];
-    const bool is_read = reads_through_arguments(node);
-    const bool is_given = is_read || node->cursor.kind == CXCursor_CallExpr;
-    return is_given && !in.is_unevaluated ? rewrite_argument(in, part, is_read) : rewrite(in, part);
+    const bool is_side = is_kind(node, CXCursor_ConditionalOperator, 3) && k > 0;
+    /* That is NULL, which in C++ would make the whole a void *. */
+    if (is_side && is_untyped(part->type) && !is_untyped(node->type)) return "0";
+    if (!in.is_unevaluated && is_address(part) &&
+        (reads_through_arguments(node) || (is_side && node == in.needed_choice))) {
+        const route way = route_from_address(part, (route){0});
+        if (way.is_through_pointer && !is_vouched_for(way.start) &&
+            !has_short_lived_part(way.start))
+            in.needed = way.start;
+    }
+    const bool is_argument = node->cursor.kind == CXCursor_CallExpr && k > 0;
+    return format(is_argument && is_converted_only_by_c(node, k) ? "UM_CONVERTED_(%s)" : "%s",
+                  rewrite(in, part));
 }
 
 static const char *rewrite_callee(rewriting in, const syntax *call) {
@@ -326,8 +376,13 @@ static bool is_change(const syntax *node, const char *sign) {
 
 static const char *rewrite(rewriting in, const syntax *node) {
     if (node == in.base) return in.base_code;
+    if (node == in.needed) {
+        in.needed = NULL;
+        in.needed_choice = node;
+        return format("UM_NOT_NULL_(%s)", rewrite(in, node));
+    }
     if (node->local && node == in.outward && node != in.place) return rewrite_aside(in, node);
-    if (node->local) return rewrite_local(in, node->local);
+    if (node->local) return rewrite_local(in, node);
     if (finder_of(node)) return rewrite_finder(in, node);
     enum CXCursorKind kind = node->cursor.kind;
     in.is_unevaluated |= kind == CXCursor_UnaryExpr;
@@ -353,8 +408,8 @@ static const char *rewrite(rewriting in, const syntax *node) {
     if (is_lane(node))
         return rewrite_index(in, node, 1, "UM_INDEX_",
                              clang_getNumElements(node->parts.at[0]->type));
-    if (is_place(node)) return is_array(node) ? rewrite_place(in, node) : rewrite_read(in, node);
-    if (is_unary(node, "&")) return format("&%s", rewrite_address_of(in, node->parts.at[0]));
+    if (is_place(node)) return is_array(node) ? rewrite_address(in, node) : rewrite_read(in, node);
+    if (is_unary(node, "&") || is_step(node)) return rewrite_address(in, node);
     if (kind == CXCursor_CallExpr) return rewrite_call(in, node);
     if (kind == CXCursor_CStyleCastExpr && type_category(node->type) == CATEGORY_INTEGER &&
         is_address(last_part(node)))

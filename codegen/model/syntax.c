@@ -81,3 +81,12 @@ const char *syntax_operator(const syntax *of) {
     return is_binary && of->parts.count == 2 ? between(of->parts.at[0]->end, of->parts.at[1]->begin)
                                              : "";
 }
+
+bool syntax_is_positive_constant(const syntax *of) {
+    CXEvalResult result = clang_Cursor_Evaluate(of->cursor);
+    if (!result) return false;
+    bool is_positive = clang_EvalResult_getKind(result) == CXEval_Int &&
+                       clang_EvalResult_getAsLongLong(result) > 0;
+    clang_EvalResult_dispose(result);
+    return is_positive;
+}

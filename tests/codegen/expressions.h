@@ -51,6 +51,7 @@ enum { ROWS = 5 };
 struct Sums;
 int count_of(struct Sums *sums);
 int first_of(const int *list); /* -1 for NULL */
+int64_t number_of(const void *address);
 Inner inner_of(int tail);
 
 typedef struct Sums {
@@ -64,6 +65,8 @@ typedef struct Sums {
     Inner inner, *link UM_HOST;
     int *p UM_HOST, *q UM_HOST;
     Packed *packed UM_HOST;
+    int *_Atomic shared UM_HOST;
+    Inner pair[2];
     _Atomic int *tallies UM_LEN(2);
     int (*counter)(struct Sums *) UM_HOST;
 
@@ -126,6 +129,24 @@ typedef struct Sums {
     char *stepped UM_LEN(first_of(p + n) + first_of(&p[m]));
     char *member UM_LEN(first_of(flag ? &link->count : &link->deep));
     char *table UM_LEN(first_of(link->table));
+    char *either_name UM_LEN(strlen(flag ? link->name : link->next->name));
+    char *short_name UM_LEN(strncmp(link->name, "ab", 2));
+    char *no_name UM_LEN(strncmp(link->name, "ab", (size_t)n));
+    char *after UM_LEN(number_of(p + wide));
+    char *before UM_LEN(number_of(p - size));
+    char *element UM_LEN(number_of(&p[wide]));
+    char *field UM_LEN(number_of(&link[wide].deep));
+    char *array UM_LEN(number_of(link->name));
+    char *row UM_LEN(number_of((int (*)[m])p + wide));
+    char *of_literal UM_LEN(number_of((p ? p : (int[]){7, 8}) + wide));
+    char *of_global UM_LEN(number_of(global_sizes + wide));
+    char *of_shared UM_LEN(number_of(shared + wide) + *shared);
+    char *far UM_LEN(*(p + wide));
+    char *far_member UM_LEN(link[wide].table[n]);
+    char *of_pair UM_LEN((&pair[n])->count);
+    char *between UM_LEN(p - q);
+    char *either_tail UM_LEN(*((flag ? inner : *link).tail + n));
+    char *outlived UM_LEN(first_of((p ? p : inner_of(m).table) + n));
     char *literal UM_LEN(first_of((p ? p : (int[]){7, 8}) + n));
     char *given_beyond UM_LEN(UM_CONTEXT(Limits)[n].most);
     char *above UM_LEN(UM_UP(Inner)->next->count);

@@ -18,8 +18,12 @@ int first_of(const int *list) {
     return list ? *list : -1;
 }
 
+int64_t number_of(const void *address) {
+    return (int64_t)(uintptr_t)address;
+}
+
 Inner inner_of(int tail) {
-    return (Inner){.tail = {tail}};
+    return (Inner){.table[1] = tail, .tail = {tail}};
 }
 
 int count_of(Sums *sums) {
@@ -264,7 +268,6 @@ Test(expressions, an_index_that_nothing_limits_is_asked_for_outside_the_graph_to
     awaited = (uintptr_t)&global_sizes[1];
     GIVES(open_ended, 22, .n = 1, .m = 1);
     cr_expect_eq(awaited, 0);
-    GIVES(returned, 4, .m = 4);
     reads.refused = &global_sizes[1];
     FAULTS(open_ended, READ, .n = 1);
     reads.refused = &constant_sizes[1];
@@ -279,23 +282,82 @@ Test(expressions, an_index_that_nothing_limits_is_asked_for_outside_the_graph_to
 Test(expressions, what_surely_reads_is_not_given_null) {
     GIVES(named, 2, .link = &(Inner){.name = "ab"});
     FAULTS(named, NO_TARGET, .link = NULL);
+    FAULTS(either_name, NO_TARGET, .flag = true);
+    FAULTS(either_name, NO_TARGET, .link = &(Inner){0});
+    GIVES(short_name, 0, .link = &(Inner){.name = "abc"});
+    FAULTS(short_name, NO_TARGET, .link = NULL);
+    GIVES(no_name, 0, .link = NULL);
     GIVES(measured, 0, .p = &(int){0});
     FAULTS(measured, NO_TARGET, .p = NULL);
     GIVES(loaded_plainly, 30, .p = &global_count);
     FAULTS(loaded_plainly, NO_TARGET, .p = NULL);
 }
 
-Test(expressions, a_function_gets_null_but_no_other_address_that_is_formed_from_it) {
+Test(expressions, a_function_gets_any_address_that_is_formed_from_null) {
     GIVES(stepped, 3, .p = global_sizes, .n = 1);
     GIVES(stepped, -2, .p = NULL);
-    FAULTS(stepped, NO_TARGET, .n = 1);
-    FAULTS(stepped, NO_TARGET, .m = 1);
     GIVES(member, 4, .link = &(Inner){.deep = 4});
     GIVES(member, -1, .flag = true);
-    FAULTS(member, NO_TARGET, .flag = false);
     GIVES(table, 5, .link = &(Inner){.table = {5}});
-    FAULTS(table, NO_TARGET, .link = NULL);
+    GIVES(after, 4, .wide = 1);
+    GIVES(element, 4, .wide = 1);
+    GIVES(field, offsetof(Inner, deep), .link = NULL);
+    GIVES(array, offsetof(Inner, name), .link = NULL);
+}
+
+Test(expressions, what_is_short_lived_lasts_for_the_call) {
     GIVES(literal, 8, .n = 1);
+    GIVES(outlived, 6, .n = 1, .m = 6);
+}
+
+Test(expressions, a_read_stays_inside_a_struct_that_is_only_a_value) {
+    GIVES(returned, 4, .m = 4);
+    FAULTS(returned, INDEX, .n = 1 << 28);
+    GIVES(either_tail, 5, .flag = true, .inner.tail = {5});
+    FAULTS(either_tail, INDEX, .flag = true, .n = -100);
+    FAULTS(either_tail, INDEX, .flag = true, .n = 2);
+}
+
+static void *forged(int64_t number) {
+    return (void *)(uintptr_t)number; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* UBSan stops at C's own arithmetic on any of these. */
+Test(expressions, an_address_may_pass_either_end_of_memory) {
+    GIVES(after, 0, .p = forged(4), .wide = -1);
+    GIVES(after, 4, .p = forged(-4), .wide = 2);
+    GIVES(before, -4, .p = forged(4), .size = 2);
+    GIVES(before, 8, .p = forged(4), .size = SIZE_MAX);
+    GIVES(element, -4, .p = forged(4), .wide = -2);
+    GIVES(field, 0, .link = forged(sizeof(Inner) - offsetof(Inner, deep)), .wide = -1);
+    GIVES(array, offsetof(Inner, name) - 8, .link = forged(-8));
+    GIVES(row, -8, .p = forged(4), .wide = -1, .m = 3);
+    GIVES(of_literal, 0, .p = forged(4), .wide = -1);
+    GIVES(of_global, 0, .wide = -number_of(global_sizes) / 4);
+    GIVES(of_shared, number_of(global_sizes) + 5, .shared = global_sizes, .wide = 1);
+    GIVES(between, INT64_MIN / 4, .p = forged(INT64_MIN));
+    GIVES(between, -1, .p = forged(4), .q = forged(5));
+}
+
+Test(expressions, a_read_is_asked_for_wherever_a_forged_pointer_leads) {
+    FAULTS(through, READ, .p = forged(4), .n = -1);
+    expect_read(forged(4), NULL, sizeof(int));
+    FAULTS(through, READ, .p = forged(-4), .n = 1);
+    FAULTS(far, READ, .p = forged(-8), .wide = 2);
+    FAULTS(by_rows, READ, .p = forged(24), .n = -2, .m = 3);
+    FAULTS(linked_deep, READ, .link = forged(-(int64_t)offsetof(Inner, deep)));
+    FAULTS(far_member, READ, .link = forged(sizeof(Inner) - offsetof(Inner, table[2])), .wide = -1,
+           .n = 2);
+    GIVES(of_pair, 3, .n = 1, .pair[1].count = 3);
+    cr_expect_eq(reads.count, 1);
+}
+
+Test(expressions, a_step_that_would_come_round_again_is_a_fault) {
+    const int64_t round = INT64_C(1) << 62;
+    FAULTS(far, INDEX, .p = &global_count, .wide = round);
+    FAULTS(after, INDEX, .p = &global_count, .wide = -round);
+    FAULTS(element, INDEX, .p = &global_count, .wide = round);
+    FAULTS(row, INDEX, .p = &global_count, .wide = round >> 24, .m = 1 << 20);
 }
 
 Test(expressions, an_enclosing_struct_is_of_the_graph_and_a_context_is_not) {

@@ -108,7 +108,7 @@ UM_KERNEL void k(size_t i, struct T **t);
 """
 # Each is nested at its @.
 IN_THE_GRAPH = ["own[@]", "host[@]", "in->a[@]", "in[@].bits", "@ / n", "@ << n",
-                "(long)(host + @)"]
+                "(long)(host + @)", "*(own + @)", "(&own[@] - own)", "*in[@].a"]
 ASIDE = ["numbers[@]", "table[@]", "structs[@].bits", "rows[@].bits", "measure(rows[@])",
          "measure(structs[@])", "(numbers + @ - host)"]
 
@@ -144,7 +144,8 @@ class Nesting(Scratch):
     @unittest.skipUnless(shutil.which("clang"), "Clang is not installed")
     def test_the_deepest_are_within_clangs_limit_on_brackets(self) -> None:
         self.write_lengths(nest("own[@]", 99), nest("table[@]", 99), nest("@ / n", 99),
-                           nest("@ << n", 99), nest("measure(rows[@])", 49))
+                           nest("@ << n", 99), nest("measure(rows[@])", 49),
+                           nest("*(own + @)", 33), nest("(&own[@] - own)", 24))
         self.finish("x.h")
         self.succeed("clang", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", INCLUDE, "x.um.c")
 

@@ -31,25 +31,21 @@ class Macros(Scratch):
 
     def test_a_name_that_is_left_is_not_expanded_again(self) -> None:
         self.assertEqual(self.values(PADDED + """#include <ctype.h>
-enum { SELF = 1, PING = 10, PONG = 20, LATER = 5, AGAIN = 6 };
+enum { SELF = 1, PING = 10, PONG = 20, AGAIN = 6 };
 #define SELF (SELF + 1)
 #define PING (PONG + 1)
 #define PONG (PING * 2)
 #define AGAIN AGAIN
-static inline int begin(void *t) { *(int *)t += 100; return 0; }
 typedef struct T {
-    int begun, n;
+    int n;
     int given UM_DEFAULT(padded(3) + SELF + sizeof "NULL");
     char *a UM_LEN(padded(n)) UM_ALLOC, *b UM_LEN(SELF) UM_ALLOC, *c UM_LEN(PING) UM_ALLOC;
-    char *d UM_LEN(LATER * AGAIN) UM_ALLOC, *e UM_LEN(toupper('a' + n) - 'A') UM_ALLOC;
+    char *d UM_LEN(AGAIN) UM_ALLOC, *e UM_LEN(toupper('a' + n) - 'A') UM_ALLOC;
 } T;
-UM_TYPE(T, UM_INIT(begin));
-#define LATER 50
 #undef AGAIN
 #define AGAIN 60
-#define begin 0
-""", "t->begun", "t->given", *(f"um_count(t->{name})" for name in "abcde")),
-                         [100, 11, 4, 2, 21, 30, 3])
+""", "t->given", *(f"um_count(t->{name})" for name in "abcde")),
+                         [11, 4, 2, 21, 6, 3])
 
     def test_a_name_that_only_a_later_macro_explains_is_expanded_once(self) -> None:
         self.assertEqual(self.values(PADDED + """int takes(int ROWS);
@@ -77,11 +73,45 @@ typedef struct T {
 #define rows 7
 """, "um_count(t->a)", "um_count(t->b)"), [17, 4])
 
-    def test_a_later_macro_masks_a_function_that_is_only_declared(self) -> None:
-        self.assertEqual(self.values(UM + """int cells(int n);
-typedef struct T { int n; char *a UM_LEN(cells(n)) UM_ALLOC; } T;
-#define cells(n) ((n) * (n))
-""", "um_count(t->a)"), [9])
+    def test_a_later_macro_masks_what_is_declared_in_any_file(self) -> None:
+        self.write("early.h", PADDED)
+        late = """#define cells(n) ((n) * (n))
+#define rows(n) rows((n) + 1)
+#define columns rows
+#define LATER 50
+"""
+        self.write("late.h", late)
+        self.write("t.h", """#include "early.h"
+int cells(int n), columns(int n);
+static inline int rows(int n) { return 2 * n; }
+enum { LATER = 5 };
+typedef struct T {
+    int n;
+    char *a UM_LEN(cells(n)) UM_ALLOC, *b UM_LEN(rows(n)) UM_ALLOC, *c UM_LEN(columns(n)) UM_ALLOC;
+    char *d UM_LEN(LATER) UM_ALLOC, *e UM_LEN(padded(n)) UM_ALLOC;
+} T;
+""")
+        for header in (self.read("t.h") + late, self.read("t.h") + '#include "late.h"\n',
+                       '#include "t.h"\n' + late, '#include "t.h"\n#include "late.h"\n'):
+            with self.subTest(header):
+                self.assertEqual(self.values(header, *(f"um_count(t->{name})" for name in "abcde")),
+                                 [9, 8, 8, 50, 4])
+
+    def test_a_file_may_be_read_both_before_and_after_a_macro(self) -> None:
+        self.write("twice.h", "typedef struct { int n; char *a UM_LEN(LENGTH) UM_ALLOC; } NAME;\n")
+        self.assertEqual(self.values(UM + """enum { LATER = 5, SELF = 1 };
+#define NAME First
+#define LENGTH LATER
+#include "twice.h"
+#undef NAME
+#undef LENGTH
+#define LATER 50
+#define SELF (SELF + 1)
+#define NAME Second
+#define LENGTH SELF
+#include "twice.h"
+typedef struct T { int n; First first; Second second; } T;
+""", "um_count(t->first.a)", "um_count(t->second.a)"), [50, 2])
 
     def test_a_later_macro_stays_inside_its_word(self) -> None:
         self.write("x.h", UM + "struct T { char *a UM_LEN(LATE); };\n#define LATE 1; int b\n"
@@ -130,6 +160,35 @@ UM_KERNEL void k(size_t i, T **made, D *d);
                                  "x.um.cu", "-o", "x.um.ptx")
                 self.assertEqual(set(re.findall(r" (3441|3782|111|122);",
                                                 self.read("x.um.ptx"))), {"3441", "111"})
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_kernels_construct_with_null_and_what_else_c_converts(self) -> None:
+        self.write("x.h", "#pragma once\n" + UM + """enum kind { FEW, MANY };
+static UM_CONSTANT const int sizes[2] = {1, 2};
+UM_FUNCTION static inline int f(int *p) { return p ? *p : 3441; }
+UM_FUNCTION static inline int g(enum kind k) { return k == MANY; }
+typedef struct V { int tail[1]; } V;
+UM_FUNCTION static inline V v(int n) { V made = {{n}}; return made; }
+typedef struct T {
+    int n, *p UM_LEN(n);
+    const int *fixed UM_VIEW;
+    void *any UM_VIEW;
+    char *a UM_LEN(f(n ? p : NULL) + f(n ? NULL : p + 1) + (n ? p : NULL)[0]) UM_ALLOC;
+    char *b UM_LEN(f(NULL) + f(any) + f(fixed) + g(n) + (fixed - p) + (p == NULL)) UM_ALLOC;
+    char *c UM_LEN(*(sizes + n) + v(n).tail[n]) UM_ALLOC;
+} T;
+UM_TYPE(T);
+UM_KERNEL void k(size_t i, T **made);
+""")
+        self.write("k.c", '#include "x.um.h"\n'
+                   "UM_KERNEL void k(size_t i, T **made) { made[i] = um_new(T); }\n")
+        for route in ("-s", "-k"):
+            with self.subTest(route):
+                self.generate("x.h", "--cuda", route, "k.c")
+                if route == "-k":
+                    self.succeed(NVCC, "-std=c++17", "-arch=sm_75", INCLUDE, "-I.", "-ptx",
+                                 "x.um.cu", "-o", "x.um.ptx")
+                self.assertIn("3441", self.read("x.um.ptx"))
 
 
 if __name__ == "__main__":

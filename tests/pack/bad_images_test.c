@@ -208,6 +208,13 @@ TidyTest(bad_images, reads_of_expressions) {
     ASSERT_BAD(Sparse,
                FORGED(Sparse, SPARSE_TABLE(1, POINTER(16, 34)), (1, (uintptr_t)real, 0, 0, 0)),
                "Sparse.values", "out of bounds");
+    /* A dead pointer, from which the index leads to either end of memory or past it. */
+    static const int forged[][2] = {{4, -1}, {4, -2}, {-4, 1}, {-4, 2}};
+    for (size_t k = 0; k < sizeof forged / sizeof *forged; k++)
+        ASSERT_BAD(Sparse,
+                   FORGED(Sparse, SPARSE_TABLE(1, POINTER(16, 34)),
+                          ((uint32_t)forged[k][1], (uint64_t)forged[k][0], 0, 0, 0)),
+                   "Sparse.values", "out of bounds");
     ASSERT_BAD(
         Method,
         FORGED(Method, (ROOT, SEGMENTS(2, 2), 16, 8, 8, 8, 0, 0, 1, POINTER(0, 17)), (0, 0, WILD)),

@@ -105,9 +105,36 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
 #define UM_INDEX_(i, extent) UM_WITHIN_(i, 0, extent, INDEX)
 #define UM_SHIFT_BY_(count, bits) UM_WITHIN_(count, 0, bits, OVERFLOW)
 
-/* An index into elements of size bytes, small enough that their address does not wrap round. */
-#define UM_STEPS_(i, size)                                                                         \
-    UM_WITHIN_(i, -(INT64_C(1) << 31) / (size), (INT64_C(1) << 56) / (size), INDEX)
+/* An index into elements of size bytes, and the i of a + i, a - i or &a[i], where a large unsigned
+ * one counts as negative. A hundred such steps cannot take UM_STAND_IN_ to either end of memory. */
+#define UM_FARTHEST_ (INT64_C(1) << 56)
+#define UM_STEPS_(i, size) UM_WITHIN_(i, -(INT64_C(1) << 31) / (size), UM_FARTHEST_ / (size), INDEX)
+#define UM_OFFSET_(i, size) UM_OFFSET_AS_(UM_FRESH_, i, size)
+#define UM_OFFSET_AS_(x, i, size)                                                                  \
+    __extension__({                                                                                \
+        const int64_t x = i;                                                                       \
+        UM_FAIL_IF_(x<-UM_FARTHEST_ / (size) || x> UM_FARTHEST_ / (size), INDEX)                   \
+        x;                                                                                         \
+    })
+
+/* `a sign i`, for rows whose size is variable. */
+#define UM_ROWS_(a, sign, i) UM_ROWS_AS_(UM_FRESH_, UM_FRESH_, a, sign, i)
+#define UM_ROWS_AS_(x, y, a, sign, i)                                                              \
+    __extension__({                                                                                \
+        __auto_type x = a;                                                                         \
+        const int64_t y = i;                                                                       \
+        (__typeof__(x))((uintptr_t)x sign UM_OFFSET_(UM_MULTIPLY_(y, sizeof *x), 1));              \
+    })
+
+/* a - b, also for pointers that have nothing to do with each other. It rounds down. */
+#define UM_DISTANCE_(a, b) UM_DISTANCE_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, a, b)
+#define UM_DISTANCE_AS_(x, y, bytes, a, b)                                                         \
+    __extension__({                                                                                \
+        __auto_type x = UM_PROMOTED_(a);                                                           \
+        __auto_type y = UM_PROMOTED_(b);                                                           \
+        const ptrdiff_t bytes = (ptrdiff_t)((uintptr_t)x - (uintptr_t)y);                          \
+        bytes < 0 ? ~(~bytes / (ptrdiff_t)sizeof *x) : bytes / (ptrdiff_t)sizeof *x;               \
+    })
 
 #define UM_TRUE_(x, a, why)                                                                        \
     __extension__({                                                                                \
@@ -118,17 +145,33 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
 #define UM_NOT_ZERO_(a) UM_TRUE_(UM_FRESH_, UM_PROMOTED_(a), DIVISION)
 #define UM_NOT_NULL_(p) UM_TRUE_(UM_FRESH_, p, NO_TARGET)
 
-/* An address that is formed from `name`, a pointer. NULL may give only NULL. Since that is not
- * defined in C, another pointer stands in for it. */
+/* A pointer may hold anything, so nothing is added to it but as a number. The compiler works out
+ * how far `address` lies from `name`, which has only the type of the pointer name_given. */
+#define UM_STAND_IN_ (UINT64_C(1) << 63)
+#define UM_LEAD_(name, address)                                                                    \
+    __auto_type name = (__typeof__(name##_given))UM_STAND_IN_;                                     \
+    __auto_type name##_led = address;                                                              \
+    const uintptr_t name##_lead = (uintptr_t)name##_led - UM_STAND_IN_
+#define UM_FORM_(name, address)                                                                    \
+    UM_LEAD_(name, address);                                                                       \
+    __auto_type name##_at = (__typeof__(name##_led))((uintptr_t)name##_given + name##_lead)
+
+/* An address that is formed from the pointer, for which `name` stands in it. */
 #define UM_FORMED_(name, pointer, address)                                                         \
     __extension__({                                                                                \
         __auto_type name##_given = UM_PROMOTED_(pointer);                                          \
-        __auto_type name =                                                                         \
-            name##_given ? name##_given : (__typeof__(name##_given))(UINT64_C(1) << 40);           \
-        __auto_type name##_at = UM_PROMOTED_(address);                                             \
-        UM_FAIL_IF_(!name##_given && (const volatile void *)name##_at != name, NO_TARGET)          \
-        name##_given ? name##_at : 0;                                                              \
+        UM_FORM_(name, address);                                                                   \
+        name##_at;                                                                                 \
     })
+
+/* The same for a pointer to what would not outlive a block, at the cost of repeating the text. */
+#define UM_FORMED_IN_PLACE_(name, pointer, address)                                                \
+    ((__typeof__(UM_FORMED_(name, pointer, address)))((uintptr_t)(pointer) + __extension__({       \
+                                                          __typeof__(0 ? (pointer)                 \
+                                                                       : 0) name##_given;          \
+                                                          UM_LEAD_(name, address);                 \
+                                                          name##_lead;                             \
+                                                      })))
 
 /* The pointer `at`, with a type that lets it lead to a member of a packed struct. An atomic keeps
  * its alignment, without which Clang would read it through a library. */
@@ -143,17 +186,29 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
     !__builtin_types_compatible_p(const volatile __typeof__(place) *,                              \
                                   const volatile __typeof__((void)0, place) *)
 
-/* Gives `before(place) after`, as in `+(*name).bits`. The place is reached through `name`, a
- * pointer, and must lie in the same memory as base, which is `name` or the place's own address,
- * name_at. Without the comma, Clang would leave the value _Atomic. */
+/* Gives `before(place) after`, as in `+(*name).bits`. The place is reached through the pointer, for
+ * which `name` stands in it. It must lie in the same memory as base, which may be that pointer,
+ * name_given, or the place's own address, name_at. Without the comma, Clang would leave the value
+ * _Atomic. */
 #define UM_READ_(may_read, name, pointer, base, before, place, after)                              \
     __extension__({                                                                                \
-        __auto_type name = pointer;                                                                \
-        UM_FAIL_IF_(!name, NO_TARGET)                                                              \
-        __auto_type name##_at = &place;                                                            \
+        __auto_type name##_given = UM_PROMOTED_(pointer);                                          \
+        UM_FAIL_IF_(!name##_given, NO_TARGET)                                                      \
+        UM_FORM_(name, &place);                                                                    \
         if (!may_read(um_in, UM_POINT_(void, base), UM_POINT_(void, name##_at),                    \
                       sizeof *name##_at))                                                          \
             return 0;                                                                              \
+        (void)0, before(*UM_UNALIGNED_POINTER_(name##_at)) after;                                  \
+    })
+
+/* The same for a place in a struct that is only a value. */
+#define UM_READ_IN_VALUE_(name, value, before, place, after)                                       \
+    __extension__({                                                                                \
+        __auto_type name##_value = value;                                                          \
+        __auto_type name##_given = &name##_value;                                                  \
+        UM_FORM_(name, &place);                                                                    \
+        UM_FAIL_IF_(name##_lead > sizeof *name || sizeof *name##_at > sizeof *name - name##_lead,  \
+                    INDEX)                                                                         \
         (void)0, before(*UM_UNALIGNED_POINTER_(name##_at)) after;                                  \
     })
 
@@ -186,6 +241,23 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
         __auto_type x = UM_PROMOTED_(address);                                                     \
         (__typeof__(x))um_impl_on_host(um_in, (uintptr_t)x);                                       \
     })
+
+/* An argument that C converts by itself, where C++ wants a cast. */
+#ifdef __cplusplus
+template <class um_From> struct um_impl_converted {
+    um_From um_given;
+    template <class um_To> __device__ operator um_To() const {
+        return (um_To)um_given;
+    }
+};
+template <class um_From>
+static __device__ um_impl_converted<um_From> um_impl_convert(um_From um_given) {
+    return {um_given};
+}
+#define UM_CONVERTED_(argument) um_impl_convert(argument)
+#else
+#define UM_CONVERTED_(argument) argument
+#endif
 
 #define UM_FIND_(finder, T, id, name) UM_FIND_AS_(UM_FRESH_, finder, T, id, name)
 #define UM_FIND_AS_(found, finder, T, id, name)                                                    \

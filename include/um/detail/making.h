@@ -24,6 +24,7 @@
 #endif
 
 #undef UM_READ_
+#undef UM_READ_IN_VALUE_
 #undef UM_NUMBER_ASIDE_
 #undef UM_POINTER_ASIDE_
 #undef UM_PLACE_ASIDE_
@@ -34,6 +35,12 @@
     __extension__({                                                                                \
         __auto_type name = pointer;                                                                \
         UM_FAIL_IF_(!name, NO_TARGET)                                                              \
+        (void)0, before place after;                                                               \
+    })
+#define UM_READ_IN_VALUE_(name, value, before, place, after)                                       \
+    __extension__({                                                                                \
+        __auto_type name##_value = value;                                                          \
+        __auto_type name = &name##_value;                                                          \
         (void)0, before place after;                                                               \
     })
 /* NOLINTEND(bugprone-macro-parentheses) */
