@@ -124,7 +124,7 @@ typedef enum um_space {
 
 /* um_status um_reserve(m, bytes): sets the room for the blocks that kernels make in the mirror m,
  * or with NULL in the default space. It is 64 MiB without this call. */
-#define um_reserve(m, bytes) um_impl_reserve(UM_HERE_, m, (size_t)(bytes))
+#define um_reserve(m, bytes) UM_RESERVE_(m, bytes)
 
 /* Gives idle memory back to the driver, after waiting for the device; returns how many bytes. */
 UM_API size_t um_trim(void);
@@ -182,8 +182,8 @@ typedef struct um_shape {
 
 /* um_status um_launch(k, n, args...), um_launch_with(k, shape, args...): check the arguments as
  * UM_CHECK says, and start k. Asynchronous and in order. A refused launch never starts. */
-#define um_launch(k, ...) UM_LAUNCH_(k, __VA_ARGS__)
-#define um_launch_with(k, ...) UM_LAUNCH_WITH_(k, __VA_ARGS__)
+#define um_launch(k, ...) UM_LAUNCH_(um_impl_launch_n_, k, __VA_ARGS__)
+#define um_launch_with(k, ...) UM_LAUNCH_(um_impl_launch_shape_, k, __VA_ARGS__)
 
 /* um_status um_sync(...): waits for the device, or for .stream, for at most .timeout_ms. A fault or
  * a timeout names the kernel and its launch site. */

@@ -117,6 +117,15 @@ class InC(Scratch):
         self.assertEqual((result.returncode, result.stderr.count("warning:")), (0, 1))
         self.assertIn("table /* um: include this file before the UM_CONSTANT's", result.stderr)
 
+        # One such file shares the table with the others, and two do not link.
+        self.write("main.c", '#include "x.um.h"\nint first(void);\n'
+                   "int main(void) { table[0] = 9; return first() != 9; }\n")
+        self.write("first.c", self.read("late.c") + "int first(void) { return table[0]; }\n")
+        self.succeed("clang", "-O2", INCLUDE, "main.c", "first.c", "-o", "program")
+        self.succeed("./program")
+        result = self.execute("clang", INCLUDE, "main.c", "first.c", "late.o", "-o", "program")
+        self.assertRegex(result.stderr, "(multiple definition|duplicate symbol).*table")
+
 
 @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
 class WithNvcc(Scratch):

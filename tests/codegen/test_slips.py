@@ -11,6 +11,7 @@ WORLD = UM + """
 typedef struct World { int n; float *mass UM_LEN(n); } World;
 UM_TYPE(World);
 UM_KERNEL void step(size_t i, World *w, float by);
+UM_KERNEL void fill(size_t i, World *w, int k, size_t n, float *out);
 """
 POINTER = "this call takes a pointer"
 UNDESCRIBED = "this type was never described"
@@ -77,12 +78,22 @@ SLIPS = {
     "um_launch(step, 1, w, 2, 3)": "",
     "um_launch(step, 1, *w, 2)": "",
     "um_launch_with(step, 1, w, 2)": "",
+    "um_launch(step, w->missing, w, 2)": "missing",
+    "um_launch(step, 1, nowhere, 2)": "nowhere",
+    "um_launch(step, shaep.n, w, 2)": "shaep",
+    "um_new_array(World, shaep.n)": "shaep",
+    "um_prefetch(UM_TO_DEVICE, w)": POINTER,
+    "um_advise(UM_READ_MOSTLY, w)": POINTER,
+    "w = um_unpack(World, 8, any)": "",
+    "w = um_unpack(World, missing, 8)": "missing",
+    "w = um_unpack(World, any, missing)": "missing",
 }
 # C++ finds these in templates, which nvcc instantiates only if nothing else is wrong.
 LATE = {
     "um_mirror((struct Opaque *)any)": "Opaque|never described",
     "um_mirror(other)": UNDESCRIBED,
     "um_mirror(any)": r"a void \* does not say what it points to",
+    "um_dump(stdout, w)": UNDESCRIBED,
     "um_launch(step, 1, w)": "too few arguments",
     "um_launch(step, w, 2.0f)": "too few arguments",
     "um_launch_with(step, w, 2)": "too few arguments",
@@ -97,9 +108,14 @@ MISCOUNTED = dict.fromkeys([
     "um_atomic_max(&w->n)"], "arguments")
 UNJOINED = dict.fromkeys(["um_launch(&step, 1, w, 2)", "um_launch_with((step), shape, w, 2)",
                           'um_launch("step", 1, w, 2)'], "GIVE_ONLY_THE_KERNELS_NAME")
-NOT_FOR_NVCC = {"w = um_new(struct Wrold, .n = 1)": "Wrold", "um_atomic_add(w->n, 1)": "",
+NOT_FOR_NVCC = {"um_reserve(100, w)": "", "w = um_new(struct Wrold, .n = 1)": "Wrold", "um_atomic_add(w->n, 1)": "",
                 "um_construct(other, .n = 1)": UNDESCRIBED, "um_new(struct Other)": UNDESCRIBED,
                 "um_new_array(struct Other, 2)": UNDESCRIBED}
+# GCC for C and Clang for C++ give one error. The others may have a complaint for each argument.
+SWAPPED = ["um_launch(step, w, 1, 2)", "um_launch(step, w, shape.n, 2)", "um_launch(step, 1, 2, w)",
+           "um_launch(fill, 1, w->n, w, 1, w->mass)", "um_launch(fill, 1, w, 1, w->mass, shape.n)",
+           "um_launch(step, 1, 2.0f, w)", "um_launch_with(step, w, shape, 2)",
+           "w = um_new_array(2, World)", "w = um_new_array_in(World, UM_SPACE_PINNED, 2)"]
 # In a file that includes world.h in place of world.um.h.
 UNINCLUDED = {"w = um_new(World, .n = 1)": UNDESCRIBED, "w = um_mirror(w)": UNDESCRIBED,
               "um_launch(step, 1, w, 2)": "um_impl_launch_n_step"}
@@ -152,6 +168,48 @@ class Slips(Scratch):
     def test_with_clang(self) -> None:
         self.assert_one_error_each("clang")
 
+    def test_swapped_arguments(self) -> None:
+        for compiler, name, most in [("gcc", "use.c", 1), ("clang++", "use.cpp", 1),
+                                     ("clang", "use.c", 2), ("g++", "use.cpp", 2)]:
+            for statement in SWAPPED if shutil.which(compiler) else []:
+                with self.subTest(statement, compiler=compiler):
+                    self.write(name, program(statement))
+                    said = self.execute(compiler, "-std=c11" if name == "use.c" else "-std=c++17",
+                                        INCLUDE, "-fsyntax-only", name).stderr
+                    kinds = re.findall(r"(error|warning): ", said)
+                    self.assertTrue(kinds == ["error"] or len(kinds) == most == 2, said)
+                    self.assertIn(f"{name}:3:", said)
+                    self.assertLessEqual(said.count("\n"), 30, said)
+
+    def test_what_only_looks_like_a_swap_compiles(self) -> None:
+        self.write("x.h", UM + """typedef struct V { int x, y; } V;
+UM_KERNEL void k(size_t i, bool is, uintptr_t address, V v, int *p, size_t n);
+UM_KERNEL void none(size_t i);
+""")
+        self.generate("x.h")
+        self.write("use.c", """#include "x.um.h"
+#define max(a, b) a
+#define TWICE(x) ((x) ? (x) : UM_OK)
+struct Bits { unsigned n : 3; };
+um_status f(int *p, uintptr_t address, V v, struct Bits bits, size_t max) {
+    (void)TWICE(um_launch(none, bits.n));
+    um_launch(k, max++, p, 0, v, 0, bits.n);
+    um_launch(k, (V){1, 2}.y == 2, 1, 0, (V){3, 4}, p, max);
+    um_launch(k, 1, 1, 0, (V){3, 4}, um_new_array(int, max++), max);
+    um_launch_with(k, (um_shape){.n = 1, .stream = NULL}, 0, 0, v, NULL, 0);
+#ifdef SLOPPY
+    um_launch(k, 1, p, p, v, address, 1);
+    um_launch(k, 1, 0, 0, v, 0, p);
+#endif
+    return um_launch(k, address, 0, 0, v, p, 0);
+}
+""")
+        for compiler in filter(shutil.which, (CC, "clang")):
+            flags = [compiler, "-std=c11", INCLUDE, "-fsyntax-only", "use.c"]
+            self.succeed(*flags, "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow",
+                         "-Werror")
+            self.succeed(*flags, "-DSLOPPY", "-Wno-int-conversion")
+
     def assert_one_error_each_from_nvcc(self, slips: dict[str, str]) -> None:
         """It is slow to start, so it gets all at once. A template's error ends in the line."""
         self.write("use.cu", program(*slips))
@@ -201,10 +259,11 @@ class Slips(Scratch):
                    "template <class... A> um_status go(A... a) {\n"
                    "    return um_launch(step, 1, a...); }\n"
                    "um_status first = go(um_new_array(World, 1), 2.0f);\n")
-        self.succeed("g++", "-std=c++17", INCLUDE, "-fsyntax-only", "use.cpp")
+        for compiler in filter(shutil.which, ("g++", "clang++")):
+            self.succeed(compiler, "-std=c++17", INCLUDE, "-fsyntax-only", "use.cpp")
 
     def test_a_header_from_an_earlier_umgen_lacks_some_macros(self) -> None:
-        newer = r".*(_address\(|_KERNELS_NAME_|UM_LAST_ARGUMENT_OF_).*\n"
+        newer = r".*(_address\(|UM_SWAPS_IN_.*\n|_KERNELS_NAME_|UM_LAST_ARGUMENT_OF_).*\n"
         self.write("world.um.h", re.sub(newer, "", self.read("world.um.h")))
         self.write("use.c", program("um_delete(um_mirror(w)); um_launch(step, 1, w, 2)"))
         self.assert_compiles("-Wno-unused-parameter", "-fopenmp", "use.c")

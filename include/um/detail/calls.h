@@ -106,7 +106,7 @@ static inline __attribute__((unused)) const char *um_impl_indexed(const char *um
 
 #define UM_NEW_(space, ...) UM_NEW_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, space, __VA_ARGS__)
 #define UM_NEW_AS_(object, where, by, space, ...)                                                  \
-    UM_GUARDED_(UM_BY_TYPE_(UM_FIRST_(__VA_ARGS__))({                                              \
+    UM_GUARDED_(UM_AND_BY_(space) UM_BY_TYPE_(UM_FIRST_(__VA_ARGS__))({                            \
         UM_OBJECT_(object, UM_FIRST_(__VA_ARGS__));                                                \
         const um_space where = UM_SPACE_FOR_(object, space);                                       \
         UM_CALLER_ON_(by, object, 0);                                                              \
@@ -129,7 +129,7 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 #else
 #define UM_NEW_ARRAY_(space, T, n) UM_NEW_ARRAY_AS_(UM_FRESH_, UM_FRESH_, space, T, n)
 #define UM_NEW_ARRAY_AS_(array, by, space, T, n)                                                   \
-    UM_GUARDED_(UM_BY_TYPE_(T)({                                                                   \
+    UM_GUARDED_(UM_AND_BY_(space) UM_AND_BY_(n) UM_BY_TYPE_(T)({                                   \
         UM_TYPED_(array, T);                                                                       \
         UM_CALLER_ON_(by, array, 0);                                                               \
         array = UM_LIKE_(array, um_impl_new_array_by(UM_BY_(by), space, (size_t)(n)));             \
@@ -167,6 +167,13 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
         UM_ROOT_(array, p);                                                                        \
         UM_RESULT_(array, UM_WRITABLE_(array),                                                     \
                    um_impl_resize(UM_HERE_, UM_ROOT_TYPE_(array), array, (size_t)(n)));            \
+    })
+
+#define UM_RESERVE_(m, bytes) UM_RESERVE_AS_(UM_FRESH_, m, bytes)
+#define UM_RESERVE_AS_(mirror, m, bytes)                                                           \
+    __extension__({                                                                                \
+        UM_NULLABLE_(mirror, m);                                                                   \
+        UM_GIVE_(um_status, mirror, um_impl_reserve(UM_HERE_, mirror, (size_t)(bytes)));           \
     })
 
 #define UM_CONSTRUCT_(...) UM_CONSTRUCT_AS_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
@@ -248,35 +255,43 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
     }))
 
 /* umgen writes both functions for each kernel, so the compiler converts the arguments. It reads
- * SOURCES before it has written any. */
-#define UM_LAUNCH_(k, ...) UM_LAUNCH_BY_(um_impl_launch_n_, k, __VA_ARGS__)
-#define UM_LAUNCH_WITH_(k, ...) UM_LAUNCH_BY_(um_impl_launch_shape_, k, __VA_ARGS__)
+ * SOURCES before it has written any. The arguments pass through no further macro, since Clang
+ * would show each beside every complaint. */
 #ifdef UM_GENERATING_
-#define UM_LAUNCH_BY_(prefix, k, ...) prefix##k(UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__)
+#define UM_LAUNCH_(prefix, k, ...) prefix##k(UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__)
 #else
-#define UM_LAUNCH_BY_(prefix, k, ...)                                                              \
-    UM_THIRD_(UM_GIVE_ONLY_THE_KERNELS_NAME_##k, UM_REFUSE_CALL_, UM_LAUNCH_KERNEL_, ~)            \
-    (prefix, k, __VA_ARGS__)
-#define UM_LAUNCH_KERNEL_(prefix, k, ...)                                                          \
-    UM_IF_ENOUGH_(UM_HAS_LAST_(UM_LAST_ARGUMENT_OF_##k, __VA_ARGS__), #__VA_ARGS__,                \
-                  UM_LAUNCHES_##k##_, prefix##k)                                                   \
-    (UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__)
+#define UM_LAUNCH_(prefix, k, ...)                                                                 \
+    UM_GUARDED_(UM_THIRD_(UM_GIVE_ONLY_THE_KERNELS_NAME_##k, UM_REFUSE_CALL_, UM_LAUNCHER_OF_,     \
+                          ~)(prefix, k, __VA_ARGS__)(UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__))
+#define UM_LAUNCHER_OF_(prefix, k, ...)                                                            \
+    UM_IF_FITTING_(UM_HAS_LAST_(UM_LAST_ARGUMENT_OF_##k, __VA_ARGS__),                             \
+                   UM_HAS_SWAP_(UM_SWAPS_IN_##k, __VA_ARGS__), #__VA_ARGS__, UM_LAUNCHES_##k##_,   \
+                   prefix##k)
 #endif
 
 /* A header's UM_GIVE_ONLY_THE_KERNELS_NAME_<kernel> chooses this for um_launch(step(w), n). The
  * name is undeclared. */
-#define UM_REFUSE_CALL_(...) um_launch_takes_the_name_of_a_kernel_then_a_count_then_its_arguments
+#define UM_REFUSE_CALL_(...)                                                                       \
+    UM_BY_TYPE_(int) um_launch_takes_the_name_of_a_kernel_then_a_count_then_its_arguments UM_DROP_
+#define UM_DROP_(...)
 
 /* The bare prefix is left where k is empty, which is then a syntax error; and where k is such as
  * &step, which the preprocessor has refused to join to it, in an error that shows the prefix. */
 #define UM_GIVE_ONLY_THE_KERNELS_NAME_ ~, ~, UM_LAUNCH_NOTHING_,
-#define UM_LAUNCH_NOTHING_(prefix, k, ...) um_impl_takes_anything(UM_HERE_, k)
+#define UM_LAUNCH_NOTHING_(prefix, k, ...)                                                         \
+    UM_BY_TYPE_(int) um_impl_takes_anything(UM_HERE_, k) UM_DROP_
 
 /* With an argument left out, the others are shifted, and each might draw an error of its own. So a
  * header defines `last` to give `~, "text"` of the kernel's last; one from um 0.1 does not. */
 /* clang-format off */
 #define UM_HAS_LAST_(last, ...) \
     (sizeof UM_SECOND_(last(__VA_ARGS__,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,), "unknown", ~) > 1)
+
+/* A header defines `swaps` to give `~, condition`. If a compound literal has a comma, the arguments
+ * cannot be told apart; then UM_NO_MORE_ does not come where `swaps` expects it. */
+#define UM_NO_MORE_ ~, ~
+#define UM_HAS_SWAP_(swaps, ...) \
+    UM_SECOND_(swaps(__VA_ARGS__, UM_NO_MORE_,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,), 0, ~)
 /* clang-format on */
 
 #define UM_SYNC_(...) UM_SYNC_AS_(UM_FRESH_, __VA_ARGS__)
@@ -307,7 +322,7 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 #define UM_WITH_EXTRA_(root, extra, options, Result, Extra, allows_void, function, p, ...)         \
     __extension__({                                                                                \
         UM_ROOT_(root, p);                                                                         \
-        Extra extra = (UM_FIRST_(__VA_ARGS__));                                                    \
+        UM_AFTER_ROOT_(root, Extra, extra, UM_FIRST_(__VA_ARGS__));                                \
         UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \
         UM_GIVE_(Result, root,                                                                     \
                  function(UM_HERE_, UM_TYPE_OF_(root, allows_void), root, extra, options));        \
@@ -316,10 +331,9 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 #define UM_UNPACK_(T, bytes, ...)                                                                  \
     UM_UNPACK_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, UM_FRESH_, T, bytes, __VA_ARGS__)
 #define UM_UNPACK_AS_(root, image, size, options, T, bytes, ...)                                   \
-    UM_GUARDED_(UM_BY_TYPE_(T)({                                                                   \
+    UM_GUARDED_(UM_AND_BY_(bytes) UM_AND_BY_(UM_FIRST_(__VA_ARGS__)) UM_BY_TYPE_(T)({              \
         UM_TYPED_(root, T);                                                                        \
-        const void *image = (bytes);                                                               \
-        const size_t size = (UM_FIRST_(__VA_ARGS__));                                              \
+        UM_BYTES_(image, size, bytes, UM_FIRST_(__VA_ARGS__));                                     \
         UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \
         root =                                                                                     \
             UM_LIKE_(root, um_impl_unpack(UM_HERE_, UM_ROOT_TYPE_(root), image, size, options));   \

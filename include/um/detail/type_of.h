@@ -25,10 +25,14 @@
  *
  *   UM_GUARDED_(UM_BY_TYPE_(T) x)  x, which the compiler skips, if it can, after a slip in T
  *   UM_GUARDED_(UM_BY_ROOT_(p) x)  the same for p
+ *   UM_AND_BY_(v)                  goes before UM_BY_TYPE_, and with GCC does the same for a value
  *   UM_LIKE_(name, x)              the void pointer x as the type of name
  *   UM_RESULT_(name, P, x)         ends a call with x as a P, or after a slip as any pointer
  *   UM_SPACE_FOR_(name, space)     the space, for an object whose type may have taken its place
- *   UM_IF_ENOUGH_(is, ..., f)      f; or else one error, and something that takes anything */
+ *   UM_AFTER_ROOT_(name, T, v, x)  declares v as x, a T that may have changed places with the root
+ *   UM_BYTES_(p, n, x, y)          declares p and n as an address and a size, which may be swapped
+ *   UM_IF_FITTING_(..., f)         within UM_GUARDED_, the function f of a launch; or else one
+ *                                  error, and something that takes anything */
 #ifndef UM_DETAIL_TYPE_OF_H
 #define UM_DETAIL_TYPE_OF_H
 
@@ -44,6 +48,7 @@
 #define UM_TOO_FEW_                                                                                \
     "um: too few arguments: a launch takes the kernel, a count or a shape, and then each of the "  \
     "kernel's arguments but the index"
+#define UM_SWAPPED_ "um: these arguments are in the wrong order: a pointer and a number are swapped"
 #define UM_VOID_ROOT_ "um: a void * does not say what it points to: cast it to its real type"
 
 #ifdef __cplusplus

@@ -167,10 +167,14 @@ extern um_impl_refused um_impl_given;
 /* After an error in the first operand of a _Generic, both compilers skip the rest. */
 #define UM_GUARDED_ __extension__ _Generic
 #define UM_BY_TYPE_(T) sizeof(T), default:
-#ifdef __clang__
+#ifdef __clang__ /* which would correct a misspelt name, and complain again of each copy */
+#define UM_WITH_GCC_(condition) 0
+#define UM_AND_BY_(value)
 #define UM_BY_ROOT_(p) 0, default:
 #define UM_AT_(name) *(name + !sizeof name##_any_given)
 #else /* which reports an unknown name once */
+#define UM_WITH_GCC_(condition) (condition)
+#define UM_AND_BY_(value) sizeof(__typeof__((void)0, (value))) +
 #define UM_BY_ROOT_(p) (p), default:
 #define UM_AT_(name) *name
 #endif
@@ -184,11 +188,31 @@ extern um_impl_refused um_impl_given;
     void *name##_result = x; \
     UM_CHOOSE_(name##_ok, (P)name##_result, (void *)0)
 
+#define UM_AFTER_ROOT_(root, T, name, x) T name = UM_CHOOSE_( \
+    root##_ok && !(UM_IS_(T, FILE *) && UM_IS_(__typeof__(root), FILE *)), (x), (T)0)
+
+/* C only warns where a pointer becomes an integer or an integer a pointer, and either alone may be
+ * meant. An array is a pointer here, and so is 0. UM_NO_MORE_ may come as the argument. */
+#define UM_IS_POINTER_(...) (__builtin_classify_type(__VA_ARGS__) == UM_POINTER_CLASS_)
+#define UM_IS_NO_POINTER_(...) (!UM_IS_POINTER_(__VA_ARGS__) & \
+    !!__builtin_strcmp(#__VA_ARGS__, "0") & !!__builtin_strcmp(#__VA_ARGS__, "nullptr"))
+
+#define UM_BYTES_(image, size, bytes, n) \
+    __auto_type image##_given = ((void)0, (bytes)); \
+    const __auto_type size##_given = ((void)0, (n)); \
+    enum { size##_swapped = !UM_IS_POINTER_(image##_given) && UM_IS_POINTER_(size##_given) }; \
+    _Static_assert(!size##_swapped, UM_SWAPPED_); \
+    const void *image = UM_CHOOSE_(size##_swapped, "", image##_given); \
+    const size_t size = (size_t)size##_given
+
 /* An empty count is a syntax error already. A kernel's guard is defined as nothing; without it,
  * Clang may guess at another function, whose arguments would not fit. */
-#define UM_IF_ENOUGH_(is_enough, text, guard, function) (__extension__ UM_CHOOSE_( \
-    sizeof(struct { _Static_assert(is_enough || sizeof text == 1, UM_TOO_FEW_); char um_any; }) > \
-        !(is_enough && UM_IS_NOTHING_(guard)), function, um_impl_takes_anything))
+#define UM_IF_FITTING_(is_enough, is_swapped, text, guard, function) \
+    UM_AND_BY_(is_swapped) 0, default: UM_CHOOSE_( \
+    sizeof(struct { _Static_assert(is_enough || sizeof text == 1, UM_TOO_FEW_); \
+                    _Static_assert(!UM_WITH_GCC_(is_swapped), UM_SWAPPED_); char um_any; }) > \
+        !(is_enough && !UM_WITH_GCC_(is_swapped) && UM_IS_NOTHING_(guard)), \
+    function, um_impl_takes_anything)
 #define UM_IS_NOTHING_(x) (sizeof #x == 1)
 
 /* ---- Taking pointer types apart ---- */

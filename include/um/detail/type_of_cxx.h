@@ -268,6 +268,18 @@ template <class F> UM_PER_FILE_ UM_ANYWHERE_ F &um_impl_if(std::true_type, F &fu
 }
 template <class F> um_impl_too_few um_impl_if(std::false_type, F &);
 
+/* Takes the place of an argument that has changed places with one that has had its error. */
+struct um_impl_displaced : um_impl_whatever {
+    template <class T> UM_ANYWHERE_ um_impl_displaced(const T &) {}
+};
+template <bool is_displaced, class T>
+using um_impl_unless = std::conditional_t<is_displaced, um_impl_displaced, T>;
+template <class P, class T>
+using um_impl_after =
+    um_impl_unless<std::is_same<P, um_impl_whatever *>::value ||
+                       (std::is_same<P, FILE *>::value && std::is_same<T, P>::value),
+                   T>;
+
 /* Only their types count. */
 template <class T> UM_ANYWHERE_ std::is_pointer<T> um_impl_is_pointer(const T &);
 template <class P>
@@ -301,8 +313,15 @@ template <class P> constexpr uint64_t um_impl_context_id() {
 #define UM_ROOT_ UM_POINTER_
 #define UM_LIKE_(name, x) um_impl_like(name, x)
 #define UM_SPACE_FOR_(name, space) um_impl_space(sizeof(name), (space) + um_impl_nothing{})
-#define UM_IF_ENOUGH_(is_enough, text, guard, function)                                            \
-    um_impl_if(um_impl_truth<(__extension__(is_enough || um_impl_has_pack(text)))>{}, function)
+#define UM_AFTER_ROOT_(root, T, name, x) um_impl_after<root##_known, T> name = (x)
+#define UM_BYTES_(image, size, bytes, n)                                                           \
+    auto size##_given = (n);                                                                       \
+    const size_t size = size##_given;                                                              \
+    UM_NOTE_TYPE_(size##_given);                                                                   \
+    um_impl_unless<std::is_pointer<size##_given_known>::value, const void *> image = (bytes)
+#define UM_IF_FITTING_(is_enough, is_swapped, text, guard, function)                               \
+    UM_BY_TYPE_(int) um_impl_if(um_impl_truth<(is_enough || um_impl_has_pack(text))>{}, function)
+#define UM_AND_BY_(value)
 
 #if defined(__clang__) && !defined(__CUDACC__) /* as in C */
 #define UM_GUARDED_ __extension__ _Generic
