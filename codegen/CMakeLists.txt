@@ -29,8 +29,8 @@ add_subdirectory(device)
 # All but main, so that the tests and the fuzzer can run it in their own process.
 add_library(umgen_objects OBJECT
     base/arena.c base/files.c base/process.c base/report.c base/strings.c base/table.c
-    read/bit_fields.c read/compiler.c read/counted.c read/cursor.c read/gcc_traps.c read/index.c
-    read/nvcc_addresses.c read/nvcc_branches.c read/nvcc_dialect.c read/nvcc_enums.c
+    read/bit_fields.c read/brackets.c read/compiler.c read/counted.c read/cursor.c read/gcc_traps.c
+    read/index.c read/nvcc_addresses.c read/nvcc_branches.c read/nvcc_dialect.c read/nvcc_enums.c
     read/nvcc_host_calls.c read/nvcc_macros.c read/nvcc_meanings.c read/nvcc_operands.c
     read/nvcc_places.c read/nvcc_text.c read/nvcc_traps.c read/nvcc_unread.c read/operators.c
     read/order.c read/parser.c read/reach.c read/source.c read/symbols.c read/units.c read/words.c

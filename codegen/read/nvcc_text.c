@@ -20,9 +20,14 @@ token_list tokens_in(CXTranslationUnit parsed, CXSourceRange range) {
         /* A sign at the start of a joined line is spelled with the joint. */
         while (*text == '\\' && strchr(text, '\n')) text = strchr(text, '\n') + 1;
         const CXSourceRange extent = clang_getTokenExtent(parsed, all[k]);
-        LIST_ADD(found, (token){text, offset_in_file(clang_getRangeStart(extent)),
-                                offset_in_file(clang_getRangeEnd(extent)),
-                                kind == CXToken_Identifier || kind == CXToken_Keyword});
+        const token next = {text, offset_in_file(clang_getRangeStart(extent)),
+                            offset_in_file(clang_getRangeEnd(extent)),
+                            kind == CXToken_Identifier || kind == CXToken_Keyword};
+        token *last = found.count > 0 ? &found.at[found.count - 1] : NULL;
+        if (last && last->end == next.offset && equal(last->text, ":") && equal(text, ":"))
+            *last = (token){"::", last->offset, next.end, false}; /* two tokens in older C */
+        else
+            LIST_ADD(found, next);
     }
     clang_disposeTokens(parsed, all, count);
     return found;

@@ -1,6 +1,7 @@
 #include "read/parser.h"
 
 #include "base/strings.h"
+#include "read/brackets.h"
 
 #include <unistd.h>
 
@@ -67,9 +68,7 @@ static void add_flags(parser *with, const char *directory) {
                  STRINGS("-xc", "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking",
                          "-Wsource-uses-openmp", "-D__malloc__(...)=__malloc__",
                          format("-I%s", directory), format("-DUM_STDBOOL=%d", with->has_stdbool)));
-#if CINDEX_VERSION_MINOR < 64 /* later versions take [[...]] unasked, as GCC does */
-    LIST_ADD(*flags, "-fdouble-square-bracket-attributes");
-#endif
+    if (BRACKETS_NEED_FLAG) LIST_ADD(*flags, BRACKETS_ON);
     LIST_ADD_ALL(*flags, with->options->implied);
     LIST_ADD_ALL(*flags, with->options->flags);
     if (with->options->own_headers) add_compilers_headers(with, with->options->own_headers);
@@ -131,16 +130,37 @@ static bool defines_own_bool(CXTranslationUnit unit) {
     return false;
 }
 
-static CXTranslationUnit parse(parser *with, const char *path, string_list flags,
-                               file_list overrides, unsigned manner) {
+static CXTranslationUnit run_clang(const parser *with, const char *path, string_list flags,
+                                   const char *last_flag, file_list overrides, unsigned manner) {
     struct CXUnsavedFile *unsaved = arena_take(overrides.count * sizeof *unsaved);
     for (size_t k = 0; k < overrides.count; k++) {
         const file next = overrides.at[k];
         unsaved[k] = (struct CXUnsavedFile){next.path, next.text, strlen(next.text)};
     }
+    string_list all = {0};
+    LIST_ADD_ALL(all, flags);
+    if (last_flag) LIST_ADD(all, last_flag);
     CXTranslationUnit unit = NULL;
-    clang_parseTranslationUnit2(with->index, path, flags.at, (int)flags.count, unsaved,
+    clang_parseTranslationUnit2(with->index, path, all.at, (int)all.count, unsaved,
                                 (unsigned)overrides.count, manner, &unit);
+    return unit;
+}
+
+static CXTranslationUnit parse(parser *with, const char *path, string_list flags,
+                               file_list overrides, unsigned manner) {
+    const bool must_ask = BRACKETS_NEED_FLAG && !with->is_cxx;
+    CXTranslationUnit unit =
+        run_clang(with, path, flags, must_ask ? BRACKETS_OFF : NULL, overrides, manner);
+    if (unit && must_ask && brackets_may_be_missed(unit)) {
+        CXTranslationUnit trial =
+            run_clang(with, path, flags, BRACKETS_OFF, overrides,
+                      CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_KeepGoing);
+        if (trial && brackets_are_safe(trial)) {
+            clang_disposeTranslationUnit(unit);
+            unit = run_clang(with, path, flags, BRACKETS_ON, overrides, manner);
+        }
+        clang_disposeTranslationUnit(trial);
+    }
     if (!unit) {
         report_error(NOWHERE,
                      "libclang failed to start on the input: check the compiler flags, "
@@ -303,6 +323,7 @@ static bool tells_of_cxx(complaint error) {
 static bool compiles_as_cxx(parser *with, const char *text) {
     parser other = *with;
     other.common_flags = (string_list){0};
+    other.is_cxx = true;
     for (size_t k = 0; k < with->common_flags.count; k++) {
         const char *flag = with->common_flags.at[k];
         if (!starts_with(flag, "-std=")) LIST_ADD(other.common_flags, flag);

@@ -13,7 +13,7 @@ typedef struct parser {
     string_list common_flags;
     file_list overrides; /* what is read in place of these files, in every parse */
     file_list stand_ins; /* for the headers that this run is about to write */
-    bool has_stdbool, has_met_own_bool;
+    bool has_stdbool, has_met_own_bool, is_cxx;
     const char *includes;   /* an #include line for each header */
     string_list files_read; /* resolved, and without the stand-ins */
     table *files_seen;

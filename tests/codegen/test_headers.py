@@ -77,6 +77,25 @@ class Headers(Scratch):
         self.accept("struct T { int n;\n#ifdef __cplusplus\nint size() { return n; }\n#endif\n};\n"
                     "UM_TYPE(struct T);\n")
 
+    def test_scopes_of_cxx_are_told_from_attributes_in_brackets(self) -> None:
+        marked = "[[nodiscard, gnu::pure]] int size(void);\n"
+        self.write("system/cxx.h", marked + "using std::swap;\n")
+        for cxx in ("using std::swap;", "struct V { int f(); };\nint V::f() { return 1; }",
+                    "#include <cxx.h>\nclass V {};", "[[noreturn]] inline void f() { ::exit(1); }"
+                    "\nclass V {};"):
+            self.write("x.h", UM + marked + cxx + "\n")
+            self.assertIn("looks like C++", self.refuse("x.h", "-isystem", "system", "-std=c2x"))
+        self.write("x.h", UM + marked + """struct T { int n [[maybe_unused]], *p UM_LEN(n); };
+UM_TYPE(struct T);
+#ifdef __cplusplus
+using std::swap;
+#endif
+static inline void fence(void) { __asm__ goto("" :::: out); out:; }
+""")
+        self.write("own.cu", marked + "using std::swap;\nvoid f() { std::abort(); }\n")
+        self.generate("x.h", "-k", "own.cu", "--cuda")
+        self.assertIn('"p"', self.read("x.um.c"))
+
     def test_odd_file_names(self) -> None:
         names = ["my wörld*.v2.h", "my_wörld_.v2.h"]
         for number, name in enumerate(names):
