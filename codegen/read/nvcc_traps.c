@@ -64,6 +64,7 @@ static bool computes_with_complex(CXCursor at, cursor_list parts, CXCursor paren
 /* ---- Overloads ---- */
 
 static bool is_float_in_cxx(CXCursor at);
+static bool is_narrower_in_cxx(CXCursor expression);
 
 enum { GIVES_INTEGER = 1, GIVES_FLOAT = 2, GIVES_OTHER = 4 };
 
@@ -123,6 +124,30 @@ static const char *converting_function(CXCursor call) {
     if (starts_with(name, "__tg_")) return name + strlen("__tg_");
     const unsigned kinds = given_for_doubles(call);
     return kinds & GIVES_INTEGER || kinds == (GIVES_FLOAT | GIVES_OTHER) ? name : NULL;
+}
+
+static bool converts_an_argument(CXCursor call) {
+    const cursor_list given = cursor_arguments(call);
+    for (size_t k = 0; k < given.count; k++)
+        if (type_of(given.at[k]).kind != CXType_Pointer &&
+            (type_of(given.at[k]).kind != written_kind(given.at[k]) ||
+             is_narrower_in_cxx(given.at[k]) || is_float_in_cxx(cursor_as_written(given.at[k]))))
+            return true;
+    return false;
+}
+
+/* An earlier .cu file with a function that may fit the call better; or NULL. A static gets another
+ * name, and the only body of a function that C merely declares is that function's. */
+static const kernel_file *rival_of(const search *in, CXCursor call) {
+    const CXCursor function = clang_getCursorReferenced(call);
+    if (call.kind != CXCursor_CallExpr || function.kind != CXCursor_FunctionDecl) return NULL;
+    const char *name = cursor_name(function);
+    const cxx_bodies *bodies = table_get(in->from->defined_in_cxx, name);
+    if (!bodies || bodies->first_in >= in->file || !converts_an_argument(call)) return NULL;
+    for (size_t k = 0; k < in->file->listed->private_names.count; k++)
+        if (equal(in->file->listed->private_names.at[k], name)) return NULL;
+    const bool is_its_own = words_on(function).count > 0 && !table_get(in->from->on_device, name);
+    return bodies->count > is_its_own ? bodies->first_in->listed : NULL;
 }
 
 static const char *overload_in(CXCursor at, CXCursor parent, bool starts_float_arithmetic) {
@@ -240,6 +265,11 @@ static void check(const search *in, CXCursor at, CXCursor parent, CXCursor state
                           (is_in_float || is_float_in_cxx(at));
     const char *message = overload_in(at, parent, is_float && !is_in_float);
     if (!message) message = other_type_in(at, parts, parent);
+    const kernel_file *rival = rival_of(in, at);
+    if (rival)
+        message = format("nvcc may choose the %s of %s for these arguments; cast them to the types "
+                         "of C's parameters",
+                         cursor_name(at), path_base(rival->path));
     if (keeps_result_of_printf(at, parent))
         message = "on the GPU, printf does not tell how much it has printed; ignore its result";
     if (message) warn(cursor_location(at), message);
@@ -402,6 +432,7 @@ void report_nvcc_traps(source *from, const program *on_host) {
         if (files.at[k].listed && !files.at[k].is_cxx) add_definitions(&all, &files.at[k], parsed);
     if (!files.at[0].listed) add_definitions(&in_headers, &files.at[0], parsed);
     const unread_calls by_cxx = read_by_tokens(from, files, parsed);
+    from->defined_in_cxx = by_cxx.in_cxx;
     for (size_t k = 0; k < in_headers.count; k++) /* the others may serve the SOURCES alone */
         if (from->parser->options->sources.count == 0 ||
             table_get(by_cxx.possible, cursor_name(in_headers.at[k])))

@@ -96,12 +96,19 @@ typedef struct unread_call {
     const char *caller; /* of a macro's use; NULL for an operator or a lambda */
 } unread_call;
 
+/* The bodies of one name. */
+typedef struct cxx_bodies {
+    const nvcc_file *first_in;
+    size_t count;
+} cxx_bodies;
+
 /* The names of functions. */
 typedef struct unread_calls {
     table *certain;  /* that a kernel calls from code which libclang cannot parse */
     table *possible; /* that such code or a kernel may lead to */
     table *marked;   /* that have a mark anywhere in the user's files; and their macros */
     table *reached;  /* that a kernel may lead to */
+    table *in_cxx;   /* the free functions that only a .cu file defines, each with its cxx_bodies */
     table *reported; /* the places of the calls of host functions so far */
     LIST(unread_call) unmarked; /* others that a kernel reaches by way of such a UM_FUNCTION */
     LIST(unread_call) macros;   /* the uses of any in a UM_FUNCTION, parsed or not */

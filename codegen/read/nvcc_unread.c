@@ -25,6 +25,7 @@ typedef struct piece {
     const char *name; /* NULL for a lambda or an operator */
     unsigned marks;
     bool is_macro, is_parsed, has_body, is_searched, is_reached;
+    bool is_member; /* of a class or a namespace */
     const nvcc_file *of;
     const user_file *file;
     token_list tokens;
@@ -85,6 +86,7 @@ typedef struct reader {
     const text_line *line;
     bool is_certain; /* that nvcc reads the line */
     const char *previous;
+    int scopes; /* that are open around the functions, and hide their names */
 
     /* Of the latest function. */
     piece *function;
@@ -152,7 +154,9 @@ static void read_head(reader *in, const char *text) {
     function->marks |= marks_of(in->all, text);
     if (equal(text, "(") && in->brackets == 0 && !function->name &&
         can_name_function(in->all, in->previous)) {
+        const token_list head = function->tokens;
         name_piece(in->all, function, in->previous);
+        function->is_member = in->scopes > 0 || equal(head.at[head.count - 3].text, "::");
         function->is_parsed =
             table_get(in->all->parsed, format("%s %s", in->file->path, in->previous));
     }
@@ -190,6 +194,8 @@ static void read_token(reader *in, size_t k) {
         in->is_open = in->brackets > 0;
         if (!in->is_open && is_listed(text_at(in->line, k + 1), " , { ")) /* as in `: n{0} {` */
             in->is_open = true, in->has_body = false;
+    } else if (in->scopes > 0 || !is_listed(in->previous, " namespace \"C\" ")) {
+        in->scopes += equal(text, "{") - (equal(text, "}") && in->scopes > 0);
     }
     in->previous = text;
 }
@@ -307,11 +313,17 @@ static void find_macros(code *in, const piece *caller) {
     }
 }
 
+static void note_cxx_body(table *bodies, const piece *function) {
+    table_add(bodies, function->name, COPY(&((cxx_bodies){function->of, 0})));
+    ((cxx_bodies *)table_get(bodies, function->name))->count++;
+}
+
 unread_calls read_by_tokens(const source *from, nvcc_file_list files, const table *parsed) {
     code all = {table_new(), parsed, types_in(&files.at[0]), .by_name = table_new(),
                 .not_functions = table_new()};
-    all.calls = (unread_calls){table_new(), table_new(), .marked = all.by_name,
-                               .reached = table_new(), .reported = table_new()};
+    all.calls = (unread_calls){table_new(),           table_new(),
+                               .marked = all.by_name, .reached = table_new(),
+                               .in_cxx = table_new(), .reported = table_new()};
     add_marks(&all, "__device__", FOR_DEVICE);
     add_marks(&all, "__host__", FOR_HOST);
     add_marks(&all, "UM_FUNCTION", FOR_DEVICE | FOR_HOST);
@@ -337,6 +349,9 @@ unread_calls read_by_tokens(const source *from, nvcc_file_list files, const tabl
         if (is_run) find_unmarked_calls(&all, next, true);
         if (is_run || !next->name) reach(&all, next);
         if (next->marks == (FOR_DEVICE | FOR_HOST)) find_macros(&all, next);
+        if (next->of->is_cxx && next->name && next->has_body && !next->is_parsed &&
+            !next->is_member)
+            note_cxx_body(all.calls.in_cxx, next);
     }
     for (size_t k = 0; k < all.traps.count; k++) {
         const trap *next = all.traps.at[k];

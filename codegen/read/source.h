@@ -69,10 +69,11 @@ typedef struct source {
     table *on_device; /* the names of the functions that they, or the headers, define */
     shared_function_list callables; /* their UM_FUNCTIONs */
     string_list own_constants;      /* their UM_CONSTANTs that are not static */
-    bool has_idle_complex;  /* arithmetic that nvcc may keep in a table, and no kernel need run */
-    string_list converting; /* library functions whose arguments C may convert, and C++ not */
-    bool has_sure_maker;    /* a um_new or a um_delete that nvcc finds in a kernel's own body */
-    bool has_idle_maker;    /* one that nvcc may keep in a table, and no kernel need run */
+    bool has_idle_complex; /* arithmetic that nvcc may keep in a table, and no kernel need run */
+    const table *defined_in_cxx; /* the names of the .cu files' free functions for the GPU */
+    string_list converting;      /* library functions whose arguments C may convert, and C++ not */
+    bool has_sure_maker; /* a um_new or a um_delete that nvcc finds in a kernel's own body */
+    bool has_idle_maker; /* one that nvcc may keep in a table, and no kernel need run */
 
     table *makers; /* the kernels of either kind that may make or delete blocks, by name */
 

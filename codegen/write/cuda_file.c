@@ -96,7 +96,7 @@ static void write_wish_for_makers(FILE *out, const source *from) {
 }
 
 /* For <um/detail/device_math.h>. In a word, any function may be such a one. */
-static void write_wishes_for_overloads(FILE *out, const model *of) {
+static void write_wishes_for_mathematics(FILE *out, const model *of) {
     string_list names = {0};
     LIST_ADD_ALL(names, of->source->converting);
     for (size_t e = 0; e < of->expressions.count; e++) {
@@ -117,7 +117,8 @@ static void write_kernel_file(FILE *out, const module *of, size_t number, table 
     for (size_t k = 0; k < file->private_names.count; k++) {
         const char *name = file->private_names.at[k];
         table_add(taken, name, file);
-        if (table_get(taken, name) != file) LIST_ADD(clashing, name);
+        if (table_get(taken, name) != file || table_get(of->model->source->defined_in_cxx, name))
+            LIST_ADD(clashing, name);
     }
     for (size_t k = 0; k < clashing.count; k++)
         fprintf(out, "#define %s um_in_file_%zu_%s\n", clashing.at[k], number + 1, clashing.at[k]);
@@ -187,7 +188,7 @@ void write_cuda_file(FILE *out, const module *of) {
         return;
     }
     if (has_makers(of, true)) write_wish_for_makers(out, from);
-    write_wishes_for_overloads(out, of->model);
+    write_wishes_for_mathematics(out, of->model);
     write_opening(out, "the KERNELS files", "um/detail/device.h");
     write_complex_refusals(out, from);
     if (from->has_idle_maker || has_makers(of, true)) write_fault_for_makers(out);

@@ -1,6 +1,7 @@
 """C in the KERNELS that nvcc would give another meaning, or another layout."""
 
 import os
+import re
 import subprocess
 import unittest
 
@@ -1338,6 +1339,33 @@ UM_KERNEL void k(size_t i, S *RESTRICT s) {
         text = self.succeed(CC, "-E", "-P", "-xc", "-I.", INCLUDE, "x.um.cu")
         self.assertIn("{STEPS, 2, 3}", text)
 
+    def test_a_cu_files_overload_takes_no_call_of_a_c_file_unnoticed(self) -> None:
+        self.write("first.cu", """#include "x.um.h"
+namespace own { __device__ int sqrt(int n) { return n; } }
+struct Vector { __device__ int cbrt(int n) { return n; } __device__ int exp(int); };
+__device__ int Vector::exp(int n) { return n; }
+namespace { __device__ int log2(int n) { return 31 - __clz(n); } }
+static __device__ int halved(int n) { return n / 2; }
+__device__ int third(int n) { return n / 3; }
+extern "C" { UM_FUNCTION double there(double x) { return x; } }
+__global__ void g(int *n) { *n = halved(*n); }
+""")
+        text = """UM_FUNCTION double there(double x);
+static UM_FUNCTION double halved(double x) { return x / 2; }
+UM_FUNCTION double third(double x) { return x / 3; }
+UM_KERNEL void k(size_t i, S *s) {
+    s->d = log2(s->n); //! the log2 of first.cu
+    s->d = third(s->n); //! the third of first.cu
+    s->d = log2(s->d) + third(s->d) + there(s->n) + sqrt(s->n) + cbrt(s->n) + exp(s->n);
+    s->d = halved(s->n);
+}
+"""
+        self.assert_warned(re.sub("//!.*", "", text), "-k", "first.cu")
+        self.write("k.c", OPENING + text)
+        result = self.execute(UMGEN, INCLUDE, "x.h", "-k", "first.cu", "-k", "k.c", "--cuda")
+        self.assert_said("k.c", "warning", result.stderr)
+        self.assertIn("#define halved um_in_file_2_halved", self.read("x.um.cu"))
+
     def test_headers_that_nvcc_has_read_and_the_c_compilers_flags_draw_warnings(self) -> None:
         self.write("x.h", HEADER + "#ifdef FAST\n#endif\n")
         for name in "STEPS", "SAME", "UNSET":
@@ -1514,8 +1542,8 @@ UM_KERNEL void k(size_t i, S *s) {{
             self.write("own.cu", 'extern "C" __device__ void sum_of(int **);\n'
                        f"__global__ void g(int **p) {{ {body} }}\n")
             self.generate("x.h", "-k", "own.cu", "--cuda")
-            result = self.execute("sh", f"{ROOT}/codegen/um_nvcc.sh", "x.um.cu", "x.o", NVCC,
-                                  "-std=c++17", INCLUDE, *flags.split())
+            result = self.execute("sh", f"{ROOT}/codegen/um_nvcc.sh", NVCC, "-c", "x.um.cu",
+                                  "-o", "x.o", "-std=c++17", INCLUDE, *flags.split())
             self.assertEqual((result.returncode != 0, "need_a_UM_KERNEL" in result.stderr),
                              (is_refused, is_refused), result.stderr)
 
