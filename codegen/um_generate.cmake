@@ -228,10 +228,10 @@ function(_um_run_nvcc target stem)
     cmake_path(GET stem FILENAME name)
     string(REPLACE " " "\\ " escaped "${stem}.um.cu.o") # nvcc leaves the rule's target as it is
     add_custom_command(OUTPUT "${stem}.um.cu.o"
-        COMMAND sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/um_nvcc.sh" "${stem}.um.cu" "${stem}.um.cu.o"
+        COMMAND sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/um_nvcc.sh"
             "${UM_NVCC}" -std=c++17 -O2 -lineinfo -Xcompiler=-fPIC ${flags} ${own_flags}
             "-I$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,;-I>"
-            -MD -MF "${stem}.um.cu.d" -MT "${escaped}"
+            -MD -MF "${stem}.um.cu.d" -MT "${escaped}" -c "${stem}.um.cu" -o "${stem}.um.cu.o"
         DEPENDS "${stem}.um.cu" "${stem}.flags"
         DEPFILE "${stem}.um.cu.d"
         COMMENT "Building the kernels of ${name} with nvcc"
@@ -337,6 +337,24 @@ function(_um_ask_for_machine_code target file)
     target_link_options(${target} PUBLIC "$<BUILD_INTERFACE:$<${is_alike}:$<DEVICE_LINK:${flag}>>>")
 endfunction()
 
+# Puts um_nvcc.sh before the target's other launchers, of which RULE_LAUNCH_COMPILE would come first.
+function(_um_add_launcher target)
+    set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/um_nvcc.sh")
+    get_target_property(home ${target} BINARY_DIR)
+    get_property(rule TARGET ${target} PROPERTY RULE_LAUNCH_COMPILE)
+    if(NOT rule)
+        get_property(rule DIRECTORY "${home}" PROPERTY RULE_LAUNCH_COMPILE) # or the global one
+    endif()
+    get_property(launcher TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER)
+    if("${rule}${launcher}" MATCHES "um_nvcc\\.sh")
+        return()
+    elseif(rule)
+        set_property(TARGET ${target} PROPERTY RULE_LAUNCH_COMPILE "sh \"${script}\" ${rule}")
+    else()
+        set_property(TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER sh "${script}" ${launcher})
+    endif()
+endfunction()
+
 # Prepares the target to compile the generated file as it does its other CUDA files.
 function(_um_adopt_cuda_file target generated kernels)
     _um_replace_cuda_files(${target} "${generated}" "${kernels}")
@@ -346,6 +364,7 @@ function(_um_adopt_cuda_file target generated kernels)
         set_property(TARGET ${target} PROPERTY CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
     endif()
     _um_ask_for_machine_code(${target} "${generated}")
+    _um_add_launcher(${target})
 endfunction()
 
 # A custom command serves only the targets of its own directory.

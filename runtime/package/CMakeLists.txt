@@ -17,8 +17,8 @@ if(TARGET um-watch)
 endif()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/um" TYPE INCLUDE PATTERN mpi.h EXCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/codegen/umgen.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
-set(nvcc_script "${PROJECT_SOURCE_DIR}/codegen/um_nvcc.sh")
-install(FILES um.mk "${nvcc_script}" DESTINATION "${CMAKE_INSTALL_DATADIR}/um")
+set(nvcc_scripts ../../codegen/um_nvcc.sh ../../codegen/um_host_calls.awk)
+install(FILES um.mk ${nvcc_scripts} DESTINATION "${CMAKE_INSTALL_DATADIR}/um")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/um"
     RENAME copyright)
 
@@ -26,7 +26,7 @@ install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DATAR
 write_basic_package_version_file(um-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT um-targets NAMESPACE um:: DESTINATION "${config_dir}")
 install(FILES um-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/um-config-version.cmake"
-    "${PROJECT_SOURCE_DIR}/codegen/um_generate.cmake" "${nvcc_script}" DESTINATION "${config_dir}")
+    "${PROJECT_SOURCE_DIR}/codegen/um_generate.cmake" ${nvcc_scripts} DESTINATION "${config_dir}")
 
 # Installs <name>.pc, with paths that start from the file's own folder.
 function(um_install_pc name component)

@@ -67,7 +67,7 @@ endef
 
 define um_cuda_rule
 $(um_next).o: $(UM_DIR)/$1.stamp
-	sh $(um_nvcc) $2 $$@ $$(NVCC) -std=c++17 $$(UM_ARCH) $$(um_includes) $$(NVCCFLAGS) -MMD -MP
+	sh $(um_nvcc) $$(NVCC) -std=c++17 $$(UM_ARCH) $$(um_includes) $$(NVCCFLAGS) -MMD -MP -c $2 -o $$@
 um_objects += $(um_next).o
 endef
 

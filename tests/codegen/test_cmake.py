@@ -302,11 +302,18 @@ set_target_properties(separable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
             "-DCMAKE_CUDA_COMPILER_FORCED=ON", "-DCMAKE_BUILD_TYPE=Debug",
             "-DCMAKE_CUDA_ARCHITECTURES=80-real", "-DCMAKE_CUDA_COMPILER_LAUNCHER=env;LAUNCHED=1"))
         commands = self.build("--verbose")
-        self.assertRegex(commands, r"env LAUNCHED=1 \S*nvcc .* --use_fast_math .*law\.um\.cu\.o")
+        self.assertRegex(commands, r"um_nvcc\.sh\S* env LAUNCHED=1 \S*nvcc .* --use_fast_math "
+                         r".*law\.um\.cu\.o")
+        self.assertNotRegex(commands, "um_nvcc.*um_nvcc|cannot look")
         self.assertRegex(commands, r" -std=c\+\+14 -std=c\+\+17 .*old\.um\.cu\.o")
         self.assertNotIn("listed.cu.o", commands)
         self.assertEqual(self.succeed("the build/app"), "table of law;step gpu;30")
         self.assertNotRegex(self.build(), "umgen|Building")
+
+        self.write("rule.cmake", 'set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "env RULE=1")\n')
+        self.succeed(CMAKE, f"-DCMAKE_PROJECT_INCLUDE={self.folder}/rule.cmake", "the build")
+        self.assertRegex(self.succeed("ninja", "-C", "the build", "-t", "commands"),
+                         r"um_nvcc\.sh\S* env RULE=1 env LAUNCHED=1 \S*nvcc .*law\.um\.cu\.o")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import unittest
 
-from scratch import INCLUDE, NVCC, UM, UMGEN, Scratch
+from scratch import INCLUDE, NVCC, ROOT, UM, UMGEN, Scratch
 
 HEADER = "#pragma once\n" + UM + """
 typedef struct S { int n; char text[8]; int (*f)(int); } S;
@@ -121,6 +121,76 @@ UM_KERNEL void k(size_t i, S *s) { work(s, s->text[1]); }
 template <class T> __host__ __device__ T fmax(T a, T b) { return a > b ? a : b; }
 UM_KERNEL void k(size_t i, S *s) { s->n = fmax(s->n, 0) + fma(__half(1.f), 2.f, 1); }
 """)
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_it_does_so_beside_c_that_converts(self) -> None:
+        self.write("k.c", OPENING + """
+static UM_FUNCTION double f(int n) { return fmax(log2(n), 0); }
+UM_KERNEL void k(size_t i, S *s) { s->n = f(s->n); }
+""")
+        self.write("own.cu", """
+template <class T> __device__ T fmax(T a, T b) { return a > b ? a : b; }
+struct Single { __device__ operator float() const { return 1; } };
+static_assert(std::is_same_v<decltype(fmax(1, 2)), int>);
+static_assert(std::is_same_v<decltype(fmax(Single(), 2.f)), float>);
+template <class T> __device__ T log2(T n) { return 31 - __clz(n); }
+template <class T> auto is_clear(T n) -> decltype(log2(n), std::true_type());
+std::false_type is_clear(...);
+static_assert(!decltype(is_clear(1))::value);
+""")
+        self.generate("x.h", "-k", "k.c", "-k", "own.cu", "--cuda")
+        self.succeed(NVCC, "-std=c++17", "-Werror=all-warnings", "-ptx", "x.um.cu", INCLUDE)
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_the_launcher_warns_of_each_that_a_kernel_may_come_to(self) -> None:
+        self.write("a system/library.h", """int on_host(int n);
+#define BOTH __host__ __device__ inline
+BOTH int called(int n) { return on_host(n); } //! a host function
+BOTH int for_the_host(int n) { return on_host(n); }
+__host__ __device__ __forceinline__ int forced(int n) { return on_host(n); } //! a host function
+BOTH int in_table(int n) { return n < 0 ? on_host(n + 1) : n; } //! a host function
+template <class F> BOTH int apply(F f) { return f(); } //! a host function
+BOTH int for_newer(int n) { return on_host(n); } //! a host function
+BOTH int call(int (*f)(int), int n) { return f ? f(n) : n; }
+BOTH int by_address(int n) { return call(on_host, n); } //! the address of one
+extern "C" int in_c(int n);
+BOTH int of_c(void) { int (*f)(int) = in_c; return call(f, 1); } //! the address of one
+BOTH int idle_address(int n) { return call(on_host, n); }
+""")
+        self.write("own.cu", OPENING + """#include <library.h>
+struct OnHost { int operator()() { return 1; } };
+UM_FUNCTION int idle(int n) { return for_the_host(n) + idle_address(n); }
+__device__ int same(int n) { return n; }
+__device__ int (*table[])(int) = {same, in_table};
+__global__ void g(S *s) {
+    int (*late)(int) = NULL;
+    for (int k = 0; k < s->n; k++, late = same)
+        if (late) s->text[k] = late(k);
+    s->n = called(s->n); //! comes to it
+    s->n = forced(s->n); //! comes to it
+    s->n = apply(OnHost()); //! comes to it
+    s->n = table[s->n](1); //! comes to it
+    s->n = by_address(s->n); //! comes to it
+    s->n = of_c(); //! comes to it
+    for (int time = 0; time < warpSize; time++)
+        s->n += call(NULL, threadIdx.z) + call(same, cudaSuccess);
+#if __CUDA_ARCH__ >= 900
+    s->n = for_newer(s->n); //! comes to it
+#endif
+}
+""")
+        self.generate("x.h", "-k", "own.cu", "--cuda", "-isystem", "a system")
+        command = ("sh", f"{ROOT}/codegen/um_nvcc.sh", "env", NVCC, "-std=c++17", INCLUDE,
+                   "-isystem", "a system", "-Xcompiler", "-w", "-MD", "-MF", "x.d", "-c", "x.um.cu",
+                   "-o", "x.o")
+        said = self.execute(*command, "-gencode", "arch=compute_80,code=sm_80",
+                            "--generate-code=arch=compute_90,code=compute_90")
+        self.assertEqual(said.returncode, 0, said.stderr)
+        self.assert_said("a system/library.h", "warning", said.stderr)
+        self.assert_said("own.cu", "note", said.stderr)
+        self.assertTrue(self.read("x.d").startswith("x.o"))
+        self.assertIn("library.h:4:", self.execute(*command, "-rdc=true").stderr)
+        self.assertEqual(self.execute(*command, "-w").stderr, "")
 
     def test_a_mark_counts_however_it_is_written(self) -> None:
         self.write("system/marks.h", """#ifdef __CUDACC__

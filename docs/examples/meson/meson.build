@@ -33,6 +33,14 @@ generated = custom_target('world', input: headers,
   output: ['world.um.c', 'world.um.h', statics, for_nvcc],
   depfile: 'world.d', command: [umgen, '@INPUT@', '-o', '@OUTDIR@', '--name', 'world',
     '-MF', '@DEPFILE@', '--', get_option('c_args'), flags])
+if nvcc.found() and kernels.length() > 0
+  # Meson runs nvcc by itself. This run is for the warnings that only um's launcher gives.
+  custom_target('world_checked', input: generated[-1], output: 'world.checked.o',
+    depfile: 'world.checked.d', build_by_default: true,
+    command: ['sh', um.get_variable('nvcc_launcher'), nvcc, '-std=c++17', get_option('cuda_args'),
+      '-I' + um.get_variable('includedir'), flags, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@',
+      '-o', '@OUTPUT@'])
+endif
 parts = []
 foreach source : sources
   own = statics[parts.length()]
