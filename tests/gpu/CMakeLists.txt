@@ -4,7 +4,7 @@ set(anywhere crashes.c methods.c waits.c)
 add_executable(test_host_backend ${anywhere})
 um_generate(test_host_backend HEADERS ../support/table.h kernels.h
     KERNELS ../support/table.c kernels.c NO_NVCC)
-target_link_libraries(test_host_backend PRIVATE um_test_support)
+target_link_libraries(test_host_backend PRIVATE um_test_support m)
 um_add_ctest(host_backend COMMAND test_host_backend --filter "!(slow)/*"
     ENVIRONMENT UM_BACKEND=host)
 um_add_ctest(host_backend_slow COMMAND test_host_backend --filter "slow/*"
@@ -31,7 +31,7 @@ if(UM_CUDA AND NOT UM_SANITIZE)
     um_add_test(gpu SOURCES ${anywhere} cuda_code.c faults.c streams.c ../double/agreement/main.c
         HEADERS ../support/table.h kernels.h globals.h
         KERNELS ../support/table.c kernels.c globals.cu
-        LIBRARIES um_test_support ENVIRONMENT UM_BACKEND=cuda LABELS once)
+        LIBRARIES um_test_support m ENVIRONMENT UM_BACKEND=cuda LABELS once)
 endif()
 
 # um-doctor's managed path, and what it says of each kind of machine.

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <time.h>
 
 #include "kernels.um.h"
@@ -66,4 +67,16 @@ UM_KERNEL void run_machine(size_t i, Machine *machines) {
 
 UM_KERNEL void build_machine(size_t i, Machine *machines) {
     um_construct(&machines[i], .output = (int)i);
+}
+
+static UM_FUNCTION void convert_to(double *results, int n) {
+    results[1] = sqrt(n);
+    results[2] = fmax(-results[0], 0);
+    results[3] = fma(n, 0.5F, 1L);
+    results[4] = ldexp(n, -1);
+}
+
+UM_KERNEL void convert(size_t i, double *results) {
+    (void)i;
+    convert_to(results, (int)results[0]);
 }

@@ -32,4 +32,7 @@ UM_KERNEL void poke(size_t i, uintptr_t address);
 UM_KERNEL void run_machine(size_t i, Machine *machines UM_LEN(UM_N));
 UM_KERNEL void build_machine(size_t i, Machine *machines UM_LEN(UM_N));
 
+/* Gives the number in results[0] to functions of <math.h>, as an integer. */
+UM_KERNEL void convert(size_t i, double *results UM_LEN(5));
+
 #endif
