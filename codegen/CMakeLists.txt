@@ -30,10 +30,11 @@ add_subdirectory(device)
 add_library(umgen_objects OBJECT
     base/arena.c base/files.c base/process.c base/report.c base/strings.c base/table.c
     read/bit_fields.c read/brackets.c read/compiler.c read/counted.c read/cursor.c read/gcc_traps.c
-    read/index.c read/nvcc_addresses.c read/nvcc_branches.c read/nvcc_dialect.c read/nvcc_enums.c
-    read/nvcc_host_calls.c read/nvcc_macros.c read/nvcc_meanings.c read/nvcc_operands.c
-    read/nvcc_places.c read/nvcc_text.c read/nvcc_traps.c read/nvcc_unread.c read/operators.c
-    read/order.c read/parser.c read/reach.c read/source.c read/symbols.c read/units.c read/words.c
+    read/index.c read/literals.c read/nvcc_addresses.c read/nvcc_branches.c read/nvcc_dialect.c
+    read/nvcc_enums.c read/nvcc_host_calls.c read/nvcc_macros.c read/nvcc_meanings.c
+    read/nvcc_operands.c read/nvcc_places.c read/nvcc_text.c read/nvcc_traps.c read/nvcc_unread.c
+    read/operators.c read/order.c read/parser.c read/reach.c read/source.c read/symbols.c
+    read/units.c read/words.c
     model/build.c model/components.c model/connect.c model/guess.c model/hidden.c model/kernels.c
     model/macros.c model/names.c model/offsets.c model/places.c model/probe.c model/records.c
     model/rewrite.c model/rules.c model/settle.c model/syntax.c model/unread.c model/values.c

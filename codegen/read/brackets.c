@@ -15,15 +15,20 @@ bool brackets_may_be_missed(CXTranslationUnit unit) {
     return false;
 }
 
-/* Whether `::` comes before a name, other than in an attribute or an asm statement. */
+/* Whether it has `::` other than in an attribute or an asm statement. */
 static bool has_scope(const user_file *in) {
-    for (const text_line *line = in->lines.at; line < in->lines.at + in->lines.count; line++) {
-        const token *all = line->tokens.at;
-        for (size_t k = 0; !line->is_skipped && k + 1 < line->tokens.count; k++)
-            if (equal(all[k].text, "::") && (all[k + 1].is_name || equal(all[k + 1].text, "~")) &&
-                (k == 0 || !is_listed(all[k - 1].text, " :: gnu __gnu__ clang _Clang omp ")))
+    bool is_in_attribute = false;
+    const char *previous = "", *earlier = "";
+    for (const text_line *line = in->lines.at; line < in->lines.at + in->lines.count; line++)
+        for (size_t k = 0; !line->is_skipped && k < line->tokens.count; k++) {
+            const token next = line->tokens.at[k];
+            if (is_listed(next.text, " [ ] ") && equal(next.text, previous))
+                is_in_attribute = equal(next.text, "[");
+            if (!is_in_attribute && equal(previous, "::") && !equal(earlier, "::") &&
+                (next.is_name || is_listed(next.text, " ~ * ")))
                 return true;
-    }
+            earlier = previous, previous = next.text;
+        }
     return false;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "read/gcc_traps.h"
+#include "read/literals.h"
 
 typedef struct search {
     source *from;
@@ -66,7 +67,7 @@ static bool computes_with_complex(CXCursor at, cursor_list parts, CXCursor paren
 static bool is_float_in_cxx(CXCursor at);
 static bool is_narrower_in_cxx(CXCursor expression);
 
-enum { GIVES_INTEGER = 1, GIVES_FLOAT = 2, GIVES_OTHER = 4 };
+enum { GIVES_INTEGER = 1, GIVES_FLOAT = 2, GIVES_OTHER = 4, GIVES_ENUM = 8 };
 
 /* What a call gives, as C++ sees it, to the parameters that are doubles in C. */
 static unsigned given_for_doubles(CXCursor call) {
@@ -79,6 +80,9 @@ static unsigned given_for_doubles(CXCursor call) {
         const CXCursor given = cursor_as_written(arguments.at[k]);
         if (type_of(given).kind == CXType_Float || is_float_in_cxx(given))
             kinds |= GIVES_FLOAT;
+        else if (type_of(given).kind == CXType_Enum ||
+                 clang_getCursorReferenced(given).kind == CXCursor_EnumConstantDecl)
+            kinds |= GIVES_ENUM;
         else
             kinds |=
                 type_category(type_of(given)) == CATEGORY_INTEGER ? GIVES_INTEGER : GIVES_OTHER;
@@ -86,13 +90,11 @@ static unsigned given_for_doubles(CXCursor call) {
     return kinds;
 }
 
-/* The name of a library function that takes doubles in C, and floats here in C++; or NULL. */
-static const char *overload_for_floats(CXCursor call) {
+/* Whether a library function is given just these kinds for its doubles. */
+static bool gives_library(CXCursor call, unsigned kinds) {
     const CXCursor function = clang_getCursorReferenced(call);
     return clang_Location_isInSystemHeader(clang_getCursorLocation(function)) &&
-                   given_for_doubles(call) == GIVES_FLOAT
-               ? cursor_name(function)
-               : NULL;
+           given_for_doubles(call) == kinds;
 }
 
 /* Whether it gives the same number for a float. */
@@ -104,7 +106,8 @@ static bool is_exact(const char *name) {
 /* Whether it is a double in C and a float in C++, since it takes its type from such a function. */
 static bool is_float_in_cxx(CXCursor at) {
     if (type_of(at).kind != CXType_Double) return false;
-    if (at.kind == CXCursor_CallExpr) return is_exact(cursor_name(at)) && overload_for_floats(at);
+    if (at.kind == CXCursor_CallExpr)
+        return is_exact(cursor_name(at)) && gives_library(at, GIVES_FLOAT);
     const bool is_choice = at.kind == CXCursor_ConditionalOperator;
     if (!is_choice && at.kind != CXCursor_BinaryOperator && at.kind != CXCursor_UnaryOperator)
         return false;
@@ -161,9 +164,14 @@ static const char *overload_in(CXCursor at, CXCursor parent, bool starts_float_a
                                           first == CXType_Long || first == CXType_LongLong))
         return "abs takes an int in C, but nvcc keeps this argument's type; write fabs, labs or a "
                "cast";
-    const char *name = overload_for_floats(at);
+    const char *name = cursor_name(at);
+    if (gives_library(at, GIVES_FLOAT | GIVES_ENUM))
+        return format("%s of a float and an enum works in double in C, but nvcc works in float; "
+                      "cast the enum to int",
+                      name);
     /* These come to the same float whether they are rounded once or twice. */
-    if (!name || is_exact(name) || (ends_as_float && is_listed(name, " sqrt ldexp scalbn ")))
+    if (!gives_library(at, GIVES_FLOAT) || is_exact(name) ||
+        (ends_as_float && is_listed(name, " sqrt ldexp scalbn ")))
         return NULL;
     return format("%s of a float works in double in C, but nvcc works in float; write %sf, or cast "
                   "to double",
@@ -356,6 +364,8 @@ static bool add_file(nvcc_file_list *to, const source *from, kernel_file *listed
     const char *headers = !listed || next.is_cxx ? with->includes : "";
     next.includes = listed ? format("%s#include \"%s\"\n", headers, path) : headers;
     next.unit = parse_as_for_device(next.is_cxx ? &apart : with, path, next.includes);
+    if (next.unit.parsed && hide_cxx_literals(&apart, next.unit.parsed))
+        next.unit = parse_as_for_device(&apart, path, next.includes);
     if (!next.unit.parsed) return false;
     if (listed) read_nvcc_macros(&next, from, readings);
     next.texts = user_files_in(next.unit.parsed);

@@ -95,6 +95,8 @@ static inline void fence(void) { __asm__ goto("" :::: out); out:; }
         self.write("own.cu", marked + "using std::swap;\nvoid f() { std::abort(); }\n")
         self.generate("x.h", "-k", "own.cu", "--cuda")
         self.assertIn('"p"', self.read("x.um.c"))
+        self.write("own.cu", marked + "void f() { int T::*field; }\n")
+        self.generate("x.h", "-k", "own.cu", "--cuda")
 
     def test_odd_file_names(self) -> None:
         names = ["my wörld*.v2.h", "my_wörld_.v2.h"]

@@ -1339,6 +1339,32 @@ UM_KERNEL void k(size_t i, S *RESTRICT s) {
         text = self.succeed(CC, "-E", "-P", "-xc", "-I.", INCLUDE, "x.um.cu")
         self.assertIn("{STEPS, 2, 3}", text)
 
+    def test_raw_strings_and_digit_separators_hide_no_code_and_make_none(self) -> None:
+        self.write("own.cuh", """__device__ void add(int *n) { for (int k = 0; k < 0x1'0; k++) {
+    }
+#pragma omp atomic //! OpenMP
+    *n += '"'; }
+""")
+        self.write("own.cu", """#include "own.cuh"
+const char *text = u8R"code(__global__ void made_up(int *n) { )"
+#pragma omp atomic
+#if 0 /*
+)code", *plain = "\\"R"; // R"(
+__global__ void g(int *n) { add(n); /* R"( */ *n += 1'000; }
+void on_host(int *n) {
+#pragma omp atomic
+    *n += 1;
+}
+__global__ void h(int *n) {
+#pragma omp atomic //! OpenMP
+    *n += 1;
+}
+""")
+        self.write("x.h", UM)
+        said = self.refuse("x.h", "-k", "own.cu", "--cuda")
+        self.assert_said("own.cu", "error", said)
+        self.assert_said("own.cuh", "error", said)
+
     def test_a_cu_files_overload_takes_no_call_of_a_c_file_unnoticed(self) -> None:
         self.write("first.cu", """#include "x.um.h"
 namespace own { __device__ int sqrt(int n) { return n; } }
@@ -1389,6 +1415,10 @@ UM_CONSTANT static const float table[2] = {1, 2};
 UM_KERNEL void k(size_t i, S *s) {
     s->d = sqrt(s->f); //! sqrt of a float works in double in C
     s->d = pow(s->f, table[i]); //! write powf
+    enum Count { MANY = 16777217 } count = MANY;
+    s->d = fmax(s->f, MANY); //! fmax of a float and an enum
+    s->d = pow(s->f, count); //! pow of a float and an enum
+    s->d = fmax(s->f, (int)MANY) + fmax(s->f, -MANY) + fmax(s->d, count);
     s->n = abs(s->d); //! abs takes an int in C
     s->n = abs(s->big); //! abs takes an int in C
     s->d = sqrt(s->d) + sqrt(s->n) + sqrtf(s->f) + sqrt((double)s->f) + pow(s->f, 2.0);
