@@ -37,21 +37,22 @@ function warn_of_all(    done, name, names, total, k, steps) {
     for (done = 1; done <= queued; done++) {
         total = split(named[name = queue[done]], names, " ")
         for (k = 1; k <= total; k++) reach(names[k], name)
+        # A called function that the PTX lacks has been inlined.
+        total = split(called_in_c[name], names, " ")
+        for (k = 1; k <= total; k++)
+            if (!(names[k] in in_ptx)) reach(names[k], name)
         total = split(null_calls[name], names, ",")
         for (k = 1; k < total; k++) {
             split(names[k], steps, " ")
             warn(spelt(steps[1]), "one is called", steps[2], name)
         }
     }
-    # A function that the PTX lacks has been inlined.
-    for (k = 1; k <= values; k++) {
-        name = value_in[k]
-        if (!(value[k] in in_c) && ((name in reached_from) || !(name in in_ptx)))
-            warn(value_at[k], "the address of one is taken", "", name)
-    }
+    for (k = 1; k <= values; k++)
+        if (!(value[k] in in_c) && (value_in[k] in reached_from))
+            warn(value_at[k], "the address of one is taken", "", value_in[k])
     queued = values = 0
     split("", reached_from); split("", named); split("", named_at); split("", null_calls)
-    split("", in_c); split("", in_ptx)
+    split("", in_c); split("", in_ptx); split("", called_in_c)
 }
 
 FNR == 1 && has_ptx { warn_of_all() }
@@ -65,16 +66,21 @@ END { warn_of_all() }
     next
 }
 
-# A function's name ends a line. In its body, only declarations are indented.
+# A function's name is the first before a bracket that is no attribute's. In its body, only
+# declarations are indented.
 !has_ptx {
     text = $0
     gsub(/"([^"\\]|\\.)*"|'([^'\\]|\\.)*'/, "0", text)
-    if (depth == 0 && match(text, /[A-Za-z0-9_]+\((void\)[{])?$/)) {
-        current = substr(text, RSTART, RLENGTH)
-        sub(/\(.*/, "", current)
-    }
+    if (depth == 0 && match(text, /[ *]_?[A-Za-z][A-Za-z0-9_]*\(/))
+        current = substr(text, RSTART + 1, RLENGTH - 2)
     is_statement = depth > 0 && text !~ /^([{] )? /
-    if (depth > 0 || text ~ /\)[{]/) depth += gsub(/[{]/, " ", text) - gsub(/[}]/, " ", text)
+    if (depth > 0 || text ~ /\)[{]/) {
+        depth += gsub(/[{]/, " ", text) - gsub(/[}]/, " ", text)
+        count = split(text, words, "(")
+        for (n = 1; n < count; n++)
+            if (match(words[n], /[A-Za-z0-9_]+$/))
+                called_in_c[current] = called_in_c[current] " " substr(words[n], RSTART)
+    }
     if (is_statement) {
         gsub(/(\.|->|goto |struct |union |enum )[A-Za-z0-9_]+/, ". ", text)
         gsub(/[A-Za-z0-9_]+[(:.]/, " ", text)
@@ -83,8 +89,8 @@ END { warn_of_all() }
     for (n = 1; n <= count; n++)
         if (!is_statement)
             in_c[words[n]]
-        else if (words[n] ~ /^([A-Za-z]|_Z)/ && words[n] !~ /^cuda/ && !(words[n] in in_c) &&
-                 !index(KEYWORDS, " " words[n] " ")) {
+        else if (words[n] ~ /^([A-Za-z]|_[a-zZ])/ && words[n] !~ /^cuda[A-Z]/ &&
+                 !(words[n] in in_c) && !index(BUILT_IN, " " words[n] " ")) {
             value[++values] = words[n]
             value_in[values] = current
             value_at[values] = line
@@ -93,8 +99,9 @@ END { warn_of_all() }
 }
 
 BEGIN {
-    KEYWORDS = " asm break case char const continue do double else float for if int long return " \
-        "short signed size_t sizeof static switch unsigned void volatile warpSize while "
+    BUILT_IN = " asm blockDim blockIdx break case char const continue do double else float for " \
+        "gridDim if int long return short signed size_t sizeof static switch threadIdx unsigned " \
+        "void volatile warpSize while "
 }
 
 # ---- PTX: a host function's call is one of NULL ----

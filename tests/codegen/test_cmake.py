@@ -310,7 +310,7 @@ set_target_properties(separable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
         self.assertEqual(self.succeed("the build/app"), "table of law;step gpu;30")
         self.assertNotRegex(self.build(), "umgen|Building")
 
-        self.write("rule.cmake", 'set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "env RULE=1")\n')
+        self.write("rule.cmake", 'set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "RULE=1")\n')
         self.succeed(CMAKE, f"-DCMAKE_PROJECT_INCLUDE={self.folder}/rule.cmake", "the build")
         self.assertRegex(self.succeed("ninja", "-C", "the build", "-t", "commands"),
                          r"um_nvcc\.sh\S* env RULE=1 env LAUNCHED=1 \S*nvcc .*law\.um\.cu\.o")

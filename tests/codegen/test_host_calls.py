@@ -153,14 +153,18 @@ template <class F> BOTH int apply(F f) { return f(); } //! a host function
 BOTH int for_newer(int n) { return on_host(n); } //! a host function
 BOTH int call(int (*f)(int), int n) { return f ? f(n) : n; }
 BOTH int by_address(int n) { return call(on_host, n); } //! the address of one
-extern "C" int in_c(int n);
-BOTH int of_c(void) { int (*f)(int) = in_c; return call(f, 1); } //! the address of one
+extern "C" { int cuda_own(int n), _own(int n); }
+BOTH int of_c(void) { int (*f)(int) = cuda_own; return call(f, 1); } //! the address of one
+__host__ __device__ __forceinline__ int inner(void) { return call(_own, 1); } //! the address of one
+__host__ __device__ __forceinline__ int outer(void) { return inner(); }
+struct Own { BOTH int of_member() { return call(on_host, 1); } }; //! the address of one
 BOTH int idle_address(int n) { return call(on_host, n); }
 """)
         self.write("own.cu", OPENING + """#include <library.h>
 struct OnHost { int operator()() { return 1; } };
 UM_FUNCTION int idle(int n) { return for_the_host(n) + idle_address(n); }
 __device__ int same(int n) { return n; }
+__device__ int area(dim3 size) { return size.x * size.y; }
 __device__ int (*table[])(int) = {same, in_table};
 __global__ void g(S *s) {
     int (*late)(int) = NULL;
@@ -172,6 +176,8 @@ __global__ void g(S *s) {
     s->n = table[s->n](1); //! comes to it
     s->n = by_address(s->n); //! comes to it
     s->n = of_c(); //! comes to it
+    s->n = Own().of_member(); //! comes to it
+    s->n = outer() + dim3(threadIdx).x + dim3(blockIdx).x + area(blockDim) + area(gridDim);
     for (int time = 0; time < warpSize; time++)
         s->n += call(NULL, threadIdx.z) + call(same, cudaSuccess);
 #if __CUDA_ARCH__ >= 900
@@ -181,15 +187,17 @@ __global__ void g(S *s) {
 """)
         self.generate("x.h", "-k", "own.cu", "--cuda", "-isystem", "a system")
         command = ("sh", f"{ROOT}/codegen/um_nvcc.sh", "env", NVCC, "-std=c++17", INCLUDE,
-                   "-isystem", "a system", "-Xcompiler", "-w", "-MD", "-MF", "x.d", "-c", "x.um.cu",
-                   "-o", "x.o")
+                   "-isystem", "a system", "-Xcompiler", "-w", "-Xptxas", "-O3", "-MD",
+                   "--dependency-output", "x.d", "-c", "x.um.cu", "-o", "x.o")
         said = self.execute(*command, "-gencode", "arch=compute_80,code=sm_80",
-                            "--generate-code=arch=compute_90,code=compute_90")
+                            "--generate-code=arch=compute_90,code=compute_90",
+                            "--expt-relaxed-constexpr")
         self.assertEqual(said.returncode, 0, said.stderr)
         self.assert_said("a system/library.h", "warning", said.stderr)
         self.assert_said("own.cu", "note", said.stderr)
+        self.assertNotIn("um/detail", said.stderr)
         self.assertTrue(self.read("x.d").startswith("x.o"))
-        self.assertIn("library.h:4:", self.execute(*command, "-rdc=true").stderr)
+        self.assertIn("library.h:4:", self.execute(*command, "-rdc", "true").stderr)
         self.assertEqual(self.execute(*command, "-w").stderr, "")
 
     def test_a_mark_counts_however_it_is_written(self) -> None:

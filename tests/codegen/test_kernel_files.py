@@ -1568,6 +1568,8 @@ UM_KERNEL void k(size_t i, S *s) {{
         self.write("x.h", UM)
         for body, flags, is_refused in (
                 ("*p = um_new(int);", "-gencode arch=compute_80,code=compute_80", True),
+                ("*p = um_new(int);", "-arch=compute_80 --keep", True),
+                ("*p = 0;", "-arch=compute_80 --keep", False),
                 ("sum_of(p);", "-arch=compute_80 -dlto -rdc=true", False)):
             self.write("own.cu", 'extern "C" __device__ void sum_of(int **);\n'
                        f"__global__ void g(int **p) {{ {body} }}\n")
@@ -1576,6 +1578,8 @@ UM_KERNEL void k(size_t i, S *s) {{
                                   "-o", "x.o", "-std=c++17", INCLUDE, *flags.split())
             self.assertEqual((result.returncode != 0, "need_a_UM_KERNEL" in result.stderr),
                              (is_refused, is_refused), result.stderr)
+            self.assertNotEqual((self.folder / "x.o").exists(), is_refused)
+        self.assertNotIn("need_a_UM_KERNEL", self.read("x.um.ptx"))  # the latest that was kept
 
     def test_what_a_kernel_cannot_make_fails_to_build(self) -> None:
         self.write("foreign.h", "#pragma once\n" + UM
