@@ -16,14 +16,13 @@ enum { EDGE_WAITS = EDGE_INSIDE };
 static um_status size_foreign(const translator *job, const location *where, bool is_array,
                               claim *made) {
     const edge *own = where->origin;
-    const edge *link = table_find_link(job->old, edge_offset(own));
+    const edge *link = edge_is_retired(own) ? table_find_link(job->old, edge_offset(own)) : own;
     const size_t live = find_live(job->old, edge_offset(own));
     if (live > made->type->size && type_has_tail(made->type)) {
         made->size = live;
         made->is_extended = true;
     } else if (is_array && link) {
-        const um_type *item = edge_is_retired(own) ? link->type->element : own->type->element;
-        if (item == made->type) made->size = edge_is_retired(own) ? live : own->live;
+        if (link->type->element == made->type) made->size = link == own ? own->live : live;
     } else if (is_array && made->size == 0 && made->is_due && made->type->flags & UM_HAS_FINI) {
         return fail(UM_ERROR_UNSUPPORTED,
                     "an array of %s has left the graph, so it is not known how many are due for "
@@ -102,13 +101,13 @@ static um_status add_empty(translator *job, size_t index, const location *where,
     if (where->offset == edge_offset(where->origin))
         TRY(find_hosts_start(job, index, where, &made.host));
     if (made.host)
-        VECTOR_PUSH(job->empties, (empty_owner){made, *where, empty_owner_meets_other(job, where)});
+        VECTOR_PUSH(job->empties, (empty_owner){made, *where, empty_owner_may_claim(job, where)});
     return UM_OK;
 }
 
 static um_status claim_empties(translator *job) {
     for (const empty_owner *each = job->empties.at; each < VECTOR_END(job->empties); each++)
-        if (!each->meets_other && !claim_on(job, each->where.index))
+        if (each->may_claim && !claim_on(job, each->where.index))
             TRY(add_claim(job, &each->where, true, each->claim));
     return UM_OK;
 }
@@ -146,6 +145,17 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
     return walk_spare(walk, index, item, link->target + live * item->size, count - live);
 }
 
+/* The claim on an extended block tells how far its trailing array was constructed. */
+static um_status own_spare_tail(translator *job, size_t index, const location *where) {
+    const claim *of = claim_on(job, where->index);
+    if (!of || !of->is_extended ||
+        type_fixed_tail(of->type, &(size_t){0}) != walk_edge(&job->walk, index)->type)
+        return UM_OK;
+    const size_t lead = where->origin->room - where->room;
+    const size_t end = of->size < where->origin->room ? of->size : where->origin->room;
+    return end > lead ? walk_spare_tail(&job->walk, index, end - lead) : UM_OK;
+}
+
 /* A pointer may be a stale one, to a block that was deleted earlier, and in whose place another
  * lies or ends. */
 static bool can_be_owned(const translator *job, const edge *link, const location *where) {
@@ -175,7 +185,8 @@ static um_status admit_doomed(walker *walk, size_t index, size_t *room) {
     if (found->room > *room) return UM_OK;
     if (item->flags & UM_HAS_FOLLOWED && where.room > 0 && !(found->flags & EDGE_WAITS))
         TRY(shadow_fetch(job->shadow, (span){where.offset, where.room}, true));
-    return is_link ? claim_owned(job, index, &where) : UM_OK;
+    if (index == 0) return UM_OK;
+    return is_link ? claim_owned(job, index, &where) : own_spare_tail(job, index, &where);
 }
 
 static bool has_no_room(scanner *scan, const um_type *type) {
@@ -217,7 +228,9 @@ static const um_type *type_of_root(const translator *job, const location *where,
     else if (is_seen_as || type_uses_scope(type))
         type = pointee;
     if (!type) type = UM_ROOT_TYPE_((char *)NULL);
-    *count = is_one || is_seen_as ? own->room >= type_span(type, 1) : type_count(type, own->room);
+    *count = own->room < type_span(type, 1) ? 0
+             : is_one || is_seen_as         ? 1
+                                            : type_count(type, own->room);
     return type;
 }
 
@@ -239,7 +252,7 @@ static um_status judge_array(const translator *job, const location *where, claim
 
 static bool owns_outside(const translator *job, size_t first, size_t first_empty) {
     for (size_t i = first_empty; i < job->empties.count; i++)
-        if (!job->empties.at[i].meets_other && lies_outside(job, job->empties.at[i].where.index))
+        if (job->empties.at[i].may_claim && lies_outside(job, job->empties.at[i].where.index))
             return true;
     for (size_t i = first; i < job->claims.count; i++)
         if (lies_outside(job, job->claims.at[i].room)) return true;

@@ -33,7 +33,7 @@ static bool is_in_doubt(const location *where) {
     return where->room > 0 && is_in_doubtful_room(where->origin, where->offset);
 }
 
-bool empty_owner_meets_other(const translator *job, const location *where) {
+static bool meets_other(const translator *job, const location *where) {
     const char *host = host_address(where);
     block own;
     if (is_between_blocks(job, where) || is_in_doubt(where)) return true;
@@ -41,7 +41,29 @@ bool empty_owner_meets_other(const translator *job, const location *where) {
                                                 : ends_a_range(job->old, host);
 }
 
-/* In a nursery, only a block that a kernel has made lies apart from all that is live. */
+bool empty_owner_may_claim(const translator *job, const location *where) {
+    return !meets_other(job, where) &&
+           !(where->origin->type->element->flags & (UM_HAS_FINI | UM_HAS_ALLOC) &&
+             find_live(job->old, where->offset) > 0);
+}
+
+/* Whether a kernel can have got that address only from a pointer to the room's elements. */
+static bool is_only_a_start(const translator *job, const location *where) {
+    const span *own = &job->rooms.spans.at[where->index];
+    if (own->size == 0 || (where->index > 0 && own[-1].offset + own[-1].size >= own->offset))
+        return false;
+    search around = {0};
+    search_for(&around, &job->old->by_host, (uintptr_t)host_address(where), 0, FIND_POINTS);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *other = table_edge(job->old, i);
+        if (edge_has_range(other) && other->room == 0 && edge_offset(other) == where->offset)
+            return false;
+    }
+    return true;
+}
+
+/* Whether a pull has made the block. A push places no range in a nursery, so an empty or retired
+ * one that lies there alone is a kernel's. */
 static bool has_come_home(const translator *job, const location *where) {
     return space_extent(&job->home->mirror->space, where->offset)->is_nursery &&
            (where->origin->room == 0 || edge_is_retired(where->origin)) &&
@@ -52,10 +74,10 @@ bool empty_owner_must_wait(const translator *job, size_t slot, const location *w
     if (is_young(job, where)) return false;
     if (where->offset != edge_offset(where->origin)) return is_in_doubt(where);
     const size_t was = find_old_link(job->old, slot, where, FIND_RANGES);
-    if ((was != NO_EDGE && table_edge(job->old, was)->room > 0) || has_come_home(job, where))
+    if ((was != NO_EDGE && table_edge(job->old, was)->room > 0) || has_come_home(job, where) ||
+        is_only_a_start(job, where))
         return false;
-    return block_find(host_address(where), &(block){0}) != BLOCK_LIVE ||
-           empty_owner_meets_other(job, where);
+    return block_find(host_address(where), &(block){0}) != BLOCK_LIVE || meets_other(job, where);
 }
 
 static bool starts_a_range(const table *in, size_t offset) {

@@ -9,8 +9,9 @@
  * need not if um has seen its block. */
 bool empty_owner_must_wait(const translator *job, size_t slot, const location *where);
 
-/* Whether something else is known to end there, or may reach past it. */
-bool empty_owner_meets_other(const translator *job, const location *where);
+/* Whether one that waits gets its room if no other owner does. Not if something else ends there or
+ * may reach past it, nor if the room has elements that need an end, of which it tells nothing. */
+bool empty_owner_may_claim(const translator *job, const location *where);
 
 /* Once the fresh table is the host's: fails for one that has got no claim, unless it is clear that
  * no block is lost with it. */

@@ -315,6 +315,8 @@ void homecoming_commit(homecoming *home, context given) {
         each->has_abandoned = false;
     of->freed_in_nursery += home->freed;
     keeping_sift_dooms(of);
+    for (const corpse *each = home->corpses.at; each < VECTOR_END(home->corpses); each++)
+        visited_remove(&of->made_arrays, (uintptr_t)of, (uintptr_t)each->start);
     of->record.settler = &current_call;
     if (home->corpses.count > 0) corpses_bury(&home->corpses, of->heap.release, given);
     for (size_t i = 0; i < home->strays.count; i++)

@@ -1,12 +1,15 @@
 #include "mirror/host_blocks.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "base/stack.h"
 
-enum { HEADER = sizeof(size_t), MALLOC_ALIGN = 2 * HEADER };
+enum { HEADER = sizeof(size_t), MALLOC_ALIGN = 2 * HEADER, LEAST_PAGE = 4096 };
 
 bool host_uses_malloc(const mirror *of) {
     return of->heap.release == free || of->heap.block_size == malloc_usable_size;
@@ -75,11 +78,20 @@ static bool has_own_measure(const mirror *of) {
     return of->heap.block_size && of->heap.block_size != malloc_usable_size;
 }
 
+/* 0 if it cannot be read, as before a mapping of the program's own. */
+static size_t read_header(const char *host) {
+    size_t word = 0;
+    const struct iovec to = {&word, HEADER}, from = {(char *)host - HEADER, HEADER};
+    if ((uintptr_t)host % LEAST_PAGE == 0 && !place_is_in_main_heap(from.iov_base) &&
+        process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT)
+        return 0;
+    memcpy(&word, from.iov_base, HEADER);
+    return word;
+}
+
 /* The word holds a size, and three flags. malloc_usable_size believes it, and may read that far. */
 static bool lacks_header(const char *host) {
-    size_t size = 0;
-    memcpy(&size, host - HEADER, sizeof size);
-    size &= ~(size_t)7;
+    const size_t size = read_header(host) & ~(size_t)7;
     return size < 2 * (size_t)MALLOC_ALIGN || size % MALLOC_ALIGN != 0 ||
            (place_is_in_main_heap(host) &&
             !place_is_in_main_heap(shift_pointer(host, (ptrdiff_t)(size - HEADER))));

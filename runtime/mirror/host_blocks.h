@@ -20,11 +20,15 @@ bool host_block_may_reach(const char *start, const char *host);
 /* False unless um or a memory tool knows it. */
 bool host_has_freed(const char *host);
 
-/* These are only for a pull, since until then the host may have freed the block. The first needs a
- * .block_size, and gives 0 if no block starts there. The second tells whether the program's own
- * says so; the third, whether a block that um or .release would free may start there. */
+/* ---- Only for a pull, since until then the host may have freed the block ---- */
+
+/* It needs a .block_size, and gives 0 if no block starts there. */
 size_t host_measure_block(const mirror *of, const char *host);
+
+/* Whether the program's own .block_size says that none does. */
 bool host_denies_block(const mirror *of, const char *host);
+
+/* Whether a block that um or .release would free may start there. */
 bool host_may_free(const mirror *of, const char *host);
 
 #endif

@@ -161,7 +161,8 @@ bool doom_is_in_part(const mirror *of, const doom *asked, const route *part) {
         has_empty |= has_pointer;
         has_filled |= own->room > 0 && !edge_is_retired(own);
     }
-    if (has_empty || has_filled || !asked->host) return !has_filled && has_empty;
+    if (has_filled || !asked->host) return false;
+    if (has_empty) return true;
     const size_t last = starts_find_empty(in, asked->host, asked->offset);
     return last != NO_EDGE &&
            route_touches(part, graph_slot_offset(&in->graph, table_edge(in, last)), 1);
@@ -209,7 +210,7 @@ void keeping_sift_dooms(mirror *of) {
     size_t kept = 0;
     for (const doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++) {
         if (each->is_settled)
-            *visited_word(&of->doomed, (uintptr_t)of, each->offset) &= ~visited_bit(each->offset);
+            visited_remove(&of->doomed, (uintptr_t)of, each->offset);
         else
             of->dooms.at[kept++] = *each;
     }

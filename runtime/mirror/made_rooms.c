@@ -7,7 +7,7 @@ static bool is_made_array(const mirror *of, size_t index) {
     const edge *own = table_edge(of->table, index);
     if (!own->type || !edge_has_range(own) || own->room == 0 || own->flags & EDGE_INSIDE ||
         (type_is_node(own->type) && own->room <= own->type->element->size) ||
-        !space_extent(&of->space, edge_offset(own))->has_been_nursery)
+        !room_is_made(of, own))
         return false;
     search around = {0};
     search_for(&around, &of->table->by_offset, edge_offset(own), 0, FIND_RANGES);
@@ -101,12 +101,18 @@ static tenancy find_tenants(const revision *change, const additions *added, cons
     return found;
 }
 
-static um_status keep_room(revision *change, const additions *added, const edge *room,
+static um_status keep_room(mirror *of, revision *change, const additions *added, const edge *room,
                            survey *part) {
     const tenancy found = find_tenants(change, added, room);
     const edge *link = found.longest;
     bool is_ums = false;
-    if (!is_still_there(&found, &is_ums) || link->room >= room->room) return UM_OK;
+    if (!is_still_there(&found, &is_ums)) {
+        visited_remove(&of->made_arrays, (uintptr_t)of, (uintptr_t)room->target);
+        return UM_OK;
+    }
+    if (!is_ums)
+        TRY(visited_add(&of->made_arrays, (uintptr_t)of, (uintptr_t)room->target, &(bool){false}));
+    if (link->room >= room->room) return UM_OK;
     const size_t doubted = is_ums ? 0 : (size_t)room->room - (size_t)link->room;
     /* A retired tail has no place for the doubt, so its struct stands for it. */
     if (link->type->kind == UM_KIND_TAIL && !is_ums) link = table_edge(change->next, link->parent);
@@ -125,7 +131,7 @@ static um_status keep_room(revision *change, const additions *added, const edge 
     return UM_OK;
 }
 
-um_status made_rooms_keep(const mirror *of, revision *change, survey *part) {
+um_status made_rooms_keep(mirror *of, revision *change, survey *part) {
     if (!of->keeper.newest || !change->old) return UM_OK;
     const bool is_in_place = change->next == change->old;
     const size_t count = is_in_place ? change->gone.count : change->old->graph.edges.count;
@@ -136,7 +142,7 @@ um_status made_rooms_keep(const mirror *of, revision *change, survey *part) {
         if (!is_made_array(of, index)) continue;
         if (added.reached.count == 0) status = list_additions(change, &added);
         if (status == UM_OK)
-            status = keep_room(change, &added, table_edge(change->old, index), part);
+            status = keep_room(of, change, &added, table_edge(change->old, index), part);
     }
     VECTOR_RELEASE(added.ranges);
     VECTOR_RELEASE(added.reached);

@@ -10,7 +10,14 @@
 
 /* Adds those rooms to a revision that is otherwise complete. The survey of a part, if there is one,
  * meets those that only the part uses, so that its push clears them as a whole one does. */
-um_status made_rooms_keep(const mirror *of, revision *change, survey *part);
+um_status made_rooms_keep(mirror *of, revision *change, survey *part);
+
+/* Whether a kernel may have made the room of an edge in the mirror's table. It lies where kernels
+ * make blocks, unless a push has moved it to join a range that it touches on the host. */
+static inline bool room_is_made(const mirror *of, const edge *room) {
+    return space_extent(&of->space, edge_offset(room))->has_been_nursery ||
+           visited_has(&of->made_arrays, (uintptr_t)of, (uintptr_t)room->target);
+}
 
 /* How many bytes at the end of a room are in doubt. Retired room has that in place of a slot. */
 static inline size_t room_in_doubt(const edge *room) {

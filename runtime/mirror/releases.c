@@ -5,6 +5,7 @@
 #include "mirror/made_rooms.h"
 #include "mirror/starts.h"
 #include "mirror/whole_blocks.h"
+#include "objects/links.h"
 
 /* The graph may hold other parts of the block, as ranges of their own. */
 static um_status refuse_neighbours(const translator *job, const claim *of, size_t size) {
@@ -52,12 +53,15 @@ static bool add_stray(void *shared, leaf link) {
 /* The device has not got the host's spare elements. They have had their UM_ALLOC, and in a block
  * that is deleted by name they are elements like the rest. */
 static um_status list_strays(translator *job, const claim *of, size_t live) {
-    const um_type *type = of->type;
-    const bool is_named = of->slot == 0, has_alloc = type->flags & UM_HAS_ALLOC;
-    if (!(has_alloc || (is_named && type->flags & UM_HAS_FOLLOWED)) || of->is_extended ||
-        of->has_views || !find_typed_block(of, &(block){0}))
+    size_t head = 0;
+    const um_type *tail = of->is_extended ? type_fixed_tail(of->type, &head) : NULL;
+    if (of->is_extended && (!tail || tail->flags & UM_IS_EACH)) return UM_OK;
+    const um_type *type = tail ? tail->element : of->type;
+    const bool is_named = of->slot == 0 && !tail, has_alloc = type->flags & UM_HAS_ALLOC;
+    if (!(has_alloc || (is_named && type->flags & UM_HAS_FOLLOWED)) || of->has_views ||
+        !find_typed_block(of, &(block){0}))
         return UM_OK;
-    for (size_t at = has_alloc ? 0 : live; at + type->size <= of->size; at += type->size)
+    for (size_t at = has_alloc ? head : live; at + type->size <= of->size; at += type->size)
         if (type_visit(type, (span){0, type->size}, add_stray,
                        &(stray_search){job, of->host + at, is_named && at >= live}))
             return job->failure;

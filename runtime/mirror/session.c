@@ -32,6 +32,7 @@ static void release_mirror(attachment *head, um_site site) {
     VECTOR_RELEASE(done->spares);
     VECTOR_RELEASE(done->orphans_in_nursery);
     visited_end(&done->doomed);
+    visited_end(&done->made_arrays);
     for (size_t i = 1; i < done->space.extents.count; i++)
         delete_extent(done, &done->space.extents.at[i], site);
     space_release(&done->space);
@@ -291,6 +292,7 @@ um_status mirror_create(request *asked, session_fn *fill, const keeper_calls *ke
                  .is_whole_block = place_is_handle(&where, root) && options->count == UM_NO_COUNT_};
     keeper_begin(&fresh->keeper, keeping, device);
     visited_begin(&fresh->doomed);
+    visited_begin(&fresh->made_arrays);
     um_status status =
         run_session(fresh, options, request_context(options, root), (part_request){0}, fill, NULL);
     if (status == UM_OK) status = undo_note_block(fresh->space.extents.at->memory);

@@ -54,6 +54,7 @@ typedef struct mirror {
     keeper keeper;
     host_heap heap;
     atomic_bool has_made_endings; /* a pull has met a young block with UM_FINI or UM_ALLOC */
+    visited made_arrays; /* by host address: those of .allocate's that a push may have moved */
     VECTOR(doom) dooms;
     size_t doom_count;
     range_list

@@ -46,9 +46,7 @@ static size_t find_constructed(const translator *job, size_t room) {
     if (claim_on(job, room)) return 0;
     if (room >= job->origins.count) return own->room;
     const claim unnamed = {.host = own->target, .type = own->type->element};
-    if (!space_extent(&job->home->mirror->space, edge_offset(own))->has_been_nursery ||
-        find_typed_block(&unnamed, &(block){0}))
-        return 0;
+    if (!room_is_made(job->home->mirror, own) || find_typed_block(&unnamed, &(block){0})) return 0;
     return table_find_link(job->old, edge_offset(own)) ? find_live(job->old, edge_offset(own))
                                                        : own->room - room_in_doubt(own);
 }

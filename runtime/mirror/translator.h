@@ -44,7 +44,7 @@ typedef struct location {
 typedef struct empty_owner {
     claim claim; /* that it would make */
     location where;
-    bool meets_other; /* so it makes none */
+    bool may_claim;
 } empty_owner;
 
 typedef struct translator translator;

@@ -151,15 +151,15 @@ static um_status claim(owner *own, size_t index, const block *found) {
     return take_over(own, index, found);
 }
 
+/* An extended block was constructed to its end, whatever the lengths have become. */
 static um_status admit_tail(walker *walk, size_t index, const place *where) {
     const edge *tail = walk_edge(walk, index);
-    const um_type *item = tail->type->element;
-    const bool was_constructed =
-        where->kind == PLACE_UM && !where->copy && tail->room <= where->room;
-    if (!was_constructed || !(item->flags & UM_HAS_ALLOC) || tail->type->flags & UM_IS_EACH)
-        return UM_OK;
-    return walk_spare(walk, tail->parent, item, tail->target + tail->live,
-                      ((size_t)tail->room - (size_t)tail->live) / element_size(item));
+    if (where->kind != PLACE_UM || where->copy || tail->room > where->room) return UM_OK;
+    const um_type *whole = walk_edge(walk, tail->parent)->type->element;
+    const bool fills_block = block_role_of(&where->block) == ROLE_EXTENDED &&
+                             block_type(&where->block)->id == whole->id &&
+                             type_fixed_tail(whole, &(size_t){0}) == tail->type;
+    return walk_spare_tail(walk, index, fills_block ? where->room : (size_t)tail->room);
 }
 
 static um_status widen_to_block(edge *found, const place *where) {

@@ -190,6 +190,15 @@ um_status walk_spare(walker *walk, size_t index, const um_type *type, const char
     return UM_OK;
 }
 
+um_status walk_spare_tail(walker *walk, size_t index, size_t end) {
+    const edge *tail = walk_edge(walk, index);
+    const um_type *item = tail->type->element;
+    if (!(item->flags & UM_HAS_ALLOC) || tail->type->flags & UM_IS_EACH || end <= tail->live)
+        return UM_OK;
+    return walk_spare(walk, tail->parent, item, tail->target + tail->live,
+                      (end - (size_t)tail->live) / element_size(item));
+}
+
 /* Equal for chains of the same structs. */
 static uintptr_t tag_under(const um_type *item, const frame *chain) {
     uintptr_t tag = (uintptr_t)item;

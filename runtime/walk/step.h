@@ -80,4 +80,7 @@ const char *walk_owned_start(const walker *walk, size_t index);
 um_status walk_spare(walker *walk, size_t index, const um_type *type, const char *objects,
                      size_t count);
 
+/* The same for the edge of a trailing array, up to so many bytes from the start of its struct. */
+um_status walk_spare_tail(walker *walk, size_t index, size_t end);
+
 #endif

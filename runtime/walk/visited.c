@@ -38,6 +38,22 @@ stretch *visited_find(visited *set, uintptr_t tag, uintptr_t key) {
     return entry;
 }
 
+static uint64_t *find_word(const visited *set, uintptr_t tag, uintptr_t address) {
+    const stretch *found = set->table.count ? entry_for(set, tag, visited_key(address)) : NULL;
+    return found && found->tag ? &set->words.at[found->first_word + address / WORD_SPAN % BIT_WORDS]
+                               : NULL;
+}
+
+bool visited_has(const visited *set, uintptr_t tag, uintptr_t address) {
+    const uint64_t *word = find_word(set, tag, address);
+    return word && *word & visited_bit(address);
+}
+
+void visited_remove(visited *set, uintptr_t tag, uintptr_t address) {
+    uint64_t *word = find_word(set, tag, address);
+    if (word) *word &= ~visited_bit(address);
+}
+
 void visited_clear(visited *set) {
     memset(set->table.at, 0, set->table.count * sizeof(stretch));
     set->words.count = 0;

@@ -92,6 +92,11 @@ static inline um_status visited_add(visited *set, uintptr_t tag, uintptr_t addre
     return UM_OK;
 }
 
+bool visited_has(const visited *set, uintptr_t tag, uintptr_t address);
+
+/* Not for a set that visited_claim adds to. */
+void visited_remove(visited *set, uintptr_t tag, uintptr_t address);
+
 /* Adds objects in a row, and narrows *claimed to those from the first new one to the last. What an
  * earlier array has covered is skipped in one step, so n pointers into one array cost O(n). */
 um_status visited_claim(visited *set, uintptr_t tag, uintptr_t address, size_t size,

@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "stage.h"
 
@@ -58,6 +59,21 @@ TidyTest(deleting, refuses_an_owner_inside_a_block_where_malloc_shows_it) {
         ASSERT_OK(um_delete(yard.crate));
     }
     free(bytes);
+}
+
+TidyTest(deleting, refuses_an_owner_of_a_mapping_before_which_nothing_can_be_read) {
+    if (!has_headers()) cr_skip_test("this malloc has no size before its blocks");
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    cr_assert_eq(mprotect(pages, page, PROT_NONE), 0);
+    Row *rows = um_new(Row, .n = 1, .values = (float *)(pages + page));
+    Yard yard = {.crate = um_new(Crate, .n_rows = 1, .rows = rows)};
+    Yard *mirror = um_mirror(&yard, .release = free);
+    ASSERT_OK(um_reserve(mirror, 0));
+    TEND(DELETE_CRATE, 0);
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "rows[0].values", "UM_BORROWED");
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(yard.crate));
 }
 
 /* A pool of two blocks, which touch: six floats, and two. */

@@ -110,6 +110,27 @@ TidyTest(parts, settle_or_undo_the_deletion_of_an_empty_block_behind_another) {
     }
 }
 
+TidyTest(deleting, takes_an_empty_array_with_hooks_by_name_behind_another) {
+    float *first = take(8);
+    Yard *mirror = open_yard(1, &(Row){2, first}, true);
+    yard.crate->tokens = take(1);
+    ASSERT_OK(um_push(mirror));
+    TEND(STASH_TOKENS, 0);
+    TEND(DELETE_STASH, 0);
+    close_yard(mirror, 0);
+}
+
+/* The device keeps the room of the token, which is less than a row. */
+TidyTest(deleting, takes_an_empty_array_by_name_where_a_kernels_block_has_been) {
+    Yard *mirror = open_yard(0, NULL, true);
+    TEND(MAKE_TOKENS, 1);
+    ASSERT_OK(um_pull(mirror));
+    *yard.crate = (Crate){.rows = (Row *)yard.crate->tokens};
+    ASSERT_OK(um_push(mirror));
+    TEND(DELETE_ROWS, 0);
+    close_yard(mirror, 0);
+}
+
 /* A struct of um's may start where another ends. */
 TidyTest(deleting, takes_no_struct_of_ums_for_the_end_of_the_one_before) {
     Link *first = um_new(Link), *next = um_new(Link);

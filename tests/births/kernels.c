@@ -233,12 +233,23 @@ static UM_FUNCTION void fill_crate(Crate *crate, Chore chore, int n) {
     }
 }
 
+static UM_FUNCTION Crate *repack(Crate *old, int n) {
+    Crate *crate = um_new(Crate, .n_tokens = n, .room = n, .tokens = old->tokens);
+    old->tokens = NULL;
+    um_delete(old);
+    return crate;
+}
+
 UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n) {
     Crate *crate = yard[i].crate;
     if (chore <= MAKE_BAG) fill_crate(crate, chore, n);
     if (chore == SET_TOKENS) crate->n_tokens = n;
     if (chore == SET_STRIPS) crate->n_strips = n;
     if (chore == SET_BAG) crate->bag->n = n;
+    if (chore == MAKE_REEL) crate->reel = um_new(Reel, .n = n);
+    if (chore == SET_REEL) crate->reel->n = n;
+    if (chore == REPACK) yard[i].crate = repack(crate, n);
+    if (chore == DELETE_ROWS) um_delete(crate->rows), crate->rows = NULL;
     if (chore == FILL_STRIP) crate->strips[n].values = um_new_array(float, 2) + 1;
     if (chore == FILL_STRIP) crate->strips[n].n = 2;
     if (chore == EMPTY_ROW) crate->rows[n].n = 0;

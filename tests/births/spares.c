@@ -83,6 +83,76 @@ TidyTest(deleting, ends_the_trailing_elements_of_a_block_of_the_allocators) {
     }
 }
 
+/* The reel is cut before it comes home, or after; into a block of .allocate's, or of um's. */
+TidyTest(deleting, frees_what_um_alloc_has_made_for_spare_trailing_elements) {
+    for (int k = 0; k < 4; k++) {
+        Yard yard = {.crate = um_new(Crate)};
+        Yard *mirror = k < 2 ? open_yard(&yard) : um_mirror(&yard);
+        ASSERT_OK(um_reserve(mirror, 1 << 12));
+        TEND(MAKE_REEL, 3);
+        if (k % 2) ASSERT_OK(um_pull(mirror));
+        TEND(SET_REEL, 1);
+        close_yard(mirror);
+        ASSERT_LIVE(0);
+    }
+}
+
+TidyTest(deleting, frees_the_same_of_a_trailing_array_that_the_host_has_cut) {
+    for (int is_mirrored = 0; is_mirrored < 2; is_mirrored++) {
+        Yard yard = {.crate = um_new(Crate, .reel = um_new(Reel, .n = 3))};
+        yard.crate->reel->n = 1;
+        if (is_mirrored) close_yard(open_yard(&yard));
+        if (!is_mirrored) ASSERT_OK(um_delete(yard.crate));
+        ASSERT_LIVE(0);
+    }
+}
+
+static Token shelf[4];
+
+static void *take_shelf(size_t size) {
+    cr_assert_eq(size, 2 * sizeof *shelf);
+    return shelf;
+}
+
+/* The host's own tokens come to touch the kernel's, so the push lays both out anew. */
+TidyTest(pulling, refuses_spare_elements_in_a_kernels_block_that_a_push_has_moved) {
+    Crate crates[2] = {0};
+    Yard yards[2] = {{.crate = &crates[0]}, {.crate = &crates[1]}};
+    Yard *mirror = um_mirror(yards, .count = 2, .allocate = take_shelf);
+    ASSERT_OK(um_reserve(mirror, 1 << 12));
+    TEND(MAKE_TOKENS, 2);
+    ASSERT_OK(um_pull(mirror));
+    crates[1] = (Crate){.n_tokens = 2, .room = 2, .tokens = shelf + 2};
+    ASSERT_OK(um_push(mirror));
+    TEND(SET_TOKENS, 1);
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_UNSUPPORTED, "[0].crate.tokens", "UM_FINI");
+    TEND(SET_TOKENS, 2);
+    ASSERT_OK(um_launch(tend, 1, mirror + 1, SET_TOKENS, 1));
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_delete(mirror));
+}
+
+/* With an empty pointer to them that the host has had too, it is not clear which was moved. */
+TidyTest(deleting, ends_the_elements_of_an_array_that_a_kernel_has_moved_and_emptied) {
+    for (int has_other = 0; has_other < 2; has_other++) {
+        Yard yard = {0}, *mirror = open_yard(&yard);
+        TEND(MAKE_TOKENS, 3);
+        ASSERT_OK(um_pull(mirror));
+        if (has_other) {
+            yard.crate->rows = (Row *)yard.crate->tokens;
+            ASSERT_OK(um_push(mirror));
+            TEND(REPACK, 0);
+            TEND(DELETE_CRATE, 0);
+            ASSERT_FAILS(um_pull(mirror), UM_ERROR_UNSUPPORTED, "tend at kernels.c:", "NULL");
+            yard.crate->rows = NULL;
+            ASSERT_OK(um_push(mirror));
+        }
+        TEND(REPACK, 0);
+        close_yard(mirror);
+        cr_assert_eq(token_ids, 7);
+    }
+}
+
 TidyTest(pulling, takes_no_padding_for_a_spare_trailing_element) {
     for (int n = 0; n < 5; n++) {
         Yard yard = {0}, *mirror = open_yard(&yard);

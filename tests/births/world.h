@@ -232,6 +232,15 @@ typedef struct Strip {
     float *values UM_FIRST(-1) UM_LEN(n) UM_ALLOC;
 } Strip;
 
+typedef struct Spool {
+    float *thread UM_LEN(2) UM_ALLOC;
+} Spool;
+
+typedef struct Reel {
+    int n;
+    Spool spools[] UM_LEN(n);
+} Reel;
+
 typedef struct Crate {
     int n_rows, n_tokens, n_strips, room;
     Row *rows UM_LEN(n_rows);
@@ -239,6 +248,7 @@ typedef struct Crate {
     Stamp *stamps UM_LEN(n_tokens) UM_CAP(room);
     Strip *strips UM_LEN(n_strips) UM_CAP(room);
     Bag *bag UM_ONE;
+    Reel *reel UM_ONE;
 } Crate;
 
 typedef struct Yard {
@@ -255,10 +265,14 @@ typedef enum Chore {
     SET_TOKENS, /* their length, to n */
     SET_STRIPS,
     SET_BAG,
+    MAKE_REEL,
+    SET_REEL,
+    REPACK,     /* into a new crate, whose tokens have the length and the room n */
     FILL_STRIP, /* that one */
     EMPTY_ROW,
     CLEAR_ROW,
     DELETE_ROW,
+    DELETE_ROWS,
     STASH_TOKENS,
     DELETE_STASH,
     DELETE_BAG,
