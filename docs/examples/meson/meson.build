@@ -38,8 +38,8 @@ if nvcc.found() and kernels.length() > 0
   custom_target('world_checked', input: generated[-1], output: 'world.checked.o',
     depfile: 'world.checked.d', build_by_default: true,
     command: ['sh', um.get_variable('nvcc_launcher'), nvcc, '-std=c++17', get_option('cuda_args'),
-      '-I' + um.get_variable('includedir'), flags, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@',
-      '-o', '@OUTPUT@'])
+      '-I@OUTDIR@', '-I@CURRENT_SOURCE_DIR@', '-I' + um.get_variable('includedir'), flags,
+      '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 endif
 parts = []
 foreach source : sources
