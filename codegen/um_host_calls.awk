@@ -33,6 +33,15 @@ function warn(at, what, inlined_at, name) {
         note(named_at[reached_from[name], name])
 }
 
+# The C leaves CUDA's own constants undeclared too, so ask the preprocessed source.
+function is_function(name,    text) {
+    if (name ~ /^_Z/) return 1
+    while (!(name in answer) && (getline text < preprocessed) > 0)
+        if (index(text, name) && text ~ "(^|[ *&])" name " *[(]") answer[name] = 1
+    close(preprocessed)
+    return answer[name]
+}
+
 function warn_of_all(    done, name, names, total, k, steps) {
     for (done = 1; done <= queued; done++) {
         total = split(named[name = queue[done]], names, " ")
@@ -48,7 +57,7 @@ function warn_of_all(    done, name, names, total, k, steps) {
         }
     }
     for (k = 1; k <= values; k++)
-        if (!(value[k] in in_c) && (value_in[k] in reached_from))
+        if (!(value[k] in in_c) && (value_in[k] in reached_from) && is_function(value[k]))
             warn(value_at[k], "the address of one is taken", "", value_in[k])
     queued = values = 0
     split("", reached_from); split("", named); split("", named_at); split("", null_calls)
@@ -57,6 +66,7 @@ function warn_of_all(    done, name, names, total, k, steps) {
 
 FNR == 1 && has_ptx { warn_of_all() }
 FNR == 1 { has_ptx = FILENAME ~ /\.ptx$/ }
+FNR == 1 && has_ptx { preprocessed = FILENAME; sub(/ptx$/, "cpp1.ii", preprocessed) }
 END { warn_of_all() }
 
 # ---- C: a host function's address is a name that nothing declares ----
@@ -89,8 +99,7 @@ END { warn_of_all() }
     for (n = 1; n <= count; n++)
         if (!is_statement)
             in_c[words[n]]
-        else if (words[n] ~ /^([A-Za-z]|_[a-zZ])/ && words[n] !~ /^cuda[A-Z]/ &&
-                 !(words[n] in in_c) && !index(BUILT_IN, " " words[n] " ")) {
+        else if (words[n] ~ /^[A-Za-z_]/ && !(words[n] in in_c) && !index(BUILT_IN, " " words[n] " ")) {
             value[++values] = words[n]
             value_in[values] = current
             value_at[values] = line
@@ -99,9 +108,9 @@ END { warn_of_all() }
 }
 
 BEGIN {
-    BUILT_IN = " asm blockDim blockIdx break case char const continue do double else float for " \
-        "gridDim if int long return short signed size_t sizeof static switch threadIdx unsigned " \
-        "void volatile warpSize while "
+    BUILT_IN = " __asm __asm__ __int128 __int128_t __uint128_t __volatile__ asm case char const do " \
+        "double else float for if int long return short signed size_t sizeof switch unsigned void " \
+        "volatile while "
 }
 
 # ---- PTX: a host function's call is one of NULL ----

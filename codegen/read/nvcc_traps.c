@@ -69,6 +69,16 @@ static bool is_narrower_in_cxx(CXCursor expression);
 
 enum { GIVES_INTEGER = 1, GIVES_FLOAT = 2, GIVES_OTHER = 4, GIVES_ENUM = 8 };
 
+static bool is_enum_in_cxx(CXCursor expression) {
+    const CXCursor at = cursor_as_written(expression);
+    const cursor_list parts = cursor_children(at);
+    if (at.kind == CXCursor_ConditionalOperator)
+        return is_enum_in_cxx(parts.at[1]) && is_enum_in_cxx(parts.at[2]);
+    if (is_binary(at, " , ")) return is_enum_in_cxx(parts.at[1]);
+    return type_of(at).kind == CXType_Enum ||
+           clang_getCursorReferenced(at).kind == CXCursor_EnumConstantDecl;
+}
+
 /* What a call gives, as C++ sees it, to the parameters that are doubles in C. */
 static unsigned given_for_doubles(CXCursor call) {
     const CXCursor function = clang_getCursorReferenced(call);
@@ -80,8 +90,7 @@ static unsigned given_for_doubles(CXCursor call) {
         const CXCursor given = cursor_as_written(arguments.at[k]);
         if (type_of(given).kind == CXType_Float || is_float_in_cxx(given))
             kinds |= GIVES_FLOAT;
-        else if (type_of(given).kind == CXType_Enum ||
-                 clang_getCursorReferenced(given).kind == CXCursor_EnumConstantDecl)
+        else if (is_enum_in_cxx(given))
             kinds |= GIVES_ENUM;
         else
             kinds |=

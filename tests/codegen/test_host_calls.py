@@ -153,9 +153,9 @@ template <class F> BOTH int apply(F f) { return f(); } //! a host function
 BOTH int for_newer(int n) { return on_host(n); } //! a host function
 BOTH int call(int (*f)(int), int n) { return f ? f(n) : n; }
 BOTH int by_address(int n) { return call(on_host, n); } //! the address of one
-extern "C" { int cuda_own(int n), _own(int n); }
-BOTH int of_c(void) { int (*f)(int) = cuda_own; return call(f, 1); } //! the address of one
-__host__ __device__ __forceinline__ int inner(void) { return call(_own, 1); } //! the address of one
+extern "C" { int cudaOwn(int n), __own(int n); }
+BOTH int of_c(void) { int (*f)(int) = cudaOwn; return call(f, 1); } //! the address of one
+__host__ __device__ __forceinline__ int inner() { return call(__own, 1); } //! the address of one
 __host__ __device__ __forceinline__ int outer(void) { return inner(); }
 struct Own { BOTH int of_member() { return call(on_host, 1); } }; //! the address of one
 BOTH int idle_address(int n) { return call(on_host, n); }
