@@ -108,7 +108,8 @@ MISCOUNTED = dict.fromkeys([
     "um_atomic_max(&w->n)"], "arguments")
 UNJOINED = dict.fromkeys(["um_launch(&step, 1, w, 2)", "um_launch_with((step), shape, w, 2)",
                           'um_launch("step", 1, w, 2)'], "GIVE_ONLY_THE_KERNELS_NAME")
-NOT_FOR_NVCC = {"um_reserve(100, w)": "", "w = um_new(struct Wrold, .n = 1)": "Wrold", "um_atomic_add(w->n, 1)": "",
+NOT_FOR_NVCC = {"um_reserve(100, w)": "", "um_atomic_add(w->n, 1)": "",
+                "w = um_new(struct Wrold, .n = 1)": "Wrold",
                 "um_construct(other, .n = 1)": UNDESCRIBED, "um_new(struct Other)": UNDESCRIBED,
                 "um_new_array(struct Other, 2)": UNDESCRIBED}
 # GCC for C and Clang for C++ give one error. The others may have a complaint for each argument.
@@ -262,6 +263,35 @@ um_status f(int *p, uintptr_t address, V v, struct Bits bits, size_t max) {
         for compiler in filter(shutil.which, ("g++", "clang++")):
             self.succeed(compiler, "-std=c++17", INCLUDE, "-fsyntax-only", "use.cpp")
 
+    def test_a_float_and_a_null_pointer_draw_no_warning(self) -> None:
+        self.write("use.c", program("um_launch(step, 1, w, 2.0f); w = um_unpack(World, 0, 0)"))
+        self.assert_compiles("-Wno-unused-parameter", "-Wdouble-promotion", "use.c")
+
+    @unittest.skipUnless(shutil.which("g++"), "g++ is not installed")
+    def test_cxx_unpacks_with_the_size_that_it_has_after_the_bytes(self) -> None:
+        self.write("use.cpp", """#include "world.um.h"
+#include <atomic>
+extern "C" void *um_impl_unpack(um_site, const um_type *, const void *image, size_t size,
+                                const um_options *) {
+    return size == 8 ? const_cast<void *>(image) : nullptr;
+}
+static World world;
+template <class Size> static void *load(Size &size) { size = 8; return &world; }
+int main() {
+    size_t size = 0;
+    std::atomic<size_t> shared{0};
+    return !um_unpack(int, load(size), size) || !um_unpack(int, load(shared), shared) ||
+           !um_unpack(int, &world, 8) || um_unpack(int, NULL, 0);
+}
+extern "C" const um_type *um_impl_type_of(const um_type *, unsigned, unsigned, unsigned) {
+    return nullptr;
+}
+""")
+        for compiler in filter(shutil.which, ("g++", "clang++")):
+            self.succeed(compiler, "-std=c++17", "-Wsign-conversion", "-Werror", INCLUDE, "use.cpp",
+                         "-o", "use")
+            self.succeed("./use")
+
     def test_a_header_from_an_earlier_umgen_lacks_some_macros(self) -> None:
         newer = r".*(_address\(|UM_SWAPS_IN_.*\n|_KERNELS_NAME_|UM_LAST_ARGUMENT_OF_).*\n"
         self.write("world.um.h", re.sub(newer, "", self.read("world.um.h")))
@@ -271,7 +301,8 @@ um_status f(int *p, uintptr_t address, V v, struct Bits bits, size_t max) {
     def test_the_callers_own_warnings_stay(self) -> None:
         for statement in ["um_push(w->n)", "um_launch(step, 1, other, 2)",
                           "um_new(World, .mass = other)", "um_mirror(w, .stream = w)",
-                          "um_pack(w, &w->n)", "other = um_mirror(w)", "other = um_new(World)"]:
+                          "um_pack(w, &w->n)", "other = um_mirror(w)", "other = um_new(World)",
+                          "um_unpack(World, any, &shape.n)"]:
             with self.subTest(statement):
                 self.write("use.c", program(statement))
                 self.assertRegex(self.compile("-Wno-unused-parameter", "use.c").stderr,

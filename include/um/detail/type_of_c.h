@@ -194,24 +194,29 @@ extern um_impl_refused um_impl_given;
 /* C only warns where a pointer becomes an integer or an integer a pointer, and either alone may be
  * meant. An array is a pointer here, and so is 0. UM_NO_MORE_ may come as the argument. */
 #define UM_IS_POINTER_(...) (__builtin_classify_type(__VA_ARGS__) == UM_POINTER_CLASS_)
-#define UM_IS_NO_POINTER_(...) (!UM_IS_POINTER_(__VA_ARGS__) & \
-    !!__builtin_strcmp(#__VA_ARGS__, "0") & !!__builtin_strcmp(#__VA_ARGS__, "nullptr"))
+#define UM_IS_NO_POINTER_(...) (!UM_IS_POINTER_(__VA_ARGS__) & !UM_SPELLS_NULL_(#__VA_ARGS__))
+#define UM_SPELLS_NULL_(text) (!__builtin_strcmp(text, "0") | !__builtin_strcmp(text, "nullptr"))
 
+/* Only a number is cast, so that the compiler warns of a pointer that is given as the size. */
 #define UM_BYTES_(image, size, bytes, n) \
     __auto_type image##_given = ((void)0, (bytes)); \
     const __auto_type size##_given = ((void)0, (n)); \
     enum { size##_swapped = !UM_IS_POINTER_(image##_given) && UM_IS_POINTER_(size##_given) }; \
     _Static_assert(!size##_swapped, UM_SWAPPED_); \
-    const void *image = UM_CHOOSE_(size##_swapped, "", image##_given); \
-    const size_t size = (size_t)size##_given
+    const void *image = UM_CHOOSE_(size##_swapped | UM_SPELLS_NULL_(#bytes), \
+                                   (void *)0, image##_given); \
+    const size_t size = UM_CHOOSE_(UM_IS_POINTER_(size##_given) && !size##_swapped, \
+                                   size##_given, (size_t)size##_given)
 
 /* An empty count is a syntax error already. A kernel's guard is defined as nothing; without it,
- * Clang may guess at another function, whose arguments would not fit. */
+ * Clang may guess at another function, whose arguments would not fit. Outside a sizeof, GCC would
+ * warn that is_swapped promotes a float. */
 #define UM_IF_FITTING_(is_enough, is_swapped, text, guard, function) \
     UM_AND_BY_(is_swapped) 0, default: UM_CHOOSE_( \
     sizeof(struct { _Static_assert(is_enough || sizeof text == 1, UM_TOO_FEW_); \
-                    _Static_assert(!UM_WITH_GCC_(is_swapped), UM_SWAPPED_); char um_any; }) > \
-        !(is_enough && !UM_WITH_GCC_(is_swapped) && UM_IS_NOTHING_(guard)), \
+                    _Static_assert(!UM_WITH_GCC_(is_swapped), UM_SWAPPED_); \
+                    char um_fits[1 + (is_enough && !UM_WITH_GCC_(is_swapped) && \
+                                      UM_IS_NOTHING_(guard))]; }) == 2, \
     function, um_impl_takes_anything)
 #define UM_IS_NOTHING_(x) (sizeof #x == 1)
 

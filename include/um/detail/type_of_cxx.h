@@ -280,6 +280,14 @@ using um_impl_after =
                        (std::is_same<P, FILE *>::value && std::is_same<T, P>::value),
                    T>;
 
+/* The error for a number shows the name, and leaves no pointer. */
+UM_PER_FILE_ UM_ANYWHERE_ const void *um_impl_bytes_then_size(const void *address) {
+    return address;
+}
+#if !defined(__clang__) && !defined(__CUDACC__) /* g++ would convert it, after its error */
+int um_impl_bytes_then_size(...) = delete;
+#endif
+
 /* Only their types count. */
 template <class T> UM_ANYWHERE_ std::is_pointer<T> um_impl_is_pointer(const T &);
 template <class P>
@@ -315,10 +323,9 @@ template <class P> constexpr uint64_t um_impl_context_id() {
 #define UM_SPACE_FOR_(name, space) um_impl_space(sizeof(name), (space) + um_impl_nothing{})
 #define UM_AFTER_ROOT_(root, T, name, x) um_impl_after<root##_known, T> name = (x)
 #define UM_BYTES_(image, size, bytes, n)                                                           \
-    auto size##_given = (n);                                                                       \
-    const size_t size = size##_given;                                                              \
-    UM_NOTE_TYPE_(size##_given);                                                                   \
-    um_impl_unless<std::is_pointer<size##_given_known>::value, const void *> image = (bytes)
+    auto image = um_impl_bytes_then_size((bytes));                                                 \
+    UM_NOTE_TYPE_(image);                                                                          \
+    const um_impl_unless<!std::is_pointer<image##_known>::value, size_t> size = (n)
 #define UM_IF_FITTING_(is_enough, is_swapped, text, guard, function)                               \
     UM_BY_TYPE_(int) um_impl_if(um_impl_truth<(is_enough || um_impl_has_pack(text))>{}, function)
 #define UM_AND_BY_(value)
