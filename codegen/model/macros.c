@@ -114,6 +114,31 @@ static void take_expansion(expression *into, const word *expanded) {
     if (word_is_contained(&bare, into->label)) into->text = bare.text;
 }
 
+static bool has_piece(const char *text, const char *name) {
+    const string_list pieces = pieces_of(text);
+    for (size_t k = 0; k < pieces.count; k++)
+        if (equal(pieces.at[k], name)) return true;
+    return false;
+}
+
+/* Code that includes only the word's header has another value by such a name. A macro with
+ * parameters usually does what its function does. */
+static void warn_of_masks(const history *past, const expression *of) {
+    const string_list names = pieces_of(of->word->text);
+    for (size_t k = 0; past->declared && k < names.count; k++) {
+        const CXCursor *macro = table_get(past->definitions, names.at[k]);
+        if (!macro || !table_get(past->declared, names.at[k]) ||
+            clang_Cursor_isMacroFunctionLike(*macro) || has_piece(of->text, names.at[k]))
+            continue;
+        const location at = cursor_location(*macro);
+        if (at.file && !equal(at.file, of->word->where.file))
+            report_warning(of->word->where,
+                           "%s: in %s, %s is the later macro at %s, and not what is declared by "
+                           "that name; rename one of them",
+                           of->label, word_as_written(of->word), names.at[k], line_key(at));
+    }
+}
+
 static void expand_late_macros(const model *of) {
     draft *unit_text = draft_begin();
     fprintf(unit_text->stream, "%s#define %s(object, order) ((void)0, *(object))\n",
@@ -134,7 +159,9 @@ static void expand_late_macros(const model *of) {
     for (size_t k = 0; k < all.count; k++) {
         expression *next = table_get(waiting, cursor_name(all.at[k]));
         const word *expanded = next ? words_find(words_on(all.at[k]), WORD_LEN) : NULL;
-        if (expanded) take_expansion(next, expanded);
+        if (!expanded) continue;
+        take_expansion(next, expanded);
+        warn_of_masks(&past, next);
     }
 }
 

@@ -9,7 +9,8 @@ typedef struct rewriting {
     expression *of;
     odd_fields odd;
     bool is_length;      /* so unsigned arithmetic is checked too */
-    bool is_unevaluated; /* as in sizeof */
+    bool is_unevaluated; /* as in sizeof, but for that of an array of variable size */
+    bool is_constant;    /* as a static's initialiser must stay */
     const syntax *place; /* a variable of which only a part is read, or nothing */
     const syntax *base;  /* where the route to the place or address in hand starts, and its code */
     const char *base_code;
@@ -135,12 +136,18 @@ static const char *rewrite_start(rewriting *in, route way, const char *name) {
     return pointer;
 }
 
+static bool may_start_anywhere(route way) {
+    return way.is_through_pointer && !is_vouched_for(way.start);
+}
+
+static bool is_safe(route way) {
+    return !way.is_unbounded && !may_start_anywhere(way);
+}
+
 /* A step, an &, or an array that is a place; none of which reads. An array stays one. */
 static const char *rewrite_address(rewriting in, const syntax *node) {
     const route way = route_from_address(node, (route){0});
-    const bool is_safe =
-        !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
-    if (way.start == in.base || is_safe || is_temporary(way.start)) {
+    if (way.start == in.base || is_safe(way) || is_temporary(way.start)) {
         if (is_array(node)) return rewrite_place(in, node);
         return is_step(node) ? rewrite_step(in, node, "UM_OFFSET_")
                              : format("&%s", rewrite_address_of(in, node->parts.at[0]));
@@ -186,7 +193,7 @@ static const char *rewrite_access(rewriting in, const syntax *node, bool is_asid
 /* In or through a global or a context. Only a pointer that one holds tells where it should lie. */
 static const char *rewrite_read_outside(rewriting in, const syntax *node, route way,
                                         bool is_aside) {
-    const bool is_held = is_aside && way.is_through_pointer && !is_vouched_for(way.start);
+    const bool is_held = is_aside && may_start_anywhere(way);
     if (!is_readable_value(node)) {
         if (is_held) in.needed = way.start;
         return rewrite_place(in, node);
@@ -205,10 +212,9 @@ static const char *rewrite_read_in_value(rewriting in, const syntax *node, const
 
 static const char *rewrite_read(rewriting in, const syntax *node) {
     route way = route_to_place(node, (route){0});
-    bool is_safe = !way.is_unbounded && (!way.is_through_pointer || is_vouched_for(way.start));
     bool is_outside =
         way.is_through_pointer ? !is_from_graph(way.start) : is_changing_global(way.start);
-    if (is_safe)
+    if (is_safe(way))
         return is_outside || node == in.outward ? rewrite_aside(in, node) : rewrite_place(in, node);
     if (is_temporary(way.start) && is_readable_value(node))
         return rewrite_read_in_value(in, node, way.start);
@@ -269,9 +275,8 @@ static const char *rewrite_two_addresses(rewriting in, const syntax *left, const
         is_all_from_graph(in.odd.outward, left) && is_all_from_graph(in.odd.outward, right);
     const char *first = is_inside ? rewrite(in, left) : rewrite_on_host(in, left);
     const char *second = is_inside ? rewrite(in, right) : rewrite_on_host(in, right);
-    return equal(sign, "-") && clang_Type_getSizeOf(type_inner(left->type)) > 0
-               ? format("UM_DISTANCE_(%s, %s)", first, second)
-               : format("(%s %s %s)", first, sign, second);
+    return equal(sign, "-") ? format("UM_DISTANCE_(%s, %s)", first, second)
+                            : format("(%s %s %s)", first, sign, second);
 }
 
 static const char *rewrite_arithmetic(rewriting in, const syntax *node, const char *sign) {
@@ -334,14 +339,12 @@ static bool is_converted_only_by_c(const syntax *call, size_t k) {
 static const char *rewrite_part(rewriting in, const syntax *node, size_t k) {
     const syntax *part = node->parts.at[k];
     const bool is_side = is_kind(node, CXCursor_ConditionalOperator, 3) && k > 0;
-    /* That is NULL, which in C++ would make the whole a void *. */
+    /* Only NULL is a void * that leaves the choice another type. In C++ it would not. */
     if (is_side && is_untyped(part->type) && !is_untyped(node->type)) return "0";
     if (!in.is_unevaluated && is_address(part) &&
         (reads_through_arguments(node) || (is_side && node == in.needed_choice))) {
         const route way = route_from_address(part, (route){0});
-        if (way.is_through_pointer && !is_vouched_for(way.start) &&
-            !has_short_lived_part(way.start))
-            in.needed = way.start;
+        if (may_start_anywhere(way) && !has_short_lived_part(way.start)) in.needed = way.start;
     }
     const bool is_argument = node->cursor.kind == CXCursor_CallExpr && k > 0;
     return format(is_argument && is_converted_only_by_c(node, k) ? "UM_CONVERTED_(%s)" : "%s",
@@ -385,7 +388,9 @@ static const char *rewrite(rewriting in, const syntax *node) {
     if (node->local) return rewrite_local(in, node);
     if (finder_of(node)) return rewrite_finder(in, node);
     enum CXCursorKind kind = node->cursor.kind;
-    in.is_unevaluated |= kind == CXCursor_UnaryExpr;
+    in.is_unevaluated |= kind == CXCursor_UnaryExpr && syntax_is_constant(node);
+    in.is_constant |=
+        kind == CXCursor_VarDecl && clang_Cursor_hasVarDeclGlobalStorage(node->cursor);
     if (!in.is_unevaluated && kind == CXCursor_DeclRefExpr &&
         is_static_variable(clang_getCursorReferenced(node->cursor)))
         return refuse(in, "reads a static variable, of which each C file has its own; declare it "
@@ -394,9 +399,10 @@ static const char *rewrite(rewriting in, const syntax *node) {
         clang_getCursorTLSKind(clang_getCursorReferenced(node->cursor)) != CXTLS_None)
         return refuse(in, "reads a thread-local variable, but um's own threads evaluate it too; "
                           "use UM_CONTEXT");
-    if (!in.is_unevaluated && is_changing_global(node) && node != in.place && !is_array(node))
+    if (in.is_unevaluated || in.is_constant) return rewrite_all(in, node);
+    if (is_changing_global(node) && node != in.place && !is_array(node))
         return rewrite_aside(in, node);
-    if (in.is_unevaluated || node->parts.count == 0) return rewrite_all(in, node);
+    if (node->parts.count == 0) return rewrite_all(in, node);
 
     const char *sign = syntax_operator(node);
     if (is_change(node, sign) && is_from_graph(node->parts.at[0]))
@@ -447,6 +453,15 @@ static void list_reads(expression *into, const syntax *node, bool is_read_throug
     }
 }
 
+static bool has_variable_size(const syntax *node) {
+    for (size_t k = 0; k < node->parts.count; k++)
+        if (has_variable_size(node->parts.at[k])) return true;
+    CXType type = node->type;
+    while (type_category(type) == CATEGORY_POINTER) type = type_inner(type);
+    return type_category(type) == CATEGORY_ARRAY &&
+           clang_Type_getSizeOf(type) == CXTypeLayoutError_NotConstantSize;
+}
+
 void expression_rewrite(expression *into, const syntax *root, odd_fields odd) {
     list_reads(into, root, false);
     bool is_length = word_is_count(into->word->kind);
@@ -454,4 +469,5 @@ void expression_rewrite(expression *into, const syntax *root, odd_fields odd) {
     bool may_exceed = clang_Type_getSizeOf(root->type) > 8 ||
                       (clang_Type_getSizeOf(root->type) == 8 && type_is_unsigned(root->type));
     if (is_length && may_exceed) into->code = format("UM_WIDE_(%s)", into->code);
+    if (has_variable_size(root)) into->code = format("(UM_KEEP_SIZES_, %s)", into->code);
 }

@@ -32,25 +32,46 @@ static const char *local_name(const reading *in, CXCursor cursor) {
     return declared >= in->first_local && declared < in->begin ? cursor_name(cursor) : NULL;
 }
 
-/* NULL for what has no text of its own between from and to. */
-static const syntax *read_node(reading *in, CXCursor cursor, size_t from, size_t to, int depth) {
-    if (clang_isReference(cursor.kind)) return NULL;
-    cursor_list children = cursor_children(cursor);
-    if (is_invisible(cursor, children)) return read_node(in, children.at[0], from, to, depth);
+/* A cursor, and its offsets in the text. */
+typedef struct span {
+    CXCursor cursor;
+    size_t begin, end;
+} span;
+typedef LIST(span) span_list;
 
-    CXSourceRange extent = clang_getCursorExtent(cursor);
-    size_t begin = offset_of(clang_getRangeStart(extent)),
-           end = offset_of(clang_getRangeEnd(extent));
-    if (begin < from || end > to || begin >= end) return NULL;
-    syntax *made =
-        COPY(&((syntax){cursor, clang_getCanonicalType(clang_getCursorType(cursor)),
-                        in->text + begin, in->text + end, .local = local_name(in, cursor)}));
+/* Keeps the list in the order of the text, which libclang does not: it has the n of int[m][n]
+ * first. A cursor with no text of its own, as is the designator of an unnamed member, gives way to
+ * its children. */
+static void add_span(span_list *to, CXCursor cursor, span within) {
+    if (clang_isReference(cursor.kind)) return;
+    const cursor_list children = cursor_children(cursor);
+    const CXSourceRange extent = clang_getCursorExtent(cursor);
+    const span next = {cursor, offset_of(clang_getRangeStart(extent)),
+                       offset_of(clang_getRangeEnd(extent))};
+    if (is_invisible(cursor, children) || next.begin < within.begin || next.end > within.end ||
+        next.begin >= next.end) {
+        for (size_t k = 0; k < children.count; k++) add_span(to, children.at[k], within);
+        return;
+    }
+    LIST_ADD(*to, next);
+    size_t k = to->count - 1;
+    for (; k > 0 && to->at[k - 1].begin > next.begin; k--) to->at[k] = to->at[k - 1];
+    to->at[k] = next;
+}
+
+static const syntax *read_node(reading *in, span of, int depth) {
+    syntax *made = COPY(
+        &((syntax){of.cursor, clang_getCanonicalType(clang_getCursorType(of.cursor)),
+                   in->text + of.begin, in->text + of.end, .local = local_name(in, of.cursor)}));
     in->is_too_deep |= depth > MAX_EXPRESSION_DEPTH;
-    for (size_t k = 0; k < children.count && !in->is_too_deep; k++) {
-        const syntax *part = read_node(in, children.at[k], begin, end, depth + 1);
-        if (!part) continue;
-        LIST_ADD(made->parts, part);
-        begin = (size_t)(part->end - in->text);
+    const cursor_list children = cursor_children(of.cursor);
+    span_list parts = {0};
+    for (size_t k = 0; k < children.count; k++) add_span(&parts, children.at[k], of);
+    /* Some come twice, as does the a of a ?: b. */
+    for (size_t k = 0, end = of.begin; k < parts.count && !in->is_too_deep; k++) {
+        if (parts.at[k].begin < end) continue;
+        LIST_ADD(made->parts, read_node(in, parts.at[k], depth + 1));
+        end = parts.at[k].end;
     }
     return made;
 }
@@ -58,7 +79,9 @@ static const syntax *read_node(reading *in, CXCursor cursor, size_t from, size_t
 const syntax *syntax_read(CXCursor root, const char *text, size_t first_local, size_t begin,
                           size_t end) {
     reading in = {text, first_local, begin, false};
-    const syntax *tree = read_node(&in, root, begin, end, 0);
+    span_list roots = {0};
+    add_span(&roots, root, (span){root, begin, end});
+    const syntax *tree = roots.count == 1 ? read_node(&in, roots.at[0], 0) : NULL;
     return in.is_too_deep ? NULL : tree;
 }
 
@@ -89,4 +112,10 @@ bool syntax_is_positive_constant(const syntax *of) {
                        clang_EvalResult_getAsLongLong(result) > 0;
     clang_EvalResult_dispose(result);
     return is_positive;
+}
+
+bool syntax_is_constant(const syntax *of) {
+    CXEvalResult result = clang_Cursor_Evaluate(of->cursor);
+    if (result) clang_EvalResult_dispose(result);
+    return result != NULL;
 }

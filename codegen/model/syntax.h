@@ -23,6 +23,7 @@ const syntax *syntax_without_parentheses(const syntax *of);
 /* "+" of a + b, "-" of -a; "" for what is no operation. */
 const char *syntax_operator(const syntax *of);
 
+bool syntax_is_constant(const syntax *of);
 bool syntax_is_positive_constant(const syntax *of);
 
 /* Sets the code of a length, a condition or a view's base, and what that code uses. It calls the

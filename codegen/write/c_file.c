@@ -116,7 +116,7 @@ void write_c_file(FILE *out, const module *of) {
         write_need_for_clang(out, all->expressions.at[k]);
     for (size_t k = 0; k < all->expressions.count; k++)
         if (all->expressions.at[k]->symbol)
-            write_expression(out, all->expressions.at[k], "UM_UNALIGNED_ static",
+            write_expression(out, all->expressions.at[k], "UM_LENIENT_ static",
                              all->expressions.at[k]->symbol, FOR_HOST);
     for (size_t k = 0; k < all->records.count; k++) {
         const record *next = all->records.at[k];

@@ -87,6 +87,11 @@ typedef struct Sums {
     char *limited UM_LEN(INT_MAX + 1L + sizeof "n, m");
     char *comma UM_LEN(((void)n, m));
     char *looked_up UM_LEN((int[]){2, 3}[n] * fixed[(void)n, m]);
+    char *designated UM_LEN((Inner){.deep = n, .count = m}.deep);
+    char *kept UM_LEN(__extension__({
+        static const int *const second = constant_sizes + 1;
+        *second;
+    }));
     char *generic UM_LEN(_Generic(*q, int : p[n] * m, default : 0));
 
     char *indexed UM_LEN(fixed[n]);
@@ -96,6 +101,9 @@ typedef struct Sums {
     char *past_fixed UM_LEN(*(fixed + n));
     char *through UM_LEN(p[n]);
     char *by_rows UM_LEN(((int (*)[m])p)[n][0]);
+    char *by_planes UM_LEN(((int (*)[m][n])p)[1][1][0]);
+    char *rows_between UM_LEN((int (*)[m])p - (int (*)[m])q);
+    char *row_size UM_LEN(sizeof(int[*p]));
     char *offset UM_LEN(*(n + p - 1));
     char *cast UM_LEN(((const char *)p)[n]);
     char *either UM_LEN(*(flag ? p : q));

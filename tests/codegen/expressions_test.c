@@ -305,6 +305,20 @@ Test(expressions, a_function_gets_any_address_that_is_formed_from_null) {
     GIVES(array, offsetof(Inner, name), .link = NULL);
 }
 
+Test(expressions, the_size_of_a_variable_array_is_evaluated_and_checked) {
+    GIVES(by_planes, 8, .p = (int[12]){[8] = 8}, .m = 3, .n = 2);
+    GIVES(row_size, 30 * sizeof(int), .p = &global_count);
+    FAULTS(row_size, NO_TARGET, .p = NULL);
+    GIVES(rows_between, 1, .p = global_sizes + 2, .q = global_sizes, .m = 2);
+    FAULTS(rows_between, DIVISION, .p = global_sizes + 2, .q = global_sizes, .m = 0);
+    GIVES(by_rows, 1, .p = global_sizes, .n = 1, .m = 0);
+}
+
+Test(expressions, initialisers_keep_their_meaning) {
+    GIVES(designated, 4, .n = 4, .m = 5);
+    GIVES(kept, 20, .n = 0);
+}
+
 Test(expressions, what_is_short_lived_lasts_for_the_call) {
     GIVES(literal, 8, .n = 1);
     GIVES(outlived, 6, .n = 1, .m = 6);

@@ -6,7 +6,7 @@ import re
 import shutil
 import unittest
 
-from scratch import CC, INCLUDE, NVCC, UM, Scratch
+from scratch import CC, INCLUDE, NVCC, UM, UMGEN, Scratch
 
 LIBUM = pathlib.Path(os.environ["LIBUM"]).parent
 PADDED = "#pragma once\n" + UM + """
@@ -97,6 +97,28 @@ typedef struct T {
                 self.assertEqual(self.values(header, *(f"um_count(t->{name})" for name in "abcde")),
                                  [9, 8, 8, 50, 4])
 
+    def test_a_constant_that_another_files_macro_masks_draws_a_warning(self) -> None:
+        self.write("a.h", UM + """enum { SIZE = 4, SAME, GONE, NEAR };
+int cells(int n);
+typedef struct T { char *a UM_LEN(SIZE), *b UM_LEN(SAME + GONE + NEAR + cells(1)); } T;
+UM_TYPE(T);
+#define NEAR 7
+""")
+        self.write("b.h", "#define SIZE 100\n#define SAME SAME\n#define GONE 1\n#undef GONE\n"
+                   "#define cells(n) n\n")
+        result = self.execute(UMGEN, INCLUDE, "a.h", "b.h")
+        self.assertEqual((result.returncode, result.stderr.count("warning:")), (0, 1))
+        self.assertRegex(result.stderr, r"T.a: in UM_LEN\(SIZE\), SIZE is the later macro at .*b.h:1")
+
+    def test_a_field_hides_a_global_wherever_it_stands(self) -> None:
+        self.assertEqual(self.values(UM + """static const int n = 7;
+typedef struct U { int first; union { int deep; }; } U;
+typedef struct T {
+    int n;
+    char *a UM_LEN(sizeof(char[n][2])) UM_ALLOC, *b UM_LEN((U){.deep = n}.deep) UM_ALLOC;
+} T;
+""", "um_count(t->a)", "um_count(t->b)", "n"), [6, 3, 7])
+
     def test_a_file_may_be_read_both_before_and_after_a_macro(self) -> None:
         self.write("twice.h", "typedef struct { int n; char *a UM_LEN(LENGTH) UM_ALLOC; } NAME;\n")
         self.assertEqual(self.values(UM + """enum { LATER = 5, SELF = 1 };
@@ -160,6 +182,21 @@ UM_KERNEL void k(size_t i, T **made, D *d);
                                  "x.um.cu", "-o", "x.um.ptx")
                 self.assertEqual(set(re.findall(r" (3441|3782|111|122);",
                                                 self.read("x.um.ptx"))), {"3441", "111"})
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_kernels_construct_with_rows_of_variable_size(self) -> None:
+        self.write("x.h", UM + """typedef struct T {
+    int n, *p UM_LEN(n);
+    char *a UM_LEN(((int (*)[p[1]])p)[1][1]) UM_ALLOC;
+    char *b UM_LEN(((int (*)[n + 1][*p])p)[1][1][1] + sizeof *(int (*)[*p])p) UM_ALLOC;
+} T;
+UM_TYPE(T);
+UM_KERNEL void k(size_t i, T **made, int *p);
+""")
+        self.write("k.c", '#include "x.um.h"\nUM_KERNEL void k(size_t i, T **made, int *p) {\n'
+                   "    made[i] = um_new(T, .n = (int)i ^ 3441, .p = p);\n}\n")
+        self.generate("x.h", "--cuda", "-s", "k.c")
+        self.assertIn("3441", self.read("x.um.ptx"))
 
     @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
     def test_kernels_construct_with_null_and_what_else_c_converts(self) -> None:

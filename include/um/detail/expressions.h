@@ -45,8 +45,9 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
 #define UM_POINT_(T, address) ((T *)(uintptr_t)(address))
 #define UM_SELF_(T, shift) UM_POINT_(T, um_impl_self(um_in) - (shift))
 
-/* A struct that is embedded in a packed one may lie at any address. */
-#define UM_UNALIGNED_ __attribute__((no_sanitize("alignment")))
+/* A struct that is embedded in a packed one may lie at any address. A row of variable size may
+ * be empty, and what limits a read in it is the block. */
+#define UM_LENIENT_ __attribute__((no_sanitize("alignment", "bounds", "vla-bound")))
 
 #define UM_FAIL_IF_(condition, why)                                                                \
     if (__builtin_expect(!!(condition), 0)) {                                                      \
@@ -113,7 +114,7 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
 #define UM_OFFSET_AS_(x, i, size)                                                                  \
     __extension__({                                                                                \
         const int64_t x = i;                                                                       \
-        UM_FAIL_IF_(x<-UM_FARTHEST_ / (size) || x> UM_FARTHEST_ / (size), INDEX)                   \
+        UM_FAIL_IF_(x > UM_FARTHEST_ / (size) || x < -UM_FARTHEST_ / (size), INDEX)                \
         x;                                                                                         \
     })
 
@@ -126,6 +127,20 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
         (__typeof__(x))((uintptr_t)x sign UM_OFFSET_(UM_MULTIPLY_(y, sizeof *x), 1));              \
     })
 
+/* Comes before an expression with such rows. Clang ends the life of a block's variables on a path
+ * that every return shares, and so loses a size that the block has worked out. It does not where it
+ * sees a computed goto, even one that is never run. */
+#if defined(__clang__) && !defined(__CUDACC__)
+#define UM_KEEP_SIZES_                                                                             \
+    (void)sizeof(__extension__({                                                                   \
+        um_nowhere:                                                                                \
+            goto *&&um_nowhere;                                                                    \
+            0;                                                                                     \
+    }))
+#else
+#define UM_KEEP_SIZES_ (void)0
+#endif
+
 /* a - b, also for pointers that have nothing to do with each other. It rounds down. */
 #define UM_DISTANCE_(a, b) UM_DISTANCE_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, a, b)
 #define UM_DISTANCE_AS_(x, y, bytes, a, b)                                                         \
@@ -133,6 +148,7 @@ UM_EITHER_SIDE_ void um_impl_fail(um_scope *in, um_fault fault) { in->fault = fa
         __auto_type x = UM_PROMOTED_(a);                                                           \
         __auto_type y = UM_PROMOTED_(b);                                                           \
         const ptrdiff_t bytes = (ptrdiff_t)((uintptr_t)x - (uintptr_t)y);                          \
+        UM_FAIL_IF_(sizeof *x == 0, DIVISION)                                                      \
         bytes < 0 ? ~(~bytes / (ptrdiff_t)sizeof *x) : bytes / (ptrdiff_t)sizeof *x;               \
     })
 

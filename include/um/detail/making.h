@@ -15,7 +15,7 @@
 #else
 #define UM_OUT_OF_LINE_ __attribute__((__noinline__))
 #define UM_COPY_BYTES_ __builtin_memcpy
-#define UM_MAKING_ static __attribute__((unused)) UM_UNALIGNED_
+#define UM_MAKING_ static __attribute__((unused)) UM_LENIENT_
 #ifdef UM_SOURCES_
 #define UM_MAKER_
 #else
