@@ -309,6 +309,8 @@ static void add_update(effects *to, const char *path, bool is_tally, CXCursor ca
 
 static void add_call(effects *to, CXCursor call, bool is_statement) {
     const char *name = callee_of(call);
+    /* These only say why a word has no value, and any one cause will do. */
+    if (is_listed(name, " um_impl_fail um_impl_find_above ")) return;
     const cursor_list given = cursor_arguments(call);
     if (given.count > 0 && (starts_with(name, "__sync_") || starts_with(name, "um_impl_atomic_"))) {
         add_update(to, target_of(to, given.at[0], 0), is_statement, call);

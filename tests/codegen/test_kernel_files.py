@@ -1419,7 +1419,8 @@ UM_KERNEL void k(size_t i, S *s) {
     s->d = fmax(s->f, MANY); //! fmax of a float and an enum
     s->d = pow(s->f, count); //! pow of a float and an enum
     s->d = pow(s->f, s->n ? (MANY) : (s->n++, count)); //! pow of a float and an enum
-    s->d = fmax(s->f, s->n ? MANY : 1) + fmax(s->f, (int)MANY) + fmax(s->f, -MANY) + fmax(s->d, count);
+    s->d = fmax(s->f, s->n ? MANY : 1);
+    s->d = fmax(s->f, (int)MANY) + fmax(s->f, -MANY) + fmax(s->d, count);
     s->n = abs(s->d); //! abs takes an int in C
     s->n = abs(s->big); //! abs takes an int in C
     s->d = sqrt(s->d) + sqrt(s->n) + sqrtf(s->f) + sqrt((double)s->f) + pow(s->f, 2.0);

@@ -108,7 +108,8 @@ UM_TYPE(T);
                    "#define cells(n) n\n")
         result = self.execute(UMGEN, INCLUDE, "a.h", "b.h")
         self.assertEqual((result.returncode, result.stderr.count("warning:")), (0, 1))
-        self.assertRegex(result.stderr, r"T.a: in UM_LEN\(SIZE\), SIZE is the later macro at .*b.h:1")
+        self.assertRegex(result.stderr,
+                         r"T.a: in UM_LEN\(SIZE\), SIZE is the later macro at .*b.h:1")
 
     def test_a_field_hides_a_global_wherever_it_stands(self) -> None:
         self.assertEqual(self.values(UM + """static const int n = 7;
@@ -197,6 +198,19 @@ UM_KERNEL void k(size_t i, T **made, int *p);
                    "    made[i] = um_new(T, .n = (int)i ^ 3441, .p = p);\n}\n")
         self.generate("x.h", "--cuda", "-s", "k.c")
         self.assertIn("3441", self.read("x.um.ptx"))
+
+    @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
+    def test_arguments_that_may_both_fail_draw_no_warning_of_their_order(self) -> None:
+        self.write("x.h", UM + """static inline int f(int a, int b) { return a + b; }
+typedef struct Row { int m; char *a UM_LEN(f(m + 1, m * 2)) UM_ALLOC, *b UM_ALLOC; } Row;
+typedef struct T { int n; Row *row UM_ONE UM_ALLOC; } T;
+UM_FIELD(Row, b, UM_LEN(f(UM_UP(T)->n, UM_UP(T)->n + m)));
+UM_KERNEL void k(size_t i, T **made);
+""")
+        self.write("k.c", '#include "x.um.h"\n'
+                   "UM_KERNEL void k(size_t i, T **made) { made[i] = um_new(T); }\n")
+        result = self.execute(UMGEN, INCLUDE, "x.h", "--cuda", "-s", "k.c")
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
 
     @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
     def test_kernels_construct_with_null_and_what_else_c_converts(self) -> None:
