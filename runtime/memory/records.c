@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "memory/memory.h"
 
 /* Through a pipe, since sandboxes and emulators refuse process_vm_readv. */
-static bool host_can_read(const void *address) {
+bool host_can_read(const void *address) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) return false;
     const bool can = syscall(SYS_write, ends[1], address, 1) == 1;

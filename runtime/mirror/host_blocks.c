@@ -1,11 +1,8 @@
 #include "mirror/host_blocks.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include "base/stack.h"
 
@@ -80,12 +77,10 @@ static bool has_own_measure(const mirror *of) {
 
 /* 0 if it cannot be read, as before a mapping of the program's own. */
 static size_t read_header(const char *host) {
+    const char *header = host - HEADER;
     size_t word = 0;
-    const struct iovec to = {&word, HEADER}, from = {(char *)host - HEADER, HEADER};
-    if ((uintptr_t)host % LEAST_PAGE == 0 && !place_is_in_main_heap(from.iov_base) &&
-        process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT)
-        return 0;
-    memcpy(&word, from.iov_base, HEADER);
+    if ((uintptr_t)host % LEAST_PAGE != 0 || place_is_in_main_heap(header) || host_can_read(header))
+        memcpy(&word, header, HEADER);
     return word;
 }
 
