@@ -40,9 +40,6 @@ bool block_can_resize(const block *asked, size_t size);
 /* Changes the size if it can. A change back to the size that it had before always can. */
 bool block_resize(block *resized, size_t size);
 
-/* Whether a byte of any memory is mapped and open. It costs several system calls. */
-bool host_can_read(const void *address);
-
 /* Ends a block_hold, by the block's start. */
 void block_let_go(const void *start);
 

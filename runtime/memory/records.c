@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "memory/memory.h"
 
 /* Through a pipe, since sandboxes and emulators refuse process_vm_readv. */
 bool host_can_read(const void *address) {
