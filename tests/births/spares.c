@@ -204,3 +204,22 @@ TidyTest(deleting, refuses_an_array_with_hooks_whose_length_is_lost) {
     counted_free(tokens);
     close_yard(mirror);
 }
+
+/* A push would bring the tokens back, and they would be ended twice. */
+TidyTest(pulling, of_a_part_runs_no_hook_of_a_block_that_it_has_nothing_to_do_with) {
+    for (int is_undone = 0; is_undone < 2; is_undone++) {
+        Yard yard = {0}, *mirror = open_yard(&yard);
+        TEND(MAKE_TOKENS, 3);
+        ASSERT_OK(um_pull(mirror));
+        TEND(SPEND_TOKENS, 0);
+        ASSERT_OK(um_pull_part(mirror, &yard.row, 1));
+        cr_assert(yard.row.n == 2 && token_ids == 0);
+        ASSERT_OK(is_undone ? um_push(mirror) : um_pull(mirror));
+        cr_assert_eq(token_ids, is_undone ? 0 : 7);
+        counted_free(yard.row.values);
+        yard.row = (Row){0};
+        ASSERT_OK(um_push(mirror));
+        close_yard(mirror);
+        cr_assert_eq(token_ids, 7);
+    }
+}

@@ -273,6 +273,7 @@ typedef enum Chore {
     CLEAR_ROW,
     DELETE_ROW,
     DELETE_ROWS,
+    SPEND_TOKENS, /* by way of a new array; and gives the yard a row */
     STASH_TOKENS,
     DELETE_STASH,
     DELETE_BAG,
