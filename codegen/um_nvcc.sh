@@ -18,6 +18,7 @@ launchers=${launchers:-0} # the number of words before nvcc
 # shellcheck disable=SC2086 # two words, or none
 grep -q '^#include' "$file" || exec "$@" $language
 
+set -- "$@" -DUM_BY_LAUNCHER
 work=$(mktemp -d) || exit
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM

@@ -199,6 +199,9 @@ __global__ void g(S *s) {
         self.assertTrue(self.read("x.d").startswith("x.o"))
         self.assertIn("library.h:4:", self.execute(*command, "-rdc", "true").stderr)
         self.assertEqual(self.execute(*command, "-w").stderr, "")
+        self.assertNotIn("um_nvcc.sh", said.stdout + said.stderr)
+        alone = self.execute(*command[3:])
+        self.assertIn("start it by um_nvcc.sh", alone.stdout + alone.stderr)
 
     def test_a_mark_counts_however_it_is_written(self) -> None:
         self.write("system/marks.h", """#ifdef __CUDACC__

@@ -49,4 +49,4 @@ foreach source : sources
 endforeach
 
 executable('particles', model / 'main.c', model / 'tally.c', model / 'world.c', generated,
-  kernels_in_c, c_args: flags, objects: parts, dependencies: um)
+  kernels_in_c, c_args: flags, cuda_args: '-DUM_BY_LAUNCHER', objects: parts, dependencies: um)

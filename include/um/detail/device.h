@@ -8,6 +8,11 @@
  * nor do the helpers that no kernel needs. */
 #pragma nv_diag_suppress 20091, 177
 
+/* A remark, which no -Werror turns into an error. */
+#if defined(__CUDA_ARCH__) && !defined(UM_BY_LAUNCHER)
+#pragma message("um: nvcc may drop a kernel's code without a word; start it by um_nvcc.sh")
+#endif
+
 /* The file defines UM_HAS_MAKERS_ if one of its kernels makes or deletes blocks. */
 #if defined(UM_HAS_MAKERS_) && defined(__CUDA_ARCH__)
 #define UM_MAKES_OBJECTS_
