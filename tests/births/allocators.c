@@ -42,6 +42,17 @@ TidyTest(deleting, gives_free_nothing_that_malloc_cannot_have_given) {
     free(values);
 }
 
+static void assert_owner_is_refused(float *values) {
+    Row *rows = um_new(Row, .n = 1, .values = values);
+    Yard yard = {.crate = um_new(Crate, .n_rows = 1, .rows = rows)};
+    Yard *mirror = um_mirror(&yard, .release = free);
+    ASSERT_OK(um_reserve(mirror, 0));
+    TEND(DELETE_CRATE, 0);
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "rows[0].values", "UM_BORROWED");
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(yard.crate));
+}
+
 /* The first row is not aligned as a block is. Before the others lies no size that malloc may have
  * noted: none, an odd one, and one that leads out of the heap. */
 TidyTest(deleting, refuses_an_owner_inside_a_block_where_malloc_shows_it) {
@@ -49,14 +60,7 @@ TidyTest(deleting, refuses_an_owner_inside_a_block_where_malloc_shows_it) {
     size_t *bytes = calloc(8, sizeof *bytes);
     for (int k = 0; k < (has_headers() ? 4 : 1); k++) {
         bytes[1] = words[k];
-        Row *rows = um_new(Row, .n = 1, .values = (float *)bytes + (k ? 4 : 1));
-        Yard yard = {.crate = um_new(Crate, .n_rows = 1, .rows = rows)};
-        Yard *mirror = um_mirror(&yard, .release = free);
-        ASSERT_OK(um_reserve(mirror, 0));
-        TEND(DELETE_CRATE, 0);
-        ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "rows[0].values", "UM_BORROWED");
-        ASSERT_OK(um_delete(mirror));
-        ASSERT_OK(um_delete(yard.crate));
+        assert_owner_is_refused((float *)bytes + (k ? 4 : 1));
     }
     free(bytes);
 }
@@ -66,14 +70,7 @@ TidyTest(deleting, refuses_an_owner_of_a_mapping_before_which_nothing_can_be_rea
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     cr_assert_eq(mprotect(pages, page, PROT_NONE), 0);
-    Row *rows = um_new(Row, .n = 1, .values = (float *)(pages + page));
-    Yard yard = {.crate = um_new(Crate, .n_rows = 1, .rows = rows)};
-    Yard *mirror = um_mirror(&yard, .release = free);
-    ASSERT_OK(um_reserve(mirror, 0));
-    TEND(DELETE_CRATE, 0);
-    ASSERT_FAILS(um_pull(mirror), UM_ERROR_ARGUMENT, "rows[0].values", "UM_BORROWED");
-    ASSERT_OK(um_delete(mirror));
-    ASSERT_OK(um_delete(yard.crate));
+    assert_owner_is_refused((float *)(pages + page));
 }
 
 /* A pool of two blocks, which touch: six floats, and two. */

@@ -29,6 +29,14 @@ class Macros(Scratch):
                      "x.um.c", f"-L{LIBUM}", "-lum", f"-Wl,-rpath,{LIBUM}", "-o", "main")
         return [int(each) for each in self.succeed("env", "UM_BACKEND=host", "./main").split()]
 
+    def ptx(self, route: str) -> str:
+        """Of k.c, as one of the SOURCES (-s) or of the KERNELS (-k)."""
+        self.generate("x.h", "--cuda", route, "k.c")
+        if route == "-k":
+            self.succeed(NVCC, "-std=c++17", "-arch=sm_75", INCLUDE, "-I.", "-ptx", "x.um.cu",
+                         "-o", "x.um.ptx")
+        return self.read("x.um.ptx")
+
     def test_a_name_that_is_left_is_not_expanded_again(self) -> None:
         self.assertEqual(self.values(PADDED + """#include <ctype.h>
 enum { SELF = 1, PING = 10, PONG = 20, AGAIN = 6 };
@@ -177,12 +185,8 @@ UM_KERNEL void k(size_t i, T **made, D *d);
                    "    made[i] = um_new(T);\n    um_construct(d);\n}\n")
         for route in ("-s", "-k"):
             with self.subTest(route):
-                self.generate("x.h", "--cuda", route, "k.c")
-                if route == "-k":
-                    self.succeed(NVCC, "-std=c++17", "-arch=sm_75", INCLUDE, "-I.", "-ptx",
-                                 "x.um.cu", "-o", "x.um.ptx")
-                self.assertEqual(set(re.findall(r" (3441|3782|111|122);",
-                                                self.read("x.um.ptx"))), {"3441", "111"})
+                self.assertEqual(set(re.findall(r" (3441|3782|111|122);", self.ptx(route))),
+                                 {"3441", "111"})
 
     @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
     def test_kernels_construct_with_rows_of_variable_size(self) -> None:
@@ -235,11 +239,7 @@ UM_KERNEL void k(size_t i, T **made);
                    "UM_KERNEL void k(size_t i, T **made) { made[i] = um_new(T); }\n")
         for route in ("-s", "-k"):
             with self.subTest(route):
-                self.generate("x.h", "--cuda", route, "k.c")
-                if route == "-k":
-                    self.succeed(NVCC, "-std=c++17", "-arch=sm_75", INCLUDE, "-I.", "-ptx",
-                                 "x.um.cu", "-o", "x.um.ptx")
-                self.assertIn("3441", self.read("x.um.ptx"))
+                self.assertIn("3441", self.ptx(route))
 
 
 if __name__ == "__main__":
