@@ -1,7 +1,6 @@
 #include "read/literals.h"
 
 #include "base/strings.h"
-#include "read/nvcc_text.h"
 
 #include <ctype.h>
 
@@ -50,8 +49,7 @@ static char *in_c(char *text) {
     return text;
 }
 
-bool hide_cxx_literals(parser *from, CXTranslationUnit parsed) {
-    const user_file_list all = user_files_in(parsed);
+bool hide_cxx_literals(parser *from, CXTranslationUnit parsed, user_file_list all) {
     file_list changed = {0};
     for (size_t k = 0; k < all.count; k++) {
         size_t size = 0;

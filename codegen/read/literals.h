@@ -3,10 +3,10 @@
 #ifndef UMGEN_READ_LITERALS_H
 #define UMGEN_READ_LITERALS_H
 
-#include "read/parser.h"
+#include "read/nvcc_text.h"
 
 /* Gives the parser an override for each of the unit's user files that has any, with all else in its
  * place. Tells whether there was one. */
-bool hide_cxx_literals(parser *from, CXTranslationUnit parsed);
+bool hide_cxx_literals(parser *from, CXTranslationUnit parsed, user_file_list all);
 
 #endif

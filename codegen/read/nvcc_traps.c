@@ -373,11 +373,14 @@ static bool add_file(nvcc_file_list *to, const source *from, kernel_file *listed
     const char *headers = !listed || next.is_cxx ? with->includes : "";
     next.includes = listed ? format("%s#include \"%s\"\n", headers, path) : headers;
     next.unit = parse_as_for_device(next.is_cxx ? &apart : with, path, next.includes);
-    if (next.unit.parsed && hide_cxx_literals(&apart, next.unit.parsed))
-        next.unit = parse_as_for_device(&apart, path, next.includes);
     if (!next.unit.parsed) return false;
-    if (listed) read_nvcc_macros(&next, from, readings);
     next.texts = user_files_in(next.unit.parsed);
+    if (hide_cxx_literals(&apart, next.unit.parsed, next.texts)) {
+        next.unit = parse_as_for_device(&apart, path, next.includes);
+        if (!next.unit.parsed) return false;
+        next.texts = user_files_in(next.unit.parsed);
+    }
+    if (listed) read_nvcc_macros(&next, from, readings);
     next.functions = names_of_kind(next.unit.parsed, CXCursor_FunctionDecl);
     next.macros = names_of_kind(next.unit.parsed, CXCursor_MacroDefinition);
     next.branches = find_cxx_branches(&next);
