@@ -27,17 +27,6 @@ static char *declarator(CXType type, const char *name) {
     return format("%s%s%s", spelling, ends_with(spelling, "*") ? "" : " ", name);
 }
 
-/* A pointer gives a truth value, and fits in any wide integer, though a size is no address. */
-static passing passing_of(CXType type) {
-    const category what = type_category(type);
-    if (what == CATEGORY_POINTER || what == CATEGORY_FUNCTION_POINTER) return AS_POINTER;
-    const bool is_wide = what == CATEGORY_INTEGER && clang_Type_getSizeOf(type) >= 8 &&
-                         !ends_with(format(" %s", type_spelling(type)), " size_t");
-    const bool takes_address =
-        is_wide || clang_getCanonicalType(type).kind == CXType_Bool || type_is_union(type);
-    return takes_address ? AS_EITHER : AS_NO_ADDRESS;
-}
-
 static void add_parameter(model *into, kernel *to, const scope *names, unsigned number) {
     CXCursor parameter = clang_Cursor_getArgument(to->declaration.cursor, number);
     CXType type = passed_type(to->declaration.cursor, number);
@@ -95,7 +84,6 @@ static bool name_parameters(kernel *of, scope *names, unsigned first, unsigned c
         }
         scope_add(names, name, (member){.path = name, .type = type});
         LIST_ADD(of->names, name);
-        LIST_ADD(of->passings, passing_of(type));
         LIST_ADD(of->parameters, declarator(type, name));
         fprintf(text->stream, "    %s;\n", declarator(type, name));
     }

@@ -129,15 +129,11 @@ typedef struct hidden_argument {
     bool is_apart;
 } hidden_argument;
 
-/* What a parameter takes: a pointer, anything but one, or either. */
-typedef enum passing { AS_POINTER, AS_NO_ADDRESS, AS_EITHER } passing;
-
 typedef struct kernel {
     kernel_declaration declaration;
     record *arguments;
     string_list parameters; /* as declared, to match arguments->fields */
     string_list names;
-    LIST(passing) passings;
     const char *definition; /* of the arguments' struct */
     bool is_on_device;      /* through nvcc */
     record *launched;       /* the arguments, with any hidden ones */

@@ -61,19 +61,6 @@ static void write_linkage(const page *in) {
     if (!*lead) fputs("#endif\n\n", in->out);
 }
 
-/* A pointer where the count or a number belongs, and something else where a pointer does. */
-static void write_swaps(FILE *out, const kernel *of) {
-    fprintf(out, "#define UM_SWAPS_IN_%s(um_0, ", of->declaration.name);
-    for (size_t k = 1; k <= of->names.count; k++) fprintf(out, "um_%zu, ", k);
-    fputs("um_more, ...) \\\n    ~, UM_THIRD_(um_more, (UM_IS_POINTER_(um_0)", out);
-    for (size_t k = 0; k < of->passings.count; k++)
-        if (of->passings.at[k] == AS_NO_ADDRESS) fprintf(out, " | UM_IS_POINTER_(um_%zu)", k + 1);
-    fputs(") & (0", out);
-    for (size_t k = 0; k < of->passings.count; k++)
-        if (of->passings.at[k] == AS_POINTER) fprintf(out, " | UM_IS_NO_POINTER_(um_%zu)", k + 1);
-    fputs("), 0, ~)\n", out);
-}
-
 static void write_launches(const page *in, const kernel *of) {
     const char *name = of->declaration.name, *symbol = shared_symbol(in->module, "kernel", name);
     const char *parameters = joined(of->parameters, "", 0);
@@ -94,7 +81,6 @@ static void write_launches(const page *in, const kernel *of) {
         "    const um_shape um_extent = {um_n, {0, 0, 0}, {0, 0, 0}, 0, NULL};\n"
         "    return um_impl_launch_shape_%s(um_here, um_is_release, um_extent%s);\n}\n",
         of->is_plain ? "_source" : "", symbol, name, parameters, name, joined(of->names, "", 0));
-    write_swaps(in->out, of);
     fprintf(in->out,
             "#define UM_GIVE_ONLY_THE_KERNELS_NAME_%s(...) ~, ~\n#define UM_LAST_ARGUMENT_OF_%s(",
             name, name);

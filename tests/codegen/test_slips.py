@@ -49,7 +49,7 @@ SLIPS = {
     "w = um_mirror(missing, .count = 1)": "missing",
     "w = um_resize(missing, 2)": "missing",
     "w = um_device_address(w, missing)": "missing",
-    "um_construct(&missing, .n = 1)": "missing",
+    "um_construct(&missing)": "missing",
     "*(um_status *)any = um_delete(missing)": "missing",
     "*(um_status *)any = um_check(missing)": "missing",
     "*(um_status *)any = um_destruct(missing)": "missing",
@@ -112,11 +112,22 @@ NOT_FOR_NVCC = {"um_reserve(100, w)": "", "um_atomic_add(w->n, 1)": "",
                 "w = um_new(struct Wrold, .n = 1)": "Wrold",
                 "um_construct(other, .n = 1)": UNDESCRIBED, "um_new(struct Other)": UNDESCRIBED,
                 "um_new_array(struct Other, 2)": UNDESCRIBED}
-# GCC for C and Clang for C++ give one error. The others may have a complaint for each argument.
+# Clang for C++ gives one error. The others may have a complaint for each argument.
 SWAPPED = ["um_launch(step, w, 1, 2)", "um_launch(step, w, shape.n, 2)", "um_launch(step, 1, 2, w)",
            "um_launch(fill, 1, w->n, w, 1, w->mass)", "um_launch(fill, 1, w, 1, w->mass, shape.n)",
            "um_launch(step, 1, 2.0f, w)", "um_launch_with(step, w, shape, 2)",
            "w = um_new_array(2, World)", "w = um_new_array_in(World, UM_SPACE_PINNED, 2)"]
+# With a value between each pair of backquotes.
+CALLS = [
+    "um_new_in(`UM_SPACE_PINNED`, World, .n = `1`)", "um_new_array(World, `2`)",
+    "um_new_array_in(`UM_SPACE_PINNED`, World, `2`)", "um_resize(`w`, `2`)", "um_count(`w`)",
+    "um_delete(`w`, .count = `1`)", "um_construct(`w`, .n = `1`)", "um_destruct(`w`)",
+    "um_clone(`w`, .count = `1`)", "um_mirror(`w`)", "um_push(`w`)", "um_pull(`w`)",
+    "um_by_value(`w`)", "um_launch(step, `1`, `w`, `2`)", "um_launch_with(step, `shape`, `w`, `2`)",
+    "um_sync(.timeout_ms = `1`)", "um_check(`w`)", "um_prefetch(`w`, `UM_TO_DEVICE`)",
+    "um_advise(`w`, `UM_READ_MOSTLY`)", "um_pages_of(`w`)", "um_pack(`w`, `&shape.n`)",
+    "um_unpack(World, `any`, `8`)", "um_push_part(`w`, `w`, `1`)", "um_device_address(`w`, `w`)",
+    "um_reserve(`w`, `8`)", "um_dump(`w`, `stdout`)"]
 # In a file that includes world.h in place of world.um.h.
 UNINCLUDED = {"w = um_new(World, .n = 1)": UNDESCRIBED, "w = um_mirror(w)": UNDESCRIBED,
               "um_launch(step, 1, w, 2)": "um_impl_launch_n_step"}
@@ -170,7 +181,7 @@ class Slips(Scratch):
         self.assert_one_error_each("clang")
 
     def test_swapped_arguments(self) -> None:
-        for compiler, name, most in [("gcc", "use.c", 1), ("clang++", "use.cpp", 1),
+        for compiler, name, most in [("gcc", "use.c", 2), ("clang++", "use.cpp", 1),
                                      ("clang", "use.c", 2), ("g++", "use.cpp", 2)]:
             for statement in SWAPPED if shutil.which(compiler) else []:
                 with self.subTest(statement, compiler=compiler):
@@ -181,6 +192,25 @@ class Slips(Scratch):
                     self.assertTrue(kinds == ["error"] or len(kinds) == most == 2, said)
                     self.assertIn(f"{name}:3:", said)
                     self.assertLessEqual(said.count("\n"), 30, said)
+
+    def test_a_misspelt_object_is_the_first_error_of_a_construction(self) -> None:
+        """GCC also complains of each field, which only a second copy of the object would stop."""
+        self.write("use.c", program("um_construct(&missing, .n = 1, .mass = NULL)"))
+        for compiler, count in [("gcc", 3), ("clang", 1)]:
+            if shutil.which(compiler):
+                said = self.execute(compiler, INCLUDE, "-fsyntax-only", "use.c").stderr
+                errors = re.findall(r"(?m)^use\.c:3:\d+: error: (.*)", said)
+                self.assertEqual((len(errors), said.count("error: ")), (count, count), said)
+                self.assertIn("missing", errors[0])
+                self.assertLessEqual(said.count("\n"), 30, said)
+
+    def test_an_argument_may_define_a_label_or_a_tag(self) -> None:
+        for wrapper in ["({{ again_{0}: ; {1}; }})", "((void)sizeof(enum E{0} {{ A{0} }}), {1})"]:
+            self.write("use.c", program(*(
+                re.sub("`(.*?)`", lambda value: wrapper.format(value.start(), value[1]), call)
+                for call in CALLS)))
+            for compiler in filter(shutil.which, (CC, "clang")):
+                self.succeed(compiler, "-w", INCLUDE, "-fsyntax-only", "use.c")
 
     def test_what_only_looks_like_a_swap_compiles(self) -> None:
         self.write("x.h", UM + """typedef struct V { int x, y; } V;
@@ -293,7 +323,7 @@ extern "C" const um_type *um_impl_type_of(const um_type *, unsigned, unsigned, u
             self.succeed("./use")
 
     def test_a_header_from_an_earlier_umgen_lacks_some_macros(self) -> None:
-        newer = r".*(_address\(|UM_SWAPS_IN_.*\n|_KERNELS_NAME_|UM_LAST_ARGUMENT_OF_).*\n"
+        newer = r".*(_address\(|_KERNELS_NAME_|UM_LAST_ARGUMENT_OF_).*\n"
         self.write("world.um.h", re.sub(newer, "", self.read("world.um.h")))
         self.write("use.c", program("um_delete(um_mirror(w)); um_launch(step, 1, w, 2)"))
         self.assert_compiles("-Wno-unused-parameter", "-fopenmp", "use.c")

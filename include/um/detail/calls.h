@@ -106,7 +106,7 @@ static inline __attribute__((unused)) const char *um_impl_indexed(const char *um
 
 #define UM_NEW_(space, ...) UM_NEW_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, space, __VA_ARGS__)
 #define UM_NEW_AS_(object, where, by, space, ...)                                                  \
-    UM_GUARDED_(UM_AND_BY_(space) UM_BY_TYPE_(UM_FIRST_(__VA_ARGS__))({                            \
+    UM_GUARDED_(UM_BY_TYPE_(UM_FIRST_(__VA_ARGS__))({                                              \
         UM_OBJECT_(object, UM_FIRST_(__VA_ARGS__));                                                \
         const um_space where = UM_SPACE_FOR_(object, space);                                       \
         UM_CALLER_ON_(by, object, 0);                                                              \
@@ -129,11 +129,12 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 #else
 #define UM_NEW_ARRAY_(space, T, n) UM_NEW_ARRAY_AS_(UM_FRESH_, UM_FRESH_, space, T, n)
 #define UM_NEW_ARRAY_AS_(array, by, space, T, n)                                                   \
-    UM_GUARDED_(UM_AND_BY_(space) UM_AND_BY_(n) UM_BY_TYPE_(T)({                                   \
+    UM_GUARDED_(UM_BY_TYPE_(T)({                                                                   \
         UM_TYPED_(array, T);                                                                       \
         UM_CALLER_ON_(by, array, 0);                                                               \
-        array = UM_LIKE_(array, um_impl_new_array_by(UM_BY_(by), space, (size_t)(n)));             \
-        array;                                                                                     \
+        __auto_type UM_GIVEN_(array) = um_impl_new_array_by(UM_BY_(by), (space), (size_t)(n));     \
+        array = UM_LIKE_(array, UM_GIVEN_(array));                                                 \
+        UM_CHOOSE_(UM_IS_(__typeof__(UM_GIVEN_(array)), void *), array, (void *)0);                \
     }))
 #endif
 
@@ -178,7 +179,7 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 
 #define UM_CONSTRUCT_(...) UM_CONSTRUCT_AS_(UM_FRESH_, UM_FRESH_, __VA_ARGS__)
 #define UM_CONSTRUCT_AS_(object, status, ...)                                                      \
-    UM_GUARDED_(UM_BY_ROOT_(UM_FIRST_(__VA_ARGS__))({                                              \
+    __extension__({                                                                                \
         UM_ROOT_(object, UM_FIRST_(__VA_ARGS__));                                                  \
         UM_CONSTRUCT_BEGIN_(status, object);                                                       \
         if (status == UM_OK) {                                                                     \
@@ -186,7 +187,7 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
             status = UM_CONSTRUCT_FINISH_(object);                                                 \
         }                                                                                          \
         status;                                                                                    \
-    }))
+    })
 
 #define UM_DELETE_AS_(object, options, by, ...)                                                    \
     __extension__({                                                                                \
@@ -247,12 +248,12 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 
 #define UM_BY_VALUE_(m) UM_BY_VALUE_AS_(UM_FRESH_, UM_FRESH_, m)
 #define UM_BY_VALUE_AS_(root, value, m)                                                            \
-    UM_GUARDED_(UM_BY_ROOT_(m)({                                                                   \
+    __extension__({                                                                                \
         UM_ROOT_(root, m);                                                                         \
         __typeof__(*(UM_WRITABLE_(root))0) value;                                                  \
         um_impl_by_value(UM_HERE_, root, &value, sizeof value);                                    \
         value;                                                                                     \
-    }))
+    })
 
 /* umgen writes both functions for each kernel, so the compiler converts the arguments. It reads
  * SOURCES before it has written any. The arguments pass through no further macro, since Clang
@@ -264,9 +265,8 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
     UM_GUARDED_(UM_THIRD_(UM_GIVE_ONLY_THE_KERNELS_NAME_##k, UM_REFUSE_CALL_, UM_LAUNCHER_OF_,     \
                           ~)(prefix, k, __VA_ARGS__)(UM_HERE_, UM_IS_RELEASE_, __VA_ARGS__))
 #define UM_LAUNCHER_OF_(prefix, k, ...)                                                            \
-    UM_IF_FITTING_(UM_HAS_LAST_(UM_LAST_ARGUMENT_OF_##k, __VA_ARGS__),                             \
-                   UM_HAS_SWAP_(UM_SWAPS_IN_##k, __VA_ARGS__), #__VA_ARGS__, UM_LAUNCHES_##k##_,   \
-                   prefix##k)
+    UM_IF_ENOUGH_(UM_HAS_LAST_(UM_LAST_ARGUMENT_OF_##k, __VA_ARGS__), #__VA_ARGS__,                \
+                  UM_LAUNCHES_##k##_, prefix##k)
 #endif
 
 /* A header's UM_GIVE_ONLY_THE_KERNELS_NAME_<kernel> chooses this for um_launch(step(w), n). The
@@ -286,12 +286,6 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 /* clang-format off */
 #define UM_HAS_LAST_(last, ...) \
     (sizeof UM_SECOND_(last(__VA_ARGS__,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,), "unknown", ~) > 1)
-
-/* A header defines `swaps` to give `~, condition`. If a compound literal has a comma, the arguments
- * cannot be told apart; then UM_NO_MORE_ does not come where `swaps` expects it. */
-#define UM_NO_MORE_ ~, ~
-#define UM_HAS_SWAP_(swaps, ...) \
-    UM_SECOND_(swaps(__VA_ARGS__, UM_NO_MORE_,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,), 0, ~)
 /* clang-format on */
 
 #define UM_SYNC_(...) UM_SYNC_AS_(UM_FRESH_, __VA_ARGS__)
@@ -331,7 +325,7 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
 #define UM_UNPACK_(T, bytes, ...)                                                                  \
     UM_UNPACK_AS_(UM_FRESH_, UM_FRESH_, UM_FRESH_, UM_FRESH_, T, bytes, __VA_ARGS__)
 #define UM_UNPACK_AS_(root, image, size, options, T, bytes, ...)                                   \
-    UM_GUARDED_(UM_AND_BY_(bytes) UM_AND_BY_(UM_FIRST_(__VA_ARGS__)) UM_BY_TYPE_(T)({              \
+    UM_GUARDED_(UM_BY_TYPE_(T)({                                                                   \
         UM_TYPED_(root, T);                                                                        \
         UM_BYTES_(image, size, bytes, UM_FIRST_(__VA_ARGS__));                                     \
         UM_OPTIONS_FOR_(options, root, __VA_ARGS__);                                               \

@@ -12,8 +12,9 @@
  *   UM_CALLER_ON_(name, p, v) with UM_TYPE_OF_(p, v)
  *   UM_DELETER_OF_(name, p)   with the depth of any p, and a type only for a described struct
  *
- * A call gives its caller's argument to one of the next five, and to nothing else. They report a
- * slip once, and leave a variable on which the others find no fault.
+ * A call gives its caller's argument to one of the next five, and to nothing else: a second copy,
+ * even in a sizeof, would define any label or tag in it again. They report a slip once, and leave a
+ * variable on which the others find no fault.
  *
  *   UM_POINTER_(name, p)      declares name as the value of p, which must be a pointer
  *   UM_NULLABLE_(name, p)     the same, where p may also be a null pointer constant
@@ -24,14 +25,12 @@
  * These keep a slip from drawing a second error.
  *
  *   UM_GUARDED_(UM_BY_TYPE_(T) x)  x, which the compiler skips, if it can, after a slip in T
- *   UM_GUARDED_(UM_BY_ROOT_(p) x)  the same for p
- *   UM_AND_BY_(v)                  goes before UM_BY_TYPE_, and with GCC does the same for a value
  *   UM_LIKE_(name, x)              the void pointer x as the type of name
  *   UM_RESULT_(name, P, x)         ends a call with x as a P, or after a slip as any pointer
  *   UM_SPACE_FOR_(name, space)     the space, for an object whose type may have taken its place
  *   UM_AFTER_ROOT_(name, T, v, x)  declares v as x, a T that may have changed places with the root
  *   UM_BYTES_(p, n, x, y)          declares p and n as an address and a size, which may be swapped
- *   UM_IF_FITTING_(..., f)         within UM_GUARDED_, the function f of a launch; or else one
+ *   UM_IF_ENOUGH_(..., f)          within UM_GUARDED_, the function f of a launch; or else one
  *                                  error, and something that takes anything */
 #ifndef UM_DETAIL_TYPE_OF_H
 #define UM_DETAIL_TYPE_OF_H

@@ -110,10 +110,13 @@
 typedef char um_impl_refused[1];
 #ifdef __clang__
 #define UM_GIVEN_(name) name##_given
+#define UM_GIVEN_SIZE_(name) name##_given
 #define UM_POINT_AT_(name, given) typedef __typeof__(given) name##_type; name##_type *name
 #else
 extern um_impl_refused um_impl_given;
+extern size_t um_impl_given_size;
 #define UM_GIVEN_(name) um_impl_given
+#define UM_GIVEN_SIZE_(name) um_impl_given_size
 #define UM_POINT_AT_(name, given) __typeof__(given) *name
 #endif
 
@@ -167,15 +170,9 @@ extern um_impl_refused um_impl_given;
 /* After an error in the first operand of a _Generic, both compilers skip the rest. */
 #define UM_GUARDED_ __extension__ _Generic
 #define UM_BY_TYPE_(T) sizeof(T), default:
-#ifdef __clang__ /* which would correct a misspelt name, and complain again of each copy */
-#define UM_WITH_GCC_(condition) 0
-#define UM_AND_BY_(value)
-#define UM_BY_ROOT_(p) 0, default:
+#ifdef __clang__
 #define UM_AT_(name) *(name + !sizeof name##_any_given)
-#else /* which reports an unknown name once */
-#define UM_WITH_GCC_(condition) (condition)
-#define UM_AND_BY_(value) sizeof(__typeof__((void)0, (value))) +
-#define UM_BY_ROOT_(p) (p), default:
+#else
 #define UM_AT_(name) *name
 #endif
 
@@ -191,32 +188,26 @@ extern um_impl_refused um_impl_given;
 #define UM_AFTER_ROOT_(root, T, name, x) T name = UM_CHOOSE_( \
     root##_ok && !(UM_IS_(T, FILE *) && UM_IS_(__typeof__(root), FILE *)), (x), (T)0)
 
-/* C only warns where a pointer becomes an integer or an integer a pointer, and either alone may be
- * meant. An array is a pointer here, and so is 0. UM_NO_MORE_ may come as the argument. */
-#define UM_IS_POINTER_(...) (__builtin_classify_type(__VA_ARGS__) == UM_POINTER_CLASS_)
-#define UM_IS_NO_POINTER_(...) (!UM_IS_POINTER_(__VA_ARGS__) & !UM_SPELLS_NULL_(#__VA_ARGS__))
+#define UM_IS_POINTER_(x) (__builtin_classify_type(x) == UM_POINTER_CLASS_)
 #define UM_SPELLS_NULL_(text) (!__builtin_strcmp(text, "0") | !__builtin_strcmp(text, "nullptr"))
 
 /* Only a number is cast, so that the compiler warns of a pointer that is given as the size. */
 #define UM_BYTES_(image, size, bytes, n) \
-    __auto_type image##_given = ((void)0, (bytes)); \
-    const __auto_type size##_given = ((void)0, (n)); \
-    enum { size##_swapped = !UM_IS_POINTER_(image##_given) && UM_IS_POINTER_(size##_given) }; \
+    UM_BYTES_VIA_(image, UM_GIVEN_(image), size, UM_GIVEN_SIZE_(size), bytes, n)
+#define UM_BYTES_VIA_(image, given, size, given_size, bytes, n) \
+    __auto_type given = ((void)0, (bytes)); \
+    const __auto_type given_size = ((void)0, (n)); \
+    enum { size##_swapped = !UM_IS_POINTER_(given) && UM_IS_POINTER_(given_size) }; \
     _Static_assert(!size##_swapped, UM_SWAPPED_); \
-    const void *image = UM_CHOOSE_(size##_swapped | UM_SPELLS_NULL_(#bytes), \
-                                   (void *)0, image##_given); \
-    const size_t size = UM_CHOOSE_(UM_IS_POINTER_(size##_given) && !size##_swapped, \
-                                   size##_given, (size_t)size##_given)
+    const void *image = UM_CHOOSE_(size##_swapped | UM_SPELLS_NULL_(#bytes), (void *)0, given); \
+    const size_t size = UM_CHOOSE_(UM_IS_POINTER_(given_size) && !size##_swapped, \
+                                   given_size, (size_t)given_size)
 
 /* An empty count is a syntax error already. A kernel's guard is defined as nothing; without it,
- * Clang may guess at another function, whose arguments would not fit. Outside a sizeof, GCC would
- * warn that is_swapped promotes a float. */
-#define UM_IF_FITTING_(is_enough, is_swapped, text, guard, function) \
-    UM_AND_BY_(is_swapped) 0, default: UM_CHOOSE_( \
+ * Clang may guess at another function, whose arguments would not fit. */
+#define UM_IF_ENOUGH_(is_enough, text, guard, function) 0, default: UM_CHOOSE_( \
     sizeof(struct { _Static_assert(is_enough || sizeof text == 1, UM_TOO_FEW_); \
-                    _Static_assert(!UM_WITH_GCC_(is_swapped), UM_SWAPPED_); \
-                    char um_fits[1 + (is_enough && !UM_WITH_GCC_(is_swapped) && \
-                                      UM_IS_NOTHING_(guard))]; }) == 2, \
+                    char um_fits[1 + (is_enough && UM_IS_NOTHING_(guard))]; }) == 2, \
     function, um_impl_takes_anything)
 #define UM_IS_NOTHING_(x) (sizeof #x == 1)
 

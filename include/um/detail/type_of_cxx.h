@@ -326,19 +326,16 @@ template <class P> constexpr uint64_t um_impl_context_id() {
     auto image = um_impl_bytes_then_size((bytes));                                                 \
     UM_NOTE_TYPE_(image);                                                                          \
     const um_impl_unless<!std::is_pointer<image##_known>::value, size_t> size = (n)
-#define UM_IF_FITTING_(is_enough, is_swapped, text, guard, function)                               \
+#define UM_IF_ENOUGH_(is_enough, text, guard, function)                                            \
     UM_BY_TYPE_(int) um_impl_if(um_impl_truth<(is_enough || um_impl_has_pack(text))>{}, function)
-#define UM_AND_BY_(value)
 
 #if defined(__clang__) && !defined(__CUDACC__) /* as in C */
 #define UM_GUARDED_ __extension__ _Generic
 #define UM_BY_TYPE_(T) sizeof(T), default:
-#define UM_BY_ROOT_(p) 0, default:
 #define UM_NULL_OF_(T) (__typeof__(T) *)0
 #else
 #define UM_GUARDED_ __extension__
 #define UM_BY_TYPE_(T)
-#define UM_BY_ROOT_(p)
 #ifdef __CUDACC__
 #define UM_NULL_OF_(T) (__typeof__(T) *)0
 #else
