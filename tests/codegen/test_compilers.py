@@ -131,7 +131,7 @@ class InC(Scratch):
 class WithNvcc(Scratch):
     def nvcc(self, *arguments: str) -> Result:
         return self.execute(NVCC, "-std=c++17", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra",
-                            INCLUDE, "-c", *arguments)
+                            "-DUM_BY_LAUNCHER", INCLUDE, "-c", *arguments)
 
     def test_vectors_come_described(self) -> None:
         toolkit = f"-I{pathlib.Path(NVCC).resolve().parents[1]}/include"

@@ -1466,7 +1466,7 @@ class Layouts(Scratch):
 
     @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
     def test_nvcc_checks_targets_and_bit_fields(self) -> None:
-        command = (NVCC, "-std=c++17", "-O2", "-arch=compute_75", "x.um.cu")
+        command = (NVCC, "-std=c++17", "-O2", "-arch=compute_75", "-DUM_BY_LAUNCHER", "x.um.cu")
         self.assertEqual(self.complaints(BITS, *command), "")
         self.assertRegex(self.complaints(BITS, *command, "-DDIFFERS"),
                          r"struct T\.(mode|level) is laid out differently by nvcc")
@@ -1485,7 +1485,7 @@ class ComplexNumbers(Scratch):
 
     def compiled(self, *arguments: str) -> Result:
         return self.execute(NVCC, "-std=c++17", "-arch=sm_75", "x.um.cu", INCLUDE, "-I.",
-                            *arguments)
+                            "-DUM_BY_LAUNCHER", *arguments)
 
     def test_nvcc_refuses_each_operation_that_umgen_cannot_see(self) -> None:
         operations = ("z[0] = z[1] + z[2]", "z[0] -= z[1]", "z[0] *= z[1]", "z[0] /= *real",
