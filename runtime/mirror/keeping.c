@@ -103,6 +103,7 @@ static um_status add_doom(mirror *of, deletion asked, const range_list *shifted)
     const bool is_young = in && nursery_block_at(in, within, &young);
     bool is_new = !is_young || young.state <= UM_BLOCK_DOOMED_;
     if (!is_young) TRY(starts_identify(of, asked, shifted, &made));
+    made.needs_all = is_young && young.site->type->flags & UM_REACHES_FINI;
     TRY(VECTOR_RESERVE(of->dooms, of->dooms.count + 1));
     if (is_new) TRY(visited_add(&of->doomed, (uintptr_t)of, made.offset, &is_new));
     if (!is_new) return fail(UM_ERROR_DANGLING, "that block was deleted already");

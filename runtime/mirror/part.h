@@ -35,6 +35,10 @@ void part_find_readers(part *state);
 /* Fails if the graph outside the part has changed shape too. */
 um_status part_check_rest(part *state);
 
+/* Fails if a doom needs_all, and the part has objects with a UM_FINI: after its push or pull, to
+ * settle that doom might end one twice, and to undo it might end one never. */
+um_status part_refuse_hooks(const part *state, const mirror *of);
+
 /* Gives the route the part's spans, once added edges have their offsets. */
 um_status part_list_spans(const part *state, route *way);
 

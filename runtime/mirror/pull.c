@@ -265,6 +265,7 @@ static um_status validate_within(pulling *job, part *host) {
         TRY(require_same_block(call->mirror, host->entries.at[i].index));
     for (size_t i = 0; heap_is_known && i < host->survey.met.count; i++)
         TRY(require_same_block(call->mirror, host->survey.met.at[i]));
+    TRY(part_refuse_hooks(host, call->mirror));
     part_find_readers(host);
     TRY(part_list_spans(host, &call->route));
     survey_forget_fates(&host->survey);

@@ -172,6 +172,7 @@ static um_status amend_part(session *call, part *state) {
         status = survey_part(call, state);
     }
     TRY(status);
+    TRY(part_refuse_hooks(state, call->mirror));
     part_find_readers(state);
     if (state->needs_all)
         trace_note("walked the whole graph, since the rest may depend on the part");

@@ -85,6 +85,31 @@ bool type_is_read(const um_type *type, span bytes, bool only_cut) {
             is_read_within(type, 0, only_cut || end < 2 * size ? end % size : size, only_cut));
 }
 
+/* Of one value, from its start. */
+static const um_type *find_hooked_within(const um_type *type, size_t from, size_t end) {
+    if (!type || !(type->flags & UM_HAS_FINI) || from >= end) return NULL;
+    if (type->fini && from == 0 && end >= type_span(type, 1)) return type;
+    if (type_is(type, KIND_BIT(ARRAY) | KIND_BIT(TAIL)))
+        return type_find_hooked(type->element, (span){from, end - from});
+    const um_type *found = find_hooked_within(type->element, from, end);
+    if (!found) found = find_hooked_within(type->otherwise, from, end);
+    for (size_t i = 0; !found && i < type->field_count; i++) {
+        const um_field *field = &type->fields[i];
+        if (field->offset >= end) continue;
+        const size_t stop = end - field->offset, size = field->type->size;
+        found = find_hooked_within(field->type, from > field->offset ? from - field->offset : 0,
+                                   field->type->kind == UM_KIND_TAIL || stop < size ? stop : size);
+    }
+    return found;
+}
+
+const um_type *type_find_hooked(const um_type *type, span bytes) {
+    const size_t size = element_size(type), from = bytes.offset % size, end = from + bytes.size;
+    const um_type *found = find_hooked_within(type, from, end < size ? end : size);
+    return found || end <= size ? found
+                                : find_hooked_within(type, 0, end < 2 * size ? end - size : size);
+}
+
 bool type_has_at(const um_type *type, size_t offset, uint64_t id) {
     if (offset == 0 && type->id == id) return true;
     if (type_is(type, KIND_BIT(ARRAY) | KIND_BIT(CHOICE)))

@@ -223,3 +223,42 @@ TidyTest(pulling, of_a_part_runs_no_hook_of_a_block_that_it_has_nothing_to_do_wi
         cr_assert_eq(token_ids, 7);
     }
 }
+
+/* The new array holds the crate's tokens. To end them or not is wrong for one of the two calls, and
+ * um cannot tell them from tokens of the rest. */
+TidyTest(parts, with_hooks_are_refused_while_a_new_block_with_hooks_awaits_its_end) {
+    for (int is_undone = 0; is_undone < 2; is_undone++) {
+        Yard yard = {0}, *mirror = open_yard(&yard);
+        TEND(MAKE_TOKENS, 3);
+        ASSERT_OK(um_pull(mirror));
+        TEND(SPEND_TOKENS, 0);
+        ASSERT_FAILS(um_pull_part(mirror, &yard.crate, 1), UM_ERROR_STALE,
+                     "tend at kernels.c:", "Token", "UM_FINI", "pull or push all");
+        ASSERT_FAILS(um_push_part(mirror, &yard.crate, 1), UM_ERROR_STALE, "UM_FINI");
+        ASSERT_FAILS(um_pull_part(mirror, &yard.crate->tokens[1], 1), UM_ERROR_STALE, "UM_FINI");
+        ASSERT_FAILS(um_push_part(mirror, &yard.crate->tokens[1], 1), UM_ERROR_STALE, "UM_FINI");
+        ASSERT_OK(um_pull_part(mirror, &yard.crate->room, 1));
+        cr_assert(yard.crate->tokens[1].id == 2 && token_ids == 0);
+        ASSERT_OK(is_undone ? um_push(mirror) : um_pull(mirror));
+        cr_assert_eq(token_ids, is_undone ? 0 : 7);
+        if (!is_undone) counted_free(yard.row.values);
+        yard.row = (Row){0};
+        ASSERT_OK(um_push_part(mirror, &yard, 1));
+        ASSERT_OK(um_pull_part(mirror, &yard.crate, 1));
+        close_yard(mirror);
+        cr_assert_eq(token_ids, 7);
+    }
+}
+
+TidyTest(parts, that_the_host_has_rid_of_their_hooks_are_refused_likewise) {
+    Yard yard = {0}, *mirror = open_yard(&yard);
+    TEND(MAKE_TOKENS, 3);
+    ASSERT_OK(um_pull(mirror));
+    TEND(SPEND_TOKENS, 0);
+    counted_free(yard.crate->tokens);
+    *yard.crate = (Crate){0};
+    ASSERT_FAILS(um_push_part(mirror, yard.crate, 1), UM_ERROR_STALE, "Token", "UM_FINI");
+    ASSERT_OK(um_push(mirror));
+    close_yard(mirror);
+    cr_assert_eq(token_ids, 0);
+}
