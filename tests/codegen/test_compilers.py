@@ -133,6 +133,15 @@ class WithNvcc(Scratch):
         return self.execute(NVCC, "-std=c++17", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra",
                             "-DUM_BY_LAUNCHER", INCLUDE, "-c", *arguments)
 
+    @unittest.skipUnless(shutil.which("clang++"), "Clang is not installed")
+    def test_clang_as_the_hosts_compiler_has_no_warning(self) -> None:
+        self.write("x.h", UM + "UM_KERNEL void k(size_t i, int **p);\n")
+        for body in ("*p[i] = 1;", "p[i] = um_new(int);"):
+            self.write("k.c", f'#include "x.um.h"\nUM_KERNEL void k(size_t i, int **p) {{{body}}}\n')
+            self.generate("x.h", "-k", "k.c", "--cuda")
+            result = self.nvcc("-ccbin", "clang++", "x.um.cu")
+            self.assertEqual((result.returncode, result.stderr), (0, ""))
+
     def test_vectors_come_described(self) -> None:
         toolkit = f"-I{pathlib.Path(NVCC).resolve().parents[1]}/include"
         self.write("x.h", UM + "#include <cuda_runtime.h>\n"

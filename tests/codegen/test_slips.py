@@ -82,6 +82,8 @@ SLIPS = {
     "um_launch(step, 1, nowhere, 2)": "nowhere",
     "um_launch(step, shaep.n, w, 2)": "shaep",
     "um_new_array(World, shaep.n)": "shaep",
+    "w = um_new_array(World, missing)": "missing",
+    "um_new_array(World, missing)->n = 1": "missing",
     "um_prefetch(UM_TO_DEVICE, w)": POINTER,
     "um_advise(UM_READ_MOSTLY, w)": POINTER,
     "w = um_unpack(World, 8, any)": "",
@@ -212,6 +214,12 @@ class Slips(Scratch):
             for compiler in filter(shutil.which, (CC, "clang")):
                 self.succeed(compiler, "-w", INCLUDE, "-fsyntax-only", "use.c")
 
+    def test_calls_compile_as_c99_and_after_a_separate_preprocessor(self) -> None:
+        self.write("use.c", program(*("(void)" + call.replace("`", "") for call in CALLS)))
+        for compiler in filter(shutil.which, (CC, "clang")):
+            for flag in ("-std=c99", "-no-integrated-cpp"):
+                self.succeed(compiler, flag, "-Wall", "-Werror", INCLUDE, "-c", "use.c")
+
     def test_what_only_looks_like_a_swap_compiles(self) -> None:
         self.write("x.h", UM + """typedef struct V { int x, y; } V;
 UM_KERNEL void k(size_t i, bool is, uintptr_t address, V v, int *p, size_t n);
@@ -294,7 +302,8 @@ um_status f(int *p, uintptr_t address, V v, struct Bits bits, size_t max) {
             self.succeed(compiler, "-std=c++17", INCLUDE, "-fsyntax-only", "use.cpp")
 
     def test_a_float_and_a_null_pointer_draw_no_warning(self) -> None:
-        self.write("use.c", program("um_launch(step, 1, w, 2.0f); w = um_unpack(World, 0, 0)"))
+        self.write("use.c", program("um_launch(step, 1, w, 2.0f); w = um_unpack(World, 0, 0)",
+                                    "um_unpack(World, 0L, 0)"))
         self.assert_compiles("-Wno-unused-parameter", "-Wdouble-promotion", "use.c")
 
     @unittest.skipUnless(shutil.which("g++"), "g++ is not installed")

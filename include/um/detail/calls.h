@@ -39,7 +39,7 @@ um_status um_impl_takes_anything(um_site site, ...);
     T name##_result = call;                                                                        \
     UM_MAY_GO_UNUSED_(name##_result)
 #ifdef __clang__
-#define UM_MAY_GO_UNUSED_(result) 1 ? result : (result = result)
+#define UM_MAY_GO_UNUSED_(result) 1 ? result : (result = *&result)
 #else
 #define UM_MAY_GO_UNUSED_(result) result
 #endif
@@ -132,9 +132,8 @@ UM_PER_FILE_ T *um_impl_new_array_of(T *, um_site site, um_space space, size_t c
     UM_GUARDED_(UM_BY_TYPE_(T)({                                                                   \
         UM_TYPED_(array, T);                                                                       \
         UM_CALLER_ON_(by, array, 0);                                                               \
-        __auto_type UM_GIVEN_(array) = um_impl_new_array_by(UM_BY_(by), (space), (size_t)(n));     \
-        array = UM_LIKE_(array, UM_GIVEN_(array));                                                 \
-        UM_CHOOSE_(UM_IS_(__typeof__(UM_GIVEN_(array)), void *), array, (void *)0);                \
+        array = UM_LIKE_(array, um_impl_new_array_by(UM_BY_(by), (space), (size_t)(n)));           \
+        array;                                                                                     \
     }))
 #endif
 

@@ -117,7 +117,7 @@ struct um_nursery {
 /* ---- Calls ---- */
 
 #ifdef __CUDACC__
-#define UM_EITHER_SIDE_ static inline __host__ __device__
+#define UM_EITHER_SIDE_ static inline __attribute__((unused)) __host__ __device__
 /* nvcc would write these out at every call, and take minutes over it. */
 #define UM_IN_NURSERY_ static __device__ __noinline__
 #else

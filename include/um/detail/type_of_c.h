@@ -189,7 +189,8 @@ extern size_t um_impl_given_size;
     root##_ok && !(UM_IS_(T, FILE *) && UM_IS_(__typeof__(root), FILE *)), (x), (T)0)
 
 #define UM_IS_POINTER_(x) (__builtin_classify_type(x) == UM_POINTER_CLASS_)
-#define UM_SPELLS_NULL_(text) (!__builtin_strcmp(text, "0") | !__builtin_strcmp(text, "nullptr"))
+#define UM_MAY_SPELL_NULL_(text) \
+    (!__builtin_strncmp(text, "0", 1) | !__builtin_strcmp(text, "nullptr"))
 
 /* Only a number is cast, so that the compiler warns of a pointer that is given as the size. */
 #define UM_BYTES_(image, size, bytes, n) \
@@ -199,16 +200,21 @@ extern size_t um_impl_given_size;
     const __auto_type given_size = ((void)0, (n)); \
     enum { size##_swapped = !UM_IS_POINTER_(given) && UM_IS_POINTER_(given_size) }; \
     _Static_assert(!size##_swapped, UM_SWAPPED_); \
-    const void *image = UM_CHOOSE_(size##_swapped | UM_SPELLS_NULL_(#bytes), (void *)0, given); \
+    const void *image = UM_CHOOSE_(size##_swapped | UM_MAY_SPELL_NULL_(#bytes), \
+                                   (void *)(uintptr_t)given, given); \
     const size_t size = UM_CHOOSE_(UM_IS_POINTER_(given_size) && !size##_swapped, \
                                    given_size, (size_t)given_size)
 
 /* An empty count is a syntax error already. A kernel's guard is defined as nothing; without it,
  * Clang may guess at another function, whose arguments would not fit. */
+#ifdef _Static_assert /* glibc's stand-in for C99, which cannot be a member */
+#define UM_IF_ENOUGH_(is_enough, text, guard, function) 0, default: function
+#else
 #define UM_IF_ENOUGH_(is_enough, text, guard, function) 0, default: UM_CHOOSE_( \
     sizeof(struct { _Static_assert(is_enough || sizeof text == 1, UM_TOO_FEW_); \
                     char um_fits[1 + (is_enough && UM_IS_NOTHING_(guard))]; }) == 2, \
     function, um_impl_takes_anything)
+#endif
 #define UM_IS_NOTHING_(x) (sizeof #x == 1)
 
 /* ---- Taking pointer types apart ---- */
