@@ -259,6 +259,19 @@ static bool owns_outside(const translator *job, size_t first, size_t first_empty
     return false;
 }
 
+/* Blocks that the host never had lie in no part. Their elements may have been moved from the rest
+ * of the graph, where a push would bring them back, so only a whole pull may end them. */
+static bool has_hooks_of_no_part(const translator *job, size_t first, size_t first_empty) {
+    bool has_hooks = false;
+    for (const claim *each = job->claims.at + first; each < VECTOR_END(job->claims); each++) {
+        if (each->host) return false;
+        has_hooks |= (each->type->flags & UM_HAS_FINI) != 0;
+    }
+    for (size_t i = first_empty; i < job->empties.count; i++)
+        if (job->empties.at[i].may_claim) return false;
+    return has_hooks && job->home->part;
+}
+
 /* Leaves the deletion whose claim is `first` to a later pull. */
 static void put_off(translator *job, size_t first, size_t first_empty) {
     job->empties.count = first_empty;
@@ -296,11 +309,13 @@ static um_status claim_doom(translator *job, doom *asked) {
     }
     if (made.is_due) TRY(judge_array(job, &where, &made));
     TRY(add_claim(job, &where, is_array, made));
-    if (!made.is_due || made.has_views || !(type->flags & UM_HAS_FOLLOWED)) return UM_OK;
-    const size_t owned = job->claims.count, first_empty = job->empties.count;
-    TRY(walk_from(&job->walk, type, job->shadow->bytes + where.offset, count));
-    asked->is_settled = !owns_outside(job, owned, first_empty);
-    if (!asked->is_settled) put_off(job, owned - 1, first_empty);
+    if (!made.is_due) return UM_OK;
+    const size_t first = job->claims.count - 1, first_empty = job->empties.count;
+    if (!made.has_views && type->flags & UM_HAS_FOLLOWED)
+        TRY(walk_from(&job->walk, type, job->shadow->bytes + where.offset, count));
+    asked->is_settled = !owns_outside(job, first + 1, first_empty) &&
+                        !has_hooks_of_no_part(job, first, first_empty);
+    if (!asked->is_settled) put_off(job, first, first_empty);
     return UM_OK;
 }
 
@@ -466,8 +481,7 @@ um_status deletions_claim(translator *job) {
     TRY(keeping_sort_spared(of));
     TRY(claim_abandoned(job));
     for (doom *each = of->dooms.at; !home->is_trial && each < VECTOR_END(of->dooms); each++)
-        each->is_settled =
-            !home->part || (each->host ? doom_is_in_part(of, each, home->part) : !each->needs_all);
+        each->is_settled = !home->part || !each->host || doom_is_in_part(of, each, home->part);
 
     graph owned;
     graph_begin(&owned);

@@ -27,6 +27,15 @@ um_status keeping_read_records(const mirror *of) {
     return of->keeper.newest ? nursery_read_records(of->keeper.newest) : UM_OK;
 }
 
+bool keeping_has_young_hooks(const mirror *of) {
+    for (nursery *each = of->keeper.newest; each; each = each->older) {
+        size_t offset = 0;
+        for (young_block found; nursery_next(each, &offset, &found);)
+            if (found.site->type->flags & UM_HAS_FINI) return true;
+    }
+    return false;
+}
+
 /* ---- Memory ---- */
 
 static um_status provide(keeper *self, size_t size, char **start) {
@@ -103,7 +112,6 @@ static um_status add_doom(mirror *of, deletion asked, const range_list *shifted)
     const bool is_young = in && nursery_block_at(in, within, &young);
     bool is_new = !is_young || young.state <= UM_BLOCK_DOOMED_;
     if (!is_young) TRY(starts_identify(of, asked, shifted, &made));
-    made.needs_all = is_young && young.site->type->flags & UM_REACHES_FINI;
     TRY(VECTOR_RESERVE(of->dooms, of->dooms.count + 1));
     if (is_new) TRY(visited_add(&of->doomed, (uintptr_t)of, made.offset, &is_new));
     if (!is_new) return fail(UM_ERROR_DANGLING, "that block was deleted already");

@@ -1,5 +1,7 @@
 #include "mirror/part.h"
 
+#include "mirror/keeping.h"
+
 /* So few edges cost no more to look at than a copy does to start. */
 enum { FEW_EDGES = 256, JOINED_GAP = 512 };
 
@@ -356,9 +358,11 @@ static const um_type *find_hooked(const part *state) {
 
 um_status part_refuse_hooks(const part *state, const mirror *of) {
     const doom *asked = of->dooms.at;
-    while (asked < VECTOR_END(of->dooms) && !asked->needs_all) asked++;
+    while (asked < VECTOR_END(of->dooms) && asked->host) asked++;
     const um_type *hooked = asked < VECTOR_END(of->dooms) ? find_hooked(state) : NULL;
     if (!hooked) return UM_OK;
+    TRY(keeping_read_records(of));
+    if (!keeping_has_young_hooks(of)) return UM_OK;
     text cause = {0};
     site_describe(asked->by, &cause);
     text_add(&cause,

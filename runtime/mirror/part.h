@@ -35,8 +35,8 @@ void part_find_readers(part *state);
 /* Fails if the graph outside the part has changed shape too. */
 um_status part_check_rest(part *state);
 
-/* Fails if a doom needs_all, and the part has objects with a UM_FINI: after its push or pull, to
- * settle that doom might end one twice, and to undo it might end one never. */
+/* Fails if a doomed young block may hold an object of the part's that has a UM_FINI. After the
+ * part's push, a pull would end that twice; after its pull, a push would never end it. */
 um_status part_refuse_hooks(const part *state, const mirror *of);
 
 /* Gives the route the part's spans, once added edges have their offsets. */

@@ -18,8 +18,7 @@ typedef struct doom {
     size_t rival;     /* the offset of a range with UM_FIRST that has the same pointer; or 0 */
     const kernel_site *by;
     uint32_t position;
-    size_t number;  /* of the dooms before it */
-    bool needs_all; /* it is young, and may hold elements with UM_FINI that came from any part */
+    size_t number;            /* of the dooms before it */
     bool is_settled, is_void; /* by the call in progress */
 } doom;
 

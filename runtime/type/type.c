@@ -88,7 +88,7 @@ bool type_is_read(const um_type *type, span bytes, bool only_cut) {
 /* Of one value, from its start. */
 static const um_type *find_hooked_within(const um_type *type, size_t from, size_t end) {
     if (!type || !(type->flags & UM_HAS_FINI) || from >= end) return NULL;
-    if (type->fini && from == 0 && end >= type_span(type, 1)) return type;
+    if (type->fini) return type;
     if (type_is(type, KIND_BIT(ARRAY) | KIND_BIT(TAIL)))
         return type_find_hooked(type->element, (span){from, end - from});
     const um_type *found = find_hooked_within(type->element, from, end);

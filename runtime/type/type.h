@@ -119,7 +119,7 @@ bool type_is_ambiguous(const um_type *type, leaf link);
  * that lies among them whole does not count. */
 bool type_is_read(const um_type *type, span bytes, bool only_cut);
 
-/* A struct with a UM_FINI that lies whole among these bytes of objects in a row; or NULL. */
+/* A struct with a UM_FINI that overlaps these bytes of objects in a row; or NULL. */
 const um_type *type_find_hooked(const um_type *type, span bytes);
 
 /* Whether a value of the type with that id starts at the offset. */

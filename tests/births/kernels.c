@@ -240,11 +240,14 @@ static UM_FUNCTION Crate *repack(Crate *old, int n) {
     return crate;
 }
 
-static UM_FUNCTION void spend_tokens(Yard *yard) {
+static UM_FUNCTION void spend_tokens(Yard *yard, bool is_hidden) {
     Crate *crate = yard->crate;
     Token *spent = um_new_array(Token, crate->n_tokens);
     for (int k = 0; k < crate->n_tokens; k++) spent[k] = crate->tokens[k], crate->tokens[k].id = 0;
-    um_delete(spent);
+    if (is_hidden)
+        um_delete(um_new(Row, .n = 1, .values = (float *)spent));
+    else
+        um_delete(spent);
     yard->row.values = um_new_array(float, yard->row.n = 2);
 }
 
@@ -263,7 +266,7 @@ UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n) {
     if (chore == EMPTY_ROW) crate->rows[n].n = 0;
     if (chore == DELETE_ROW) um_delete(crate->rows[n].values);
     if (chore == DELETE_ROW || chore == CLEAR_ROW) crate->rows[n].values = NULL;
-    if (chore == SPEND_TOKENS) spend_tokens(&yard[i]);
+    if (chore == SPEND_TOKENS) spend_tokens(&yard[i], n);
     if (chore == STASH_TOKENS) yard[i].stash = crate->tokens, crate->tokens = NULL;
     if (chore == DELETE_STASH) um_delete(yard[i].stash), yard[i].stash = NULL;
     if (chore == DELETE_BAG) um_delete(crate->bag), crate->bag = NULL;

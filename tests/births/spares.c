@@ -205,43 +205,28 @@ TidyTest(deleting, refuses_an_array_with_hooks_whose_length_is_lost) {
     close_yard(mirror);
 }
 
-/* A push would bring the tokens back, and they would be ended twice. */
-TidyTest(pulling, of_a_part_runs_no_hook_of_a_block_that_it_has_nothing_to_do_with) {
-    for (int is_undone = 0; is_undone < 2; is_undone++) {
-        Yard yard = {0}, *mirror = open_yard(&yard);
-        TEND(MAKE_TOKENS, 3);
-        ASSERT_OK(um_pull(mirror));
-        TEND(SPEND_TOKENS, 0);
-        ASSERT_OK(um_pull_part(mirror, &yard.row, 1));
-        cr_assert(yard.row.n == 2 && token_ids == 0);
-        ASSERT_OK(is_undone ? um_push(mirror) : um_pull(mirror));
-        cr_assert_eq(token_ids, is_undone ? 0 : 7);
-        counted_free(yard.row.values);
-        yard.row = (Row){0};
-        ASSERT_OK(um_push(mirror));
-        close_yard(mirror);
-        cr_assert_eq(token_ids, 7);
-    }
-}
-
-/* The new array holds the crate's tokens. To end them or not is wrong for one of the two calls, and
- * um cannot tell them from tokens of the rest. */
+/* A new array holds the crate's tokens, and um cannot tell them from any others. It is deleted
+ * itself, or with an owner whose type does not show the hook. */
 TidyTest(parts, with_hooks_are_refused_while_a_new_block_with_hooks_awaits_its_end) {
-    for (int is_undone = 0; is_undone < 2; is_undone++) {
+    for (int k = 0; k < 4; k++) {
+        const bool is_undone = k & 1, is_hidden = k & 2;
         Yard yard = {0}, *mirror = open_yard(&yard);
         TEND(MAKE_TOKENS, 3);
         ASSERT_OK(um_pull(mirror));
-        TEND(SPEND_TOKENS, 0);
+        TEND(SPEND_TOKENS, is_hidden);
         ASSERT_FAILS(um_pull_part(mirror, &yard.crate, 1), UM_ERROR_STALE,
                      "tend at kernels.c:", "Token", "UM_FINI", "pull or push all");
         ASSERT_FAILS(um_push_part(mirror, &yard.crate, 1), UM_ERROR_STALE, "UM_FINI");
         ASSERT_FAILS(um_pull_part(mirror, &yard.crate->tokens[1], 1), UM_ERROR_STALE, "UM_FINI");
         ASSERT_FAILS(um_push_part(mirror, &yard.crate->tokens[1], 1), UM_ERROR_STALE, "UM_FINI");
+        ASSERT_FAILS(um_pull_part(mirror, (char *)&yard.crate->tokens[1], 1), UM_ERROR_STALE,
+                     "Token");
         ASSERT_OK(um_pull_part(mirror, &yard.crate->room, 1));
-        cr_assert(yard.crate->tokens[1].id == 2 && token_ids == 0);
+        ASSERT_OK(um_pull_part(mirror, &yard.row, 1));
+        cr_assert(yard.row.n == 2 && yard.crate->tokens[1].id == 2 && token_ids == 0);
         ASSERT_OK(is_undone ? um_push(mirror) : um_pull(mirror));
         cr_assert_eq(token_ids, is_undone ? 0 : 7);
-        if (!is_undone) counted_free(yard.row.values);
+        counted_free(yard.row.values);
         yard.row = (Row){0};
         ASSERT_OK(um_push_part(mirror, &yard, 1));
         ASSERT_OK(um_pull_part(mirror, &yard.crate, 1));
@@ -255,6 +240,7 @@ TidyTest(parts, that_the_host_has_rid_of_their_hooks_are_refused_likewise) {
     TEND(MAKE_TOKENS, 3);
     ASSERT_OK(um_pull(mirror));
     TEND(SPEND_TOKENS, 0);
+    ASSERT_OK(um_sync());
     counted_free(yard.crate->tokens);
     *yard.crate = (Crate){0};
     ASSERT_FAILS(um_push_part(mirror, yard.crate, 1), UM_ERROR_STALE, "Token", "UM_FINI");

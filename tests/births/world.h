@@ -273,7 +273,7 @@ typedef enum Chore {
     CLEAR_ROW,
     DELETE_ROW,
     DELETE_ROWS,
-    SPEND_TOKENS, /* by way of a new array; and gives the yard a row */
+    SPEND_TOKENS, /* by way of a new array, which with n a Row owns; and gives the yard a row */
     STASH_TOKENS,
     DELETE_STASH,
     DELETE_BAG,

@@ -11,8 +11,9 @@ enum { ROOM = 1 << 13, BLOCKS_IN_TREE = 5, FINISHED_IN_A_YEAR = 3 };
 /* Each test sets these before its sweep. */
 static enum { IN_DEFAULT_SPACE, IN_MIRROR, IN_MIRROR_OF_MALLOC } place;
 
-static Tree *given; /* to kernels */
-static int years;   /* for which they have been launched, and not undone */
+static Tree *given;      /* to kernels */
+static int years;        /* for which they have been launched, and not undone */
+static int frugal_years; /* those of them in which no twig was made only to be deleted */
 
 static void *allocate(size_t size) {
     data.foreign_blocks++;
@@ -78,7 +79,7 @@ static void require_tree(const Tree *tree) {
 static void require_trees(void) {
     REQUIRE(come_home() == UM_OK);
     for (int i = 0; i < TREES; i++) require_tree(&data.trees[i]);
-    REQUIRE(data.finished_twigs == (long)TREES * (FINISHED_IN_A_YEAR * years - 2));
+    REQUIRE(data.finished_twigs == (long)TREES * (FINISHED_IN_A_YEAR * years - 2 - frugal_years));
     REQUIRE(um_report_leaks(NULL) + (size_t)data.foreign_blocks ==
             1 + (place != IN_DEFAULT_SPACE) + (size_t)TREES * BLOCKS_IN_TREE);
 }
@@ -141,6 +142,24 @@ Test(births, um_sync) {
     }
 }
 
+/* No young twig is deleted, for which a part with twigs is refused. */
+static void grow_frugally(void) {
+    grow_a_year();
+    REQUIRE(um_launch(grow_tree, TREES, given, -1) == UM_OK && um_sync() == UM_OK);
+    years++;
+    frugal_years++;
+}
+
+static um_status pull_rings(void) {
+    return um_pull_part(given, (char *)&data.trees[1], offsetof(Tree, twigs));
+}
+
+static void verify_rings(void) {
+    REQUIRE(data.trees[0].n == 1 && data.trees[1].n == years);
+    REQUIRE(data.trees[1].rings[years - 1] == years - 1 && data.finished_twigs == TREES);
+    verify_grown();
+}
+
 static um_status pull_a_tree(void) {
     return um_pull_part(given, &data.trees[1], 1);
 }
@@ -156,16 +175,27 @@ Test(births, um_pull) {
     sweep(ON_DISCRETE, (scenario){grow_on_the_device, come_home, verify_grown, UM_OK});
     place = IN_MIRROR_OF_MALLOC;
     sweep(ON_HOST, (scenario){grow_on_the_device, come_home, verify_grown, UM_OK});
-    sweep(ON_HOST, (scenario){grow_on_the_device, pull_a_tree, verify_tree, UM_OK});
+    sweep(ON_HOST, (scenario){grow_frugally, pull_a_tree, verify_tree, UM_OK});
+    sweep(ON_HOST, (scenario){grow_on_the_device, pull_rings, verify_rings, UM_OK});
+    sweep(ON_HOST, (scenario){grow_on_the_device, pull_a_tree, verify_grown, UM_ERROR_STALE});
 }
 
 /* The host's second tree has a new shape too. */
-static void grow_on_both_sides(void) {
-    grow_on_the_device();
+static void swap_twigs(void) {
     Twig *first = data.trees[1].twigs, *second = first->next;
     first->next = NULL;
     second->next = first;
     data.trees[1].twigs = second;
+}
+
+static void grow_on_both_sides(void) {
+    grow_on_the_device();
+    swap_twigs();
+}
+
+static void grow_frugally_on_both_sides(void) {
+    grow_frugally();
+    swap_twigs();
 }
 
 static um_status push(void) {
@@ -177,23 +207,14 @@ static um_status push(void) {
 static um_status push_part(void) {
     if (years == 1) return push();
     years = 1;
+    frugal_years = 0;
     return um_push_part(given, data.trees, TREES);
-}
-
-/* The deletions of young twigs still hold, unless all was pushed. */
-static void verify_part(void) {
-    const long finished = data.finished_twigs;
-    REQUIRE(come_home() == UM_OK);
-    const long more = data.finished_twigs - finished;
-    REQUIRE(more == 0 || more == (long)TREES * (2 * FINISHED_IN_A_YEAR - 2));
-    data.finished_twigs = finished;
-    verify_grown();
 }
 
 Test(births, um_push) {
     place = IN_MIRROR_OF_MALLOC;
     sweep(ON_BOTH, (scenario){grow_on_both_sides, push, verify_grown, UM_OK});
-    sweep(ON_HOST, (scenario){grow_on_both_sides, push_part, verify_part, UM_OK});
+    sweep(ON_HOST, (scenario){grow_frugally_on_both_sides, push_part, verify_grown, UM_OK});
 }
 
 /* The push keeps the room of the rings, which a kernel has made. */

@@ -30,8 +30,8 @@ UM_KERNEL void grow_tree(size_t i, Tree *trees, int fails) {
     for (int k = 0; k <= tree->n; k++) rings[k] = k < tree->n ? tree->rings[k] : k;
     um_delete(tree->rings);
     um_delete(tree->twigs);
-    um_delete(um_new(Twig, .n = 1));
-    if (fails) um_delete(um_new(Twig, .n = 1, .fails = fails));
+    if (fails >= 0) um_delete(um_new(Twig, .n = 1));
+    if (fails > 0) um_delete(um_new(Twig, .n = 1, .fails = fails));
     tree->rings = rings;
     tree->n++;
     tree->twigs = um_new(Twig, .n = tree->n, .next = um_new(Twig, .n = tree->n));

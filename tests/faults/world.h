@@ -73,7 +73,8 @@ typedef struct Tree {
 UM_TYPE(Tree);
 
 /* Adds a ring by way of a larger array, deletes the two twigs and makes two with as many leaves as
- * there are rings. One more twig is made and deleted; and with `fails`, one more is abandoned. */
+ * there are rings. Unless `fails` is -1, one more twig is made and deleted; if it is 1, one more is
+ * abandoned. */
 UM_KERNEL void grow_tree(size_t i, Tree *trees, int fails);
 UM_KERNEL void grow_near(size_t i, Tree *trees, const Tree *forest);
 

@@ -208,7 +208,7 @@ extern size_t um_impl_given_size;
 /* An empty count is a syntax error already. A kernel's guard is defined as nothing; without it,
  * Clang may guess at another function, whose arguments would not fit. */
 #ifdef _Static_assert /* glibc's stand-in for C99, which cannot be a member */
-#define UM_IF_ENOUGH_(is_enough, text, guard, function) 0, default: function
+#define UM_IF_ENOUGH_(is_enough, text, guard, function) 0, default: (function)
 #else
 #define UM_IF_ENOUGH_(is_enough, text, guard, function) 0, default: UM_CHOOSE_( \
     sizeof(struct { _Static_assert(is_enough || sizeof text == 1, UM_TOO_FEW_); \
