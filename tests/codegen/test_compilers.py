@@ -137,7 +137,8 @@ class WithNvcc(Scratch):
     def test_clang_as_the_hosts_compiler_has_no_warning(self) -> None:
         self.write("x.h", UM + "UM_KERNEL void k(size_t i, int **p);\n")
         for body in ("*p[i] = 1;", "p[i] = um_new(int);"):
-            self.write("k.c", f'#include "x.um.h"\nUM_KERNEL void k(size_t i, int **p) {{{body}}}\n')
+            self.write("k.c",
+                       f'#include "x.um.h"\nUM_KERNEL void k(size_t i, int **p) {{{body}}}\n')
             self.generate("x.h", "-k", "k.c", "--cuda")
             result = self.nvcc("-ccbin", "clang++", "x.um.cu")
             self.assertEqual((result.returncode, result.stderr), (0, ""))
