@@ -56,6 +56,17 @@ bool type_is_ambiguous(const um_type *type, leaf link) {
            type_visit(type, (span){link.offset, link.type->size}, differs_from, &link);
 }
 
+/* Whether the field overlaps some bytes of its struct; and which, from its own start. */
+static bool clip_to_field(const um_field *field, size_t from, size_t end, size_t *first,
+                          size_t *stop) {
+    const size_t size = field->type->size;
+    const bool is_tail = field->type->kind == UM_KIND_TAIL;
+    if (field->offset >= end || (!is_tail && field->offset + size <= from)) return false;
+    *first = from > field->offset ? from - field->offset : 0;
+    *stop = is_tail || end < field->offset + size ? end - field->offset : size;
+    return true;
+}
+
 /* Of one value, from its start. */
 static bool is_read_within(const um_type *type, size_t from, size_t end, bool only_cut) {
     if (!type || (only_cut && from == 0 && end >= type_span(type, 1))) return false;
@@ -66,11 +77,8 @@ static bool is_read_within(const um_type *type, size_t from, size_t end, bool on
         return type_is_read(type->element, (span){from, end - from}, only_cut);
     for (size_t i = 0; i < type->field_count; i++) {
         const um_field *field = &type->fields[i];
-        const size_t size = field->type->size;
-        const bool is_tail = field->type->kind == UM_KIND_TAIL;
-        if (field->offset >= end || (!is_tail && field->offset + size <= from)) continue;
-        const size_t first = from > field->offset ? from - field->offset : 0;
-        const size_t stop = is_tail || end < field->offset + size ? end - field->offset : size;
+        size_t first = 0, stop = 0;
+        if (!clip_to_field(field, from, end, &first, &stop)) continue;
         if (!field->is_unread || is_read_within(field->type, first, stop, only_cut)) return true;
     }
     return false;
@@ -94,11 +102,9 @@ static const um_type *find_hooked_within(const um_type *type, size_t from, size_
     const um_type *found = find_hooked_within(type->element, from, end);
     if (!found) found = find_hooked_within(type->otherwise, from, end);
     for (size_t i = 0; !found && i < type->field_count; i++) {
-        const um_field *field = &type->fields[i];
-        if (field->offset >= end) continue;
-        const size_t stop = end - field->offset, size = field->type->size;
-        found = find_hooked_within(field->type, from > field->offset ? from - field->offset : 0,
-                                   field->type->kind == UM_KIND_TAIL || stop < size ? stop : size);
+        size_t first = 0, stop = 0;
+        if (clip_to_field(&type->fields[i], from, end, &first, &stop))
+            found = find_hooked_within(type->fields[i].type, first, stop);
     }
     return found;
 }
