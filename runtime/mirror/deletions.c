@@ -262,6 +262,7 @@ static bool owns_outside(const translator *job, size_t first, size_t first_empty
 /* Blocks that the host never had lie in no part. Their elements may have been moved from the rest
  * of the graph, where a push would bring them back, so only a whole pull may end them. */
 static bool has_hooks_of_no_part(const translator *job, size_t first, size_t first_empty) {
+    if (!job->home->part) return false;
     bool has_hooks = false;
     for (const claim *each = job->claims.at + first; each < VECTOR_END(job->claims); each++) {
         if (each->host) return false;
@@ -269,7 +270,7 @@ static bool has_hooks_of_no_part(const translator *job, size_t first, size_t fir
     }
     for (size_t i = first_empty; i < job->empties.count; i++)
         if (job->empties.at[i].may_claim) return false;
-    return has_hooks && job->home->part;
+    return has_hooks;
 }
 
 /* Leaves the deletion whose claim is `first` to a later pull. */
