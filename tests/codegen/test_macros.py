@@ -200,8 +200,7 @@ UM_KERNEL void k(size_t i, T **made, int *p);
 """)
         self.write("k.c", '#include "x.um.h"\nUM_KERNEL void k(size_t i, T **made, int *p) {\n'
                    "    made[i] = um_new(T, .n = (int)i ^ 3441, .p = p);\n}\n")
-        self.generate("x.h", "--cuda", "-s", "k.c")
-        self.assertIn("3441", self.read("x.um.ptx"))
+        self.assertIn("3441", self.ptx("-s"))
 
     @unittest.skipUnless(NVCC, "the build has no CUDA toolkit")
     def test_arguments_that_may_both_fail_draw_no_warning_of_their_order(self) -> None:
