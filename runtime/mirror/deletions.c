@@ -250,27 +250,18 @@ static um_status judge_array(const translator *job, const location *where, claim
                             &made->has_views);
 }
 
-static bool owns_outside(const translator *job, size_t first, size_t first_empty) {
+/* Whether the pull of a part cannot settle the deletion whose claim is `first`. One with hooks may
+ * hold objects that the host still has in the rest of its graph. */
+static bool exceeds_part(const translator *job, size_t first, size_t first_empty) {
+    if (!job->home->part) return false;
     for (size_t i = first_empty; i < job->empties.count; i++)
         if (job->empties.at[i].may_claim && lies_outside(job, job->empties.at[i].where.index))
             return true;
     for (size_t i = first; i < job->claims.count; i++)
-        if (lies_outside(job, job->claims.at[i].room)) return true;
+        if (job->claims.at[i].type->flags & UM_HAS_FINI ||
+            (i > first && lies_outside(job, job->claims.at[i].room)))
+            return true;
     return false;
-}
-
-/* Blocks that the host never had lie in no part. Their elements may have been moved from the rest
- * of the graph, where a push would bring them back, so only a whole pull may end them. */
-static bool has_hooks_of_no_part(const translator *job, size_t first, size_t first_empty) {
-    if (!job->home->part) return false;
-    bool has_hooks = false;
-    for (const claim *each = job->claims.at + first; each < VECTOR_END(job->claims); each++) {
-        if (each->host) return false;
-        has_hooks |= (each->type->flags & UM_HAS_FINI) != 0;
-    }
-    for (size_t i = first_empty; i < job->empties.count; i++)
-        if (job->empties.at[i].may_claim) return false;
-    return has_hooks;
 }
 
 /* Leaves the deletion whose claim is `first` to a later pull. */
@@ -314,8 +305,7 @@ static um_status claim_doom(translator *job, doom *asked) {
     const size_t first = job->claims.count - 1, first_empty = job->empties.count;
     if (!made.has_views && type->flags & UM_HAS_FOLLOWED)
         TRY(walk_from(&job->walk, type, job->shadow->bytes + where.offset, count));
-    asked->is_settled = !owns_outside(job, first + 1, first_empty) &&
-                        !has_hooks_of_no_part(job, first, first_empty);
+    asked->is_settled = !exceeds_part(job, first, first_empty);
     if (!asked->is_settled) put_off(job, first, first_empty);
     return UM_OK;
 }
@@ -381,8 +371,8 @@ static um_status refuse_unreleased(translator *job, range_list *released) {
         text cause = {0};
         site_describe(each->by, &cause);
         text_add(&cause,
-                 " has deleted a block of %s that the part held, together with one outside it; "
-                 "pull a part that holds both, or all",
+                 " has deleted a block of %s that the part held, together with one that lies "
+                 "outside it or has a UM_FINI; pull all",
                  each->type->name);
         return fail_with(UM_ERROR_STALE, &cause);
     }

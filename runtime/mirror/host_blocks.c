@@ -75,21 +75,33 @@ static bool has_own_measure(const mirror *of) {
     return of->heap.block_size && of->heap.block_size != malloc_usable_size;
 }
 
-/* 0 if it cannot be read, as before a mapping of the program's own. */
-static size_t read_header(const char *host) {
-    const char *header = host - HEADER;
+/* The word that lies so far from a block's start; 0 if it cannot be read. */
+static size_t read_word(const char *host, size_t distance) {
+    const char *at = shift_pointer(host, (ptrdiff_t)distance);
     size_t word = 0;
-    if ((uintptr_t)host % LEAST_PAGE != 0 || place_is_in_main_heap(header) || host_can_read(header))
-        memcpy(&word, header, HEADER);
+    if ((uintptr_t)at / LEAST_PAGE == (uintptr_t)host / LEAST_PAGE || place_is_in_main_heap(at) ||
+        host_can_read(at))
+        memcpy(&word, at, sizeof word);
     return word;
 }
 
-/* The word holds a size, and three flags. malloc_usable_size believes it, and may read that far. */
+/* The word holds a size, and three flags. malloc_usable_size believes it, and may read that far.
+ * A block with a mapping of its own has its distance from that in the word before. Any other is
+ * followed by a header, whose first flag tells that the block is in use. */
 static bool lacks_header(const char *host) {
-    const size_t size = read_header(host) & ~(size_t)7;
-    return size < 2 * (size_t)MALLOC_ALIGN || size % MALLOC_ALIGN != 0 ||
-           (place_is_in_main_heap(host) &&
-            !place_is_in_main_heap(shift_pointer(host, (ptrdiff_t)(size - HEADER))));
+    enum { LAST_IS_USED = 1, IS_MAPPED = 2, IN_OTHER_ARENA = 4, FLAGS = 7 };
+    const size_t word = read_word(host, -(size_t)HEADER), size = word & ~(size_t)FLAGS;
+    const bool is_in_main_heap = place_is_in_main_heap(host);
+    if (size < 2 * (size_t)MALLOC_ALIGN || size % MALLOC_ALIGN != 0 ||
+        (is_in_main_heap && word & (IS_MAPPED | IN_OTHER_ARENA)))
+        return true;
+    if (word & IS_MAPPED) {
+        const size_t lead = read_word(host, -(size_t)MALLOC_ALIGN) & ~(size_t)FLAGS;
+        return ((uintptr_t)host - MALLOC_ALIGN - lead) % LEAST_PAGE != 0 ||
+               !host_can_read(shift_pointer(host, (ptrdiff_t)(size - MALLOC_ALIGN - 1)));
+    }
+    const size_t next = read_word(host, size - HEADER) & ~(size_t)IN_OTHER_ARENA;
+    return next < MALLOC_ALIGN || next % MALLOC_ALIGN != LAST_IS_USED;
 }
 
 /* For a block that was asked to be empty, malloc_usable_size may give 0. */

@@ -27,15 +27,6 @@ um_status keeping_read_records(const mirror *of) {
     return of->keeper.newest ? nursery_read_records(of->keeper.newest) : UM_OK;
 }
 
-bool keeping_has_young_hooks(const mirror *of) {
-    for (nursery *each = of->keeper.newest; each; each = each->older) {
-        size_t offset = 0;
-        for (young_block found; nursery_next(each, &offset, &found);)
-            if (found.site->type->flags & UM_HAS_FINI) return true;
-    }
-    return false;
-}
-
 /* ---- Memory ---- */
 
 static um_status provide(keeper *self, size_t size, char **start) {

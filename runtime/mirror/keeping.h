@@ -16,9 +16,6 @@ size_t keeping_offset_of(const mirror *of, const nursery *in);
 /* Before the rest of a pull, or of the push of a part, asks about young blocks. */
 um_status keeping_read_records(const mirror *of);
 
-/* Whether any young block has a UM_FINI. */
-bool keeping_has_young_hooks(const mirror *of);
-
 /* Whether a part holds the doomed range, or a pointer to it. */
 bool doom_is_in_part(const mirror *of, const doom *asked, const route *part);
 

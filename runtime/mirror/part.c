@@ -1,7 +1,5 @@
 #include "mirror/part.h"
 
-#include "mirror/keeping.h"
-
 /* So few edges cost no more to look at than a copy does to start. */
 enum { FEW_EDGES = 256, JOINED_GAP = 512 };
 
@@ -331,45 +329,6 @@ um_status part_check_rest(part *state) {
     VECTOR_RELEASE(all->change.gone);
     all->change.gone = gone;
     return status;
-}
-
-/* ---- Hooks ---- */
-
-/* One that the part has, or had before this push; or NULL. */
-static const um_type *find_hooked(const part *state) {
-    const survey *all = &state->survey;
-    const um_type *found = NULL;
-    for (const entry *each = state->entries.at; !found && each < VECTOR_END(state->entries);
-         each++) {
-        const edge *own = edge_of(state, each->index);
-        const char *items = own->target + table_head(survey_table(all), own);
-        found = type_find_hooked(own->type->element, (span){(size_t)(each->start - items),
-                                                            (size_t)(each->end - each->start)});
-    }
-    for (size_t i = 0; !found && i < all->met.count + all->change.gone.count; i++) {
-        const edge *own = edge_of(
-            state, i < all->met.count ? all->met.at[i] : all->change.gone.at[i - all->met.count]);
-        if (edge_has_range(own))
-            found = type_find_hooked(own->type->element,
-                                     (span){0, own->room - table_head(survey_table(all), own)});
-    }
-    return found;
-}
-
-um_status part_refuse_hooks(const part *state, const mirror *of) {
-    const doom *asked = of->dooms.at;
-    while (asked < VECTOR_END(of->dooms) && asked->host) asked++;
-    const um_type *hooked = asked < VECTOR_END(of->dooms) ? find_hooked(state) : NULL;
-    if (!hooked) return UM_OK;
-    TRY(keeping_read_records(of));
-    if (!keeping_has_young_hooks(of)) return UM_OK;
-    text cause = {0};
-    site_describe(asked->by, &cause);
-    text_add(&cause,
-             " has deleted a block that the host never had, and the part's %s may have been "
-             "moved there; pull or push all, so that its UM_FINI runs once",
-             hooked->name);
-    return fail_with(UM_ERROR_STALE, &cause);
 }
 
 /* ---- Beginning and ending ---- */

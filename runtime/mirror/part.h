@@ -35,10 +35,6 @@ void part_find_readers(part *state);
 /* Fails if the graph outside the part has changed shape too. */
 um_status part_check_rest(part *state);
 
-/* Fails if a doomed young block may hold an object of the part's that has a UM_FINI. After the
- * part's push, a pull would end that twice; after its pull, a push would never end it. */
-um_status part_refuse_hooks(const part *state, const mirror *of);
-
 /* Gives the route the part's spans, once added edges have their offsets. */
 um_status part_list_spans(const part *state, route *way);
 

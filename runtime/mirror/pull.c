@@ -5,7 +5,7 @@
 #include "base/threads.h"
 #include "image/gather.h"
 #include "mirror/dead_links.h"
-#include "mirror/part.h"
+#include "mirror/part_hooks.h"
 #include "mirror/translate.h"
 
 /* An image this small is fetched whole, so that not even a failing copy leaves it half written. */

@@ -7,7 +7,7 @@
 #include "mirror/keeping.h"
 #include "mirror/made_rooms.h"
 #include "mirror/orphans.h"
-#include "mirror/part.h"
+#include "mirror/part_hooks.h"
 #include "walk/shortfall.h"
 #include "walk/walk.h"
 

@@ -1,6 +1,8 @@
 /* What .release gets, and what um learns of the host's blocks from malloc or from .block_size. */
 #include <malloc.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -53,16 +55,64 @@ static void assert_owner_is_refused(float *values) {
     ASSERT_OK(um_delete(yard.crate));
 }
 
-/* The first row is not aligned as a block is. Before the others lies no size that malloc may have
- * noted: none, an odd one, and one that leads out of the heap. */
+TidyTest(deleting, refuses_an_owner_that_is_not_aligned_as_a_block_is) {
+    float *values = calloc(8, sizeof *values);
+    assert_owner_is_refused(values + 1);
+    free(values);
+}
+
+/* The row lies in a block of the main heap, or in a mapping. The word before it is no size, or one
+ * that does not fit its flags, leads out of the memory, or leads to no next block. */
 TidyTest(deleting, refuses_an_owner_inside_a_block_where_malloc_shows_it) {
-    const size_t words[] = {0, 0, 56, (size_t)1 << 40};
-    size_t *bytes = calloc(8, sizeof *bytes);
-    for (int k = 0; k < (has_headers() ? 4 : 1); k++) {
-        bytes[1] = words[k];
-        assert_owner_is_refused((float *)bytes + (k ? 4 : 1));
+    if (!has_headers()) cr_skip_test("this malloc has no size before its blocks");
+    enum { IN_USE = 1, MAPPED = 2, OTHER_ARENA = 4 };
+    const size_t far = (size_t)1 << 40, one = UINT64_C(0x3FF0000000000000); /* as a double */
+    const struct {
+        size_t before, next;
+    } cases[] = {{0, 0},
+                 {56, 32 | IN_USE},
+                 {far, 0},
+                 {one, 0},
+                 {32, 32},
+                 {32, IN_USE},
+                 {32, 40 | IN_USE},
+                 {32 | OTHER_ARENA, 32},
+                 {32 | MAPPED, 32 | IN_USE},
+                 {far | MAPPED, 0}};
+    for (int is_large = 0; is_large < 2; is_large++) {
+        size_t *words = calloc(is_large ? 1 << 23 : 16, sizeof *words);
+        for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+            words[1] = cases[k].before;
+            words[5] = cases[k].next;
+            assert_owner_is_refused((float *)&words[2]);
+        }
+        free(words);
     }
-    free(bytes);
+}
+
+enum { ROW_KINDS = 20 };
+
+static void *make_rows(void *rows) {
+    for (int k = 0; k < ROW_KINDS; k++) {
+        void *values = NULL;
+        cr_assert_eq(posix_memalign(&values, k % 2 ? 8192 : 16, (size_t)4 << k), 0);
+        ((Row *)rows)[k] = (Row){1 << k, memset(values, 0, (size_t)4 << k)};
+    }
+    return NULL;
+}
+
+/* Those of the main heap and of a thread's, and mappings, each also with a wide alignment. */
+TidyTest(deleting, gives_free_every_kind_of_block_that_malloc_makes) {
+    Row *rows = um_new_array(Row, 2 * ROW_KINDS);
+    pthread_t other;
+    cr_assert_eq(pthread_create(&other, NULL, make_rows, rows + ROW_KINDS), 0);
+    make_rows(rows);
+    pthread_join(other, NULL);
+    Yard yard = {.crate = um_new(Crate, .n_rows = 2 * ROW_KINDS, .rows = rows)};
+    Yard *mirror = um_mirror(&yard, .release = counted_free, .block_size = malloc_usable_size);
+    tally = (Tally){.allocated = 2L * ROW_KINDS};
+    ASSERT_OK(um_reserve(mirror, 0));
+    yard_close(mirror);
 }
 
 TidyTest(deleting, refuses_an_owner_of_a_mapping_before_which_nothing_can_be_read) {

@@ -251,6 +251,18 @@ static UM_FUNCTION void spend_tokens(Yard *yard, bool is_hidden) {
     yard->row.values = um_new_array(float, yard->row.n = 2);
 }
 
+static UM_FUNCTION void run_errand(Yard *yard) {
+    um_delete(um_new(Errand, .token = yard->token, .row = yard->row));
+    yard->token.id = yard->row.n = 0;
+    yard->row.values = NULL;
+}
+
+static UM_FUNCTION void swap_tokens(Token *first, Token *second) {
+    const Token kept = *first;
+    *first = *second;
+    *second = kept;
+}
+
 UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n) {
     Crate *crate = yard[i].crate;
     if (chore <= MAKE_BAG) fill_crate(crate, chore, n);
@@ -267,6 +279,9 @@ UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n) {
     if (chore == DELETE_ROW) um_delete(crate->rows[n].values);
     if (chore == DELETE_ROW || chore == CLEAR_ROW) crate->rows[n].values = NULL;
     if (chore == SPEND_TOKENS) spend_tokens(&yard[i], n);
+    if (chore == RUN_ERRAND) run_errand(&yard[i]);
+    if (chore == SWAP_TOKENS) swap_tokens(&yard[i].token, crate->tokens);
+    if (chore == DELETE_TOKENS) um_delete(crate->tokens), crate->tokens = NULL;
     if (chore == STASH_TOKENS) yard[i].stash = crate->tokens, crate->tokens = NULL;
     if (chore == DELETE_STASH) um_delete(yard[i].stash), yard[i].stash = NULL;
     if (chore == DELETE_BAG) um_delete(crate->bag), crate->bag = NULL;

@@ -109,7 +109,7 @@ TidyTest(parts, lose_no_deleted_block_that_they_cannot_release) {
         ACT_ON(stage, 0, DELETE_ALL, 0);
         for (int k = 0; k < 2; k++)
             ASSERT_FAILS(um_pull_part(stage.given, &slots[k], 1), UM_ERROR_STALE,
-                         "act at kernels.c:", "of Link", "or all");
+                         "act at kernels.c:", "of Link", "outside it", "pull all");
         ASSERT_OK(um_push(stage.given));
     }
 }

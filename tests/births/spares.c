@@ -4,22 +4,6 @@
 
 #include "stage.h"
 
-static Yard *open_yard(Yard *host) {
-    tally = (Tally){.fails_after = -1};
-    token_ids = 0;
-    if (!host->crate) host->crate = um_new(Crate);
-    Yard *mirror = um_mirror(host, .allocate = counted_malloc, .release = counted_free);
-    ASSERT_OK(um_reserve(mirror, 1 << 12));
-    return mirror;
-}
-
-static void close_yard(Yard *mirror) {
-    TEND(DELETE_CRATE, 0);
-    ASSERT_OK(um_pull(mirror));
-    cr_assert_eq(tally.released, tally.allocated);
-    ASSERT_OK(um_delete(mirror));
-}
-
 /* They are spare when the block comes home, or a later kernel makes them so. */
 TidyTest(pulling, refuses_spare_elements_that_need_an_end_in_a_block_of_the_allocators) {
     const struct {
@@ -48,7 +32,7 @@ TidyTest(pulling, refuses_spare_elements_that_need_an_end_in_a_block_of_the_allo
 }
 
 TidyTest(pulling, takes_spare_elements_whose_um_alloc_has_made_nothing) {
-    Yard yard = {0}, *mirror = open_yard(&yard);
+    Yard yard = {0}, *mirror = yard_open(&yard);
     TEND(MAKE_STRIPS, 4);
     TEND(FILL_STRIP, 0);
     TEND(SET_STRIPS, 1);
@@ -63,12 +47,12 @@ TidyTest(pulling, takes_spare_elements_whose_um_alloc_has_made_nothing) {
     ASSERT_OK(um_pull(mirror));
     ASSERT_OK(um_push(mirror));
     cr_assert_eq(tally.allocated, 3);
-    close_yard(mirror);
+    yard_close(mirror);
 }
 
 TidyTest(deleting, ends_the_trailing_elements_of_a_block_of_the_allocators) {
     for (int is_named = 0; is_named < 2; is_named++) {
-        Yard yard = {0}, *mirror = open_yard(&yard);
+        Yard yard = {0}, *mirror = yard_open(&yard);
         TEND(MAKE_BAG, 5);
         for (int round = 0; round < 2; round++) {
             TEND(SET_BAG, 4);
@@ -78,7 +62,7 @@ TidyTest(deleting, ends_the_trailing_elements_of_a_block_of_the_allocators) {
             ASSERT_OK(um_push(mirror));
         }
         if (is_named) TEND(DELETE_BAG, 0);
-        close_yard(mirror);
+        yard_close(mirror);
         cr_assert_eq(token_ids, 31);
     }
 }
@@ -87,12 +71,12 @@ TidyTest(deleting, ends_the_trailing_elements_of_a_block_of_the_allocators) {
 TidyTest(deleting, frees_what_um_alloc_has_made_for_spare_trailing_elements) {
     for (int k = 0; k < 4; k++) {
         Yard yard = {.crate = um_new(Crate)};
-        Yard *mirror = k < 2 ? open_yard(&yard) : um_mirror(&yard);
+        Yard *mirror = k < 2 ? yard_open(&yard) : um_mirror(&yard);
         ASSERT_OK(um_reserve(mirror, 1 << 12));
         TEND(MAKE_REEL, 3);
         if (k % 2) ASSERT_OK(um_pull(mirror));
         TEND(SET_REEL, 1);
-        close_yard(mirror);
+        yard_close(mirror);
         ASSERT_LIVE(0);
     }
 }
@@ -101,7 +85,7 @@ TidyTest(deleting, frees_the_same_of_a_trailing_array_that_the_host_has_cut) {
     for (int is_mirrored = 0; is_mirrored < 2; is_mirrored++) {
         Yard yard = {.crate = um_new(Crate, .reel = um_new(Reel, .n = 3))};
         yard.crate->reel->n = 1;
-        if (is_mirrored) close_yard(open_yard(&yard));
+        if (is_mirrored) yard_close(yard_open(&yard));
         if (!is_mirrored) ASSERT_OK(um_delete(yard.crate));
         ASSERT_LIVE(0);
     }
@@ -135,7 +119,7 @@ TidyTest(pulling, refuses_spare_elements_in_a_kernels_block_that_a_push_has_move
 /* With an empty pointer to them that the host has had too, it is not clear which was moved. */
 TidyTest(deleting, ends_the_elements_of_an_array_that_a_kernel_has_moved_and_emptied) {
     for (int has_other = 0; has_other < 2; has_other++) {
-        Yard yard = {0}, *mirror = open_yard(&yard);
+        Yard yard = {0}, *mirror = yard_open(&yard);
         TEND(MAKE_TOKENS, 3);
         ASSERT_OK(um_pull(mirror));
         if (has_other) {
@@ -148,17 +132,17 @@ TidyTest(deleting, ends_the_elements_of_an_array_that_a_kernel_has_moved_and_emp
             ASSERT_OK(um_push(mirror));
         }
         TEND(REPACK, 0);
-        close_yard(mirror);
+        yard_close(mirror);
         cr_assert_eq(token_ids, 7);
     }
 }
 
 TidyTest(pulling, takes_no_padding_for_a_spare_trailing_element) {
     for (int n = 0; n < 5; n++) {
-        Yard yard = {0}, *mirror = open_yard(&yard);
+        Yard yard = {0}, *mirror = yard_open(&yard);
         TEND(MAKE_BAG, n);
         ASSERT_OK(um_pull(mirror));
-        close_yard(mirror);
+        yard_close(mirror);
         cr_assert_eq(token_ids, (1 << n) - 1, "%d with %d", token_ids, n);
     }
 }
@@ -166,7 +150,7 @@ TidyTest(pulling, takes_no_padding_for_a_spare_trailing_element) {
 /* The third element is raw room on the host, whatever a kernel has made of the length. */
 TidyTest(deleting, ends_the_elements_that_the_host_has_in_another_allocators_block) {
     for (int n = 0; n < 4; n++) {
-        Yard yard = {.crate = um_new(Crate, .n_tokens = 2, .room = 3)}, *mirror = open_yard(&yard);
+        Yard yard = {.crate = um_new(Crate, .n_tokens = 2, .room = 3)}, *mirror = yard_open(&yard);
         yard.crate->tokens = memcpy(counted_malloc(3 * sizeof(Token)), (int[]){1, 2, 64}, 12);
         Stamp *stamps = yard.crate->stamps =
             memset(counted_malloc(3 * sizeof *stamps), 0, 3 * sizeof *stamps);
@@ -175,25 +159,25 @@ TidyTest(deleting, ends_the_elements_that_the_host_has_in_another_allocators_blo
         ASSERT_OK(um_push(mirror));
         tally.hook = TAKES_SCRATCH;
         TEND(SET_TOKENS, n);
-        close_yard(mirror);
+        yard_close(mirror);
         cr_assert(token_ids == 3 && tally.finished == 2, "%d with %d", token_ids, n);
     }
 }
 
 TidyTest(deleting, leaves_what_the_host_has_ended_past_the_length_of_its_own_block) {
-    Yard yard = {.crate = um_new(Crate, .n_strips = 2, .room = 2)}, *mirror = open_yard(&yard);
+    Yard yard = {.crate = um_new(Crate, .n_strips = 2, .room = 2)}, *mirror = yard_open(&yard);
     Strip *strips = yard.crate->strips = counted_malloc(2 * sizeof *strips);
     for (int k = 0; k < 2; k++) strips[k] = (Strip){2, um_new_array(float, 2) + 1};
     ASSERT_OK(um_push(mirror));
     TEND(SET_STRIPS, 1);
     ASSERT_OK(um_pull(mirror));
     float *dropped = strips[1].values - 1;
-    close_yard(mirror);
+    yard_close(mirror);
     ASSERT_OK(um_delete(dropped));
 }
 
 TidyTest(deleting, refuses_an_array_with_hooks_whose_length_is_lost) {
-    Yard yard = {0}, *mirror = open_yard(&yard);
+    Yard yard = {0}, *mirror = yard_open(&yard);
     TEND(MAKE_TOKENS, 3);
     ASSERT_OK(um_pull(mirror));
     TEND(STASH_TOKENS, 0);
@@ -202,49 +186,5 @@ TidyTest(deleting, refuses_an_array_with_hooks_whose_length_is_lost) {
     TEND(DELETE_STASH, 0);
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_UNSUPPORTED, "tend at kernels.c:", "Token", "UM_FINI");
     counted_free(tokens);
-    close_yard(mirror);
-}
-
-/* A new array holds the crate's tokens, and um cannot tell them from any others. It is deleted
- * itself, or with an owner whose type does not show the hook. */
-TidyTest(parts, with_hooks_are_refused_while_a_new_block_with_hooks_awaits_its_end) {
-    for (int k = 0; k < 4; k++) {
-        const bool is_undone = k & 1, is_hidden = k & 2;
-        Yard yard = {0}, *mirror = open_yard(&yard);
-        TEND(MAKE_TOKENS, 3);
-        ASSERT_OK(um_pull(mirror));
-        TEND(SPEND_TOKENS, is_hidden);
-        ASSERT_FAILS(um_pull_part(mirror, &yard.crate, 1), UM_ERROR_STALE,
-                     "tend at kernels.c:", "Token", "UM_FINI", "pull or push all");
-        ASSERT_FAILS(um_push_part(mirror, &yard.crate, 1), UM_ERROR_STALE, "UM_FINI");
-        ASSERT_FAILS(um_pull_part(mirror, &yard.crate->tokens[1], 1), UM_ERROR_STALE, "UM_FINI");
-        ASSERT_FAILS(um_push_part(mirror, &yard.crate->tokens[1], 1), UM_ERROR_STALE, "UM_FINI");
-        ASSERT_FAILS(um_pull_part(mirror, (char *)&yard.crate->tokens[1], 1), UM_ERROR_STALE,
-                     "Token");
-        ASSERT_OK(um_pull_part(mirror, &yard.crate->room, 1));
-        ASSERT_OK(um_pull_part(mirror, &yard.row, 1));
-        cr_assert(yard.row.n == 2 && yard.crate->tokens[1].id == 2 && token_ids == 0);
-        ASSERT_OK(is_undone ? um_push(mirror) : um_pull(mirror));
-        cr_assert_eq(token_ids, is_undone ? 0 : 7);
-        counted_free(yard.row.values);
-        yard.row = (Row){0};
-        ASSERT_OK(um_push_part(mirror, &yard, 1));
-        ASSERT_OK(um_pull_part(mirror, &yard.crate, 1));
-        close_yard(mirror);
-        cr_assert_eq(token_ids, 7);
-    }
-}
-
-TidyTest(parts, that_the_host_has_rid_of_their_hooks_are_refused_likewise) {
-    Yard yard = {0}, *mirror = open_yard(&yard);
-    TEND(MAKE_TOKENS, 3);
-    ASSERT_OK(um_pull(mirror));
-    TEND(SPEND_TOKENS, 0);
-    ASSERT_OK(um_sync());
-    counted_free(yard.crate->tokens);
-    *yard.crate = (Crate){0};
-    ASSERT_FAILS(um_push_part(mirror, yard.crate, 1), UM_ERROR_STALE, "Token", "UM_FINI");
-    ASSERT_OK(um_push(mirror));
-    close_yard(mirror);
-    cr_assert_eq(token_ids, 0);
+    yard_close(mirror);
 }

@@ -70,6 +70,22 @@ void stage_close(Stage *done) {
     ASSERT_OK(um_delete(done->host));
 }
 
+Yard *yard_open(Yard *host) {
+    tally = (Tally){.fails_after = -1};
+    token_ids = 0;
+    if (!host->crate) host->crate = um_new(Crate);
+    Yard *mirror = um_mirror(host, .allocate = counted_malloc, .release = counted_free);
+    ASSERT_OK(um_reserve(mirror, 1 << 12));
+    return mirror;
+}
+
+void yard_close(Yard *mirror) {
+    TEND(DELETE_CRATE, 0);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(tally.released, tally.allocated);
+    ASSERT_OK(um_delete(mirror));
+}
+
 void assert_row(const Row *row, int n, float factor) {
     cr_assert_eq(row->n, n, "%d, not %d", row->n, n);
     for (int k = 0; k < n; k++)

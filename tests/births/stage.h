@@ -43,6 +43,12 @@ void stage_use_spares(const Stage *of);
 
 um_status stage_reserve(const Stage *of, size_t bytes);
 
+/* Mirrors a yard with the counted allocator, and gives it a crate if it has none. */
+Yard *yard_open(Yard *host);
+
+/* Has a kernel delete the crate, and sees that the allocator has all its blocks back. */
+void yard_close(Yard *mirror);
+
 #define ACT(stage, action, amount)                                                                 \
     ASSERT_OK(um_launch(act, (stage).n, (stage).given, 0, action, amount))
 #define ACT_ON(stage, slot, action, amount)                                                        \

@@ -255,7 +255,14 @@ typedef struct Yard {
     Crate *crate UM_ONE;
     Row row;
     Token *stash UM_VIEW;
+    Token token;
 } Yard;
+
+typedef struct Errand {
+    Token token;
+    Row row;
+} Errand;
+UM_TYPE(Errand);
 
 typedef enum Chore {
     MAKE_ROWS,   /* of two floats, of none, and so on in turn */
@@ -274,6 +281,9 @@ typedef enum Chore {
     DELETE_ROW,
     DELETE_ROWS,
     SPEND_TOKENS, /* by way of a new array, which with n a Row owns; and gives the yard a row */
+    RUN_ERRAND,   /* with the yard's token and row */
+    SWAP_TOKENS,  /* the yard's and the crate's first */
+    DELETE_TOKENS,
     STASH_TOKENS,
     DELETE_STASH,
     DELETE_BAG,

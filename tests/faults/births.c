@@ -11,9 +11,9 @@ enum { ROOM = 1 << 13, BLOCKS_IN_TREE = 5, FINISHED_IN_A_YEAR = 3 };
 /* Each test sets these before its sweep. */
 static enum { IN_DEFAULT_SPACE, IN_MIRROR, IN_MIRROR_OF_MALLOC } place;
 
-static Tree *given;      /* to kernels */
-static int years;        /* for which they have been launched, and not undone */
-static int frugal_years; /* those of them in which no twig was made only to be deleted */
+static Tree *given;   /* to kernels */
+static int years;     /* for which they have been launched, and not undone */
+static int lean_year; /* the one of them in which only rings grew; or 0 */
 
 static void *allocate(size_t size) {
     data.foreign_blocks++;
@@ -72,14 +72,15 @@ static void grow_on_the_device(void) {
 static void require_tree(const Tree *tree) {
     REQUIRE(tree->n == years && !tree->twigs->next->next);
     for (int k = 0; k < years; k++) REQUIRE(tree->rings[k] == k);
+    const int n = years - (years == lean_year);
     for (const Twig *twig = tree->twigs; twig; twig = twig->next)
-        REQUIRE(twig->n == years && twig->leaves[0] == years && twig->leaves[years - 1] == years);
+        REQUIRE(twig->n == n && twig->leaves[0] == n && twig->leaves[n - 1] == n);
 }
 
 static void require_trees(void) {
     REQUIRE(come_home() == UM_OK);
     for (int i = 0; i < TREES; i++) require_tree(&data.trees[i]);
-    REQUIRE(data.finished_twigs == (long)TREES * (FINISHED_IN_A_YEAR * years - 2 - frugal_years));
+    REQUIRE(data.finished_twigs == (long)TREES * (FINISHED_IN_A_YEAR * (years - !!lean_year) - 2));
     REQUIRE(um_report_leaks(NULL) + (size_t)data.foreign_blocks ==
             1 + (place != IN_DEFAULT_SPACE) + (size_t)TREES * BLOCKS_IN_TREE);
 }
@@ -142,12 +143,11 @@ Test(births, um_sync) {
     }
 }
 
-/* No young twig is deleted, for which a part with twigs is refused. */
+/* No twig is deleted, for which a part with twigs is refused. */
 static void grow_frugally(void) {
     grow_a_year();
     REQUIRE(um_launch(grow_tree, TREES, given, -1) == UM_OK && um_sync() == UM_OK);
-    years++;
-    frugal_years++;
+    lean_year = ++years;
 }
 
 static um_status pull_rings(void) {
@@ -207,7 +207,7 @@ static um_status push(void) {
 static um_status push_part(void) {
     if (years == 1) return push();
     years = 1;
-    frugal_years = 0;
+    lean_year = 0;
     return um_push_part(given, data.trees, TREES);
 }
 

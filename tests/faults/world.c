@@ -29,11 +29,12 @@ UM_KERNEL void grow_tree(size_t i, Tree *trees, int fails) {
     int *rings = um_new_array(int, tree->n + 1);
     for (int k = 0; k <= tree->n; k++) rings[k] = k < tree->n ? tree->rings[k] : k;
     um_delete(tree->rings);
-    um_delete(tree->twigs);
-    if (fails >= 0) um_delete(um_new(Twig, .n = 1));
-    if (fails > 0) um_delete(um_new(Twig, .n = 1, .fails = fails));
     tree->rings = rings;
     tree->n++;
+    if (fails < 0) return;
+    um_delete(tree->twigs);
+    um_delete(um_new(Twig, .n = 1));
+    if (fails > 0) um_delete(um_new(Twig, .n = 1, .fails = fails));
     tree->twigs = um_new(Twig, .n = tree->n, .next = um_new(Twig, .n = tree->n));
 }
 

@@ -72,9 +72,9 @@ typedef struct Tree {
 } Tree;
 UM_TYPE(Tree);
 
-/* Adds a ring by way of a larger array, deletes the two twigs and makes two with as many leaves as
- * there are rings. Unless `fails` is -1, one more twig is made and deleted; if it is 1, one more is
- * abandoned. */
+/* Adds a ring by way of a larger array. Unless `fails` is -1, it also deletes the two twigs, makes
+ * two with as many leaves as there are rings, and makes and deletes one more. If it is 1, another
+ * is abandoned. */
 UM_KERNEL void grow_tree(size_t i, Tree *trees, int fails);
 UM_KERNEL void grow_near(size_t i, Tree *trees, const Tree *forest);
 
