@@ -33,6 +33,16 @@ void table_destroy(table *done) {
     free(done);
 }
 
+bool table_starts_range(const table *in, size_t offset) {
+    search around = {0};
+    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        if (edge_offset(own) == offset && own->room > 0 && !edge_is_retired(own)) return true;
+    }
+    return false;
+}
+
 size_t table_head(const table *in, const edge *of) {
     if (of->type->kind != UM_KIND_TAIL) return 0;
     return edge_is_retired(of) ? of->slot : (size_t)(graph_slot(&in->graph, of) - of->target);

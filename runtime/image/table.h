@@ -84,6 +84,9 @@ static inline solid_window table_solid(const table *in, span bytes) {
     return found;
 }
 
+/* Whether a range that is neither empty nor retired starts there. */
+bool table_starts_range(const table *in, size_t offset);
+
 /* An edge that leads to that offset; or NULL. */
 static inline const edge *table_find_link(const table *in, size_t offset) {
     search around = {0};

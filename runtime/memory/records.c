@@ -1,18 +1,22 @@
 #include "memory/records.h"
 
-#include <fcntl.h>
+#include <errno.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
 
-/* Through a pipe, since sandboxes and emulators refuse process_vm_readv. */
+/* A wait on a futex reads its word, and needs no descriptor. Sandboxes and emulators refuse
+ * process_vm_readv. */
 bool host_can_read(const void *address) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) return false;
-    const bool can = syscall(SYS_write, ends[1], address, 1) == 1;
-    close(ends[0]);
-    close(ends[1]);
+    const int saved_errno = errno;
+    const uintptr_t word = (uintptr_t)address & -(uintptr_t)sizeof(uint32_t);
+    const bool can =
+        syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, UINT32_MAX - 1, &(struct timespec){0}) == 0 ||
+        errno != EFAULT;
+    errno = saved_errno;
     return can;
 }
 

@@ -268,7 +268,7 @@ static inline bool block_is_held(const block *asked) {
     return record_word(asked->record) & RECORD_HELD;
 }
 
-/* Whether a byte of any memory is mapped and open. It costs several system calls. */
+/* Whether a byte of any memory is mapped and open. It costs a system call. */
 bool host_can_read(const void *address);
 
 #endif

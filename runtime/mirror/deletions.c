@@ -5,6 +5,7 @@
 #include "mirror/host_blocks.h"
 #include "mirror/made_rooms.h"
 #include "mirror/opening.h"
+#include "mirror/part_hooks.h"
 #include "mirror/whole_blocks.h"
 #include "objects/links.h"
 #include "walk/path.h"
@@ -12,7 +13,13 @@
 /* In the walk from a doom: the edge of a pointer that empty_owner_must_wait. */
 enum { EDGE_WAITS = EDGE_INSIDE };
 
-/* Another allocator's block has just the elements that were live at the last push or pull. */
+static bool has_hooked_tail(const um_type *type, size_t room) {
+    const um_type *tail = type_fixed_tail(type, &(size_t){0});
+    return tail && tail->element->flags & UM_HAS_FINI && room > type->size;
+}
+
+/* Another allocator's block has the elements that were live at the last push or pull, and any that
+ * remains_open adds. */
 static um_status size_foreign(const translator *job, const location *where, bool is_array,
                               claim *made) {
     const edge *own = where->origin;
@@ -23,11 +30,13 @@ static um_status size_foreign(const translator *job, const location *where, bool
         made->is_extended = true;
     } else if (is_array && link) {
         if (link->type->element == made->type) made->size = link == own ? own->live : live;
-    } else if (is_array && made->size == 0 && made->is_due && made->type->flags & UM_HAS_FINI) {
-        return fail(UM_ERROR_UNSUPPORTED,
-                    "an array of %s has left the graph, so it is not known how many are due for "
-                    "UM_FINI; link it and pull before deleting it, or free it on the host",
-                    made->type->name);
+    } else if (made->is_due && made->type->flags & UM_HAS_FINI &&
+               (is_array ? made->size == 0 : !link && has_hooked_tail(made->type, own->room))) {
+        return fail(
+            UM_ERROR_UNSUPPORTED,
+            "a block of %s has left the graph, so it is not known how many elements are due for "
+            "UM_FINI; link it and pull before deleting it, or free it on the host",
+            made->type->name);
     }
     return UM_OK;
 }
@@ -56,11 +65,16 @@ static um_status add_claim(translator *job, const location *where, bool is_array
 
 /* ---- Ownership ---- */
 
-/* Of the host's blocks outside a part, the shadow does not have what kernels have left there. */
+/* Of the host's blocks outside a part, the shadow does not have what kernels have left there. Nor
+ * has it the room behind an empty pointer of the part, which matters if that can hold pointers. */
 static bool lies_outside(const translator *job, size_t room) {
     const edge *own = origin_of(job, room);
-    return job->home->part && room < job->origins.count &&
-           !route_touches(job->home->part, edge_offset(own), own->room + !own->room);
+    const route *way = job->home->part;
+    if (!way || room >= job->origins.count ||
+        (own->room > 0 && route_touches(way, edge_offset(own), own->room)))
+        return false;
+    return (own->room > 0 && own->type->element->flags & UM_HAS_FOLLOWED) ||
+           !block_is_in_part(job->old, edge_offset(own), own->target, way);
 }
 
 /* The host's address of the block that an owning link stands for; NULL if it leads inside one. */
@@ -125,6 +139,9 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
                   .size = link->live > 0             ? type_count(item, link->live) * item->size
                           : type_is_node(link->type) ? item->size
                                                      : where->origin->live,
+                  .live = where->offset - edge_offset(where->origin) + link->live,
+                  .is_measured = !type_has_no_word(link->type) && !type_has_tail(item) &&
+                                 (link->room > 0 || item->flags & UM_HAS_FOLLOWED),
                   .is_due = true};
     if (link->flags & EDGE_WAITS) return add_empty(job, index, where, made);
     if (!is_young(job, where)) {
@@ -147,11 +164,13 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
 
 /* The claim on an extended block tells how far its trailing array was constructed. */
 static um_status own_spare_tail(translator *job, size_t index, const location *where) {
-    const claim *of = claim_on(job, where->index);
-    if (!of || !of->is_extended ||
-        type_fixed_tail(of->type, &(size_t){0}) != walk_edge(&job->walk, index)->type)
-        return UM_OK;
+    claim *of = (claim *)claim_on(job, where->index);
+    const edge *tail = walk_edge(&job->walk, index);
+    if (!of || type_fixed_tail(of->type, &(size_t){0}) != tail->type) return UM_OK;
     const size_t lead = where->origin->room - where->room;
+    of->live = lead + tail->live;
+    of->is_measured = true;
+    if (!of->is_extended) return UM_OK;
     const size_t end = of->size < where->origin->room ? of->size : where->origin->room;
     return end > lead ? walk_spare_tail(&job->walk, index, end - lead) : UM_OK;
 }
@@ -194,6 +213,22 @@ static bool has_no_room(scanner *scan, const um_type *type) {
     return scan_lengths(scan, type, &size) && size.room == 0;
 }
 
+/* The walk does not measure what holds no pointers, but its hooks go by its length. */
+static um_status take_measured(translator *job, const um_type *type, const char *slot) {
+    const size_t index = job->walk.graph->edges.count;
+    TRY(walk_take_link(&job->walk.scan, type, slot));
+    lengths size;
+    location where;
+    if (index == job->walk.graph->edges.count || !type_is(type, KIND_BIT(ONE) | KIND_BIT(LEN)) ||
+        (type->element->flags & (UM_HAS_FINI | UM_HAS_FOLLOWED)) != UM_HAS_FINI)
+        return UM_OK;
+    edge *added = walk_edge(&job->walk, index);
+    if (scan_lengths(&job->walk.scan, type, &size) &&
+        locate(job, offset_of(job, added->target), &where) && size.room <= where.room)
+        added->live = size.live, added->room = size.room;
+    return UM_OK;
+}
+
 /* The walk does not measure what holds no pointers, so only here can empty ones be told. A length
  * that is read through a pointer of a deleted object is asked last. */
 static um_status take_doomed(scanner *scan, const um_type *type, const char *slot) {
@@ -208,7 +243,7 @@ static um_status take_doomed(scanner *scan, const um_type *type, const char *slo
     if (!target || (!(type->flags & UM_IS_INDIRECT) && !has_no_room(scan, type)) ||
         !locate(job, offset_of(job, target), &where) ||
         !empty_owner_must_wait(job, offset_of(job, slot), &where) || !has_no_room(scan, type))
-        return walk_take_link(scan, type, slot);
+        return take_measured(job, type, slot);
     return walk_add_edge(&job->walk, type, slot, &(link_value){.target = target},
                          EDGE_CLOSED | EDGE_WAITS);
 }
@@ -250,17 +285,34 @@ static um_status judge_array(const translator *job, const location *where, claim
                             &made->has_views);
 }
 
-/* Whether the pull of a part cannot settle the deletion whose claim is `first`. One with hooks may
- * hold objects that the host still has in the rest of its graph. */
-static bool exceeds_part(const translator *job, size_t first, size_t first_empty) {
-    if (!job->home->part) return false;
+static bool is_owner(void *unused, leaf found) {
+    (void)unused;
+    return link_owns(found.type);
+}
+
+/* The host's um_delete goes by the type of the block, which the range may show only a part of. */
+static um_status refuse_hidden_owners(const location *where, const claim *made) {
+    const um_type *real = made->type, *shown = where->origin->type->element;
+    if (!made->host || real->kind != UM_KIND_STRUCT || !(real->flags & UM_HAS_FOLLOWED) ||
+        real->id == shown->id || where->origin->type->kind == UM_KIND_TAIL ||
+        !find_typed_block(made, &(block){0}))
+        return UM_OK;
+    const bool is_first_member = made->size == real->size && type_has_at(real, 0, shown->id);
+    if (is_first_member &&
+        !type_visit(real, (span){shown->size, real->size - shown->size}, is_owner, NULL))
+        return UM_OK;
+    return fail(UM_ERROR_UNSUPPORTED,
+                "the block is a %s, which owns others, but the mirror holds it only as %s; give "
+                "its pointer that type, or delete it on the host",
+                real->name, shown->name);
+}
+
+static bool reaches_outside(const translator *job, size_t first, size_t first_empty) {
     for (size_t i = first_empty; i < job->empties.count; i++)
         if (job->empties.at[i].may_claim && lies_outside(job, job->empties.at[i].where.index))
             return true;
     for (size_t i = first; i < job->claims.count; i++)
-        if (job->claims.at[i].type->flags & UM_HAS_FINI ||
-            (i > first && lies_outside(job, job->claims.at[i].room)))
-            return true;
+        if (lies_outside(job, job->claims.at[i].room)) return true;
     return false;
 }
 
@@ -303,9 +355,10 @@ static um_status claim_doom(translator *job, doom *asked) {
     TRY(add_claim(job, &where, is_array, made));
     if (!made.is_due) return UM_OK;
     const size_t first = job->claims.count - 1, first_empty = job->empties.count;
+    TRY(refuse_hidden_owners(&where, &job->claims.at[first]));
     if (!made.has_views && type->flags & UM_HAS_FOLLOWED)
         TRY(walk_from(&job->walk, type, job->shadow->bytes + where.offset, count));
-    asked->is_settled = !exceeds_part(job, first, first_empty);
+    asked->is_settled = !reaches_outside(job, first, first_empty);
     if (!asked->is_settled) put_off(job, first, first_empty);
     return UM_OK;
 }
@@ -371,8 +424,8 @@ static um_status refuse_unreleased(translator *job, range_list *released) {
         text cause = {0};
         site_describe(each->by, &cause);
         text_add(&cause,
-                 " has deleted a block of %s that the part held, together with one that lies "
-                 "outside it or has a UM_FINI; pull all",
+                 " has deleted a block of %s that the part held, together with one outside it; "
+                 "pull a part that holds both, or all",
                  each->type->name);
         return fail_with(UM_ERROR_STALE, &cause);
     }
@@ -469,10 +522,13 @@ um_status deletions_claim(translator *job) {
     mirror *of = home->mirror;
     if (of->dooms.count == 0 && (home->is_trial || !home->has_abandoned)) return UM_OK;
     TRY(VECTOR_ZEROS(job->claimed, job->uses.count));
-    TRY(keeping_sort_spared(of));
+    TRY(keeping_keep_longest(&of->spared));
     TRY(claim_abandoned(job));
+    const doom *hooked = NULL;
+    if (home->part) TRY(part_find_hooked_doom(of, &hooked));
     for (doom *each = of->dooms.at; !home->is_trial && each < VECTOR_END(of->dooms); each++)
-        each->is_settled = !home->part || !each->host || doom_is_in_part(of, each, home->part);
+        each->is_settled =
+            !home->part || (!hooked && (!each->host || doom_is_in_part(of, each, home->part)));
 
     graph owned;
     graph_begin(&owned);

@@ -80,16 +80,6 @@ bool empty_owner_must_wait(const translator *job, size_t slot, const location *w
     return block_find(host_address(where), &(block){0}) != BLOCK_LIVE || meets_other(job, where);
 }
 
-static bool starts_a_range(const table *in, size_t offset) {
-    search around = {0};
-    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-        const edge *own = table_edge(in, i);
-        if (edge_offset(own) == offset && own->room > 0 && !edge_is_retired(own)) return true;
-    }
-    return false;
-}
-
 static um_status refuse(const translator *job, const empty_owner *of) {
     const mirror *in = job->home->mirror;
     const size_t was =
@@ -113,7 +103,7 @@ static um_status refuse(const translator *job, const empty_owner *of) {
 um_status empty_owners_refuse_unclear(const translator *job) {
     for (const empty_owner *each = job->empties.at; each < VECTOR_END(job->empties); each++)
         if ((!claim_on(job, each->where.index) || is_in_doubt(&each->where)) &&
-            !starts_a_range(job->fresh, each->where.offset) &&
+            !table_starts_range(job->fresh, each->where.offset) &&
             host_may_free(job->home->mirror, each->claim.host))
             return refuse(job, each);
     return UM_OK;

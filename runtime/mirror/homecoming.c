@@ -343,5 +343,6 @@ void homecoming_end(homecoming *done, bool is_committed) {
     VECTOR_RELEASE(done->arrivals);
     VECTOR_RELEASE(done->index);
     VECTOR_RELEASE(done->corpses);
+    VECTOR_RELEASE(done->remains);
     VECTOR_RELEASE(done->strays);
 }

@@ -15,6 +15,12 @@ typedef struct arrival {
     bool is_deleted;
 } arrival;
 
+/* See remains.h. */
+typedef struct remains {
+    char *host;
+    span bytes;
+} remains;
+
 /* The caller sets what comes before the rooms, and zeroes the rest. */
 typedef struct homecoming {
     mirror *mirror;
@@ -31,6 +37,7 @@ typedef struct homecoming {
     size_t wanted_count;
     atomic_bool has_abandoned;
     corpse_list corpses;
+    VECTOR(remains) remains;
     VECTOR(char *) strays; /* um's blocks that those own, and that the mirror never held */
     size_t freed;          /* bytes of the device's */
 } homecoming;

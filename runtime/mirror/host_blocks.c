@@ -37,7 +37,9 @@ static bool has_headers;
 
 static void probe_malloc(void) {
     void *probe = malloc(2 * (size_t)MALLOC_ALIGN);
-    has_headers = probe && malloc_usable_size(probe) % MALLOC_ALIGN == HEADER;
+    const size_t size = probe ? malloc_usable_size(probe) : 0;
+    /* It may be tuned to give even this a mapping of its own. */
+    has_headers = size % MALLOC_ALIGN == HEADER || (size + MALLOC_ALIGN) % LEAST_PAGE == 0;
     free(probe);
 }
 

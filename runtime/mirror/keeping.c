@@ -27,6 +27,15 @@ um_status keeping_read_records(const mirror *of) {
     return of->keeper.newest ? nursery_read_records(of->keeper.newest) : UM_OK;
 }
 
+bool keeping_has_young_hooks(const mirror *of) {
+    for (nursery *each = of->keeper.newest; each; each = each->older) {
+        size_t offset = 0;
+        for (young_block found; nursery_next(each, &offset, &found);)
+            if (found.site->type->flags & UM_HAS_FINI) return true;
+    }
+    return false;
+}
+
 /* ---- Memory ---- */
 
 static um_status provide(keeper *self, size_t size, char **start) {
@@ -146,24 +155,22 @@ const keeper_calls mirror_keeping = {true, provide, tidy, count_freed, list_kept
 /* ---- Pushes and pulls ---- */
 
 /* An empty pointer may be the end of a neighbour, so it counts only if the block has no other. */
-bool doom_is_in_part(const mirror *of, const doom *asked, const route *part) {
-    const table *in = of->table;
+bool block_is_in_part(const table *in, size_t offset, const char *host, const route *part) {
     bool has_empty = false, has_filled = false;
     search around = {0};
-    search_for(&around, &in->by_offset, asked->offset, 0, FIND_RANGES);
-    for (size_t i; asked->host && (i = search_next(&around)) != NO_EDGE;) {
+    search_for(&around, &in->by_offset, offset, 0, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *own = table_edge(in, i);
-        if (edge_offset(own) != asked->offset) continue;
+        if (edge_offset(own) != offset) continue;
         const bool has_pointer =
             !edge_is_retired(own) && route_touches(part, graph_slot_offset(&in->graph, own), 1);
-        if (own->room > 0 && (has_pointer || route_touches(part, asked->offset, own->room)))
-            return true;
+        if (own->room > 0 && (has_pointer || route_touches(part, offset, own->room))) return true;
         has_empty |= has_pointer;
         has_filled |= own->room > 0 && !edge_is_retired(own);
     }
-    if (has_filled || !asked->host) return false;
+    if (has_filled) return false;
     if (has_empty) return true;
-    const size_t last = starts_find_empty(in, asked->host, asked->offset);
+    const size_t last = starts_find_empty(in, host, offset);
     return last != NO_EDGE &&
            route_touches(part, graph_slot_offset(&in->graph, table_edge(in, last)), 1);
 }
@@ -188,8 +195,7 @@ void keeping_spare_young(mirror *of, size_t offset, uint32_t tag) {
             (range){.key = offset, .length = of->dooms.at[before - 1].number + 1};
 }
 
-um_status keeping_sort_spared(mirror *of) {
-    range_list *all = &of->spared;
+um_status keeping_keep_longest(range_list *all) {
     TRY(ranges_sort(all));
     size_t kept = 0;
     for (const range *each = all->at; each < VECTOR_END(*all); each++) {
@@ -200,8 +206,9 @@ um_status keeping_sort_spared(mirror *of) {
     return UM_OK;
 }
 
+/* An empty pointer may be the end of a neighbour, so it counts only if the block has no other. */
 static um_status spare(mirror *of, const edge *own) {
-    if (edge_has_range(own) && own->room > 0)
+    if (edge_has_range(own) && (own->room > 0 || !table_starts_range(of->table, edge_offset(own))))
         VECTOR_PUSH(of->spared, (range){.key = edge_offset(own), .length = of->doom_count});
     return UM_OK;
 }
@@ -252,16 +259,33 @@ um_status keeping_note_revision(mirror *of, const revision *change, bool is_part
     return UM_OK;
 }
 
+/* The targets of a holder's empty pointers lie in no span. */
+static um_status spare_empty_links(mirror *of, size_t holder, span bytes) {
+    const table *in = of->table;
+    const size_t start = edge_offset(table_edge(in, holder));
+    order_cursor at = {0};
+    order_seek_link(&in->by_parent, holder, bytes.offset > start ? bytes.offset - start : 0, &at);
+    for (size_t i; (i = order_edge(&in->by_parent, at)) != NO_EDGE;
+         order_step(&in->by_parent, &at)) {
+        const edge *link = table_edge(in, i);
+        if (link->parent != holder || start + link->slot >= bytes.offset + bytes.size) break;
+        if (link->room == 0 && link_owns(link->type)) TRY(spare(of, link));
+    }
+    return UM_OK;
+}
+
 static um_status spare_pushed(mirror *of, const route *part) {
     for (const span *each = part->parts.at; each < VECTOR_END(part->parts); each++) {
         search within = {0};
         search_for(&within, &of->table->by_offset, each->offset, each->size - 1, FIND_RANGES);
         for (size_t i; (i = search_next(&within)) != NO_EDGE;) {
             const edge *own = table_edge(of->table, i);
-            if (edge_offset(own) + own->room > each->offset) TRY(spare(of, own));
+            if (own->room == 0 || edge_offset(own) + own->room <= each->offset) continue;
+            TRY(spare(of, own));
+            if (edge_is_holder(own)) TRY(spare_empty_links(of, i, *each));
         }
     }
-    return keeping_sort_spared(of);
+    return keeping_keep_longest(&of->spared);
 }
 
 um_status keeping_undo(mirror *of, const route *part) {

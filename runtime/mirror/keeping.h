@@ -16,8 +16,15 @@ size_t keeping_offset_of(const mirror *of, const nursery *in);
 /* Before the rest of a pull, or of the push of a part, asks about young blocks. */
 um_status keeping_read_records(const mirror *of);
 
-/* Whether a part holds the doomed range, or a pointer to it. */
-bool doom_is_in_part(const mirror *of, const doom *asked, const route *part);
+/* Whether any young block has a UM_FINI. */
+bool keeping_has_young_hooks(const mirror *of);
+
+/* Whether a part holds the host's block that lies at that offset, or a pointer to it. */
+bool block_is_in_part(const table *in, size_t offset, const char *host, const route *part);
+
+static inline bool doom_is_in_part(const mirror *of, const doom *asked, const route *part) {
+    return asked->host && block_is_in_part(of->table, asked->offset, asked->host, part);
+}
 
 /* Whether the block at that offset has been pushed, or made, since the deletion. A stale pointer
  * may lead there. */
@@ -27,8 +34,8 @@ bool doom_spares(const mirror *of, const doom *asked, size_t offset);
  * reserved room in `spared`. */
 void keeping_spare_young(mirror *of, size_t offset, uint32_t tag);
 
-/* Before doom_spares, once more are spared. */
-um_status keeping_sort_spared(mirror *of);
+/* Sorts `spared` or `lapsed` once more are added, and keeps the longest of each offset. */
+um_status keeping_keep_longest(range_list *all);
 
 /* Drops the dooms that are marked as settled. */
 void keeping_sift_dooms(mirror *of);

@@ -6,6 +6,7 @@
 #include "image/gather.h"
 #include "mirror/dead_links.h"
 #include "mirror/part_hooks.h"
+#include "mirror/remains.h"
 #include "mirror/translate.h"
 
 /* An image this small is fetched whole, so that not even a failing copy leaves it half written. */
@@ -241,7 +242,11 @@ static um_status require_not_relinked(pulling *job, const part *host, range_list
     }
     for (size_t i = 0; i < host->survey.met.count; i++) {
         const edge *met = table_edge(job->shadow.table, host->survey.met.at[i]);
-        if (edge_has_range(met) && find_holding(now, met, true) == NO_EDGE)
+        if (!edge_has_range(met)) continue;
+        /* The block of an empty pointer may go with a deletion that is put off. */
+        const bool may_be_lost = met->room == 0 && job->call->mirror->dooms.count > 0 &&
+                                 !table_find_link(now, edge_offset(met));
+        if (may_be_lost || find_holding(now, met, true) == NO_EDGE)
             return require_unlinked(job, host, i);
     }
     return UM_OK;
@@ -375,8 +380,10 @@ static um_status write_host(pulling *job) {
                            job};
     um_status status = job->shadow.is_as_host ? UM_OK : list_fetched(&all);
     if (status == UM_OK) status = transfer_download(&job->call->route, &rest);
-    if (status == UM_OK)
+    if (status == UM_OK) {
         threads_run(write_from_shadow, &all, all.windows.count, transfer_width(all.windows.count));
+        remains_write(&job->home, &job->shadow);
+    }
     VECTOR_RELEASE(all.windows);
     return status;
 }

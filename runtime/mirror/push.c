@@ -8,6 +8,7 @@
 #include "mirror/made_rooms.h"
 #include "mirror/orphans.h"
 #include "mirror/part_hooks.h"
+#include "mirror/remains.h"
 #include "walk/shortfall.h"
 #include "walk/walk.h"
 
@@ -223,7 +224,9 @@ static um_status push(session *call) {
         of->table->buried.count = 0;
         of->space.has_orphans = false;
     }
-    const um_status status = keeping_undo(of, call->part.is_given ? &call->route : NULL);
+    const route *sent = call->part.is_given ? &call->route : NULL;
+    remains_forget_lapsed(of, sent);
+    const um_status status = keeping_undo(of, sent);
     of->is_torn = status != UM_OK;
     return status;
 }

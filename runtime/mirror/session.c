@@ -29,6 +29,7 @@ static void release_mirror(attachment *head, um_site site) {
     keeper_end(&done->keeper);
     VECTOR_RELEASE(done->dooms);
     VECTOR_RELEASE(done->spared);
+    VECTOR_RELEASE(done->lapsed);
     VECTOR_RELEASE(done->spares);
     VECTOR_RELEASE(done->orphans_in_nursery);
     visited_end(&done->doomed);

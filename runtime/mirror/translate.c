@@ -7,6 +7,7 @@
 #include "mirror/made_rooms.h"
 #include "mirror/opening.h"
 #include "mirror/releases.h"
+#include "mirror/remains.h"
 #include "mirror/settle.h"
 #include "mirror/spares.h"
 #include "walk/walk.h"
@@ -214,6 +215,7 @@ static um_status explore(translator *job) {
     TRY(walk_shadow(job));
     TRY(deletions_claim(job));
     TRY(spares_refuse(job));
+    TRY(remains_open(job));
     TRY(arrivals_find(job));
     settle_offsets(job);
     return UM_OK;
@@ -238,6 +240,7 @@ static um_status translate(translator *job) {
     TRY(arrivals_house(job));
     TRY(settle_graph(job));
     arrivals_fill(job);
+    TRY(remains_note_lapsed(job));
     return releases_list(job);
 }
 

@@ -24,11 +24,13 @@ typedef struct claim {
     const char *host; /* where its block starts, unless it is young */
     const um_type *type;
     size_t size;
+    size_t live;      /* bytes from the start of its room, if it is_measured */
     size_t slot;      /* of the pointer that owns it; 0 if it was deleted by name */
     size_t owner;     /* the number plus one of the claim on the room of that; or 0 */
     size_t container; /* the same for the claim whose block on the host it lies in */
     size_t corpse;    /* the same in the homecoming */
     bool is_extended;
+    bool is_measured;   /* by the words of its owner, or of its trailing array */
     bool has_views;     /* it is an array of pointers that own nothing */
     bool is_due;        /* in this pull */
     bool may_be_an_end; /* only an empty pointer has claimed it */

@@ -94,26 +94,24 @@ bool type_is_read(const um_type *type, span bytes, bool only_cut) {
 }
 
 /* Of one value, from its start. */
-static const um_type *find_hooked_within(const um_type *type, size_t from, size_t end) {
-    if (!type || !(type->flags & UM_HAS_FINI) || from >= end) return NULL;
-    if (type->fini) return type;
+static bool is_plain_within(const um_type *type, size_t from, size_t end) {
+    if (!type || !(type->flags & (UM_HAS_FINI | UM_HAS_FOLLOWED)) || from >= end) return true;
+    if (type->fini || type_is(type, KINDS_FOLLOWED)) return false;
     if (type_is(type, KIND_BIT(ARRAY) | KIND_BIT(TAIL)))
-        return type_find_hooked(type->element, (span){from, end - from});
-    const um_type *found = find_hooked_within(type->element, from, end);
-    if (!found) found = find_hooked_within(type->otherwise, from, end);
-    for (size_t i = 0; !found && i < type->field_count; i++) {
+        return type_is_plain(type->element, (span){from, end - from});
+    for (size_t i = 0; i < type->field_count; i++) {
         size_t first = 0, stop = 0;
-        if (clip_to_field(&type->fields[i], from, end, &first, &stop))
-            found = find_hooked_within(type->fields[i].type, first, stop);
+        if (clip_to_field(&type->fields[i], from, end, &first, &stop) &&
+            !is_plain_within(type->fields[i].type, first, stop))
+            return false;
     }
-    return found;
+    return is_plain_within(type->element, from, end) && is_plain_within(type->otherwise, from, end);
 }
 
-const um_type *type_find_hooked(const um_type *type, span bytes) {
+bool type_is_plain(const um_type *type, span bytes) {
     const size_t size = element_size(type), from = bytes.offset % size, end = from + bytes.size;
-    const um_type *found = find_hooked_within(type, from, end < size ? end : size);
-    return found || end <= size ? found
-                                : find_hooked_within(type, 0, end < 2 * size ? end - size : size);
+    return is_plain_within(type, from, end < size ? end : size) &&
+           (end <= size || is_plain_within(type, 0, end < 2 * size ? end - size : size));
 }
 
 bool type_has_at(const um_type *type, size_t offset, uint64_t id) {

@@ -119,8 +119,9 @@ bool type_is_ambiguous(const um_type *type, leaf link);
  * that lies among them whole does not count. */
 bool type_is_read(const um_type *type, span bytes, bool only_cut);
 
-/* A struct with a UM_FINI that overlaps these bytes of objects in a row; or NULL. */
-const um_type *type_find_hooked(const um_type *type, span bytes);
+/* Whether no followed pointer and no struct with a UM_FINI overlaps these bytes of objects in a
+ * row. */
+bool type_is_plain(const um_type *type, span bytes);
 
 /* Whether a value of the type with that id starts at the offset. */
 bool type_has_at(const um_type *type, size_t offset, uint64_t id);

@@ -1,7 +1,7 @@
 # Objects that kernels make and delete: the same tests for both kinds of kernel file, and on the double.
 set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
 set(tests allocators.c empty_pointers.c hooks.c making.c mirrors.c ownership.c regressions.c
-    spares.c stage.c)
+    remains.c spares.c stage.c)
 set(libraries um_test_support)
 if(UM_CUDA)
     list(APPEND tests streams.c)
@@ -10,6 +10,9 @@ endif()
 um_add_test(births SOURCES ${tests} HEADERS world.h PLAIN_C kernels.c LIBRARIES ${libraries})
 target_compile_options(test_births PRIVATE -O0)
 um_add_ctest(births_watched WATCHED COMMAND test_births ENVIRONMENT UM_BACKEND=host LABELS once)
+
+um_add_ctest(births_all_mapped COMMAND test_births --filter deleting/refuses_an_owner_inside*
+    ENVIRONMENT MALLOC_MMAP_THRESHOLD_=0 UM_BACKEND=host LABELS once)
 
 # Its blocks touch, where those of the C library's malloc have a word between them.
 find_library(UM_TEST_LIBRARY_jemalloc jemalloc)

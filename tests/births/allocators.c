@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "stage.h"
@@ -12,7 +13,7 @@ static bool has_headers(void) {
     void *probe = malloc(32);
     const size_t size = malloc_usable_size(probe);
     free(probe);
-    return size == 40;
+    return size == 40 || size == 4080;
 }
 
 /* The row is the second half of a block, whose first half stays. */
@@ -112,6 +113,16 @@ TidyTest(deleting, gives_free_every_kind_of_block_that_malloc_makes) {
     Yard *mirror = um_mirror(&yard, .release = counted_free, .block_size = malloc_usable_size);
     tally = (Tally){.allocated = 2L * ROW_KINDS};
     ASSERT_OK(um_reserve(mirror, 0));
+    TEND(DELETE_CRATE, 0);
+    ASSERT_OK(um_sync());
+    /* Looking at them needs no file descriptor. */
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    const bool has_gpu = strcmp(um_backend(), "cuda") == 0;
+    if (!has_gpu) setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max});
+    const um_status status = um_pull(mirror);
+    setrlimit(RLIMIT_NOFILE, &files);
+    ASSERT_OK(status);
     yard_close(mirror);
 }
 

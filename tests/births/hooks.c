@@ -11,18 +11,19 @@ TidyTest(parts, with_hooks_are_refused_while_a_new_block_with_hooks_awaits_its_e
         ASSERT_OK(um_pull(mirror));
         TEND(SPEND_TOKENS, is_hidden);
         ASSERT_FAILS(um_pull_part(mirror, &yard.crate, 1), UM_ERROR_STALE,
-                     "tend at kernels.c:", "Token", "UM_FINI", "pull or push all");
+                     "tend at kernels.c:", "UM_FINI", "pull or push all");
         ASSERT_FAILS(um_push_part(mirror, &yard.crate, 1), UM_ERROR_STALE, "UM_FINI");
         ASSERT_FAILS(um_pull_part(mirror, &yard.crate->tokens[1], 1), UM_ERROR_STALE, "UM_FINI");
         ASSERT_FAILS(um_push_part(mirror, &yard.crate->tokens[1], 1), UM_ERROR_STALE, "UM_FINI");
         ASSERT_FAILS(um_pull_part(mirror, (char *)&yard.crate->tokens[1], 1), UM_ERROR_STALE,
-                     "Token");
+                     "UM_FINI");
         ASSERT_OK(um_pull_part(mirror, &yard.crate->room, 1));
-        ASSERT_OK(um_pull_part(mirror, &yard.row, 1));
+        ASSERT_FAILS(um_pull_part(mirror, &yard.row, 1), UM_ERROR_STALE, "pointers");
+        ASSERT_OK(um_pull_part(mirror, &yard.row.n, 1));
         cr_assert(yard.row.n == 2 && yard.crate->tokens[1].id == 2 && token_ids == 0);
         ASSERT_OK(is_undone ? um_push(mirror) : um_pull(mirror));
         cr_assert_eq(token_ids, is_undone ? 0 : 7);
-        counted_free(yard.row.values);
+        if (!is_undone) counted_free(yard.row.values);
         yard.row = (Row){0};
         ASSERT_OK(um_push_part(mirror, &yard, 1));
         ASSERT_OK(um_pull_part(mirror, &yard.crate, 1));
@@ -39,7 +40,7 @@ TidyTest(parts, that_the_host_has_rid_of_their_hooks_are_refused_likewise) {
     ASSERT_OK(um_sync());
     counted_free(yard.crate->tokens);
     *yard.crate = (Crate){0};
-    ASSERT_FAILS(um_push_part(mirror, yard.crate, 1), UM_ERROR_STALE, "Token", "UM_FINI");
+    ASSERT_FAILS(um_push_part(mirror, yard.crate, 1), UM_ERROR_STALE, "UM_FINI");
     ASSERT_OK(um_push(mirror));
     yard_close(mirror);
     cr_assert_eq(token_ids, 0);
@@ -51,7 +52,10 @@ TidyTest(parts, without_hooks_never_end_what_the_rest_holds) {
         Yard yard = {.row = {1, um_new_array(float, 1)}, .token = {8}}, *mirror = yard_open(&yard);
         TEND(RUN_ERRAND, 0);
         ASSERT_FAILS(um_pull_part(mirror, &yard.row, 1), UM_ERROR_STALE,
-                     "tend at kernels.c:", "float", "UM_FINI", "pull all");
+                     "tend at kernels.c:", "UM_FINI");
+        ASSERT_FAILS(um_push_part(mirror, &yard.row, 1), UM_ERROR_STALE, "UM_FINI");
+        /* It decides on a pointer, so the whole graph is walked, and the deletion looked at. */
+        ASSERT_OK(um_pull_part(mirror, &yard.has_bag, 1));
         cr_assert(yard.row.n == 1 && token_ids == 0);
         ASSERT_OK(is_undone ? um_push(mirror) : um_pull(mirror));
         cr_assert(is_undone ? yard.token.id == 8 : !yard.token.id && !yard.row.values);
@@ -70,11 +74,11 @@ TidyTest(parts, with_hooks_are_refused_while_a_block_of_the_hosts_awaits_its_end
         ASSERT_OK(um_pull(mirror));
         TEND(SWAP_TOKENS, 0);
         TEND(k & 2 ? DELETE_CRATE : DELETE_TOKENS, 0);
-        ASSERT_FAILS(um_pull_part(mirror, &yard.crate, 1), UM_ERROR_STALE, "Token", "UM_FINI");
-        ASSERT_FAILS(um_push_part(mirror, &yard.crate, 1), UM_ERROR_STALE, "Token", "UM_FINI");
-        ASSERT_FAILS(um_pull_part(mirror, &yard.token, 1), UM_ERROR_STALE, "Token", "UM_FINI");
-        ASSERT_FAILS(um_push_part(mirror, &yard.token, 1), UM_ERROR_STALE, "Token", "UM_FINI");
-        ASSERT_OK(um_pull_part(mirror, &yard.row, 1));
+        ASSERT_FAILS(um_pull_part(mirror, &yard.crate, 1), UM_ERROR_STALE, "UM_FINI");
+        ASSERT_FAILS(um_push_part(mirror, &yard.crate, 1), UM_ERROR_STALE, "UM_FINI");
+        ASSERT_FAILS(um_pull_part(mirror, &yard.token, 1), UM_ERROR_STALE, "UM_FINI");
+        ASSERT_FAILS(um_push_part(mirror, &yard.token, 1), UM_ERROR_STALE, "UM_FINI");
+        ASSERT_OK(um_pull_part(mirror, &yard.row.n, 1));
         cr_assert_eq(token_ids, 0);
         ASSERT_OK(is_undone ? um_push(mirror) : um_pull(mirror));
         yard_close(mirror);
@@ -87,8 +91,8 @@ TidyTest(parts, are_refused_for_a_hook_that_only_the_block_shows) {
     Row *rows = um_new(Row, .n = 1, .values = (float *)token);
     Yard yard = {.crate = um_new(Crate, .n_rows = 1, .rows = rows)}, *mirror = yard_open(&yard);
     TEND(DELETE_ROW, 0);
-    ASSERT_FAILS(um_pull_part(mirror, rows, 1), UM_ERROR_STALE, "Token", "UM_FINI");
-    ASSERT_FAILS(um_push_part(mirror, rows, 1), UM_ERROR_STALE, "Token", "UM_FINI");
+    ASSERT_FAILS(um_pull_part(mirror, rows, 1), UM_ERROR_STALE, "UM_FINI");
+    ASSERT_FAILS(um_push_part(mirror, rows, 1), UM_ERROR_STALE, "UM_FINI");
     ASSERT_OK(um_pull(mirror));
     cr_assert_eq(token_ids, 8);
     yard_close(mirror);

@@ -263,6 +263,29 @@ static UM_FUNCTION void swap_tokens(Token *first, Token *second) {
     *second = kept;
 }
 
+static UM_FUNCTION void use_spare_room(Crate *crate, Chore chore, int id) {
+    if (chore == ADD_TOKEN) crate->tokens[crate->n_tokens++].id = id;
+    if (chore == ADD_TO_BAG) crate->bag->tokens[crate->bag->n++].id = id;
+    for (int k = 0; chore == WIPE_TOKENS && k < crate->room; k++) crate->tokens[k].id = 0;
+    if (chore != ADD_STAMP) return;
+    Stamp *added = &crate->stamps[crate->n_tokens++];
+    added->serial = 7;
+    added->scratch = um_new_array(int, 2);
+    added->scratch[1] = 41;
+}
+
+static UM_FUNCTION void close_ledger(Ledger *ledger, int id) {
+    ledger->ids[ledger->n++] = id;
+    ledger->ids[ledger->n++] = 0;
+    um_delete(ledger);
+}
+
+static UM_FUNCTION void rehouse_rows(Row *rows) {
+    Row *both = um_new_array(Row, 2);
+    for (int k = 0; k < 2; k++) both[k] = rows[k], rows[k].n = 0, rows[k].values = NULL;
+    um_delete(both);
+}
+
 UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n) {
     Crate *crate = yard[i].crate;
     if (chore <= MAKE_BAG) fill_crate(crate, chore, n);
@@ -282,6 +305,12 @@ UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n) {
     if (chore == RUN_ERRAND) run_errand(&yard[i]);
     if (chore == SWAP_TOKENS) swap_tokens(&yard[i].token, crate->tokens);
     if (chore == DELETE_TOKENS) um_delete(crate->tokens), crate->tokens = NULL;
+    if (chore >= ADD_TOKEN && chore <= WIPE_TOKENS) use_spare_room(crate, chore, n);
+    if (chore == CLOSE_LEDGER) close_ledger(yard[i].ledger, n), yard[i].ledger = NULL;
+    if (chore == SHELVE_BAG) yard[i].has_bag = 0;
+    if (chore == SPEND_BAG) swap_tokens(&yard[i].token, yard[i].bag->tokens);
+    if (chore == SPEND_BAG) um_delete(yard[i].bag), yard[i].bag = NULL;
+    if (chore == REHOUSE_ROWS) rehouse_rows(crate->rows);
     if (chore == STASH_TOKENS) yard[i].stash = crate->tokens, crate->tokens = NULL;
     if (chore == DELETE_STASH) um_delete(yard[i].stash), yard[i].stash = NULL;
     if (chore == DELETE_BAG) um_delete(crate->bag), crate->bag = NULL;

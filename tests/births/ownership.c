@@ -109,7 +109,7 @@ TidyTest(parts, lose_no_deleted_block_that_they_cannot_release) {
         ACT_ON(stage, 0, DELETE_ALL, 0);
         for (int k = 0; k < 2; k++)
             ASSERT_FAILS(um_pull_part(stage.given, &slots[k], 1), UM_ERROR_STALE,
-                         "act at kernels.c:", "of Link", "outside it", "pull all");
+                         "act at kernels.c:", "of Link", "or all");
         ASSERT_OK(um_push(stage.given));
     }
 }
@@ -230,4 +230,37 @@ TidyTest(pulling, refuses_even_an_empty_link_into_another_mirror) {
         ASSERT_OK(um_delete(second));
         ASSERT_OK(um_delete(other));
     }
+}
+
+/* The first row is empty, and has a block; both go with one new array. */
+TidyTest(parts, hold_the_block_of_an_empty_pointer) {
+    enum { PULL_BOTH, PULL_ONE, PUSH_ONE };
+    for (int k = 0; k < 6; k++) {
+        Row *rows = um_new_array(Row, 2);
+        rows[0] = (Row){k % 2, um_new_array(float, k % 2)};
+        rows[1] = (Row){1, um_new_array(float, 1)};
+        Yard yard = {.crate = um_new(Crate, .n_rows = 2, .rows = rows)}, *mirror = yard_open(&yard);
+        TEND(EMPTY_ROW, 0);
+        ASSERT_OK(um_pull(mirror));
+        TEND(REHOUSE_ROWS, 0);
+        if (k / 2 == PULL_BOTH) ASSERT_OK(um_pull_part(mirror, rows, 2));
+        if (k / 2 == PULL_ONE)
+            ASSERT_FAILS(um_pull_part(mirror, rows, 1), UM_ERROR_STALE, "of float", "or all");
+        if (k / 2 == PUSH_ONE) ASSERT_OK(um_push_part(mirror, rows, 1));
+        ASSERT_OK(k / 2 == PUSH_ONE ? um_pull(mirror) : um_push(mirror));
+        cr_assert_eq(rows[0].values == NULL, k / 2 == PULL_BOTH);
+        yard_close(mirror);
+        ASSERT_LIVE(0);
+    }
+}
+
+TidyTest(deleting, refuses_a_block_whose_owners_its_pointer_hides) {
+    Link *link = um_new(Link, .cell = um_new(Cell));
+    Row *rows = um_new(Row, .n = 1, .values = (float *)link);
+    Yard yard = {.crate = um_new(Crate, .n_rows = 1, .rows = rows)}, *mirror = yard_open(&yard);
+    TEND(DELETE_ROW, 0);
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_UNSUPPORTED, "tend at kernels.c:", "Link", "float");
+    yard_close(mirror);
+    ASSERT_OK(um_delete(link));
+    ASSERT_LIVE(0);
 }

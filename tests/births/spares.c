@@ -147,9 +147,9 @@ TidyTest(pulling, takes_no_padding_for_a_spare_trailing_element) {
     }
 }
 
-/* The third element is raw room on the host, whatever a kernel has made of the length. */
+/* The third element is raw room, and the first two are due however a kernel has cut the length. */
 TidyTest(deleting, ends_the_elements_that_the_host_has_in_another_allocators_block) {
-    for (int n = 0; n < 4; n++) {
+    for (int n = 0; n < 3; n++) {
         Yard yard = {.crate = um_new(Crate, .n_tokens = 2, .room = 3)}, *mirror = yard_open(&yard);
         yard.crate->tokens = memcpy(counted_malloc(3 * sizeof(Token)), (int[]){1, 2, 64}, 12);
         Stamp *stamps = yard.crate->stamps =

@@ -37,6 +37,10 @@ void token_end(Token *token) {
     token_ids += token->id;
 }
 
+void ledger_end(Ledger *ledger) {
+    for (int k = 0; k < ledger->n; k++) token_ids += ledger->ids[k];
+}
+
 void stage_use_spares(const Stage *of) {
     if (of->place == IN_MIRROR_OF_MALLOC) ACT(*of, USE_SPARES, 0);
 }

@@ -251,11 +251,22 @@ typedef struct Crate {
     Reel *reel UM_ONE;
 } Crate;
 
+/* Its UM_FINI counts the ids as those of tokens. */
+typedef struct Ledger {
+    int n, room;
+    int *ids UM_LEN(n) UM_CAP(room);
+} Ledger;
+void ledger_end(Ledger *ledger);
+UM_TYPE(Ledger, UM_FINI(ledger_end));
+
 typedef struct Yard {
     Crate *crate UM_ONE;
     Row row;
     Token *stash UM_VIEW;
     Token token;
+    Ledger *ledger UM_ONE;
+    int has_bag;
+    Bag *bag UM_IF(has_bag, UM_ONE);
 } Yard;
 
 typedef struct Errand {
@@ -284,6 +295,14 @@ typedef enum Chore {
     RUN_ERRAND,   /* with the yard's token and row */
     SWAP_TOKENS,  /* the yard's and the crate's first */
     DELETE_TOKENS,
+    ADD_TOKEN,    /* with the id n, in the crate's spare room */
+    ADD_STAMP,    /* likewise */
+    ADD_TO_BAG,   /* likewise, the crate's */
+    WIPE_TOKENS,  /* all that there is room for */
+    CLOSE_LEDGER, /* once it has added the ids n and 0 */
+    SHELVE_BAG,   /* the yard's, by putting it out of use */
+    SPEND_BAG,    /* once its first token has been swapped with the yard's */
+    REHOUSE_ROWS, /* the first two, in a new array that it deletes */
     STASH_TOKENS,
     DELETE_STASH,
     DELETE_BAG,

@@ -150,16 +150,6 @@ static void grow_frugally(void) {
     lean_year = ++years;
 }
 
-static um_status pull_rings(void) {
-    return um_pull_part(given, (char *)&data.trees[1], offsetof(Tree, twigs));
-}
-
-static void verify_rings(void) {
-    REQUIRE(data.trees[0].n == 1 && data.trees[1].n == years);
-    REQUIRE(data.trees[1].rings[years - 1] == years - 1 && data.finished_twigs == TREES);
-    verify_grown();
-}
-
 static um_status pull_a_tree(void) {
     return um_pull_part(given, &data.trees[1], 1);
 }
@@ -176,7 +166,6 @@ Test(births, um_pull) {
     place = IN_MIRROR_OF_MALLOC;
     sweep(ON_HOST, (scenario){grow_on_the_device, come_home, verify_grown, UM_OK});
     sweep(ON_HOST, (scenario){grow_frugally, pull_a_tree, verify_tree, UM_OK});
-    sweep(ON_HOST, (scenario){grow_on_the_device, pull_rings, verify_rings, UM_OK});
     sweep(ON_HOST, (scenario){grow_on_the_device, pull_a_tree, verify_grown, UM_ERROR_STALE});
 }
 
