@@ -68,7 +68,11 @@ static range_run find_around(sweep *at, const edge *point, uintptr_t address, co
             const edge *kept = table_edge(change->old, index);
             next = (range_run){(uintptr_t)kept->target, (uintptr_t)kept->target + kept->room, kept};
         }
-        const int rank = rank_of(state, point, address, next);
+        int rank = 2 * rank_of(state, point, address, next);
+        /* A view means the end of a range rather than a block that has left the graph. */
+        if (rank > 0 && turn > 1 && !edge_has_range(point) && edge_is_retired(next.last) &&
+            !table_find_link(change->old, edge_offset(next.last)))
+            rank = 1;
         if (rank <= best_rank || (like && edge_shift(like) != edge_shift(next.last))) continue;
         best = next;
         best_rank = rank;

@@ -65,15 +65,15 @@ static um_status add_claim(translator *job, const location *where, bool is_array
 
 /* ---- Ownership ---- */
 
-/* Of the host's blocks outside a part, the shadow does not have what kernels have left there. Nor
- * has it the room behind an empty pointer of the part, which matters if that can hold pointers. */
+/* Outside a part, the shadow does not have what kernels have left there. A block with no pointers
+ * may have more room than the part holds, as one behind an empty pointer has. */
 static bool lies_outside(const translator *job, size_t room) {
     const edge *own = origin_of(job, room);
     const route *way = job->home->part;
-    if (!way || room >= job->origins.count ||
-        (own->room > 0 && route_touches(way, edge_offset(own), own->room)))
-        return false;
-    return (own->room > 0 && own->type->element->flags & UM_HAS_FOLLOWED) ||
+    if (!way || room >= job->origins.count) return false;
+    if (own->room > room_in_doubt(own) && own->type->element->flags & UM_HAS_FOLLOWED)
+        return !route_covers(way, edge_offset(own), own->room - room_in_doubt(own));
+    return !(own->room > 0 && route_touches(way, edge_offset(own), own->room)) &&
            !block_is_in_part(job->old, edge_offset(own), own->target, way);
 }
 
@@ -91,16 +91,10 @@ static um_status find_hosts_start(translator *job, size_t index, const location 
         return UM_OK;
     const bool is_known =
         where->origin->flags & EDGE_IN_UM || (heap_is_known && host_uses_malloc(of));
-    if (lead < 0 && !is_known && of->heap.release) {
-        const char *slot = graph_slot(job->walk.graph, walk_edge(&job->walk, index));
-        location holder;
-        /* The deletion is then put off, and the kernel may have cleared the pointer. */
-        if (locate(job, offset_of(job, slot), &holder) && lies_outside(job, holder.index))
-            return UM_OK;
+    if (lead < 0 && !is_known && of->heap.release)
         return walk_refuse(&job->walk, index, UM_ERROR_UNSUPPORTED,
                            "has UM_FIRST, which does not tell where its block starts; delete that "
                            "block first");
-    }
     if (host_block_starts_at(of, host) || (lead >= 0 && !place_in_um(host, &(place){0})))
         *start = host;
     else if (lead < 0 && host_block_starts_at(of, shift_pointer(host, lead)))
@@ -140,7 +134,7 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
                           : type_is_node(link->type) ? item->size
                                                      : where->origin->live,
                   .live = where->offset - edge_offset(where->origin) + link->live,
-                  .is_measured = !type_has_no_word(link->type) && !type_has_tail(item) &&
+                  .is_measured = !type_has_no_word(link->type) &&
                                  (link->room > 0 || item->flags & UM_HAS_FOLLOWED),
                   .is_due = true};
     if (link->flags & EDGE_WAITS) return add_empty(job, index, where, made);
@@ -153,6 +147,10 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
         return UM_OK;
     }
     TRY(add_claim(job, where, !type_is_node(link->type), made));
+    if (lies_outside(job, where->index)) {
+        walk_edge(walk, index)->flags |= EDGE_CLOSED;
+        return UM_OK;
+    }
     const claim *added = claim_on(job, where->index);
     const bool is_foreign = added->host && !find_um_block(added, &(block){0});
     const size_t live = type_count(item, link->live);
@@ -164,24 +162,24 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
 
 /* The claim on an extended block tells how far its trailing array was constructed. */
 static um_status own_spare_tail(translator *job, size_t index, const location *where) {
-    claim *of = (claim *)claim_on(job, where->index);
-    const edge *tail = walk_edge(&job->walk, index);
-    if (!of || type_fixed_tail(of->type, &(size_t){0}) != tail->type) return UM_OK;
+    const claim *of = claim_on(job, where->index);
+    if (!of || !of->is_extended ||
+        type_fixed_tail(of->type, &(size_t){0}) != walk_edge(&job->walk, index)->type)
+        return UM_OK;
     const size_t lead = where->origin->room - where->room;
-    of->live = lead + tail->live;
-    of->is_measured = true;
-    if (!of->is_extended) return UM_OK;
     const size_t end = of->size < where->origin->room ? of->size : where->origin->room;
     return end > lead ? walk_spare_tail(&job->walk, index, end - lead) : UM_OK;
 }
 
 /* A pointer may be a stale one, to a block that was deleted earlier, and in whose place another
- * lies or ends. */
+ * lies or ends. One that the host's graph has too is not. */
 static bool can_be_owned(const translator *job, const edge *link, const location *where) {
     const bool is_past = link->room > 0 && where->room == 0 && where->origin->room > 0;
     if (is_past || (claim_on(job, where->index) && !(link->flags & EDGE_WAITS))) return false;
-    if (!is_young(job, where)) return !doom_spares(job->home->mirror, job->doom, where->offset);
-    return was_born_by(arrival_at(job, where)->tag, job->doom->position);
+    if (is_young(job, where)) return was_born_by(arrival_at(job, where)->tag, job->doom->position);
+    const size_t slot = offset_of(job, graph_slot(job->walk.graph, link));
+    return !doom_spares(job->home->mirror, job->doom, where->offset) ||
+           find_old_link(job->old, slot, where, FIND_RANGES) != NO_EDGE;
 }
 
 static um_status admit_doomed(walker *walk, size_t index, size_t *room) {
@@ -213,19 +211,25 @@ static bool has_no_room(scanner *scan, const um_type *type) {
     return scan_lengths(scan, type, &size) && size.room == 0;
 }
 
-/* The walk does not measure what holds no pointers, but its hooks go by its length. */
+/* The walk does not measure what holds no pointers, but hooks go by its length. */
 static um_status take_measured(translator *job, const um_type *type, const char *slot) {
+    scanner *scan = &job->walk.scan;
     const size_t index = job->walk.graph->edges.count;
-    TRY(walk_take_link(&job->walk.scan, type, slot));
-    lengths size;
-    location where;
-    if (index == job->walk.graph->edges.count || !type_is(type, KIND_BIT(ONE) | KIND_BIT(LEN)) ||
-        (type->element->flags & (UM_HAS_FINI | UM_HAS_FOLLOWED)) != UM_HAS_FINI)
+    TRY(walk_take_link(scan, type, slot));
+    if (index == job->walk.graph->edges.count || !type_is(type, KINDS_FOLLOWED) ||
+        type->element->flags & UM_HAS_FOLLOWED ||
+        !(job->has_hooks || type->element->flags & UM_HAS_FINI))
         return UM_OK;
     edge *added = walk_edge(&job->walk, index);
-    if (scan_lengths(&job->walk.scan, type, &size) &&
-        locate(job, offset_of(job, added->target), &where) && size.room <= where.room)
-        added->live = size.live, added->room = size.room;
+    lengths size;
+    location where;
+    if (!locate(job, offset_of(job, added->target), &where) || !scan_lengths(scan, type, &size))
+        return UM_OK;
+    if (type_is(type, KINDS_SENTINEL)) {
+        TRY(shadow_fetch(job->shadow, (span){where.offset, where.room}, true));
+        if (!scan_sentinel(scan, type, added->target, where.room, &size)) return UM_OK;
+    }
+    if (size.room <= where.room) added->live = size.live, added->room = size.room;
     return UM_OK;
 }
 
@@ -356,7 +360,7 @@ static um_status claim_doom(translator *job, doom *asked) {
     if (!made.is_due) return UM_OK;
     const size_t first = job->claims.count - 1, first_empty = job->empties.count;
     TRY(refuse_hidden_owners(&where, &job->claims.at[first]));
-    if (!made.has_views && type->flags & UM_HAS_FOLLOWED)
+    if (!made.has_views && type->flags & UM_HAS_FOLLOWED && !lies_outside(job, where.index))
         TRY(walk_from(&job->walk, type, job->shadow->bytes + where.offset, count));
     asked->is_settled = !reaches_outside(job, first, first_empty);
     if (!asked->is_settled) put_off(job, first, first_empty);
@@ -407,6 +411,16 @@ static um_status claim_abandoned(translator *job) {
 
 /* ---- Trials ---- */
 
+static bool is_linked(const table *in, const edge *room) {
+    search around = {0};
+    search_for(&around, &in->by_offset, edge_offset(room), room->room, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const size_t lead = edge_offset(table_edge(in, i)) - edge_offset(room);
+        if (!edge_is_retired(table_edge(in, i)) && (lead == 0 || lead < room->room)) return true;
+    }
+    return false;
+}
+
 /* The host would lose its pointer to such a block, and a whole push then undo the deletion. */
 static um_status refuse_unreleased(translator *job, range_list *released) {
     const homecoming *home = job->home;
@@ -417,14 +431,13 @@ static um_status refuse_unreleased(translator *job, range_list *released) {
     for (const claim *each = job->claims.at; each < VECTOR_END(job->claims); each++) {
         const edge *room = origin_of(job, each->room);
         const size_t at = ranges_find(released, (uintptr_t)each->host);
-        if (!each->host || !table_find_link(job->old, edge_offset(room)) ||
-            table_find_link(home->outcome, edge_offset(room)) ||
+        if (!each->host || !is_linked(job->old, room) || is_linked(home->outcome, room) ||
             (at < released->count && released->at[at].key == (uintptr_t)each->host))
             continue;
         text cause = {0};
         site_describe(each->by, &cause);
         text_add(&cause,
-                 " has deleted a block of %s that the part held, together with one outside it; "
+                 " has deleted a block of %s that the part held, together with memory outside it; "
                  "pull a part that holds both, or all",
                  each->type->name);
         return fail_with(UM_ERROR_STALE, &cause);
@@ -522,7 +535,7 @@ um_status deletions_claim(translator *job) {
     mirror *of = home->mirror;
     if (of->dooms.count == 0 && (home->is_trial || !home->has_abandoned)) return UM_OK;
     TRY(VECTOR_ZEROS(job->claimed, job->uses.count));
-    TRY(keeping_keep_longest(&of->spared));
+    TRY(keeping_sort_spared(of));
     TRY(claim_abandoned(job));
     const doom *hooked = NULL;
     if (home->part) TRY(part_find_hooked_doom(of, &hooked));

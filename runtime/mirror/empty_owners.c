@@ -5,20 +5,6 @@
 #include "mirror/whole_blocks.h"
 #include "walk/path.h"
 
-/* The edge that the slot had at the last push or pull, if that led there and is of those classes;
- * or NO_EDGE. */
-static size_t find_old_link(const table *in, size_t slot, const location *where, unsigned classes) {
-    search around = {0};
-    search_for(&around, &in->by_host, (uintptr_t)host_address(where), 0, classes);
-    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-        const edge *own = table_edge(in, i);
-        if (i > 0 && edge_has_range(own) && !edge_is_retired(own) &&
-            edge_offset(own) == where->offset && graph_slot_offset(&in->graph, own) == slot)
-            return i;
-    }
-    return NO_EDGE;
-}
-
 static bool ends_a_range(const table *in, const char *host) {
     search around = {0};
     search_for(&around, &in->by_host, (uintptr_t)host, 0, FIND_RANGES);

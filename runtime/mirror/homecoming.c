@@ -307,6 +307,9 @@ static um_status forget_young(void *shared, size_t slice) {
 
 void homecoming_commit(homecoming *home, context given) {
     mirror *of = home->mirror;
+    VECTOR_RELEASE(of->lapsed);
+    of->lapsed = home->lapsed;
+    home->lapsed = (range_list){0};
     if (!of->keeper.is_used) return;
     block_pass job = {home, threads_slice(home->rooms.count)};
     if (home->part) job.slices.count = 1;
@@ -344,5 +347,6 @@ void homecoming_end(homecoming *done, bool is_committed) {
     VECTOR_RELEASE(done->index);
     VECTOR_RELEASE(done->corpses);
     VECTOR_RELEASE(done->remains);
+    VECTOR_RELEASE(done->lapsed);
     VECTOR_RELEASE(done->strays);
 }

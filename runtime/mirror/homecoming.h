@@ -38,6 +38,7 @@ typedef struct homecoming {
     atomic_bool has_abandoned;
     corpse_list corpses;
     VECTOR(remains) remains;
+    range_list lapsed;
     VECTOR(char *) strays; /* um's blocks that those own, and that the mirror never held */
     size_t freed;          /* bytes of the device's */
 } homecoming;

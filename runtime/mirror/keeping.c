@@ -195,7 +195,8 @@ void keeping_spare_young(mirror *of, size_t offset, uint32_t tag) {
             (range){.key = offset, .length = of->dooms.at[before - 1].number + 1};
 }
 
-um_status keeping_keep_longest(range_list *all) {
+um_status keeping_sort_spared(mirror *of) {
+    range_list *all = &of->spared;
     TRY(ranges_sort(all));
     size_t kept = 0;
     for (const range *each = all->at; each < VECTOR_END(*all); each++) {
@@ -206,7 +207,6 @@ um_status keeping_keep_longest(range_list *all) {
     return UM_OK;
 }
 
-/* An empty pointer may be the end of a neighbour, so it counts only if the block has no other. */
 static um_status spare(mirror *of, const edge *own) {
     if (edge_has_range(own) && (own->room > 0 || !table_starts_range(of->table, edge_offset(own))))
         VECTOR_PUSH(of->spared, (range){.key = edge_offset(own), .length = of->doom_count});
@@ -259,8 +259,23 @@ um_status keeping_note_revision(mirror *of, const revision *change, bool is_part
     return UM_OK;
 }
 
-/* The targets of a holder's empty pointers lie in no span. */
-static um_status spare_empty_links(mirror *of, size_t holder, span bytes) {
+/* With the rooms that it lies in, unless its slot does too. */
+static um_status spare_target(mirror *of, const edge *link) {
+    if (!edge_has_range(link) || link->type->kind == UM_KIND_TAIL) return UM_OK;
+    const size_t offset = edge_offset(link), slot = graph_slot_offset(&of->table->graph, link);
+    if (link->room == 0) return spare(of, link);
+    search around = {0};
+    search_for(&around, &of->table->by_offset, offset, link->room - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(of->table, i);
+        if (edge_offset(own) + own->room > offset && slot - edge_offset(own) >= own->room)
+            TRY(spare(of, own));
+    }
+    return UM_OK;
+}
+
+/* Those of a holder that lie in these bytes. */
+static um_status spare_links(mirror *of, size_t holder, span bytes) {
     const table *in = of->table;
     const size_t start = edge_offset(table_edge(in, holder));
     order_cursor at = {0};
@@ -269,31 +284,30 @@ static um_status spare_empty_links(mirror *of, size_t holder, span bytes) {
          order_step(&in->by_parent, &at)) {
         const edge *link = table_edge(in, i);
         if (link->parent != holder || start + link->slot >= bytes.offset + bytes.size) break;
-        if (link->room == 0 && link_owns(link->type)) TRY(spare(of, link));
+        TRY(spare_target(of, link));
     }
     return UM_OK;
 }
 
+/* Only a pointer that is pushed brings a block back into the device's graph. */
 static um_status spare_pushed(mirror *of, const route *part) {
     for (const span *each = part->parts.at; each < VECTOR_END(part->parts); each++) {
         search within = {0};
         search_for(&within, &of->table->by_offset, each->offset, each->size - 1, FIND_RANGES);
         for (size_t i; (i = search_next(&within)) != NO_EDGE;) {
             const edge *own = table_edge(of->table, i);
-            if (own->room == 0 || edge_offset(own) + own->room <= each->offset) continue;
-            TRY(spare(of, own));
-            if (edge_is_holder(own)) TRY(spare_empty_links(of, i, *each));
+            if (edge_is_holder(own))
+                TRY(spare_links(of, own->type->kind == UM_KIND_TAIL ? own->parent : i, *each));
         }
     }
-    return keeping_keep_longest(&of->spared);
+    return keeping_sort_spared(of);
 }
 
 um_status keeping_undo(mirror *of, const route *part) {
     if (!of->keeper.is_used) return UM_OK;
     if (part && of->dooms.count > 0) TRY(spare_pushed(of, part));
     for (doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++)
-        each->is_settled = !part || (each->host && (doom_is_in_part(of, each, part) ||
-                                                    doom_spares(of, each, each->offset)));
+        each->is_settled = !part || (each->host && doom_spares(of, each, each->offset));
     for (nursery *each = of->keeper.newest; each && !part; each = each->older)
         nursery_forget_all(each);
     if (!part) mirror_forget_orphans(of);

@@ -34,8 +34,8 @@ bool doom_spares(const mirror *of, const doom *asked, size_t offset);
  * reserved room in `spared`. */
 void keeping_spare_young(mirror *of, size_t offset, uint32_t tag);
 
-/* Sorts `spared` or `lapsed` once more are added, and keeps the longest of each offset. */
-um_status keeping_keep_longest(range_list *all);
+/* Before doom_spares, once more are spared. */
+um_status keeping_sort_spared(mirror *of);
 
 /* Drops the dooms that are marked as settled. */
 void keeping_sift_dooms(mirror *of);

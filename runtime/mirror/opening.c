@@ -85,12 +85,6 @@ static um_status take_chosen(scanner *scan, const um_type *type, const char *slo
     return open_link(((chooser *)scan)->job, scan, type, slot);
 }
 
-static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
-    (void)type, (void)at;
-    scan->has_skipped = true;
-    return UM_OK;
-}
-
 static bool note_undecided(void *shared, leaf link) {
     translator *job = shared;
     if (!type_is(link.type, KINDS_RELOCATED) || !type_is_ambiguous(job->item, link)) return false;
@@ -305,7 +299,7 @@ void open_young(const translator *job) {
 
 void opening_begin(translator *job, context given) {
     static const scan_client choosing = {
-        .wanted = UM_HAS_LINKS, .link = take_chosen, .flaw = pass_over, .is_shallow = true};
+        .wanted = UM_HAS_LINKS, .link = take_chosen, .flaw = scan_pass_over, .is_shallow = true};
     scan_begin(&job->chooser.scan, &choosing, given);
     job->chooser.job = job;
     job->chooser.scan.image = &job->shadow->for_scans;

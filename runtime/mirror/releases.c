@@ -3,6 +3,7 @@
 #include "mirror/deletions.h"
 #include "mirror/empty_owners.h"
 #include "mirror/made_rooms.h"
+#include "mirror/remains.h"
 #include "mirror/starts.h"
 #include "mirror/whole_blocks.h"
 #include "objects/links.h"
@@ -20,17 +21,18 @@ static um_status refuse_neighbours(const translator *job, const claim *of, size_
     return UM_OK;
 }
 
-static bool is_held(const table *in, const block *asked) {
+static bool is_held(const table *in, const block *asked, bool counts_retired) {
     search around = {0};
     search_for(&around, &in->by_host, (uintptr_t)asked->start, asked->size, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;)
-        if (!edge_is_retired(table_edge(in, i))) return true;
+        if (counts_retired || !edge_is_retired(table_edge(in, i))) return true;
     return false;
 }
 
 typedef struct stray_search {
     translator *job;
     const char *element;
+    bool is_known; /* to the device, so kernels may have taken what it points to */
     bool owns_all; /* and not only what UM_ALLOC has made */
 } stray_search;
 
@@ -42,8 +44,8 @@ static bool add_stray(void *shared, leaf link) {
         return false;
     char *target = (char *)scan_pointer(hunt->element + link.offset);
     block own;
-    if (!block_find_start(target, ROLE_EXTENDED, &own) || is_held(job->old, &own) ||
-        is_held(job->fresh, &own))
+    if (!block_find_start(target, ROLE_EXTENDED, &own) || is_held(job->old, &own, hunt->is_known) ||
+        is_held(job->fresh, &own, hunt->is_known))
         return false;
     job->failure = VECTOR_RESERVE(job->home->strays, job->home->strays.count + 1);
     if (job->failure == UM_OK) job->home->strays.at[job->home->strays.count++] = target;
@@ -63,7 +65,7 @@ static um_status list_strays(translator *job, const claim *of, size_t live) {
         return UM_OK;
     for (size_t at = has_alloc ? head : live; at + type->size <= of->size; at += type->size)
         if (type_visit(type, (span){0, type->size}, add_stray,
-                       &(stray_search){job, of->host + at, is_named && at >= live}))
+                       &(stray_search){job, of->host + at, at < live, is_named && at >= live}))
             return job->failure;
     return UM_OK;
 }
@@ -79,7 +81,8 @@ static um_status list_claim(translator *job, claim *of) {
     if (!young) {
         const size_t room = origin->room - room_in_doubt(origin);
         TRY(refuse_neighbours(job, of, lead + (of->size > room ? of->size : room)));
-        TRY(list_strays(job, of, find_live(job->old, edge_offset(origin))));
+        const size_t lapsed = remains_find_lapsed(home->mirror, edge_offset(origin));
+        TRY(list_strays(job, of, lapsed ? lapsed : find_live(job->old, edge_offset(origin))));
     }
     location slot = {0};
     const bool has_slot = job->has_hooks && of->slot && locate_on_host(job, of->slot, &slot);

@@ -10,8 +10,12 @@
  * known how many elements of another allocator's block are due for UM_FINI. */
 um_status remains_open(translator *job);
 
-/* Once the fresh table is the host's: adds to the mirror's `lapsed`. */
-um_status remains_note_lapsed(const translator *job);
+/* Of a room with hooks or pointers: how much has been live since it was last pushed, if that is
+ * more than is now; or 0. The device has those bytes right, and the host's may be stale. */
+size_t remains_find_lapsed(const mirror *of, size_t offset);
+
+/* Once the fresh table is the host's: lists those rooms as they will be after the pull. */
+um_status remains_list_lapsed(const translator *job);
 
 /* With the rest of the pull's writing. */
 void remains_write(const homecoming *home, const shadow *copy);

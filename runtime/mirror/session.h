@@ -60,8 +60,7 @@ typedef struct mirror {
     range_list
         spared;     /* offsets of blocks; the dooms with a number below the length do not own it */
     visited doomed; /* their offsets */
-    range_list
-        lapsed; /* rooms that hooks may see, and how much of each has been live since a push */
+    range_list lapsed;          /* see remains.h */
     VECTOR(spare_block) spares; /* from .allocate, for a pull that failed */
     range_list orphans_in_nursery;
     size_t freed_in_nursery;

@@ -3,6 +3,7 @@
 #include "base/threads.h"
 #include "mirror/made_rooms.h"
 #include "mirror/opening.h"
+#include "objects/links.h"
 #include "walk/path.h"
 
 static void raise_use(const translator *job, size_t index, room_use use) {
@@ -12,9 +13,14 @@ static void raise_use(const translator *job, size_t index, room_use use) {
     }
 }
 
+/* The room of a trailing array starts with its struct. */
+static bool may_have_links(const edge *room) {
+    return room->type->element->flags & UM_HAS_LINKS || room->type->kind == UM_KIND_TAIL;
+}
+
 static um_status use_room(translator *job, size_t index, room_use use) {
-    const bool has_links = origin_of(job, index)->type->element->flags & UM_HAS_LINKS;
-    if (job->uses.at[index] == ROOM_UNUSED && has_links) VECTOR_PUSH(job->wanted, index);
+    if (job->uses.at[index] == ROOM_UNUSED && may_have_links(origin_of(job, index)))
+        VECTOR_PUSH(job->wanted, index);
     raise_use(job, index, use);
     return UM_OK;
 }
@@ -53,7 +59,7 @@ static room_use use_by(const edge *link, const edge *origin) {
     const bool is_walked = link->live == link->room && link->type->element == item &&
                            link->type->kind != UM_KIND_TAIL && edge_is_holder(link) &&
                            !type_has_conditions(item);
-    return !(item->flags & UM_HAS_LINKS) || is_walked ? ROOM_WALKED : ROOM_TAKEN;
+    return !may_have_links(origin) || is_walked ? ROOM_WALKED : ROOM_TAKEN;
 }
 
 /* Until it is turned to the host, an edge leads into the shadow. */
@@ -137,51 +143,67 @@ static um_status turn_to_host(translator *job) {
     threads_run_slices(store_slice, &all, all.slices);
     for (size_t i = 0; (i = skip_walked(job, i)) < job->uses.count; i++)
         if (job->uses.at[i] != ROOM_UNUSED && job->uses.at[i] < ROOM_WALKED &&
-            origin_of(job, i)->type->element->flags & UM_HAS_LINKS)
+            may_have_links(origin_of(job, i)))
             VECTOR_PUSH(job->wanted, i);
     return UM_OK;
 }
 
-static bool use_dead_pointer(void *shared, leaf link) {
-    translator *job = shared;
+static um_status use_slot(translator *job, size_t slot) {
     const shadow *copy = job->shadow;
-    const size_t slot = job->element + link.offset;
     size_t offset = 0;
     location where;
-    if (type_is(link.type, KINDS_RELOCATED) && !type_is_shifted(link.type) &&
-        (read_relocated(copy, slot, &offset) ||
-         space_offset(copy->route->space, (uintptr_t)scan_pointer(copy->bytes + slot), &offset)) &&
-        locate_on_host(job, offset, &where))
-        job->failure = use_room(job, where.index, ROOM_POINTED_INTO);
+    const bool is_pointer =
+        read_relocated(copy, slot, &offset) ||
+        space_offset(copy->route->space, (uintptr_t)scan_pointer(copy->bytes + slot), &offset);
+    return is_pointer && locate_on_host(job, offset, &where)
+               ? use_room(job, where.index, ROOM_POINTED_INTO)
+               : UM_OK;
+}
+
+static bool use_dead_pointer(void *shared, leaf link) {
+    translator *job = shared;
+    if (type_is(link.type, KINDS_RELOCATED) && !type_is_shifted(link.type))
+        job->failure = use_slot(job, job->element + link.offset);
     return job->failure != UM_OK;
 }
 
-/* A pointer that is out of use may come alive again, so what it leads to keeps its room. Spare room
- * counts as far as it has been live, which is as far as it was fetched. */
+/* A room has the type of a struct or of its trailing array, but not both. So there every word
+ * counts, since to keep too much does no harm. */
+static um_status use_dead_pointers(translator *job, const edge *room) {
+    const um_type *item = room->type->element;
+    const size_t start = edge_offset(room), head = table_head(job->old, room);
+    const size_t end = start + (item->flags & UM_HAS_LINKS ? room->room : head);
+    TRY(shadow_fetch(job->shadow, (span){start, end - start}, true));
+    const size_t words_end = type_has_tail(item) ? end : start + head;
+    const size_t step = item->align < WORD ? 1 : WORD;
+    for (size_t slot = start; slot + WORD <= words_end; slot += step) TRY(use_slot(job, slot));
+    const span all = {0, type_span(item, 1)};
+    for (job->element = words_end; job->element < end && job->element + all.size <= end;
+         job->element += item->size)
+        if (type_visit(item, all, use_dead_pointer, job)) return job->failure;
+    return UM_OK;
+}
+
+/* A pointer that is out of use may come alive again, so what it leads to keeps its room. */
 static um_status follow_dead_pointers(translator *job) {
     /* So may a young block that stays on the device. */
     const bool are_all_home = job->home->wanted_count == job->home->rooms.count;
     for (size_t i = job->origins.count; !are_all_home && i < job->uses.count; i++)
         if (!origin_of(job, i)->target && !claim_on(job, i)) TRY(use_room(job, i, ROOM_UNUSED));
-    while (job->wanted.count > 0) {
-        const edge *room = origin_of(job, job->wanted.at[--job->wanted.count]);
-        const um_type *item = room->type->element;
-        const size_t end = edge_offset(room) + room->room;
-        const span all = {0, type_span(item, 1)};
-        for (job->element = edge_offset(room) + table_head(job->old, room);
-             job->element + all.size <= end &&
-             shadow_has(job->shadow, job->element / WINDOW_SIZE) &&
-             shadow_has(job->shadow, (job->element + all.size - 1) / WINDOW_SIZE);
-             job->element += item->size)
-            if (type_visit(item, all, use_dead_pointer, job)) return job->failure;
-    }
+    while (job->wanted.count > 0)
+        TRY(use_dead_pointers(job, origin_of(job, job->wanted.at[--job->wanted.count])));
     return UM_OK;
 }
 
-/* Outside a part, the device may hold pointers that the shadow has not seen; and a dead one
- * with UM_FIRST may lead anywhere. In either case all rooms stay. */
+/* Empty room may stand for a block, unless it is the end of another. */
+static bool is_worth_keeping(const translator *job, size_t index) {
+    const edge *room = origin_of(job, index);
+    if (room->room > 0 || index >= job->origins.count) return true;
+    const location own = {.offset = edge_offset(room), .index = index, .origin = room};
+    return !(room->flags & EDGE_UNPLACED) && link_owns(room->type) && !is_between_blocks(job, &own);
+}
+
 static um_status retire_rooms(translator *job) {
-    const bool keeps_all = job->shadow->fills_from_host || job->old->graph.leads.count > 0;
     for (size_t i = 0; (i = skip_walked(job, i)) < job->uses.count; i++) {
         if (job->uses.at[i] >= ROOM_TAKEN && job->uses.at[i] != ROOM_CUT) continue;
         edge room = *origin_of(job, i);
@@ -190,8 +212,8 @@ static um_status retire_rooms(translator *job) {
             room.slot = 0;
         }
         const claim *deleted = claim_on(job, i);
-        if (room.room == 0 || !room.target || (deleted && deleted->is_due)) continue;
-        if (job->uses.at[i] == ROOM_UNUSED && !keeps_all) {
+        if (!room.target || (deleted && deleted->is_due) || !is_worth_keeping(job, i)) continue;
+        if (job->uses.at[i] == ROOM_UNUSED && !keeps_all_rooms(job)) {
             job->home->freed += room.room;
             continue;
         }

@@ -240,7 +240,7 @@ static um_status translate(translator *job) {
     TRY(arrivals_house(job));
     TRY(settle_graph(job));
     arrivals_fill(job);
-    TRY(remains_note_lapsed(job));
+    TRY(remains_list_lapsed(job));
     return releases_list(job);
 }
 

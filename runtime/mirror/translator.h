@@ -172,6 +172,27 @@ static inline const char *host_address(const location *of) {
     return of->origin->target + (of->offset - edge_offset(of->origin));
 }
 
+/* The edge that the slot had at the last push or pull, if that led there and is of those classes;
+ * or NO_EDGE. */
+static inline size_t find_old_link(const table *in, size_t slot, const location *where,
+                                   unsigned classes) {
+    search around = {0};
+    search_for(&around, &in->by_host, (uintptr_t)host_address(where), 0, classes);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(in, i);
+        if (i > 0 && edge_has_range(own) && !edge_is_retired(own) &&
+            edge_offset(own) == where->offset && graph_slot_offset(&in->graph, own) == slot)
+            return i;
+    }
+    return NO_EDGE;
+}
+
+/* Outside a part, the device may hold pointers that the shadow has not seen; and a dead one with
+ * UM_FIRST may lead anywhere. In either case rooms stay although nothing is seen to use them. */
+static inline bool keeps_all_rooms(const translator *job) {
+    return job->shadow->fills_from_host || job->old->graph.leads.count > 0;
+}
+
 static inline size_t offset_of(const translator *job, const char *pointer) {
     return (uintptr_t)pointer - (uintptr_t)job->shadow->bytes;
 }

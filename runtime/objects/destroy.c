@@ -33,11 +33,6 @@ static um_status call_fini_if_finished(scanner *scan, const um_type *type, const
     return call_fini(scan, type, object);
 }
 
-static um_status pass_over(scanner *scan, const um_type *type, const char *at) {
-    (void)scan, (void)type, (void)at;
-    return UM_OK;
-}
-
 /* An extended block tells how many elements were constructed, whatever the length has become. Of
  * those that fit in the struct itself, only the length can tell. */
 static um_status finalize_tail(scanner *scan, const um_type *type, const char *items) {
@@ -59,7 +54,7 @@ void destroy_run_hooks(const um_type *type, const char *objects, size_t count, s
     const bool is_whole = finished == UINT32_MAX;
     const scan_client client = {.wanted = UM_HAS_FINI,
                                 .link = finalize_tail,
-                                .flaw = pass_over,
+                                .flaw = scan_pass_over,
                                 .enter = is_whole ? call_fini : NULL,
                                 .leave = is_whole ? NULL : call_fini_if_finished,
                                 .covers_spare = true};

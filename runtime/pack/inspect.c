@@ -96,10 +96,6 @@ static bool confine_read(scanner *scan, const char *base, size_t size) {
     return true;
 }
 
-static bool is_zero(const char *bytes, size_t size) {
-    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
-}
-
 static const char *link_fault(const inspection *state, const um_type *type, const char *slot) {
     if (type->kind == UM_KIND_TAIL) return NULL;
     if (type->kind == UM_KIND_HOST || type->kind == UM_KIND_DEVICE)

@@ -31,6 +31,13 @@ typedef struct scan_client {
     bool is_shallow;   /* skips choices and arrays whose expressions would read memory */
 } scan_client;
 
+/* The `flaw` of a client that goes on without the value. */
+static inline um_status scan_pass_over(scanner *scan, const um_type *type, const char *at) {
+    (void)type, (void)at;
+    scan->has_skipped = true;
+    return UM_OK;
+}
+
 /* Whether the scan is too shallow for the value's expressions. */
 static inline bool scan_skips(scanner *scan, const um_type *type) {
     const bool skips = scan->client->is_shallow && type->flags & UM_IS_INDIRECT;

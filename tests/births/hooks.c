@@ -112,3 +112,19 @@ TidyTest(parts, with_hooks_move_while_no_deletion_can_run_one) {
         yard_close(mirror);
     }
 }
+
+/* No pointer to the block is pushed, so its deletion stands. */
+TidyTest(parts, of_plain_data_leave_a_deleted_block_deleted) {
+    for (int is_owned = 0; is_owned < 2; is_owned++) {
+        Yard yard = {.ledger = um_new(Ledger, .n = 1, .room = 1, .ids = um_new(int))};
+        yard.crate = um_new(Crate, .n_tokens = 1, .room = 1, .tokens = um_new(Token, .id = 1));
+        Yard *mirror = yard_open(&yard);
+        TEND(DELETE_CRATE, 0);
+        TEND(DELETE_LEDGER, 0);
+        yard.ledger->ids[0] = 8;
+        ASSERT_OK(um_push_part(mirror, is_owned ? yard.ledger->ids : &yard.crate->n_rows, 1));
+        yard_close(mirror);
+        cr_assert_eq(token_ids, is_owned ? 9 : 1);
+        ASSERT_LIVE(0);
+    }
+}

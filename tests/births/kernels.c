@@ -307,6 +307,8 @@ UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n) {
     if (chore == DELETE_TOKENS) um_delete(crate->tokens), crate->tokens = NULL;
     if (chore >= ADD_TOKEN && chore <= WIPE_TOKENS) use_spare_room(crate, chore, n);
     if (chore == CLOSE_LEDGER) close_ledger(yard[i].ledger, n), yard[i].ledger = NULL;
+    if (chore == SET_LEDGER) yard[i].ledger->n = n;
+    if (chore == DELETE_LEDGER) um_delete(yard[i].ledger), yard[i].ledger = NULL;
     if (chore == SHELVE_BAG) yard[i].has_bag = 0;
     if (chore == SPEND_BAG) swap_tokens(&yard[i].token, yard[i].bag->tokens);
     if (chore == SPEND_BAG) um_delete(yard[i].bag), yard[i].bag = NULL;
@@ -315,6 +317,22 @@ UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n) {
     if (chore == DELETE_STASH) um_delete(yard[i].stash), yard[i].stash = NULL;
     if (chore == DELETE_BAG) um_delete(crate->bag), crate->bag = NULL;
     if (chore == DELETE_CRATE) um_delete(crate), yard[i].crate = NULL;
+}
+
+UM_KERNEL void rummage(size_t i, Attic *attic, Rummage what, int n) {
+    Trunk **trunks = attic[i].trunks, *first = trunks[0];
+    if (what == SET_TRUNKS) attic[i].n = n;
+    if (what == STORE_ROW || what == STORE_EMPTY) first->n_rows = n, first->spare_rows = 0;
+    if (what == STORE_ROW) first->rows[n - 1] = attic[i].row, attic[i].row.values = NULL;
+    if (what == STORE_EMPTY) first->rows[n - 1].values = um_new_array(float, 0);
+    if (what == STORE_REEL) first->reel = um_new(Reel, .n = n), first->reel->n = 1;
+    if (what == UNWIND_REEL) first->reel->n = n;
+    if (what == PASS_ROWS) {
+        first->n_rows = trunks[1]->n_rows, first->rows = trunks[1]->rows;
+        trunks[1]->rows = NULL;
+        um_delete(trunks[1]), trunks[1] = NULL;
+    }
+    for (int k = 0; what == EMPTY_ATTIC && k < 2; k++) um_delete(trunks[k]), trunks[k] = NULL;
 }
 
 UM_KERNEL void adjust(size_t i, Gauge *gauge, int width) {

@@ -264,3 +264,14 @@ TidyTest(deleting, refuses_a_block_whose_owners_its_pointer_hides) {
     ASSERT_OK(um_delete(link));
     ASSERT_LIVE(0);
 }
+
+/* The link's deletion stands, and owns the cell as it was pushed. */
+TidyTest(parts, within_a_deleted_block_go_with_it) {
+    FOR_PLACES(IN_MIRROR, 1) {
+        ACT(stage, PUSH_LINK, 1);
+        ASSERT_OK(um_pull(stage.given));
+        cr_assert(stage.host->slots->list->cell);
+        ACT(stage, DELETE_ALL, 0);
+        ASSERT_OK(um_push_part(stage.given, stage.host->slots->list, 1));
+    }
+}

@@ -31,6 +31,26 @@ TidyTest(hooks, see_what_a_kernel_has_added_to_an_array_of_their_object) {
     }
 }
 
+/* The mirror has no .release, so the ids stay the program's. */
+TidyTest(hooks, leave_alone_what_no_kernel_has_stored_to) {
+    static const int literal[] = {1, 2, 4};
+    int ids[] = {1, 64, 64, 64};
+    for (int is_literal = 0; is_literal < 2; is_literal++) {
+        Yard yard = {.ledger = um_new(Ledger, .n = 1, .room = 4, .ids = ids)};
+        if (is_literal) *yard.ledger = (Ledger){3, 3, (int *)literal};
+        Yard *mirror = um_mirror(&yard);
+        ASSERT_OK(um_reserve(mirror, 0));
+        TEND(SET_LEDGER, 1);
+        ASSERT_OK(um_pull(mirror));
+        TEND(SET_LEDGER, 1 + 2 * is_literal);
+        token_ids = 0;
+        TEND(DELETE_LEDGER, 0);
+        ASSERT_OK(um_pull(mirror));
+        cr_assert(token_ids == (is_literal ? 7 : 1) && ids[1] == 64 && ids[3] == 64);
+        ASSERT_OK(um_delete(mirror));
+    }
+}
+
 TidyTest(hooks, run_on_elements_that_a_kernel_has_added) {
     for (int k = 0; k < 3; k++) {
         Yard yard = {0}, *mirror = open_with_tokens(&yard, k > 0);

@@ -275,6 +275,30 @@ typedef struct Errand {
 } Errand;
 UM_TYPE(Errand);
 
+typedef struct Trunk {
+    int n_rows, spare_rows;
+    Row *rows UM_LEN(n_rows) UM_CAP(n_rows + spare_rows);
+    Reel *reel UM_ONE;
+} Trunk;
+
+/* It leads to no UM_FIRST, for which a pull would keep all rooms. */
+typedef struct Attic {
+    int n;
+    Trunk *trunks[2] UM_LEN(n) UM_EACH(UM_ONE);
+    Row row;
+} Attic;
+
+typedef enum Rummage {
+    SET_TRUNKS,
+    STORE_ROW,   /* the attic's, as the last of n in the first trunk */
+    STORE_EMPTY, /* a new row with no values likewise */
+    STORE_REEL,  /* of n spools, one of them live */
+    UNWIND_REEL, /* to n */
+    PASS_ROWS,   /* from the second trunk, which it deletes, to the first */
+    EMPTY_ATTIC
+} Rummage;
+UM_KERNEL void rummage(size_t i, Attic *attic, Rummage what, int n);
+
 typedef enum Chore {
     MAKE_ROWS,   /* of two floats, of none, and so on in turn */
     MAKE_TOKENS, /* whose ids are 1, 2, 4 and so on */
@@ -300,6 +324,8 @@ typedef enum Chore {
     ADD_TO_BAG,   /* likewise, the crate's */
     WIPE_TOKENS,  /* all that there is room for */
     CLOSE_LEDGER, /* once it has added the ids n and 0 */
+    SET_LEDGER,
+    DELETE_LEDGER,
     SHELVE_BAG,   /* the yard's, by putting it out of use */
     SPEND_BAG,    /* once its first token has been swapped with the yard's */
     REHOUSE_ROWS, /* the first two, in a new array that it deletes */

@@ -200,9 +200,27 @@ static bool is_due(size_t root, const ranges *part) {
     return !part || is_released || (has_hosts && is_within);
 }
 
+static bool has_empty_pointer_into(const ranges *list, const range *block) {
+    EACH(r, list) {
+        if (!r->room && block->start <= r->start && r->start < room_end(block)) return true;
+    }
+    return false;
+}
+
+static bool holds_all_room(const ranges *part, const range *block) {
+    EACH(r, part) {
+        if (r->start <= block->start && room_end(r) >= room_end(block)) return true;
+    }
+    return false;
+}
+
 bool splits_a_deletion(const ranges *part) {
     EACH(inside, &deaths) {
-        if (inside->is_over || !overlapping(part, &inside->block)) continue;
+        if (inside->is_over ||
+            !(overlapping(part, &inside->block) || has_empty_pointer_into(part, &inside->block)))
+            continue;
+        /* Its pointers may lie in room that the part does not hold. */
+        if (inside->block.kind != INTS && !holds_all_room(part, &inside->block)) return true;
         EACH(other, &deaths) {
             if (other->root == inside->root && !other->is_over && !is_young(other->block.start) &&
                 !overlapping(part, &other->block))
@@ -231,13 +249,6 @@ void forget_deletions(void) {
     deaths.count = 0;
 }
 
-static bool has_empty_pointer_into(const ranges *list, const range *block) {
-    EACH(r, list) {
-        if (!r->room && block->start <= r->start && r->start < room_end(block)) return true;
-    }
-    return false;
-}
-
 /* The push then restores a link to a block that stays deleted, as no correct program does. */
 static bool has_only_later_ranges(const ranges *pushed, const range *block) {
     EACH(held, &mirror.held) {
@@ -255,11 +266,12 @@ static bool loses_range_before(const ranges *replaced, const range *block) {
     return false;
 }
 
+/* A block stays deleted if the part starts in it, with all that the push links from it. */
 bool undo_deletions(const ranges *pushed, const ranges *replaced) {
     EACH(each, &deaths) {
         if (each->is_over) continue;
         if (has_only_later_ranges(pushed, &each->block) ||
-            loses_range_before(replaced, &each->block))
+            rooms_overlap(pushed->at, &each->block) || loses_range_before(replaced, &each->block))
             return false;
         const bool is_dropped = overlapping(replaced, &each->block);
         each->is_over = overlapping(pushed, &each->block) || deaths.at[each->owner].is_over;

@@ -1,0 +1,68 @@
+/* Pointers that are out of use during a pull, and that a later kernel uses again. */
+#include "stage.h"
+
+#define RUMMAGE(what, n) ASSERT_OK(um_launch(rummage, 1, mirror, what, n))
+
+static Attic *attic_open(Attic *host, size_t room) {
+    Attic *mirror = um_mirror(host);
+    ASSERT_OK(um_reserve(mirror, room));
+    return mirror;
+}
+
+static void attic_close(Attic *mirror) {
+    RUMMAGE(EMPTY_ATTIC, 0);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_LIVE(0);
+}
+
+TidyTest(idle, blocks_keep_what_a_kernel_has_moved_out_of_a_deleted_one) {
+    Row *rows = um_new(Row, .n = 1, .values = um_new(float));
+    Attic attic = {2, {um_new(Trunk), um_new(Trunk, .n_rows = 1, .rows = rows)}, {0}};
+    Attic *mirror = attic_open(&attic, 0);
+    RUMMAGE(SET_TRUNKS, 0);
+    ASSERT_OK(um_pull(mirror));
+    RUMMAGE(PASS_ROWS, 0);
+    ASSERT_OK(um_pull(mirror));
+    RUMMAGE(SET_TRUNKS, 1);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(attic.trunks[0]->rows, rows);
+    attic_close(mirror);
+}
+
+TidyTest(idle, elements_of_a_new_trailing_array_keep_what_um_alloc_has_made) {
+    Attic attic = {.n = 1, .trunks = {um_new(Trunk)}}, *mirror = attic_open(&attic, 1 << 12);
+    RUMMAGE(STORE_REEL, 4);
+    ASSERT_OK(um_pull(mirror));
+    RUMMAGE(UNWIND_REEL, 4);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(um_count(attic.trunks[0]->reel->spools[3].thread), 2);
+    attic_close(mirror);
+}
+
+/* The row is stored far into room that has never been live on the host. */
+TidyTest(idle, arrays_keep_what_was_added_as_they_left_the_graph) {
+    enum { MANY = 1 << 17 };
+    float *values = um_new(float);
+    Attic attic = {.n = 1, .trunks = {um_new(Trunk, .n_rows = 1, .spare_rows = MANY - 1)}};
+    attic.trunks[0]->rows = um_new_array(Row, MANY);
+    attic.row = (Row){1, values};
+    Attic *mirror = attic_open(&attic, 0);
+    RUMMAGE(STORE_ROW, MANY);
+    RUMMAGE(SET_TRUNKS, 0);
+    ASSERT_OK(um_pull(mirror));
+    attic_close(mirror);
+}
+
+TidyTest(idle, pointers_keep_an_empty_block) {
+    for (int is_linked_again = 0; is_linked_again < 2; is_linked_again++) {
+        Attic attic = {.n = 1, .trunks = {um_new(Trunk, .n_rows = 1, .rows = um_new(Row))}};
+        Attic *mirror = attic_open(&attic, 1 << 12);
+        RUMMAGE(STORE_EMPTY, 1);
+        RUMMAGE(SET_TRUNKS, 0);
+        ASSERT_OK(um_pull(mirror));
+        RUMMAGE(SET_TRUNKS, is_linked_again);
+        ASSERT_OK(um_pull(mirror));
+        attic_close(mirror);
+    }
+}
