@@ -9,7 +9,4 @@
  * only refuses a part that would lose a deleted block without releasing it. */
 um_status deletions_claim(translator *job);
 
-/* Fails for an edge of the fresh table that leads to that claim's block. */
-um_status deletions_refuse_link(const translator *job, size_t index, const claim *of);
-
 #endif

@@ -1,6 +1,6 @@
 #include "mirror/releases.h"
 
-#include "mirror/deletions.h"
+#include "mirror/deleted_links.h"
 #include "mirror/empty_owners.h"
 #include "mirror/made_rooms.h"
 #include "mirror/remains.h"
@@ -16,7 +16,7 @@ static um_status refuse_neighbours(const translator *job, const claim *of, size_
         const edge *other = table_edge(job->fresh, i);
         if (!edge_is_retired(other) &&
             edge_shared_room(other, (span){(uintptr_t)of->host, size}).size > 0)
-            return deletions_refuse_link(job, i, of);
+            return deleted_link_refuse(job, i, of);
     }
     return UM_OK;
 }

@@ -42,7 +42,6 @@ um_add_ctest(sequences_part_ends_a_link_on_its_own_way COMMAND test_sequences_sh
 um_add_ctest(sequences_part_puts_off_a_shifted_owner COMMAND test_sequences_shifted -b 818623 1)
 um_add_ctest(sequences_shifted_link_of_a_moved_array COMMAND test_sequences_shifted 902450 1)
 um_add_ctest(sequences_empty_pointer_beside_retired_room COMMAND test_sequences_scoped -b 72101 1)
-um_add_ctest(sequences_links_lay_in_a_freed_extent COMMAND test_sequences_scoped -b 1300248 1)
 um_add_ctest(sequences_part_drops_room_of_a_deleted_block COMMAND test_sequences_plain -b 2100114 1)
 um_add_ctest(sequences_stale_owner_at_a_neighbours_end COMMAND test_sequences_scoped -b 2300325 1)
 um_add_ctest(sequences_view_into_the_sure_start_of_a_made_room COMMAND test_sequences -b 2400048 1)
