@@ -2,7 +2,6 @@
 #ifndef UM_BASE_VECTOR_H
 #define UM_BASE_VECTOR_H
 
-#include <string.h>
 #include <um/um.h>
 
 /* A vector starts zeroed, or on storage of its user's from VECTOR_ON. */
@@ -67,9 +66,5 @@ void vector_free(void *items, size_t capacity, size_t item_size);
 /* Fresh pages cost more than a walk does, so a few large arrays are kept for the next call. This
  * frees them. */
 void vector_drop_spares(void);
-
-static inline bool is_zero(const char *bytes, size_t size) {
-    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
-}
 
 #endif

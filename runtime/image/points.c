@@ -93,7 +93,7 @@ static const edge *find_empty(sweep *at, uintptr_t address, unsigned unwanted) {
     for (size_t i; (i = search_next(around)) != NO_EDGE;) {
         const edge *kept = table_edge(change->old, i);
         if (revision_keeps(change, i) && starts_at(kept, address) && kept->room == 0 &&
-            !(kept->flags & unwanted))
+            !edge_is_retired(kept) && !(kept->flags & unwanted))
             return kept;
     }
     return NULL;
@@ -129,7 +129,7 @@ static const edge *find_rival(sweep *at, const range *first, const range *end, c
     for (size_t i; (i = search_next(around)) != NO_EDGE;) {
         const edge *kept = table_edge(change->old, i);
         if (revision_keeps(change, i) && starts_at(kept, first->key) && kept->room == 0 &&
-            edge_shift(kept) != edge_shift(like))
+            !edge_is_retired(kept) && edge_shift(kept) != edge_shift(like))
             return kept;
     }
     return NULL;

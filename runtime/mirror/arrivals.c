@@ -136,9 +136,11 @@ static void drop_retired_under(translator *job, const edge *housed) {
         const edge *own = table_edge(job->old, i);
         location where;
         const span shared = edge_shared_room(own, (span){(uintptr_t)housed->target, housed->room});
-        if (!edge_is_retired(own) || shared.size == 0 || !locate(job, edge_offset(own), &where))
+        if (!edge_is_retired(own) || (shared.size == 0 && own->target != housed->target) ||
+            !locate(job, edge_offset(own), &where) || (own->room == 0 && where.origin != own))
             continue;
-        const bool is_cut = shared.offset - edge_offset(own) >= own->room - room_in_doubt(own) &&
+        const bool is_cut = shared.size > 0 &&
+                            shared.offset - edge_offset(own) >= own->room - room_in_doubt(own) &&
                             where.origin == own && job->uses.at[where.index] != ROOM_GONE;
         job->uses.at[where.index] = is_cut ? ROOM_CUT : ROOM_GONE;
     }

@@ -139,6 +139,8 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
     if (link->flags & EDGE_WAITS) return add_empty(job, index, where, made);
     if (!is_young(job, where)) {
         TRY(find_hosts_start(job, index, where, &made.host));
+        if (!made.host && job->has_hooks && made.is_measured)
+            VECTOR_PUSH(job->tenants, (range){.key = where->offset, .length = link->live});
         if (!made.host) return UM_OK;
     } else if (where->offset != edge_offset(where->origin) &&
                where->offset + (size_t)graph_lead(walk->graph, index) !=
@@ -458,7 +460,7 @@ static um_status try_dooms(translator *job) {
     range_list released = {0};
     const um_status status = refuse_unreleased(job, &released);
     VECTOR_RELEASE(released);
-    job->claims.count = job->empties.count = 0;
+    job->claims.count = job->empties.count = job->tenants.count = 0;
     job->has_hooks = false;
     return status;
 }

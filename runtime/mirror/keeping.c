@@ -259,17 +259,35 @@ um_status keeping_note_revision(mirror *of, const revision *change, bool is_part
     return UM_OK;
 }
 
-/* With the rooms that it lies in, unless its slot does too. */
-static um_status spare_target(mirror *of, const edge *link) {
-    if (!edge_has_range(link) || link->type->kind == UM_KIND_TAIL) return UM_OK;
-    const size_t offset = edge_offset(link), slot = graph_slot_offset(&of->table->graph, link);
-    if (link->room == 0) return spare(of, link);
+static bool descends_from(const table *in, const edge *link, const edge *holder) {
+    while (link != holder && link != table_edge(in, 0)) link = table_edge(in, link->parent);
+    return link == holder;
+}
+
+/* Whether it leads back into a deleted block, through which alone it is reached. */
+static bool leads_back(const mirror *of, const edge *link) {
     search around = {0};
-    search_for(&around, &of->table->by_offset, offset, link->room - 1, FIND_RANGES);
+    search_for(&around, &of->table->by_offset, edge_offset(link), 0, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *own = table_edge(of->table, i);
-        if (edge_offset(own) + own->room > offset && slot - edge_offset(own) >= own->room)
-            TRY(spare(of, own));
+        if (own != link && own->flags & EDGE_SCANNED &&
+            edge_offset(link) - edge_offset(own) < own->room &&
+            visited_has(&of->doomed, (uintptr_t)of, edge_offset(own)) &&
+            descends_from(of->table, link, own))
+            return true;
+    }
+    return false;
+}
+
+/* With the rooms that it lies in. */
+static um_status spare_target(mirror *of, const edge *link) {
+    if (!type_is(link->type, KINDS_FOLLOWED) || leads_back(of, link)) return UM_OK;
+    if (link->room == 0) return spare(of, link);
+    search around = {0};
+    search_for(&around, &of->table->by_offset, edge_offset(link), link->room - 1, FIND_RANGES);
+    for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+        const edge *own = table_edge(of->table, i);
+        if (edge_offset(own) + own->room > edge_offset(link)) TRY(spare(of, own));
     }
     return UM_OK;
 }

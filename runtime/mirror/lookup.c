@@ -56,9 +56,9 @@ static um_status find_address(const void *handle, const char *host, char **found
     search_for(&around, &of->table->by_host, (uintptr_t)host, 0, FIND_RANGES);
     for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
         const edge *next = table_edge(of->table, i);
-        if (!(next->flags & EDGE_UNPLACED) &&
-            (!best || next->target + next->room > best->target + best->room ||
-             (next->room == 0 && best->target + best->room == host)))
+        if (next->flags & EDGE_UNPLACED || (edge_is_retired(next) && next->room == 0)) continue;
+        if (!best || next->target + next->room > best->target + best->room ||
+            (next->room == 0 && best->target + best->room == host))
             best = next;
     }
     if (!best)

@@ -85,8 +85,29 @@ static um_status validate_whole(pulling *job) {
     return shadow_translate(copy, job->call, &job->home, &job->changed);
 }
 
+/* A deleted array owns what it points to in all its room, though the part holds only its length. */
+static um_status widen_by_doomed(const mirror *of, route *way, range_list *all) {
+    for (const doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++) {
+        if (!doom_is_in_part(of, each, way)) continue;
+        const size_t live = find_live(of->table, each->offset);
+        search around = {0};
+        search_for(&around, &of->table->by_offset, each->offset, 0, FIND_RANGES);
+        for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
+            const edge *own = table_edge(of->table, i);
+            if (edge_offset(own) == each->offset && edge_is_retired(own) && own->room > live &&
+                own->type->element->flags & UM_HAS_FOLLOWED)
+                VECTOR_PUSH(*all, (range){.key = each->offset + live, .length = own->room - live});
+        }
+    }
+    return route_add(way, all);
+}
+
 /* A part may have come to lead to any of them. */
 static um_status validate_with_young(pulling *job) {
+    range_list doomed = {0};
+    const um_status status = widen_by_doomed(job->call->mirror, &job->call->route, &doomed);
+    VECTOR_RELEASE(doomed);
+    TRY(status);
     TRY(homecoming_begin(&job->home));
     TRY(homecoming_widen(&job->home, &job->call->route));
     return validate_whole(job);

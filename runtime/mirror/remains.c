@@ -123,7 +123,7 @@ typedef struct tail_meter {
 static um_status note_tail(scanner *scan, const um_type *type, const char *items) {
     const tail_meter *meter = (tail_meter *)scan;
     lengths size;
-    if (type->kind == UM_KIND_TAIL && !scan_skips(scan, type) && scan_lengths(scan, type, &size)) {
+    if (type->kind == UM_KIND_TAIL && scan_lengths(scan, type, &size)) {
         meter->own->live = (size_t)(items - meter->start) + size.live;
         meter->own->is_measured = true;
     }
@@ -132,7 +132,7 @@ static um_status note_tail(scanner *scan, const um_type *type, const char *items
 
 static um_status measure_tail(const deleted_block *in) {
     static const scan_client client = {
-        .wanted = UM_HAS_LINKS, .link = note_tail, .flaw = scan_pass_over, .is_shallow = true};
+        .wanted = UM_HAS_LINKS, .link = note_tail, .flaw = scan_pass_over};
     shadow *copy = in->job->shadow;
     tail_meter meter = {.start = copy->bytes + edge_offset(in->room), .own = in->own};
     TRY(shadow_fetch(copy, (span){edge_offset(in->room), type_span(in->own->type, 1)}, true));
@@ -179,7 +179,11 @@ static um_status list_block(translator *job, claim *own) {
     size_t first = 0;
     const um_type *tail = type_fixed_tail(own->type, &first);
     TRY(list_row(&in, own->type, 0, head));
-    return tail ? list_row(&in, tail->element, first, end) : UM_OK;
+    if (!tail) return UM_OK;
+    /* Of plain data whose length cannot be read, even zeros may be live. */
+    if (!own->is_measured && !(tail->element->flags & (UM_HAS_FINI | UM_HAS_FOLLOWED)))
+        in.trusted = end;
+    return list_row(&in, tail->element, first, end);
 }
 
 /* No hook sees plain data that nothing owns. */
@@ -189,11 +193,28 @@ static bool may_be_seen(const translator *job, const claim *of) {
            table_is_writable(job->old, origin_of(job, of->room)) && !host_has_freed(of->host);
 }
 
+/* A range that lies in a deleted block, but whose pointer has not claimed that. */
+static um_status list_tenant(translator *job, const range *seen) {
+    location where;
+    const claim *whole = locate(job, seen->key, &where) ? claim_on(job, where.index) : NULL;
+    if (!whole || !whole->is_due || !table_is_writable(job->old, where.origin)) return UM_OK;
+    const edge *room = where.origin;
+    const size_t end = find_end(whole, room), live = seen->key - edge_offset(room) + seen->length;
+    deleted_block in = {.job = job,
+                        .own = &(claim){.is_measured = true},
+                        .room = room,
+                        .written = find_live(job->old, edge_offset(room)),
+                        .trusted = live < end ? live : end};
+    return list_row(&in, room->type->element, table_head(job->old, room), end);
+}
+
 um_status remains_open(translator *job) {
     um_status status = UM_OK;
     memory_tool_hush(true);
     for (size_t i = 0; job->has_hooks && status == UM_OK && i < job->claims.count; i++)
         if (may_be_seen(job, &job->claims.at[i])) status = list_block(job, &job->claims.at[i]);
+    for (size_t i = 0; status == UM_OK && i < job->tenants.count; i++)
+        status = list_tenant(job, &job->tenants.at[i]);
     memory_tool_hush(false);
     job->host = NULL;
     return status;

@@ -195,10 +195,14 @@ static um_status follow_dead_pointers(translator *job) {
     return UM_OK;
 }
 
-/* Empty room may stand for a block, unless it is the end of another. */
+/* Empty room may stand for a block, unless it is the end of another. It is kept only for a pointer
+ * that is known, which the pull of a part may not see again. */
 static bool is_worth_keeping(const translator *job, size_t index) {
     const edge *room = origin_of(job, index);
-    if (room->room > 0 || index >= job->origins.count) return true;
+    if (room->room > 0) return true;
+    const bool is_old = index < job->origins.count;
+    if (job->uses.at[index] == ROOM_UNUSED)
+        return is_old && edge_is_retired(room) && job->shadow->fills_from_host;
     const location own = {.offset = edge_offset(room), .index = index, .origin = room};
     return !(room->flags & EDGE_UNPLACED) && link_owns(room->type) && !is_between_blocks(job, &own);
 }

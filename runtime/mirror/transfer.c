@@ -98,6 +98,22 @@ um_status route_select_all(route *way) {
     return UM_OK;
 }
 
+um_status route_add(route *way, range_list *more) {
+    if (more->count == 0) return UM_OK;
+    for (const span *each = way->parts.at; each < VECTOR_END(way->parts); each++)
+        VECTOR_PUSH(*more, (range){.key = each->offset, .length = each->size});
+    TRY(ranges_sort(more));
+    way->parts.count = 0;
+    for (const range *each = more->at; each < VECTOR_END(*more); each++) {
+        span *last = way->parts.count > 0 ? VECTOR_END(way->parts) - 1 : NULL;
+        if (!last || each->key > last->offset + last->size)
+            VECTOR_PUSH(way->parts, (span){each->key, each->length});
+        else if (each->key + each->length > last->offset + last->size)
+            last->size = each->key + each->length - last->offset;
+    }
+    return UM_OK;
+}
+
 size_t transfer_width(size_t windows) {
     const size_t threads =
         settings_get()->threads < MAX_WIDTH ? settings_get()->threads : MAX_WIDTH;

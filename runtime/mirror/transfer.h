@@ -40,6 +40,9 @@ bool route_touches(const route *way, size_t offset, size_t size);
 
 um_status route_select_all(route *way);
 
+/* Adds spans to its parts. It uses the list for its own work. */
+um_status route_add(route *way, range_list *more);
+
 /* Calls `begin`, unless it is NULL, once it has all that it needs; it reads the table's windows
  * before that, and the rest after. */
 um_status transfer_upload(route *way, const table *from, void (*begin)(void *job), void *job);

@@ -263,6 +263,7 @@ um_status shadow_translate(shadow *copy, const session *call, homecoming *home, 
     VECTOR_RELEASE(job->claims);
     VECTOR_RELEASE(job->claimed);
     VECTOR_RELEASE(job->empties);
+    VECTOR_RELEASE(job->tenants);
     rooms_release(&job->rooms);
     VECTOR_RELEASE(job->origins);
     VECTOR_RELEASE(job->uses);

@@ -73,9 +73,10 @@ struct translator {
     VECTOR(claim) claims;
     VECTOR(uint32_t) claimed; /* for each room, if there may be any: its claim's number plus one */
     VECTOR(empty_owner) empties;
-    const doom *doom; /* whose ownership is being walked */
-    bool has_hooks;   /* some claim is due for UM_FINI */
-    bool has_guessed; /* where blocks end */
+    range_list tenants; /* the live bytes of owners that have claimed no room, if hooks are due */
+    const doom *doom;   /* whose ownership is being walked */
+    bool has_hooks;     /* some claim is due for UM_FINI */
+    bool has_guessed;   /* where blocks end */
 
     chooser chooser;
     const um_type *item; /* that was opened last */

@@ -71,6 +71,10 @@ bool scan_sentinel(scanner *scan, const um_type *type, const char *target, size_
 /* How many bytes after a pointer with UM_FIRST its range starts. It fails as those do. */
 bool scan_first(scanner *scan, const um_type *type, ptrdiff_t *bytes);
 
+static inline bool is_zero(const char *bytes, size_t size) {
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
 static inline const char *scan_pointer(const char *slot) {
     const char *target;
     memcpy(&target, slot, sizeof target);

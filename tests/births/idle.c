@@ -66,3 +66,27 @@ TidyTest(idle, pointers_keep_an_empty_block) {
         attic_close(mirror);
     }
 }
+
+/* The part holds only the first row of the two. */
+TidyTest(idle, elements_are_fetched_when_a_part_settles_their_deletion) {
+    Attic attic = {.n = 1, .trunks = {um_new(Trunk, .n_rows = 2, .rows = um_new_array(Row, 2))}};
+    Attic *mirror = attic_open(&attic, 1 << 12);
+    RUMMAGE(STORE_ROW, 1);
+    ASSERT_OK(um_pull(mirror));
+    RUMMAGE(DROP_ROWS, 0);
+    ASSERT_OK(um_pull_part(mirror, attic.trunks[0], 1));
+    ASSERT_LIVE(2);
+    attic_close(mirror);
+}
+
+/* The host may free one, and use its address again. */
+TidyTest(idle, empty_blocks_have_no_device_address) {
+    static float values[2];
+    Attic attic = {.n = 1, .trunks = {um_new(Trunk, .n_rows = 1, .rows = um_new(Row))}};
+    attic.trunks[0]->rows->values = values;
+    Attic *mirror = attic_open(&attic, 1 << 12);
+    RUMMAGE(SET_TRUNKS, 0);
+    ASSERT_OK(um_pull(mirror));
+    ASSERT_REFUSED(um_device_address(mirror, values), UM_ERROR_ARGUMENT, "not in the mirrored");
+    attic_close(mirror);
+}

@@ -327,12 +327,28 @@ UM_KERNEL void rummage(size_t i, Attic *attic, Rummage what, int n) {
     if (what == STORE_EMPTY) first->rows[n - 1].values = um_new_array(float, 0);
     if (what == STORE_REEL) first->reel = um_new(Reel, .n = n), first->reel->n = 1;
     if (what == UNWIND_REEL) first->reel->n = n;
+    if (what == DROP_ROWS) um_delete(first->rows), first->rows = NULL;
     if (what == PASS_ROWS) {
         first->n_rows = trunks[1]->n_rows, first->rows = trunks[1]->rows;
         trunks[1]->rows = NULL;
         um_delete(trunks[1]), trunks[1] = NULL;
     }
     for (int k = 0; what == EMPTY_ATTIC && k < 2; k++) um_delete(trunks[k]), trunks[k] = NULL;
+}
+
+UM_KERNEL void drop_twins(size_t i, Twin *head) {
+    um_delete(head[i].next);
+    head[i].next = NULL;
+}
+
+UM_KERNEL void close_roll(size_t i, Clerk *clerk) {
+    Roll *roll = clerk[i].roll;
+    for (int id = 0; id <= 8; id += 8) {
+        roll->ids[roll->shape->n++] = id;
+        roll->halves[1].ids[roll->halves[1].n++] = id;
+    }
+    um_delete(roll);
+    clerk[i].roll = NULL;
 }
 
 UM_KERNEL void adjust(size_t i, Gauge *gauge, int width) {

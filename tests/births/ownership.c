@@ -275,3 +275,17 @@ TidyTest(parts, within_a_deleted_block_go_with_it) {
         ASSERT_OK(um_push_part(stage.given, stage.host->slots->list, 1));
     }
 }
+
+TidyTest(parts, do_not_revive_a_deleted_block_by_a_pointer_back_to_it) {
+    for (int is_child = 0; is_child < 2; is_child++) {
+        Twin head = {.next = um_new(Twin, .next = um_new(Twin))};
+        head.next->next->back = head.next;
+        Twin *mirror = um_mirror(&head);
+        ASSERT_OK(um_reserve(mirror, 0));
+        ASSERT_OK(um_launch(drop_twins, 1, mirror));
+        ASSERT_OK(um_push_part(mirror, is_child ? head.next->next : head.next, 1));
+        ASSERT_OK(um_pull(mirror));
+        ASSERT_OK(um_delete(mirror));
+        ASSERT_LIVE(0);
+    }
+}

@@ -143,3 +143,19 @@ TidyTest(deleting, refuses_another_allocators_trailing_array_whose_length_is_los
     counted_free(bag);
     yard_close(mirror);
 }
+
+/* One length is read through a pointer, and the other array is the second in its block. */
+TidyTest(hooks, see_added_zeros_wherever_the_array_lies) {
+    Roll *roll = um_new(Roll, .room = 8, .shape = um_new(Row, .n = 1));
+    for (int k = 0; k < 8; k++) roll->ids[k] = k == 0 ? 1 : 64;
+    int *both = make_ids(true, 0, 16);
+    roll->halves[0] = (Ledger){0, 4, both};
+    roll->halves[1] = (Ledger){0, 4, both + 8};
+    Clerk clerk = {roll}, *mirror = um_mirror(&clerk);
+    ASSERT_OK(um_reserve(mirror, 0));
+    token_ids = 0;
+    ASSERT_OK(um_launch(close_roll, 1, mirror));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(token_ids, 1 + 8 + 8, "%d", token_ids);
+    ASSERT_OK(um_delete(mirror));
+}

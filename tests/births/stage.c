@@ -41,6 +41,10 @@ void ledger_end(Ledger *ledger) {
     for (int k = 0; k < ledger->n; k++) token_ids += ledger->ids[k];
 }
 
+void roll_end(Roll *roll) {
+    for (int k = 0; k < roll->shape->n; k++) token_ids += roll->ids[k];
+}
+
 void stage_use_spares(const Stage *of) {
     if (of->place == IN_MIRROR_OF_MALLOC) ACT(*of, USE_SPARES, 0);
 }

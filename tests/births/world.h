@@ -294,6 +294,7 @@ typedef enum Rummage {
     STORE_EMPTY, /* a new row with no values likewise */
     STORE_REEL,  /* of n spools, one of them live */
     UNWIND_REEL, /* to n */
+    DROP_ROWS,   /* the first trunk's */
     PASS_ROWS,   /* from the second trunk, which it deletes, to the first */
     EMPTY_ATTIC
 } Rummage;
@@ -335,6 +336,29 @@ typedef enum Chore {
     DELETE_CRATE
 } Chore;
 UM_KERNEL void tend(size_t i, Yard *yard, Chore chore, int n);
+
+typedef struct Twin {
+    struct Twin *next UM_ONE;
+    struct Twin *back UM_ONE UM_BORROWED;
+} Twin;
+UM_KERNEL void drop_twins(size_t i, Twin *head);
+
+/* Its UM_FINI counts the trailing ids as those of tokens. */
+typedef struct Roll {
+    int room;
+    Row *shape UM_ONE;
+    Ledger halves[2];
+    int ids[] UM_LEN(shape->n) UM_CAP(room);
+} Roll;
+void roll_end(Roll *roll);
+UM_TYPE(Roll, UM_FINI(roll_end));
+
+typedef struct Clerk {
+    Roll *roll UM_ONE;
+} Clerk;
+
+/* Adds the ids 0 and 8 to the roll and to its second half, and deletes it. */
+UM_KERNEL void close_roll(size_t i, Clerk *clerk);
 
 /* A pull learns of a new width only once it has written it. */
 typedef struct Gauge {
