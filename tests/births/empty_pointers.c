@@ -194,21 +194,34 @@ TidyTest(deleting, releases_the_empty_blocks_that_it_has_got_from_the_allocator)
     }
 }
 
-/* The host has cut a kernel's row short, and the rest of its block has become the second row's. */
-TidyTest(deleting, refuses_an_empty_pointer_into_room_that_only_the_device_is_sure_of) {
-    World *world = um_new(World, .n = 2);
-    Slot *slots = world->slots;
+/* The host cuts a kernel's row short, and the rest of its block becomes the second slot's. */
+static World *open_cut_world(World *world) {
     World *mirror = um_mirror(world, .allocate = take, .release = give, .block_size = measure);
     ASSERT_OK(um_reserve(mirror, 1 << 14));
     ASSERT_OK(um_launch(act, 1, mirror, 0, GROW_ROW, 8));
     ASSERT_OK(um_pull(mirror));
     sizes[0] = sizes[4] = 4;
-    slots[0].row.n = 2;
+    world->slots[0].row.n = 2;
     ASSERT_OK(um_push(mirror));
-    slots[1].grid = um_new(Grid, .ny = 1, .given = um_new(Row, .values = pool + 4));
-    ASSERT_OK(um_push_part(mirror, &slots[1], 1));
+    world->slots[1].grid = um_new(Grid, .ny = 1, .given = um_new(Row, .values = pool + 4));
+    ASSERT_OK(um_push_part(mirror, &world->slots[1], 1));
+    return mirror;
+}
+
+TidyTest(deleting, refuses_an_empty_pointer_into_room_that_only_the_device_is_sure_of) {
+    World *world = um_new(World, .n = 2), *mirror = open_cut_world(world);
     ASSERT_OK(um_launch(act, 1, mirror, 1, DELETE_ALL, 0));
     ASSERT_FAILS(um_pull(mirror), UM_ERROR_UNSUPPORTED, "slots[1].grid.given.values", "NULL");
+    ASSERT_OK(um_delete(mirror));
+    ASSERT_OK(um_delete(world));
+}
+
+TidyTest(deleting, keeps_an_empty_pointer_into_such_room_when_the_cut_row_goes) {
+    World *world = um_new(World, .n = 2), *mirror = open_cut_world(world);
+    ASSERT_OK(um_launch(act, 1, mirror, 0, DELETE_ALL, 0));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(sizes[0] == 0 && sizes[4] == 4);
+    cr_assert_eq(world->slots[1].grid->given->values, pool + 4);
     ASSERT_OK(um_delete(mirror));
     ASSERT_OK(um_delete(world));
 }

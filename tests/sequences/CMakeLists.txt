@@ -36,7 +36,6 @@ um_add_ctest(sequences_part_lets_go_of_emptied_room COMMAND test_sequences_shift
 um_add_ctest(sequences_view_is_placed_anew_apart_from_its_base COMMAND test_sequences_shifted 5499 1)
 um_add_ctest(sequences_empty_pointer_leaves_a_part_deleted COMMAND test_sequences_shifted -b 157 1)
 um_add_ctest(sequences_room_that_an_overlapping_range_keeps COMMAND test_sequences_plain -b 10234 1)
-um_add_ctest(sequences_empty_pointer_in_doubtful_room COMMAND test_sequences -b 61003 1)
 um_add_ctest(sequences_view_ends_where_a_made_room_starts COMMAND test_sequences_shifted -b 61100 1)
 um_add_ctest(sequences_part_ends_a_link_on_its_own_way COMMAND test_sequences_shifted 818154 1)
 um_add_ctest(sequences_part_puts_off_a_shifted_owner COMMAND test_sequences_shifted -b 818623 1)
