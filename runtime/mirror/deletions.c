@@ -139,8 +139,6 @@ static um_status claim_owned(translator *job, size_t index, const location *wher
     if (link->flags & EDGE_WAITS) return add_empty(job, index, where, made);
     if (!is_young(job, where)) {
         TRY(find_hosts_start(job, index, where, &made.host));
-        if (!made.host && job->has_hooks && made.is_measured)
-            VECTOR_PUSH(job->tenants, (range){.key = where->offset, .length = link->live});
         if (!made.host) return UM_OK;
     } else if (where->offset != edge_offset(where->origin) &&
                where->offset + (size_t)graph_lead(walk->graph, index) !=
@@ -218,8 +216,7 @@ static um_status take_measured(translator *job, const um_type *type, const char 
     const size_t index = job->walk.graph->edges.count;
     TRY(walk_take_link(scan, type, slot));
     if (index == job->walk.graph->edges.count || !type_is(type, KINDS_FOLLOWED) ||
-        type->element->flags & UM_HAS_FOLLOWED ||
-        !(job->has_hooks || type->element->flags & UM_HAS_FINI))
+        (type->element->flags & (UM_HAS_FOLLOWED | UM_HAS_FINI)) != UM_HAS_FINI)
         return UM_OK;
     edge *added = walk_edge(&job->walk, index);
     lengths size;
@@ -234,8 +231,8 @@ static um_status take_measured(translator *job, const um_type *type, const char 
     return UM_OK;
 }
 
-/* The walk does not measure what holds no pointers, so only here can empty ones be told. A length
- * that is read through a pointer of a deleted object is asked last. */
+/* An empty pointer must be told here, since its edge may get no length. One that is read through a
+ * pointer of a deleted object is asked for last. */
 static um_status take_doomed(scanner *scan, const um_type *type, const char *slot) {
     translator *job = (translator *)scan;
     TRY(open_link(job, scan, type, slot));
@@ -341,6 +338,8 @@ static um_status claim_doom(translator *job, doom *asked) {
     job->doom = asked;
     const claim *earlier = claim_on(job, where.index);
     if (earlier) return fail(UM_ERROR_DANGLING, "that block was deleted already, with its owner");
+    if (asked->is_settled && asked->host && host_has_freed(asked->host))
+        return fail(UM_ERROR_DANGLING, "that block was deleted already, on the host");
     if (asked->is_settled && asked->host && host_denies_block(job->home->mirror, asked->host))
         return fail(UM_ERROR_ARGUMENT, "on the host, .block_size finds no block that starts there");
     size_t count = 0;
@@ -431,16 +430,16 @@ static um_status refuse_unreleased(translator *job, range_list *released) {
     TRY(ranges_sort(released));
     for (const claim *each = job->claims.at; each < VECTOR_END(job->claims); each++) {
         const edge *room = origin_of(job, each->room);
-        const size_t at = ranges_find(released, (uintptr_t)each->host);
-        if (!each->host || !is_linked(job->old, room) || is_linked(home->outcome, room) ||
-            (at < released->count && released->at[at].key == (uintptr_t)each->host))
+        const bool is_idle = ranges_have(&home->real->idle_targets, (uintptr_t)each->host);
+        if (!each->host || !(is_idle || is_linked(job->old, room)) ||
+            is_linked(home->outcome, room) || ranges_have(released, (uintptr_t)each->host))
             continue;
         text cause = {0};
         site_describe(each->by, &cause);
-        text_add(&cause,
-                 " has deleted a block of %s that the part held, together with memory outside it; "
-                 "pull a part that holds both, or all",
-                 each->type->name);
+        text_add(&cause, " has deleted a block of %s that %s", each->type->name,
+                 is_idle ? "had left the graph, and that the part points to; pull all"
+                         : "the part held, together with memory outside it; pull a part that holds "
+                           "both, or all");
         return fail_with(UM_ERROR_STALE, &cause);
     }
     return UM_OK;
@@ -460,7 +459,7 @@ static um_status try_dooms(translator *job) {
     range_list released = {0};
     const um_status status = refuse_unreleased(job, &released);
     VECTOR_RELEASE(released);
-    job->claims.count = job->empties.count = job->tenants.count = 0;
+    job->claims.count = job->empties.count = 0;
     job->has_hooks = false;
     return status;
 }

@@ -10,7 +10,8 @@
 
 bool homecoming_has_deletions(const homecoming *home) {
     const mirror *of = home->mirror;
-    if (home->is_trial) return false;
+    if (home->is_trial) return home->real && home->real->idle_targets.count > 0;
+    if (home->idle_targets.count > 0) return true;
     for (size_t i = 0; i < of->dooms.count; i++)
         if (!home->part || doom_is_in_part(of, &of->dooms.at[i], home->part)) return true;
     for (const nursery *each = of->keeper.newest; each && !home->part; each = each->older)
@@ -348,5 +349,6 @@ void homecoming_end(homecoming *done, bool is_committed) {
     VECTOR_RELEASE(done->corpses);
     VECTOR_RELEASE(done->remains);
     VECTOR_RELEASE(done->lapsed);
+    VECTOR_RELEASE(done->idle_targets);
     VECTOR_RELEASE(done->strays);
 }

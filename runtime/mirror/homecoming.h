@@ -39,13 +39,14 @@ typedef struct homecoming {
     corpse_list corpses;
     VECTOR(remains) remains;
     range_list lapsed;
-    VECTOR(char *) strays; /* um's blocks that those own, and that the mirror never held */
-    size_t freed;          /* bytes of the device's */
+    range_list idle_targets; /* see part_rooms.h */
+    VECTOR(char *) strays;   /* um's blocks that those own, and that the mirror never held */
+    size_t freed;            /* bytes of the device's */
 } homecoming;
 
 enum { HOME_SHIFT = 7 };
 
-/* Whether the pull has deletions to settle, even if the graph is unchanged. */
+/* Whether the pull has deletions to settle or to look into, even if the graph is unchanged. */
 bool homecoming_has_deletions(const homecoming *home);
 
 /* Lists them, unless it has. */

@@ -125,10 +125,8 @@ static um_status take_deletions(mirror *of, range_list *shifted) {
     for (size_t i = 0; i < self->deletions.count; i++) {
         const deletion asked = self->deletions.at[i];
         if (!asked.address) continue;
-        const size_t at = ranges_find(shifted, (uintptr_t)asked.address);
-        const bool is_shifted =
-            at < shifted->count && shifted->at[at].key == (uintptr_t)asked.address;
-        if (!is_shifted && !space_offset(&of->space, (uintptr_t)asked.address, &(size_t){0})) {
+        if (!ranges_have(shifted, (uintptr_t)asked.address) &&
+            !space_offset(&of->space, (uintptr_t)asked.address, &(size_t){0})) {
             of->record.settler = &current_call;
             const um_status status = adoption_delete(self, asked);
             of->record.settler = NULL;
@@ -207,6 +205,7 @@ um_status keeping_sort_spared(mirror *of) {
     return UM_OK;
 }
 
+/* An empty pointer at the start of a range may be the end of the one before, and spares neither. */
 static um_status spare(mirror *of, const edge *own) {
     if (edge_has_range(own) && (own->room > 0 || !table_starts_range(of->table, edge_offset(own))))
         VECTOR_PUSH(of->spared, (range){.key = edge_offset(own), .length = of->doom_count});
@@ -264,7 +263,8 @@ static bool descends_from(const table *in, const edge *link, const edge *holder)
     return link == holder;
 }
 
-/* Whether it leads back into a deleted block, through which alone it is reached. */
+/* Whether it leads back into a deleted block that lies on its way from the root. The device has no
+ * pointer to that any more, so it would be lost if it were spared. */
 static bool leads_back(const mirror *of, const edge *link) {
     search around = {0};
     search_for(&around, &of->table->by_offset, edge_offset(link), 0, FIND_RANGES);
@@ -279,7 +279,7 @@ static bool leads_back(const mirror *of, const edge *link) {
     return false;
 }
 
-/* With the rooms that it lies in. */
+/* Spares the block that a pushed pointer leads to, and each room that overlaps it. */
 static um_status spare_target(mirror *of, const edge *link) {
     if (!type_is(link->type, KINDS_FOLLOWED) || leads_back(of, link)) return UM_OK;
     if (link->room == 0) return spare(of, link);
@@ -292,7 +292,7 @@ static um_status spare_target(mirror *of, const edge *link) {
     return UM_OK;
 }
 
-/* Those of a holder that lie in these bytes. */
+/* Spares the targets of a holder's pointers that lie in these bytes. */
 static um_status spare_links(mirror *of, size_t holder, span bytes) {
     const table *in = of->table;
     const size_t start = edge_offset(table_edge(in, holder));

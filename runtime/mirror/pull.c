@@ -6,6 +6,7 @@
 #include "image/gather.h"
 #include "mirror/dead_links.h"
 #include "mirror/part_hooks.h"
+#include "mirror/part_rooms.h"
 #include "mirror/remains.h"
 #include "mirror/translate.h"
 
@@ -85,29 +86,8 @@ static um_status validate_whole(pulling *job) {
     return shadow_translate(copy, job->call, &job->home, &job->changed);
 }
 
-/* A deleted array owns what it points to in all its room, though the part holds only its length. */
-static um_status widen_by_doomed(const mirror *of, route *way, range_list *all) {
-    for (const doom *each = of->dooms.at; each < VECTOR_END(of->dooms); each++) {
-        if (!doom_is_in_part(of, each, way)) continue;
-        const size_t live = find_live(of->table, each->offset);
-        search around = {0};
-        search_for(&around, &of->table->by_offset, each->offset, 0, FIND_RANGES);
-        for (size_t i; (i = search_next(&around)) != NO_EDGE;) {
-            const edge *own = table_edge(of->table, i);
-            if (edge_offset(own) == each->offset && edge_is_retired(own) && own->room > live &&
-                own->type->element->flags & UM_HAS_FOLLOWED)
-                VECTOR_PUSH(*all, (range){.key = each->offset + live, .length = own->room - live});
-        }
-    }
-    return route_add(way, all);
-}
-
 /* A part may have come to lead to any of them. */
 static um_status validate_with_young(pulling *job) {
-    range_list doomed = {0};
-    const um_status status = widen_by_doomed(job->call->mirror, &job->call->route, &doomed);
-    VECTOR_RELEASE(doomed);
-    TRY(status);
     TRY(homecoming_begin(&job->home));
     TRY(homecoming_widen(&job->home, &job->call->route));
     return validate_whole(job);
@@ -217,9 +197,17 @@ static um_status require_unlinked(pulling *job, const part *host, size_t first) 
 static bool leads_into_part(const route *way, const edge *link, const range_list *empties) {
     const size_t offset = edge_offset(link);
     if (link->room > 0) return route_covers(way, offset, link->live ? link->live : 1);
-    const size_t at = ranges_find(empties, (uintptr_t)link->target);
     return route_covers(way, offset, 1) || route_covers(way, offset - 1, 1) ||
-           (at < empties->count && empties->at[at].key == (uintptr_t)link->target);
+           ranges_have(empties, (uintptr_t)link->target);
+}
+
+/* For a followed pointer, or a trailing array, which goes with its struct. */
+static bool starts_in_part(const route *way, const table *in, const edge *link) {
+    if (edge_is_retired(link) || link->flags & EDGE_UNPLACED) return false;
+    if (link->type->kind == UM_KIND_TAIL)
+        return route_covers(way, edge_offset(link), table_head(in, link));
+    return type_is(link->type, KINDS_FOLLOWED) &&
+           route_covers(way, graph_slot_offset(&in->graph, link), 1);
 }
 
 /* The shadow has zeros for the host's spare room, which may really hold anything. */
@@ -251,10 +239,7 @@ static um_status require_not_relinked(pulling *job, const part *host, range_list
     TRY(ranges_sort(empties));
     for (size_t i = 1; i < now->graph.edges.count; i++) {
         const edge *each = table_edge(now, i);
-        if (type_is(each->type, KINDS_FOLLOWED) && !edge_is_retired(each) &&
-            !(each->flags & EDGE_UNPLACED) &&
-            route_covers(way, graph_slot_offset(&now->graph, each), 1) &&
-            !leads_into_part(way, each, empties))
+        if (starts_in_part(way, now, each) && !leads_into_part(way, each, empties))
             return refuse_relink(now, i);
         if (revives_remains(job, each))
             return graph_fail(&now->graph, i, UM_ERROR_STALE,
@@ -270,7 +255,8 @@ static um_status require_not_relinked(pulling *job, const part *host, range_list
         if (may_be_lost || find_holding(now, met, true) == NO_EDGE)
             return require_unlinked(job, host, i);
     }
-    return UM_OK;
+    return job->home.idle_targets.count > 0 ? require_unlinked(job, host, host->survey.met.count)
+                                            : UM_OK;
 }
 
 static bool has_shape(const part *host, const route *way) {
@@ -296,6 +282,9 @@ static um_status validate_within(pulling *job, part *host) {
     TRY(part_list_spans(host, &call->route));
     survey_forget_fates(&host->survey);
     if (call->route.parts.count == 0) return UM_OK;
+    const bool has_dooms = call->mirror->dooms.count > 0;
+    if (has_dooms) TRY(part_add_retired_room(host, &call->route));
+    if (has_dooms) TRY(part_list_idle_targets(&job->home));
     if (!host->needs_all && !homecoming_has_deletions(&job->home)) {
         bool is_same = !has_shape(host, &call->route);
         if (!is_same) TRY(validate_part(job, host, &is_same));
@@ -306,6 +295,7 @@ static um_status validate_within(pulling *job, part *host) {
                host->needs_all ? "the rest may depend on the part" : "the part was reshaped");
     TRY(survey_whole(call, NULL));
     job->shadow.fills_from_host = true;
+    if (!has_dooms) TRY(part_add_retired_room(host, &call->route));
     TRY(validate_with_young(job));
     range_list empties = {0};
     const um_status status = job->changed ? require_not_relinked(job, host, &empties) : UM_OK;

@@ -193,28 +193,11 @@ static bool may_be_seen(const translator *job, const claim *of) {
            table_is_writable(job->old, origin_of(job, of->room)) && !host_has_freed(of->host);
 }
 
-/* A range that lies in a deleted block, but whose pointer has not claimed that. */
-static um_status list_tenant(translator *job, const range *seen) {
-    location where;
-    const claim *whole = locate(job, seen->key, &where) ? claim_on(job, where.index) : NULL;
-    if (!whole || !whole->is_due || !table_is_writable(job->old, where.origin)) return UM_OK;
-    const edge *room = where.origin;
-    const size_t end = find_end(whole, room), live = seen->key - edge_offset(room) + seen->length;
-    deleted_block in = {.job = job,
-                        .own = &(claim){.is_measured = true},
-                        .room = room,
-                        .written = find_live(job->old, edge_offset(room)),
-                        .trusted = live < end ? live : end};
-    return list_row(&in, room->type->element, table_head(job->old, room), end);
-}
-
 um_status remains_open(translator *job) {
     um_status status = UM_OK;
     memory_tool_hush(true);
     for (size_t i = 0; job->has_hooks && status == UM_OK && i < job->claims.count; i++)
         if (may_be_seen(job, &job->claims.at[i])) status = list_block(job, &job->claims.at[i]);
-    for (size_t i = 0; status == UM_OK && i < job->tenants.count; i++)
-        status = list_tenant(job, &job->tenants.at[i]);
     memory_tool_hush(false);
     job->host = NULL;
     return status;

@@ -1,6 +1,7 @@
 /* A pull writes only bytes that are live, before or after it. But kernels may have lengthened an
  * array before they deleted it, or changed a block that had left the graph, and a hook must see
- * that. Those bytes are a deleted block's remains. */
+ * that. Those bytes are a deleted block's remains. unlinked.h adds those that lengths alone tell.
+ */
 #ifndef UM_MIRROR_REMAINS_H
 #define UM_MIRROR_REMAINS_H
 

@@ -13,13 +13,8 @@ static void raise_use(const translator *job, size_t index, room_use use) {
     }
 }
 
-/* The room of a trailing array starts with its struct. */
-static bool may_have_links(const edge *room) {
-    return room->type->element->flags & UM_HAS_LINKS || room->type->kind == UM_KIND_TAIL;
-}
-
 static um_status use_room(translator *job, size_t index, room_use use) {
-    if (job->uses.at[index] == ROOM_UNUSED && may_have_links(origin_of(job, index)))
+    if (job->uses.at[index] == ROOM_UNUSED && room_may_have_links(origin_of(job, index)))
         VECTOR_PUSH(job->wanted, index);
     raise_use(job, index, use);
     return UM_OK;
@@ -59,7 +54,7 @@ static room_use use_by(const edge *link, const edge *origin) {
     const bool is_walked = link->live == link->room && link->type->element == item &&
                            link->type->kind != UM_KIND_TAIL && edge_is_holder(link) &&
                            !type_has_conditions(item);
-    return !may_have_links(origin) || is_walked ? ROOM_WALKED : ROOM_TAKEN;
+    return !room_may_have_links(origin) || is_walked ? ROOM_WALKED : ROOM_TAKEN;
 }
 
 /* Until it is turned to the host, an edge leads into the shadow. */
@@ -143,7 +138,7 @@ static um_status turn_to_host(translator *job) {
     threads_run_slices(store_slice, &all, all.slices);
     for (size_t i = 0; (i = skip_walked(job, i)) < job->uses.count; i++)
         if (job->uses.at[i] != ROOM_UNUSED && job->uses.at[i] < ROOM_WALKED &&
-            may_have_links(origin_of(job, i)))
+            room_may_have_links(origin_of(job, i)))
             VECTOR_PUSH(job->wanted, i);
     return UM_OK;
 }
@@ -196,13 +191,16 @@ static um_status follow_dead_pointers(translator *job) {
 }
 
 /* Empty room may stand for a block, unless it is the end of another. It is kept only for a pointer
- * that is known, which the pull of a part may not see again. */
+ * that is known. The pull of a part may not see that, so it keeps what surely was a block. */
 static bool is_worth_keeping(const translator *job, size_t index) {
     const edge *room = origin_of(job, index);
     if (room->room > 0) return true;
-    const bool is_old = index < job->origins.count;
-    if (job->uses.at[index] == ROOM_UNUSED)
-        return is_old && edge_is_retired(room) && job->shadow->fills_from_host;
+    if (job->uses.at[index] == ROOM_UNUSED) {
+        if (index >= job->origins.count || !job->shadow->fills_from_host) return false;
+        if (edge_is_retired(room)) return true;
+        if (!room_is_made(job->home->mirror, room) && !(room->flags & EDGE_STARTS_BLOCK))
+            return false;
+    }
     const location own = {.offset = edge_offset(room), .index = index, .origin = room};
     return !(room->flags & EDGE_UNPLACED) && link_owns(room->type) && !is_between_blocks(job, &own);
 }

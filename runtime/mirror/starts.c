@@ -110,7 +110,7 @@ um_status starts_identify(const mirror *of, deletion asked, const range_list *sh
     found->host = shift_pointer(own->target, (ptrdiff_t)((uintptr_t)asked.address - first));
     /* If the host has freed a range of its graph, a push undoes this, and a pull is refused. */
     if (host_block_starts_at(of, found->host) ||
-        (own->room > 0 && !edge_is_retired(own) && host_has_freed(found->host)))
+        (!edge_is_retired(own) && host_has_freed(found->host)))
         return UM_OK;
     return fail(UM_ERROR_ARGUMENT,
                 "on the host, the pointer leads to a variable, or to a part of a "

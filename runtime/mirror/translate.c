@@ -10,6 +10,7 @@
 #include "mirror/remains.h"
 #include "mirror/settle.h"
 #include "mirror/spares.h"
+#include "mirror/unlinked.h"
 #include "walk/walk.h"
 
 /* A view and its base must lie in one range, or in ranges that touch on both sides. */
@@ -216,6 +217,7 @@ static um_status explore(translator *job) {
     TRY(deletions_claim(job));
     TRY(spares_refuse(job));
     TRY(remains_open(job));
+    TRY(unlinked_list_grown(job));
     TRY(arrivals_find(job));
     settle_offsets(job);
     return UM_OK;
@@ -263,7 +265,7 @@ um_status shadow_translate(shadow *copy, const session *call, homecoming *home, 
     VECTOR_RELEASE(job->claims);
     VECTOR_RELEASE(job->claimed);
     VECTOR_RELEASE(job->empties);
-    VECTOR_RELEASE(job->tenants);
+    VECTOR_RELEASE(job->scanned);
     rooms_release(&job->rooms);
     VECTOR_RELEASE(job->origins);
     VECTOR_RELEASE(job->uses);

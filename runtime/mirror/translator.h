@@ -68,15 +68,16 @@ struct translator {
     range_list origins;    /* the edge of each of those */
     VECTOR(uint8_t) uses;  /* the room_use of each, and then of each young block */
     VECTOR(size_t) wanted; /* rooms that are used, but not yet looked into */
+    VECTOR(size_t)
+    scanned; /* for unlinked.c: the bytes of each room that a fresh edge has scanned */
 
     homecoming *home;
     VECTOR(claim) claims;
     VECTOR(uint32_t) claimed; /* for each room, if there may be any: its claim's number plus one */
     VECTOR(empty_owner) empties;
-    range_list tenants; /* the live bytes of owners that have claimed no room, if hooks are due */
-    const doom *doom;   /* whose ownership is being walked */
-    bool has_hooks;     /* some claim is due for UM_FINI */
-    bool has_guessed;   /* where blocks end */
+    const doom *doom; /* whose ownership is being walked */
+    bool has_hooks;   /* some claim is due for UM_FINI */
+    bool has_guessed; /* where blocks end */
 
     chooser chooser;
     const um_type *item; /* that was opened last */
@@ -94,6 +95,11 @@ struct translator {
 static inline const edge *origin_of(const translator *job, size_t room) {
     return room < job->origins.count ? table_edge(job->old, job->origins.at[room].edge)
                                      : &job->home->rooms.at[room - job->origins.count];
+}
+
+/* The room of a trailing array starts with its struct. */
+static inline bool room_may_have_links(const edge *room) {
+    return room->type->element->flags & UM_HAS_LINKS || room->type->kind == UM_KIND_TAIL;
 }
 
 static inline bool locate(const translator *job, size_t offset, location *found) {

@@ -27,4 +27,9 @@ um_status ranges_sort(range_list *list);
 /* The position of the first range whose key is at least this. */
 size_t ranges_find(const range_list *list, uintptr_t key);
 
+static inline bool ranges_have(const range_list *list, uintptr_t key) {
+    const size_t at = ranges_find(list, key);
+    return at < list->count && list->at[at].key == key;
+}
+
 #endif

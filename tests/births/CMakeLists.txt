@@ -1,7 +1,7 @@
 # Objects that kernels make and delete: the same tests for both kinds of kernel file, and on the double.
 set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
-set(tests allocators.c empty_pointers.c hooks.c idle.c making.c mirrors.c ownership.c regressions.c
-    remains.c spares.c stage.c)
+set(tests allocators.c empty_pointers.c growth.c hooks.c idle.c making.c mirrors.c ownership.c
+    regressions.c remains.c spares.c stage.c)
 set(libraries um_test_support)
 if(UM_CUDA)
     list(APPEND tests streams.c)

@@ -121,6 +121,7 @@ TidyTest(parts, of_plain_data_leave_a_deleted_block_deleted) {
         Yard *mirror = yard_open(&yard);
         TEND(DELETE_CRATE, 0);
         TEND(DELETE_LEDGER, 0);
+        ASSERT_OK(um_sync());
         yard.ledger->ids[0] = 8;
         ASSERT_OK(um_push_part(mirror, is_owned ? yard.ledger->ids : &yard.crate->n_rows, 1));
         yard_close(mirror);

@@ -90,3 +90,49 @@ TidyTest(idle, empty_blocks_have_no_device_address) {
     ASSERT_REFUSED(um_device_address(mirror, values), UM_ERROR_ARGUMENT, "not in the mirrored");
     attic_close(mirror);
 }
+
+/* The host would lose sight of the block, and a push then undo its deletion. */
+TidyTest(idle, pointers_to_a_deleted_block_have_their_part_refused) {
+    for (int is_spare = 0; is_spare < 2; is_spare++) {
+        Row *rows = um_new_array(Row, 2);
+        rows[1] = (Row){1, um_new(float)};
+        Attic attic = {2, {um_new(Trunk, .n_rows = 2, .rows = rows), um_new(Trunk)}, {0}};
+        Attic *mirror = attic_open(&attic, 1 << 12);
+        RUMMAGE(is_spare ? STORE_ROW : SET_TRUNKS, is_spare);
+        ASSERT_OK(um_pull(mirror));
+        RUMMAGE(is_spare ? DROP_VALUES : EMPTY_ATTIC, 1);
+        ASSERT_OK(um_pull_part(mirror, &attic.row, 1));
+        ASSERT_FAILS(um_pull_part(mirror, &attic, 1), UM_ERROR_STALE,
+                     "rummage at kernels.c:", is_spare ? "float" : "Trunk", "pull all");
+        attic_close(mirror);
+    }
+}
+
+TidyTest(idle, objects_keep_an_empty_block_that_a_part_has_lost_to_them) {
+    Attic attic = {.n = 1, .trunks = {um_new(Trunk, .n_rows = 1, .rows = um_new(Row))}};
+    Attic *mirror = attic_open(&attic, 1 << 12);
+    RUMMAGE(MAKE_EMPTY, 0);
+    RUMMAGE(SET_TRUNKS, 0);
+    ASSERT_OK(um_pull(mirror));
+    const float *values = attic.row.values;
+    RUMMAGE(STORE_ROW, 1);
+    ASSERT_OK(um_pull_part(mirror, &attic, 1));
+    RUMMAGE(SET_TRUNKS, 1);
+    ASSERT_OK(um_pull(mirror));
+    cr_assert(values && attic.trunks[0]->rows->values == values);
+    attic_close(mirror);
+}
+
+TidyTest(deleting, an_empty_block_on_both_sides_is_undone_by_a_push_and_refused_by_a_pull) {
+    for (int is_pushed = 0; is_pushed < 2; is_pushed++) {
+        Attic attic = {.row = {0, um_new_array(float, 0)}}, *mirror = attic_open(&attic, 1 << 12);
+        RUMMAGE(DROP_VALUES, -1);
+        ASSERT_OK(um_delete(attic.row.values));
+        if (!is_pushed)
+            ASSERT_FAILS(um_pull(mirror), UM_ERROR_DANGLING,
+                         "rummage at kernels.c:", "on the host");
+        attic.row.values = NULL;
+        ASSERT_OK(um_push(mirror));
+        attic_close(mirror);
+    }
+}

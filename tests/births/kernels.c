@@ -328,12 +328,22 @@ UM_KERNEL void rummage(size_t i, Attic *attic, Rummage what, int n) {
     if (what == STORE_REEL) first->reel = um_new(Reel, .n = n), first->reel->n = 1;
     if (what == UNWIND_REEL) first->reel->n = n;
     if (what == DROP_ROWS) um_delete(first->rows), first->rows = NULL;
+    if (what == DROP_VALUES) {
+        Row *row = n < 0 ? &attic[i].row : &first->rows[n];
+        um_delete(row->values), row->values = NULL;
+    }
+    if (what == MAKE_EMPTY) attic[i].row.values = um_new_array(float, 0);
     if (what == PASS_ROWS) {
         first->n_rows = trunks[1]->n_rows, first->rows = trunks[1]->rows;
         trunks[1]->rows = NULL;
         um_delete(trunks[1]), trunks[1] = NULL;
     }
     for (int k = 0; what == EMPTY_ATTIC && k < 2; k++) um_delete(trunks[k]), trunks[k] = NULL;
+}
+
+UM_KERNEL void resize_ledger(size_t i, Ledger *ledger, int n) {
+    ledger[i].n = ledger[i].room = n;
+    for (int k = 0; k < n; k++) ledger[i].ids[k] = n;
 }
 
 UM_KERNEL void drop_twins(size_t i, Twin *head) {
@@ -349,6 +359,24 @@ UM_KERNEL void close_roll(size_t i, Clerk *clerk) {
     }
     um_delete(roll);
     clerk[i].roll = NULL;
+}
+
+UM_KERNEL void finish_track(size_t i, Course *course, int slip) {
+    Track *track = course[i].track;
+    for (int id = 0; id <= 8; id += 8, track->n++) {
+        track->ids[track->n] = track->lane->ids[track->n] = id;
+        track->hits[track->n] = um_new(Hit, .id = id);
+    }
+    track->n += slip;
+    course[i].track = NULL;
+}
+
+UM_KERNEL void close_rack(size_t i, Course *course) {
+    Rack *rack = course[i].rack;
+    for (int k = 0; k < 2; k++) rack->rows[k][rack->n].id = 8 << k;
+    rack->n++;
+    um_delete(rack);
+    course[i].rack = NULL;
 }
 
 UM_KERNEL void adjust(size_t i, Gauge *gauge, int width) {

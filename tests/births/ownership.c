@@ -272,6 +272,7 @@ TidyTest(parts, within_a_deleted_block_go_with_it) {
         ASSERT_OK(um_pull(stage.given));
         cr_assert(stage.host->slots->list->cell);
         ACT(stage, DELETE_ALL, 0);
+        ASSERT_OK(um_sync());
         ASSERT_OK(um_push_part(stage.given, stage.host->slots->list, 1));
     }
 }
@@ -283,6 +284,7 @@ TidyTest(parts, do_not_revive_a_deleted_block_by_a_pointer_back_to_it) {
         Twin *mirror = um_mirror(&head);
         ASSERT_OK(um_reserve(mirror, 0));
         ASSERT_OK(um_launch(drop_twins, 1, mirror));
+        ASSERT_OK(um_sync());
         ASSERT_OK(um_push_part(mirror, is_child ? head.next->next : head.next, 1));
         ASSERT_OK(um_pull(mirror));
         ASSERT_OK(um_delete(mirror));

@@ -159,3 +159,30 @@ TidyTest(hooks, see_added_zeros_wherever_the_array_lies) {
     cr_assert_eq(token_ids, 1 + 8 + 8, "%d", token_ids);
     ASSERT_OK(um_delete(mirror));
 }
+
+TidyTest(hooks, see_what_was_added_through_the_second_pointer_to_a_block) {
+    Roll *roll = um_new(Roll, .room = 8, .shape = um_new(Row));
+    roll->halves[0] = roll->halves[1] = (Ledger){0, 4, make_ids(true, 0, 4)};
+    Clerk clerk = {roll}, *mirror = um_mirror(&clerk);
+    ASSERT_OK(um_reserve(mirror, 0));
+    token_ids = 0;
+    ASSERT_OK(um_launch(close_roll, 1, mirror));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(token_ids, 8 + 8, "%d", token_ids);
+    ASSERT_OK(um_delete(mirror));
+}
+
+TidyTest(hooks, run_on_what_was_added_to_the_rows_of_a_block_in_either_order) {
+    for (int first = 0; first <= 2; first += 2) {
+        Token *both = um_new_array(Token, 4);
+        Course course = {
+            .rack = um_new(Rack, .n = 1, .rows[0] = both + first, .rows[1] = both + 2 - first)};
+        Course *mirror = um_mirror(&course);
+        ASSERT_OK(um_reserve(mirror, 0));
+        token_ids = 0;
+        ASSERT_OK(um_launch(close_rack, 1, mirror));
+        ASSERT_OK(um_pull(mirror));
+        cr_assert_eq(token_ids, 8 + 16, "%d", token_ids);
+        ASSERT_OK(um_delete(mirror));
+    }
+}

@@ -259,6 +259,9 @@ typedef struct Ledger {
 void ledger_end(Ledger *ledger);
 UM_TYPE(Ledger, UM_FINI(ledger_end));
 
+/* Sets the length and the room, and each id, to n. */
+UM_KERNEL void resize_ledger(size_t i, Ledger *ledger, int n);
+
 typedef struct Yard {
     Crate *crate UM_ONE;
     Row row;
@@ -295,6 +298,8 @@ typedef enum Rummage {
     STORE_REEL,  /* of n spools, one of them live */
     UNWIND_REEL, /* to n */
     DROP_ROWS,   /* the first trunk's */
+    DROP_VALUES, /* of its row n, or with -1 of the attic's */
+    MAKE_EMPTY,  /* values for the attic's row */
     PASS_ROWS,   /* from the second trunk, which it deletes, to the first */
     EMPTY_ATTIC
 } Rummage;
@@ -359,6 +364,37 @@ typedef struct Clerk {
 
 /* Adds the ids 0 and 8 to the roll and to its second half, and deletes it. */
 UM_KERNEL void close_roll(size_t i, Clerk *clerk);
+
+typedef struct Hit {
+    int id;
+} Hit;
+
+typedef struct Lane {
+    int *ids UM_LEN(UM_UP(struct Track)->n) UM_CAP(4);
+} Lane;
+
+typedef struct Track {
+    int n;
+    Lane *lane UM_ONE;
+    Hit **hits UM_LEN(n) UM_CAP(4) UM_EACH(UM_ONE);
+    int ids[] UM_LEN(n) UM_CAP(4);
+} Track;
+
+typedef struct Rack {
+    int n;
+    Token *rows[2] UM_EACH(UM_LEN(n) UM_CAP(2));
+} Rack;
+
+typedef struct Course {
+    Track *track UM_ONE;
+    Rack *rack UM_ONE;
+} Course;
+
+/* Adds the ids 0 and 8 to each array of the track, adds `slip` to its length, and unlinks it. */
+UM_KERNEL void finish_track(size_t i, Course *course, int slip);
+
+/* Adds a token to each row, with the ids 8 and 16, and deletes it. */
+UM_KERNEL void close_rack(size_t i, Course *course);
 
 /* A pull learns of a new width only once it has written it. */
 typedef struct Gauge {

@@ -312,9 +312,11 @@ void push_part(part *p) {
 
 static bool touches_part(const range *r) {
     EACH(held, &mirror.held) {
-        if (rooms_overlap(held, r) &&
-            (overlapping(&in_part[AGREED].ranges, held) || is_pointed_into(&in_part[AGREED], held)))
-            return true;
+        if (!rooms_overlap(held, r)) continue;
+        if (is_pointed_into(&in_part[AGREED], held)) return true;
+        EACH(own, &in_part[AGREED].ranges) {
+            if (rooms_overlap(own, held) || own->start == held->start) return true;
+        }
     }
     return false;
 }
@@ -435,6 +437,7 @@ void pull_part(part *p) {
         tally(REFUSED_PART_PULLS);
         return;
     }
+    add_grown(&in_part[AGREED], true);
     if (has_births) {
         welcome_young(&in_part[AGREED], &in_part[DEVICE]);
         survey_take(&whole[DEVICE], DEVICE, mirror.root);

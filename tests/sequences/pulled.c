@@ -78,6 +78,31 @@ static void adopt(const ranges *written) {
     }
 }
 
+void add_grown(survey *before, bool is_part) {
+    EACH(r, &before->ranges) {
+        if (r->kind == INTS || is_deleted(r)) continue;
+        for (uintptr_t owner = r->start; owner < live_end(r); owner += types[r->kind].size) {
+            for (size_t k = 0; k < types[r->kind].field_count; k++) {
+                const field *f = &types[r->kind].fields[k];
+                const uint64_t bits = load(DEVICE, owner + f->at.offset, 8);
+                if (f->role != FOLLOWED || !is_live_field(DEVICE, owner, f) || !bits) continue;
+                const value pointer = {f, owner, .bits = bits + lead_of(DEVICE, owner, f)};
+                range grown = target_of(DEVICE, &pointer, r);
+                if (grown.count > grown.room) continue;
+                grown.room = grown.count;
+                const range *held = room_for(&mirror.held, &grown);
+                if (!held || is_young(held->start) || is_deleted(held) ||
+                    covers(&before->ranges, &grown))
+                    continue;
+                const range *own = room_for(&before->ranges, &grown);
+                grown.may_lie_outside =
+                    is_part && (r->may_lie_outside || !own || own->may_lie_outside);
+                ranges_add(&before->ranges, grown);
+            }
+        }
+    }
+}
+
 void verify_pulled(const survey *before, const survey *now) {
     EACH(r, &now->ranges) {
         const size_t size = live_end(r) - r->start;
@@ -89,7 +114,7 @@ void verify_pulled(const survey *before, const survey *now) {
     }
     EACH(r, &before->ranges) {
         if (covers(&now->ranges, r) || heap_has_released(r)) continue;
-        const fate its = stays(now, r) ? DROPPED : UNLINKED;
+        const fate its = r->may_lie_outside || stays(now, r) ? DROPPED : UNLINKED;
         for (uintptr_t owner = r->start; owner < live_end(r); owner += types[r->kind].size)
             verify_element(r->kind, owner, its);
     }
