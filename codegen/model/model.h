@@ -39,7 +39,7 @@ typedef struct expression {
 
     /* Set by expressions_translate. */
     const char *code;
-    bool uses_self, uses_item, is_indirect;
+    bool uses_self, uses_item, is_indirect, has_call;
     bool is_positive;      /* a constant above 0 */
     bool needs_host;       /* it names what nvcc's kernels lack */
     string_list constants; /* "A = 1", for each of its enumerators that C++ hides in a struct */

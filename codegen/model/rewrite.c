@@ -367,7 +367,7 @@ static const char *rewrite_call(rewriting in, const syntax *node) {
             route_from_address(argument, (route){0}).is_through_pointer)
             return refuse_target(in);
     }
-    in.of->is_indirect = true;
+    in.of->is_indirect = in.of->has_call = true;
     const char *call = rewrite_callee(in, node);
     return is_kernel || keeps_to_graph(in, node) ? call : format("(UM_READS_ALL_, %s)", call);
 }

@@ -8,18 +8,22 @@ enum {
 
 static void settle(node *value);
 
-static bool is_indirect(const node *value) {
+/* UM_IS_INDIRECT and UM_IS_GUARDED, as its expressions call for. */
+static unsigned reading_flags(const node *value) {
     const expression *all[] = {value->length, value->capacity, value->test, value->base};
-    for (int k = 0; k < 4; k++)
-        if (all[k] && all[k]->is_indirect) return true;
-    return false;
+    unsigned flags = 0;
+    for (int k = 0; k < 4; k++) {
+        if (all[k] && all[k]->has_call) return UM_IS_INDIRECT;
+        if (all[k] && all[k]->is_indirect) flags = UM_IS_INDIRECT | UM_IS_GUARDED;
+    }
+    return flags;
 }
 
 /* Whether walking it evaluates an expression that reads through a pointer. */
 static bool reads_through_pointers(const node *value, bool is_in_place) {
     if (!value) return false;
     if (value->record) return is_in_place && value->record->reads_through_pointers;
-    return is_indirect(value) || reads_through_pointers(value->otherwise, is_in_place) ||
+    return reading_flags(value) || reads_through_pointers(value->otherwise, is_in_place) ||
            reads_through_pointers(value->element, is_in_place && kind_is_in_place(value->kind));
 }
 
@@ -101,8 +105,7 @@ static unsigned own_flags(const node *value) {
     if (value->kind == UM_KIND_CHOICE) flags |= UM_HAS_HOLES;
     if (kind_is_followed(value->kind)) flags |= UM_HAS_FOLLOWED;
     if (flags & UM_IS_ALLOC) flags |= UM_HAS_ALLOC;
-    if (is_indirect(value)) flags |= UM_IS_INDIRECT;
-    return flags;
+    return flags | reading_flags(value);
 }
 
 /* Stops at pointers, whose targets may hold the struct that is being settled. */

@@ -37,7 +37,7 @@ static void write_flags(FILE *out, unsigned flags) {
         FLAG(HAS_ALLOC),       FLAG(HAS_INIT),     FLAG(HAS_FINI),         FLAG(HAS_HOLES),
         FLAG(REACHES_FINI),    FLAG(REACHES_VIEW), FLAG(REACHES_INDIRECT), FLAG(LOOKS_ABOVE),
         FLAG(IS_UNREAD),       FLAG(IS_SINGLE),    FLAG(IS_SHIFTED),       FLAG(IS_READ),
-        FLAG(REACHES_SHIFTED), FLAG(IS_MAKER)};
+        FLAG(REACHES_SHIFTED), FLAG(IS_MAKER),     FLAG(IS_GUARDED)};
     const char *lead = "    .flags = ";
     for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
         if (!(flags & names[k].flag)) continue;

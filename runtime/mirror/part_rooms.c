@@ -18,7 +18,8 @@ static size_t find_next_range(const table *in, span bytes) {
 }
 
 /* An empty pointer may as well be the end of the block before, so its type must be the room's. */
-static um_status add_rest(const table *in, span held, const um_type *item, range_list *more) {
+static um_status add_rest(const table *in, span held, const um_type *item, bool wants_plain,
+                          range_list *more) {
     const size_t from = held.offset + held.size;
     search around = {0};
     search_for(&around, &in->by_offset, from, 0, FIND_RANGES);
@@ -26,6 +27,7 @@ static um_status add_rest(const table *in, span held, const um_type *item, range
         const edge *own = table_edge(in, i);
         const size_t end = edge_offset(own) + own->room - room_in_doubt(own);
         if (!edge_is_retired(own) || edge_offset(own) < held.offset || end <= from ||
+            !(wants_plain || own->type->element->flags & UM_HAS_LINKS) ||
             (item ? item->size != own->type->element->size : edge_offset(own) == from))
             continue;
         const size_t next = find_next_range(in, (span){from, end - from});
@@ -34,22 +36,23 @@ static um_status add_rest(const table *in, span held, const um_type *item, range
     return UM_OK;
 }
 
-static um_status list_rests(const part *host, const route *way, range_list *more) {
+static um_status list_rests(const part *host, const route *way, bool wants_plain,
+                            range_list *more) {
     const table *in = survey_table(&host->survey);
     for (const span *each = way->parts.at; each < VECTOR_END(way->parts); each++)
-        TRY(add_rest(in, *each, NULL, more));
+        TRY(add_rest(in, *each, NULL, wants_plain, more));
     for (size_t i = 0; i < host->survey.met.count; i++) {
         const edge *met = table_edge(in, host->survey.met.at[i]);
         if (edge_has_range(met) && met->room == 0 && !(met->flags & EDGE_UNPLACED))
-            TRY(add_rest(in, (span){edge_offset(met), 0}, met->type->element, more));
+            TRY(add_rest(in, (span){edge_offset(met), 0}, met->type->element, wants_plain, more));
     }
     return UM_OK;
 }
 
-um_status part_add_retired_room(const part *host, route *way) {
+um_status part_add_retired_room(const part *host, route *way, bool wants_plain) {
     if (survey_table(&host->survey)->retired_count == 0) return UM_OK;
     range_list more = {0};
-    um_status status = list_rests(host, way, &more);
+    um_status status = list_rests(host, way, wants_plain, &more);
     if (status == UM_OK) status = route_add(way, &more);
     VECTOR_RELEASE(more);
     return status;

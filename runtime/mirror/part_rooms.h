@@ -7,7 +7,7 @@
 #include "mirror/part.h"
 
 /* Adds to the route the retired rest of each of its arrays, as far as no other range lies there. */
-um_status part_add_retired_room(const part *host, route *way);
+um_status part_add_retired_room(const part *host, route *way, bool wants_plain);
 
 /* While deletions are unsettled: lists the blocks that have left the graph, and that the host's
  * part still points to. The pull may take that pointer, and a push then undo the deletion. */

@@ -282,9 +282,10 @@ static um_status validate_within(pulling *job, part *host) {
     TRY(part_list_spans(host, &call->route));
     survey_forget_fates(&host->survey);
     if (call->route.parts.count == 0) return UM_OK;
-    const bool has_dooms = call->mirror->dooms.count > 0;
-    if (has_dooms) TRY(part_add_retired_room(host, &call->route));
-    if (has_dooms) TRY(part_list_idle_targets(&job->home));
+    if (call->mirror->dooms.count > 0) {
+        TRY(part_add_retired_room(host, &call->route, false));
+        TRY(part_list_idle_targets(&job->home));
+    }
     if (!host->needs_all && !homecoming_has_deletions(&job->home)) {
         bool is_same = !has_shape(host, &call->route);
         if (!is_same) TRY(validate_part(job, host, &is_same));
@@ -295,7 +296,7 @@ static um_status validate_within(pulling *job, part *host) {
                host->needs_all ? "the rest may depend on the part" : "the part was reshaped");
     TRY(survey_whole(call, NULL));
     job->shadow.fills_from_host = true;
-    if (!has_dooms) TRY(part_add_retired_room(host, &call->route));
+    TRY(part_add_retired_room(host, &call->route, true));
     TRY(validate_with_young(job));
     range_list empties = {0};
     const um_status status = job->changed ? require_not_relinked(job, host, &empties) : UM_OK;

@@ -265,7 +265,7 @@ um_status shadow_translate(shadow *copy, const session *call, homecoming *home, 
     VECTOR_RELEASE(job->claims);
     VECTOR_RELEASE(job->claimed);
     VECTOR_RELEASE(job->empties);
-    VECTOR_RELEASE(job->scanned);
+    VECTOR_RELEASE(job->covered);
     rooms_release(&job->rooms);
     VECTOR_RELEASE(job->origins);
     VECTOR_RELEASE(job->uses);

@@ -49,6 +49,12 @@ typedef struct empty_owner {
     bool may_claim;
 } empty_owner;
 
+/* For unlinked.c: bytes from the start of a room. */
+typedef struct coverage {
+    size_t scanned, written;
+    bool is_measured; /* by the words of some pointer to it */
+} coverage;
+
 typedef struct translator translator;
 
 /* Scans one struct to see which of its links are live. */
@@ -68,8 +74,7 @@ struct translator {
     range_list origins;    /* the edge of each of those */
     VECTOR(uint8_t) uses;  /* the room_use of each, and then of each young block */
     VECTOR(size_t) wanted; /* rooms that are used, but not yet looked into */
-    VECTOR(size_t)
-    scanned; /* for unlinked.c: the bytes of each room that a fresh edge has scanned */
+    VECTOR(coverage) covered;
 
     homecoming *home;
     VECTOR(claim) claims;

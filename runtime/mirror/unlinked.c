@@ -2,6 +2,8 @@
 
 #include "mirror/made_rooms.h"
 #include "mirror/opening.h"
+#include "mirror/remains.h"
+#include "objects/links.h"
 
 /* Any other value needs the struct around it for its lengths. */
 static bool is_struct_with_links(const um_type *item) {
@@ -14,21 +16,25 @@ static bool has_spare_room(const translator *job) {
     return false;
 }
 
-static um_status measure_scanned(translator *job) {
-    TRY(VECTOR_ZEROS(job->scanned, job->uses.count));
+static um_status measure_coverage(translator *job) {
+    TRY(VECTOR_ZEROS(job->covered, job->uses.count));
     const graph *fresh = &job->fresh->graph;
     for (const edge *each = fresh->edges.at; each < VECTOR_END(fresh->edges); each++) {
         location where;
-        if (edge_is_holder(each) && locate(job, offset_of(job, each->target), &where) &&
-            where.offset == edge_offset(where.origin) && each->live > job->scanned.at[where.index])
-            job->scanned.at[where.index] = each->live;
+        if (!edge_has_range(each) || !locate(job, offset_of(job, each->target), &where)) continue;
+        coverage *own = &job->covered.at[where.index];
+        own->is_measured = true;
+        if (where.offset != edge_offset(where.origin)) continue;
+        if (edge_is_holder(each) && each->live > own->scanned) own->scanned = each->live;
+        if (!(each->type->flags & UM_IS_CONST) && each->live > own->written)
+            own->written = each->live;
     }
     return UM_OK;
 }
 
 /* The offset up to which the fresh graph has the objects of a room. */
 static size_t end_of_scanned(const translator *job, const location *where) {
-    return edge_offset(where->origin) + job->scanned.at[where->index];
+    return edge_offset(where->origin) + job->covered.at[where->index].scanned;
 }
 
 static bool is_gone_unseen(const translator *job, const location *where) {
@@ -39,7 +45,8 @@ static bool is_gone_unseen(const translator *job, const location *where) {
 /* A stale pointer may lead to where a block of another type now lies. */
 static bool fits_room(const edge *link, const edge *room) {
     const um_type *item = link->type->element, *held = room->type->element;
-    if (link->type->kind == UM_KIND_TAIL || room->type->kind == UM_KIND_TAIL) return true;
+    if (link->type->kind == UM_KIND_TAIL) return true;
+    if (room->type->kind == UM_KIND_TAIL && type_has_tail(item)) return true;
     if (!(item->flags & UM_HAS_LINKS) || !(held->flags & UM_HAS_LINKS))
         return !((item->flags | held->flags) & UM_HAS_LINKS);
     return item->size == held->size && (item->kind != UM_KIND_STRUCT || item->id == held->id);
@@ -83,35 +90,86 @@ static um_status pass_over(walker *walk, size_t index, const edge *link, const c
     return UM_OK;
 }
 
-static um_status add_growth(translator *job, const edge *link) {
-    location where;
-    if (link->flags & EDGE_CLOSED || link->type->flags & UM_IS_CONST ||
-        !locate(job, offset_of(job, link->target), &where) || is_young(job, &where) ||
-        !table_is_writable(job->old, where.origin))
+static bool has_lost_its_first(void *shared, leaf link) {
+    const translator *job = shared;
+    const size_t slot = job->element + link.offset;
+    return type_is_shifted(link.type) && !link.is_conditional &&
+           scan_pointer(job->shadow->bytes + slot) && !shifted_is_relocated(&job->shifted, slot);
+}
+
+static um_status open_added(translator *job, const um_type *item, size_t offset) {
+    TRY(open_value(job, item, offset, NULL));
+    if (!job->has_shifted || !job->chooser.scan.has_skipped ||
+        !type_visit(item, (span){0, type_span(item, 1)}, has_lost_its_first, job))
         return UM_OK;
-    const um_type *item = link->type->element;
-    const size_t step = element_size(item), written = find_live(job->old, where.offset);
-    size_t first =
-        link->type->kind == UM_KIND_TAIL ? graph_slot(job->walk.graph, link) - link->target : 0;
+    return fail(
+        UM_ERROR_STALE,
+        "a kernel has added a %s to an array and unlinked that, so a UM_FIRST in it cannot "
+        "tell where its pointer leads; let the kernel set that to NULL, or pull while it is "
+        "in use",
+        item->name);
+}
+
+/* For elements of a link's range, from so many bytes past its start up to `live`. */
+static um_status add_growth(translator *job, const um_type *type, const location *where,
+                            size_t first, size_t live) {
+    if (type->flags & UM_IS_CONST || is_young(job, where) ||
+        !table_is_writable(job->old, where->origin))
+        return UM_OK;
+    const um_type *item = type->element;
+    const size_t step = element_size(item), lead = where->offset - edge_offset(where->origin);
+    coverage *own = &job->covered.at[where->index];
+    size_t written = find_live(job->old, where->offset);
+    if (own->written > lead + written) written = own->written - lead;
+    if (written >= live) return UM_OK;
     if (written > first) first += (written - first) / step * step;
-    if (written >= link->live || first >= link->live) return UM_OK;
-    const span grown = {where.offset + first, link->live - first};
-    if (!route_covers(job->shadow->route, grown.offset, grown.size)) return UM_OK;
+    const span grown = {where->offset + first, live - first};
+    if (first >= live || !route_covers(job->shadow->route, grown.offset, grown.size)) return UM_OK;
+    if (lead <= own->written && first <= written) own->written = lead + live;
     TRY(shadow_fetch(job->shadow, grown, true));
-    char *host = (char *)host_address(&where) + first;
+    char *host = (char *)host_address(where) + first;
     for (size_t at = 0; item->flags & UM_HAS_LINKS && at < grown.size; at += step) {
         job->host = host + at;
-        TRY(open_value(job, item, grown.offset + at, NULL));
+        TRY(open_added(job, item, grown.offset + at));
     }
     job->host = NULL;
     VECTOR_PUSH(job->home->remains, (remains){host, grown});
     return UM_OK;
 }
 
+/* The host may have freed retired room. It counts as alive only if it is to be released, or if a
+ * kernel has raised the object's own length: one that others share may have grown for their sake.
+ */
+static um_status take_unlinked(scanner *scan, const um_type *type, const char *slot) {
+    translator *job = (translator *)scan;
+    TRY(open_link(job, scan, type, slot));
+    if (!type_is(type, KINDS_WITH_RANGE) || scan_skips(scan, type)) return UM_OK;
+    link_value link = {.target = link_target(scan, type, slot)};
+    location where;
+    scan->answer_count = scan->aside.count = 0;
+    if (!link.target || !link_shift(scan, type, &link) ||
+        !locate(job, offset_of(job, link.target), &where) ||
+        (!scan_lengths(scan, type, &link.size) && scan->flaw.kind == FLAW_FAULT))
+        return scan->flaw.failure;
+    job->covered.at[where.index].is_measured = true;
+    const bool is_own =
+        !scan->client->covers_spare && !(type->flags & UM_IS_INDIRECT) && scan->aside.count == 0;
+    if (!is_own && !is_young(job, &where) && edge_is_retired(where.origin) &&
+        !claim_on(job, where.index))
+        return UM_OK;
+    return walk_take_link(scan, type, slot);
+}
+
 static um_status walk_objects(translator *job, const um_type *item, size_t offset, size_t count) {
     TRY(walk_from(&job->walk, item, job->shadow->bytes + offset, count));
-    for (size_t i = 1; i < job->walk.graph->edges.count; i++)
-        TRY(add_growth(job, walk_edge(&job->walk, i)));
+    for (size_t i = 1; i < job->walk.graph->edges.count; i++) {
+        const edge *link = walk_edge(&job->walk, i);
+        const size_t head =
+            link->type->kind == UM_KIND_TAIL ? graph_slot(job->walk.graph, link) - link->target : 0;
+        location where;
+        if (!(link->flags & EDGE_CLOSED) && locate(job, offset_of(job, link->target), &where))
+            TRY(add_growth(job, link->type, &where, head, link->live));
+    }
     return UM_OK;
 }
 
@@ -126,16 +184,22 @@ static um_status walk_if_unlinked(translator *job, const edge *holder) {
     return first < end ? walk_objects(job, item, first, type_count(item, end - first)) : UM_OK;
 }
 
-/* What needs UM_UP comes last, so that it is first reached through the structs above it. */
-static um_status walk_all(translator *job) {
-    for (const claim *each = job->claims.at; job->has_hooks && each < VECTOR_END(job->claims);
-         each++) {
+/* Hooks run on spare elements too. */
+static um_status walk_deleted(translator *job) {
+    job->walk.client.covers_spare = true;
+    for (const claim *each = job->claims.at; each < VECTOR_END(job->claims); each++) {
         const edge *room = origin_of(job, each->room);
         const size_t size = each->size < room->room ? each->size : room->room;
-        if (each->is_due && !each->slot && is_struct_with_links(each->type) && size > 0)
+        if (each->is_due && is_struct_with_links(each->type) && size > 0)
             TRY(walk_objects(job, each->type, edge_offset(room),
                              each->is_extended ? 1 : type_count(each->type, size)));
     }
+    job->walk.client.covers_spare = false;
+    return UM_OK;
+}
+
+/* What needs UM_UP comes last, so that it is first reached through the structs above it. */
+static um_status walk_unlinked(translator *job) {
     const graph *old = &job->old->graph;
     for (int looks_above = 0; looks_above < 2; looks_above++)
         for (const edge *each = old->edges.at; each < VECTOR_END(old->edges); each++)
@@ -145,19 +209,56 @@ static um_status walk_all(translator *job) {
     return UM_OK;
 }
 
+/* Spare room starts as zeros, so a kernel has stored to any other element, unless that has been
+ * live before. */
+static um_status guess_growth(translator *job, const edge *was, const location *where) {
+    const um_type *item = was->type->element;
+    const size_t step = element_size(item);
+    const size_t lapsed = remains_find_lapsed(job->home->mirror, where->offset);
+    const size_t first = item->flags & UM_HAS_LINKS && lapsed > was->live ? lapsed : was->live;
+    size_t end = was->room;
+    job->covered.at[where->index].is_measured = was == where->origin;
+    TRY(shadow_fetch(job->shadow, (span){where->offset, end}, true));
+    while (end >= first + step && is_zero(job->shadow->bytes + where->offset + end - step, step))
+        end -= step;
+    return end >= first + step ? add_growth(job, was->type, where, first, end) : UM_OK;
+}
+
+/* Those whose pointer is unchanged, but is out of use or has a length that cannot be read. */
+static um_status guess_unmeasured(translator *job) {
+    const graph *old = &job->old->graph;
+    for (const edge *each = old->edges.at; each < VECTOR_END(old->edges); each++) {
+        location where;
+        size_t target = 0;
+        if (!each->type || !edge_has_range(each) || edge_is_retired(each) ||
+            each->live == each->room || !locate(job, edge_offset(each), &where) ||
+            job->covered.at[where.index].is_measured || is_gone_unseen(job, &where))
+            continue;
+        if (each->type->kind == UM_KIND_TAIL ||
+            (read_relocated(job->shadow, graph_slot_offset(old, each), &target) &&
+             target == where.offset))
+            TRY(guess_growth(job, each, &where));
+    }
+    return UM_OK;
+}
+
 um_status unlinked_list_grown(translator *job) {
     static const walk_rules rules = {.admit = admit_unlinked,
-                                     .link = open_and_take_link,
+                                     .skips_indirect = true,
+                                     .link = take_unlinked,
                                      .enter = open_entered,
                                      .note_flaw = pass_over};
     if (job->home->is_trial || !has_spare_room(job)) return UM_OK;
-    TRY(measure_scanned(job));
+    TRY(measure_coverage(job));
     graph found;
     graph_begin(&found);
     walk_begin(&job->walk, &rules, &found, job->call->context);
     job->walk.scan.image = &job->shadow->for_scans;
+    job->walk.client.exempt = UM_IS_GUARDED;
     memory_tool_hush(true);
-    const um_status status = walk_all(job);
+    um_status status = job->has_hooks ? walk_deleted(job) : UM_OK;
+    if (status == UM_OK) status = walk_unlinked(job);
+    if (status == UM_OK) status = guess_unmeasured(job);
     memory_tool_hush(false);
     walk_end(&job->walk);
     graph_end(&found);

@@ -6,7 +6,8 @@
 #include "mirror/translator.h"
 
 /* After the deletions are claimed: adds those bytes to the remains, and opens their pointers.
- * Such objects need not be consistent, so a word that makes no sense there is passed over. */
+ * Such objects need not be consistent, so no function of a word is called on them, and a length
+ * that does not fit is passed over. */
 um_status unlinked_list_grown(translator *job);
 
 #endif

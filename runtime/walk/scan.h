@@ -29,6 +29,7 @@ typedef struct scan_client {
     scan_data_fn *data;
     bool covers_spare; /* structs beyond a fixed array's UM_LEN too */
     bool is_shallow;   /* skips choices and arrays whose expressions would read memory */
+    unsigned exempt;   /* from that: those with any of these flags */
 } scan_client;
 
 /* The `flaw` of a client that goes on without the value. */
@@ -40,7 +41,8 @@ static inline um_status scan_pass_over(scanner *scan, const um_type *type, const
 
 /* Whether the scan is too shallow for the value's expressions. */
 static inline bool scan_skips(scanner *scan, const um_type *type) {
-    const bool skips = scan->client->is_shallow && type->flags & UM_IS_INDIRECT;
+    const bool skips = scan->client->is_shallow && type->flags & UM_IS_INDIRECT &&
+                       !(type->flags & scan->client->exempt);
     scan->has_skipped |= skips;
     return skips;
 }

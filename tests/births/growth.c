@@ -87,3 +87,35 @@ TidyTest(growth, of_a_shortened_or_emptied_array_comes_home_with_a_part) {
         ASSERT_OK(um_delete(ledger));
     }
 }
+
+/* The function would crash on the link that is cleared. The shared length grows for others, and the
+ * host has put the array that it emptied to another use. */
+TidyTest(growth, is_told_by_the_stores_where_no_length_can_be_trusted) {
+    for (int width = 1; width <= 2; width++) {
+        int called[] = {1, 64, 64, 64}, shared[] = {1, 2}, ids[] = {1, 64, 64};
+        Sprint sprint = {.lanes = 1, .width = 2, .n_ledgers = 1, .ledgers = {{1, 3, ids}}};
+        Heat heat = {&sprint, 1, called, shared};
+        sprint.heat = &heat;
+        Sprint *mirror = um_mirror(&sprint);
+        ASSERT_OK(um_launch(run_sprint, 1, mirror, 0));
+        ASSERT_OK(um_pull(mirror));
+        shared[0] = 64;
+        ASSERT_OK(um_launch(run_sprint, 1, mirror, width));
+        ASSERT_OK(um_pull(mirror));
+        cr_assert(heat.n == 2 && called[1] == 8 && called[2] == 64);
+        cr_assert(sprint.ledgers->n == 2 && ids[1] == 8 && ids[2] == 64);
+        cr_assert_eq(shared[0], 64);
+        ASSERT_OK(um_delete(mirror));
+    }
+}
+
+TidyTest(growth, is_refused_where_a_first_index_has_left_with_the_parent) {
+    int ids[3] = {0};
+    Post post = {0, (Marker[2]){{0}}};
+    Sprint sprint = {.post = &post, .n_ledgers = 1, .ledgers = {{1, 3, ids}}};
+    Sprint *mirror = um_mirror(&sprint);
+    ASSERT_OK(um_launch(run_sprint, 1, mirror, 1));
+    ASSERT_FAILS(um_pull(mirror), UM_ERROR_STALE, "Marker", "UM_FIRST");
+    cr_assert_eq(post.n, 0);
+    ASSERT_OK(um_delete(mirror));
+}

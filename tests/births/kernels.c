@@ -371,6 +371,27 @@ UM_KERNEL void finish_track(size_t i, Course *course, int slip) {
     course[i].track = NULL;
 }
 
+UM_KERNEL void run_sprint(size_t i, Sprint *sprint, int width) {
+    Heat *heat = sprint[i].heat;
+    Post *post = sprint[i].post;
+    Ledger *ledger = sprint[i].ledgers;
+    sprint[i].width = width;
+    if (width == 0) return;
+    if (heat) heat->called[heat->n++] = 8, heat->sprint = width > 1 ? heat->sprint : NULL;
+    if (post) post->markers[post->n++].at = ledger->ids - width;
+    ledger->ids[ledger->n++] = 8;
+    sprint[i].heat = NULL, sprint[i].post = NULL, sprint[i].n_ledgers = 0;
+}
+
+UM_KERNEL void close_ledgers(size_t i, Course *course) {
+    Ledger **ledgers = course[i].ledgers, *old = *ledgers;
+    *ledgers = um_new(Ledger, .n = 2, .room = old->room, .ids = old->ids);
+    old->ids[0] = 0, old->ids[1] = 8, old->ids = NULL;
+    um_delete(old);
+    um_delete(ledgers);
+    course[i].ledgers = NULL;
+}
+
 UM_KERNEL void close_rack(size_t i, Course *course) {
     Rack *rack = course[i].rack;
     for (int k = 0; k < 2; k++) rack->rows[k][rack->n].id = 8 << k;

@@ -186,3 +186,15 @@ TidyTest(hooks, run_on_what_was_added_to_the_rows_of_a_block_in_either_order) {
         ASSERT_OK(um_delete(mirror));
     }
 }
+
+TidyTest(hooks, see_the_arrays_of_an_owner_that_a_kernel_has_made) {
+    Course course = {.ledgers = um_new_array(Ledger *, 1)};
+    *course.ledgers = um_new(Ledger, .room = 4, .ids = make_ids(true, 0, 4));
+    Course *mirror = um_mirror(&course);
+    ASSERT_OK(um_reserve(mirror, 1 << 12));
+    token_ids = 0;
+    ASSERT_OK(um_launch(close_ledgers, 1, mirror));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(token_ids, 8, "%d", token_ids);
+    ASSERT_OK(um_delete(mirror));
+}

@@ -41,6 +41,10 @@ void ledger_end(Ledger *ledger) {
     for (int k = 0; k < ledger->n; k++) token_ids += ledger->ids[k];
 }
 
+int lane_count(const Sprint *of) {
+    return of->lanes;
+}
+
 void roll_end(Roll *roll) {
     for (int k = 0; k < roll->shape->n; k++) token_ids += roll->ids[k];
 }

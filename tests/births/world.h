@@ -380,6 +380,37 @@ typedef struct Track {
     int ids[] UM_LEN(n) UM_CAP(4);
 } Track;
 
+struct Sprint;
+int lane_count(const struct Sprint *of);
+
+/* No length of its arrays can be read from them alone. */
+typedef struct Heat {
+    const struct Sprint *sprint UM_VIEW;
+    int n;
+    int *called UM_LEN(lane_count(sprint) * n) UM_CAP(4);
+    int *shared UM_LEN(sprint->width);
+} Heat;
+
+typedef struct Marker {
+    int *at UM_FIRST(UM_UP(struct Sprint)->width) UM_LEN(1) UM_BORROWED;
+} Marker;
+
+typedef struct Post {
+    int n;
+    Marker *markers UM_LEN(n) UM_CAP(2);
+} Post;
+
+typedef struct Sprint {
+    int lanes, width, n_ledgers;
+    Heat *heat UM_ONE;
+    Post *post UM_ONE;
+    Ledger ledgers[1] UM_LEN(n_ledgers);
+} Sprint;
+
+/* Sets the width. With one, it also adds to the heat, the post and the ledger, and drops them.
+ * With 1, it clears the heat's link. */
+UM_KERNEL void run_sprint(size_t i, Sprint *sprint, int width);
+
 typedef struct Rack {
     int n;
     Token *rows[2] UM_EACH(UM_LEN(n) UM_CAP(2));
@@ -388,10 +419,14 @@ typedef struct Rack {
 typedef struct Course {
     Track *track UM_ONE;
     Rack *rack UM_ONE;
+    Ledger **ledgers UM_LEN(1) UM_EACH(UM_ONE);
 } Course;
 
 /* Adds the ids 0 and 8 to each array of the track, adds `slip` to its length, and unlinks it. */
 UM_KERNEL void finish_track(size_t i, Course *course, int slip);
+
+/* Moves the ids to a new ledger, adds 0 and 8, and deletes the array of pointers. */
+UM_KERNEL void close_ledgers(size_t i, Course *course);
 
 /* Adds a token to each row, with the ids 8 and 16, and deletes it. */
 UM_KERNEL void close_rack(size_t i, Course *course);

@@ -180,6 +180,7 @@ Test(expressions, a_read_through_a_pointer_asks_for_just_its_bytes) {
     GIVES(either, 11, .p = p, .q = p + 1);
     expect_read(p + 1, p + 1, sizeof(int));
     cr_expect(described("through")->flags & UM_IS_INDIRECT);
+    cr_expect(described("through")->flags & UM_IS_GUARDED);
 
     reads.refused = p + 2;
     FAULTS(through, READ, .p = p, .n = 2);
@@ -254,6 +255,7 @@ Test(expressions, globals_and_functions_are_the_programs_own) {
     cr_expect_eq(reads.count, 0);
     GIVES(called, 103, .n = 3);
     cr_expect(described("called")->flags & UM_IS_INDIRECT);
+    cr_expect_not(described("called")->flags & UM_IS_GUARDED);
     GIVES(called_through, 103, .n = 3, .counter = count_of);
     FAULTS(called_through, NO_TARGET, .n = 3);
 }

@@ -111,6 +111,7 @@ enum {
     UM_IS_SINGLE = 1 << 7,    /* a struct that no pointer leads to an array of */
     UM_IS_SHIFTED = 1 << 14,  /* a pointer with UM_FIRST */
     UM_IS_READ = 1 << 15,     /* a UM_HOST field that an expression may read */
+    UM_IS_GUARDED = 1 << 22,  /* UM_IS_INDIRECT but calls no function, so each read is checked */
 
     /* Of this value or any that lies inside it, without following pointers. */
     UM_HAS_LINKS = 1 << 8,    /* any kind from ONE on, a TAIL, or an ARRAY with a length */
