@@ -137,9 +137,17 @@ static um_status add_growth(translator *job, const um_type *type, const location
     return UM_OK;
 }
 
-/* The host may have freed retired room. It counts as alive only if it is to be released, or if a
- * kernel has raised the object's own length: one that others share may have grown for their sake.
- */
+/* The host may have freed retired room. It counts as alive if it is to be released; or if its array
+ * was still in the graph, and a kernel has raised the object's own length. One that others share
+ * may have grown for their sake. */
+static bool is_alive(const translator *job, const location *where, size_t slot,
+                     bool has_own_length) {
+    if (is_young(job, where) || !edge_is_retired(where->origin) || claim_on(job, where->index))
+        return true;
+    return has_own_length && (find_live(job->old, where->offset) > 0 ||
+                              find_old_link(job->old, slot, where, FIND_RANGES) != NO_EDGE);
+}
+
 static um_status take_unlinked(scanner *scan, const um_type *type, const char *slot) {
     translator *job = (translator *)scan;
     TRY(open_link(job, scan, type, slot));
@@ -154,10 +162,8 @@ static um_status take_unlinked(scanner *scan, const um_type *type, const char *s
     job->covered.at[where.index].is_measured = true;
     const bool is_own =
         !scan->client->covers_spare && !(type->flags & UM_IS_INDIRECT) && scan->aside.count == 0;
-    if (!is_own && !is_young(job, &where) && edge_is_retired(where.origin) &&
-        !claim_on(job, where.index))
-        return UM_OK;
-    return walk_take_link(scan, type, slot);
+    return is_alive(job, &where, offset_of(job, slot), is_own) ? walk_take_link(scan, type, slot)
+                                                               : UM_OK;
 }
 
 static um_status walk_objects(translator *job, const um_type *item, size_t offset, size_t count) {

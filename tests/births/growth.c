@@ -22,7 +22,7 @@ TidyTest(growth, comes_home_with_an_object_that_a_kernel_has_unlinked) {
         Track *track = course.track;
         ASSERT_OK(um_launch(finish_track, 1, mirror, 0));
         ASSERT_OK(is_part ? um_pull_part(mirror, &course, 1) : um_pull(mirror));
-        cr_assert(!course.track && track->n == 3);
+        cr_assert_eq(track->n, 3);
         for (int k = 1; k < 4; k++) {
             const int id = k == 3 ? 64 : 8 * (k - 1);
             cr_assert(track->ids[k] == id && track->lane->ids[k] == id, "at %d", k);
@@ -31,6 +31,7 @@ TidyTest(growth, comes_home_with_an_object_that_a_kernel_has_unlinked) {
         }
         ASSERT_OK(um_delete(mirror));
         ASSERT_OK(um_delete(track));
+        cr_assert_null(course.track);
         ASSERT_LIVE(0);
     }
 }

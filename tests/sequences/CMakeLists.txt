@@ -46,6 +46,7 @@ um_add_ctest(sequences_stale_owner_at_a_neighbours_end COMMAND test_sequences_sc
 um_add_ctest(sequences_view_into_the_sure_start_of_a_made_room COMMAND test_sequences -b 2400048 1)
 um_add_ctest(sequences_view_at_an_end_before_retired_room COMMAND test_sequences_shifted 3200403 1)
 um_add_ctest(sequences_part_reads_no_deleted_block_outside COMMAND test_sequences_shifted -b 3201149 1)
+um_add_ctest(sequences_unlinked_object_leads_to_freed_room COMMAND test_sequences_plain 3310246 1)
 um_add_ctest(sequences_part_drops_a_link_of_the_rest COMMAND test_sequences_shifted 2300351 1)
 
 if(TARGET um_on_double)
