@@ -186,7 +186,7 @@ void pull_whole(void) {
     const um_status status = try_pull(pull_all, NULL);
     if (is_unclear_deletion(status)) return;
     judge(status, MUST_SUCCEED, NULL);
-    add_grown(&whole[AGREED], false);
+    add_grown(&whole[AGREED]);
     if (has_births) welcome_young(&whole[AGREED], &whole[DEVICE]);
     settle_deletions(NULL);
     verify_pulled(&whole[AGREED], &whole[DEVICE]);

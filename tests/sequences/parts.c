@@ -437,7 +437,7 @@ void pull_part(part *p) {
         tally(REFUSED_PART_PULLS);
         return;
     }
-    add_grown(&in_part[AGREED], true);
+    add_grown(&in_part[AGREED]);
     if (has_births) {
         welcome_young(&in_part[AGREED], &in_part[DEVICE]);
         survey_take(&whole[DEVICE], DEVICE, mirror.root);

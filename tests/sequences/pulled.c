@@ -78,7 +78,7 @@ static void adopt(const ranges *written) {
     }
 }
 
-void add_grown(survey *before, bool is_part) {
+void add_grown(survey *before) {
     EACH(r, &before->ranges) {
         if (r->kind == INTS || is_deleted(r)) continue;
         for (uintptr_t owner = r->start; owner < live_end(r); owner += types[r->kind].size) {
@@ -95,8 +95,8 @@ void add_grown(survey *before, bool is_part) {
                     covers(&before->ranges, &grown))
                     continue;
                 const range *own = room_for(&before->ranges, &grown);
-                grown.may_lie_outside =
-                    is_part && (r->may_lie_outside || !own || own->may_lie_outside);
+                grown.is_optional =
+                    r->is_optional || !own || own->is_optional || f->measure == BY_UP;
                 ranges_add(&before->ranges, grown);
             }
         }
@@ -114,7 +114,7 @@ void verify_pulled(const survey *before, const survey *now) {
     }
     EACH(r, &before->ranges) {
         if (covers(&now->ranges, r) || heap_has_released(r)) continue;
-        const fate its = r->may_lie_outside || stays(now, r) ? DROPPED : UNLINKED;
+        const fate its = r->is_optional || stays(now, r) ? DROPPED : UNLINKED;
         for (uintptr_t owner = r->start; owner < live_end(r); owner += types[r->kind].size)
             verify_element(r->kind, owner, its);
     }

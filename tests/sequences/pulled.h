@@ -10,6 +10,6 @@ void verify_pulled(const survey *before, const survey *now);
 
 /* Before verify_pulled: adds what the lengths that kernels have left in these ranges make live,
  * also where they have unlinked them. */
-void add_grown(survey *before, bool is_part);
+void add_grown(survey *before);
 
 #endif

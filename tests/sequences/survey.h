@@ -40,12 +40,12 @@ typedef struct range {
     uintptr_t start;
     kind kind;
     size_t count, room;
-    size_t depth;         /* what UM_UP gives to a Layer in it */
-    size_t from;          /* in a survey, the value that leads to it */
-    uintptr_t device;     /* once it is known */
-    bool is_array;        /* its pointer has a length */
-    bool was_asked;       /* for its device address */
-    bool may_lie_outside; /* the part that is pulled */
+    size_t depth;     /* what UM_UP gives to a Layer in it */
+    size_t from;      /* in a survey, the value that leads to it */
+    uintptr_t device; /* once it is known */
+    bool is_array;    /* its pointer has a length */
+    bool was_asked;   /* for its device address */
+    bool is_optional; /* a pull need not write it */
 } range;
 
 /* A live field of the element at `owner`. */
