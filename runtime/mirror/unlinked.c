@@ -159,7 +159,7 @@ static um_status take_unlinked(scanner *scan, const um_type *type, const char *s
         !locate(job, offset_of(job, link.target), &where) ||
         (!scan_lengths(scan, type, &link.size) && scan->flaw.kind == FLAW_FAULT))
         return scan->flaw.failure;
-    job->covered.at[where.index].is_measured = true;
+    if (!type_has_tail(type->element)) job->covered.at[where.index].is_measured = true;
     const bool is_own =
         !scan->client->covers_spare && !(type->flags & UM_IS_INDIRECT) && scan->aside.count == 0;
     return is_alive(job, &where, offset_of(job, slot), is_own) ? walk_take_link(scan, type, slot)

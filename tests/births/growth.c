@@ -95,7 +95,7 @@ TidyTest(growth, is_told_by_the_stores_where_no_length_can_be_trusted) {
     for (int width = 1; width <= 2; width++) {
         int called[] = {1, 64, 64, 64}, shared[] = {1, 2}, ids[] = {1, 64, 64};
         Sprint sprint = {.lanes = 1, .width = 2, .n_ledgers = 1, .ledgers = {{1, 3, ids}}};
-        Heat heat = {&sprint, 1, called, shared};
+        Heat heat = {&sprint, 1, called, shared, um_new(Lap, .sprint = &sprint, .n = 1)};
         sprint.heat = &heat;
         Sprint *mirror = um_mirror(&sprint);
         ASSERT_OK(um_launch(run_sprint, 1, mirror, 0));
@@ -105,8 +105,9 @@ TidyTest(growth, is_told_by_the_stores_where_no_length_can_be_trusted) {
         ASSERT_OK(um_pull(mirror));
         cr_assert(heat.n == 2 && called[1] == 8 && called[2] == 64);
         cr_assert(sprint.ledgers->n == 2 && ids[1] == 8 && ids[2] == 64);
-        cr_assert_eq(shared[0], 64);
+        cr_assert(shared[0] == 64 && heat.lap->times[1] == 8);
         ASSERT_OK(um_delete(mirror));
+        ASSERT_OK(um_delete(heat.lap));
     }
 }
 

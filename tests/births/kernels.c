@@ -378,6 +378,7 @@ UM_KERNEL void run_sprint(size_t i, Sprint *sprint, int width) {
     sprint[i].width = width;
     if (width == 0) return;
     if (heat) heat->called[heat->n++] = 8, heat->sprint = width > 1 ? heat->sprint : NULL;
+    if (heat) heat->lap->times[heat->lap->n++] = 8;
     if (post) post->markers[post->n++].at = ledger->ids - width;
     ledger->ids[ledger->n++] = 8;
     sprint[i].heat = NULL, sprint[i].post = NULL, sprint[i].n_ledgers = 0;

@@ -383,12 +383,19 @@ typedef struct Track {
 struct Sprint;
 int lane_count(const struct Sprint *of);
 
+typedef struct Lap {
+    const struct Sprint *sprint UM_VIEW;
+    int n;
+    int times[] UM_LEN(lane_count(sprint) * n) UM_CAP(2);
+} Lap;
+
 /* No length of its arrays can be read from them alone. */
 typedef struct Heat {
     const struct Sprint *sprint UM_VIEW;
     int n;
     int *called UM_LEN(lane_count(sprint) * n) UM_CAP(4);
     int *shared UM_LEN(sprint->width);
+    Lap *lap UM_ONE;
 } Heat;
 
 typedef struct Marker {
