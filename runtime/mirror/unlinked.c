@@ -190,6 +190,17 @@ static um_status walk_if_unlinked(translator *job, const edge *holder) {
     return first < end ? walk_objects(job, item, first, type_count(item, end - first)) : UM_OK;
 }
 
+/* Of owned plain data whose length cannot be read, a hook may take even zeros for live. */
+static um_status add_unmeasured(translator *job, const claim *of) {
+    const edge *room = origin_of(job, of->room);
+    const location where = {edge_offset(room), room->room, of->room, room};
+    if (!of->is_due || !of->slot || of->may_be_an_end || job->covered.at[of->room].is_measured ||
+        room->type->kind == UM_KIND_TAIL ||
+        (room->type->element->flags | of->type->flags) & (UM_HAS_LINKS | UM_HAS_FINI))
+        return UM_OK;
+    return add_growth(job, room->type, &where, 0, find_sure_room(job, &where));
+}
+
 /* Hooks run on spare elements too. */
 static um_status walk_deleted(translator *job) {
     job->walk.client.covers_spare = true;
@@ -201,6 +212,7 @@ static um_status walk_deleted(translator *job) {
                              each->is_extended ? 1 : type_count(each->type, size)));
     }
     job->walk.client.covers_spare = false;
+    for (size_t i = 0; i < job->claims.count; i++) TRY(add_unmeasured(job, &job->claims.at[i]));
     return UM_OK;
 }
 

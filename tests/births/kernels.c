@@ -393,6 +393,13 @@ UM_KERNEL void close_ledgers(size_t i, Course *course) {
     course[i].ledgers = NULL;
 }
 
+UM_KERNEL void close_scorer(size_t i, Course *course) {
+    Scorer *scorer = course[i].scorer;
+    for (int id = 8; id >= 0; id -= 8) scorer->ids[scorer->n++] = id;
+    um_delete(scorer);
+    course[i].scorer = NULL;
+}
+
 UM_KERNEL void close_rack(size_t i, Course *course) {
     Rack *rack = course[i].rack;
     for (int k = 0; k < 2; k++) rack->rows[k][rack->n].id = 8 << k;

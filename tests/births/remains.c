@@ -198,3 +198,14 @@ TidyTest(hooks, see_the_arrays_of_an_owner_that_a_kernel_has_made) {
     cr_assert_eq(token_ids, 8, "%d", token_ids);
     ASSERT_OK(um_delete(mirror));
 }
+
+TidyTest(hooks, see_added_zeros_where_a_function_gives_the_length) {
+    Course course = {.scorer = um_new(Scorer, .n = 1, .ids = make_ids(true, 1, 4))};
+    Course *mirror = um_mirror(&course);
+    ASSERT_OK(um_reserve(mirror, 0));
+    token_ids = 0;
+    ASSERT_OK(um_launch(close_scorer, 1, mirror));
+    ASSERT_OK(um_pull(mirror));
+    cr_assert_eq(token_ids, 1 + 8, "%d", token_ids);
+    ASSERT_OK(um_delete(mirror));
+}

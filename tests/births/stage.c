@@ -45,6 +45,14 @@ int lane_count(const Sprint *of) {
     return of->lanes;
 }
 
+int score_count(int n) {
+    return n;
+}
+
+void scorer_end(Scorer *scorer) {
+    for (int k = 0; k < scorer->n; k++) token_ids += scorer->ids[k];
+}
+
 void roll_end(Roll *roll) {
     for (int k = 0; k < roll->shape->n; k++) token_ids += roll->ids[k];
 }

@@ -418,6 +418,16 @@ typedef struct Sprint {
  * With 1, it clears the heat's link. */
 UM_KERNEL void run_sprint(size_t i, Sprint *sprint, int width);
 
+int score_count(int n);
+
+/* Its UM_FINI counts the ids as those of tokens. */
+typedef struct Scorer {
+    int n;
+    int *ids UM_LEN(score_count(n)) UM_CAP(4);
+} Scorer;
+void scorer_end(Scorer *scorer);
+UM_TYPE(Scorer, UM_FINI(scorer_end));
+
 typedef struct Rack {
     int n;
     Token *rows[2] UM_EACH(UM_LEN(n) UM_CAP(2));
@@ -427,7 +437,11 @@ typedef struct Course {
     Track *track UM_ONE;
     Rack *rack UM_ONE;
     Ledger **ledgers UM_LEN(1) UM_EACH(UM_ONE);
+    Scorer *scorer UM_ONE;
 } Course;
+
+/* Adds the ids 8 and 0, and deletes it. */
+UM_KERNEL void close_scorer(size_t i, Course *course);
 
 /* Adds the ids 0 and 8 to each array of the track, adds `slip` to its length, and unlinks it. */
 UM_KERNEL void finish_track(size_t i, Course *course, int slip);
